@@ -1,18 +1,10 @@
 import { describe, expect, test } from "@jest/globals";
 import { check } from "../../src/index.js";
 import { RULE_TABLES } from "../../src/rules/index.js";
-import { checkAndVerify, SETTINGS, testWith } from "../support/harness.js";
-import { manifest } from "../support/manifests.js";
+import { checkAndVerify, testWith } from "../support/harness.js";
+import { exampleInput, manifest } from "../support/manifests.js";
 
 const rules = RULE_TABLES.flatMap((table) => table.rules);
-
-function inputOf(example, part) {
-  const treeOf = (name) => ({
-    ...(example.settings && { [SETTINGS]: example.settings }),
-    ...(example.in ? { "ray.yaml": manifest(example.in, example[name]) } : { ...example.files, ...example[name] }),
-  });
-  return { files: treeOf(part), base: example.before === undefined ? undefined : treeOf("before") };
-}
 
 test("rule ids and pages are unique and well formed", () => {
   const [ids, pages] = [rules.map(({ id }) => id), RULE_TABLES.map(({ page }) => page)];
@@ -30,9 +22,9 @@ test.each(["RayCluster", "RayJob", "RayService", "RayCronJob"])("the sound %s ge
 describe("the manual's example", () => {
   for (const { id, example } of rules) {
     testWith(...(example.needs ? [example.needs] : []))(id, async () => {
-      const bad = await checkAndVerify(inputOf(example, "bad"));
+      const bad = await checkAndVerify(exampleInput(example, "bad"));
       expect(bad.findings.map(({ rule }) => rule)).toContain(id);
-      expect((await check(inputOf(example, "good"))).findings).toEqual([]);
+      expect((await check(exampleInput(example, "good"))).findings).toEqual([]);
     });
   }
 });

@@ -99,3 +99,12 @@ export function manifest(scope, yaml = "", ...more) {
   }
   return document.toString({ lineWidth: 0, flowCollectionPadding: false });
 }
+
+/** What `check` gets for the `bad` or `good` part of a rule's example. */
+export function exampleInput(example, part) {
+  const treeOf = (name) => ({
+    ...(example.settings && { ".github/ray-review.yml": example.settings }),
+    ...(example.in ? { "ray.yaml": manifest(example.in, example[name]) } : { ...example.files, ...example[name] }),
+  });
+  return { files: treeOf(part), base: example.before === undefined ? undefined : treeOf("before") };
+}
