@@ -4,7 +4,7 @@ import type { Container } from "./generated/kubernetes-types.js";
 import { amountOf } from "./quantity.js";
 import { has, known } from "./unknown.js";
 import type { Version } from "./version.js";
-import { annotationOf, type Cluster, type Group, rayContainerOf } from "./views.js";
+import { type Cluster, type Group, isOverwritten, rayContainerOf } from "./views.js";
 
 export interface Amount {
   /** Infinity where the files don't bound it. */
@@ -59,8 +59,7 @@ function customParameter(text: string): Map<string, number> | undefined {
 function startsRayItself(group: Group, { command = [], args = [], env = [] }: Container): boolean {
   if (env.some(({ name }) => name === "RAY_OVERRIDE_RESOURCES")) return true;
   const line = [...command, ...args].join(" ");
-  const isOverwritten = annotationOf(group.spec.template, "ray.io/overwrite-container-cmd")?.toLowerCase() === "true";
-  return line.includes("ray start") || (isOverwritten && !line.includes("KUBERAY_GEN_RAY_START_CMD"));
+  return line.includes("ray start") || (isOverwritten(group) && !line.includes("KUBERAY_GEN_RAY_START_CMD"));
 }
 
 /** The group's own `resources`, by Ray's names. */

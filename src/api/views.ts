@@ -6,6 +6,7 @@ import type { RayResource } from "./schema/kinds.js";
 import { each, known } from "./unknown.js";
 
 export interface Cluster {
+  resource: RayResource;
   spec: ClusterSpec;
   /** Undefined where `headGroupSpec` is unknown. */
   head?: HeadGroup;
@@ -80,8 +81,15 @@ export function annotationOf(holder: { metadata?: ObjectMeta }, key: string): st
   return holder.metadata?.annotations?.[key];
 }
 
-function clusterView(spec: ClusterSpec): Cluster {
-  const cluster: Cluster = { spec, workers: [], groups: [] };
+/** Whether the operator is told to leave the Ray container's command as it is. */
+export function isOverwritten({ spec, cluster: { resource } }: Group): boolean {
+  // A cron job passes no annotations to its jobs.
+  const holders = resource.kind === "RayCronJob" ? [spec.template] : [spec.template, resource];
+  return holders.some((holder) => annotationOf(holder, "ray.io/overwrite-container-cmd")?.toLowerCase() === "true");
+}
+
+function clusterView(resource: RayResource, spec: ClusterSpec): Cluster {
+  const cluster: Cluster = { resource, spec, workers: [], groups: [] };
   cluster.head = known((): HeadGroup => ({ role: "head", spec: spec.headGroupSpec, cluster }));
   each(
     known(() => spec.workerGroupSpecs),
@@ -94,7 +102,7 @@ function clusterView(spec: ClusterSpec): Cluster {
 export function viewsOf(resource: RayResource): Views {
   const job = known(() => jobOf(resource));
   const spec = known(() => clusterSpecOf(resource));
-  const views: Views = { job, cluster: spec && clusterView(spec), pods: [], containers: [] };
+  const views: Views = { job, cluster: spec && clusterView(resource, spec), pods: [], containers: [] };
 
   const addPod = (role: Pod["role"], template: PodTemplateSpec | undefined, group?: Group): void => {
     if (!template?.spec) return;

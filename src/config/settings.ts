@@ -1,8 +1,8 @@
-import picomatch from "picomatch";
 import { remembered } from "../data/collections.js";
 import type { Place } from "../data/place.js";
 import type { Severity } from "../data/result.js";
 import type { Path } from "../data/value.js";
+import { matcher } from "../repo/globs.js";
 import type { SettingsValues } from "./definition.js";
 
 export const SETTINGS_PATH = ".github/ray-review.yml";
@@ -35,20 +35,6 @@ export interface Policy {
 interface Layer extends SettingsFile {
   covers: (root: string) => boolean;
   prefix: Path;
-}
-
-export function matcher(globs: readonly string[]): (path: string) => boolean {
-  const [excluded, included] = [
-    globs.filter((glob) => glob.startsWith("!")),
-    globs.filter((glob) => !glob.startsWith("!")),
-  ];
-  // A folder's name, with or without its slash, stands for everything in it.
-  const expand = (glob: string): string[] => {
-    const bare = glob.replace(/^!?(?:\.?\/)?/, "").replace(/\/$/, "");
-    return bare ? [bare, `${bare}/**`] : [];
-  };
-  const isMatch = picomatch(included.flatMap(expand), { dot: true, ignore: excluded.flatMap(expand) });
-  return (path) => path !== "" && isMatch(path);
 }
 
 /** The settings in force: several files, of which later ones win key by key, and the overrides of the last that has any. */

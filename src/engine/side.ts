@@ -1,7 +1,8 @@
 import { type CrdFiles, type Facts, factsFor } from "../config/facts.js";
-import { DROPPED_GLOB, matcher, Settings, type SettingsFile } from "../config/settings.js";
+import { DROPPED_GLOB, Settings, type SettingsFile } from "../config/settings.js";
 import { remembered } from "../data/collections.js";
 import type { Pin } from "../data/pin.js";
+import { isExclusion, matcher } from "../repo/globs.js";
 import { findPins } from "../sources/pins/index.js";
 import type { Snapshot } from "../sources/snapshot.js";
 import type { Problem } from "../sources/source.js";
@@ -43,7 +44,7 @@ export class Side {
   /** A folder stands for the YAML and JSON files in it. */
   crdFiles(globs: readonly string[]): CrdFiles {
     return remembered(this.namedCrds, globs.join("\n"), () => {
-      const excluded = globs.filter((glob) => glob.startsWith("!"));
+      const excluded = globs.filter(isExclusion);
       const matches = globs.flatMap((glob, index) => {
         if (glob === DROPPED_GLOB || excluded.includes(glob)) return [];
         const isMatch = matcher([glob, ...excluded]);

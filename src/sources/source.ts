@@ -47,8 +47,6 @@ export interface Problem {
   severity?: Severity;
   /** Only server-side apply refuses it. `severity` holds where the apply mode is unknown. */
   onlyServerSide?: true;
-  /** The first KubeRay release that refuses it. On an earlier one it is a warning about the upgrade. */
-  refusedFrom?: string;
   place: Place;
   message: string;
   /** Tells it from the rule's other findings in the deployment, and stays the same when lines move. */

@@ -1,5 +1,5 @@
-import picomatch from "picomatch";
 import { remembered } from "../data/collections.js";
+import { matcher } from "../repo/globs.js";
 import { type Content, decode, type Snapshot } from "./snapshot.js";
 import type { Trait } from "./traits.js";
 import { YamlFile } from "./yaml-file.js";
@@ -36,8 +36,7 @@ export class Tree {
   }
 
   matching(globs: readonly string[]): string[] {
-    const isMatch = picomatch([...globs], { dot: true });
-    return globs.length > 0 ? this.under("").filter((path) => isMatch(path)) : [];
+    return this.under("").filter(matcher(globs, "files"));
   }
 
   async withTrait(...traits: Trait[]): Promise<string[]> {

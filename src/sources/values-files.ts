@@ -15,7 +15,7 @@ const INLINE_VALUES =
 export function releasesOfSettings(tree: Tree, settings: readonly HelmSetting[], charts: ChartCatalog): Release[] {
   return settings.flatMap(({ chart: reference, version, releaseName, values, place }) => {
     const chart = charts.local(reference) ?? charts.named(reference, version) ?? { name: reference, version };
-    const missing = place ? values.filter((glob) => !/[*?[{!]/.test(glob) && !tree.has(glob.replace(/^\.\//, ""))) : [];
+    const missing = place ? values.filter((glob) => !/[*?[{!]/.test(glob) && tree.matching([glob]).length === 0) : [];
     return [...tree.matching(values), ...missing].map((path): Release => ({
       id: `${path}#${reference}`,
       root: path,

@@ -13,6 +13,17 @@ test("each file that the settings name is a release", async () => {
   expect(names).toEqual(["train-kuberay", "train-kuberay"]);
 });
 
+test.each([
+  [["envs/*.yaml", "!envs/old.yaml"], ["envs/prod.yaml"]],
+  [["/envs/**/*.yaml", "!./envs/legacy/", "!**/old.yaml"], ["envs/prod.yaml"]],
+  [["./envs/*"], ["envs/old.yaml", "envs/prod.yaml"]],
+  [["!envs/old.yaml"], []],
+])("the globs %j name %j", async (values, expected) => {
+  const files = { "envs/prod.yaml": FRACTION, "envs/old.yaml": FRACTION, "envs/legacy/a.yaml": FRACTION };
+  const { found } = await named({ ...files, "README.md": "# Ray\n\n* a: b: c\n" }, { values });
+  expect(found).toEqual(expected.map((file) => fractionIn(file)));
+});
+
 test("without a version, a default that only the newest charts have does not block", async () => {
   const files = { "envs/dev.yaml": "head:\n  resources:\n    limits:\n      memory: 4Gi\n" };
   expect((await named(files, { version: "1.7.0" })).failed).toBe(true);

@@ -3,7 +3,7 @@ import type { Container } from "../../api/generated/kubernetes-types.js";
 import { imageOf } from "../../api/ray-image.js";
 import { known } from "../../api/unknown.js";
 import type { Version } from "../../api/version.js";
-import { annotationOf, type Group, hasSelector, rayContainerOf } from "../../api/views.js";
+import { type Group, hasSelector, isOverwritten, rayContainerOf } from "../../api/views.js";
 import { remembered } from "../../data/collections.js";
 import { code } from "../../data/words.js";
 import { at, type Context, type Hooks, type Ref, type Report } from "../rule.js";
@@ -39,12 +39,6 @@ export function argvRef({ container }: Start, index: number): Ref {
   return index < commands ? at(container, "command", index) : at(container, "args", index - commands);
 }
 
-function isOverwritten(group: Group, { resource }: Context): boolean {
-  // A cron job passes no annotations to its jobs.
-  const holders = resource.kind === "RayCronJob" ? [group.spec.template] : [group.spec.template, resource];
-  return holders.some((holder) => annotationOf(holder, OVERWRITE)?.toLowerCase() === "true");
-}
-
 function expansionIn(argv: string[], isOwnCommand: boolean): Start["expansion"] {
   const index = isOwnCommand ? scriptIndexOf(argv) : argv.findIndex((item) => item.includes(GENERATED));
   if (index === undefined) return undefined;
@@ -54,11 +48,11 @@ function expansionIn(argv: string[], isOwnCommand: boolean): Start["expansion"] 
   return word && { index, word };
 }
 
-function launchOf(group: Group, container: Container, context: Context): Omit<Start, "group" | "container"> {
+function launchOf(group: Group, container: Container): Omit<Start, "group" | "container"> {
   const argv = [...(container.command ?? []), ...(container.args ?? [])];
   const text = joined(argv);
   const hasOwnStart = text.includes("ray start");
-  const isOwnCommand = hasOwnStart || isOverwritten(group, context);
+  const isOwnCommand = hasOwnStart || isOverwritten(group);
   if (text.includes(GENERATED)) {
     const expansion = expansionIn(argv, isOwnCommand);
     // A script may also edit the line before it runs it.
@@ -77,7 +71,7 @@ export function startOf(group: Group, context: Context): Start | undefined {
     const pod = group.spec.template.spec;
     const container = rayContainerOf(group.spec);
     if (!pod || !container || hasSelector(context.job) || known(() => misplacedRayContainer(pod))) return null;
-    const launch = known(() => launchOf(group, container, context));
+    const launch = known(() => launchOf(group, container));
     const ray = imageOf(group)?.ray ?? imageOf(group.cluster.head)?.ray;
     return { group, container, ray, ...(launch ?? { argv: [], isOwnCommand: false, line: "unknown" }) };
   };

@@ -31,7 +31,12 @@ async function valuesOf(search: Search, chart: Field): Promise<Values> {
     );
   const [file, inline] = [await read([chart.at("valuesFile")]), writtenValues(chart.at("valuesInline"))];
   const merge = chart.at("valuesMerge").text;
-  const own = merge === "replace" ? [inline] : merge === "merge" ? [inline, ...file] : [...file, inline];
+  const own =
+    merge === "replace" && inline.layers.length > 0
+      ? [inline]
+      : merge === "merge"
+        ? [inline, ...file]
+        : [...file, inline];
   return combineValues([...own, ...(await read(chart.at("additionalValuesFiles").items))]);
 }
 

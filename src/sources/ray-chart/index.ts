@@ -19,14 +19,13 @@ import { chartVersionOf, isOlderThanKnown, KNOWN_RANGE, NEWEST } from "./version
 /** Each fix edits the values' text once, and only the first of a deployment are offered anyway. */
 const MAX_CURES = 100;
 
-function problemOf({ rule, severity, refusedFrom, key, message, cure }: Trap, values: ChartValues): Problem {
+function problemOf({ rule, severity, key, message, cure }: Trap, values: ChartValues): Problem {
   const { place, exact, related } = values.locate(key);
   const edit = cure && exact ? values.edit(cure.changes) : undefined;
   const written = valueAt(values.written, key);
   return {
     rule,
     severity,
-    ...(refusedFrom !== undefined && { refusedFrom }),
     place,
     related,
     message,

@@ -28,7 +28,6 @@ export interface Cure {
 export interface Trap {
   rule: string;
   severity?: Severity;
-  refusedFrom?: string;
   key: Path;
   message: string;
   cure?: Cure;

@@ -6,6 +6,7 @@ const NO_CPUS = 'rayStartParams: {num-cpus: "0"}';
 const REQUEST_ONLY = ["workerContainer", 'resources:\n  limits: (left out)\n  requests: {cpu: "2"}'];
 const NO_GPU_PODS = [...GPU_WORKERS, "worker", "replicas: 0\nminReplicas: 0"];
 const NOT_AUTOSCALED = ["cluster", "enableInTreeAutoscaling: false"];
+const OVERWRITTEN = 'metadata: {annotations: {ray.io/overwrite-container-cmd: "true"}}';
 const gpuReplicas = (count, rest) => deployment(`num_replicas: ${count}\nray_actor_options:\n  num_gpus: 1`, rest);
 
 testRule("capacity/replica-fits-no-node", {
@@ -116,6 +117,12 @@ testRule("capacity/entrypoint-fits-no-node", {
   },
   quiet: {
     "a GPU on a worker": job("entrypointNumGpus: 1", { cluster: GPU_WORKERS }),
+    ...Object.fromEntries(
+      Object.entries({ RayJob: OVERWRITTEN, head: `template: {${OVERWRITTEN}}` }).map(([scope, yaml]) => [
+        `a start script, with the annotation on the ${scope}`,
+        job("entrypointNumCpus: 4", { cluster: ["headContainer", "command: [/opt/start.sh]", scope, yaml] }),
+      ]),
+    ),
     "an existing cluster": job("entrypointNumCpus: 4\nclusterSelector: {ray.io/cluster: shared}"),
   },
 });

@@ -85,6 +85,14 @@ patches:
       },
       "kuberay 1.5.1 at version: 1.5.1; yunikorn at valuesInline: {batchScheduler: {name: yunikorn}}",
     ],
+    "helmCharts whose `replace` has no inline values to put in the file's place": [
+      {
+        "kustomization.yaml":
+          "helmCharts:\n  - name: kuberay-operator\n    version: 1.5.1\n    valuesFile: v.yaml\n    valuesMerge: replace",
+        "v.yaml": "featureGates: [{name: RayJobDeletionPolicy, enabled: true}]",
+      },
+      "kuberay 1.5.1 at version: 1.5.1; RayJobDeletionPolicy=true",
+    ],
     "an image over a Deployment in its folder": [
       {
         "k/kustomization.yaml": "resources: [operator.yaml]\nimages:\n  - name: kuberay/operator\n    newTag: v1.7.0",
