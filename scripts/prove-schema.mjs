@@ -38,10 +38,10 @@ const [folder] = process.argv.slice(2);
 if (!folder || !fs.statSync(folder, { throwIfNoEntry: false })?.isDirectory())
   fail("Usage: node scripts/prove-schema.mjs FOLDER");
 const { builtInSchemas, compileCel, parseQuantity, RAY_KINDS, RELEASES, Version } = await loadSource([
-  "api/schema/kinds",
-  "api/releases",
-  "api/version",
-  "api/quantity",
+  "model/kuberay/schema/kinds",
+  "model/releases",
+  "model/formats/version",
+  "model/kubernetes/quantity",
   "sources/crds/cel",
 ]);
 const differences = [];

@@ -1,6 +1,6 @@
 import type { CheckResult } from "./data/result.js";
 import { review } from "./engine/review.js";
-import { memorySnapshot, type Snapshot } from "./sources/snapshot.js";
+import { memorySnapshot, type Snapshot } from "./repo/snapshot.js";
 
 export type { LineEdit, Place, RelatedPlace } from "./data/place.js";
 export type {

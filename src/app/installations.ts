@@ -1,8 +1,8 @@
 import { LRUCache } from "lru-cache";
 import type { Probot } from "probot";
-import { remembered } from "../data/collections.js";
+import { getOrCreate } from "../data/collections.js";
 import { Budget } from "../github/budget.js";
-import { govern, type Octokit } from "../github/client.js";
+import { type Octokit, withRateLimit } from "../github/client.js";
 import type { Author } from "../github/posted.js";
 import type { Metrics } from "./metrics.js";
 import type { AppOptions } from "./options.js";
@@ -27,7 +27,7 @@ export class Installations {
   ) {}
 
   get(id: number): Promise<Installation> {
-    return remembered<number, Promise<Installation>>(this.clients, id, () => this.connect(id));
+    return getOrCreate<number, Promise<Installation>>(this.clients, id, () => this.connect(id));
   }
 
   async app(): Promise<Octokit> {
@@ -48,6 +48,6 @@ export class Installations {
   private async connect(id: number | undefined): Promise<Installation> {
     const budget = new Budget(this.options.rateScale);
     const count = (status: number | undefined): void => this.metrics.requests.inc({ status: status ?? "none" });
-    return { octokit: govern(await this.probot.auth(id), budget, this.options.timing, count), budget };
+    return { octokit: withRateLimit(await this.probot.auth(id), budget, this.options.timing, count), budget };
   }
 }

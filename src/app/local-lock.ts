@@ -1,4 +1,4 @@
-import type { Lock } from "../gate/context.js";
+import type { Lock } from "../review/context.js";
 
 export function localLock(): Lock {
   const tails = new Map<string, Promise<unknown>>();

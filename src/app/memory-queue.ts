@@ -1,4 +1,4 @@
-import { remembered } from "../data/collections.js";
+import { getOrCreate } from "../data/collections.js";
 import { type Job, jobKey } from "./job.js";
 import { localLock } from "./local-lock.js";
 import { MAX_ATTEMPTS, type Queue, type QueueOptions, resumeTime } from "./queue.js";
@@ -20,7 +20,7 @@ export class MemoryQueue implements Queue {
   constructor(private readonly options: QueueOptions) {}
 
   add(job: Job, attempt = 0): Promise<void> {
-    const lane = remembered(this.lanes, job.installation, () => new Map<string, Entry>());
+    const lane = getOrCreate(this.lanes, job.installation, () => new Map<string, Entry>());
     const key = jobKey(job);
     if (attempt === 0 || !lane.has(key)) lane.set(key, { job, attempt });
     this.startJobs();

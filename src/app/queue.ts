@@ -1,5 +1,5 @@
-import type { Lock } from "../gate/context.js";
 import { RateLimited } from "../github/errors.js";
+import type { Lock } from "../review/context.js";
 import type { Job } from "./job.js";
 
 export interface Queue {

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Redis } from "ioredis";
-import type { Lock } from "../gate/context.js";
+import type { Lock } from "../review/context.js";
 
 const POLL_MS = 100;
 const IF_MINE = 'if redis.call("get", KEYS[1]) ~= ARGV[1] then return 0 end return redis.call';

@@ -1,7 +1,7 @@
 import { DelayedError, type Job as BullJob, Queue as BullQueue, Worker } from "bullmq";
 import { Redis } from "ioredis";
-import type { Lock, Log } from "../gate/context.js";
 import { shortHash } from "../github/markers.js";
+import type { Lock, Log } from "../review/context.js";
 import { type Job, jobDefinition, jobKey } from "./job.js";
 import { MAX_ATTEMPTS, type Queue, type QueueOptions, resumeTime } from "./queue.js";
 import { redisLock } from "./redis-lock.js";

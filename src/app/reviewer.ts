@@ -1,11 +1,11 @@
 import { LRUCache } from "lru-cache";
 import type { Logger } from "pino";
-import { type CommitOutcome, gateCommit } from "../gate/commit.js";
-import type { Gate } from "../gate/context.js";
-import { type GatePolicy, readPolicy } from "../gate/policy.js";
-import { sameLabel } from "../gate/pull.js";
 import { Caches } from "../github/cache.js";
-import { ruleUrlUnder } from "../manual/pages.js";
+import { ruleUrlUnder } from "../report/rule-pages.js";
+import { type CommitOutcome, reviewCommit } from "../review/commit.js";
+import type { ReviewContext } from "../review/context.js";
+import { type CheckEnforcement, readEnforcement } from "../review/enforcement.js";
+import { sameLabel } from "../review/pull.js";
 import type { Installations } from "./installations.js";
 import type { Job } from "./job.js";
 import type { Metrics } from "./metrics.js";
@@ -15,7 +15,7 @@ import type { Queue } from "./queue.js";
 interface Parts {
   options: AppOptions;
   installations: Installations;
-  engine: Gate["engine"];
+  engine: ReviewContext["engine"];
   queue: () => Queue;
   metrics: Metrics;
   log: Logger;
@@ -31,7 +31,7 @@ function lagsBehind(
 ): boolean {
   if (updatedAt === undefined) return false;
   const pull = outcome.found.find(({ number }) => number === pulls[0]);
-  if (!pull) return outcome.verdict === undefined;
+  if (!pull) return outcome.output === undefined;
   // Times are whole seconds, so a push may leave that of the last change as it was.
   const age = Date.parse(updatedAt) - Date.parse(pull.updatedAt);
   if (age >= 0 && pull.headSha === previousSha) return true;
@@ -41,7 +41,7 @@ function lagsBehind(
 /** Does one job. */
 export class Reviewer {
   private readonly caches = new Caches();
-  private readonly knownPolicies = new LRUCache<string, GatePolicy>({ max: MAX_REMEMBERED });
+  private readonly knownEnforcements = new LRUCache<string, CheckEnforcement>({ max: MAX_REMEMBERED });
   /** Commits that several pull requests have as their head. A sweep finds the ones that this replica never saw. */
   private readonly sharedHeads = new LRUCache<string, true>({ max: MAX_REMEMBERED });
 
@@ -60,12 +60,12 @@ export class Reviewer {
     const stopTimer = metrics.duration.startTimer();
     metrics.running.inc();
     try {
-      const { verdict, judged = [] } = (await this.review(job, attempt, log)) ?? {};
-      const outcome = judged.some(({ error }) => error !== undefined)
+      const { output, outcomes = [] } = (await this.review(job, attempt, log)) ?? {};
+      const outcome = outcomes.some(({ error }) => error !== undefined)
         ? "internal_error"
-        : (verdict?.conclusion ?? "skipped");
+        : (output?.conclusion ?? "skipped");
       metrics.reviews.inc({ outcome });
-      log.info({ outcome, title: verdict?.title, seconds: stopTimer() }, "Job finished");
+      log.info({ outcome, title: output?.title, seconds: stopTimer() }, "Job finished");
     } catch (error) {
       metrics.reviews.inc({ outcome: "retried" });
       log.warn({ err: error, attempt, seconds: stopTimer() }, "Job did not finish");
@@ -75,7 +75,7 @@ export class Reviewer {
     }
   };
 
-  private async gateOf({ installation, owner, repo }: Job, log: Logger): Promise<Gate> {
+  private async contextOf({ installation, owner, repo }: Job, log: Logger): Promise<ReviewContext> {
     const { options, installations, engine, queue } = this.parts;
     return {
       repository: {
@@ -90,20 +90,20 @@ export class Reviewer {
       ruleUrl: ruleUrlUnder(options.docsUrl),
       lock: queue().lock,
       log,
-      knownPolicies: this.knownPolicies,
+      knownEnforcements: this.knownEnforcements,
     };
   }
 
   private async review(job: Job, attempt: number, log: Logger): Promise<CommitOutcome | undefined> {
-    const gate = await this.gateOf(job, log);
+    const context = await this.contextOf(job, log);
     const { labelled, baseRef, previousSha } = job;
     if (labelled && baseRef) {
       // Where the settings cannot be read, any label may be the way out.
-      const policy = await readPolicy(gate.repository, baseRef).catch(() => undefined);
-      if (policy && !sameLabel(labelled.label, policy.overrideLabel)) return undefined;
+      const enforcement = await readEnforcement(context.repository, baseRef).catch(() => undefined);
+      if (enforcement && !sameLabel(labelled.label, enforcement.overrideLabel)) return undefined;
     }
 
-    const outcome = await gateCommit(gate, job);
+    const outcome = await reviewCommit(context, job);
     const { v, installation, owner, repo, delivery, commentsFrom } = job;
     const follow = (headSha: string, pulls: number[]): Promise<void> =>
       this.parts.queue().add({ v, installation, owner, repo, delivery, commentsFrom, headSha, pulls });
@@ -113,7 +113,7 @@ export class Reviewer {
       throw new Error("GitHub still shows the pull request as it was before the event");
     for (const { headSha, number } of outcome.moved) await follow(headSha, [number]);
     for (const [index, { headSha, number }] of outcome.members.entries())
-      if (outcome.judged[index]?.isSuperseded) await follow(headSha, [number]);
+      if (outcome.outcomes[index]?.isSuperseded) await follow(headSha, [number]);
     return outcome;
   }
 }

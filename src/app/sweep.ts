@@ -1,12 +1,12 @@
 import { LRUCache } from "lru-cache";
 import { groupBy } from "../data/collections.js";
-import type { Log } from "../gate/context.js";
-import { inputsHash } from "../gate/inputs.js";
 import { listRuns } from "../github/check-run.js";
 import type { Repository } from "../github/client.js";
 import { RateLimited } from "../github/errors.js";
-import { type Group, listQueued } from "../github/merge-queue.js";
+import { listQueued, type MergeGroup } from "../github/merge-queue.js";
 import { listOpenPulls, type Pull } from "../github/pulls.js";
+import type { Log } from "../review/context.js";
+import { inputsHash } from "../review/inputs.js";
 import type { Installations } from "./installations.js";
 import type { Job } from "./job.js";
 import type { AppOptions } from "./options.js";
@@ -27,7 +27,7 @@ interface Allowance {
 interface Head {
   headSha: string;
   pulls: readonly Pull[];
-  group?: Group;
+  group?: MergeGroup;
 }
 
 const headKey = ({ owner, repo }: Repository["name"], headSha: string): string => `${owner}/${repo} ${headSha}`;

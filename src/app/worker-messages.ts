@@ -1,7 +1,7 @@
 import type { CheckResult } from "../data/result.js";
+import type { Snapshots } from "../engine/compare/sides.js";
 import type { ReviewInput } from "../engine/review.js";
-import type { Snapshots } from "../engine/sides.js";
-import type { Content, Snapshot } from "../sources/snapshot.js";
+import type { Content, Snapshot } from "../repo/snapshot.js";
 
 export type SideName = keyof Snapshots;
 

@@ -1,7 +1,7 @@
 import { Worker } from "node:worker_threads";
 import type { CheckResult } from "../data/result.js";
 import type { ReviewInput } from "../engine/review.js";
-import type { Snapshot } from "../sources/snapshot.js";
+import type { Snapshot } from "../repo/snapshot.js";
 import type { FromWorker, Outline, ToWorker } from "./worker-messages.js";
 
 export interface WorkerLimits {

@@ -1,7 +1,7 @@
 // The entry point of a worker thread. It runs the engine, and asks the main thread for files.
 import { parentPort } from "node:worker_threads";
 import { review } from "../engine/review.js";
-import type { Content, Snapshot } from "../sources/snapshot.js";
+import type { Content, Snapshot } from "../repo/snapshot.js";
 import type { FromWorker, Outline, SideName, ToWorker } from "./worker-messages.js";
 
 const awaited = new Map<number, (contents: Content[]) => void>();

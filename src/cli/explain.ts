@@ -1,6 +1,6 @@
 import { parseArgs } from "node:util";
 import { nearest } from "../data/nearest.js";
-import { ruleSection } from "../manual/pages.js";
+import { ruleSection } from "../report/rule-pages.js";
 import { RULES } from "../rules/index.js";
 
 export function run(args: string[]): number {

@@ -1,6 +1,6 @@
 import { spawnSync } from "node:child_process";
-import { decode, type Snapshot, withinLimit } from "../sources/snapshot.js";
-import { isCandidate, type Trait, traitsOf } from "../sources/traits.js";
+import { decode, type Snapshot, withinLimit } from "../repo/snapshot.js";
+import { isCandidate, type Trait, traitsOf } from "../repo/traits.js";
 
 const SYMLINK_MODE = "120000";
 

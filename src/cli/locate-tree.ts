@@ -4,7 +4,7 @@ import { SETTINGS_PATH } from "../config/settings.js";
 import { listWorkTree } from "./git.js";
 import { WorkTree } from "./work-tree.js";
 
-export interface Located {
+export interface LocatedTree {
   tree: WorkTree;
   /** What was asked for, from the tree's root. A folder ends in `/`, and the whole tree is `""`. */
   paths: string[];
@@ -59,7 +59,7 @@ function walk(root: string, prefix: string, found: Set<string>): void {
  * Finds the tree that the arguments lie in. That is their whole repository, since a pin, an overlay or an Application
  * elsewhere decides how they are checked. Outside one it is only what they name, unless that refers to other files.
  */
-export async function locateTree(args: readonly string[]): Promise<Located> {
+export async function locateTree(args: readonly string[]): Promise<LocatedTree> {
   const targets = args.map(targetOf);
   const [common, cwd] = [commonFolder(targets), process.cwd()];
   const repository = repositoryAround(common);

@@ -1,9 +1,9 @@
 import type { CheckResult } from "../data/result.js";
+import { decode, type Snapshot } from "../repo/snapshot.js";
 import { formatSarif } from "../report/sarif.js";
 import { formatText, type TextOptions } from "../report/text.js";
 import { formatWorkflowCommands } from "../report/workflow.js";
 import { RULES } from "../rules/index.js";
-import { decode, type Snapshot } from "../sources/snapshot.js";
 import { packageVersion } from "./usage.js";
 
 const FORMATS = ["text", "json", "sarif", "github"] as const;

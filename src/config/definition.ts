@@ -1,8 +1,8 @@
 // The one definition of the settings. Their type, their validation and their JSON Schema all come from it.
 import * as z from "zod/mini";
-import { APPLY_MODES, BATCH_SCHEDULERS } from "../api/environment.js";
-import { Version } from "../api/version.js";
 import { code, listed } from "../data/words.js";
+import { APPLY_MODES, BATCH_SCHEDULERS } from "../model/environment.js";
+import { Version } from "../model/formats/version.js";
 
 // Each `error` completes "The setting must be …".
 const text = z.string({ error: "text" }).check(z.minLength(1, { error: "text that is not empty" }));

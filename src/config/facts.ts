@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
-import { type ApplyMode, BATCH_SCHEDULERS, type BatchScheduler } from "../api/environment.js";
-import { type Component, COMPONENTS, newestOf } from "../api/releases.js";
-import { Version } from "../api/version.js";
 import type { Pin } from "../data/pin.js";
+import { type ApplyMode, BATCH_SCHEDULERS, type BatchScheduler } from "../model/environment.js";
+import { Version } from "../model/formats/version.js";
+import { type Component, COMPONENTS, newestOf } from "../model/releases.js";
 import { governingPins } from "./governing.js";
 import type { Settings, Stated } from "./settings.js";
 

@@ -1,4 +1,4 @@
-import { remembered } from "../data/collections.js";
+import { getOrCreate } from "../data/collections.js";
 import type { Place } from "../data/place.js";
 import type { Severity } from "../data/result.js";
 import type { Path } from "../data/value.js";
@@ -23,7 +23,7 @@ export interface Stated<Type> {
   place?: Place;
 }
 
-export interface Policy {
+export interface Enforcement {
   failOn: "error" | "warning" | "never";
   comments: "all" | "errors" | "none";
   rules: Readonly<Record<string, Severity | "off">>;
@@ -40,7 +40,7 @@ interface Layer extends SettingsFile {
 /** The settings in force: several files, of which later ones win key by key, and the overrides of the last that has any. */
 export class Settings {
   private readonly layers: Layer[];
-  private readonly policies = new Map<string, Policy>();
+  private readonly enforcements = new Map<string, Enforcement>();
 
   constructor(files: readonly SettingsFile[]) {
     const whole = (file: SettingsFile): Layer => ({ ...file, covers: () => true, prefix: [] });
@@ -98,9 +98,9 @@ export class Settings {
   }
 
   /** `""` gives the policy of the repository as a whole. */
-  policyFor(root: string): Policy {
+  enforcementFor(root: string): Enforcement {
     const indexes = this.layers.flatMap(({ covers }, index) => (covers(root) ? index : []));
-    return remembered(this.policies, indexes.join(), () => {
+    return getOrCreate(this.enforcements, indexes.join(), () => {
       const covering = indexes.flatMap((index) => this.layers[index] ?? []);
       const last = <Key extends keyof SettingsValues>(name: Key): SettingsValues[Key] | undefined =>
         covering.findLast(({ values }) => values[name] !== undefined)?.values[name];

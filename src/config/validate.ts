@@ -1,7 +1,7 @@
-import { KUBERAY_GATES } from "../api/gates.js";
 import { nearest } from "../data/nearest.js";
 import { formatPath, isMap, isScalar, type Path, type Value, valueAt } from "../data/value.js";
 import { code } from "../data/words.js";
+import { KUBERAY_GATES } from "../model/kuberay/gates.js";
 import { keysAt, settingsDefinition, type SettingsValues } from "./definition.js";
 import { DROPPED_GLOB } from "./settings.js";
 

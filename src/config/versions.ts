@@ -1,8 +1,8 @@
-import type { Environment } from "../api/environment.js";
-import { type Component, newestOf, RELEASES } from "../api/releases.js";
-import { Version } from "../api/version.js";
 import type { VersionInForce } from "../data/result.js";
 import { listed } from "../data/words.js";
+import type { Environment } from "../model/environment.js";
+import { Version } from "../model/formats/version.js";
+import { type Component, newestOf, RELEASES } from "../model/releases.js";
 import type { Facts } from "./facts.js";
 
 /** The version that is checked, and the others that the team may be running. */

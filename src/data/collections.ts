@@ -18,7 +18,7 @@ interface Store<Key, Item> {
   set(key: Key, item: Item): unknown;
 }
 
-export function remembered<Key, Item>(store: Store<Key, Item>, key: Key, create: () => Item): Item {
+export function getOrCreate<Key, Item>(store: Store<Key, Item>, key: Key, create: () => Item): Item {
   let item = store.get(key);
   if (item === undefined) store.set(key, (item = create()));
   return item;

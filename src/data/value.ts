@@ -60,3 +60,26 @@ export function samePath(a: Path, b: Path): boolean {
 export function formatPath(path: Path): string {
   return path.map((key, index) => (typeof key === "number" ? `[${key}]` : index === 0 ? key : `.${key}`)).join("");
 }
+
+/** A copy with each scalar and unknown value replaced. Unknown keys are left out. */
+export function mapLeaves(value: Value, map: (leaf: Scalar | Unknown, path: Path) => Value, path: Path = []): Value {
+  if (Array.isArray(value)) return value.map((item, index) => mapLeaves(item, map, [...path, index]));
+  if (!isMap(value)) return map(value, path);
+  const copy: ValueMap = {};
+  for (const [key, item] of Object.entries(value))
+    if (key !== Unknown.KEY) put(copy, key, mapLeaves(item, map, [...path, key]));
+  return copy;
+}
+
+export function* leavesOf(value: Value, path: Path = []): Generator<{ leaf: Scalar | Unknown; path: Path }> {
+  if (Array.isArray(value)) for (const [index, item] of value.entries()) yield* leavesOf(item, [...path, index]);
+  else if (isMap(value)) for (const [key, item] of Object.entries(value)) yield* leavesOf(item, [...path, key]);
+  else yield { leaf: value, path };
+}
+
+/** The longest start of a path that a value has. */
+export function existingPart(value: Value | undefined, path: Path): Path {
+  let current = value;
+  const missing = path.findIndex((key) => (current = childOf(current, key)) === undefined);
+  return missing === -1 ? path : path.slice(0, missing);
+}

@@ -4,11 +4,11 @@ import type { SettingFault } from "../config/validate.js";
 import { startOf } from "../data/place.js";
 import { formatPath, type Path, type Value } from "../data/value.js";
 import { code } from "../data/words.js";
+import type { Tree } from "../repo/tree.js";
+import { YamlFile } from "../repo/yaml-file.js";
 import { RULES } from "../rules/index.js";
-import type { Problem } from "../sources/source.js";
-import type { Tree } from "../sources/tree.js";
+import type { SourceDiagnostic } from "../sources/source.js";
 import { duplicateKeys, tooLarge } from "../sources/unreadable.js";
-import { YamlFile } from "../sources/yaml-file.js";
 import { walk } from "../yaml/walk.js";
 
 /** Settings that come from outside the tree. */
@@ -26,13 +26,13 @@ const MISTAKEN_PATHS = [".github/ray-review.yaml", ".ray-review.yml", ".ray-revi
 
 interface Read {
   files: SettingsFile[];
-  problems: Problem[];
+  diagnostics: SourceDiagnostic[];
 }
 
 // Loaded on demand, because the schema library would slow the start of every run that has no settings.
 const validator = async (): Promise<typeof import("../config/validate.js")> => import("../config/validate.js");
 
-function toProblem({ rule, path, message, offending }: SettingFault, file: string): Problem {
+function toDiagnostic({ rule, path, message, offending }: SettingFault, file: string): SourceDiagnostic {
   return {
     rule,
     message,
@@ -42,10 +42,10 @@ function toProblem({ rule, path, message, offending }: SettingFault, file: strin
   };
 }
 
-function unreadable(place: Problem["place"], cause: string): Read {
+function unreadable(place: SourceDiagnostic["place"], cause: string): Read {
   return {
     files: [],
-    problems: [
+    diagnostics: [
       {
         rule: "settings/unreadable",
         place,
@@ -57,7 +57,7 @@ function unreadable(place: Problem["place"], cause: string): Read {
   };
 }
 
-function misplaced(path: string): Problem {
+function misplaced(path: string): SourceDiagnostic {
   return {
     rule: "settings/misplaced",
     place: startOf(path),
@@ -68,7 +68,7 @@ function misplaced(path: string): Problem {
 
 async function fromFile(file: YamlFile): Promise<Read> {
   const document = file.first;
-  if (!document) return { files: [], problems: [] };
+  if (!document) return { files: [], diagnostics: [] };
   const { tree, error } = document;
   if (!tree) return unreadable({ ...startOf(file.path), ...error?.span }, error?.message ?? "it is not YAML");
 
@@ -79,20 +79,20 @@ async function fromFile(file: YamlFile): Promise<Read> {
   const { values, faults } = (await validator()).validateSettings(tree.value, [...RULES.keys()], spelling);
   // Each edit reads the file again.
   const fixable = new Set(faults.filter(({ meant }) => meant).slice(0, MAX_BYTES_READ_AGAIN / file.text.length));
-  const problems = faults.map((fault): Problem => {
+  const diagnostics = faults.map((fault): SourceDiagnostic => {
     const edit =
       fault.meant && fixable.has(fault)
         ? file.origin(document).edit([{ op: "rename", at: fault.path, key: fault.meant }])
         : undefined;
     return {
-      ...toProblem(fault, file.path),
+      ...toDiagnostic(fault, file.path),
       place: file.place(document, fault.path),
       fix: edit && { edits: edit.edits, safe: false, title: "Correct the name" },
     };
   });
   return {
     files: [{ values, source: "settings", placeOf: (path) => file.place(document, path) }],
-    problems: [...problems, ...duplicateKeys(file.path, document)],
+    diagnostics: [...diagnostics, ...duplicateKeys(file.path, document)],
   };
 }
 
@@ -101,14 +101,14 @@ async function readOwn(tree: Tree, config: GivenSettings["config"]): Promise<Rea
     const { values, faults } = (await validator()).validateSettings(config.object as Value, [...RULES.keys()]);
     return {
       files: [{ values, source: "settings" }],
-      problems: faults.map((fault) => toProblem(fault, SETTINGS_PATH)),
+      diagnostics: faults.map((fault) => toDiagnostic(fault, SETTINGS_PATH)),
     };
   }
   const file = config ? new YamlFile(config.path, config.text) : await tree.yaml(SETTINGS_PATH);
   if (file) return fromFile(file);
   return tree.has(SETTINGS_PATH)
     ? unreadable(startOf(SETTINGS_PATH), tooLarge(tree, SETTINGS_PATH).reason)
-    : { files: [], problems: MISTAKEN_PATHS.filter((path) => tree.has(path)).map(misplaced) };
+    : { files: [], diagnostics: MISTAKEN_PATHS.filter((path) => tree.has(path)).map(misplaced) };
 }
 
 /** The owner's file is not the repository's to correct, so its faults are no findings. */
@@ -119,6 +119,6 @@ export async function readSettings(tree: Tree, { config, owner, kuberay }: Given
     kuberay === undefined ? [] : [{ values: { kuberay: { version: kuberay } }, source: "option" }];
   return {
     files: [...inherited.map(({ values, source }) => ({ values, source })), ...own.files, ...option],
-    problems: own.problems,
+    diagnostics: own.diagnostics,
   };
 }

@@ -2,22 +2,21 @@ import { isDeepStrictEqual } from "node:util";
 import type { CrdFiles, Facts } from "../config/facts.js";
 import { groupBy, uniqueBy } from "../data/collections.js";
 import type { CheckResult } from "../data/result.js";
-import type { Deployment, Loaded, Problem } from "../sources/source.js";
-import { Collector } from "./collect.js";
-import { newAmong } from "./draft.js";
-import { reviewIgnores } from "./ignore-review.js";
-import { impactOf } from "./impacts.js";
-import { inspect, type Inspection } from "./inspect.js";
-import type { Setup } from "./judge.js";
-import { loadAll, type LoadedTree } from "./load.js";
-import { type Deployed, pairByResources, pairResources } from "./pairing.js";
-import { policyOfMoved } from "./policy.js";
+import type { Loaded, SourceDiagnostic, Target } from "../sources/source.js";
+import { Collector } from "./compare/collect.js";
+import { impactOf } from "./compare/impacts.js";
+import { pairByResources, pairResources, type TargetResource } from "./compare/pairing.js";
+import { type Scope, scopeOf, type Selection } from "./compare/scope.js";
+import { type Side, Sides, type Snapshots } from "./compare/sides.js";
+import { versionsInForce, versionsUsedBy, type VersionUse } from "./compare/versions-in-force.js";
 import type { GivenSettings } from "./read-settings.js";
-import { type Scope, scopeOf, type Selection } from "./scope.js";
-import type { Side } from "./side.js";
-import { Sides, type Snapshots } from "./sides.js";
-import { draftsOfProblems } from "./source-findings.js";
-import { versionsInForce, versionsUsedBy, type VersionUse } from "./versions-in-force.js";
+import type { Setup } from "./run/check-resource.js";
+import { newAmong } from "./run/diagnostic.js";
+import { inspect, type Inspection } from "./run/inspect.js";
+import { loadAll, type LoadedTree } from "./run/load.js";
+import { resolveSeverities } from "./run/source-diagnostics.js";
+import { enforcementOfMoved } from "./suppress/enforcement.js";
+import { reviewIgnores } from "./suppress/inline-ignores.js";
 
 export interface ReviewInput extends Snapshots, GivenSettings, Selection {
   /** The most resources that are checked. */
@@ -32,7 +31,7 @@ interface Comparison {
   after: LoadedTree;
   before?: LoadedTree;
   /** What each head resource was before. */
-  pairs: Map<Deployed, Deployed>;
+  pairs: Map<TargetResource, TargetResource>;
 }
 
 async function compare(input: ReviewInput): Promise<Comparison> {
@@ -40,9 +39,7 @@ async function compare(input: ReviewInput): Promise<Comparison> {
   const { head, base } = sides;
   const scope = await scopeOf(sides, input);
   // A changed deployment in an ignored path is loaded, to see whether its resources were moved there.
-  const heads = scope.head.filter(
-    (deployment) => !sides.isIgnored(deployment.root) || (base && scope.isChanged(deployment)),
-  );
+  const heads = scope.head.filter((target) => !sides.isIgnored(target.root) || (base && scope.isChanged(target)));
   const [after, before] = await Promise.all([
     loadAll(head.tree, heads, input.maxResources, (done) => input.onProgress?.("Reading", done, heads.length)),
     base &&
@@ -59,42 +56,41 @@ async function compare(input: ReviewInput): Promise<Comparison> {
 
 async function inspectionOf(
   { sides, scope, before, pairs }: Comparison,
-  deployment: Deployment,
+  target: Target,
   loaded: Loaded,
-  own: readonly Deployed[],
+  own: readonly TargetResource[],
 ): Promise<Inspection | undefined> {
-  const previous = scope.earlier.get(deployment);
+  const previous = scope.earlier.get(target);
   const earlier = previous && before?.loaded.get(previous);
-  const isIgnored = sides.isIgnored(deployment.root);
+  const isIgnored = sides.isIgnored(target.root);
   const resources = own.filter((resource) => !isIgnored || pairs.has(resource));
   if (isIgnored && resources.length === 0 && !earlier) return undefined;
 
-  const earlierRoots = [previous, ...resources.map((resource) => pairs.get(resource)?.deployment)].flatMap(
+  const earlierRoots = [previous, ...resources.map((resource) => pairs.get(resource)?.target)].flatMap(
     (other) => other?.root ?? [],
   );
-  const policy = policyOfMoved(sides.tip.settings, deployment.root, earlierRoots);
-  const facts = sides.factsFor(deployment.root);
-  const setupOf = async (under: Facts, { delivery } = deployment): Promise<Setup> => ({
+  const enforcement = enforcementOfMoved(sides.tip.settings, target.root, earlierRoots);
+  const facts = sides.factsFor(target.root);
+  const setupOf = async (under: Facts, { delivery } = target): Promise<Setup> => ({
     facts: under,
-    rules: policy.rules,
+    rules: enforcement.rules,
     delivery,
     ownSchemas: resources.length > 0 ? await sides.crds.schemasOf(under.crds?.value) : undefined,
   });
-  const baseSetupOf = (old: Deployment): Promise<Setup> => setupOf(sides.factsFor(old.root).before, old);
-  const withBase = async (head: Deployed): Promise<Inspection["resources"][number]> => {
+  const baseSetupOf = (old: Target): Promise<Setup> => setupOf(sides.factsFor(old.root).before, old);
+  const withBase = async (head: TargetResource): Promise<Inspection["resources"][number]> => {
     const resource = pairs.get(head);
     return {
       head,
-      base: resource &&
-        sides.base && { resource, setup: await baseSetupOf(resource.deployment), tree: sides.base.tree },
+      base: resource && sides.base && { resource, setup: await baseSetupOf(resource.target), tree: sides.base.tree },
     };
   };
   return {
     tree: sides.head.tree,
-    deployment,
+    target,
     loaded,
     earlier: earlier && { loaded: earlier, setup: await baseSetupOf(previous) },
-    policy,
+    enforcement,
     facts,
     setups: {
       before: await setupOf(facts.before),
@@ -106,60 +102,58 @@ async function inspectionOf(
 }
 
 /** The faults of the head's settings and the base's. CRDs are large, so a review that needs none leaves them unread. */
-async function settingsProblems({ sides, after }: Comparison): Promise<Problem[][]> {
+async function settingsDiagnostics({ sides, after }: Comparison): Promise<SourceDiagnostic[][]> {
   const { head, base, crds } = sides;
   const named = (side: Side): CrdFiles[] => side.settings.crds.map(({ value }) => side.crdFiles(value));
   const needsCrds = !base || after.resources.length > 0 || !isDeepStrictEqual(named(base), named(head));
   return Promise.all(
     [head, base].map(async (side) =>
-      side ? [...side.settingsProblems, ...(needsCrds ? await crds.problemsOf(side) : [])] : [],
+      side ? [...side.settingsDiagnostics, ...(needsCrds ? await crds.diagnosticsOf(side) : [])] : [],
     ),
   );
 }
 
 /** Resources that are gone, leaving out those whose deployment is still there but could not be read. */
-function deletedResources({ scope, after, before, pairs }: Comparison): Deployed[] {
+function deletedResources({ scope, after, before, pairs }: Comparison): TargetResource[] {
   const kept = new Set(pairs.values());
   const unread = new Set(
-    [...after.loaded]
-      .filter(([, { unchecked }]) => unchecked.length > 0)
-      .map(([deployment]) => scope.earlier.get(deployment)),
+    [...after.loaded].filter(([, { unchecked }]) => unchecked.length > 0).map(([target]) => scope.earlier.get(target)),
   );
-  return (before?.resources ?? []).filter((resource) => !kept.has(resource) && !unread.has(resource.deployment));
+  return (before?.resources ?? []).filter((resource) => !kept.has(resource) && !unread.has(resource.target));
 }
 
 /** Checks a tree, and compares it with the one before it. */
 export async function review(input: ReviewInput): Promise<CheckResult> {
   const comparison = await compare(input);
   const { sides, scope, after, pairs } = comparison;
-  const resourcesOf = groupBy(after.resources, ({ deployment }) => deployment);
+  const resourcesOf = groupBy(after.resources, ({ target }) => target);
   const collector = new Collector();
   const inspections: Inspection[] = [];
   const versionUses: VersionUse[] = [];
-  for (const [index, [deployment, loaded]] of [...after.loaded].entries()) {
+  for (const [index, [target, loaded]] of [...after.loaded].entries()) {
     input.onProgress?.("Checking", index, after.loaded.size);
-    const inspection = await inspectionOf(comparison, deployment, loaded, resourcesOf.get(deployment) ?? []);
+    const inspection = await inspectionOf(comparison, target, loaded, resourcesOf.get(target) ?? []);
     if (!inspection) continue;
-    const drafts = await inspect(inspection);
+    const findings = await inspect(inspection);
     inspections.push(inspection);
-    collector.add(drafts, inspection.policy, { id: deployment.id, label: deployment.label ?? deployment.root });
-    versionUses.push(...versionsUsedBy(inspection, drafts));
+    collector.add(findings, inspection.enforcement, { id: target.id, label: target.label ?? target.root });
+    versionUses.push(...versionsUsedBy(inspection, findings));
   }
 
-  const policy = sides.policyFor("");
-  const setup: Setup = { facts: {}, rules: policy.rules };
+  const enforcement = sides.enforcementFor("");
+  const setup: Setup = { facts: {}, rules: enforcement.rules };
   const ignores = await reviewIgnores(
     sides,
-    inspections.map(({ deployment }) => deployment),
+    inspections.map(({ target }) => target),
     scope.changed,
     input.renames,
   );
-  const [headProblems = [], baseProblems = []] = await settingsProblems(comparison);
-  const own = draftsOfProblems([...headProblems, ...ignores.problems], setup);
-  const introduced = newAmong(own, draftsOfProblems([...baseProblems, ...ignores.earlierProblems], setup));
+  const [ofHead = [], ofBase = []] = await settingsDiagnostics(comparison);
+  const own = resolveSeverities([...ofHead, ...ignores.diagnostics], setup);
+  const introduced = newAmong(own, resolveSeverities([...ofBase, ...ignores.earlierDiagnostics], setup));
   collector.add(
-    own.map((draft) => ({ ...draft, introduced: introduced.has(draft) })),
-    policy,
+    own.map((finding) => ({ ...finding, introduced: introduced.has(finding) })),
+    enforcement,
   );
 
   const { findings } = collector;
@@ -174,7 +168,7 @@ export async function review(input: ReviewInput): Promise<CheckResult> {
   return {
     failed: findings.some(({ blocking }) => blocking),
     findings,
-    checked: checked.map(({ name, deployment }) => ({ ...name, file: deployment.root })),
+    checked: checked.map(({ name, target }) => ({ ...name, file: target.root })),
     notChecked: uniqueBy(
       unchecked.map(({ place: { file, line }, reason }) => ({ file, line, reason })),
       (item) => JSON.stringify(item),

@@ -1,5 +1,5 @@
 import { LRUCache } from "lru-cache";
-import type { Trait } from "../sources/traits.js";
+import type { Trait } from "../repo/traits.js";
 
 export interface Listing {
   files: Map<string, string>;

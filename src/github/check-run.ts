@@ -4,7 +4,7 @@ import { cutToBytes } from "../report/markdown.js";
 import { affects } from "../report/phrases.js";
 import { type CheckState, readState, writeState } from "./check-state.js";
 import { reconciling, type Repository } from "./client.js";
-import { REFUSED, statusOf, unless } from "./errors.js";
+import { ignoringStatus, REFUSED, statusOf } from "./errors.js";
 import { shortHash } from "./markers.js";
 
 export const CHECK_NAME = "ray-review";
@@ -19,7 +19,7 @@ const LEVELS = { error: "failure", warning: "warning", notice: "notice" } as con
 
 export type Conclusion = "success" | "neutral" | "failure";
 
-export interface Verdict {
+export interface CheckOutput {
   conclusion: Conclusion;
   title: string;
   summary: string;
@@ -54,7 +54,7 @@ export async function listRuns(
   appId: number | undefined,
 ): Promise<Run[] | undefined> {
   const query = { ...name, ref: headSha, check_name: CHECK_NAME, per_page: 100, app_id: appId };
-  const response = await unless(REFUSED, octokit.rest.checks.listForRef({ ...query, filter: "all" }));
+  const response = await ignoringStatus(REFUSED, octokit.rest.checks.listForRef({ ...query, filter: "all" }));
   return response?.data.check_runs
     .filter(
       (run) =>
@@ -110,15 +110,15 @@ export class CheckRun {
   }
 
   /** What GitHub refuses is sent again as a new run that says less, since the conclusion must arrive. */
-  async finish(verdict: Verdict, state: CheckState): Promise<void> {
+  async finish(output: CheckOutput, state: CheckState): Promise<void> {
     const forms = [
-      verdict,
-      { ...verdict, annotated: [], summary: `${SHORTENED}\n\n${verdict.summary}` },
-      { ...verdict, annotated: [], summary: SHORTENED },
+      output,
+      { ...output, annotated: [], summary: `${SHORTENED}\n\n${output.summary}` },
+      { ...output, annotated: [], summary: SHORTENED },
     ];
     for (const form of forms) {
       try {
-        return await reconciling(this.repository, () => this.write(form, state, form === verdict));
+        return await reconciling(this.repository, () => this.write(form, state, form === output));
       } catch (error) {
         if (form === forms.at(-1) || !REFUSED.includes(statusOf(error) ?? 0)) throw error;
       }
@@ -132,7 +132,7 @@ export class CheckRun {
   }
 
   private async write(
-    { conclusion, title, summary, annotated }: Verdict,
+    { conclusion, title, summary, annotated }: CheckOutput,
     given: CheckState,
     mayContinue: boolean,
   ): Promise<void> {
@@ -153,7 +153,7 @@ export class CheckRun {
     const isCurrent = latest?.isFinished && latest.id > this.supersededUpTo && latest.state?.digest === state.digest;
     for (const { id } of runs.filter((run) => !run.isFinished && !(run === latest && isContinued))) {
       const output = { title: "Superseded", summary: "A later run holds the result." };
-      await unless(
+      await ignoringStatus(
         REFUSED,
         octokit.rest.checks.update({ ...name, check_run_id: id, status: "completed", conclusion, output }),
       );

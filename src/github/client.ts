@@ -106,7 +106,7 @@ function parseNatively(octokit: Octokit): void {
  * Puts a client under a budget. A read is retried after a passing failure. A write is sent again only after a rate
  * limit, which GitHub applies before it acts; after anything else the caller must look at what happened.
  */
-export function govern<Client extends Octokit>(
+export function withRateLimit<Client extends Octokit>(
   octokit: Client,
   budget: Budget,
   { backoffMs }: Timing,

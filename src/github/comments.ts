@@ -1,14 +1,15 @@
 import type { Finding } from "../data/result.js";
+import { isRule, type NamedRuleId } from "../data/rule-ids.js";
 import { commentText, type Proposal, type Standing } from "../report/comment.js";
 import { type Links, prose } from "../report/markdown.js";
 import { worstFirst } from "../report/phrases.js";
 import { anchor, listingOf, proposalFor } from "./anchors.js";
 import { reconciling, type Repository } from "./client.js";
 import type { Diff, LineRange } from "./diff.js";
-import { unless } from "./errors.js";
-import { claim, keyOf, readMarker, writeMarker } from "./markers.js";
-import { type Author, listOwnComments, listOwnReviews, type PostedComment, type PostedReview } from "./posted.js";
+import { ignoringStatus } from "./errors.js";
+import { claim, markerKey, readMarker, writeMarker } from "./markers.js";
 import { postReview } from "./post-review.js";
+import { type Author, listOwnComments, listOwnReviews, type PostedComment, type PostedReview } from "./posted.js";
 import { listThreads, resolveThread } from "./threads.js";
 
 export interface CommentRequest {
@@ -37,7 +38,7 @@ export interface CommentOutcome {
 const MAX_COMMENTS_A_REVIEW = 30;
 const MAX_COMMENTS_A_PULL_REQUEST = 50;
 const MAX_LISTED_IN_BODIES = 30;
-const HIDING_RULES = ["source/invalid-yaml", "source/coverage-lost", "source/over-limit"];
+const HIDING_RULES: NamedRuleId[] = ["source/invalid-yaml", "source/coverage-lost", "source/over-limit"];
 
 function bodyOf(
   findings: readonly Finding[],
@@ -47,7 +48,7 @@ function bodyOf(
 ): string {
   const standing = ({ file, line }: Finding): Standing =>
     !range ? "outdated" : file === range.file && line >= range.line && line <= range.endLine ? "here" : "elsewhere";
-  return `${commentText(findings, standing, proposal, links)}\n\n${writeMarker({ keys: findings.map(keyOf) })}`;
+  return `${commentText(findings, standing, proposal, links)}\n\n${writeMarker({ keys: findings.map(markerKey) })}`;
 }
 
 /** A comment cannot be moved, so its suggestion is worked out again for the lines that it now stands on. */
@@ -69,7 +70,7 @@ function currentBody(
 /** Whether a comment's findings are only out of sight, as in a file that the newest push made unreadable. */
 function isHidden({ file, text }: PostedComment, findings: readonly Finding[]): boolean {
   return (
-    findings.some((finding) => finding.file === file && HIDING_RULES.includes(finding.rule)) &&
+    findings.some((finding) => finding.file === file && isRule(finding, ...HIDING_RULES)) &&
     !HIDING_RULES.some((rule) => text.includes(rule))
   );
 }
@@ -80,7 +81,7 @@ function fixedBody({ text, keys }: PostedComment, resolved: boolean): string {
 }
 
 /** Updates the comments whose findings changed, and retires those whose findings are gone. */
-async function tend(
+async function updateComments(
   repository: Repository,
   request: CommentRequest,
   stale: readonly PostedComment[],
@@ -91,13 +92,13 @@ async function tend(
   const threads = await listThreads(repository, request.number);
   const threadOf = ({ id, nodeId }: PostedComment) => threads.get(nodeId) ?? threads.get(id);
   const update = ({ id }: PostedComment, body: string): Promise<unknown> =>
-    unless([404], octokit.rest.pulls.updateReviewComment({ ...name, comment_id: id, body }));
+    ignoringStatus([404], octokit.rest.pulls.updateReviewComment({ ...name, comment_id: id, body }));
 
   for (const [comment, body] of updates) if (!threadOf(comment)?.isResolved) await update(comment, body);
   for (const comment of stale) {
     const thread = threadOf(comment);
     if (!comment.hasReplies && !thread?.isResolved) {
-      await unless([404], octokit.rest.pulls.deleteReviewComment({ ...name, comment_id: comment.id }));
+      await ignoringStatus([404], octokit.rest.pulls.deleteReviewComment({ ...name, comment_id: comment.id }));
       continue;
     }
     const resolves = thread !== undefined && !thread.isResolved && (await request.author.mayResolveThreads());
@@ -128,7 +129,7 @@ async function strikeOut({ octokit, name }: Repository, number: number, rows: re
   for (const { review, index, text, keys } of rows)
     review.rows[index] = `- Fixed: ~~${text.replace(/^- /, "")}~~ ${writeMarker({ keys, fixed: true })}`;
   for (const { id, rows: lines } of new Set(rows.map(({ review }) => review))) {
-    await unless(
+    await ignoringStatus(
       [404, 422],
       octokit.rest.pulls.updateReview({ ...name, pull_number: number, review_id: id, body: lines.join("\n") }),
     );
@@ -187,7 +188,7 @@ async function reconcileOnce(
     .map((comment) => ({ ...comment, body: bodyOf(comment.findings, comment, comment.proposal, links) }));
   const posts = comments.length > 0 || listed.length > 0;
   try {
-    await tend(repository, request, stale, updates);
+    await updateComments(repository, request, stale, updates);
     await strikeOut(repository, number, fixedRows);
   } finally {
     // An old comment that cannot be tidied must not hold back the new ones.

@@ -1,5 +1,5 @@
 import { parsePatch } from "diff";
-import { remembered } from "../data/collections.js";
+import { getOrCreate } from "../data/collections.js";
 
 export interface ChangedFile {
   filename: string;
@@ -76,6 +76,6 @@ export class Diff {
   }
 
   private hunksIn(file: string): Hunk[] {
-    return remembered(this.hunks, file, () => hunksOf(this.patches.get(file) ?? ""));
+    return getOrCreate(this.hunks, file, () => hunksOf(this.patches.get(file) ?? ""));
   }
 }

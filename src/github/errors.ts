@@ -20,7 +20,7 @@ export function isTransient(error: unknown): boolean {
 export const REFUSED = [403, 404, 409, 410, 422, 451];
 
 /** The result, or undefined where GitHub answers with one of `statuses`. */
-export async function unless<Result>(
+export async function ignoringStatus<Result>(
   statuses: readonly number[],
   request: Promise<Result>,
 ): Promise<Result | undefined> {

@@ -1,7 +1,7 @@
 import { MAX_FILE_BYTES } from "../data/limits.js";
 import type { Cache, Listing } from "./cache.js";
 import type { Repository } from "./client.js";
-import { statusOf, unless } from "./errors.js";
+import { ignoringStatus, statusOf } from "./errors.js";
 
 const SYMLINK_MODE = "120000";
 const EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904";
@@ -12,7 +12,7 @@ async function getWholeTree({ octokit, name }: Repository, sha: string) {
     return (await octokit.rest.git.getTree({ ...name, tree_sha: sha, recursive: "1" })).data;
   } catch (error) {
     if (statusOf(error) !== 404) throw error;
-    const commit = await unless([404], octokit.rest.git.getCommit({ ...name, commit_sha: sha }));
+    const commit = await ignoringStatus([404], octokit.rest.git.getCommit({ ...name, commit_sha: sha }));
     if (commit?.data.tree.sha !== EMPTY_TREE) throw error;
     return { tree: [], truncated: false };
   }

@@ -21,7 +21,7 @@ export function shortHash(parts: unknown, length = 8): string {
 }
 
 /** The second and third parts still match after the resource is renamed, or its file is moved. */
-export function keyOf({ fingerprint, rule, file, field, resource }: Finding): string {
+export function markerKey({ fingerprint, rule, file, field, resource }: Finding): string {
   return [fingerprint, shortHash([rule, file, field]), shortHash([rule, resource ?? file, field])].join(".");
 }
 
@@ -51,7 +51,7 @@ export function claim<Holder extends { keys: readonly string[] }>(
 ): Map<Holder, Finding[]> {
   const claimed = new Map(holders.map((holder) => [holder, [] as Finding[]]));
   let slots = holders.flatMap((holder) => holder.keys.map((key) => ({ holder, parts: key.split(".") })));
-  let left = findings.map((finding) => ({ finding, parts: keyOf(finding).split(".") }));
+  let left = findings.map((finding) => ({ finding, parts: markerKey(finding).split(".") }));
   for (const part of [0, 1, 2]) {
     const open = groupBy(slots, ({ parts }) => parts[part]);
     left = left.filter(({ finding, parts }) => {

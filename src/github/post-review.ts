@@ -5,8 +5,8 @@ import { tally } from "../report/phrases.js";
 import { findingLine } from "../report/summary.js";
 import type { Anchored } from "./anchors.js";
 import type { Repository } from "./client.js";
-import { unless } from "./errors.js";
-import { keyOf, writeMarker } from "./markers.js";
+import { ignoringStatus } from "./errors.js";
+import { markerKey, writeMarker } from "./markers.js";
 
 interface Review {
   number: number;
@@ -21,7 +21,9 @@ const MAX_BODY_BYTES = 60_000;
 const UNPROCESSABLE = [422];
 
 function reviewBody(commented: readonly Finding[], listed: readonly Finding[], links: Links): string {
-  const rows = listed.map((finding) => `- ${findingLine(finding, links)} ${writeMarker({ keys: [keyOf(finding)] })}`);
+  const rows = listed.map(
+    (finding) => `- ${findingLine(finding, links)} ${writeMarker({ keys: [markerKey(finding)] })}`,
+  );
   const opening = `ray-review found ${inWords(tally([...commented, ...listed]))} that this change introduces.`;
   if (rows.length === 0) return opening;
   return `${opening}\n\nOn lines that cannot take a comment:\n\n${rowsWithin(rows, MAX_BODY_BYTES, (count) => `\n…and ${count} more, in the check.`).join("\n")}`;
@@ -56,13 +58,14 @@ export async function postReview(
       ),
       comments: inline.map((comment) => ({ ...placement(comment), body: comment.body })),
     });
-  if (await unless(comments.length > 0 ? UNPROCESSABLE : [], review(comments, listed))) return;
+  if (await ignoringStatus(comments.length > 0 ? UNPROCESSABLE : [], review(comments, listed))) return;
 
   const refused: Finding[] = [];
   for (const comment of comments) {
     const request = (): Promise<unknown> =>
       octokit.rest.pulls.createReviewComment({ ...pull, ...placement(comment), body: comment.body });
-    if (comments.length === 1 || !(await unless([...UNPROCESSABLE, 404], request()))) refused.push(...comment.findings);
+    if (comments.length === 1 || !(await ignoringStatus([...UNPROCESSABLE, 404], request())))
+      refused.push(...comment.findings);
   }
   if (refused.length > 0 || listed.length > 0) await review([], [...refused, ...listed]);
 }

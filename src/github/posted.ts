@@ -1,5 +1,5 @@
 import type { Repository } from "./client.js";
-import { unless } from "./errors.js";
+import { ignoringStatus } from "./errors.js";
 import { type Marker, readMarker } from "./markers.js";
 
 /** Who we are to GitHub. A marker in anyone else's comment means nothing. */
@@ -79,7 +79,10 @@ export async function listOwnReviews(
   const own = relevant.filter(({ user }) => user?.login === login);
   // A person who runs the command with their own token may be drafting a review of their own.
   for (const { id } of own.filter(({ state, user }) => state === "PENDING" && user?.type !== "User")) {
-    await unless([404], octokit.rest.pulls.deletePendingReview({ ...name, pull_number: number, review_id: id }));
+    await ignoringStatus(
+      [404],
+      octokit.rest.pulls.deletePendingReview({ ...name, pull_number: number, review_id: id }),
+    );
   }
   return own.filter(({ state }) => state !== "PENDING").map(({ id, body }) => ({ id, rows: body.split(/\r?\n/) }));
 }

@@ -1,7 +1,7 @@
 import { messageOf } from "../data/words.js";
 import type { Repository } from "./client.js";
 import { type ChangedFile, Diff } from "./diff.js";
-import { REFUSED, unless } from "./errors.js";
+import { ignoringStatus, REFUSED } from "./errors.js";
 
 export interface Pull {
   number: number;
@@ -60,7 +60,7 @@ export async function getPull({ octokit, name }: Repository, number: number): Pr
 
 /** GitHub leaves out pull requests from forks here. */
 export async function pullsOfCommit({ octokit, name }: Repository, sha: string): Promise<Pull[]> {
-  const response = await unless(
+  const response = await ignoringStatus(
     REFUSED,
     octokit.rest.repos.listPullRequestsAssociatedWithCommit({ ...name, commit_sha: sha, per_page: 100 }),
   );
@@ -74,7 +74,7 @@ export async function listOpenPulls({ octokit, name }: Repository): Promise<Pull
 /** Where GitHub refuses the list, as for a huge diff, the files that a comparison gave must do. */
 export async function getDiff({ octokit, name }: Repository, number: number, compared: ChangedFile[]): Promise<Diff> {
   const files = octokit.paginate(octokit.rest.pulls.listFiles, { ...name, pull_number: number, per_page: 100 });
-  return new Diff((await unless(REFUSED, files)) ?? compared);
+  return new Diff((await ignoringStatus(REFUSED, files)) ?? compared);
 }
 
 export async function whoLabelled(
@@ -82,7 +82,7 @@ export async function whoLabelled(
   number: number,
   label: string,
 ): Promise<string | undefined> {
-  const events = await unless(
+  const events = await ignoringStatus(
     REFUSED,
     octokit.paginate(octokit.rest.issues.listEvents, { ...name, issue_number: number, per_page: 100 }),
   );
@@ -105,11 +105,11 @@ const MAX_COMPARED_FILES = 300;
 /** This comes with status 422 or 500. */
 const DIFF_TOO_LARGE = /diff is taking too long/i;
 
-export type Change = Pick<Pull, "baseRef" | "baseSha" | "headSha" | "changedFiles"> & { isOpen?: boolean };
+export type CommitRange = Pick<Pull, "baseRef" | "baseSha" | "headSha" | "changedFiles"> & { isOpen?: boolean };
 
 export async function compare(
   { octokit, name }: Repository,
-  { baseRef, baseSha, headSha, changedFiles, isOpen = true }: Change,
+  { baseRef, baseSha, headSha, changedFiles, isOpen = true }: CommitRange,
 ): Promise<Comparison> {
   const from = async (base: string) => {
     const query = { ...name, basehead: `${base}...${headSha}`, per_page: 1 };
@@ -122,7 +122,7 @@ export async function compare(
       return { ...data, files: undefined };
     }
   };
-  const current = await unless([404], from(baseRef));
+  const current = await ignoringStatus([404], from(baseRef));
   // Once the head is merged, only the earlier tip shows what it changed.
   const isMerged = !isOpen && current?.merge_base_commit.sha === headSha;
   const data = current && !isMerged ? current : await from(baseSha);
@@ -139,7 +139,7 @@ export async function readFile(
   path: string,
   ref?: string,
 ): Promise<string | undefined> {
-  const data = (await unless([404], octokit.rest.repos.getContent({ ...name, path, ref })))?.data;
+  const data = (await ignoringStatus([404], octokit.rest.repos.getContent({ ...name, path, ref })))?.data;
   return data && !Array.isArray(data) && data.type === "file"
     ? Buffer.from(data.content, "base64").toString()
     : undefined;

@@ -1,8 +1,8 @@
 import { posix } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { groupBy } from "../data/collections.js";
-import { type Content, decode, type Snapshot } from "../sources/snapshot.js";
-import { isCandidate, type Trait, traitsOf } from "../sources/traits.js";
+import { type Content, decode, type Snapshot } from "../repo/snapshot.js";
+import { isCandidate, type Trait, traitsOf } from "../repo/traits.js";
 import type { Cache, Listing } from "./cache.js";
 import type { Repository } from "./client.js";
 import { downloadArchive, downloadBlob, streamBlob } from "./download.js";

@@ -1,5 +1,5 @@
 import type { Repository } from "./client.js";
-import { REFUSED, unless } from "./errors.js";
+import { ignoringStatus, REFUSED } from "./errors.js";
 
 export interface Thread {
   id: string;
@@ -37,7 +37,7 @@ async function ask<Answer>(
   variables: Record<string, unknown>,
 ): Promise<Answer | undefined> {
   try {
-    return await unless(REFUSED, octokit.graphql<Answer>(query, variables));
+    return await ignoringStatus(REFUSED, octokit.graphql<Answer>(query, variables));
   } catch (error) {
     const { errors } = error as { errors?: { type?: string }[] };
     if (errors?.every(({ type = "" }) => REFUSALS.includes(type))) return undefined;

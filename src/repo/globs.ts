@@ -1,4 +1,5 @@
 import picomatch from "picomatch";
+import { folderOf } from "./paths.js";
 
 export const isExclusion = (glob: string): boolean => glob.startsWith("!");
 
@@ -16,3 +17,21 @@ export function matcher(globs: readonly string[], selects: "folders" | "files" =
   const isMatch = picomatch(included, { dot: true, ignore: patterns(true).flatMap(withContents) });
   return (path) => path !== "" && isMatch(path);
 }
+
+const MAX_WILDCARDS = 8;
+
+/** A glob that the repository supplies. One with so many wildcards that matching could be slow matches nothing. */
+export function globTest(glob: string, starCrossesFolders = false): (path: string) => boolean {
+  const alternatives = glob.split(",");
+  const isTame = glob.length < 2000 && alternatives.every((part) => (part.match(/\*+/g)?.length ?? 0) <= MAX_WILDCARDS);
+  if (glob === "" || !isTame) return () => false;
+  const options = { dot: true, noextglob: true, nonegate: true };
+  // picomatch reads `{a}` and parentheses differently from the glob libraries of Go.
+  const plain = glob.replace(/\{([^{},]*)\}/g, "$1").replace(/[()|]/g, "\\$&");
+  const flat = (text: string): string => (starCrossesFolders ? text.replaceAll("/", "\u0001") : text);
+  const isMatch = picomatch(flat(plain || glob), options);
+  return (path) => isMatch(flat(path));
+}
+
+/** The folder that holds all that a glob can match. */
+export const fixedFolderOf = (glob: string): string => folderOf(glob.split(/[*?[{]/, 1).join(""));

@@ -10,6 +10,7 @@ import {
   SEVERITY_RANK,
   type VersionInForce,
 } from "../data/result.js";
+import { isRule } from "../data/rule-ids.js";
 import { code, counted, listed } from "../data/words.js";
 
 const MAX_NAMED_DEPLOYMENTS = 5;
@@ -27,8 +28,9 @@ export function tally(findings: readonly Finding[]): string[] {
 }
 
 /** The findings that stand for entries of `notChecked` are counted there. */
-export const isListed = ({ rule, severity }: Finding): boolean =>
-  rule !== "source/not-checked" && (rule !== "helm/no-ray-by-default" || severity !== "notice");
+export const isListed = (finding: Finding): boolean =>
+  !isRule(finding, "source/not-checked") &&
+  !(isRule(finding, "helm/no-ray-by-default") && finding.severity === "notice");
 
 export function headline({ findings, checked, notChecked }: CheckResult): string {
   const counts = tally(findings.filter((finding) => finding.introduced && isListed(finding)));

@@ -1,43 +1,199 @@
-import { chartRules } from "./chart/index.js";
-import { editRules } from "./edit/index.js";
-import { jobRules } from "./job/index.js";
-import { kueueRules } from "./kueue/index.js";
-import { operatorRules } from "./operator/index.js";
-import { podRules } from "./pod/index.js";
-import { rayRules } from "./ray/index.js";
-import { renderRules } from "./render/index.js";
-import { schedulerRules } from "./scheduler/index.js";
-import { schemaRules } from "./schema/index.js";
-import { serveRules } from "./serve/index.js";
-import { serviceRules } from "./service/index.js";
-import { yunikornRules } from "./yunikorn/index.js";
-import { operatorLabels } from "./labels/operator-labels.js";
-import { resourceNames } from "./names/resource-names.js";
+import { autoscalerInput } from "./autoscaler/input.js";
+import { autoscalerSetup } from "./autoscaler/setup.js";
+import { capacityAccelerators } from "./capacity/accelerators.js";
+import { capacityPlacement } from "./capacity/placement.js";
+import { capacityRequests } from "./capacity/requests.js";
+import { chartValues } from "./chart/values.js";
+import { clusterAutoscaling } from "./cluster/autoscaling.js";
+import { clusterBuiltObjects } from "./cluster/built-objects.js";
+import { clusterEmbeddedStorage } from "./cluster/embedded-storage.js";
+import { clusterFaultTolerance } from "./cluster/fault-tolerance.js";
+import { clusterFeatures } from "./cluster/features.js";
+import { clusterGroups } from "./cluster/groups.js";
+import { clusterHeadPorts } from "./cluster/head-ports.js";
+import { clusterHistoryServer } from "./cluster/history-server.js";
+import { clusterNetwork } from "./cluster/network.js";
+import { clusterOverridden } from "./cluster/overridden.js";
+import { clusterReplicas } from "./cluster/replicas.js";
+import { clusterSwitches } from "./cluster/switches.js";
+import { cronJobs } from "./cron/cron-jobs.js";
+import { deployers } from "./deploy/deployers.js";
+import { editClusterObjects } from "./edit/cluster-objects.js";
+import { editClusterPods } from "./edit/cluster-pods.js";
+import { editJob } from "./edit/job.js";
+import { editRefused } from "./edit/refused.js";
+import { editService } from "./edit/service.js";
+import { envPackages } from "./env/packages.js";
+import { envSources } from "./env/sources.js";
+import { envStructure } from "./env/structure.js";
+import { helmOwnCharts } from "./helm/own-charts.js";
+import { jobDeletion } from "./job/deletion.js";
+import { jobLifecycle } from "./job/lifecycle.js";
+import { jobSelector } from "./job/selector.js";
+import { jobSubmission } from "./job/submission.js";
+import { kueueAutoscaling } from "./kueue/autoscaling.js";
+import { kueueClusterEdits } from "./kueue/cluster-edits.js";
+import { kueueJobs } from "./kueue/jobs.js";
+import { kueueLabelEdits } from "./kueue/label-edits.js";
+import { kueueLabels } from "./kueue/labels.js";
+import { kueuePodSets } from "./kueue/pod-sets.js";
+import { kueueTopology } from "./kueue/topology.js";
+import { kueueUnreadKeys } from "./kueue/unread-keys.js";
+import { kustomizeOverlays } from "./kustomize/overlays.js";
+import { labelsOperatorLabels } from "./labels/operator-labels.js";
+import { namesResourceNames } from "./names/resource-names.js";
+import { podContainers } from "./pod/containers.js";
+import { podDevices } from "./pod/devices.js";
+import { podEnv } from "./pod/env.js";
+import { podMetadata } from "./pod/metadata.js";
+import { podMounts } from "./pod/mounts.js";
+import { podPlacement } from "./pod/placement.js";
+import { podPorts } from "./pod/ports.js";
+import { podProbes } from "./pod/probes.js";
+import { podResources } from "./pod/resources.js";
+import { podSecurity } from "./pod/security.js";
+import { podSettings } from "./pod/settings.js";
+import { podSharedResources } from "./pod/shared-resources.js";
+import { podStalls } from "./pod/stalls.js";
+import { podSubmitter } from "./pod/submitter.js";
+import { podVolumes } from "./pod/volumes.js";
+import { rayAddresses } from "./ray/addresses.js";
+import { rayCommands } from "./ray/commands.js";
+import { rayFileSystem } from "./ray/file-system.js";
+import { rayOffers } from "./ray/offers.js";
+import { rayPorts } from "./ray/ports.js";
+import { rayProbes } from "./ray/probes.js";
+import { raySizes } from "./ray/sizes.js";
+import { rayStartParams } from "./ray/start-params.js";
+import { rayStartQuoting } from "./ray/start-quoting.js";
+import { rayVariables } from "./ray/variables.js";
+import { rayVersions } from "./ray/versions.js";
 import type { Rule, RuleTable } from "./rule.js";
+import { schedulerGangLabel } from "./scheduler/gang-label.js";
+import { schedulerQueues } from "./scheduler/queues.js";
+import { schedulerStalls } from "./scheduler/stalls.js";
+import { schemaFieldValues } from "./schema/field-values.js";
+import { schemaMetadata } from "./schema/metadata.js";
+import { schemaNulls } from "./schema/nulls.js";
+import { schemaStructure } from "./schema/structure.js";
+import { serveApplications } from "./serve/applications.js";
+import { serveConfigStructure } from "./serve/config-structure.js";
+import { servePorts } from "./serve/ports.js";
+import { serveProxies } from "./serve/proxies.js";
+import { serveReplicaResources } from "./serve/replica-resources.js";
+import { serveScaling } from "./serve/scaling.js";
+import { serviceFields } from "./service/fields.js";
+import { serviceUpgrades } from "./service/upgrades.js";
 import { settingsFile } from "./settings/settings-file.js";
-import { readingFiles } from "./source/reading-files.js";
+import { sourceReadingFiles } from "./source/reading-files.js";
+import { submitEntrypoint } from "./submit/entrypoint.js";
+import { submitterPod } from "./submit/submitter-pod.js";
+import { submitterSetup } from "./submit/submitter-setup.js";
+import { svcPorts } from "./svc/ports.js";
+import { svcServices } from "./svc/services.js";
+import { yunikornConflicts } from "./yunikorn/conflicts.js";
+import { yunikornGangs } from "./yunikorn/gangs.js";
+import { yunikornKeys } from "./yunikorn/keys.js";
 
-/** In order of precedence: of two errors on one field, the earlier is reported. */
-export const RULE_TABLES: RuleTable[] = [
-  readingFiles,
-  settingsFile,
-  ...schemaRules,
-  resourceNames,
-  operatorLabels,
-  ...operatorRules,
-  ...jobRules,
-  ...serviceRules,
-  ...podRules,
-  ...kueueRules,
-  ...yunikornRules,
-  ...schedulerRules,
-  ...rayRules,
-  ...serveRules,
-  ...editRules,
-  ...chartRules,
-  ...renderRules,
-];
+/** By path under `src/rules/` and `docs/rules/`, in order of precedence: of two errors on one field, the earlier is reported. */
+export const RULE_TABLES: Record<string, RuleTable> = {
+  "source/reading-files": sourceReadingFiles,
+  "settings/settings-file": settingsFile,
+  "schema/structure": schemaStructure,
+  "schema/field-values": schemaFieldValues,
+  "schema/nulls": schemaNulls,
+  "schema/metadata": schemaMetadata,
+  "names/resource-names": namesResourceNames,
+  "labels/operator-labels": labelsOperatorLabels,
+  "cluster/groups": clusterGroups,
+  "cluster/replicas": clusterReplicas,
+  "cluster/autoscaling": clusterAutoscaling,
+  "cluster/features": clusterFeatures,
+  "cluster/fault-tolerance": clusterFaultTolerance,
+  "cluster/embedded-storage": clusterEmbeddedStorage,
+  "cluster/network": clusterNetwork,
+  "cluster/history-server": clusterHistoryServer,
+  "cluster/head-ports": clusterHeadPorts,
+  "cluster/built-objects": clusterBuiltObjects,
+  "cluster/overridden": clusterOverridden,
+  "cluster/switches": clusterSwitches,
+  "job/selector": jobSelector,
+  "job/lifecycle": jobLifecycle,
+  "job/submission": jobSubmission,
+  "job/deletion": jobDeletion,
+  "cron/cron-jobs": cronJobs,
+  "service/fields": serviceFields,
+  "service/upgrades": serviceUpgrades,
+  "pod/containers": podContainers,
+  "pod/resources": podResources,
+  "pod/shared-resources": podSharedResources,
+  "pod/volumes": podVolumes,
+  "pod/mounts": podMounts,
+  "pod/ports": podPorts,
+  "pod/env": podEnv,
+  "pod/probes": podProbes,
+  "pod/security": podSecurity,
+  "pod/placement": podPlacement,
+  "pod/settings": podSettings,
+  "pod/metadata": podMetadata,
+  "pod/submitter": podSubmitter,
+  "svc/services": svcServices,
+  "svc/ports": svcPorts,
+  "pod/stalls": podStalls,
+  "pod/devices": podDevices,
+  "kueue/labels": kueueLabels,
+  "kueue/unread-keys": kueueUnreadKeys,
+  "kueue/autoscaling": kueueAutoscaling,
+  "kueue/pod-sets": kueuePodSets,
+  "kueue/jobs": kueueJobs,
+  "kueue/topology": kueueTopology,
+  "kueue/label-edits": kueueLabelEdits,
+  "kueue/cluster-edits": kueueClusterEdits,
+  "yunikorn/conflicts": yunikornConflicts,
+  "yunikorn/keys": yunikornKeys,
+  "yunikorn/gangs": yunikornGangs,
+  "scheduler/stalls": schedulerStalls,
+  "scheduler/gang-label": schedulerGangLabel,
+  "scheduler/queues": schedulerQueues,
+  "ray/commands": rayCommands,
+  "ray/start-params": rayStartParams,
+  "ray/start-quoting": rayStartQuoting,
+  "ray/file-system": rayFileSystem,
+  "ray/variables": rayVariables,
+  "ray/addresses": rayAddresses,
+  "ray/ports": rayPorts,
+  "ray/probes": rayProbes,
+  "ray/sizes": raySizes,
+  "ray/offers": rayOffers,
+  "ray/versions": rayVersions,
+  "autoscaler/input": autoscalerInput,
+  "autoscaler/setup": autoscalerSetup,
+  "submit/entrypoint": submitEntrypoint,
+  "submit/submitter-pod": submitterPod,
+  "submit/submitter-setup": submitterSetup,
+  "serve/config-structure": serveConfigStructure,
+  "serve/applications": serveApplications,
+  "serve/scaling": serveScaling,
+  "capacity/requests": capacityRequests,
+  "serve/replica-resources": serveReplicaResources,
+  "serve/proxies": serveProxies,
+  "serve/ports": servePorts,
+  "env/structure": envStructure,
+  "env/sources": envSources,
+  "env/packages": envPackages,
+  "capacity/placement": capacityPlacement,
+  "capacity/accelerators": capacityAccelerators,
+  "edit/refused": editRefused,
+  "edit/cluster-pods": editClusterPods,
+  "edit/cluster-objects": editClusterObjects,
+  "edit/job": editJob,
+  "edit/service": editService,
+  "chart/values": chartValues,
+  "deploy/deployers": deployers,
+  "helm/own-charts": helmOwnCharts,
+  "kustomize/overlays": kustomizeOverlays,
+};
 
 export const RULES: ReadonlyMap<string, Rule> = new Map(
-  RULE_TABLES.flatMap(({ rules }) => rules.map((rule) => [rule.id, rule] as const)),
+  Object.values(RULE_TABLES).flatMap(({ rules }) => rules.map((rule) => [rule.id, rule] as const)),
 );

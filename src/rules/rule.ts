@@ -1,27 +1,17 @@
-import type { BarePod } from "../api/admit.js";
-import type { Environment } from "../api/environment.js";
-import type { JobSpec } from "../api/schema/job-spec.js";
-import type { RayResource } from "../api/schema/kinds.js";
-import type { Schema } from "../api/schema/node.js";
-import type { ServiceSpec } from "../api/schema/service-spec.js";
-import type { Fault } from "../api/schema/validate.js";
-import type { Cluster, Group, Pod, PodContainer } from "../api/views.js";
 import type { Change } from "../data/change.js";
+import type { Ref } from "../data/ref.js";
 import type { Severity } from "../data/result.js";
 import type { Path, Scalar, Value, ValueMap } from "../data/value.js";
+import type { Environment } from "../model/environment.js";
+import type { BarePod } from "../model/kuberay/admit.js";
+import type { JobSpec } from "../model/kuberay/schema/job-spec.js";
+import type { RayResource } from "../model/kuberay/schema/kinds.js";
+import type { ServiceSpec } from "../model/kuberay/schema/service-spec.js";
+import type { Cluster, Group, Pod, PodContainer, ResourceView } from "../model/kuberay/views.js";
+import type { Schema } from "../model/kubernetes/schema/schema.js";
+import type { Fault } from "../model/kubernetes/schema/validate.js";
 
-/** A field, named from any object inside the resource. The field itself need not exist. */
-export interface Ref {
-  /** Undefined for the resource itself. */
-  owner?: object;
-  keys: Path;
-}
-
-export const at = (owner: object, ...keys: Path): Ref => ({ owner, keys });
-export const atPath = (keys: Path): Ref => ({ keys });
-export const under = (ref: Ref, ...keys: Path): Ref => ({ owner: ref.owner, keys: [...ref.keys, ...keys] });
-
-export interface Remedy<Target = Ref> {
+export interface RuleFix<Target = Ref> {
   /** Imperative, without a full stop: "Quote the value". */
   title: string;
   /** True only where it cannot change what the author meant. */
@@ -34,8 +24,8 @@ export const remove = (ref: Ref): Change<Ref> => ({ op: "remove", at: ref });
 export const rename = (ref: Ref, key: string): Change<Ref> => ({ op: "rename", at: ref, key });
 export const move = (ref: Ref, to: Ref): Change<Ref> => ({ op: "move", at: ref, to });
 export const quote = (ref: Ref): Change<Ref> => ({ op: "quote", at: ref });
-export const safeFix = (title: string, ...changes: Change<Ref>[]): Remedy => ({ title, safe: true, changes });
-export const unsafeFix = (title: string, ...changes: Change<Ref>[]): Remedy => ({ title, safe: false, changes });
+export const safeFix = (title: string, ...changes: Change<Ref>[]): RuleFix => ({ title, safe: true, changes });
+export const unsafeFix = (title: string, ...changes: Change<Ref>[]): RuleFix => ({ title, safe: false, changes });
 
 export interface Report {
   at: Ref;
@@ -45,7 +35,7 @@ export interface Report {
   severity?: Severity;
   /** The first KubeRay release that refuses it. On an earlier one it becomes a warning about the upgrade. */
   refusedFrom?: string;
-  fix?: Remedy;
+  fix?: RuleFix;
   /** The other fields that make it a fault. Where only one of those changed, the comment goes there. */
   also?: { at: Ref; message: string }[];
   /** What makes it a different finding when it changes. By default the field's value, if that is a scalar. */
@@ -58,11 +48,8 @@ export type Embedded =
   /** `error` completes "It cannot be read:". */
   | { error: string; at: Ref };
 
-export interface Context extends Environment {
-  resource: RayResource;
+export interface Context extends ResourceView {
   schema: Schema;
-  job?: JobSpec;
-  cluster?: Cluster;
   /** Undefined where the field is absent, or is a template that only its engine can read. */
   embedded: (ref: Ref) => Embedded | undefined;
   /** The field as it is written: without defaults, with nulls, and with `Unknown` for placeholders. */
@@ -139,8 +126,6 @@ export interface Rule extends Hooks {
 
 /** The rules of one file, which share a page of the manual. */
 export interface RuleTable {
-  /** The page's file name, without its extension. */
-  page: string;
   title: string;
   rules: Rule[];
 }

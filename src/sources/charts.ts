@@ -1,11 +1,11 @@
 // Which chart a release names, and who renders it.
 import { stringAt } from "../data/value.js";
 import { code } from "../data/words.js";
-import type { Release } from "./deployers.js";
-import { folderOf, inFolder, lastPartOf, resolvePath } from "./repository-paths.js";
+import { folderOf, inFolder, lastPartOf, resolvePath } from "../repo/paths.js";
+import type { Tree } from "../repo/tree.js";
+import type { HelmRelease } from "./deployers.js";
 import { allRewritten } from "./rewrites.js";
-import { type Deployment, type Loaded, nothingLoaded } from "./source.js";
-import type { Tree } from "./tree.js";
+import { type Loaded, nothingLoaded, type Target } from "./source.js";
 
 export const RAY_CLUSTER = "ray-cluster";
 
@@ -34,7 +34,7 @@ export class ChartCatalog {
   }
 
   /** A chart of a Helm repository or registry. Undefined where it has nothing to do with Ray. */
-  named(reference: string, version: string | undefined, repository = ""): Release["chart"] | undefined {
+  named(reference: string, version: string | undefined, repository = ""): HelmRelease["chart"] | undefined {
     const name = lastPartOf(reference);
     const folder = repository.includes("ray-project") ? undefined : this.own.get(name);
     if (folder !== undefined) return { folder };
@@ -48,7 +48,7 @@ export class ChartCatalog {
 }
 
 /** Renders a release of a chart that is not in the tree. Only `ray-cluster` can be, and only Ray charts are listed. */
-export async function renderChart(release: Release, tree: Tree): Promise<Loaded> {
+export async function renderChart(release: HelmRelease, tree: Tree): Promise<Loaded> {
   const { chart, place } = release;
   if (!("name" in chart) || !(release.isListed ?? isRayChartName(chart.name))) return nothingLoaded();
   if (chart.name === RAY_CLUSTER)
@@ -58,7 +58,7 @@ export async function renderChart(release: Release, tree: Tree): Promise<Loaded>
   return { ...nothingLoaded(), unchecked: [{ place, reason }] };
 }
 
-export function releaseDeployment(release: Release): Deployment {
+export function releaseTarget(release: HelmRelease): Target {
   const { id, root, label, delivery } = release;
   const inputs = [...new Set([root, ...release.inputs, ...(delivery ? [delivery.place.file] : [])])];
   return {

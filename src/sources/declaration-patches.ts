@@ -1,15 +1,15 @@
 // An overlay's patches on an Application or a HelmRelease, without which its values are not the deployed ones.
-import { groupBy, remembered, uniqueBy } from "../data/collections.js";
+import { getOrCreate, groupBy, uniqueBy } from "../data/collections.js";
 import { childOf, isMap, listAt, stringAt, Unknown, type Value, valueAt } from "../data/value.js";
+import type { WrittenOrigin } from "../repo/origin.js";
+import { folderOf, resolvePath } from "../repo/paths.js";
+import type { Tree } from "../repo/tree.js";
 import { splitDocuments } from "../yaml/document.js";
 import type { Address, Declaration, Overlay } from "./declarations.js";
 import type { ValuesLayer } from "./deployers.js";
-import { folderOf, resolvePath } from "./repository-paths.js";
-import type { Tree } from "./tree.js";
-import { type Assignment, assignedLayer } from "./values/assignments.js";
+import { assignedLayer, type Assignment } from "./values/assignments.js";
 import { originAt } from "./values/layers.js";
 import { mergeLayers } from "./values/merge.js";
-import type { WrittenOrigin } from "./yaml-file.js";
 
 const MAX_OVERLAYS = 200;
 const MAX_DEPTH = 30;
@@ -201,7 +201,7 @@ export class Overlays {
   private async patchesOn(declaration: Declaration, { components, patches }: Layering): Promise<Patch[]> {
     const aimed: Patch[] = [];
     for (const patch of [...components.flatMap((folder) => this.byFolder.get(folder)?.patches ?? []), ...patches]) {
-      const contents = await remembered(this.contents, patch, () => contentsOf(patch, this.tree));
+      const contents = await getOrCreate(this.contents, patch, () => contentsOf(patch, this.tree));
       if (contents.some(({ value }) => isAimedAt(declaration, patch, value))) aimed.push(patch);
     }
     return aimed;

@@ -1,13 +1,14 @@
 // An Application, a HelmRelease or the like: an object that says how something else is deployed.
 import type { Place } from "../data/place.js";
 import { isMap, listAt, type Path, stringAt, Unknown, type Value, valueAt, type ValueMap } from "../data/value.js";
-import { isPlaceholder } from "../yaml/placeholders.js";
+import type { WrittenOrigin } from "../repo/origin.js";
+import { isPlaceholder } from "../repo/placeholders.js";
+import type { Tree } from "../repo/tree.js";
+import type { YamlFile } from "../repo/yaml-file.js";
 import type { Values, ValuesLayer } from "./deployers.js";
-import type { Tree } from "./tree.js";
 import { duplicateKeys } from "./unreadable.js";
 import { combineValues, faultOf, inlineValues, originAt, uncheckedValues } from "./values/layers.js";
 import { mergeLayers, writerOf } from "./values/merge.js";
-import type { WrittenOrigin, YamlFile } from "./yaml-file.js";
 
 const AIMED_AT_RAY = /Ray(?:Cluster|Job|Service|CronJob)\b|"(?:kind":"Ray|group":"ray\.io")/;
 
@@ -114,7 +115,7 @@ export class Declaration {
     const current = (file && Declaration.at(file, this.address)) ?? this;
     const values = await read(this.overlay ? await current.patchedBy(this.overlay, tree) : current);
     const duplicates = document ? duplicateKeys(this.address.file, document) : [];
-    return { ...values, problems: [...duplicates, ...values.problems] };
+    return { ...values, diagnostics: [...duplicates, ...values.diagnostics] };
   }
 }
 

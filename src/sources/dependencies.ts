@@ -1,14 +1,14 @@
 // Remote Ray charts that one of the repository's own charts depends on.
-import { groupBy, remembered } from "../data/collections.js";
+import { getOrCreate, groupBy } from "../data/collections.js";
 import { startOf } from "../data/place.js";
 import { isMap, listAt, stringAt, Unknown, type Value, valueAt, type ValueMap } from "../data/value.js";
+import { folderOf, inFolder, lastPartOf } from "../repo/paths.js";
+import type { Tree } from "../repo/tree.js";
 import type { ChartCatalog } from "./charts.js";
 import { textAt } from "./declarations.js";
-import type { Release, Values, ValuesLayer } from "./deployers.js";
+import type { HelmRelease, Values, ValuesLayer } from "./deployers.js";
 import { type Chart, CHART_FILE, type Dependency, readChart, REQUIREMENTS_FILE, VALUES_FILE } from "./helm/charts.js";
 import { misplacedValues } from "./misplaced-values.js";
-import { folderOf, inFolder, lastPartOf } from "./repository-paths.js";
-import type { Tree } from "./tree.js";
 import { combineValues, fileValues, layersUnder, noValues } from "./values/layers.js";
 import { mergeLayers } from "./values/merge.js";
 
@@ -18,7 +18,7 @@ const MAX_INSTALLATIONS = 2000;
 const MAX_DEPTH = 5;
 
 /** One way in which a chart is installed. */
-interface Installation extends Omit<Release, "chart"> {
+interface Installation extends Omit<HelmRelease, "chart"> {
   /** Nothing in the repository installs it, so it has only the charts' own values. */
   isUndeployed?: true;
 }
@@ -58,10 +58,10 @@ async function valuesUnder(tree: Tree, parent: Chart, { key, declared }: Depende
   // A fix for one release belongs in that release's values, so these come last even where they are empty.
   const all = combineValues([own, given]);
   const isOff = all.unchecked.length === 0 && isDisabled(declared?.entry ?? {}, mergeLayers(all.layers));
-  const problems = [...all.problems, ...(await misplacedValues(tree, parent, all.layers))];
+  const diagnostics = [...all.diagnostics, ...(await misplacedValues(tree, parent, all.layers))];
   // A null in the parent's own values deletes a default on Helm 3. Helm 4 ignores it unless the release has values.
   const layers = [...layersWithUnknown(null, layersUnder(own.layers, key)), ...layersUnder(given.layers, key)];
-  return { ...all, problems, layers, isDisabled: isOff || given.isDisabled };
+  return { ...all, diagnostics, layers, isDisabled: isOff || given.isDisabled };
 }
 
 function installationUnder(parent: Installation, chart: Chart, dependency: Dependency): Installation {
@@ -91,14 +91,14 @@ class DependencySearch {
 
   constructor(
     private readonly tree: Tree,
-    private readonly deployed: ReadonlyMap<string | undefined, Release[]>,
+    private readonly deployed: ReadonlyMap<string | undefined, HelmRelease[]>,
     /** The folders of the charts that have a `file:` dependency, by the last part of its path. */
     private readonly linkers: ReadonlyMap<string, { folder: string }[]>,
   ) {}
 
-  async releasesOf(folder: string, catalog: ChartCatalog): Promise<Release[]> {
+  async releasesOf(folder: string, catalog: ChartCatalog): Promise<HelmRelease[]> {
     const parent = await this.chartIn(folder);
-    const releases: Release[] = [];
+    const releases: HelmRelease[] = [];
     for (const dependency of parent.dependencies) {
       const { name, key, declared } = dependency;
       const repository = stringAt(declared?.entry, ["repository"]) ?? "";
@@ -120,7 +120,7 @@ class DependencySearch {
 
   /** Each release of a chart and of the charts that hold it, or else the chart with its own values. */
   private installationsOf(folder: string, depth: number): Promise<Installation[]> {
-    return remembered(this.known, `${depth} ${folder}`, async () => {
+    return getOrCreate(this.known, `${depth} ${folder}`, async () => {
       const found: Installation[] = [...(this.deployed.get(folder) ?? [])];
       for (const holder of depth < MAX_DEPTH ? await this.possibleHoldersOf(folder) : []) {
         for (const dependency of holder.dependencies.filter((own) => own.folder === folder)) {
@@ -153,12 +153,12 @@ class DependencySearch {
   }
 
   private chartIn(folder: string): Promise<Chart> {
-    return remembered(this.charts, folder, () => readChart(this.tree, folder));
+    return getOrCreate(this.charts, folder, () => readChart(this.tree, folder));
   }
 }
 
 /** In a chart that nothing here deploys, an empty default is for whoever installs it to fill in. */
-function leftToInstaller(release: Release): Release {
+function leftToInstaller(release: HelmRelease): HelmRelease {
   return {
     ...release,
     async values(tree) {
@@ -171,9 +171,9 @@ function leftToInstaller(release: Release): Release {
 /** A release for each such dependency, in each way that its parent is installed. */
 export async function dependencyReleases(
   tree: Tree,
-  releases: readonly Release[],
+  releases: readonly HelmRelease[],
   catalog: ChartCatalog,
-): Promise<Release[]> {
+): Promise<HelmRelease[]> {
   const lists = (await tree.withTrait("chart")).map((path) => {
     const separate = inFolder(folderOf(path), REQUIREMENTS_FILE);
     return tree.has(separate) ? separate : path;

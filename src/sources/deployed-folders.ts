@@ -1,15 +1,15 @@
 import { groupBy, uniqueBy } from "../data/collections.js";
+import { folderOf, foldersAbove, inFolder } from "../repo/paths.js";
 import type { DeployedDirectory, DeployedFolder } from "./deployers.js";
-import { folderOf, foldersAbove, inFolder } from "./repository-paths.js";
 import { mergeRewrites } from "./rewrites.js";
-import { type Deployment, nothingLoaded } from "./source.js";
+import { nothingLoaded, type Target } from "./source.js";
 
 /** A file that several tools deploy must suit the strictest. */
 const strictness = ({ delivery, substitutes }: DeployedFolder): number =>
   (delivery.apply === "server-side" ? 4 : 0) + (delivery.selfHeal ? 2 : 0) + (substitutes ? 1 : 0);
 
 /** The resources in a folder are checked as the folder has them, so its deployer's own patches are listed. */
-export function unappliedPatches(directories: readonly DeployedDirectory[]): Deployment[] {
+export function unappliedPatches(directories: readonly DeployedDirectory[]): Target[] {
   const places = directories.flatMap(({ rayPatches }) => rayPatches);
   const reason =
     "a patch in an Application or a Flux Kustomization is not applied; one in a `kustomization.yaml` would be";

@@ -1,11 +1,11 @@
 // What Argo CD, Flux and the settings say is deployed, in the terms that the renderers take.
-import type { Delivery } from "../api/environment.js";
 import type { Place } from "../data/place.js";
 import type { Unknown, ValueMap } from "../data/value.js";
+import type { Delivery } from "../model/environment.js";
+import type { WrittenOrigin } from "../repo/origin.js";
+import type { Tree } from "../repo/tree.js";
 import type { Rewrites } from "./rewrites.js";
-import type { Problem, Unchecked } from "./source.js";
-import type { Tree } from "./tree.js";
-import type { WrittenOrigin } from "./yaml-file.js";
+import type { SourceDiagnostic, Unchecked } from "./source.js";
 
 /** An entry of the settings' `helm` key. */
 export interface HelmSetting {
@@ -30,7 +30,7 @@ export interface Values {
   layers: ValuesLayer[];
   /** Some values lie outside the tree, so any key that the layers leave out may be set. */
   incomplete?: boolean;
-  problems: Problem[];
+  diagnostics: SourceDiagnostic[];
   /** Where this holds anything, the release is not rendered. */
   unchecked: Unchecked[];
   /** What is left unchecked although the release is rendered. */
@@ -40,7 +40,7 @@ export interface Values {
 }
 
 /** A chart with the values that it is really deployed with. */
-export interface Release {
+export interface HelmRelease {
   id: string;
   root: string;
   label?: string;
@@ -87,7 +87,7 @@ export interface DeployedDirectory extends DeployedFolder {
 export type RayFolderTest = (from: string, path: string) => boolean;
 
 export interface Declared {
-  releases: Release[];
+  releases: HelmRelease[];
   directories: DeployedDirectory[];
   /** The values files of remote charts that have nothing to do with Ray. */
   unrelatedValues: string[];

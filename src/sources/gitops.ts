@@ -1,5 +1,7 @@
 // What the Argo CD and Flux objects of a tree deploy.
 import { groupBy } from "../data/collections.js";
+import { foldersAbove, lastPartOf, resolvePath } from "../repo/paths.js";
+import type { Tree } from "../repo/tree.js";
 import type { YamlDocument } from "../yaml/document.js";
 import { deployedByArgo } from "./argo/index.js";
 import { type ChartCatalog, isRayChartName } from "./charts.js";
@@ -9,9 +11,7 @@ import type { Declared, RayFolderTest } from "./deployers.js";
 import { directoriesOfFlux } from "./flux/directories.js";
 import { releaseOfFlux } from "./flux/releases.js";
 import { ValuesHolders } from "./flux/values-holders.js";
-import { foldersAbove, lastPartOf, resolvePath } from "./repository-paths.js";
-import { type Deployment, nothingLoaded, type Unchecked } from "./source.js";
-import type { Tree } from "./tree.js";
+import { nothingLoaded, type Target, type Unchecked } from "./source.js";
 import { faultOf } from "./values/layers.js";
 
 /** An object without any of these names neither a Ray chart nor anything in the tree, and is not parsed. */
@@ -87,21 +87,21 @@ function deploysRay({ text }: YamlDocument, rayFolders: ReadonlySet<string>): bo
  * The Applications, HelmReleases and Flux Kustomizations that deploy Ray and cannot be read.
  * @param rayPaths The files that Ray is known to be deployed from.
  */
-export async function unreadableDeployers(tree: Tree, rayPaths: readonly string[]): Promise<Deployment[]> {
+export async function unreadableDeployers(tree: Tree, rayPaths: readonly string[]): Promise<Target[]> {
   const rayFolders = new Set(rayPaths.flatMap(foldersAbove));
   const faultsIn = async (current: Tree, path: string): Promise<Unchecked[]> =>
     ((await current.yaml(path))?.documents ?? []).flatMap((document) => {
       const isBroken = MENTION.test(document.text) && DEPLOYER_KIND.test(document.text) && document.error !== undefined;
       return isBroken && deploysRay(document, rayFolders) ? (faultOf(path, document) ?? []) : [];
     });
-  const deployments: Deployment[] = [];
+  const targets: Target[] = [];
   for (const path of await tree.withTrait("argo", "flux")) {
     if ((await faultsIn(tree, path)).length === 0) continue;
-    const load: Deployment["load"] = async (current) => ({
+    const load: Target["load"] = async (current) => ({
       ...nothingLoaded(),
       unchecked: await faultsIn(current, path),
     });
-    deployments.push({ id: `${path}#unreadable`, root: path, inputs: [path], load });
+    targets.push({ id: `${path}#unreadable`, root: path, inputs: [path], load });
   }
-  return deployments;
+  return targets;
 }

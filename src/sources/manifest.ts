@@ -1,14 +1,21 @@
+import { hasTemplateDirective, isPlaceholder, markPlaceholders, mayHoldPlaceholder } from "../repo/placeholders.js";
+import { isYamlFile, traitsOf } from "../repo/traits.js";
+import type { YamlFile } from "../repo/yaml-file.js";
 import type { YamlDocument, YamlError } from "../yaml/document.js";
-import { hasTemplateDirective, isPlaceholder, markPlaceholders, mayHoldPlaceholder } from "../yaml/placeholders.js";
 import type { DeployedFolder } from "./deployers.js";
 import { isUnrelated, objectsIn, workflowManifestsIn } from "./objects.js";
 import { allRewritten } from "./rewrites.js";
-import { type Deployment, type Loaded, nothingLoaded, type Problem, type Resource, type Unchecked } from "./source.js";
-import { isYamlFile, traitsOf } from "./traits.js";
-import { duplicateKeys, invalidYaml, strayTabs, tooLarge } from "./unreadable.js";
+import {
+  type Loaded,
+  nothingLoaded,
+  type Resource,
+  type SourceDiagnostic,
+  type Target,
+  type Unchecked,
+} from "./source.js";
 import { unfilledPlaceholders } from "./unfilled.js";
+import { duplicateKeys, invalidYaml, tabDiagnostics, tooLarge } from "./unreadable.js";
 import { faultOf } from "./values/layers.js";
-import type { YamlFile } from "./yaml-file.js";
 
 const RAY_MANIFEST_LINE =
   /^[ \t-]*"?(?:apiVersion"?: *["']?ray\.io|kind"?: *["']?Ray(?:Cluster|Job|Service|CronJob))|^[ \t]*\{.*"ray\.io\/v/m;
@@ -47,14 +54,14 @@ export function readManifest(file: YamlFile, onVerbatim?: (resource: Resource) =
       if (fault) loaded.unchecked.push({ ...fault, place: file.place(document, [...manifest.path, ""]) });
     }
     if (objects.some((object) => object.value.kind !== "Pod"))
-      for (const problem of [...duplicateKeys(file.path, document), ...strayTabs(file.path, document)])
-        loaded.problems.push(problem);
+      for (const diagnostic of [...duplicateKeys(file.path, document), ...tabDiagnostics(file.path, document)])
+        loaded.diagnostics.push(diagnostic);
   }
   return loaded;
 }
 
 /** A file that is applied as it is written. */
-export function manifestDeployment(path: string, deployer?: DeployedFolder): Deployment {
+export function manifestTarget(path: string, deployer?: DeployedFolder): Target {
   const delivery = deployer?.delivery;
   return {
     id: path,
@@ -65,13 +72,13 @@ export function manifestDeployment(path: string, deployer?: DeployedFolder): Dep
       const file = await tree.yaml(path);
       if (!file) return { ...nothingLoaded(), unchecked: [tooLarge(tree, path)] };
       if (!deployer) return readManifest(file);
-      const unfilled: Promise<Problem[]>[] = [];
+      const unfilled: Promise<SourceDiagnostic[]>[] = [];
       const loaded = readManifest(file, (resource) => {
         if (!deployer.substitutes) unfilled.push(unfilledPlaceholders(resource, deployer));
       });
       return {
         ...allRewritten(loaded, deployer.rewrites),
-        problems: [...loaded.problems, ...(await Promise.all(unfilled)).flat()],
+        diagnostics: [...loaded.diagnostics, ...(await Promise.all(unfilled)).flat()],
       };
     },
   };

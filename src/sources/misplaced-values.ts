@@ -1,22 +1,26 @@
 // Values in a parent chart that are meant for its `ray-cluster` dependency, and never reach it.
 import { isMap, valueAt } from "../data/value.js";
 import { code } from "../data/words.js";
+import { inFolder } from "../repo/paths.js";
+import type { Tree } from "../repo/tree.js";
 import { RAY_CLUSTER } from "./charts.js";
 import type { ValuesLayer } from "./deployers.js";
 import type { Chart } from "./helm/charts.js";
-import { inFolder } from "./repository-paths.js";
-import type { Problem } from "./source.js";
-import type { Tree } from "./tree.js";
+import type { SourceDiagnostic } from "./source.js";
 
 const TELLING_KEYS = [RAY_CLUSTER, "head", "worker", "additionalWorkerGroups"];
 const ANCHOR = /[:-] +&\w/;
 
 /** Only a parent without templates certainly doesn't read them itself. */
-export async function misplacedValues(tree: Tree, parent: Chart, layers: readonly ValuesLayer[]): Promise<Problem[]> {
+export async function misplacedValues(
+  tree: Tree,
+  parent: Chart,
+  layers: readonly ValuesLayer[],
+): Promise<SourceDiagnostic[]> {
   const homes = parent.dependencies.filter(({ name }) => name === RAY_CLUSTER).map(({ key }) => code(key));
   if (homes.length === 0 || tree.under(inFolder(parent.folder, "templates")).length > 0) return [];
   const stray = TELLING_KEYS.filter((name) => !parent.dependencies.some(({ key }) => key === name));
-  const problems: Problem[] = [];
+  const diagnostics: SourceDiagnostic[] = [];
   for (const { value, origin } of layers) {
     for (const key of stray) {
       const block = valueAt(value, [key]);
@@ -24,8 +28,8 @@ export async function misplacedValues(tree: Tree, parent: Chart, layers: readonl
       const { place } = origin.locate([key]);
       if (ANCHOR.test((await tree.text(place.file)) ?? "")) continue;
       const message = `Helm gives a dependency only the values under its alias, or else its name, so ${code(key)} has no effect here. Write these values under ${homes.join(" or ")}.`;
-      problems.push({ rule: "chart/unread-key", place, subject: `parent ${key}`, message });
+      diagnostics.push({ rule: "chart/unread-key", place, subject: `parent ${key}`, message });
     }
   }
-  return problems;
+  return diagnostics;
 }

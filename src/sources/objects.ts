@@ -1,8 +1,8 @@
-import { isRayKind } from "../api/schema/kinds.js";
 import { nearest } from "../data/nearest.js";
 import { isMap, listAt, type Path, stringAt, Unknown, type Value, valueAt, type ValueMap } from "../data/value.js";
+import { isRayKind } from "../model/kuberay/schema/kinds.js";
+import { markPlaceholders } from "../repo/placeholders.js";
 import { splitDocuments, type YamlDocument } from "../yaml/document.js";
-import { markPlaceholders } from "../yaml/placeholders.js";
 
 export interface FoundObject {
   value: ValueMap;

@@ -1,7 +1,16 @@
 // What an Application or a Flux object changes after the build. It is not applied, so no rule may judge what it replaces.
-import { isMap, listAt, type Path, stringAt, Unknown, type Value, valueAt, type ValueMap } from "../data/value.js";
-import { isPlaceholder } from "../yaml/placeholders.js";
-import { leavesOf } from "./sandbox/output.js";
+import {
+  isMap,
+  leavesOf,
+  listAt,
+  type Path,
+  stringAt,
+  Unknown,
+  type Value,
+  valueAt,
+  type ValueMap,
+} from "../data/value.js";
+import { isPlaceholder } from "../repo/placeholders.js";
 import type { Loaded, Resource } from "./source.js";
 import { assign, copyOf } from "./values/assignments.js";
 

@@ -1,35 +1,10 @@
-import type { Delivery } from "../api/environment.js";
-import type { Change } from "../data/change.js";
-import type { LineEdit, Place, RelatedPlace } from "../data/place.js";
+import type { Place, RelatedPlace } from "../data/place.js";
 import type { Fix, Severity } from "../data/result.js";
-import type { Path, ValueMap } from "../data/value.js";
-import type { Tree } from "./tree.js";
-
-export interface Location {
-  /** Where a person would edit. */
-  place: Place;
-  /** Only exact places get fixes. */
-  exact: boolean;
-  related?: RelatedPlace[];
-  /** A sentence for the end of the message, on how the value got there. */
-  note?: string;
-  /** The repository doesn't write this value: it is a default of a chart that it uses. */
-  byDefault?: true;
-}
-
-/** `title` and `safe` replace the rule's own, where the edit in the source differs from the change of the resource. */
-export interface Edit extends Partial<Fix> {
-  edits: LineEdit[];
-  /** It is made through an alias, and so changes other fields too. */
-  isShared?: true;
-}
-
-/** Says where a value's fields came from. A path may name a missing field, or go on inside a string that holds YAML. */
-export interface Origin {
-  /** @param isAboutKey The field's name is at fault, not its value. */
-  locate(path: Path, isAboutKey?: boolean): Location | Promise<Location>;
-  edit(changes: readonly Change[]): Edit | undefined | Promise<Edit | undefined>;
-}
+import type { NamedRuleId } from "../data/rule-ids.js";
+import type { ValueMap } from "../data/value.js";
+import type { Delivery } from "../model/environment.js";
+import type { Origin } from "../repo/origin.js";
+import type { Tree } from "../repo/tree.js";
 
 export interface Resource {
   value: ValueMap;
@@ -41,9 +16,9 @@ export interface Resource {
 }
 
 /** A finding of a source's own. */
-export interface Problem {
+export interface SourceDiagnostic {
   /** One of the rules without hooks. */
-  rule: string;
+  rule: NamedRuleId;
   severity?: Severity;
   /** Only server-side apply refuses it. `severity` holds where the apply mode is unknown. */
   onlyServerSide?: true;
@@ -62,17 +37,17 @@ export interface Unchecked {
   /** A clause that completes "Not checked:". */
   reason: string;
   /** Where the file itself is at fault: the rule of the error, and the text at fault, which decides whether it is new. */
-  fault?: { rule: string; offending: string };
+  fault?: { rule: NamedRuleId; offending: string };
 }
 
 export interface Loaded {
   resources: Resource[];
-  problems: Problem[];
+  diagnostics: SourceDiagnostic[];
   unchecked: Unchecked[];
 }
 
 /** One thing that is applied to a cluster: a manifest, an overlay, a release of a chart. */
-export interface Deployment {
+export interface Target {
   /** The same on both sides of a change. It contains `root`, so that a moved file can be followed. */
   id: string;
   /** The manifest, kustomization, Application or values file. Settings' globs and pins are matched against it. */
@@ -90,7 +65,7 @@ export interface Deployment {
   load(tree: Tree): Promise<Loaded>;
 }
 
-export const nothingLoaded = (): Loaded => ({ resources: [], problems: [], unchecked: [] });
+export const nothingLoaded = (): Loaded => ({ resources: [], diagnostics: [], unchecked: [] });
 
 export function isInput(inputs: readonly string[], path: string): boolean {
   return inputs.some((input) => (input === "" || input.endsWith("/") ? path.startsWith(input) : path === input));

@@ -3,7 +3,7 @@ import { formatPath, isMap, type Path, samePath, stringAt, Unknown, type Value, 
 import { code } from "../data/words.js";
 import type { DeployedFolder } from "./deployers.js";
 import { rewritten } from "./rewrites.js";
-import type { Problem, Resource } from "./source.js";
+import type { Resource, SourceDiagnostic } from "./source.js";
 
 const MAX_REPORTED = 50;
 
@@ -39,7 +39,7 @@ function placeholdersIn(value: Value, path: Path, isExpanded: boolean): { path: 
 export async function unfilledPlaceholders(
   resource: Resource,
   { delivery: { tool }, rewrites }: DeployedFolder,
-): Promise<Problem[]> {
+): Promise<SourceDiagnostic[]> {
   const { value, origin } = resource;
   const { value: deployed, mayBePatched } = rewritten(resource, rewrites);
   // A name is only added to.

@@ -2,9 +2,9 @@ import { MAX_FILE_BYTES } from "../data/limits.js";
 import { startOf } from "../data/place.js";
 import { formatPath, type Path } from "../data/value.js";
 import { code, counted } from "../data/words.js";
+import type { Tree } from "../repo/tree.js";
 import type { YamlDocument, YamlError } from "../yaml/document.js";
-import type { Problem, Unchecked } from "./source.js";
-import type { Tree } from "./tree.js";
+import type { SourceDiagnostic, Unchecked } from "./source.js";
 
 export function tooLarge(tree: Tree, path: string): Unchecked {
   return {
@@ -25,7 +25,7 @@ export function invalidYaml(file: string, document: YamlDocument, { message, spa
   };
 }
 
-export function duplicateKeys(file: string, document: YamlDocument): Problem[] {
+export function duplicateKeys(file: string, document: YamlDocument): SourceDiagnostic[] {
   const keysOnly = (path: Path): Path => path.filter((key) => typeof key === "string");
   return document.duplicates.map(({ path, first, last }) => ({
     rule: "source/duplicate-key",
@@ -36,7 +36,7 @@ export function duplicateKeys(file: string, document: YamlDocument): Problem[] {
   }));
 }
 
-export function strayTabs(file: string, { strayTabs: tabs }: YamlDocument): Problem[] {
+export function tabDiagnostics(file: string, { strayTabs: tabs }: YamlDocument): SourceDiagnostic[] {
   const [first] = tabs;
   if (!first) return [];
   const others = tabs.length > 1 ? ` (and ${counted(tabs.length - 1, "more line")} below)` : "";

@@ -2,21 +2,21 @@
 import { type Place, startOf } from "../data/place.js";
 import { Unknown } from "../data/value.js";
 import { code } from "../data/words.js";
+import { folderOf, lastPartOf } from "../repo/paths.js";
+import type { Tree } from "../repo/tree.js";
 import { type ChartCatalog, RAY_CLUSTER } from "./charts.js";
-import type { HelmSetting, Release } from "./deployers.js";
-import { folderOf, lastPartOf } from "./repository-paths.js";
-import { type Deployment, nothingLoaded } from "./source.js";
-import type { Tree } from "./tree.js";
+import type { HelmRelease, HelmSetting } from "./deployers.js";
+import { nothingLoaded, type Target } from "./source.js";
 import { fileValues } from "./values/layers.js";
 
 const INLINE_VALUES =
   "the values that this file writes for `ray-cluster` are not read; to have them checked, keep them in a values file and name it under `helm` in `.github/ray-review.yml`";
 
-export function releasesOfSettings(tree: Tree, settings: readonly HelmSetting[], charts: ChartCatalog): Release[] {
+export function releasesOfSettings(tree: Tree, settings: readonly HelmSetting[], charts: ChartCatalog): HelmRelease[] {
   return settings.flatMap(({ chart: reference, version, releaseName, values, place }) => {
     const chart = charts.local(reference) ?? charts.named(reference, version) ?? { name: reference, version };
     const missing = place ? values.filter((glob) => !/[*?[{!]/.test(glob) && tree.matching([glob]).length === 0) : [];
-    return [...tree.matching(values), ...missing].map((path): Release => ({
+    return [...tree.matching(values), ...missing].map((path): HelmRelease => ({
       id: `${path}#${reference}`,
       root: path,
       place: place ?? startOf(path),
@@ -29,7 +29,7 @@ export function releasesOfSettings(tree: Tree, settings: readonly HelmSetting[],
   });
 }
 
-function listed(place: Place, reason: string): Deployment {
+function listed(place: Place, reason: string): Target {
   return {
     id: `${place.file}#unclaimed`,
     root: place.file,
@@ -40,7 +40,7 @@ function listed(place: Place, reason: string): Deployment {
   };
 }
 
-function unclaimed(path: string, chart: string): Deployment {
+function unclaimed(path: string, chart: string): Target {
   const entry = `helm: [{chart: ${chart}, values: [${path}]}]`.replaceAll("`", "'");
   const reason = `nothing in the repository ties these values to a chart; if they are for ${code(chart)}, add \`${entry}\` to \`.github/ray-review.yml\``;
   return listed(startOf(path), reason);
@@ -60,7 +60,7 @@ export async function unclaimedValues(
   tree: Tree,
   parents: ReadonlySet<string>,
   isRead: (path: string) => boolean,
-): Promise<Deployment[]> {
+): Promise<Target[]> {
   const beside = [...parents].flatMap((folder) =>
     tree.under(folder).filter((path) => folderOf(path) === folder && /values.*\.ya?ml$/.test(lastPartOf(path))),
   );

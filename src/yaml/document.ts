@@ -1,5 +1,5 @@
 import { isScalar } from "yaml";
-import { remembered } from "../data/collections.js";
+import { getOrCreate } from "../data/collections.js";
 import { aliasLimitOf } from "../data/limits.js";
 import type { Span } from "../data/place.js";
 import type { Path, Value } from "../data/value.js";
@@ -7,8 +7,8 @@ import { countNewlines, lineEnd, LineIndex, lineStart } from "./lines.js";
 import { readQuickly } from "./quick.js";
 import { parseSyntax } from "./syntax.js";
 import { strayTabs } from "./tabs.js";
-import { type Entry, type Node, SyntaxTree, YamlFault } from "./tree.js";
-import { endOfEntry, isBlockCollection, isBlockScalar, type Step, walk } from "./walk.js";
+import { type Entry, type SyntaxNode, SyntaxTree, YamlFault } from "./tree.js";
+import { endOfEntry, isBlockCollection, isBlockScalar, walk, type WalkStep } from "./walk.js";
 
 export interface YamlError {
   /** A clause that completes "It cannot be read:". */
@@ -38,7 +38,7 @@ export class YamlDocument {
   private parsed?: SyntaxTree | YamlFault;
   private quick?: { value: Value | undefined };
   private index?: LineIndex;
-  private blocks?: Map<Node, EmbeddedBlock>;
+  private blocks?: Map<SyntaxNode, EmbeddedBlock>;
 
   /**
    * @param linesAbove How many lines of the file come before `text`, which has LF line ends.
@@ -111,9 +111,9 @@ export class YamlDocument {
     return { span: shift(inner.span), exact: inner.exact, aliases: [...aliases, ...inner.aliases.map(shift)] };
   }
 
-  blockAt(node: Node | null): EmbeddedBlock | undefined {
+  blockAt(node: SyntaxNode | null): EmbeddedBlock | undefined {
     if (!isScalar(node) || node.type !== "BLOCK_LITERAL" || node.source.trim() === "") return undefined;
-    return remembered((this.blocks ??= new Map<Node, EmbeddedBlock>()), node, () => {
+    return getOrCreate((this.blocks ??= new Map<SyntaxNode, EmbeddedBlock>()), node, () => {
       const start = lineEnd(this.text, node.range[0]) + 1;
       const indentOf = (text: string): number => /^( *)\S/m.exec(text)?.[1]?.length ?? 0;
       const written = this.text.slice(start, node.range[1]);
@@ -131,7 +131,7 @@ export class YamlDocument {
     return (this.parsed ??= parseSyntax(this.text, aliasLimitOf(this.text.length, this.share)));
   }
 
-  private spanOf({ node, written, entry }: Step): Span {
+  private spanOf({ node, written, entry }: WalkStep): Span {
     if (entry && (node === written || !isScalar(node))) {
       const [start, keyEnd] = entry.key.range;
       const end = isBlockCollection(written) || isBlockScalar(written) ? keyEnd : endOfEntry(this.text, entry);

@@ -17,7 +17,7 @@ import {
   valueTextAt,
 } from "./splice.js";
 import type { SyntaxTree } from "./tree.js";
-import { afterColon, endOf, endOfEntry, isAnchored, isBlockCollection, type Step, walk } from "./walk.js";
+import { afterColon, endOf, endOfEntry, isAnchored, isBlockCollection, walk, type WalkStep } from "./walk.js";
 
 /** Nobody reviews a larger suggestion, and the time to find it grows with the square. */
 const MAX_EDITED_LINES = 2000;
@@ -56,7 +56,7 @@ function move(document: YamlDocument, from: Path, to: Path): string | undefined 
   return splice(moved.text, afterColon(moved.text, target.entry), endOfEntry(moved.text, target.entry), ownText);
 }
 
-function changedText(document: YamlDocument, tree: SyntaxTree, step: Step, change: Change): string | undefined {
+function changedText(document: YamlDocument, tree: SyntaxTree, step: WalkStep, change: Change): string | undefined {
   const { text } = document;
   const { node, rest, parent } = step;
   const flowQuoting = isMap(tree.root) && tree.root.flow ? quotingOf(tree.root.items[0]?.key) : "plain";

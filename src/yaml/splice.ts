@@ -4,11 +4,11 @@ import { isScalar as isScalarValue, type Path, put, type Value } from "../data/v
 import { YamlDocument } from "./document.js";
 import { columnOf, lineEnd, lineStart } from "./lines.js";
 import { fitsOneLine, INDENT, type Quoting, renderBlock, renderFlow, renderScalar } from "./render.js";
-import type { Entry, Node } from "./tree.js";
-import { afterColon, endOf, endOfEntry, isBlank, isBlockCollection, isBlockScalar, type Step } from "./walk.js";
+import type { Entry, SyntaxNode } from "./tree.js";
+import { afterColon, endOf, endOfEntry, isBlank, isBlockCollection, isBlockScalar, type WalkStep } from "./walk.js";
 
 type Collection = YAMLMap.Parsed | YAMLSeq.Parsed;
-type Item = Entry | Node;
+type Item = Entry | SyntaxNode;
 
 export const splice = (text: string, start: number, end: number, insert: string): string =>
   text.slice(0, start) + insert + text.slice(end);
@@ -18,7 +18,7 @@ const endOfItem = (text: string, item: Item): number => (isPair(item) ? endOfEnt
 const below = (lines: string[], indent: number): string =>
   lines.map((line) => `\n${" ".repeat(indent)}${line}`).join("");
 
-export function quotingOf(node: Node | null | undefined): Quoting {
+export function quotingOf(node: SyntaxNode | null | undefined): Quoting {
   if (!isScalar(node)) return "plain";
   return node.type === "QUOTE_DOUBLE" ? "double" : node.type === "QUOTE_SINGLE" ? "single" : "plain";
 }
@@ -30,7 +30,7 @@ function indentOf(text: string, collection: Collection): number {
 }
 
 /** The comment after a block scalar's `|`, which lies inside the node. */
-function headerComment(text: string, node: Node | null): string {
+function headerComment(text: string, node: SyntaxNode | null): string {
   if (!node || !isBlockScalar(node)) return "";
   const header = text.slice(node.range[0], lineEnd(text, node.range[0]));
   return header.includes("#") ? header.slice(header.search(/\s/)) : "";
@@ -45,7 +45,7 @@ function nested(path: Path, value: Value): Value {
   }, value);
 }
 
-export function replaceValue(text: string, step: Step, value: Value, flowQuoting: Quoting): string | undefined {
+export function replaceValue(text: string, step: WalkStep, value: Value, flowQuoting: Quoting): string | undefined {
   const { node, written, entry, parent } = step;
   const keepsFlow =
     Boolean(parent?.flow) || ((isMap(node) || isSeq(node)) && Boolean(node.flow) && node.items.length > 0);
@@ -95,7 +95,7 @@ function insertionPoint(text: string, collection: Collection): number | undefine
   return previous && lineEnd(text, endOfItem(text, previous));
 }
 
-export function insertValue(text: string, step: Step, value: Value, flowQuoting: Quoting): string | undefined {
+export function insertValue(text: string, step: WalkStep, value: Value, flowQuoting: Quoting): string | undefined {
   const { node, rest } = step;
   const [key, ...deeper] = rest;
   if (key === undefined || step.aliases.length > 0 || deeper.some((part) => typeof part === "number" && part > 0))
@@ -118,7 +118,7 @@ export function insertValue(text: string, step: Step, value: Value, flowQuoting:
 }
 
 /** The caller empties the parent instead, where this is its only item in block style. */
-export function removeItem(text: string, { entry, written, parent, aliases }: Step): string | undefined {
+export function removeItem(text: string, { entry, written, parent, aliases }: WalkStep): string | undefined {
   const item = entry ?? written;
   if (!item || !parent || aliases.some((alias) => alias !== written)) return undefined;
   const items: Item[] = parent.items;
@@ -139,12 +139,12 @@ export function removeItem(text: string, { entry, written, parent, aliases }: St
   return to < text.length ? splice(text, from, to + 1, "") : text.slice(0, Math.max(from - 1, 0));
 }
 
-export function renameKey(text: string, { entry }: Step, key: string): string | undefined {
+export function renameKey(text: string, { entry }: WalkStep, key: string): string | undefined {
   return entry && splice(text, entry.key.range[0], entry.key.range[1], renderScalar(key, quotingOf(entry.key)));
 }
 
 /** Turns a block map into the text that it is written as. An anchor, tag or alias would change its meaning there. */
-export function makeLiteral(text: string, { node, written, entry }: Step): string | undefined {
+export function makeLiteral(text: string, { node, written, entry }: WalkStep): string | undefined {
   if (!entry || !isMap(node) || node !== written || node.anchor || node.tag) return undefined;
   const start = afterColon(text, entry);
   const literal = splice(text, start, start, " |");

@@ -1,17 +1,17 @@
 import { isCollection, isPair, isScalar } from "yaml";
 import { columnOf } from "./lines.js";
-import type { Node } from "./tree.js";
+import type { SyntaxNode } from "./tree.js";
 
 /** The second branch passes over what lies between two comments, where Kustomize allows a tab. */
 const TAB_ON_EMPTY_LINE = /(\t)(?<=^ *\t)[ \t]*(?=#|$)|#.*(?:\n\s*(?=#))?/gm;
 
 /** A value that is not a block collection, and the collection that holds it. */
 interface Leaf {
-  node: Node;
-  holder?: Node;
+  node: SyntaxNode;
+  holder?: SyntaxNode;
 }
 
-function* leavesOf(node: Node | null, holder?: Node): Generator<Leaf> {
+function* leavesOf(node: SyntaxNode | null, holder?: SyntaxNode): Generator<Leaf> {
   if (!node) return;
   if (!isCollection(node) || node.flow) yield { node, holder };
   else
@@ -29,7 +29,7 @@ function continues(text: string, { node, holder }: Leaf, tab: number): boolean {
  * The white space, from its first tab on, that kubectl refuses on a line that is blank or holds only a comment. The
  * YAML specification and our parser allow it.
  */
-export function strayTabs(text: string, root: Node | null): { start: number; end: number }[] {
+export function strayTabs(text: string, root: SyntaxNode | null): { start: number; end: number }[] {
   const tabs = [...text.matchAll(TAB_ON_EMPTY_LINE)].flatMap(({ index, 0: space, 1: tab }) =>
     tab ? { start: index, end: index + space.length } : [],
   );

@@ -9,14 +9,14 @@ import {
   type Scalar as ScalarNode,
   type YAMLMap,
 } from "yaml";
-import { remembered } from "../data/collections.js";
+import { getOrCreate } from "../data/collections.js";
 import { MAX_NESTING } from "../data/limits.js";
-import { isMap, put, type Path, type Scalar, type Value, type ValueMap } from "../data/value.js";
+import { isMap, type Path, put, type Scalar, type Value, type ValueMap } from "../data/value.js";
 import { unmask } from "./masks.js";
 import { resolvePlainScalar } from "./scalars.js";
 
-export type Node = ParsedNode;
-export type Entry = Pair<Node, Node | null>;
+export type SyntaxNode = ParsedNode;
+export type Entry = Pair<SyntaxNode, SyntaxNode | null>;
 
 export class YamlFault extends Error {
   constructor(
@@ -48,26 +48,26 @@ interface FoundEntry {
 /** A long text that is used again costs as much as many short ones. */
 const CHARACTERS_A_VALUE = 64;
 
-const isMergeKey = (key: Node): boolean => isScalar(key) && key.type === "PLAIN" && key.value === "<<";
+const isMergeKey = (key: SyntaxNode): boolean => isScalar(key) && key.type === "PLAIN" && key.value === "<<";
 
 /** A parsed document: its value, and its nodes with their offsets. */
 export class SyntaxTree {
   readonly value: Value;
   readonly duplicates: DuplicateKey[] = [];
-  private readonly anchors = new Map<string, Node>();
-  private readonly targets = new Map<Node, Node>();
-  private readonly entries = new Map<Node, Map<string, FoundEntry>>();
+  private readonly anchors = new Map<string, SyntaxNode>();
+  private readonly targets = new Map<SyntaxNode, SyntaxNode>();
+  private readonly entries = new Map<SyntaxNode, Map<string, FoundEntry>>();
   private aliasedNodes = 0;
 
   private constructor(
-    readonly root: Node | null,
+    readonly root: SyntaxNode | null,
     private readonly masked: boolean,
     private readonly aliasLimit: number,
   ) {
     this.value = this.toValue(root, [], false);
   }
 
-  static read(root: Node | null, masked: boolean, aliasLimit: number): SyntaxTree | YamlFault {
+  static read(root: SyntaxNode | null, masked: boolean, aliasLimit: number): SyntaxTree | YamlFault {
     try {
       return new SyntaxTree(root, masked, aliasLimit);
     } catch (error) {
@@ -76,7 +76,7 @@ export class SyntaxTree {
     }
   }
 
-  resolve(node: Node | null): Node | null {
+  resolve(node: SyntaxNode | null): SyntaxNode | null {
     return node && (this.targets.get(node) ?? node);
   }
 
@@ -90,7 +90,7 @@ export class SyntaxTree {
   }
 
   private entriesOf(holder: YAMLMap.Parsed): Map<string, FoundEntry> {
-    return remembered(this.entries, holder, () => {
+    return getOrCreate(this.entries, holder, () => {
       const found = new Map<string, FoundEntry>();
       for (const entry of holder.items) {
         if (!isMergeKey(entry.key)) found.set(this.keyOf(entry), { entry, holder });
@@ -118,7 +118,7 @@ export class SyntaxTree {
     return isTyped ? resolvePlainScalar(this.textOf(node)) : this.textOf(node);
   }
 
-  private toValue(node: Node | null, path: (string | number)[], aliased: boolean): Value {
+  private toValue(node: SyntaxNode | null, path: (string | number)[], aliased: boolean): Value {
     if (!node) return null;
     if (path.length > MAX_NESTING) throw YamlFault.tooDeep(node.range[0]);
     if (aliased) this.countAliased(node);
@@ -129,20 +129,20 @@ export class SyntaxTree {
     return node.items.map((item, index) => this.toChild(item, path, index, aliased));
   }
 
-  private countAliased(node: Node): void {
+  private countAliased(node: SyntaxNode): void {
     this.aliasedNodes += 1 + (isScalar(node) ? Math.floor(node.source.length / CHARACTERS_A_VALUE) : 0);
     if (this.aliasedNodes > this.aliasLimit)
       throw new YamlFault(`its aliases expand past the limit of ${this.aliasLimit} values`, node.range[0], true);
   }
 
-  private toChild(node: Node | null, path: (string | number)[], key: string | number, aliased: boolean): Value {
+  private toChild(node: SyntaxNode | null, path: (string | number)[], key: string | number, aliased: boolean): Value {
     path.push(key);
     const value = this.toValue(node, path, aliased);
     path.pop();
     return value;
   }
 
-  private targetOf(alias: Alias.Parsed): Node {
+  private targetOf(alias: Alias.Parsed): SyntaxNode {
     const target = this.targets.get(alias) ?? this.anchors.get(alias.source);
     const [offset] = alias.range;
     if (!target)

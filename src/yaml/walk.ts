@@ -1,23 +1,23 @@
 import { isAlias, isMap, isScalar, isSeq, type YAMLMap, type YAMLSeq } from "yaml";
 import type { Path } from "../data/value.js";
-import type { Entry, Node, SyntaxTree } from "./tree.js";
+import type { Entry, SyntaxNode, SyntaxTree } from "./tree.js";
 
 /** How far a path leads in a syntax tree. */
-export interface Step {
+export interface WalkStep {
   /** The deepest node on the path, with aliases followed. */
-  node: Node | null;
+  node: SyntaxNode | null;
   /** The same node as it is written: perhaps an alias. */
-  written: Node | null;
+  written: SyntaxNode | null;
   entry?: Entry;
   parent?: YAMLMap.Parsed | YAMLSeq.Parsed;
   /** What is left of the path. */
   rest: Path;
   /** The aliases that were followed, outermost first. */
-  aliases: Node[];
+  aliases: SyntaxNode[];
 }
 
-export function walk(tree: SyntaxTree, path: Path): Step {
-  let step: Step = { node: tree.root, written: tree.root, rest: path, aliases: [] };
+export function walk(tree: SyntaxTree, path: Path): WalkStep {
+  let step: WalkStep = { node: tree.root, written: tree.root, rest: path, aliases: [] };
   for (const [depth, key] of path.entries()) {
     const { node } = step;
     const found = isMap(node) ? tree.entryOf(node, String(key)) : undefined;
@@ -44,20 +44,20 @@ export function isAnchored(tree: SyntaxTree, path: Path): boolean {
   });
 }
 
-export function isBlockScalar(node: Node | null): boolean {
+export function isBlockScalar(node: SyntaxNode | null): boolean {
   return isScalar(node) && (node.type === "BLOCK_LITERAL" || node.type === "BLOCK_FOLDED");
 }
 
-export function isBlockCollection(node: Node | null | undefined): node is YAMLMap.Parsed | YAMLSeq.Parsed {
+export function isBlockCollection(node: SyntaxNode | null | undefined): node is YAMLMap.Parsed | YAMLSeq.Parsed {
   return (isMap(node) || isSeq(node)) && !node.flow;
 }
 
-export function isBlank(node: Node | null): boolean {
+export function isBlank(node: SyntaxNode | null): boolean {
   return !node || (isScalar(node) && node.range[0] === node.range[1]);
 }
 
 /** The offset after a node's last character, leaving out the comments and blank lines that follow it. */
-export function endOf(text: string, node: Node): number {
+export function endOf(text: string, node: SyntaxNode): number {
   if (isBlockCollection(node)) {
     const last = node.items.at(-1);
     if (last) return "key" in last ? endOfEntry(text, last) : endOf(text, last);

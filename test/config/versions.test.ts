@@ -1,6 +1,6 @@
 import { expect, test } from "@jest/globals";
-import { newestOf } from "../../src/api/releases.js";
 import { check } from "../../src/index.js";
+import { newestOf } from "../../src/model/releases.js";
 import { manifest } from "../support/manifests.js";
 import { BROKEN, GROUP_LABELS, LONG_NAME, settings, SOUND, version } from "../support/review.js";
 

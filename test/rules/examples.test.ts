@@ -1,17 +1,27 @@
 import { describe, expect, test } from "@jest/globals";
+import { NAMED_RULE_IDS } from "../../src/data/rule-ids.js";
 import { check } from "../../src/index.js";
 import { RULE_TABLES } from "../../src/rules/index.js";
 import { checkAndVerify, testWith } from "../support/harness.js";
 import { exampleInput, manifest } from "../support/manifests.js";
 
-const rules = RULE_TABLES.flatMap((table) => table.rules);
+const rules = Object.values(RULE_TABLES).flatMap((table) => table.rules);
 
-test("rule ids and pages are unique and well formed", () => {
-  const [ids, pages] = [rules.map(({ id }) => id), RULE_TABLES.map(({ page }) => page)];
+test("rule ids are unique and well formed", () => {
+  const ids = rules.map(({ id }) => id);
   expect(ids.filter((id, index) => ids.indexOf(id) !== index || !/^[a-z]+\/[a-z\d]+(-[a-z\d]+)*$/.test(id))).toEqual(
     [],
   );
-  expect(pages.filter((page, index) => pages.indexOf(page) !== index || !/^[a-z-]+$/.test(page))).toEqual([]);
+});
+
+test.each(Object.keys(RULE_TABLES))("%s is a table's file, and its folder is its rules' prefix", async (path) => {
+  const table = RULE_TABLES[path];
+  expect(Object.values(await import(`../../src/rules/${path}.js`))).toContain(table);
+  expect(table.rules.filter(({ id }) => id.split("/")[0] !== path.split("/")[0])).toEqual([]);
+});
+
+test("every id that the code names is a rule's", () => {
+  expect(rules.map(({ id }) => id)).toEqual(expect.arrayContaining([...NAMED_RULE_IDS]));
 });
 
 test.each(["RayCluster", "RayJob", "RayService", "RayCronJob"])("the sound %s gets no finding", async (kind) => {

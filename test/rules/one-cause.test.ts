@@ -1,8 +1,8 @@
 import { expect, test } from "@jest/globals";
 import { applyFix, checkAndVerify } from "../support/harness.js";
 import { manifest } from "../support/manifests.js";
+import { deployment, GPU_WORKERS } from "../support/serve-cases.js";
 import { queued } from "./kueue/cases.js";
-import { deployment, GPU_WORKERS } from "./serve/cases.js";
 
 const KEEPS = "shutdownAfterJobFinishes: (left out)\nsuspend: true\nttlSecondsAfterFinished: 60";
 const CONFIG_MAP = "volumes:\n  - name: code\n    configMap:\n      Name: code";

@@ -1,8 +1,8 @@
 import { expect, jest, test } from "@jest/globals";
 import { review } from "../../src/engine/review.js";
+import { memorySnapshot } from "../../src/repo/snapshot.js";
+import { Tree } from "../../src/repo/tree.js";
 import { discover } from "../../src/sources/discover.js";
-import { memorySnapshot } from "../../src/sources/snapshot.js";
-import { Tree } from "../../src/sources/tree.js";
 import { YamlDocument } from "../../src/yaml/document.js";
 import { manifest } from "../support/manifests.js";
 import { argo, chartSource, FRACTION, fractionIn, indent, reviewed, SERVER_SIDE, WHOLE } from "./gitops.js";

@@ -1,5 +1,5 @@
-import { builtInSchemas, RAY_KINDS } from "../../src/api/schema/kinds.js";
-import { Version } from "../../src/api/version.js";
+import { Version } from "../../src/model/formats/version.js";
+import { builtInSchemas, RAY_KINDS } from "../../src/model/kuberay/schema/kinds.js";
 
 const NUMBER = "[-+]?(\\d+\\.?\\d*|\\.\\d+)";
 const QUANTITY = `^${NUMBER}([numkMGTPE]|[KMGTPE]i|[eE]${NUMBER})?$`;

@@ -1,7 +1,7 @@
 import { expect, test } from "@jest/globals";
+import { memorySnapshot } from "../../src/repo/snapshot.js";
+import { Tree } from "../../src/repo/tree.js";
 import { findPins } from "../../src/sources/pins/index.js";
-import { memorySnapshot } from "../../src/sources/snapshot.js";
-import { Tree } from "../../src/sources/tree.js";
 import { lineOf } from "./harness.js";
 
 export const pinsIn = (files) => findPins(new Tree(memorySnapshot(files)));

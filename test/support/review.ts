@@ -1,6 +1,6 @@
 import { review } from "../../src/engine/review.js";
 import { check } from "../../src/index.js";
-import { memorySnapshot } from "../../src/sources/snapshot.js";
+import { memorySnapshot } from "../../src/repo/snapshot.js";
 import { SETTINGS } from "./harness.js";
 import { manifest } from "./manifests.js";
 

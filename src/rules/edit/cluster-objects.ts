@@ -1,7 +1,8 @@
-import { type Difference, isUnder } from "../../api/differences.js";
-import { has } from "../../api/unknown.js";
-import { at, type RuleTable } from "../rule.js";
-import { isUnderAny, namesOf, onStoredEdit, reportChanges } from "./live-edit.js";
+import { at } from "../../data/ref.js";
+import { type Difference, isUnder } from "../../model/kubernetes/differences.js";
+import { has } from "../../model/kubernetes/unknown.js";
+import type { RuleTable } from "../rule.js";
+import { isUnderAny, namesOf, onStoredEdit, reportChanges } from "../shared/live-edit.js";
 
 const HEAD_SERVICE_FIELDS = [
   "spec.headServiceAnnotations",
@@ -27,8 +28,7 @@ export function isStorageChange(change: Difference): boolean {
 const onRocksDb = (size: string): string =>
   `gcsFaultToleranceOptions:\n  backend: rocksdb\n  storage:\n    size: ${size}`;
 
-export const clusterObjectEdits: RuleTable = {
-  page: "edits-cluster-objects",
+export const editClusterObjects: RuleTable = {
   title: "Edits of a RayCluster's Service, Ingress and storage",
   rules: [
     {

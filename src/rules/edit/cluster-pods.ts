@@ -1,12 +1,12 @@
-import { type Difference, isUnder } from "../../api/differences.js";
-import { desiredReplicas, isSuspended } from "../../api/impact.js";
-import { changesHash } from "../../api/rollout.js";
-import type { ClusterSpec, WorkerGroupSpec } from "../../api/schema/cluster-spec.js";
-import { each, has, known } from "../../api/unknown.js";
+import { at } from "../../data/ref.js";
 import { code, listed } from "../../data/words.js";
+import { desiredReplicas, isSuspended } from "../../model/kuberay/impact.js";
+import { changesHash } from "../../model/kuberay/rollout.js";
+import type { ClusterSpec, WorkerGroupSpec } from "../../model/kuberay/schema/cluster-spec.js";
+import { type Difference, isUnder } from "../../model/kubernetes/differences.js";
+import { each, has, known } from "../../model/kubernetes/unknown.js";
 import { requeuesOnEdit } from "../kueue/cluster-edits.js";
-import { at, type Context, type RuleTable } from "../rule.js";
-import { isHeadServiceChange, isStorageChange } from "./cluster-objects.js";
+import type { Context, RuleTable } from "../rule.js";
 import {
   changesAnnotation,
   isUnderAny,
@@ -14,7 +14,8 @@ import {
   onStoredEdit,
   POD_SHAPING_ANNOTATIONS,
   reportChanges,
-} from "./live-edit.js";
+} from "../shared/live-edit.js";
+import { isHeadServiceChange, isStorageChange } from "./cluster-objects.js";
 
 type ClusterEdit = LiveEdit<"RayCluster">;
 
@@ -82,8 +83,7 @@ function autoscaledGroup(counts: string): string {
   return `enableInTreeAutoscaling: true\nworkerGroupSpecs:\n  - groupName: workers\n    ${counts}\n    template:\n      spec:\n        containers:\n          - name: ray-worker\n            image: rayproject/ray:2.56.0\n            resources:\n              limits: {cpu: "2", memory: 8Gi}`;
 }
 
-export const clusterPodEdits: RuleTable = {
-  page: "edits-cluster-pods",
+export const editClusterPods: RuleTable = {
   title: "Edits of a RayCluster's pods",
   rules: [
     {

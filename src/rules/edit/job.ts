@@ -1,11 +1,11 @@
-import { isUnder } from "../../api/differences.js";
-import { isSuspended } from "../../api/impact.js";
-import type { JobSpec } from "../../api/schema/job-spec.js";
-import { known } from "../../api/unknown.js";
-import { hasSelector } from "../../api/views.js";
+import { isSuspended } from "../../model/kuberay/impact.js";
+import type { JobSpec } from "../../model/kuberay/schema/job-spec.js";
+import { hasSelector } from "../../model/kuberay/views.js";
+import { isUnder } from "../../model/kubernetes/differences.js";
+import { known } from "../../model/kubernetes/unknown.js";
 import { requeuesOnEdit } from "../kueue/cluster-edits.js";
 import type { RuleTable } from "../rule.js";
-import { isUnderAny, namesOf, onStoredEdit, reportChanges } from "./live-edit.js";
+import { isUnderAny, namesOf, onStoredEdit, reportChanges } from "../shared/live-edit.js";
 
 /** The fields that only count when the job starts. The operator keeps reading the others. */
 function fieldsReadOnce(job: JobSpec): string[] {
@@ -34,8 +34,7 @@ function deletesItself({ deletionPolicy, deletionStrategy }: JobSpec): boolean {
   );
 }
 
-export const jobEdits: RuleTable = {
-  page: "edits-job",
+export const editJob: RuleTable = {
   title: "Edits of a RayJob",
   rules: [
     {

@@ -1,8 +1,9 @@
-import type { RayResource } from "../../api/schema/kinds.js";
-import { annotationOf, labelOf } from "../../api/views.js";
+import { atPath } from "../../data/ref.js";
 import { code } from "../../data/words.js";
-import { atPath, type RuleTable } from "../rule.js";
-import { liveEditOf } from "./live-edit.js";
+import type { RayResource } from "../../model/kuberay/schema/kinds.js";
+import { annotationOf, labelOf } from "../../model/kuberay/views.js";
+import type { RuleTable } from "../rule.js";
+import { liveEditOf } from "../shared/live-edit.js";
 
 const FLUX_FORCE = "kustomize.toolkit.fluxcd.io/force";
 
@@ -10,8 +11,7 @@ function isReplacedByFlux(resource: RayResource): boolean {
   return (annotationOf(resource, FLUX_FORCE) ?? labelOf(resource, FLUX_FORCE))?.toLowerCase() === "enabled";
 }
 
-export const refusedEdits: RuleTable = {
-  page: "edits-refused",
+export const editRefused: RuleTable = {
   title: "Edits that the API server refuses",
   rules: [
     {

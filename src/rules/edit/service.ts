@@ -1,12 +1,13 @@
-import { type Difference, isUnder } from "../../api/differences.js";
-import { isQueued, isSuspended } from "../../api/impact.js";
-import { PRIORITY_CLASS, QUEUE_NAME } from "../../api/kueue.js";
-import { INCREMENTAL, isIncremental, neverUpgrades, type Rollout, rolloutOf } from "../../api/rollout.js";
-import { known } from "../../api/unknown.js";
+import { atPath } from "../../data/ref.js";
 import { code } from "../../data/words.js";
+import { isQueued, isSuspended } from "../../model/kuberay/impact.js";
+import { INCREMENTAL, isIncremental, neverUpgrades, type Rollout, rolloutOf } from "../../model/kuberay/rollout.js";
+import { type Difference, isUnder } from "../../model/kubernetes/differences.js";
+import { known } from "../../model/kubernetes/unknown.js";
+import { hasWebhook } from "../../model/schedulers/kueue-management.js";
+import { PRIORITY_CLASS, QUEUE_NAME } from "../../model/schedulers/kueue.js";
 import { requeuesOnEdit } from "../kueue/cluster-edits.js";
-import { hasWebhook } from "../kueue/management.js";
-import { atPath, type Context, type RuleTable } from "../rule.js";
+import type { Context, RuleTable } from "../rule.js";
 import {
   changesAnnotation,
   type LiveEdit,
@@ -14,7 +15,7 @@ import {
   onStoredEdit,
   POD_SHAPING_ANNOTATIONS,
   reportChanges,
-} from "./live-edit.js";
+} from "../shared/live-edit.js";
 
 type ServiceEdit = LiveEdit<"RayService">;
 
@@ -57,8 +58,7 @@ function fieldNameOf(path: Difference["path"]): Difference["path"][number] | und
   return path[0] === "metadata" ? path[2] : depth === -1 ? (path[4] ?? path[2]) : path[depth + 2];
 }
 
-export const serviceEdits: RuleTable = {
-  page: "edits-service",
+export const editService: RuleTable = {
   title: "Edits of a RayService",
   rules: [
     {

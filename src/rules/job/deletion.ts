@@ -1,10 +1,11 @@
-import type { JobSpec } from "../../api/schema/job-spec.js";
-import { each, has, known } from "../../api/unknown.js";
-import { hasSelector } from "../../api/views.js";
-import { remembered } from "../../data/collections.js";
+import { getOrCreate } from "../../data/collections.js";
+import { at } from "../../data/ref.js";
 import { code } from "../../data/words.js";
-import { refuse, requireGate } from "../operator/refusal.js";
-import { at, remove, type RuleTable, safeFix, unsafeFix } from "../rule.js";
+import type { JobSpec } from "../../model/kuberay/schema/job-spec.js";
+import { hasSelector } from "../../model/kuberay/views.js";
+import { each, has, known } from "../../model/kubernetes/unknown.js";
+import { remove, type RuleTable, safeFix, unsafeFix } from "../rule.js";
+import { refuse, requireGate } from "../shared/refusal.js";
 import { policiesOf, type Policy, touchesCluster } from "./policies.js";
 import { selectorOf } from "./selector.js";
 
@@ -24,8 +25,7 @@ function rulesExample(...rules: [Policy, number][]): string {
 const SOUND = KEEP + rulesExample(["DeleteCluster", 60]);
 const ttlOf = ({ condition }: DeletionRule): number => condition.ttlSeconds;
 
-export const deletion: RuleTable = {
-  page: "job-deletion",
+export const jobDeletion: RuleTable = {
   title: "Deletion policies",
   rules: [
     {
@@ -125,7 +125,7 @@ export const deletion: RuleTable = {
         each(job.deletionStrategy?.deletionRules, (rule) => {
           const status = rule.condition.jobStatus ?? rule.condition.jobDeploymentStatus;
           if (!status) return;
-          const rules = remembered(byStatus, status, () => new Map<Policy, DeletionRule>());
+          const rules = getOrCreate(byStatus, status, () => new Map<Policy, DeletionRule>());
           const first = rules.get(rule.policy);
           if (!first) return void rules.set(rule.policy, rule);
           refuse(context, {

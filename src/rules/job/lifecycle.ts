@@ -1,18 +1,18 @@
-import type { JobSpec } from "../../api/schema/job-spec.js";
-import { has, known } from "../../api/unknown.js";
-import { hasSelector } from "../../api/views.js";
-import { needsShutdown } from "../kueue/management.js";
-import { refuse } from "../operator/refusal.js";
-import { at, move, type Remedy, remove, type Report, type RuleTable, set, unsafeFix } from "../rule.js";
+import { at } from "../../data/ref.js";
+import type { JobSpec } from "../../model/kuberay/schema/job-spec.js";
+import { hasSelector } from "../../model/kuberay/views.js";
+import { has, known } from "../../model/kubernetes/unknown.js";
+import { needsShutdown } from "../../model/schedulers/kueue-management.js";
+import { move, remove, type Report, type RuleFix, type RuleTable, set, unsafeFix } from "../rule.js";
+import { refuse } from "../shared/refusal.js";
 
 const SHUTDOWN = "shutdownAfterJobFinishes";
 
 const shutdownOf = (job: JobSpec): Report["also"] => [{ at: at(job, SHUTDOWN), message: "Off unless set to true" }];
-const shutdownFix = (job: JobSpec): Remedy =>
+const shutdownFix = (job: JobSpec): RuleFix =>
   unsafeFix("Delete the cluster when the job ends", set(at(job, SHUTDOWN), true));
 
-export const lifecycle: RuleTable = {
-  page: "job-lifecycle",
+export const jobLifecycle: RuleTable = {
   title: "Suspending, retrying and ending a job",
   rules: [
     {

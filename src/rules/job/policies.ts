@@ -1,6 +1,6 @@
-import type { JobSpec } from "../../api/schema/job-spec.js";
-import { each, known } from "../../api/unknown.js";
-import { at, type Ref } from "../rule.js";
+import { at, type Ref } from "../../data/ref.js";
+import type { JobSpec } from "../../model/kuberay/schema/job-spec.js";
+import { each, known } from "../../model/kubernetes/unknown.js";
 
 export type Policy = NonNullable<JobSpec["deletionPolicy"]>;
 

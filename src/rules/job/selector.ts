@@ -1,12 +1,13 @@
-import { dnsSubdomainFault } from "../../api/names.js";
-import type { JobSpec } from "../../api/schema/job-spec.js";
-import { has, known } from "../../api/unknown.js";
-import { hasSelector } from "../../api/views.js";
+import { at } from "../../data/ref.js";
 import { isMap } from "../../data/value.js";
 import { code, listed } from "../../data/words.js";
-import { hasStrayBlock } from "../operator/lookups.js";
-import { refuse } from "../operator/refusal.js";
-import { at, remove, rename, type Report, type RuleTable, unsafeFix } from "../rule.js";
+import type { JobSpec } from "../../model/kuberay/schema/job-spec.js";
+import { hasSelector } from "../../model/kuberay/views.js";
+import { dnsSubdomainFault } from "../../model/kubernetes/names.js";
+import { has, known } from "../../model/kubernetes/unknown.js";
+import { remove, rename, type Report, type RuleTable, unsafeFix } from "../rule.js";
+import { hasStrayBlock } from "../shared/lookups.js";
+import { refuse } from "../shared/refusal.js";
 import { policiesOf, touchesCluster } from "./policies.js";
 
 const NAME_KEY = "ray.io/cluster";
@@ -17,8 +18,7 @@ export const selectorOf = (job: JobSpec): Report["also"] => [
   { at: at(job, "clusterSelector"), message: "The job runs on an existing cluster" },
 ];
 
-export const selector: RuleTable = {
-  page: "job-cluster",
+export const jobSelector: RuleTable = {
   title: "The cluster that a job runs on",
   rules: [
     {
@@ -95,13 +95,13 @@ export const selector: RuleTable = {
       example: { in: "job", bad: `${SELECTING}\nbackoffLimit: 2`, good: SELECTING },
       job(job, context) {
         if (!hasSelector(job)) return;
-        const conflict = (field: string, feature: string, remedy: string, since?: string): void =>
+        const conflict = (field: string, feature: string, fix: string, since?: string): void =>
           refuse(context, {
             at: at(job, field),
             also: selectorOf(job),
             since,
             problem: `A job with \`clusterSelector\` cannot ${feature}.`,
-            advice: `${remedy}, or give the job its own \`rayClusterSpec\`.`,
+            advice: `${fix}, or give the job its own \`rayClusterSpec\`.`,
           });
         if (known(() => job.suspend)) conflict("suspend", "be suspended", "Remove `suspend`");
         if (known(() => (job.backoffLimit ?? 0) > 0))

@@ -1,13 +1,14 @@
-import type { JobSpec } from "../../api/schema/job-spec.js";
-import { each, known } from "../../api/unknown.js";
-import type { Version } from "../../api/version.js";
-import { hasSelector } from "../../api/views.js";
 import { nearest } from "../../data/nearest.js";
+import { at } from "../../data/ref.js";
 import { code, listed } from "../../data/words.js";
-import { hasStrayBlock } from "../operator/lookups.js";
-import { rayVersionShortfall, releaseVersion } from "../operator/ray-version.js";
-import { refuse } from "../operator/refusal.js";
-import { at, type Context, type Report, type RuleTable, set, unsafeFix } from "../rule.js";
+import type { Version } from "../../model/formats/version.js";
+import type { JobSpec } from "../../model/kuberay/schema/job-spec.js";
+import { hasSelector } from "../../model/kuberay/views.js";
+import { each, known } from "../../model/kubernetes/unknown.js";
+import { type Context, type Report, type RuleTable, set, unsafeFix } from "../rule.js";
+import { hasStrayBlock } from "../shared/lookups.js";
+import { rayVersionShortfall, releaseVersion } from "../shared/ray-version.js";
+import { refuse } from "../shared/refusal.js";
 import { selectorOf } from "./selector.js";
 
 const MODES = new Map<string, { since: string; until?: string }>([
@@ -41,8 +42,7 @@ function buildsCommand(job: JobSpec, { kuberay: { version } }: Context): boolean
     : mode === "K8sJobMode" && !hasOwnCommand(job);
 }
 
-export const submission: RuleTable = {
-  page: "job-submission-modes",
+export const jobSubmission: RuleTable = {
   title: "Submission modes",
   rules: [
     {

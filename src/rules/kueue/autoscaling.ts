@@ -1,9 +1,17 @@
-import { ELASTIC_JOB, hasChange, isKueueGateOn } from "../../api/kueue.js";
-import { annotationOf } from "../../api/views.js";
+import { at } from "../../data/ref.js";
 import { code } from "../../data/words.js";
-import { at, type Context, remove, type RuleTable, set, unsafeFix } from "../rule.js";
-import { annotationRef } from "../scheduler/metadata.js";
-import { isClusterValidated, isElastic, isValidated, kueueName, refusal, reportQueued } from "./management.js";
+import { annotationOf } from "../../model/kuberay/views.js";
+import {
+  isClusterValidated,
+  isElastic,
+  isValidated,
+  kueueName,
+  refusal,
+  reportQueued,
+} from "../../model/schedulers/kueue-management.js";
+import { ELASTIC_JOB, hasChange, isKueueGateOn } from "../../model/schedulers/kueue.js";
+import { type Context, remove, type RuleTable, set, unsafeFix } from "../rule.js";
+import { annotationRef } from "../shared/metadata.js";
 
 const GATE = "ElasticJobsViaWorkloadSlices";
 const MULTIKUEUE = "kueue.x-k8s.io/multikueue";
@@ -38,8 +46,7 @@ function adviceFor(context: Context, isAnnotated: boolean): string {
   return `Turn autoscaling off, or make it an elastic job with the annotation ${ELASTIC_ANNOTATION}${gate}.`;
 }
 
-export const autoscaling: RuleTable = {
-  page: "kueue-autoscaling",
+export const kueueAutoscaling: RuleTable = {
   title: "Kueue and autoscaling",
   rules: [
     {

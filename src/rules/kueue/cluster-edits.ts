@@ -1,12 +1,10 @@
-import { differences } from "../../api/differences.js";
-import type { PodSpec } from "../../api/generated/kubernetes-types.js";
-import { ELASTIC_JOB, type Kueue, podSetCount } from "../../api/kueue.js";
-import type { ClusterSpec, WorkerGroupSpec } from "../../api/schema/cluster-spec.js";
-import type { RayResource } from "../../api/schema/kinds.js";
-import { known } from "../../api/unknown.js";
-import { clusterSpecOf, hasSelector, jobOf } from "../../api/views.js";
-import { liveEditOf } from "../edit/live-edit.js";
-import { at, atPath, type Context, type Ref, type RuleTable, set, unsafeFix } from "../rule.js";
+import { at, atPath, type Ref } from "../../data/ref.js";
+import type { ClusterSpec, WorkerGroupSpec } from "../../model/kuberay/schema/cluster-spec.js";
+import type { RayResource } from "../../model/kuberay/schema/kinds.js";
+import { clusterSpecOf, hasSelector, jobOf } from "../../model/kuberay/views.js";
+import { differences } from "../../model/kubernetes/differences.js";
+import type { PodSpec } from "../../model/kubernetes/generated/kubernetes-types.js";
+import { known } from "../../model/kubernetes/unknown.js";
 import {
   hasSubmitterPodSet,
   hasWebhook,
@@ -16,7 +14,10 @@ import {
   prebuiltWorkloadOf,
   QUEUED,
   reportQueued,
-} from "./management.js";
+} from "../../model/schedulers/kueue-management.js";
+import { ELASTIC_JOB, type Kueue, podSetCount } from "../../model/schedulers/kueue.js";
+import { type Context, type RuleTable, set, unsafeFix } from "../rule.js";
+import { liveEditOf } from "../shared/live-edit.js";
 
 function changedContainers(before: PodSpec | undefined, after: PodSpec | undefined): Ref | undefined {
   const compared = (pod: PodSpec | undefined): object => ({
@@ -85,8 +86,7 @@ function elasticWith(replicas: number, gates: string): string {
   return `${QUEUED}  annotations:\n    ${ELASTIC_JOB}: "true"\nspec:\n  workerGroupSpecs:\n    - groupName: workers\n      replicas: ${replicas}\n      rayStartParams: {}\n      template:\n        spec:${gates}\n          containers:\n            - ${container}`;
 }
 
-export const clusterEdits: RuleTable = {
-  page: "kueue-cluster-edits",
+export const kueueClusterEdits: RuleTable = {
   title: "Editing the cluster of a queued resource",
   rules: [
     {

@@ -1,13 +1,21 @@
-import { has } from "../../api/unknown.js";
-import { hasSelector } from "../../api/views.js";
-import { at, type RuleTable, set, unsafeFix } from "../rule.js";
-import { isManaged, isValidated, isWavedThrough, needsShutdown, QUEUED, refusal, reportQueued } from "./management.js";
+import { at } from "../../data/ref.js";
+import { hasSelector } from "../../model/kuberay/views.js";
+import { has } from "../../model/kubernetes/unknown.js";
+import {
+  isManaged,
+  isValidated,
+  isWavedThrough,
+  needsShutdown,
+  QUEUED,
+  refusal,
+  reportQueued,
+} from "../../model/schedulers/kueue-management.js";
+import { type RuleTable, set, unsafeFix } from "../rule.js";
 
 const ON_SHARED_CLUSTER =
   "spec:\n  shutdownAfterJobFinishes: (left out)\n  rayClusterSpec: (left out)\n  clusterSelector:\n    ray.io/cluster: shared";
 
-export const jobs: RuleTable = {
-  page: "kueue-jobs",
+export const kueueJobs: RuleTable = {
   title: "Kueue and RayJob",
   rules: [
     {

@@ -1,4 +1,18 @@
 // Kueue clears `suspend` on the live object when it admits it, so Git doesn't show whether an edit will be refused.
+import type { Ref } from "../../data/ref.js";
+import { code } from "../../data/words.js";
+import type { RayResource } from "../../model/kuberay/schema/kinds.js";
+import { annotationOf, labelOf } from "../../model/kuberay/views.js";
+import {
+  hasWebhook,
+  isElastic,
+  isManaged,
+  kueueName,
+  prebuiltWorkloadOf,
+  QUEUED,
+  queueRef,
+  reportQueued,
+} from "../../model/schedulers/kueue-management.js";
 import {
   ADMISSION_GATED_BY,
   admissionGatesIn,
@@ -9,23 +23,10 @@ import {
   PREBUILT_WORKLOAD,
   PRIORITY_CLASS,
   QUEUE_NAME,
-} from "../../api/kueue.js";
-import type { RayResource } from "../../api/schema/kinds.js";
-import { annotationOf, labelOf } from "../../api/views.js";
-import { code } from "../../data/words.js";
-import { mayBeLive } from "../edit/live-edit.js";
-import { type Context, type Example, type Ref, type RuleTable } from "../rule.js";
-import { annotationRef, labelRef } from "../scheduler/metadata.js";
-import {
-  hasWebhook,
-  isElastic,
-  isManaged,
-  kueueName,
-  prebuiltWorkloadOf,
-  QUEUED,
-  queueRef,
-  reportQueued,
-} from "./management.js";
+} from "../../model/schedulers/kueue.js";
+import type { Context, Example, RuleTable } from "../rule.js";
+import { mayBeLive } from "../shared/live-edit.js";
+import { annotationRef, labelRef } from "../shared/metadata.js";
 import { wasNeverCreated } from "./never-created.js";
 
 const RECREATE = "Delete it and create it again, or give it a new name.";
@@ -91,8 +92,7 @@ const withLabel = (key: string, value: string): string => `${QUEUED}    ${key}: 
 const withAnnotation = (key: string, value: string): string => `${QUEUED}  annotations:\n    ${key}: ${value}\n`;
 const refusedEdit = (before: string, bad: string): Example => ({ in: "RayCluster", before, bad, good: before });
 
-export const labelEdits: RuleTable = {
-  page: "kueue-label-edits",
+export const kueueLabelEdits: RuleTable = {
   title: "Editing Kueue's labels and annotations",
   rules: [
     {

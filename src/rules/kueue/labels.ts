@@ -1,17 +1,8 @@
-import { parseGoInteger } from "../../api/go-text.js";
-import {
-  ADMISSION_GATED_BY,
-  admissionGatesIn,
-  isKueueGateOn,
-  MAX_EXEC_TIME,
-  PRIORITY_CLASS,
-  QUEUE_NAME,
-} from "../../api/kueue.js";
-import { dnsSubdomainFault, MAX_LABEL_LENGTH } from "../../api/names.js";
-import { annotationOf, labelOf } from "../../api/views.js";
+import type { Ref } from "../../data/ref.js";
 import { code } from "../../data/words.js";
-import { type Context, type Ref, type RuleTable, set, unsafeFix } from "../rule.js";
-import { annotationRef, labelRef, respell } from "../scheduler/metadata.js";
+import { parseGoInteger } from "../../model/formats/go-text.js";
+import { annotationOf, labelOf } from "../../model/kuberay/views.js";
+import { dnsSubdomainFault, MAX_LABEL_LENGTH } from "../../model/kubernetes/names.js";
 import {
   hasKueueKeys,
   isManaged,
@@ -20,7 +11,17 @@ import {
   QUEUED,
   refusal,
   reportQueued,
-} from "./management.js";
+} from "../../model/schedulers/kueue-management.js";
+import {
+  ADMISSION_GATED_BY,
+  admissionGatesIn,
+  isKueueGateOn,
+  MAX_EXEC_TIME,
+  PRIORITY_CLASS,
+  QUEUE_NAME,
+} from "../../model/schedulers/kueue.js";
+import { type Context, type RuleTable, set, unsafeFix } from "../rule.js";
+import { annotationRef, labelRef, respell } from "../shared/metadata.js";
 
 const SECONDS: Record<string, number> = { s: 1, m: 60, h: 3600, d: 86400 };
 
@@ -59,8 +60,7 @@ function gatesFault(gates: string[]): string | undefined {
   return undefined;
 }
 
-export const labels: RuleTable = {
-  page: "kueue-labels",
+export const kueueLabels: RuleTable = {
   title: "Kueue's labels and annotations",
   rules: [
     {

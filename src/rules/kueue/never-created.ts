@@ -1,10 +1,10 @@
-import { parseGoInteger } from "../../api/go-text.js";
-import { ELASTIC_JOB, type Kueue, MAX_EXEC_TIME, maxPodSets, QUEUE_NAME } from "../../api/kueue.js";
-import { dnsSubdomainFault } from "../../api/names.js";
-import type { RayResource } from "../../api/schema/kinds.js";
-import { known } from "../../api/unknown.js";
-import { annotationOf, clusterSpecOf, hasSelector, jobOf, labelOf } from "../../api/views.js";
-import { hasWebhook, queueRef } from "./management.js";
+import { parseGoInteger } from "../../model/formats/go-text.js";
+import type { RayResource } from "../../model/kuberay/schema/kinds.js";
+import { annotationOf, clusterSpecOf, hasSelector, jobOf, labelOf } from "../../model/kuberay/views.js";
+import { dnsSubdomainFault } from "../../model/kubernetes/names.js";
+import { known } from "../../model/kubernetes/unknown.js";
+import { hasWebhook, queueRef } from "../../model/schedulers/kueue-management.js";
+import { ELASTIC_JOB, type Kueue, MAX_EXEC_TIME, maxPodSets, QUEUE_NAME } from "../../model/schedulers/kueue.js";
 
 const REFUSALS: ((resource: RayResource, kueue: Kueue) => boolean | undefined)[] = [
   (resource) => {

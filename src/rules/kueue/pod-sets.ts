@@ -1,11 +1,10 @@
-import { desiredReplicas } from "../../api/impact.js";
-import { maxPodSets, podSetCount } from "../../api/kueue.js";
-import { dns1123LabelFault, toDnsLabel } from "../../api/names.js";
-import { each, known } from "../../api/unknown.js";
-import type { Cluster } from "../../api/views.js";
-import { Version } from "../../api/version.js";
+import { at, type Ref } from "../../data/ref.js";
 import { code, counted } from "../../data/words.js";
-import { at, type Ref, type Remedy, type RuleTable, set, unsafeFix } from "../rule.js";
+import { Version } from "../../model/formats/version.js";
+import { desiredReplicas } from "../../model/kuberay/impact.js";
+import type { Cluster } from "../../model/kuberay/views.js";
+import { dns1123LabelFault, toDnsLabel } from "../../model/kubernetes/names.js";
+import { each, known } from "../../model/kubernetes/unknown.js";
 import {
   hasSubmitterPodSet,
   isClusterValidated,
@@ -15,7 +14,9 @@ import {
   QUEUED,
   refusal,
   reportQueued,
-} from "./management.js";
+} from "../../model/schedulers/kueue-management.js";
+import { maxPodSets, podSetCount } from "../../model/schedulers/kueue.js";
+import { type RuleFix, type RuleTable, set, unsafeFix } from "../rule.js";
 
 /** A list of worker groups, one a line, for an example. */
 function groupsNamed(indent: string, ...names: string[]): string {
@@ -34,12 +35,11 @@ function namesIn({ workers }: Cluster): Set<string | undefined> {
   return new Set(workers.map(({ spec }) => known(() => spec.groupName.toLowerCase())));
 }
 
-function renameGroup(ref: Ref, name: string, taken: ReadonlySet<string | undefined>): Remedy | undefined {
+function renameGroup(ref: Ref, name: string, taken: ReadonlySet<string | undefined>): RuleFix | undefined {
   return taken.has(name) ? undefined : unsafeFix(`Rename the group to ${code(name)}`, set(ref, name));
 }
 
-export const podSets: RuleTable = {
-  page: "kueue-worker-groups",
+export const kueuePodSets: RuleTable = {
   title: "Kueue and worker groups",
   rules: [
     {

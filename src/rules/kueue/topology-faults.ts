@@ -1,10 +1,10 @@
 // What Kueue's webhook demands of the topology annotations of one pod template.
-import { isGoBoolean, parseGoInteger, parseGoObjects } from "../../api/go-text.js";
-import { isKueueGateOn, type Kueue, TOPOLOGY } from "../../api/kueue.js";
-import { qualifiedNameFault } from "../../api/names.js";
-import { each, has } from "../../api/unknown.js";
 import { code, counted, listed } from "../../data/words.js";
-import type { TextMap } from "../scheduler/metadata.js";
+import { isGoBoolean, parseGoInteger, parseGoObjects } from "../../model/formats/go-text.js";
+import { qualifiedNameFault } from "../../model/kubernetes/names.js";
+import { each, has } from "../../model/kubernetes/unknown.js";
+import { isKueueGateOn, type Kueue, TOPOLOGY } from "../../model/schedulers/kueue.js";
+import type { TextMap } from "../shared/metadata.js";
 
 const { required, preferred, unconstrained, slice, sliceSize, layers, group } = TOPOLOGY;
 const MAX_LAYERS = 3;

@@ -1,11 +1,19 @@
-import { isKueueGateOn, type Kueue, podSetCount, TOPOLOGY } from "../../api/kueue.js";
-import type { ClusterSpec } from "../../api/schema/cluster-spec.js";
-import { has } from "../../api/unknown.js";
 import { groupBy } from "../../data/collections.js";
+import { at } from "../../data/ref.js";
 import { code, counted } from "../../data/words.js";
-import { at, type Context, type RuleTable } from "../rule.js";
-import type { TextMap } from "../scheduler/metadata.js";
-import { hasKueueKeys, hasSubmitterPodSet, kueueName, QUEUED, refusal, reportQueued } from "./management.js";
+import type { ClusterSpec } from "../../model/kuberay/schema/cluster-spec.js";
+import { has } from "../../model/kubernetes/unknown.js";
+import {
+  hasKueueKeys,
+  hasSubmitterPodSet,
+  kueueName,
+  QUEUED,
+  refusal,
+  reportQueued,
+} from "../../model/schedulers/kueue-management.js";
+import { isKueueGateOn, type Kueue, podSetCount, TOPOLOGY } from "../../model/schedulers/kueue.js";
+import type { Context, RuleTable } from "../rule.js";
+import type { TextMap } from "../shared/metadata.js";
 import { READ_FROM, shortName, topologyFaults } from "./topology-faults.js";
 
 const GATE = "TopologyAwareScheduling";
@@ -56,8 +64,7 @@ function groupProblem(members: Member[]): string | undefined {
     : `has pod sets of ${first.podCount()} and ${second.podCount()} pods. One of the two must be a single pod, such as the head.`;
 }
 
-export const topology: RuleTable = {
-  page: "kueue-topology",
+export const kueueTopology: RuleTable = {
   title: "Kueue's topology annotations",
   rules: [
     {

@@ -1,3 +1,10 @@
+import { nearest } from "../../data/nearest.js";
+import { at, atPath } from "../../data/ref.js";
+import { childOf, Unknown } from "../../data/value.js";
+import { code } from "../../data/words.js";
+import { hasSelector, labelOf } from "../../model/kuberay/views.js";
+import { each, has, known } from "../../model/kubernetes/unknown.js";
+import { hasKueueKeys, QUEUED, queueRef, reportQueued } from "../../model/schedulers/kueue-management.js";
 import {
   ADMISSION_GATED_BY,
   ELASTIC_JOB,
@@ -6,18 +13,12 @@ import {
   PRIORITY_CLASS,
   QUEUE_NAME,
   TOPOLOGY,
-} from "../../api/kueue.js";
-import { each, has, known } from "../../api/unknown.js";
-import { hasSelector, labelOf } from "../../api/views.js";
-import { nearest } from "../../data/nearest.js";
-import { childOf, Unknown } from "../../data/value.js";
-import { code } from "../../data/words.js";
-import { at, atPath, type Context, rename, type RuleTable, unsafeFix } from "../rule.js";
-import { bringHome, labelRef, type Section, straysOf, type TextMap } from "../scheduler/metadata.js";
-import { hasKueueKeys, QUEUED, queueRef, reportQueued } from "./management.js";
+} from "../../model/schedulers/kueue.js";
+import { type Context, rename, type RuleTable, unsafeFix } from "../rule.js";
+import { labelRef, type MetadataSection, misplacedKeys, moveToMetadata, type TextMap } from "../shared/metadata.js";
 
 /** The keys beside the queue name that Kueue reads from the resource, and what is lost without each. */
-const RESOURCE_KEYS: { key: string; home: Section; loss: string }[] = [
+const RESOURCE_KEYS: { key: string; home: MetadataSection; loss: string }[] = [
   { key: PRIORITY_CLASS, home: "labels", loss: "the priority has no effect" },
   { key: MAX_EXEC_TIME, home: "labels", loss: "there is no time limit" },
   { key: ELASTIC_JOB, home: "annotations", loss: "this is not an elastic job" },
@@ -71,8 +72,7 @@ function withoutQueue({ resource: { kind }, kueue }: Context): string {
     : `The ${kind} runs outside that queue's quota.`;
 }
 
-export const unreadKeys: RuleTable = {
-  page: "kueue-unread-keys",
+export const kueueUnreadKeys: RuleTable = {
   title: "What Kueue doesn't read",
   rules: [
     {
@@ -85,27 +85,27 @@ export const unreadKeys: RuleTable = {
       resource(resource, context) {
         const { kind, metadata } = resource;
         const { kueue, report } = context;
-        const strays = straysOf(QUEUE_NAME, "labels", context);
-        const [stray] = strays;
+        const found = misplacedKeys(QUEUE_NAME, "labels", context);
+        const [misplaced] = found;
         if (kind === "RayCronJob") {
-          const map = has(metadata.labels, QUEUE_NAME) ? metadata.labels : stray?.map;
+          const map = has(metadata.labels, QUEUE_NAME) ? metadata.labels : misplaced?.map;
           if (!map) return;
           const message =
             "KubeRay gives the jobs of a RayCronJob none of its labels, and Kueue reads the queue from the job alone, so these jobs are not in this queue. To queue them, use a namespace with a LocalQueue named `default`.";
           return report({ at: at(map, QUEUE_NAME), message });
         }
-        if (!stray) return;
+        if (!misplaced) return;
         if (has(metadata.labels, QUEUE_NAME)) {
           const queue = labelOf(resource, QUEUE_NAME);
-          return each(strays, ({ map, place }) => {
+          return each(found, ({ map, place }) => {
             if (!queue || map[QUEUE_NAME] === queue) return;
             const message = `Kueue goes by the ${kind}'s own label, which names the queue ${code(queue)}. This one is ${place}, and has no effect. Remove it.`;
             reportQueued(context, { at: at(map, QUEUE_NAME), message });
           });
         }
         const finding = {
-          at: at(stray.map, QUEUE_NAME),
-          fix: known(() => bringHome(stray, QUEUE_NAME, "labels", context)),
+          at: at(misplaced.map, QUEUE_NAME),
+          fix: known(() => moveToMetadata(misplaced, QUEUE_NAME, "labels", context)),
           also: [{ at: labelRef(QUEUE_NAME), message: "Kueue looks for the label here." }],
         };
         if (queueRef(resource, kueue)) {
@@ -113,8 +113,8 @@ export const unreadKeys: RuleTable = {
             "From 0.15 Kueue ignores a queue name in an annotation, and the resource will run outside the quota. Make it a label before the upgrade.";
           return report({ ...finding, severity: "notice", message });
         }
-        const problem = stray.isOnPods
-          ? `The queue name is ${stray.place}, but Kueue reads it from the ${kind}'s own labels.`
+        const problem = misplaced.isOnPods
+          ? `The queue name is ${misplaced.place}, but Kueue reads it from the ${kind}'s own labels.`
           : `The queue name is an annotation, which Kueue ignores from 0.15.`;
         report({
           ...finding,
@@ -136,12 +136,12 @@ export const unreadKeys: RuleTable = {
       resource({ kind, metadata }, context) {
         if (kind === "RayCronJob" || !hasKueueKeys(context)) return;
         each(RESOURCE_KEYS, ({ key, home, loss }) => {
-          const [stray] = has(metadata[home], key) ? [] : straysOf(key, home, context);
-          if (!stray) return;
+          const [misplaced] = has(metadata[home], key) ? [] : misplacedKeys(key, home, context);
+          if (!misplaced) return;
           reportQueued(context, {
-            at: at(stray.map, key),
-            message: `Kueue reads ${code(key)} from the ${kind}'s own ${home}. Here it is ${stray.place}, so ${loss}. Put it in \`metadata.${home}\`.`,
-            fix: known(() => bringHome(stray, key, home, context)),
+            at: at(misplaced.map, key),
+            message: `Kueue reads ${code(key)} from the ${kind}'s own ${home}. Here it is ${misplaced.place}, so ${loss}. Put it in \`metadata.${home}\`.`,
+            fix: known(() => moveToMetadata(misplaced, key, home, context)),
           });
         });
         checkTopologyPlace(metadata.labels, `a label of the ${kind}`, context);

@@ -1,7 +1,8 @@
-import { each } from "../../api/unknown.js";
-import { type Group, hasSelector, labelOf } from "../../api/views.js";
+import { at, type Ref } from "../../data/ref.js";
 import { code } from "../../data/words.js";
-import { at, type Context, type Ref, remove, type RuleTable, safeFix, set, unsafeFix } from "../rule.js";
+import { type Group, hasSelector, labelOf } from "../../model/kuberay/views.js";
+import { each } from "../../model/kubernetes/unknown.js";
+import { type Context, remove, type RuleTable, safeFix, set, unsafeFix } from "../rule.js";
 
 const APP_NAME = "app.kubernetes.io/name";
 
@@ -24,8 +25,7 @@ function expectedValue(key: string, group: Group, { resource }: Context): string
   return "kuberay-operator";
 }
 
-export const operatorLabels: RuleTable = {
-  page: "labels",
+export const labelsOperatorLabels: RuleTable = {
   title: "Labels that the operator depends on",
   rules: [
     {

@@ -1,17 +1,18 @@
+import { at, type Ref } from "../../data/ref.js";
+import { code, counted } from "../../data/words.js";
+import type { Version } from "../../model/formats/version.js";
 import {
   clusterNameOf,
   LONGEST_CRON_NAME,
   maxNameLength,
   RANDOM_SUFFIX,
   serviceNameOf,
-} from "../../api/derived-names.js";
-import { dnsSubdomainFault, MAX_LABEL_LENGTH, toDnsLabel } from "../../api/names.js";
-import type { RayKind, RayResource } from "../../api/schema/kinds.js";
-import { known } from "../../api/unknown.js";
-import type { Version } from "../../api/version.js";
-import { hasSelector } from "../../api/views.js";
-import { code, counted } from "../../data/words.js";
-import { at, type Context, type Ref, type Remedy, type RuleTable, set, unsafeFix } from "../rule.js";
+} from "../../model/kuberay/derived-names.js";
+import type { RayKind, RayResource } from "../../model/kuberay/schema/kinds.js";
+import { hasSelector } from "../../model/kuberay/views.js";
+import { dnsSubdomainFault, MAX_LABEL_LENGTH, toDnsLabel } from "../../model/kubernetes/names.js";
+import { known } from "../../model/kubernetes/unknown.js";
+import { type Context, type RuleFix, type RuleTable, set, unsafeFix } from "../rule.js";
 
 interface Name {
   ref: Ref;
@@ -54,7 +55,7 @@ function safeLimitOf(kind: RayKind, kuberay: Version): number {
 function renaming(
   { ref, written, full }: Name,
   { resource: { kind }, kuberay: { version } }: Context,
-): Remedy | undefined {
+): RuleFix | undefined {
   const isPrefix = written !== full;
   const room = safeLimitOf(kind, version) - (isPrefix ? RANDOM_SUFFIX.length + 1 : 0);
   const lettered = toDnsLabel(written, Infinity).replace(/^(?=\d)/, "ray-");
@@ -110,8 +111,7 @@ const isTooLong = ({ full }: Name, { resource, kuberay }: Context): boolean =>
   full.length > maxNameLength(resource.kind, kuberay.version);
 const isDns1035 = ({ full }: Name): boolean => /^[a-z][^.]*$/.test(full);
 
-export const resourceNames: RuleTable = {
-  page: "names",
+export const namesResourceNames: RuleTable = {
   title: "Names",
   rules: [
     {

@@ -1,13 +1,14 @@
-import type { Container } from "../../api/generated/kubernetes-types.js";
-import { addedContainer } from "../../api/pod-additions.js";
-import { each, has, known } from "../../api/unknown.js";
-import type { Pod } from "../../api/views.js";
 import { nearest } from "../../data/nearest.js";
+import { at } from "../../data/ref.js";
 import { code } from "../../data/words.js";
-import { at, move, remove, type RuleTable, safeFix, set, unsafeFix } from "../rule.js";
-import { type Checks, writing } from "./checks.js";
-import { type BuiltContainer, inContainers, inPods } from "./subjects.js";
-import { DNS_LABEL } from "./syntaxes.js";
+import { addedContainer } from "../../model/kuberay/pod-additions.js";
+import type { Pod } from "../../model/kuberay/views.js";
+import type { Container } from "../../model/kubernetes/generated/kubernetes-types.js";
+import { DNS_LABEL } from "../../model/kubernetes/syntaxes.js";
+import { each, has, known } from "../../model/kubernetes/unknown.js";
+import { move, remove, type RuleTable, safeFix, set, unsafeFix } from "../rule.js";
+import { type Checks, writing } from "../shared/checks.js";
+import { type BuiltContainer, inContainers, inPods } from "../shared/subjects.js";
 
 /** The containers that are known, and then the init containers. */
 export function containersOf({ spec }: Pod): Container[] {
@@ -41,8 +42,7 @@ function checkOwnRestartPolicy({ role, spec, pod }: BuiltContainer, { context: {
   });
 }
 
-export const containers: RuleTable = {
-  page: "pod-containers",
+export const podContainers: RuleTable = {
   title: "Containers",
   rules: [
     {

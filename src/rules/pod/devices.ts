@@ -1,11 +1,12 @@
-import { qualifiedNameFault } from "../../api/names.js";
-import { amountOf } from "../../api/quantity.js";
-import { each, has } from "../../api/unknown.js";
 import { nearest } from "../../data/nearest.js";
+import { at } from "../../data/ref.js";
 import { code, counted } from "../../data/words.js";
-import { at, rename, type RuleTable, set, unsafeFix } from "../rule.js";
+import { qualifiedNameFault } from "../../model/kubernetes/names.js";
+import { amountOf } from "../../model/kubernetes/quantity.js";
+import { each, has } from "../../model/kubernetes/unknown.js";
+import { rename, type RuleTable, set, unsafeFix } from "../rule.js";
+import { inContainers, inPods } from "../shared/subjects.js";
 import { namesIn, SIDES } from "./resources.js";
-import { inContainers, inPods } from "./subjects.js";
 
 const NVIDIA = "nvidia.com";
 const TPU = "google.com/tpu";
@@ -28,8 +29,7 @@ function chipsIn(topology: string): number | undefined {
 const slice = (hosts: number): string =>
   `numOfHosts: ${hosts}\ntemplate:\n  spec:\n    nodeSelector:\n      ${TOPOLOGY}: 4x4\n    containers:\n      - name: ray-worker\n        image: rayproject/ray:2.56.0\n        resources:\n          limits: {cpu: 24, memory: 40Gi, ${TPU}: 4}`;
 
-export const devices: RuleTable = {
-  page: "pod-devices",
+export const podDevices: RuleTable = {
   title: "GPUs and TPUs that no node provides",
   rules: [
     {

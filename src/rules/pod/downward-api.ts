@@ -1,10 +1,11 @@
 // References to the pod's own fields and resources, which variables and volumes share.
-import type { ObjectFieldSelector, ResourceFieldSelector } from "../../api/generated/kubernetes-types.js";
-import { ONE, parseQuantity } from "../../api/quantity.js";
+import { at } from "../../data/ref.js";
 import { code } from "../../data/words.js";
-import { at, safeFix, set } from "../rule.js";
-import type { Checks } from "./checks.js";
-import { ANNOTATION_KEY, QUALIFIED_NAME } from "./syntaxes.js";
+import type { ObjectFieldSelector, ResourceFieldSelector } from "../../model/kubernetes/generated/kubernetes-types.js";
+import { ONE, parseQuantity } from "../../model/kubernetes/quantity.js";
+import { ANNOTATION_KEY, QUALIFIED_NAME } from "../../model/kubernetes/syntaxes.js";
+import { safeFix, set } from "../rule.js";
+import type { Checks } from "../shared/checks.js";
 
 const IDENTITY = ["metadata.name", "metadata.namespace", "metadata.uid"];
 const FIELD_PATHS = {

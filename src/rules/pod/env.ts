@@ -1,12 +1,13 @@
-import type { EnvVar } from "../../api/generated/kubernetes-types.js";
-import { each, has, known } from "../../api/unknown.js";
-import type { Pod } from "../../api/views.js";
+import { at } from "../../data/ref.js";
 import { code } from "../../data/words.js";
-import { at, type RuleTable, set, unsafeFix } from "../rule.js";
-import type { Checks } from "./checks.js";
+import type { Pod } from "../../model/kuberay/views.js";
+import type { EnvVar } from "../../model/kubernetes/generated/kubernetes-types.js";
+import { DATA_KEY, SUBDOMAIN, type Syntax } from "../../model/kubernetes/syntaxes.js";
+import { each, has, known } from "../../model/kubernetes/unknown.js";
+import { type RuleTable, set, unsafeFix } from "../rule.js";
+import type { Checks } from "../shared/checks.js";
+import { inContainers } from "../shared/subjects.js";
 import { checkFieldRef, checkResourceFieldRef } from "./downward-api.js";
-import { inContainers } from "./subjects.js";
-import { DATA_KEY, SUBDOMAIN, type Syntax } from "./syntaxes.js";
 
 const SOURCES = ["secretKeyRef", "configMapKeyRef", "fieldRef", "resourceFieldRef"] as const;
 const VALID_NAME = /^[ -<>-~]+$/;
@@ -63,8 +64,7 @@ function checkGeneratedVariables({ group }: Pod, check: Checks): void {
   if (spec.authOptions?.mode === "token") check.syntax(spec.authOptions, "secretName", SUBDOMAIN, "Secret name");
 }
 
-export const env: RuleTable = {
-  page: "pod-env",
+export const podEnv: RuleTable = {
   title: "Environment variables",
   rules: [
     {

@@ -1,15 +1,16 @@
-import { clusterNameOf, RANDOM_SUFFIX, trimmed } from "../../api/derived-names.js";
-import { isGateOn } from "../../api/gates.js";
-import { dnsSubdomainFault, labelValueFault, MAX_LABEL_LENGTH, toDnsLabel } from "../../api/names.js";
-import type { WorkerGroupSpec } from "../../api/schema/cluster-spec.js";
-import { has, known } from "../../api/unknown.js";
-import type { Version } from "../../api/version.js";
+import { at } from "../../data/ref.js";
 import { code } from "../../data/words.js";
-import { at, type Context, type RuleTable } from "../rule.js";
-import { type Checks, writing } from "./checks.js";
+import type { Version } from "../../model/formats/version.js";
+import { clusterNameOf, RANDOM_SUFFIX, trimmed } from "../../model/kuberay/derived-names.js";
+import { isGateOn } from "../../model/kuberay/gates.js";
+import type { WorkerGroupSpec } from "../../model/kuberay/schema/cluster-spec.js";
+import { dnsSubdomainFault, labelValueFault, MAX_LABEL_LENGTH, toDnsLabel } from "../../model/kubernetes/names.js";
+import { FINALIZER, SUBDOMAIN } from "../../model/kubernetes/syntaxes.js";
+import { has, known } from "../../model/kubernetes/unknown.js";
+import type { Context, RuleTable } from "../rule.js";
+import { type Checks, writing } from "../shared/checks.js";
+import { inPods } from "../shared/subjects.js";
 import { checkProfileAnnotations } from "./profile-annotations.js";
-import { inPods } from "./subjects.js";
-import { FINALIZER, SUBDOMAIN } from "./syntaxes.js";
 
 const POD_PREFIX_LENGTH = 50;
 const REPLACED_LABELS = ["ray.io/cluster", "ray.io/node-type", "ray.io/group"];
@@ -65,8 +66,7 @@ function checkDeletionCost(annotations: Record<string, string>, check: Checks): 
     check.refuse(at(annotations, DELETION_COST), `${code(DELETION_COST)} must be a whole number that fits in 32 bits`);
 }
 
-export const metadata: RuleTable = {
-  page: "pod-metadata",
+export const podMetadata: RuleTable = {
   title: "Names, labels and annotations of pods",
   rules: [
     {

@@ -1,16 +1,17 @@
-import type { VolumeMount } from "../../api/generated/kubernetes-types.js";
-import { addsVolume, dropsDanglingMounts, LOGS } from "../../api/pod-additions.js";
-import { each, has, known } from "../../api/unknown.js";
-import type { Pod } from "../../api/views.js";
 import type { Change } from "../../data/change.js";
-import { remembered } from "../../data/collections.js";
+import { getOrCreate } from "../../data/collections.js";
 import { nearest } from "../../data/nearest.js";
+import { at, type Ref } from "../../data/ref.js";
 import type { ValueMap } from "../../data/value.js";
 import { code } from "../../data/words.js";
-import { at, type Ref, type Remedy, type RuleTable, set, unsafeFix } from "../rule.js";
-import type { Checks } from "./checks.js";
-import { type BuiltContainer, inContainers } from "./subjects.js";
-import { DNS_LABEL, PATH_WITHOUT_BACKSTEPS, RELATIVE_PATH, repaired } from "./syntaxes.js";
+import { addsVolume, dropsDanglingMounts, LOGS } from "../../model/kuberay/pod-additions.js";
+import type { Pod } from "../../model/kuberay/views.js";
+import type { VolumeMount } from "../../model/kubernetes/generated/kubernetes-types.js";
+import { DNS_LABEL, PATH_WITHOUT_BACKSTEPS, RELATIVE_PATH, repaired } from "../../model/kubernetes/syntaxes.js";
+import { each, has, known } from "../../model/kubernetes/unknown.js";
+import { type RuleFix, type RuleTable, set, unsafeFix } from "../rule.js";
+import type { Checks } from "../shared/checks.js";
+import { type BuiltContainer, inContainers } from "../shared/subjects.js";
 import { volumeUses } from "./volumes.js";
 
 /** Among more unused volumes than this, none is evidently the one that was meant. */
@@ -36,12 +37,12 @@ function volumesOf(pod: Pod, check: Checks): PodVolumes | undefined {
     const settled = new Set(entries.flatMap(([name]) => (DNS_LABEL.fault(name) && repaired(name, DNS_LABEL)) ?? []));
     return { isBlockCapable: new Map(entries), settled };
   };
-  const volumes = remembered(volumesByPod, pod, () => known(read) ?? "unknown");
+  const volumes = getOrCreate(volumesByPod, pod, () => known(read) ?? "unknown");
   return volumes === "unknown" ? undefined : volumes;
 }
 
 /** The declared volume that nothing uses, and that the name evidently stands for. */
-function meantVolume(name: string, pod: Pod, volumes: PodVolumes): { meant: string; fix: Remedy } | undefined {
+function meantVolume(name: string, pod: Pod, volumes: PodVolumes): { meant: string; fix: RuleFix } | undefined {
   if (!volumes.usage) {
     const uses = volumeUses(pod);
     volumes.usage = {
@@ -66,7 +67,7 @@ function appending(owner: object, key: string, list: unknown[] | undefined, item
 }
 
 /** Does what the operator does for an autoscaling head. The volume is of no use unless Ray writes its logs there. */
-function sharingLogs({ spec, group }: Pod): Remedy | undefined {
+function sharingLogs({ spec, group }: Pod): RuleFix | undefined {
   const [ray, name] = [spec.containers[0], LOGS.name];
   const own = ray?.volumeMounts?.find((mount) => mount.name === name || mount.mountPath === LOGS.mountPath);
   if (!group || !ray || (own && own.name !== name)) return undefined;
@@ -155,8 +156,7 @@ function checkDevices({ spec, pod }: BuiltContainer, check: Checks): void {
 const mounting = (mount: string): string =>
   `containers:\n  - name: ray-head\n    image: rayproject/ray:2.56.0\n    resources:\n      limits: {cpu: "2", memory: 8Gi}\n    volumeMounts:\n      - ${mount}\nvolumes:\n  - name: models\n    emptyDir: {}`;
 
-export const mounts: RuleTable = {
-  page: "pod-mounts",
+export const podMounts: RuleTable = {
   title: "Mounts",
   rules: [
     {

@@ -1,12 +1,13 @@
-import type * as k8s from "../../api/generated/kubernetes-types.js";
-import { each, known } from "../../api/unknown.js";
-import type { Pod } from "../../api/views.js";
+import { at } from "../../data/ref.js";
 import { code } from "../../data/words.js";
-import { at, remove, type RuleTable, set, unsafeFix } from "../rule.js";
-import { type Checks, writing } from "./checks.js";
-import { checkLabelKeys, checkLabelSelector, checkRequirement, SET_OPERATORS } from "./selectors.js";
-import { inPods } from "./subjects.js";
-import { DNS_LABEL, LABEL_VALUE, QUALIFIED_NAME, SUBDOMAIN } from "./syntaxes.js";
+import type { Pod } from "../../model/kuberay/views.js";
+import type * as k8s from "../../model/kubernetes/generated/kubernetes-types.js";
+import { DNS_LABEL, LABEL_VALUE, QUALIFIED_NAME, SUBDOMAIN } from "../../model/kubernetes/syntaxes.js";
+import { each, known } from "../../model/kubernetes/unknown.js";
+import { remove, type RuleTable, set, unsafeFix } from "../rule.js";
+import { type Checks, writing } from "../shared/checks.js";
+import { checkLabelKeys, checkLabelSelector, checkRequirement, SET_OPERATORS } from "../shared/selectors.js";
+import { inPods } from "../shared/subjects.js";
 
 const EFFECTS = ["NoSchedule", "PreferNoSchedule", "NoExecute"];
 const NODE_OPERATORS = [...SET_OPERATORS, "Gt", "Lt"];
@@ -111,8 +112,7 @@ const nodeAffinity = (operator: string): string =>
 const spread = (skew: number): string =>
   `topologySpreadConstraints:\n  - maxSkew: ${skew}\n    topologyKey: topology.kubernetes.io/zone\n    whenUnsatisfiable: ScheduleAnyway`;
 
-export const placement: RuleTable = {
-  page: "pod-placement",
+export const podPlacement: RuleTable = {
   title: "Node selectors, tolerations, affinity and spread",
   rules: [
     {

@@ -1,11 +1,12 @@
-import type { Container, ContainerPort } from "../../api/generated/kubernetes-types.js";
-import { METRICS_PORT } from "../../api/pod-additions.js";
-import { each, known } from "../../api/unknown.js";
-import type { Pod } from "../../api/views.js";
-import { at, remove, type Report, type RuleTable, unsafeFix } from "../rule.js";
-import type { Checks } from "./checks.js";
-import { inContainers, inPods } from "./subjects.js";
-import { MAX_PORT, PORT_NAME } from "./syntaxes.js";
+import { at } from "../../data/ref.js";
+import { METRICS_PORT } from "../../model/kuberay/pod-additions.js";
+import type { Pod } from "../../model/kuberay/views.js";
+import type { Container, ContainerPort } from "../../model/kubernetes/generated/kubernetes-types.js";
+import { MAX_PORT, PORT_NAME } from "../../model/kubernetes/syntaxes.js";
+import { each, known } from "../../model/kubernetes/unknown.js";
+import { remove, type Report, type RuleTable, unsafeFix } from "../rule.js";
+import type { Checks } from "../shared/checks.js";
+import { inContainers, inPods } from "../shared/subjects.js";
 
 export const PROTOCOLS = ["TCP", "UDP", "SCTP"];
 
@@ -54,8 +55,7 @@ function checkHostPorts(pod: Pod, check: Checks): void {
   each(spec.initContainers, (container) => claimHostPorts(container, new Map(), pod, check));
 }
 
-export const ports: RuleTable = {
-  page: "pod-ports",
+export const podPorts: RuleTable = {
   title: "Container ports",
   rules: [
     {

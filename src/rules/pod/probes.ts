@@ -1,11 +1,12 @@
-import type { LifecycleHandler, Probe } from "../../api/generated/kubernetes-types.js";
-import { each, known } from "../../api/unknown.js";
-import type { Pod } from "../../api/views.js";
+import { at } from "../../data/ref.js";
 import { code } from "../../data/words.js";
-import { at, remove, type RuleTable, safeFix, set, unsafeFix } from "../rule.js";
-import { type Checks, writing } from "./checks.js";
-import { type BuiltContainer, inContainers } from "./subjects.js";
-import { MAX_PORT, PORT_NAME, type Syntax } from "./syntaxes.js";
+import type { Pod } from "../../model/kuberay/views.js";
+import type { LifecycleHandler, Probe } from "../../model/kubernetes/generated/kubernetes-types.js";
+import { MAX_PORT, PORT_NAME, type Syntax } from "../../model/kubernetes/syntaxes.js";
+import { each, known } from "../../model/kubernetes/unknown.js";
+import { remove, type RuleTable, safeFix, set, unsafeFix } from "../rule.js";
+import { type Checks, writing } from "../shared/checks.js";
+import { type BuiltContainer, inContainers } from "../shared/subjects.js";
 
 export const PROBES = ["livenessProbe", "readinessProbe", "startupProbe"] as const;
 const COUNTS = [
@@ -90,8 +91,7 @@ function checkHook(kind: string, hook: LifecycleHandler, { spec }: Pod, check: C
     );
 }
 
-export const probes: RuleTable = {
-  page: "pod-probes",
+export const podProbes: RuleTable = {
   title: "Probes and hooks",
   rules: [
     {

@@ -1,11 +1,11 @@
 // The annotations that chose AppArmor and seccomp profiles before security contexts could.
-import type { Container, SeccompProfile } from "../../api/generated/kubernetes-types.js";
-import { addedContainer } from "../../api/pod-additions.js";
-import { eachEntry } from "../../api/unknown.js";
-import type { Pod } from "../../api/views.js";
+import { at, type Ref } from "../../data/ref.js";
 import { code } from "../../data/words.js";
-import { at, type Ref } from "../rule.js";
-import type { Checks } from "./checks.js";
+import { addedContainer } from "../../model/kuberay/pod-additions.js";
+import type { Pod } from "../../model/kuberay/views.js";
+import type { Container, SeccompProfile } from "../../model/kubernetes/generated/kubernetes-types.js";
+import { eachEntry } from "../../model/kubernetes/unknown.js";
+import type { Checks } from "../shared/checks.js";
 
 const APPARMOR_PREFIX = "container.apparmor.security.beta.kubernetes.io/";
 const SECCOMP_PREFIX = "container.seccomp.security.alpha.kubernetes.io/";

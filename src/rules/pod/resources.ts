@@ -1,13 +1,14 @@
-import type { ResourceRequirements } from "../../api/generated/kubernetes-types.js";
-import { qualifiedNameFault } from "../../api/names.js";
-import { type Nanos, ONE, parseQuantity } from "../../api/quantity.js";
-import { each, eachEntry, has, known } from "../../api/unknown.js";
-import type { Pod } from "../../api/views.js";
 import { nearest } from "../../data/nearest.js";
+import { at } from "../../data/ref.js";
 import { code } from "../../data/words.js";
-import { at, rename, type RuleTable, set, unsafeFix } from "../rule.js";
-import type { Checks } from "./checks.js";
-import { inContainers } from "./subjects.js";
+import type { Pod } from "../../model/kuberay/views.js";
+import type { ResourceRequirements } from "../../model/kubernetes/generated/kubernetes-types.js";
+import { qualifiedNameFault } from "../../model/kubernetes/names.js";
+import { type Nanos, ONE, parseQuantity } from "../../model/kubernetes/quantity.js";
+import { each, eachEntry, has, known } from "../../model/kubernetes/unknown.js";
+import { rename, type RuleTable, set, unsafeFix } from "../rule.js";
+import type { Checks } from "../shared/checks.js";
+import { inContainers } from "../shared/subjects.js";
 
 const MILLI: Nanos = ONE / 1000n;
 const STANDARD = ["cpu", "memory", "ephemeral-storage"];
@@ -124,8 +125,7 @@ function checkLimitsExist(own: ResourceRequirements, check: Checks): void {
   });
 }
 
-export const resources: RuleTable = {
-  page: "pod-resources",
+export const podResources: RuleTable = {
   title: "Requests and limits",
   rules: [
     {

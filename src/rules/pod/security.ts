@@ -1,12 +1,17 @@
-import type { PodSecurityContext, SeccompProfile, SecurityContext } from "../../api/generated/kubernetes-types.js";
-import { MAX_SUBDOMAIN_LENGTH } from "../../api/names.js";
-import { each, has, known } from "../../api/unknown.js";
-import type { Pod } from "../../api/views.js";
+import { at } from "../../data/ref.js";
 import { code } from "../../data/words.js";
-import { at, remove, type Report, type RuleTable, unsafeFix } from "../rule.js";
-import { alternatives, type Checks } from "./checks.js";
-import { type BuiltContainer, inContainers } from "./subjects.js";
-import { RELATIVE_PATH, type Syntax } from "./syntaxes.js";
+import type { Pod } from "../../model/kuberay/views.js";
+import type {
+  PodSecurityContext,
+  SeccompProfile,
+  SecurityContext,
+} from "../../model/kubernetes/generated/kubernetes-types.js";
+import { MAX_SUBDOMAIN_LENGTH } from "../../model/kubernetes/names.js";
+import { RELATIVE_PATH, type Syntax } from "../../model/kubernetes/syntaxes.js";
+import { each, has, known } from "../../model/kubernetes/unknown.js";
+import { remove, type Report, type RuleTable, unsafeFix } from "../rule.js";
+import { alternatives, type Checks } from "../shared/checks.js";
+import { type BuiltContainer, inContainers } from "../shared/subjects.js";
 
 const MAX_ID = 2 ** 31 - 1;
 const PROFILE_TYPES = ["RuntimeDefault", "Localhost", "Unconfined"];
@@ -128,8 +133,7 @@ function checkNamespaces({ spec }: Pod, check: Checks): void {
   });
 }
 
-export const security: RuleTable = {
-  page: "pod-security",
+export const podSecurity: RuleTable = {
   title: "Security contexts",
   rules: [
     {

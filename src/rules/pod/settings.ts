@@ -1,11 +1,12 @@
-import { dnsSubdomainFault, MAX_SUBDOMAIN_LENGTH } from "../../api/names.js";
-import { each, known } from "../../api/unknown.js";
-import type { Pod } from "../../api/views.js";
+import { at } from "../../data/ref.js";
 import { code } from "../../data/words.js";
-import { at, remove, type RuleTable, unsafeFix } from "../rule.js";
-import type { Checks } from "./checks.js";
-import { inPods } from "./subjects.js";
-import { DNS_LABEL, IP_ADDRESS, QUALIFIED_NAME, SUBDOMAIN, type Syntax } from "./syntaxes.js";
+import type { Pod } from "../../model/kuberay/views.js";
+import { dnsSubdomainFault, MAX_SUBDOMAIN_LENGTH } from "../../model/kubernetes/names.js";
+import { DNS_LABEL, IP_ADDRESS, QUALIFIED_NAME, SUBDOMAIN, type Syntax } from "../../model/kubernetes/syntaxes.js";
+import { each, known } from "../../model/kubernetes/unknown.js";
+import { remove, type RuleTable, unsafeFix } from "../rule.js";
+import type { Checks } from "../shared/checks.js";
+import { inPods } from "../shared/subjects.js";
 
 const MAX_NAMESERVERS = 3;
 const MAX_SEARCHES = 32;
@@ -76,8 +77,7 @@ function checkSettings({ role, spec }: Pod, check: Checks): void {
     });
 }
 
-export const settings: RuleTable = {
-  page: "pod-settings",
+export const podSettings: RuleTable = {
   title: "Other settings of a pod",
   rules: [
     {

@@ -1,15 +1,16 @@
-import type { Container } from "../../api/generated/kubernetes-types.js";
-import { addedSizes } from "../../api/pod-additions.js";
-import type { Nanos } from "../../api/quantity.js";
-import { each, has, known } from "../../api/unknown.js";
-import type { Pod } from "../../api/views.js";
-import { remembered } from "../../data/collections.js";
+import { getOrCreate } from "../../data/collections.js";
+import { at } from "../../data/ref.js";
 import { code } from "../../data/words.js";
-import { at, move, type RuleTable, unsafeFix } from "../rule.js";
-import type { Checks } from "./checks.js";
+import { addedSizes } from "../../model/kuberay/pod-additions.js";
+import type { Pod } from "../../model/kuberay/views.js";
+import type { Container } from "../../model/kubernetes/generated/kubernetes-types.js";
+import type { Nanos } from "../../model/kubernetes/quantity.js";
+import { DNS_LABEL, repaired, SUBDOMAIN } from "../../model/kubernetes/syntaxes.js";
+import { each, has, known } from "../../model/kubernetes/unknown.js";
+import { move, type RuleTable, unsafeFix } from "../rule.js";
+import type { Checks } from "../shared/checks.js";
+import { inContainers, inPods } from "../shared/subjects.js";
 import { isHugePages, namesIn, nanosOf } from "./resources.js";
-import { inContainers, inPods } from "./subjects.js";
-import { DNS_LABEL, repaired, SUBDOMAIN } from "./syntaxes.js";
 
 /** CPU, memory and a few page sizes. The cap keeps the work linear. */
 const MAX_BUDGETS = 8;
@@ -84,8 +85,7 @@ function checkPodClaims({ spec }: Pod, check: Checks): void {
   });
 }
 
-export const sharedResources: RuleTable = {
-  page: "pod-shared-resources",
+export const podSharedResources: RuleTable = {
   title: "Resources of the pod as a whole",
   rules: [
     {
@@ -115,7 +115,7 @@ export const sharedResources: RuleTable = {
       ...inContainers(({ spec, pod }, check) => {
         each(spec.resources?.claims, (claim) => {
           check.syntax(claim, "request", DNS_LABEL, "request name");
-          const names = remembered(
+          const names = getOrCreate(
             claimNames,
             pod,
             () => new Set(pod.spec.resourceClaims?.flatMap(({ name }) => [name, repaired(name, DNS_LABEL) ?? name])),

@@ -1,14 +1,15 @@
 // Pods that the API server accepts and the node cannot run. Something may still rewrite them on the way, so these warn.
-import { dnsSubdomainFault } from "../../api/names.js";
-import { METRICS_PORT } from "../../api/pod-additions.js";
-import { each, known } from "../../api/unknown.js";
 import { nearest } from "../../data/nearest.js";
+import { at, type Ref } from "../../data/ref.js";
 import { code } from "../../data/words.js";
-import { at, type Context, type Ref, type RuleTable, safeFix, set } from "../rule.js";
-import { writing } from "./checks.js";
+import { METRICS_PORT } from "../../model/kuberay/pod-additions.js";
+import { dnsSubdomainFault } from "../../model/kubernetes/names.js";
+import { PORT_NAME, repaired, SUBDOMAIN } from "../../model/kubernetes/syntaxes.js";
+import { each, known } from "../../model/kubernetes/unknown.js";
+import { type Context, type RuleTable, safeFix, set } from "../rule.js";
+import { writing } from "../shared/checks.js";
+import { inContainers, inPods } from "../shared/subjects.js";
 import { PROBES } from "./probes.js";
-import { inContainers, inPods } from "./subjects.js";
-import { PORT_NAME, repaired, SUBDOMAIN } from "./syntaxes.js";
 import { inVolumes } from "./volumes.js";
 
 /** A word in capitals or brackets is there to be replaced by a script. */
@@ -44,8 +45,7 @@ function checkObjectName(ref: Ref, name: string | undefined, kind: string, { rep
   });
 }
 
-export const stalls: RuleTable = {
-  page: "pod-stalls",
+export const podStalls: RuleTable = {
   title: "Pods that are created but cannot run",
   rules: [
     {

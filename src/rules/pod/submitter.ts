@@ -1,11 +1,12 @@
-import { hasSubmitterJob } from "../../api/pod-additions.js";
-import type { JobSpec } from "../../api/schema/job-spec.js";
-import { each, known } from "../../api/unknown.js";
 import { nearest } from "../../data/nearest.js";
+import { at } from "../../data/ref.js";
 import { code } from "../../data/words.js";
-import { at, type Context, remove, type RuleTable, set, unsafeFix } from "../rule.js";
-import { Checks } from "./checks.js";
-import { inPods, JOB_REFUSED } from "./subjects.js";
+import { hasSubmitterJob } from "../../model/kuberay/pod-additions.js";
+import type { JobSpec } from "../../model/kuberay/schema/job-spec.js";
+import { each, known } from "../../model/kubernetes/unknown.js";
+import { type Context, remove, type RuleTable, set, unsafeFix } from "../rule.js";
+import { Checks } from "../shared/checks.js";
+import { inPods, JOB_REFUSED } from "../shared/subjects.js";
 
 const JOB_POLICIES = ["Never", "OnFailure"];
 const JOB_LABELS = ["job-name", "controller-uid"].flatMap((key) => [key, `batch.kubernetes.io/${key}`]);
@@ -38,8 +39,7 @@ function checkJob(job: JobSpec, context: Context): void {
 const template = (policy: string): string =>
   `submitterPodTemplate:\n  spec:\n${policy}    containers:\n      - name: submitter\n        image: rayproject/ray:2.56.0`;
 
-export const submitter: RuleTable = {
-  page: "pod-submitter",
+export const podSubmitter: RuleTable = {
   title: "The submitter Job",
   rules: [
     {

@@ -1,14 +1,21 @@
 // What Kubernetes asks of each kind of volume.
-import type * as k8s from "../../api/generated/kubernetes-types.js";
-import { MAX_LABEL_LENGTH } from "../../api/names.js";
-import { parseQuantity } from "../../api/quantity.js";
-import { each, has, known } from "../../api/unknown.js";
+import { at } from "../../data/ref.js";
 import { code } from "../../data/words.js";
-import { at, remove, unsafeFix } from "../rule.js";
-import { type Checks, writing } from "./checks.js";
+import type * as k8s from "../../model/kubernetes/generated/kubernetes-types.js";
+import { MAX_LABEL_LENGTH } from "../../model/kubernetes/names.js";
+import { parseQuantity } from "../../model/kubernetes/quantity.js";
+import {
+  PATH_WITHOUT_BACKSTEPS,
+  PROJECTED_PATH,
+  RELATIVE_PATH,
+  SUBDOMAIN,
+  type Syntax,
+} from "../../model/kubernetes/syntaxes.js";
+import { each, has, known } from "../../model/kubernetes/unknown.js";
+import { remove, unsafeFix } from "../rule.js";
+import { type Checks, writing } from "../shared/checks.js";
+import { checkLabelSelector } from "../shared/selectors.js";
 import { checkFieldRef, checkResourceFieldRef } from "./downward-api.js";
-import { checkLabelSelector } from "./selectors.js";
-import { PATH_WITHOUT_BACKSTEPS, PROJECTED_PATH, RELATIVE_PATH, SUBDOMAIN, type Syntax } from "./syntaxes.js";
 
 const HOST_PATH_TYPES = [
   "Directory",

@@ -1,13 +1,14 @@
-import type { Volume } from "../../api/generated/kubernetes-types.js";
-import { each, known } from "../../api/unknown.js";
-import type { Pod } from "../../api/views.js";
 import { groupBy } from "../../data/collections.js";
+import { at, type Ref } from "../../data/ref.js";
 import { code } from "../../data/words.js";
-import { at, type Ref, type RuleTable, set, unsafeFix } from "../rule.js";
-import type { Checks } from "./checks.js";
+import type { Pod } from "../../model/kuberay/views.js";
+import type { Volume } from "../../model/kubernetes/generated/kubernetes-types.js";
+import { DNS_LABEL, repaired } from "../../model/kubernetes/syntaxes.js";
+import { each, known } from "../../model/kubernetes/unknown.js";
+import { type RuleTable, set, unsafeFix } from "../rule.js";
+import type { Checks } from "../shared/checks.js";
+import { inPods } from "../shared/subjects.js";
 import { containersOf } from "./containers.js";
-import { inPods } from "./subjects.js";
-import { DNS_LABEL, repaired } from "./syntaxes.js";
 import { checkVolumeSource, filesOf } from "./volume-sources.js";
 
 const LARGEST_MODE = 0o777;
@@ -59,8 +60,7 @@ function checkMode(ref: Ref, mode: number | undefined, check: Checks): void {
   );
 }
 
-export const volumes: RuleTable = {
-  page: "pod-volumes",
+export const podVolumes: RuleTable = {
   title: "Volumes",
   rules: [
     {

@@ -1,9 +1,10 @@
-import { each, has, known } from "../../api/unknown.js";
+import { at, type Ref } from "../../data/ref.js";
 import { code } from "../../data/words.js";
-import { at, type Ref, remove, type RuleTable, set, unsafeFix } from "../rule.js";
-import { envEntryOf, mayHaveEnv } from "./containers.js";
-import { portOf, textOf, variableOf } from "./flags.js";
-import { onParams, paramRef, type Start, startOf } from "./start.js";
+import { each, has, known } from "../../model/kubernetes/unknown.js";
+import { envEntryOf, mayHaveEnv } from "../../model/ray/containers.js";
+import { flagText, portOf, variableOf } from "../../model/ray/flags.js";
+import { onParams, paramRef, type Start, startCommand } from "../../model/ray/start.js";
+import { remove, type RuleTable, set, unsafeFix } from "../rule.js";
 
 const LOOPBACK = /^(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\])$/;
 const HEAD_SERVICE = /^[\w-]+-head-svc(?:\.|$)/;
@@ -47,8 +48,7 @@ function redisFault(address: string): { problem: string; meant?: string } | unde
 const POD_IP = (env: string): string =>
   `rayStartParams:\n  node-ip-address: $POD_IP\ntemplate:\n  spec:\n    containers:\n      - name: ray-worker\n        image: rayproject/ray:2.56.0${env}`;
 
-export const addresses: RuleTable = {
-  page: "ray-addresses",
+export const rayAddresses: RuleTable = {
   title: "How Ray's nodes find the head and Redis",
   rules: [
     {
@@ -63,7 +63,7 @@ export const addresses: RuleTable = {
         good: "rayStartParams: {}",
       },
       group: onParams((start, context) => {
-        const address = textOf(start, "address");
+        const address = flagText(start, "address");
         if (!address) return;
         const ref = paramRef(start, "address");
         const fix = unsafeFix("Leave the address to KubeRay", remove(ref));
@@ -72,7 +72,7 @@ export const addresses: RuleTable = {
           const fault = joinFault(
             address,
             start,
-            known(() => cluster.head && startOf(cluster.head, context)),
+            known(() => cluster.head && startCommand(cluster.head, context)),
           );
           const message = `\`address\` ${fault ?? ""}, so these workers never join. Leave it out, and KubeRay fills in the head's.`;
           return fault ? context.report({ at: ref, message, fix }) : undefined;

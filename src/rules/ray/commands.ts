@@ -1,11 +1,12 @@
-import { known } from "../../api/unknown.js";
-import { imageOf } from "../../api/ray-image.js";
+import { at, type Ref } from "../../data/ref.js";
 import { code, listed } from "../../data/words.js";
-import { at, type Ref, type RuleTable, safeFix, set } from "../rule.js";
-import { isBareImage, isHelperImage, misplacedRayContainer } from "./containers.js";
+import { type Command, openingOf, programName, readScript, scriptIndexOf, textsOf } from "../../model/formats/shell.js";
+import { known } from "../../model/kubernetes/unknown.js";
+import { isBareImage, isHelperImage, misplacedRayContainer } from "../../model/ray/containers.js";
+import { imageOf } from "../../model/ray/image.js";
+import { argvRef, GENERATED, joined, onStart, OVERWRITE, paramRef, type Start } from "../../model/ray/start.js";
+import { type RuleTable, safeFix, set } from "../rule.js";
 import { mayStartRay, ownStartFault, ownStartOf } from "./own-start.js";
-import { type Command, openingOf, programName, readScript, scriptIndexOf, textsOf } from "./shell.js";
-import { argvRef, GENERATED, joined, onStart, OVERWRITE, paramRef, type Start } from "./start.js";
 
 const NEVER_ENDS =
   /^(?:sleep (?:inf|infinity|\d{4,}s?|\d+[hd])|tail (?:-\S+ )?-[fF]|while (?:true|:)|jupyter[ -](?:lab|notebook|server)|uvicorn|gunicorn|vllm serve|serve run|streamlit run|sshd -D|(?:flask|fastapi) run|mlflow server|tensorboard|python3? -m (?:http\.server|jupyterlab|uvicorn|vllm\.entrypoints\.\S*api_server))(?= |$)/;
@@ -68,8 +69,7 @@ function obstacleOf(start: Start): string | undefined {
 
 const command = (items: string): string => `command: ${items}`;
 
-export const commands: RuleTable = {
-  page: "ray-containers",
+export const rayCommands: RuleTable = {
   title: "The Ray container and its command",
   rules: [
     {

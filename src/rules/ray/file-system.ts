@@ -1,12 +1,13 @@
-import type { VolumeMount } from "../../api/generated/kubernetes-types.js";
-import { imageOf } from "../../api/ray-image.js";
-import { has } from "../../api/unknown.js";
+import { at } from "../../data/ref.js";
 import { Unknown } from "../../data/value.js";
 import { code } from "../../data/words.js";
-import { at, type RuleTable } from "../rule.js";
-import { envEntryOf, isWithin, mayHaveEnv, mountOf } from "./containers.js";
-import { textOf } from "./flags.js";
-import { onStart, type Start } from "./start.js";
+import type { VolumeMount } from "../../model/kubernetes/generated/kubernetes-types.js";
+import { has } from "../../model/kubernetes/unknown.js";
+import { envEntryOf, isWithin, mayHaveEnv, mountOf } from "../../model/ray/containers.js";
+import { flagText } from "../../model/ray/flags.js";
+import { imageOf } from "../../model/ray/image.js";
+import { onStart, type Start } from "../../model/ray/start.js";
+import type { RuleTable } from "../rule.js";
 
 /** Where the Ray project's images keep Python and the `ray` command. */
 const PROGRAMS = "/home/ray/anaconda3/bin";
@@ -27,7 +28,7 @@ function tempDirOf(start: Start): string | undefined {
   const { group, container } = start;
   if (["RAY_TMPDIR", "TMPDIR"].some((name) => mayHaveEnv(container, name)) || start.line !== "parsed") return undefined;
   if (group.role === "head")
-    return has(group.spec.rayStartParams, "temp-dir") ? textOf(start, "temp-dir") : USUAL_TEMP_DIR;
+    return has(group.spec.rayStartParams, "temp-dir") ? flagText(start, "temp-dir") : USUAL_TEMP_DIR;
   const isMoved = [group.spec, group.cluster.spec.headGroupSpec].some(({ rayStartParams }) =>
     has(rayStartParams, "temp-dir"),
   );
@@ -38,8 +39,7 @@ const mounted = (path: string, fields = ""): string =>
   `containers:\n  - name: ray-worker\n    image: rayproject/ray:2.56.0\n${fields}    volumeMounts:\n      - {name: scratch, mountPath: ${path}}\nvolumes:\n  - name: scratch\n    emptyDir: {}`;
 const READ_ONLY = "    securityContext:\n      readOnlyRootFilesystem: true\n";
 
-export const fileSystem: RuleTable = {
-  page: "ray-file-system",
+export const rayFileSystem: RuleTable = {
   title: "The files that Ray needs in its container",
   rules: [
     {

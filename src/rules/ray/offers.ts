@@ -1,10 +1,11 @@
-import { amountOf } from "../../api/quantity.js";
-import { each, has } from "../../api/unknown.js";
+import { at, type Ref } from "../../data/ref.js";
 import { code, counted } from "../../data/words.js";
-import { at, type Ref, rename, type RuleTable, set, unsafeFix } from "../rule.js";
-import { devicesOf, isGpuName, isMigName, limitRef, memoryLimitOf, sized } from "./containers.js";
-import { jsonObject, numberOf, textOf } from "./flags.js";
-import { groupTitle, onParams, paramRef, type Start } from "./start.js";
+import { amountOf } from "../../model/kubernetes/quantity.js";
+import { each, has } from "../../model/kubernetes/unknown.js";
+import { devicesOf, isGpuName, isMigName, limitRef, memoryLimitOf, sized } from "../../model/ray/containers.js";
+import { flagText, jsonObject, numberOf } from "../../model/ray/flags.js";
+import { groupTitle, onParams, paramRef, type Start } from "../../model/ray/start.js";
+import { rename, type RuleTable, set, unsafeFix } from "../rule.js";
 
 /** Names from `ray start` and from Ray's Python API, with the key of a group's `resources` that each stands for. */
 const BUILT_IN_NAMES: [RegExp, string][] = [
@@ -31,8 +32,7 @@ function isStated({ group: { spec } }: Start, flag: string, key: RegExp): boolea
 
 const limits = (fields: string): string => `resources:\n  limits: {${fields}}`;
 
-export const offers: RuleTable = {
-  page: "ray-offers",
+export const rayOffers: RuleTable = {
   title: "What a node offers to Ray's scheduler",
   rules: [
     {
@@ -132,7 +132,7 @@ export const offers: RuleTable = {
           });
         };
         each(Object.keys(spec.resources ?? {}), (name) => check(name, at(spec, "resources", name), false));
-        for (const name of Object.keys(jsonObject(textOf(start, "resources")) ?? {}))
+        for (const name of Object.keys(jsonObject(flagText(start, "resources")) ?? {}))
           check(name, paramRef(start, "resources"), true);
       }),
     },

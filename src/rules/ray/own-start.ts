@@ -1,13 +1,21 @@
 // A container that starts Ray by a command of its own.
-import { imageOf } from "../../api/ray-image.js";
 import { nearest } from "../../data/nearest.js";
 import { code } from "../../data/words.js";
+import {
+  invocationOf,
+  openingOf,
+  programName,
+  readScript,
+  scriptIndexOf,
+  textsOf,
+  type Word,
+} from "../../model/formats/shell.js";
+import { FLAGS } from "../../model/ray/flags.js";
+import { imageOf } from "../../model/ray/image.js";
+import { GENERATED, joined, type Start } from "../../model/ray/start.js";
 import type { Context } from "../rule.js";
-import { FLAGS } from "./flags.js";
 import { dashboardUse } from "./probes.js";
-import { invocationOf, openingOf, programName, readScript, scriptIndexOf, textsOf, type Word } from "./shell.js";
 import { mistype } from "./start-params.js";
-import { GENERATED, joined, type Start } from "./start.js";
 
 interface OwnStart {
   /** By name, without the dashes. Undefined for a switch, and for a value that the shell fills in. */

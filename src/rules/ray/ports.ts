@@ -1,10 +1,19 @@
-import type { ContainerPort } from "../../api/generated/kubernetes-types.js";
-import { each, has, known } from "../../api/unknown.js";
 import { groupBy } from "../../data/collections.js";
+import { at } from "../../data/ref.js";
 import { code } from "../../data/words.js";
-import { at, type Context, type RuleTable, set, unsafeFix } from "../rule.js";
-import { DEFAULT_PORTS, HEAD_SERVERS, numberOf, paramOf, portOf, textOf, wholeNumber } from "./flags.js";
-import { groupTitle, onParams, paramRef, refused, type Start } from "./start.js";
+import type { ContainerPort } from "../../model/kubernetes/generated/kubernetes-types.js";
+import { each, has, known } from "../../model/kubernetes/unknown.js";
+import {
+  DEFAULT_PORTS,
+  flagText,
+  HEAD_SERVERS,
+  numberOf,
+  paramOf,
+  portOf,
+  wholeNumber,
+} from "../../model/ray/flags.js";
+import { groupTitle, onParams, paramRef, refused, type Start } from "../../model/ray/start.js";
+import { type Context, type RuleTable, set, unsafeFix } from "../rule.js";
 
 /** Ray reserves the dashboard's and the client server's ports on workers too. */
 const FIXED = [
@@ -40,7 +49,7 @@ function sidecarPorts({ group }: Start): ContainerPort[] {
 
 function workerPorts(start: Start): { title: string; key: string; includes: (port: number) => boolean } | undefined {
   if (isSet(start, "worker-port-list")) {
-    const ports = new Set(textOf(start, "worker-port-list")?.split(",").map(wholeNumber));
+    const ports = new Set(flagText(start, "worker-port-list")?.split(",").map(wholeNumber));
     return { title: "`worker-port-list`", key: "worker-port-list", includes: (port) => ports.has(port) };
   }
   const min = isSet(start, "min-worker-port") ? numberOf(start, "min-worker-port") : 10002;
@@ -124,8 +133,7 @@ function checkUndeclared(start: Start, name: string, { report }: Context): void 
 const container = (ports: string): string =>
   `template:\n  spec:\n    containers:\n      - name: ray-worker\n        image: rayproject/ray:2.56.0\n        ports:\n          - ${ports}`;
 
-export const ports: RuleTable = {
-  page: "ray-ports",
+export const rayPorts: RuleTable = {
   title: "Ray's ports",
   rules: [
     {
@@ -146,7 +154,7 @@ export const ports: RuleTable = {
             at: paramRef(start, key),
             ...refused(start, `${code(key)} is below 1024, so \`ray start\` exits. Use a port from 1024 to 65535.`),
           });
-        const list = textOf(start, "worker-port-list")?.split(",").map(wholeNumber);
+        const list = flagText(start, "worker-port-list")?.split(",").map(wholeNumber);
         if (list?.some((port) => port === undefined || port < 1024 || port > 65535)) {
           const message =
             "`worker-port-list` takes ports from 1024 to 65535 with commas between them, and no ranges. On this value `ray start` exits.";

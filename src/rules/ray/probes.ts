@@ -1,12 +1,13 @@
-import type { Probe } from "../../api/generated/kubernetes-types.js";
-import { imageOf } from "../../api/ray-image.js";
-import { each, has } from "../../api/unknown.js";
-import { Version } from "../../api/version.js";
+import { at, type Ref } from "../../data/ref.js";
 import { code } from "../../data/words.js";
-import { at, type Context, type Ref, remove, type RuleTable, set, unsafeFix } from "../rule.js";
-import { envEntryOf } from "./containers.js";
-import { DEFAULT_PORTS, HEAD_SERVERS, portOf, textOf } from "./flags.js";
-import { onParams, onStart, paramRef, refused, type Start } from "./start.js";
+import { Version } from "../../model/formats/version.js";
+import type { Probe } from "../../model/kubernetes/generated/kubernetes-types.js";
+import { each, has } from "../../model/kubernetes/unknown.js";
+import { envEntryOf } from "../../model/ray/containers.js";
+import { DEFAULT_PORTS, flagText, HEAD_SERVERS, portOf } from "../../model/ray/flags.js";
+import { imageOf } from "../../model/ray/image.js";
+import { onParams, onStart, paramRef, refused, type Start } from "../../model/ray/start.js";
+import { type Context, remove, type RuleTable, set, unsafeFix } from "../rule.js";
 
 const PROBES = ["livenessProbe", "readinessProbe", "startupProbe"] as const;
 const PROBED_FLAGS = ["dashboard-agent-listen-port", "dashboard-port"];
@@ -112,8 +113,7 @@ export function dashboardUse({ resource, job }: Context): string | undefined {
   return job && "KubeRay can never submit or follow the job";
 }
 
-export const probes: RuleTable = {
-  page: "ray-probes",
+export const rayProbes: RuleTable = {
   title: "Probes and the dashboard",
   rules: [
     {
@@ -172,7 +172,7 @@ export const probes: RuleTable = {
         if (start.group.role !== "head") return;
         const { kuberay, report } = context;
         const use = dashboardUse(context);
-        if (/^(?:0|f|false|n|no|off)$/i.test(textOf(start, "include-dashboard") ?? "")) {
+        if (/^(?:0|f|false|n|no|off)$/i.test(flagText(start, "include-dashboard") ?? "")) {
           const ref = paramRef(start, "include-dashboard");
           const fix = unsafeFix("Leave the dashboard on", remove(ref));
           if (use)
@@ -186,7 +186,7 @@ export const probes: RuleTable = {
             "KubeRay's own probes ask the dashboard, so without it the head never turns ready or is restarted. Leave it on, or write both `readinessProbe` and `livenessProbe`.";
           return report({ at: ref, severity: "warning", message });
         }
-        const host = textOf(start, "dashboard-host") ?? "";
+        const host = flagText(start, "dashboard-host") ?? "";
         const loss = use ?? (start.group.spec.enableIngress ? "the Ingress gets no answer" : undefined);
         if (
           !loss ||

@@ -1,9 +1,8 @@
-import type { ResourceRequirements, Volume, VolumeMount } from "../../api/generated/kubernetes-types.js";
-import { amountOf } from "../../api/quantity.js";
-import { imageOf } from "../../api/ray-image.js";
-import { each, has, known } from "../../api/unknown.js";
+import { at, type Ref } from "../../data/ref.js";
 import { code, counted } from "../../data/words.js";
-import { at, type Context, type Ref, remove, type RuleTable, set, unsafeFix } from "../rule.js";
+import type { ResourceRequirements, Volume, VolumeMount } from "../../model/kubernetes/generated/kubernetes-types.js";
+import { amountOf } from "../../model/kubernetes/quantity.js";
+import { each, has, known } from "../../model/kubernetes/unknown.js";
 import {
   devicesOf,
   isAboveLimit,
@@ -17,10 +16,12 @@ import {
   mountOf,
   sized,
   SMALLEST_SIZE,
-} from "./containers.js";
-import { numberOf, textOf } from "./flags.js";
+} from "../../model/ray/containers.js";
+import { flagText, numberOf } from "../../model/ray/flags.js";
+import { imageOf } from "../../model/ray/image.js";
+import { groupTitle, onParams, onStart, paramRef, refused, type Start } from "../../model/ray/start.js";
+import { type Context, remove, type RuleTable, set, unsafeFix } from "../rule.js";
 import { statedMemoryOf } from "./offers.js";
-import { groupTitle, onParams, onStart, paramRef, refused, type Start } from "./start.js";
 
 const STORE = "object-store-memory";
 const STORE_SHARE_ENV = "RAY_DEFAULT_OBJECT_STORE_MEMORY_PROPORTION";
@@ -108,8 +109,7 @@ const limits = (memory: string): string => `resources:\n  limits:\n    memory: $
 const sharedMemory = (fields: string): string =>
   `rayStartParams:\n  object-store-memory: "4000000000"\ntemplate:\n  spec:\n    containers:\n      - name: ray-worker\n        image: rayproject/ray:2.56.0\n        volumeMounts:\n          - {name: shm, mountPath: /dev/shm}\n    volumes:\n      - name: shm\n        emptyDir: {${fields}}`;
 
-export const sizes: RuleTable = {
-  page: "ray-sizes",
+export const raySizes: RuleTable = {
   title: "Memory, CPUs and GPUs",
   rules: [
     {
@@ -203,7 +203,7 @@ export const sizes: RuleTable = {
       },
       group: onParams((start, { kuberay, report }) => {
         const params = start.group.spec.rayStartParams;
-        const directory = kuberay.version.atLeast("1.6") ? textOf(start, "plasma-directory") : undefined;
+        const directory = kuberay.version.atLeast("1.6") ? flagText(start, "plasma-directory") : undefined;
         if (directory && isWithin(directory, "/dev/shm") && !mountOf(start.container, directory)) {
           if (start.group.spec.template.spec?.hostIPC) return;
           const ref = paramRef(start, "plasma-directory");

@@ -1,11 +1,11 @@
-import { amountOf, repairQuantity } from "../../api/quantity.js";
-import { eachEntry, has, known } from "../../api/unknown.js";
-import { Version } from "../../api/version.js";
 import { nearest } from "../../data/nearest.js";
 import { code, listed } from "../../data/words.js";
+import { Version } from "../../model/formats/version.js";
+import { amountOf, repairQuantity } from "../../model/kubernetes/quantity.js";
+import { eachEntry, has, known } from "../../model/kubernetes/unknown.js";
+import { type Flag, FLAGS, flagText, isWord, paramOf, wholeNumber } from "../../model/ray/flags.js";
+import { onParams, paramRef, refused, type Start } from "../../model/ray/start.js";
 import { type Context, remove, rename, type Report, type RuleTable, safeFix, set, unsafeFix } from "../rule.js";
-import { type Flag, FLAGS, isWord, paramOf, textOf, wholeNumber } from "./flags.js";
-import { onParams, paramRef, refused, type Start } from "./start.js";
 
 /** Names from old releases, from Ray's Python API and from advice that goes around. */
 const MEANT = new Map([
@@ -132,7 +132,7 @@ function checkType(start: Start, key: string, written: string, { kuberay, report
     }
     return;
   }
-  const text = textOf(start, key);
+  const text = flagText(start, key);
   const fault = text === undefined ? undefined : mistype(flag, text);
   if (!fault) return;
   const { wanted, meant } = fault;
@@ -144,8 +144,7 @@ function checkType(start: Start, key: string, written: string, { kuberay, report
   });
 }
 
-export const startParams: RuleTable = {
-  page: "start-params",
+export const rayStartParams: RuleTable = {
   title: "Start parameters",
   rules: [
     {
@@ -211,7 +210,7 @@ export const startParams: RuleTable = {
         const { report } = context;
         eachEntry(start.group.spec.rayStartParams, (key, written) => {
           checkType(start, key, written, context);
-          const text = textOf(start, key);
+          const text = flagText(start, key);
           if (!text || isWord(text, "true") || isWord(text, "false")) return;
           const ref = paramRef(start, key);
           if (key === "temp-dir" && start.group.role === "head" && !text.startsWith("/"))

@@ -1,11 +1,21 @@
-import { amountOf } from "../../api/quantity.js";
-import { eachEntry, has } from "../../api/unknown.js";
-import { code, listed } from "../../data/words.js";
+import { at, type Ref } from "../../data/ref.js";
 import type { ValueMap } from "../../data/value.js";
-import { at, type Context, type Ref, type Remedy, type RuleTable, safeFix, set } from "../rule.js";
-import { ACCELERATORS, devicesOf, isGpuName, limitOf, limitRef } from "./containers.js";
-import { argumentOf, FLAGS, intendedObject, isWord, jsonObject, paramOf, quotedJson, textOf } from "./flags.js";
-import { argvRef, GENERATED, onParams, paramRef, refused, type Start } from "./start.js";
+import { code, listed } from "../../data/words.js";
+import { amountOf } from "../../model/kubernetes/quantity.js";
+import { eachEntry, has } from "../../model/kubernetes/unknown.js";
+import { ACCELERATORS, devicesOf, isGpuName, limitOf, limitRef } from "../../model/ray/containers.js";
+import {
+  argumentOf,
+  FLAGS,
+  flagText,
+  intendedObject,
+  isWord,
+  jsonObject,
+  paramOf,
+  quotedJson,
+} from "../../model/ray/flags.js";
+import { argvRef, GENERATED, onParams, paramRef, refused, type Start } from "../../model/ray/start.js";
+import { type Context, type RuleFix, type RuleTable, safeFix, set } from "../rule.js";
 
 const BUILT_IN = new Map([
   ["CPU", "num-cpus"],
@@ -40,7 +50,7 @@ function rewritingLimit(start: Start): Ref | undefined {
   return device === undefined ? undefined : limitRef(start.container, device);
 }
 
-function requote(start: Start, key: string, written: string): Remedy | undefined {
+function requote(start: Start, key: string, written: string): RuleFix | undefined {
   const quoted = quotedJson(intendedObject(written));
   return quoted === undefined ? undefined : safeFix("Put the JSON in single quotes", set(paramRef(start, key), quoted));
 }
@@ -91,8 +101,7 @@ function amountFault(name: string, amount: unknown): string | undefined {
   return `A node offers only whole amounts, and that of ${code(name)} is not one, so \`ray start\` exits. Write a whole number; tasks may still ask for a fraction.`;
 }
 
-export const startQuoting: RuleTable = {
-  page: "start-quoting",
+export const rayStartQuoting: RuleTable = {
   title: "Custom resources, and quoting in the start line",
   rules: [
     {
@@ -165,7 +174,7 @@ export const startQuoting: RuleTable = {
           const message = isCustom && amount !== undefined ? amountFault(name, amount) : undefined;
           if (message) report({ at: ref, ...refused(start, message) });
         });
-        const message = Object.entries(jsonObject(textOf(start, "resources")) ?? {})
+        const message = Object.entries(jsonObject(flagText(start, "resources")) ?? {})
           .map(([name, amount]) => amountFault(name, amount))
           .find(Boolean);
         if (message) report({ at: paramRef(start, "resources"), ...refused(start, message) });
@@ -184,7 +193,7 @@ export const startQuoting: RuleTable = {
       },
       group: onParams((start, { kuberay, report }) => {
         const written = paramOf(start, "resources");
-        const resources = jsonObject(textOf(start, "resources"));
+        const resources = jsonObject(flagText(start, "resources"));
         if (written === undefined || !resources || operatorReading(start) || kuberay.version.before("1.3")) return;
         const accelerators = new Map(Object.entries(ACCELERATORS));
         const lost = devicesOf(start.container).filter(({ name }) =>

@@ -1,11 +1,12 @@
-import type { Container } from "../../api/generated/kubernetes-types.js";
-import { each, has, known } from "../../api/unknown.js";
-import type { Cluster } from "../../api/views.js";
+import { at } from "../../data/ref.js";
 import { code, counted, listed } from "../../data/words.js";
-import { at, type Context, type RuleTable } from "../rule.js";
-import { envEntryOf, limitOf, limitRef, mayHaveEnv } from "./containers.js";
-import { numberOf } from "./flags.js";
-import { groupTitle, onParams, onStart, type Start, startOf } from "./start.js";
+import type { Cluster } from "../../model/kuberay/views.js";
+import type { Container } from "../../model/kubernetes/generated/kubernetes-types.js";
+import { each, has, known } from "../../model/kubernetes/unknown.js";
+import { envEntryOf, limitOf, limitRef, mayHaveEnv } from "../../model/ray/containers.js";
+import { numberOf } from "../../model/ray/flags.js";
+import { groupTitle, onParams, onStart, type Start, startCommand } from "../../model/ray/start.js";
+import type { Context, RuleTable } from "../rule.js";
 
 interface Guard {
   name: string;
@@ -43,13 +44,13 @@ function missingTlsFiles({ group, container, argv }: Start): string[] {
 }
 
 function checkGuard({ spec, head, workers }: Cluster, guard: Guard, context: Context): void {
-  const start = head && !has(spec, guard.managedBy) ? startOf(head, context) : undefined;
+  const start = head && !has(spec, guard.managedBy) ? startCommand(head, context) : undefined;
   const isHeadOn = start && isOnAt(start, guard);
   if (!start || isHeadOn === undefined || (guard === TLS && missingTlsFiles(start).length > 0)) return;
   const heads = envEntryOf(start.container, guard.name);
   const outsiders: Start[] = [];
   each(workers, (worker) => {
-    const own = startOf(worker, context);
+    const own = startCommand(worker, context);
     if (own && isOnAt(own, guard) === !isHeadOn) outsiders.push(own);
   });
   const [outsider] = outsiders;
@@ -87,8 +88,7 @@ const env = (...entries: [string, string][]): string =>
   `env:\n${entries.map(([name, value]) => `  - {name: ${name}, value: "${value}"}`).join("\n")}`;
 const TWO_GPUS = "\nresources:\n  limits:\n    nvidia.com/gpu: 2";
 
-export const variables: RuleTable = {
-  page: "ray-variables",
+export const rayVariables: RuleTable = {
   title: "Variables that Ray reads at its start",
   rules: [
     {

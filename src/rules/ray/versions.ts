@@ -1,11 +1,12 @@
-import { imageOf, officialImage, type RayImage } from "../../api/ray-image.js";
-import { each, known } from "../../api/unknown.js";
-import { Version } from "../../api/version.js";
-import type { Cluster } from "../../api/views.js";
+import { at, type Ref } from "../../data/ref.js";
 import { code } from "../../data/words.js";
-import { at, type Context, type Ref, type Remedy, type Report, type RuleTable, set, unsafeFix } from "../rule.js";
+import { Version } from "../../model/formats/version.js";
+import type { Cluster } from "../../model/kuberay/views.js";
+import { each, known } from "../../model/kubernetes/unknown.js";
+import { imageOf, officialImage, type RayImage } from "../../model/ray/image.js";
+import { groupTitle, type Start, startCommand } from "../../model/ray/start.js";
+import { type Context, type Report, type RuleFix, type RuleTable, set, unsafeFix } from "../rule.js";
 import { claimsHealthEndpoint, hasDefaultProbe } from "./probes.js";
-import { groupTitle, type Start, startOf } from "./start.js";
 
 interface Node {
   start: Start;
@@ -18,7 +19,7 @@ interface Node {
 function nodesOf(cluster: Cluster, context: Context): Node[] {
   const nodes: Node[] = [];
   each(cluster.groups, (group) => {
-    const [start, image] = [startOf(group, context), imageOf(group)];
+    const [start, image] = [startCommand(group, context), imageOf(group)];
     if (!start || !image || start.argv.some((item) => /\b(?:pip3?|conda|uv)\b/.test(item))) return;
     nodes.push({ start, image, name: start.container.image ?? "", ref: at(start.container, "image") });
   });
@@ -46,7 +47,7 @@ export function pythonOf({ repository, ray, python }: RayImage): string | undefi
 }
 
 /** Tags with a commit in them cannot be made up. */
-function retag(ref: Ref, name: string, from: Version, to: Version): Remedy | undefined {
+function retag(ref: Ref, name: string, from: Version, to: Version): RuleFix | undefined {
   const [before, after] = name.split(`:${from.toString()}`);
   return after === "" || after?.startsWith("-")
     ? unsafeFix(`Use Ray ${to.toString()}`, set(ref, `${before ?? ""}:${to.toString()}${after}`))
@@ -102,8 +103,7 @@ const workerImage = (image: string): string => `image: rayproject/ray:${image}`;
 const headAndWorker = (head: string, worker: string): string =>
   `headGroupSpec:\n  template:\n    spec:\n      containers:\n        - name: ray-head\n          ${workerImage(head)}\nworkerGroupSpecs:\n  - groupName: workers\n    replicas: 2\n    template:\n      spec:\n        containers:\n          - name: ray-worker\n            ${workerImage(worker)}`;
 
-export const versions: RuleTable = {
-  page: "ray-versions",
+export const rayVersions: RuleTable = {
   title: "Ray and Python versions",
   rules: [
     {

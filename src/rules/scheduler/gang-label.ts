@@ -1,10 +1,17 @@
-import { asksForNoGang, GANG_LABEL, hasGangLabel, integrationOf, INTEGRATIONS } from "../../api/batch-scheduler.js";
-import { isGateOn } from "../../api/gates.js";
-import { has, known } from "../../api/unknown.js";
-import { hasSelector, labelOf } from "../../api/views.js";
+import { at } from "../../data/ref.js";
 import { code } from "../../data/words.js";
-import { at, type Context, remove, type RuleTable, unsafeFix } from "../rule.js";
-import { bringHome, labelRef, straysOf, withoutKey } from "./metadata.js";
+import { isGateOn } from "../../model/kuberay/gates.js";
+import { hasSelector, labelOf } from "../../model/kuberay/views.js";
+import { has, known } from "../../model/kubernetes/unknown.js";
+import {
+  asksForNoGang,
+  GANG_LABEL,
+  hasGangLabel,
+  integrationOf,
+  INTEGRATIONS,
+} from "../../model/schedulers/batch-scheduler.js";
+import { type Context, remove, type RuleTable, unsafeFix } from "../rule.js";
+import { labelRef, misplacedKeys, moveToMetadata, withoutKey } from "../shared/metadata.js";
 
 const GANG = `metadata:\n  labels:\n    ${GANG_LABEL}: "true"\n`;
 const PLUGINS = "kuberay:\n  batchScheduler: scheduler-plugins";
@@ -13,8 +20,7 @@ function isWorkloadAware({ kuberay }: Context): boolean {
   return isGateOn("KubernetesWAS", kuberay.version, kuberay.featureGates);
 }
 
-export const gangLabel: RuleTable = {
-  page: "scheduler-gang-label",
+export const schedulerGangLabel: RuleTable = {
   title: "The gang label",
   rules: [
     {
@@ -48,18 +54,18 @@ export const gangLabel: RuleTable = {
         const { kind, metadata } = resource;
         const integration = integrationOf(resource, context.kuberay);
         if (hasGangLabel(resource) || integration === "volcano" || integration === "kai-scheduler") return;
-        const [stray] = straysOf(GANG_LABEL, "labels", context);
-        const map = has(metadata.labels, GANG_LABEL) ? metadata.labels : stray?.map;
+        const [misplaced] = misplacedKeys(GANG_LABEL, "labels", context);
+        const map = has(metadata.labels, GANG_LABEL) ? metadata.labels : misplaced?.map;
         if (map?.[GANG_LABEL]?.toLowerCase() !== "true") return;
-        if (kind === "RayCronJob" || !stray) {
+        if (kind === "RayCronJob" || !misplaced) {
           const message =
             "KubeRay reads the gang label from a job's own labels, and gives the jobs of a RayCronJob none. Their pods are scheduled one by one.";
           return context.report({ at: at(map, GANG_LABEL), message });
         }
         context.report({
           at: at(map, GANG_LABEL),
-          message: `KubeRay reads ${code(GANG_LABEL)} from the ${kind}'s own labels. Here it is ${stray.place}, so the pods are scheduled one by one. Put it in \`metadata.labels\`.`,
-          fix: known(() => bringHome(stray, GANG_LABEL, "labels", context)),
+          message: `KubeRay reads ${code(GANG_LABEL)} from the ${kind}'s own labels. Here it is ${misplaced.place}, so the pods are scheduled one by one. Put it in \`metadata.labels\`.`,
+          fix: known(() => moveToMetadata(misplaced, GANG_LABEL, "labels", context)),
         });
       },
     },

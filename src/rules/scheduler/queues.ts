@@ -1,13 +1,14 @@
-import { integrationOf, INTEGRATIONS, readerOf, SCHEDULER_NAME_LABEL } from "../../api/batch-scheduler.js";
-import type { BatchScheduler } from "../../api/environment.js";
-import { effectOfEdit, isSuspended } from "../../api/impact.js";
-import { dnsSubdomainFault } from "../../api/names.js";
-import { has, known } from "../../api/unknown.js";
-import { hasSelector, labelOf } from "../../api/views.js";
+import { at } from "../../data/ref.js";
 import { code } from "../../data/words.js";
-import { mayBeLive } from "../edit/live-edit.js";
-import { at, type RuleTable } from "../rule.js";
-import { bringHome, inheritedLabels, labelRef, respell, straysOf } from "./metadata.js";
+import type { BatchScheduler } from "../../model/environment.js";
+import { effectOfEdit, isSuspended } from "../../model/kuberay/impact.js";
+import { hasSelector, labelOf } from "../../model/kuberay/views.js";
+import { dnsSubdomainFault } from "../../model/kubernetes/names.js";
+import { has, known } from "../../model/kubernetes/unknown.js";
+import { integrationOf, INTEGRATIONS, readerOf, SCHEDULER_NAME_LABEL } from "../../model/schedulers/batch-scheduler.js";
+import type { RuleTable } from "../rule.js";
+import { mayBeLive } from "../shared/live-edit.js";
+import { inheritedLabels, labelRef, misplacedKeys, moveToMetadata, respell } from "../shared/metadata.js";
 
 const VOLCANO_QUEUE = "volcano.sh/queue-name";
 const KAI_QUEUE = "kai.scheduler/queue";
@@ -21,8 +22,7 @@ const FIXED_QUEUES: Partial<Record<BatchScheduler, { key: string; holder: string
 const runs = (scheduler: BatchScheduler): string => `kuberay:\n  batchScheduler: ${scheduler}`;
 const labelled = (key: string, value: string): string => `metadata:\n  labels:\n    ${key}: ${value}`;
 
-export const queues: RuleTable = {
-  page: "scheduler-queues",
+export const schedulerQueues: RuleTable = {
   title: "Choosing the batch scheduler and its queue",
   rules: [
     {
@@ -83,9 +83,9 @@ export const queues: RuleTable = {
         if (integration !== "volcano" && integration !== "kai-scheduler") return;
         const key = integration === "volcano" ? VOLCANO_QUEUE : KAI_QUEUE;
         if (has(labels, key)) return;
-        const strays = straysOf(key, "labels", context);
-        const [stray] = strays;
-        if (integration === "kai-scheduler" && strays.some(({ isOnPods }) => isOnPods)) return;
+        const found = misplacedKeys(key, "labels", context);
+        const [misplaced] = found;
+        if (integration === "kai-scheduler" && found.some(({ isOnPods }) => isOnPods)) return;
         const outcome =
           integration === "volcano"
             ? "The PodGroup lands in Volcano's default queue."
@@ -93,11 +93,11 @@ export const queues: RuleTable = {
         if (resource.kind === "RayCronJob") {
           const message = `KubeRay gives the jobs of a RayCronJob none of its labels, so they name no queue. ${outcome}`;
           if (has(resource.metadata.labels, key)) report({ at: labelRef(key), message });
-        } else if (stray) {
+        } else if (misplaced) {
           report({
-            at: at(stray.map, key),
-            message: `KubeRay reads the queue from the ${resource.kind}'s own labels, and here it is ${stray.place}. ${outcome} Put it in \`metadata.labels\`.`,
-            fix: known(() => bringHome(stray, key, "labels", context)),
+            at: at(misplaced.map, key),
+            message: `KubeRay reads the queue from the ${resource.kind}'s own labels, and here it is ${misplaced.place}. ${outcome} Put it in \`metadata.labels\`.`,
+            fix: known(() => moveToMetadata(misplaced, key, "labels", context)),
           });
         } else if (integration === "kai-scheduler") {
           report({

@@ -1,13 +1,14 @@
-import { GANG_LABEL, hasGangLabel, integrationOf, INTEGRATIONS } from "../../api/batch-scheduler.js";
-import type { BatchScheduler } from "../../api/environment.js";
-import { parseGoInteger } from "../../api/go-text.js";
-import type { JobSpec } from "../../api/schema/job-spec.js";
-import { has } from "../../api/unknown.js";
-import { annotationOf, hasSelector } from "../../api/views.js";
+import { at, atPath } from "../../data/ref.js";
 import { code } from "../../data/words.js";
-import { at, atPath, type Context, type Report, type RuleTable, set, unsafeFix } from "../rule.js";
-import { TASK_GROUPS } from "../yunikorn/statements.js";
-import { inheritedLabels, labelRef } from "./metadata.js";
+import type { BatchScheduler } from "../../model/environment.js";
+import { parseGoInteger } from "../../model/formats/go-text.js";
+import type { JobSpec } from "../../model/kuberay/schema/job-spec.js";
+import { annotationOf, hasSelector } from "../../model/kuberay/views.js";
+import { has } from "../../model/kubernetes/unknown.js";
+import { GANG_LABEL, hasGangLabel, integrationOf, INTEGRATIONS } from "../../model/schedulers/batch-scheduler.js";
+import { TASK_GROUPS } from "../../model/schedulers/yunikorn.js";
+import { type Context, type Report, type RuleTable, set, unsafeFix } from "../rule.js";
+import { inheritedLabels, labelRef } from "../shared/metadata.js";
 
 const TOPOLOGY_MODE = "volcano.sh/network-topology-mode";
 const HIGHEST_TIER = "volcano.sh/network-topology-highest-tier-allowed";
@@ -37,11 +38,11 @@ function stallOf(integration: BatchScheduler, job: JobSpec, { resource, kuberay 
   const hasSubmitterPod = (): boolean => (job.submissionMode ?? "K8sJobMode") === "K8sJobMode";
   const isOnExistingCluster = (): boolean => hasSelector(job) && !has(job, "rayClusterSpec");
   if (integration === "scheduler-plugins" || (integration === "kai-scheduler" && kuberay.version.before("1.6"))) {
-    const remedy = integration === "kai-scheduler" ? "Upgrade KubeRay to 1.6, or run" : "Run";
+    const fix = integration === "kai-scheduler" ? "Upgrade KubeRay to 1.6, or run" : "Run";
     return {
       at: atPath(["kind"]),
       problem: "turns down every RayJob",
-      advice: `${remedy} the work on a RayCluster, through Ray's own job submission.`,
+      advice: `${fix} the work on a RayCluster, through Ray's own job submission.`,
     };
   }
   if (integration === "kai-scheduler" && hasSubmitterPod()) {
@@ -74,8 +75,7 @@ function stallOf(integration: BatchScheduler, job: JobSpec, { resource, kuberay 
 const inTopology = (tier: string): string =>
   `metadata:\n  labels:\n    ${TOPOLOGY_MODE}: hard\n    ${HIGHEST_TIER}: ${tier}`;
 
-export const stalls: RuleTable = {
-  page: "scheduler-stalls",
+export const schedulerStalls: RuleTable = {
   title: "What a batch scheduler's integration never starts",
   rules: [
     {

@@ -1,12 +1,13 @@
-import { parseQuantity, repairQuantity } from "../../api/quantity.js";
-import type { Schema } from "../../api/schema/node.js";
 import { nearest } from "../../data/nearest.js";
+import { atPath } from "../../data/ref.js";
 import { isMap, isScalar, type Path, type Value } from "../../data/value.js";
 import { code, listed } from "../../data/words.js";
-import { atPath, quote, type Remedy, remove, type RuleTable, safeFix, set, unsafeFix } from "../rule.js";
+import { parseQuantity, repairQuantity } from "../../model/kubernetes/quantity.js";
+import type { Schema } from "../../model/kubernetes/schema/schema.js";
+import { quote, remove, type RuleFix, type RuleTable, safeFix, set, unsafeFix } from "../rule.js";
+import { fieldName } from "../shared/field-name.js";
 import { reshaped } from "./reshaping.js";
 import { adviceOnGroupResources } from "./stray-fields.js";
-import { fieldName } from "./wording.js";
 
 const EXPECTED: Record<Schema["type"], string> = {
   object: "a map",
@@ -37,7 +38,7 @@ function choiceFor(value: Value, { enum: choices = [] }: Schema): string | undef
   return names.find((name) => name === `v${value}`) ?? nearest(String(value), names);
 }
 
-function typeFix(path: Path, value: Value, schema: Schema): Remedy | undefined {
+function typeFix(path: Path, value: Value, schema: Schema): RuleFix | undefined {
   const at = atPath(path);
   const { type } = schema;
   if (value === null) return unsafeFix("Remove the empty item", remove(at));
@@ -63,15 +64,14 @@ function typeFix(path: Path, value: Value, schema: Schema): Remedy | undefined {
 }
 
 /** Only for a value that evidently stands for "none" or "no limit". */
-function rangeFix(path: Path, value: Value): Remedy | undefined {
+function rangeFix(path: Path, value: Value): RuleFix | undefined {
   const [at, key] = [atPath(path), path.at(-1)];
   if (key === "maxReplicas" && typeof value === "number" && value > 0) return unsafeFix("Remove the limit", remove(at));
   if (key === "preRunningDeadlineSeconds" && value === 0) return unsafeFix("Remove the deadline", remove(at));
   return value === "" && typeof key === "string" ? unsafeFix("Remove the empty field", remove(at)) : undefined;
 }
 
-export const fieldValues: RuleTable = {
-  page: "schema-values",
+export const schemaFieldValues: RuleTable = {
   title: "Types and values",
   rules: [
     {

@@ -1,16 +1,17 @@
-import type { OwnerReference } from "../../api/generated/kubernetes-types.js";
+import { at } from "../../data/ref.js";
+import { code } from "../../data/words.js";
+import type { OwnerReference } from "../../model/kubernetes/generated/kubernetes-types.js";
 import {
   dns1123LabelFault,
   dnsSubdomainFault,
   labelValueFault,
   qualifiedNameFault,
   toDnsLabel,
-} from "../../api/names.js";
-import { each, eachEntry, known } from "../../api/unknown.js";
-import { code } from "../../data/words.js";
-import { Checks } from "../pod/checks.js";
-import { QUALIFIED_NAME, type Syntax } from "../pod/syntaxes.js";
-import { at, type RuleTable, set, unsafeFix } from "../rule.js";
+} from "../../model/kubernetes/names.js";
+import { QUALIFIED_NAME, type Syntax } from "../../model/kubernetes/syntaxes.js";
+import { each, eachEntry, known } from "../../model/kubernetes/unknown.js";
+import { type RuleTable, set, unsafeFix } from "../rule.js";
+import { Checks } from "../shared/checks.js";
 
 const MAX_ANNOTATION_BYTES = 256 * 1024;
 const REFUSED = "so the API server refuses the resource.";
@@ -32,8 +33,7 @@ function checkOwners(owners: OwnerReference[] | undefined, check: Checks): void 
   if (second) check.refuse(at(second, "controller"), "Two owners are the controller", { advice: "Keep one." });
 }
 
-export const objectMetadata: RuleTable = {
-  page: "schema-metadata",
+export const schemaMetadata: RuleTable = {
   title: "The resource's own metadata",
   rules: [
     {

@@ -1,8 +1,8 @@
-import { atPath, remove, type RuleTable, safeFix, set } from "../rule.js";
-import { fieldName } from "./wording.js";
+import { atPath } from "../../data/ref.js";
+import { remove, type RuleTable, safeFix, set } from "../rule.js";
+import { fieldName } from "../shared/field-name.js";
 
-export const nulls: RuleTable = {
-  page: "schema-null",
+export const schemaNulls: RuleTable = {
   title: "Fields left empty",
   rules: [
     {

@@ -1,7 +1,7 @@
 // The value that one of the wrong shape evidently stands for.
-import { parseGoDuration, repairGoDuration } from "../../api/go-duration.js";
-import type { Schema } from "../../api/schema/node.js";
 import { isMap, isScalar, type Path, type Value } from "../../data/value.js";
+import { parseGoDuration, repairGoDuration } from "../../model/formats/go-duration.js";
+import type { Schema } from "../../model/kubernetes/schema/schema.js";
 
 /** The one field that a scalar gives, where it stands for the whole map of that key or for an item of that list. */
 const MAIN_FIELDS = new Map<unknown, string>([

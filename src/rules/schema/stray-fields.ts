@@ -1,13 +1,14 @@
 // What the author of an unknown field most likely wanted.
-import { releasesWithField } from "../../api/admit.js";
-import { builtInSchemas } from "../../api/schema/kinds.js";
-import { schemaAt } from "../../api/schema/node.js";
-import { known } from "../../api/unknown.js";
-import { Version } from "../../api/version.js";
 import { nearest } from "../../data/nearest.js";
+import { atPath } from "../../data/ref.js";
 import { formatPath, isMap, type Path, samePath, type Scalar, type Value } from "../../data/value.js";
 import { code } from "../../data/words.js";
-import { atPath, type Context, move, remove, rename, type Report, safeFix, set, unsafeFix } from "../rule.js";
+import { Version } from "../../model/formats/version.js";
+import { releasesWithField } from "../../model/kuberay/admit.js";
+import { builtInSchemas } from "../../model/kuberay/schema/kinds.js";
+import { schemaAt } from "../../model/kubernetes/schema/schema.js";
+import { known } from "../../model/kubernetes/unknown.js";
+import { type Context, move, remove, rename, type Report, safeFix, set, unsafeFix } from "../rule.js";
 
 type Advice = Pick<Report, "fix"> & { text: string };
 

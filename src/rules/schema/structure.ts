@@ -1,13 +1,14 @@
-import { isRayKind, RAY_KINDS } from "../../api/schema/kinds.js";
 import { nearest } from "../../data/nearest.js";
+import { atPath } from "../../data/ref.js";
 import { isMap, type Path, samePath, stringAt, type Value } from "../../data/value.js";
 import { code } from "../../data/words.js";
-import { atPath, type Context, type Remedy, remove, type RuleTable, safeFix, set, unsafeFix } from "../rule.js";
+import { isRayKind, RAY_KINDS } from "../../model/kuberay/schema/kinds.js";
+import { type Context, remove, type RuleFix, type RuleTable, safeFix, set, unsafeFix } from "../rule.js";
+import { fieldName } from "../shared/field-name.js";
 import { adviceOnStrayField, isGoneFromOldest, wrappedKeys } from "./stray-fields.js";
-import { fieldName } from "./wording.js";
 
 /** Only where the value is fixed, or is a name that nothing depends on. */
-function additionOf(path: Path): Remedy | undefined {
+function additionOf(path: Path): RuleFix | undefined {
   const at = atPath(path);
   if (samePath(path, ["apiVersion"])) return safeFix("Add the `apiVersion`", set(at, "ray.io/v1"));
   if (!samePath(path.slice(-3), ["containers", 0, "name"])) return undefined;
@@ -16,7 +17,7 @@ function additionOf(path: Path): Remedy | undefined {
 }
 
 /** `DeleteNone` for the outcome that a `deletionStrategy` leaves out. */
-function completionOf(path: Path, { written }: Context): Remedy | undefined {
+function completionOf(path: Path, { written }: Context): RuleFix | undefined {
   const strategy: Value | undefined = written(atPath(path));
   if (path.at(-1) !== "deletionStrategy" || !isMap(strategy) || "deletionRules" in strategy) return undefined;
   const [missing, ...more] = ["onSuccess", "onFailure"].filter((outcome) => !(outcome in strategy));
@@ -25,8 +26,7 @@ function completionOf(path: Path, { written }: Context): Remedy | undefined {
     : undefined;
 }
 
-export const structure: RuleTable = {
-  page: "schema-structure",
+export const schemaStructure: RuleTable = {
   title: "Kinds and fields",
   rules: [
     {

@@ -1,10 +1,11 @@
-import { each, known } from "../../api/unknown.js";
+import { type Ref, under } from "../../data/ref.js";
 import { code } from "../../data/words.js";
-import { type Context, type Ref, type Report, type RuleTable, set, under, unsafeFix } from "../rule.js";
-import { applicationExample, configExample } from "./examples.js";
-import { APPLICATION_FAILS, CONFIG_REFUSED } from "./reading/deployment.js";
-import { byRelease, MIDDLE_RAY } from "./reading/release.js";
-import { type Application, eachApplication, eachDeployment, serveOf } from "./reading/serve-config.js";
+import { each, known } from "../../model/kubernetes/unknown.js";
+import { type Context, type Report, type RuleTable, set, unsafeFix } from "../rule.js";
+import { APPLICATION_FAILS, CONFIG_REFUSED } from "../shared/reading/deployment.js";
+import { byRelease, MIDDLE_RAY } from "../shared/reading/release.js";
+import { type Application, eachApplication, eachDeployment, serveOf } from "../shared/reading/serve-config.js";
+import { applicationExample, configExample } from "../shared/serve-examples.js";
 
 const IDENTIFIER = /^[\p{L}_][\p{L}\p{N}_]*$/u;
 
@@ -58,8 +59,7 @@ function importFault(path: string): Pick<Report, "message" | "severity"> | undef
   return undefined;
 }
 
-export const applications: RuleTable = {
-  page: "serve-applications",
+export const serveApplications: RuleTable = {
   title: "Serve applications",
   rules: [
     {

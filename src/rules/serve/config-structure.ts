@@ -1,15 +1,15 @@
-import { isHidden } from "../../api/unknown.js";
+import { at, under } from "../../data/ref.js";
 import { isMap } from "../../data/value.js";
-import { at, type RuleTable, under } from "../rule.js";
-import { applicationExample, configExample, deploymentExample } from "./examples.js";
-import { readFaultRule } from "./read-faults.js";
-import { serveOf } from "./reading/serve-config.js";
+import { isHidden } from "../../model/kubernetes/unknown.js";
+import type { RuleTable } from "../rule.js";
+import { readFaultRule } from "../shared/reading/fault-rule.js";
+import { serveOf } from "../shared/reading/serve-config.js";
+import { applicationExample, configExample, deploymentExample } from "../shared/serve-examples.js";
 
 const SOUND = "applications:\n  - name: search\n    import_path: search:app";
 const OTHER_CONFIG_FIELD = /^(?!serveConfigV2$)[sS]erver?_?[cC]onfig/;
 
-export const configStructure: RuleTable = {
-  page: "serve-config",
+export const serveConfigStructure: RuleTable = {
   title: "The structure of `serveConfigV2`",
   rules: [
     readFaultRule({

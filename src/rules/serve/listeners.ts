@@ -1,10 +1,11 @@
 // Where Serve's proxies listen, and which ports the pods declare for them.
-import type { Container, ContainerPort, Probe } from "../../api/generated/kubernetes-types.js";
-import type { ServiceSpec } from "../../api/schema/service-spec.js";
-import { type Group, rayContainerOf } from "../../api/views.js";
+import { type Ref, under } from "../../data/ref.js";
 import { code } from "../../data/words.js";
-import { type Context, type Ref, under } from "../rule.js";
-import { type ServeConfig, serveOf } from "./reading/serve-config.js";
+import type { ServiceSpec } from "../../model/kuberay/schema/service-spec.js";
+import { type Group, rayContainerOf } from "../../model/kuberay/views.js";
+import type { Container, ContainerPort, Probe } from "../../model/kubernetes/generated/kubernetes-types.js";
+import type { Context } from "../rule.js";
+import { type ServeConfig, serveOf } from "../shared/reading/serve-config.js";
 
 export const DEFAULT_HTTP_PORT = 8000;
 export const DEFAULT_GRPC_PORT = 9000;
@@ -62,5 +63,5 @@ export function probedProxyPort(probe: Probe | undefined, container: Container):
   return port === undefined ? undefined : Number(port);
 }
 
-export const nameOf = (group: Group): string =>
+export const listenerName = (group: Group): string =>
   group.role === "head" ? "the head" : `the group ${code(group.spec.groupName)}`;

@@ -1,18 +1,19 @@
-import type { ContainerPort, ServicePort } from "../../api/generated/kubernetes-types.js";
-import type { ServiceSpec } from "../../api/schema/service-spec.js";
-import { each, known } from "../../api/unknown.js";
-import { type Group, rayContainerOf } from "../../api/views.js";
 import { groupBy } from "../../data/collections.js";
+import { at } from "../../data/ref.js";
 import { code, listed } from "../../data/words.js";
-import { at, type Context, type RuleTable, set, unsafeFix } from "../rule.js";
-import { proxyExample, SIZE, withContainer, withProxy } from "./examples.js";
+import type { ServiceSpec } from "../../model/kuberay/schema/service-spec.js";
+import { type Group, rayContainerOf } from "../../model/kuberay/views.js";
+import type { ContainerPort, ServicePort } from "../../model/kubernetes/generated/kubernetes-types.js";
+import { each, known } from "../../model/kubernetes/unknown.js";
+import { type Context, type RuleTable, set, unsafeFix } from "../rule.js";
+import { proxyExample, SIZE, withContainer, withProxy } from "../shared/serve-examples.js";
 import {
   DEFAULT_HTTP_PORT,
   grpcListener,
   hasDefaultReadiness,
   httpListener,
   type Listener,
-  nameOf,
+  listenerName,
   probedProxyPort,
   proxyConfigOf,
   SERVE_PORT_NAME,
@@ -72,7 +73,7 @@ function isKept({ name }: ServicePort, automatic: Map<string | undefined, number
     : automatic.size === 0 && name === SERVE_PORT_NAME;
 }
 
-const namesOf = (groups: Group[]): string => listed(groups.slice(0, MOST_NAMED).map(nameOf));
+const namesOf = (groups: Group[]): string => listed(groups.slice(0, MOST_NAMED).map(listenerName));
 
 function effectOn(groups: Group[]): string {
   return groups.some(({ role }) => role === "head")
@@ -161,8 +162,7 @@ function checkServiceTarget(service: ServiceSpec, http: Listener, context: Conte
   });
 }
 
-export const ports: RuleTable = {
-  page: "serve-ports",
+export const servePorts: RuleTable = {
   title: "Serve's ports",
   rules: [
     {
@@ -213,7 +213,7 @@ export const ports: RuleTable = {
           if (!listener || !clash) continue;
           context.report({
             at: listener.isDefault ? clash.ref : listener.ref,
-            message: `Port ${listener.port} is both Serve's and Ray's own ${code(clash.key)} on ${nameOf(clash.group)}, so the proxy cannot start. Move one of them.`,
+            message: `Port ${listener.port} is both Serve's and Ray's own ${code(clash.key)} on ${listenerName(clash.group)}, so the proxy cannot start. Move one of them.`,
             also: [
               listener.isDefault
                 ? { at: listener.ref, message: "Serve's port" }

@@ -1,20 +1,21 @@
-import { effectOfEdit, isSuspended } from "../../api/impact.js";
-import { each, known } from "../../api/unknown.js";
-import { rayContainerOf } from "../../api/views.js";
+import { at, under } from "../../data/ref.js";
 import { type Path, type Value, valueAt } from "../../data/value.js";
 import { code, listed } from "../../data/words.js";
-import { at, type RuleTable, set, under, unsafeFix } from "../rule.js";
-import { proxyExample, SIZE, withContainer, withProxy } from "./examples.js";
+import { effectOfEdit, isSuspended } from "../../model/kuberay/impact.js";
+import { rayContainerOf } from "../../model/kuberay/views.js";
+import { each, known } from "../../model/kubernetes/unknown.js";
+import { type RuleTable, set, unsafeFix } from "../rule.js";
+import { byRelease, MIDDLE_RAY } from "../shared/reading/release.js";
+import { serveOf } from "../shared/reading/serve-config.js";
+import { proxyExample, SIZE, withContainer, withProxy } from "../shared/serve-examples.js";
 import {
   DEFAULT_GRPC_PORT,
   DEFAULT_HTTP_PORT,
   hasDefaultReadiness,
-  nameOf,
+  listenerName,
   probedProxyPort,
   proxyConfigOf,
 } from "./listeners.js";
-import { byRelease, MIDDLE_RAY } from "./reading/release.js";
-import { serveOf } from "./reading/serve-config.js";
 
 const LOOPBACK = /^(?:localhost|127(?:\.\d{1,3}){3}|::1)$/;
 const MOST_NAMED = 5;
@@ -38,8 +39,7 @@ const START_OPTIONS: [Path, Value?][] = [
 /** A number in quotes is the same number to Serve. */
 const comparable = (value: Value | undefined): string => JSON.stringify(value ?? null).replaceAll('"', "");
 
-export const proxies: RuleTable = {
-  page: "serve-proxies",
+export const serveProxies: RuleTable = {
   title: "Serve's proxies",
   rules: [
     {
@@ -71,7 +71,7 @@ export const proxies: RuleTable = {
           message:
             location === "Disabled"
               ? "No pod runs a Serve proxy, so none passes KubeRay's health check and the serve Service answers no request. Write `EveryNode`."
-              : `Only the head runs a proxy, but KubeRay's readiness probe asks for one on each worker, so ${listed(named.map(nameOf))} never ${named.length > 1 ? "turn" : "turns"} ready. Write \`EveryNode\`.`,
+              : `Only the head runs a proxy, but KubeRay's readiness probe asks for one on each worker, so ${listed(named.map(listenerName))} never ${named.length > 1 ? "turn" : "turns"} ready. Write \`EveryNode\`.`,
           also: named.map(({ spec }) => ({ at: at(spec, "groupName"), message: "This group has the default probe" })),
           fix,
         });

@@ -1,65 +1,17 @@
-import { each, eachEntry, has, known } from "../../api/unknown.js";
-import { code, listed } from "../../data/words.js";
-import { at, type Context, move, type Ref, type RuleTable, set, under, unsafeFix } from "../rule.js";
-import { actorNeeds, described, OWN_OPTIONS } from "./demands.js";
-import { deploymentExample } from "./examples.js";
-import { APPLICATION_FAILS, CONFIG_REFUSED } from "./reading/deployment.js";
-import { byRelease, MIDDLE_RAY, type Release, releaseOf } from "./reading/release.js";
-import { JOB_FAILS } from "./reading/runtime-env.js";
-import { eachDeployment, serveOf } from "./reading/serve-config.js";
+import { under } from "../../data/ref.js";
+import { each, has, known } from "../../model/kubernetes/unknown.js";
+import { type RuleTable, set, unsafeFix } from "../rule.js";
+import { actorNeeds, described, OWN_OPTIONS } from "../shared/demands.js";
+import { APPLICATION_FAILS, CONFIG_REFUSED } from "../shared/reading/deployment.js";
+import { byRelease, MIDDLE_RAY } from "../shared/reading/release.js";
+import { eachDeployment, serveOf } from "../shared/reading/serve-config.js";
+import { deploymentExample } from "../shared/serve-examples.js";
 
-const TPU_CHIP_COUNTS = [1, 2, 4, 8];
 const MEBIBYTE = 2 ** 20;
 
-function checkGpuShare(gpus: number | undefined, ref: Ref, outcome: string, { report }: Context): void {
-  if (gpus === undefined || gpus <= 1 || Number.isInteger(gpus)) return;
-  report({
-    at: ref,
-    message: `Ray gives a share of one GPU or whole GPUs, never ${gpus}, so ${outcome}. Ask for ${Math.floor(gpus)} or ${Math.ceil(gpus)}.`,
-  });
-}
-
-function checkCustomResource(name: string, amount: number, options: Ref, release: Release, context: Context): void {
-  const ref = under(options, "resources", name);
-  const option = OWN_OPTIONS.get(name);
-  if (option)
-    context.report({
-      at: ref,
-      message: `${code(name)} is not a custom resource, so ${APPLICATION_FAILS}. Write it as ${code(option)} beside \`resources\`.`,
-      fix:
-        context.written(under(options, option)) === undefined
-          ? unsafeFix(`Write it as ${code(option)}`, move(ref, under(options, option)))
-          : undefined,
-    });
-  else if (name === "TPU" && !TPU_CHIP_COUNTS.includes(amount)) {
-    const message = `An actor gets ${listed(TPU_CHIP_COUNTS.map(String), "or")} TPU chips, never ${amount}, so ${APPLICATION_FAILS}.`;
-    context.report(byRelease(release, { at: ref, message }));
-  }
-}
-
-export const replicaResources: RuleTable = {
-  page: "serve-resources",
+export const serveReplicaResources: RuleTable = {
   title: "Resources and placement groups of Serve replicas",
   rules: [
-    {
-      id: "capacity/invalid-request",
-      severity: "error",
-      summary: "A replica or an entrypoint asks for resources in a way that Ray refuses",
-      explanation:
-        "More than one GPU must be a whole number of them, and TPU chips come in ones, twos, fours and eights. `resources` is for custom resources only: CPUs, GPUs and memory have options of their own.",
-      example: deploymentExample("ray_actor_options:\n  resources:\n    CPU: 2", "ray_actor_options:\n  num_cpus: 2"),
-      service(service, context) {
-        const release = releaseOf(context.cluster);
-        eachDeployment(service, context, ({ ray_actor_options: options }) => {
-          if (!options) return;
-          known(() => checkGpuShare(options.num_gpus, under(options.ref, "num_gpus"), APPLICATION_FAILS, context));
-          eachEntry(options.resources, (name, amount) =>
-            checkCustomResource(name, amount, options.ref, release, context),
-          );
-        });
-      },
-      job: (job, context) => checkGpuShare(job.entrypointNumGpus, at(job, "entrypointNumGpus"), JOB_FAILS, context),
-    },
     {
       id: "serve/memory-not-in-bytes",
       severity: "warning",

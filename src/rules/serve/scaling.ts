@@ -1,11 +1,12 @@
-import type { ServiceSpec } from "../../api/schema/service-spec.js";
-import { each, known } from "../../api/unknown.js";
+import { type Ref, under } from "../../data/ref.js";
 import { code } from "../../data/words.js";
-import { type Context, type Ref, remove, type RuleTable, under, unsafeFix } from "../rule.js";
-import { deploymentExample } from "./examples.js";
-import { APPLICATION_FAILS, CONFIG_REFUSED, type Scaling } from "./reading/deployment.js";
-import { byRelease, NEWEST_RAY, OLDEST_RAY } from "./reading/release.js";
-import { eachApplication, eachDeployment, eachModel, serveOf } from "./reading/serve-config.js";
+import type { ServiceSpec } from "../../model/kuberay/schema/service-spec.js";
+import { each, known } from "../../model/kubernetes/unknown.js";
+import { type Context, remove, type RuleTable, unsafeFix } from "../rule.js";
+import { APPLICATION_FAILS, CONFIG_REFUSED, type Scaling } from "../shared/reading/deployment.js";
+import { byRelease, NEWEST_RAY, OLDEST_RAY } from "../shared/reading/release.js";
+import { eachApplication, eachDeployment, eachModel, serveOf } from "../shared/reading/serve-config.js";
+import { deploymentExample } from "../shared/serve-examples.js";
 
 const DEFAULT_MAX_ONGOING = 5;
 const DEFAULT_TARGET_ONGOING = 2;
@@ -51,8 +52,7 @@ function checkBounds(scaled: Scaling, hasServeDefaults: boolean, { report }: Con
   });
 }
 
-export const scaling: RuleTable = {
-  page: "serve-scaling",
+export const serveScaling: RuleTable = {
   title: "Serve replicas and autoscaling",
   rules: [
     {

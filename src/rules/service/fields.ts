@@ -1,17 +1,18 @@
-import { parseGoDuration, repairGoDuration } from "../../api/go-duration.js";
-import type { ClusterSpec } from "../../api/schema/cluster-spec.js";
-import { each, has } from "../../api/unknown.js";
+import { at } from "../../data/ref.js";
 import { code } from "../../data/words.js";
+import { parseGoDuration, repairGoDuration } from "../../model/formats/go-duration.js";
+import type { ClusterSpec } from "../../model/kuberay/schema/cluster-spec.js";
+import { isIncremental, isServePort } from "../../model/kuberay/serving.js";
+import { each, has } from "../../model/kubernetes/unknown.js";
+import { type Context, remove, type RuleTable, safeFix, set, unsafeFix } from "../rule.js";
 import {
   annotationRef,
   annotationRemoval,
   clusterAnnotation,
   hasStrayBlock,
   headContainerOf,
-} from "../operator/lookups.js";
-import { refuse } from "../operator/refusal.js";
-import { at, type Context, remove, type RuleTable, safeFix, set, unsafeFix } from "../rule.js";
-import { isIncremental, isServePort } from "./serving.js";
+} from "../shared/lookups.js";
+import { refuse } from "../shared/refusal.js";
 
 const TIMEOUT = "ray.io/initializing-timeout";
 const UNUSED_FIELDS = ["serviceUnhealthySecondThreshold", "deploymentUnhealthySecondThreshold"];
@@ -23,8 +24,7 @@ function servePortsOf(cluster: ClusterSpec, context: Context): Map<string | unde
   return new Map(ports.filter(({ name }) => isServePort(name, context)).map((port) => [port.name, port.containerPort]));
 }
 
-export const fields: RuleTable = {
-  page: "service-fields",
+export const serviceFields: RuleTable = {
   title: "A RayService's own fields",
   rules: [
     {

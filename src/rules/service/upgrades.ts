@@ -1,12 +1,13 @@
-import type { ServiceSpec } from "../../api/schema/service-spec.js";
-import { each, has, known } from "../../api/unknown.js";
 import { nearest } from "../../data/nearest.js";
+import { at, type Ref } from "../../data/ref.js";
 import { code, listed } from "../../data/words.js";
-import { isFaultTolerant, STORAGE_NAMESPACE } from "../operator/fault-tolerance.js";
-import { annotationRef, autoscalingFix, clusterAnnotation, headEnv } from "../operator/lookups.js";
-import { gateAdvice, hasGate, type Refusal, refuse } from "../operator/refusal.js";
-import { at, type Context, type Ref, remove, type RuleTable, set, unsafeFix } from "../rule.js";
-import { INCREMENTAL, INCREMENTAL_GATE } from "./serving.js";
+import type { ServiceSpec } from "../../model/kuberay/schema/service-spec.js";
+import { INCREMENTAL, INCREMENTAL_GATE } from "../../model/kuberay/serving.js";
+import { each, has, known } from "../../model/kubernetes/unknown.js";
+import { isFaultTolerant, STORAGE_NAMESPACE } from "../cluster/fault-tolerance.js";
+import { type Context, remove, type RuleTable, set, unsafeFix } from "../rule.js";
+import { annotationRef, autoscalingFix, clusterAnnotation, headEnv } from "../shared/lookups.js";
+import { gateAdvice, hasGate, type Refusal, refuse } from "../shared/refusal.js";
 
 const AUTOSCALING = "rayClusterConfig:\n  enableInTreeAutoscaling: true\n";
 const optionsExample = (step: number): string =>
@@ -33,8 +34,7 @@ function pinnedNamespace({ rayClusterConfig: cluster }: ServiceSpec, context: Co
   return env?.entry.value && !env.entry.value.includes("$(") ? env.ref : undefined;
 }
 
-export const upgrades: RuleTable = {
-  page: "service-upgrades",
+export const serviceUpgrades: RuleTable = {
   title: "How a RayService upgrades",
   rules: [
     {

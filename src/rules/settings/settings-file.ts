@@ -18,7 +18,6 @@ spec:
 `;
 
 export const settingsFile: RuleTable = {
-  page: "settings",
   title: "The settings file",
   rules: [
     {

@@ -10,8 +10,7 @@ const twoJobs = (second: string): Record<string, string> => ({
 const sound = job("  entrypoint: python report.py");
 const template = job("  {{- if .Values.daily }}\n  entrypoint: python report.py\n  {{- end }}");
 
-export const readingFiles: RuleTable = {
-  page: "source",
+export const sourceReadingFiles: RuleTable = {
   title: "Reading files",
   rules: [
     {

@@ -1,23 +1,24 @@
-import { hasGangLabel } from "../../api/batch-scheduler.js";
-import { has } from "../../api/unknown.js";
-import { Version } from "../../api/version.js";
-import { type Cluster, type Group, hasSelector } from "../../api/views.js";
+import { at } from "../../data/ref.js";
 import { code, listed } from "../../data/words.js";
-import { at, type Context, type ObjectContext, type RuleTable, set, unsafeFix } from "../rule.js";
-import { keysOf } from "../scheduler/metadata.js";
+import { Version } from "../../model/formats/version.js";
+import { type Cluster, type Group, hasSelector } from "../../model/kuberay/views.js";
+import { has } from "../../model/kubernetes/unknown.js";
+import { hasGangLabel } from "../../model/schedulers/batch-scheduler.js";
 import {
   APPLICATION,
   hasYuniKornKeys,
   mayMeanSomethingElse,
   onScheduledPods,
   QUEUE,
-  type ScheduledPod,
   scheduledGroup,
+  type ScheduledPod,
   type Statement,
   statementsOf,
   type Subject,
   winnerOf,
-} from "./statements.js";
+} from "../../model/schedulers/yunikorn.js";
+import { type Context, type ObjectContext, type RuleTable, set, unsafeFix } from "../rule.js";
+import { keysOf } from "../shared/metadata.js";
 
 function outcomeOf(statements: Statement[], winner: Statement, subject: Subject, { yunikorn }: ObjectContext): string {
   const isEarly = yunikorn.version.before("1.6");
@@ -34,14 +35,14 @@ function checkConflict(pod: ScheduledPod, subject: Subject, context: ObjectConte
   const winner = winnerOf(statements, subject, context.yunikorn.version);
   // The resource's label speaks for every pod, so it is the template that strays from it.
   const meant = statements.find(({ isCopied }) => isCopied) ?? winner;
-  const strays = statements.filter(({ value }) => value !== meant?.value);
-  const [first] = strays;
+  const misplaced = statements.filter(({ value }) => value !== meant?.value);
+  const [first] = misplaced;
   if (!winner || !meant || !first) return;
   const given = listed(statements.map(({ value, source }) => `${code(value)} in ${source}`));
   context.report({
     at: first.ref,
     message: `The ${subject.noun} is given as ${given}. ${outcomeOf(statements, winner, subject, context)} Give one value.`,
-    fix: unsafeFix(`Use ${code(meant.value)} throughout`, ...strays.map(({ ref }) => set(ref, meant.value))),
+    fix: unsafeFix(`Use ${code(meant.value)} throughout`, ...misplaced.map(({ ref }) => set(ref, meant.value))),
     also: statements
       .filter((statement) => statement !== first)
       .map(({ ref, value }) => ({ at: ref, message: `Here the ${subject.noun} is ${code(value)}.` })),
@@ -120,8 +121,7 @@ function headAndWorkers(key: string, head: string, workers: string): string {
   return `headGroupSpec:\n  template:\n    metadata:\n      labels:\n        ${key}: ${head}\nworkerGroupSpecs:\n  - groupName: workers\n    replicas: 2\n    rayStartParams: {}\n    template:\n      metadata:\n        labels:\n          ${key}: ${workers}\n      spec:\n        containers:\n          - ${container}`;
 }
 
-export const conflicts: RuleTable = {
-  page: "yunikorn-conflicts",
+export const yunikornConflicts: RuleTable = {
   title: "YuniKorn: values that disagree",
   rules: [
     {

@@ -1,24 +1,12 @@
-import { asksForNoGang, GANG_LABEL, hasGangLabel, integrationOf } from "../../api/batch-scheduler.js";
-import { isUnder } from "../../api/differences.js";
-import { parseGoObjects } from "../../api/go-text.js";
-import { desiredReplicas, effectOfEdit } from "../../api/impact.js";
-import { dnsSubdomainFault } from "../../api/names.js";
-import { each, has } from "../../api/unknown.js";
-import { type Group, hasSelector, viewsOf } from "../../api/views.js";
+import { at, atPath, type Ref } from "../../data/ref.js";
 import { code, counted } from "../../data/words.js";
-import { liveEditOf } from "../edit/live-edit.js";
-import {
-  at,
-  atPath,
-  type Context,
-  type ObjectContext,
-  type Ref,
-  type Report,
-  type RuleTable,
-  set,
-  unsafeFix,
-} from "../rule.js";
-import { annotationRef, labelRef, type TextMap } from "../scheduler/metadata.js";
+import { parseGoObjects } from "../../model/formats/go-text.js";
+import { desiredReplicas, effectOfEdit } from "../../model/kuberay/impact.js";
+import { type Group, hasSelector, viewsOf } from "../../model/kuberay/views.js";
+import { isUnder } from "../../model/kubernetes/differences.js";
+import { dnsSubdomainFault } from "../../model/kubernetes/names.js";
+import { each, has } from "../../model/kubernetes/unknown.js";
+import { asksForNoGang, GANG_LABEL, hasGangLabel, integrationOf } from "../../model/schedulers/batch-scheduler.js";
 import {
   APPLICATION,
   onScheduledPods,
@@ -28,7 +16,10 @@ import {
   statementsOf,
   TASK_GROUPS,
   winnerOf,
-} from "./statements.js";
+} from "../../model/schedulers/yunikorn.js";
+import { type Context, type ObjectContext, type Report, type RuleTable, set, unsafeFix } from "../rule.js";
+import { liveEditOf } from "../shared/live-edit.js";
+import { annotationRef, labelRef, type TextMap } from "../shared/metadata.js";
 
 /** A placeholder pod's name holds this much of the application id, and of the task group's name. */
 const ID_IN_PLACEHOLDER = 28;
@@ -104,8 +95,7 @@ const servedGang = (id: string, cpus: string): string =>
 const withTaskGroup = (members: string): string =>
   `template:\n  metadata:\n    annotations:\n      ${TASK_GROUPS}: '[{"name": "head", "minMember": ${members}, "minResource": {"cpu": "2"}}]'`;
 
-export const gangs: RuleTable = {
-  page: "yunikorn-gangs",
+export const yunikornGangs: RuleTable = {
   title: "YuniKorn: gangs that silently aren't",
   rules: [
     {
@@ -216,7 +206,7 @@ export const gangs: RuleTable = {
       },
       edit(before, context) {
         const { resource, kuberay, cluster } = context;
-        const oldHead = viewsOf(before).cluster?.head;
+        const oldHead = viewsOf(before, kuberay).cluster?.head;
         if (!oldHead || !cluster?.head || !isGang(context)) return;
         if (effectOfEdit(before, resource, kuberay.version, kuberay.featureGates) !== "second-cluster") return;
         const id = applicationOf(cluster.head, context);

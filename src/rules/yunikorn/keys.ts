@@ -1,10 +1,9 @@
-import { integrationOf, SCHEDULER_NAME_LABEL } from "../../api/batch-scheduler.js";
-import { each, has, known } from "../../api/unknown.js";
-import { hasSelector } from "../../api/views.js";
 import { nearest } from "../../data/nearest.js";
+import { at, type Ref } from "../../data/ref.js";
 import { code, listed } from "../../data/words.js";
-import { at, type Context, type ObjectContext, type Ref, rename, type RuleTable, set, unsafeFix } from "../rule.js";
-import { bringHome, type TextMap } from "../scheduler/metadata.js";
+import { hasSelector } from "../../model/kuberay/views.js";
+import { each, has, known } from "../../model/kubernetes/unknown.js";
+import { integrationOf, SCHEDULER_NAME_LABEL } from "../../model/schedulers/batch-scheduler.js";
 import {
   APPLICATION,
   hasYuniKornKeys,
@@ -18,7 +17,9 @@ import {
   type Subject,
   SUBJECTS,
   winnerOf,
-} from "./statements.js";
+} from "../../model/schedulers/yunikorn.js";
+import { type Context, type ObjectContext, rename, type RuleTable, set, unsafeFix } from "../rule.js";
+import { moveToMetadata, type TextMap } from "../shared/metadata.js";
 
 const MAX_QUEUE_PART = 64;
 const KEY_NAMES = ["app-id", "queue", "task-groups", "task-group-name"];
@@ -86,7 +87,7 @@ function checkOwnKey({ subject, map, key, read }: OwnKey, context: Context): voi
     message: `KubeRay ${kuberay.assumed ? "" : `${kuberay.version.toString()} `}takes the ${subject.noun} from the ${resource.kind}'s label ${code(read)}. ${label ? code(label) : "An annotation"} never reaches YuniKorn, so ${lossOf(subject)}. ${label ? "Rename it." : "Write that label instead."}`,
     fix: label
       ? unsafeFix(`Rename it to ${code(read)}`, rename(ref, read))
-      : known(() => bringHome({ map, place: "an annotation", isOnPods: false }, key, "labels", context)),
+      : known(() => moveToMetadata({ map, place: "an annotation", isOnPods: false }, key, "labels", context)),
   });
 }
 
@@ -165,8 +166,7 @@ function queueFault(name: string, { yunikorn }: ObjectContext): string | undefin
 
 const inQueue = (name: string): string => `template:\n  metadata:\n    annotations:\n      ${QUEUE.key}: ${name}`;
 
-export const keys: RuleTable = {
-  page: "yunikorn-keys",
+export const yunikornKeys: RuleTable = {
   title: "YuniKorn: naming the application and queue",
   rules: [
     {

@@ -1,5 +1,5 @@
-import type { Delivery } from "../../api/environment.js";
 import { listAt, type Path, stringAt, type Value, valueAt } from "../../data/value.js";
+import type { Delivery } from "../../model/environment.js";
 import type { Declaration } from "../declarations.js";
 
 function ignoredIn(entry: Value): string[] {

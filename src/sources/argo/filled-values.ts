@@ -1,11 +1,11 @@
 // The values in an ApplicationSet's template, as one of its Applications gets them.
 import { isMap, type Path, put, Unknown, type Value, valueAt, type ValueMap } from "../../data/value.js";
 import { code } from "../../data/words.js";
-import { markPlaceholders } from "../../yaml/placeholders.js";
+import type { WrittenOrigin } from "../../repo/origin.js";
+import { markPlaceholders } from "../../repo/placeholders.js";
 import type { Declaration } from "../declarations.js";
 import type { Values } from "../deployers.js";
 import { inlineValues } from "../values/layers.js";
-import type { WrittenOrigin } from "../yaml-file.js";
 import { fill, type Generated, referencesIn } from "./generators.js";
 
 /** The text with references that a path leads to, or into. */

@@ -1,10 +1,20 @@
 // The parameters that an ApplicationSet's generators give its template, as far as the repository shows them.
 import { type Place, startOf } from "../../data/place.js";
-import { childOf, isMap, isScalar, listAt, type Path, stringAt, type Value, valueAt } from "../../data/value.js";
-import { isPlaceholder } from "../../yaml/placeholders.js";
-import { fixedFolderOf, folderOf, foldersAbove, globTest, lastPartOf } from "../repository-paths.js";
-import { leavesOf } from "../sandbox/output.js";
-import type { Tree } from "../tree.js";
+import {
+  childOf,
+  isMap,
+  isScalar,
+  leavesOf,
+  listAt,
+  type Path,
+  stringAt,
+  type Value,
+  valueAt,
+} from "../../data/value.js";
+import { fixedFolderOf, globTest } from "../../repo/globs.js";
+import { folderOf, foldersAbove, lastPartOf } from "../../repo/paths.js";
+import { isPlaceholder } from "../../repo/placeholders.js";
+import type { Tree } from "../../repo/tree.js";
 
 const MAX_APPLICATIONS = 2000;
 
@@ -20,21 +30,21 @@ export interface Generated {
 }
 
 /** A value of the ApplicationSet, or of a generator's file. */
-export interface Located {
+export interface GeneratedParameters {
   value: Value | undefined;
   place: (path: Path) => Place;
 }
 
-function inside({ value, place }: Located, ...path: Path): Located {
+function inside({ value, place }: GeneratedParameters, ...path: Path): GeneratedParameters {
   return { value: valueAt(value, path), place: (rest) => place([...path, ...rest]) };
 }
 
-const itemsOf = (parent: Located, ...path: Path): Located[] =>
+const itemsOf = (parent: GeneratedParameters, ...path: Path): GeneratedParameters[] =>
   listAt(parent.value, path)
     .slice(0, MAX_APPLICATIONS)
     .map((_item, index) => inside(parent, ...path, index));
 
-function placesIn({ value, place }: Located): Generated["placeOf"] {
+function placesIn({ value, place }: GeneratedParameters): Generated["placeOf"] {
   return (name) => {
     const leaf = [...leavesOf(value ?? null)].find(({ path }) => path.join(".") === name);
     return leaf && place(leaf.path);
@@ -112,7 +122,7 @@ async function fromGit(git: Value, outer: Generated, tree: Tree): Promise<Genera
   await tree.read(files);
   for (const file of files) {
     const document = (await tree.yaml(file))?.first;
-    const content: Located = {
+    const content: GeneratedParameters = {
       value: document?.value ?? {},
       place: (path) => (document ? { file, ...document.locate(path).span } : startOf(file)),
     };
@@ -134,7 +144,7 @@ function joined(first: Generated, second: Generated): Generated {
   };
 }
 
-async function fromMatrix([first, second]: Located[], outer: Generated, tree: Tree): Promise<Generated[]> {
+async function fromMatrix([first, second]: GeneratedParameters[], outer: Generated, tree: Tree): Promise<Generated[]> {
   const product: Generated[] = [];
   for (const left of await generate(first, outer, tree)) {
     if (product.length >= MAX_APPLICATIONS) break;
@@ -143,7 +153,7 @@ async function fromMatrix([first, second]: Located[], outer: Generated, tree: Tr
   return product;
 }
 
-async function fromMerge(merge: Located, outer: Generated, tree: Tree): Promise<Generated[]> {
+async function fromMerge(merge: GeneratedParameters, outer: Generated, tree: Tree): Promise<Generated[]> {
   const keys = listAt(merge.value, ["mergeKeys"]).filter((key) => typeof key === "string");
   const keyOf = ({ parameters }: Generated): string => JSON.stringify(keys.map((key) => parameters.get(key)));
   const sides = await Promise.all(itemsOf(merge, "generators").map((generator) => generate(generator, outer, tree)));
@@ -155,7 +165,7 @@ async function fromMerge(merge: Located, outer: Generated, tree: Tree): Promise<
   );
 }
 
-async function generate(located: Located | undefined, outer: Generated, tree: Tree): Promise<Generated[]> {
+async function generate(located: GeneratedParameters | undefined, outer: Generated, tree: Tree): Promise<Generated[]> {
   if (!located) return [NOTHING_GENERATED];
   const generator = located.value;
   const kinds = isMap(generator) ? Object.entries(generator) : [];
@@ -187,7 +197,7 @@ async function generate(located: Located | undefined, outer: Generated, tree: Tr
 }
 
 /** Where nothing is generated, the template still says what it says without parameters. */
-export async function generateAll(set: Located, tree: Tree): Promise<Generated[]> {
+export async function generateAll(set: GeneratedParameters, tree: Tree): Promise<Generated[]> {
   const all: Generated[] = [];
   for (const [index, generator] of itemsOf(set, "spec", "generators").entries()) {
     if (all.length >= MAX_APPLICATIONS) break;

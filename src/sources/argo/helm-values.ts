@@ -1,11 +1,12 @@
 import { isMap, listAt, type Path, stringAt, Unknown, valueAt } from "../../data/value.js";
 import { code } from "../../data/words.js";
-import { isPlaceholder } from "../../yaml/placeholders.js";
+import { fixedFolderOf, globTest } from "../../repo/globs.js";
+import { inFolder, resolvePath } from "../../repo/paths.js";
+import { isPlaceholder } from "../../repo/placeholders.js";
+import type { Tree } from "../../repo/tree.js";
 import { Declaration, textAt } from "../declarations.js";
 import type { Values } from "../deployers.js";
-import { fixedFolderOf, globTest, inFolder, resolvePath } from "../repository-paths.js";
-import type { Tree } from "../tree.js";
-import { type Assignment, assignedLayer, parseAssignedValue, parseValuePath } from "../values/assignments.js";
+import { assignedLayer, type Assignment, parseAssignedValue, parseValuePath } from "../values/assignments.js";
 import { combineValues, fileValues, noValues, uncheckedValues, unknownValues } from "../values/layers.js";
 import { filledOrigin, filledValuesAt } from "./filled-values.js";
 import { fill, type Generated } from "./generators.js";
@@ -79,7 +80,7 @@ function inlineOf(declaration: Declaration, helm: Path, generated: Generated): V
   if (!has(object)) return has(text) ? filledValuesAt(declaration, text, generated) : noValues();
   const values = filledValuesAt(declaration, object, generated);
   if (has(text))
-    values.problems.push({
+    values.diagnostics.push({
       rule: "deploy/values-ignored",
       place: declaration.place(text),
       subject: "",

@@ -1,12 +1,13 @@
-import type { Delivery } from "../../api/environment.js";
 import { uniqueBy } from "../../data/collections.js";
 import { isMap, listAt, type Path, valueAt } from "../../data/value.js";
+import type { Delivery } from "../../model/environment.js";
+import { globTest } from "../../repo/globs.js";
+import { inFolder, resolvePath } from "../../repo/paths.js";
+import type { Tree } from "../../repo/tree.js";
 import type { ChartCatalog } from "../charts.js";
 import { type Declaration, literal, nameOrUnknown, textAt } from "../declarations.js";
-import type { Declared, DeployedDirectory, RayFolderTest, Release } from "../deployers.js";
-import { globTest, inFolder, resolvePath } from "../repository-paths.js";
+import type { Declared, DeployedDirectory, HelmRelease, RayFolderTest } from "../deployers.js";
 import { rewritesOf } from "../rewrites.js";
-import type { Tree } from "../tree.js";
 import { deliveryOf } from "./delivery.js";
 import { fill, generateAll, type Generated, NOTHING_GENERATED } from "./generators.js";
 import { expanded, helmValuesOf, type ValueFile, valueFileOf } from "./helm-values.js";
@@ -32,7 +33,7 @@ class Application {
       : [[...this.spec, "source"]];
   }
 
-  chartOf(source: Path, charts: ChartCatalog): Release["chart"] | undefined {
+  chartOf(source: Path, charts: ChartCatalog): HelmRelease["chart"] | undefined {
     const [name, path, url = "", revision] = ["chart", "path", "repoURL", "targetRevision"].map((key) =>
       this.text([...source, key]),
     );
@@ -53,7 +54,7 @@ class Application {
     );
   }
 
-  releaseOf(source: Path, chart: Release["chart"], ordinal: number): Release {
+  releaseOf(source: Path, chart: HelmRelease["chart"], ordinal: number): HelmRelease {
     const { declaration, prefix, delivery } = this;
     const folder = "folder" in chart && !this.text([...source, "chart"]) ? chart.folder : undefined;
     const [helm, files] = [[...source, "helm"], this.valueFilesOf(source, folder !== undefined)];

@@ -1,11 +1,11 @@
-import type { OwnCrd } from "../../api/schema/own.js";
 import { startOf } from "../../data/place.js";
 import { childOf, formatPath, listAt, type Path, stringAt, type Value, valueAt } from "../../data/value.js";
 import { code } from "../../data/words.js";
+import type { OwnCrd } from "../../model/kuberay/schema/own.js";
+import type { Tree } from "../../repo/tree.js";
 import type { Unchecked } from "../source.js";
-import type { Tree } from "../tree.js";
 import { tooLarge } from "../unreadable.js";
-import { CrdFault, schemaOf } from "./openapi.js";
+import { CrdFault, schemaOfOpenApi } from "./openapi.js";
 import { Patterns } from "./patterns.js";
 
 export interface CrdFile {
@@ -32,7 +32,7 @@ function crdOf(crd: Value, path: Path, patterns: Patterns): OwnCrd {
     if (childOf(version, "served") === false) return [];
     const keys = ["schema", "openAPIV3Schema"];
     const where = at("spec", "versions", index, ...keys);
-    const schema = schemaOf(valueAt(version, keys), where, patterns);
+    const schema = schemaOfOpenApi(valueAt(version, keys), where, patterns);
     if (schema.type !== "object") throw new CrdFault([...where, "type"], "must be `object`");
     return [[`${GROUP}/${name}`, schema] as const];
   });

@@ -1,7 +1,7 @@
 // A CRD's OpenAPI schema, as the project's own. A keyword that isn't read here refuses nothing.
-import type { Condition, Schema } from "../../api/schema/node.js";
 import { childOf, isMap, isScalar, listAt, type Path, stringAt, type Value, type ValueMap } from "../../data/value.js";
 import { code } from "../../data/words.js";
+import type { Condition, Schema } from "../../model/kubernetes/schema/schema.js";
 import { compileCel } from "./cel.js";
 import type { Patterns } from "./patterns.js";
 
@@ -70,7 +70,7 @@ function objectParts(node: ValueMap, path: Path, patterns: Patterns): Partial<Sc
   const properties = checked(node, "properties", path, "a map", (value): value is ValueMap => isMap(value)) ?? {};
   const fields = new Map<string, Schema>();
   for (const [key, field] of Object.entries(properties))
-    fields.set(key, schemaOf(field, [...path, "properties", key], patterns));
+    fields.set(key, schemaOfOpenApi(field, [...path, "properties", key], patterns));
   if (node["x-kubernetes-embedded-resource"] === true)
     for (const key of ["apiVersion", "kind", "metadata"]) fields.set(key, ANYTHING);
   const others = node.additionalProperties;
@@ -78,7 +78,7 @@ function objectParts(node: ValueMap, path: Path, patterns: Patterns): Partial<Sc
   return {
     fields,
     values: isMap(others)
-      ? schemaOf(others, [...path, "additionalProperties"], patterns)
+      ? schemaOfOpenApi(others, [...path, "additionalProperties"], patterns)
       : isOpen
         ? ANYTHING
         : undefined,
@@ -91,7 +91,7 @@ function objectParts(node: ValueMap, path: Path, patterns: Patterns): Partial<Sc
 
 function listParts(node: ValueMap, path: Path, patterns: Patterns): Partial<Schema> {
   if (node.items === undefined) throw new CrdFault(path, "is a list without `items`");
-  const items = schemaOf(node.items, [...path, "items"], patterns);
+  const items = schemaOfOpenApi(node.items, [...path, "items"], patterns);
   const listType = node["x-kubernetes-list-type"];
   const keys =
     listType === "map" ? checked(node, "x-kubernetes-list-map-keys", path, "a list of names", isNames) : undefined;
@@ -100,7 +100,7 @@ function listParts(node: ValueMap, path: Path, patterns: Patterns): Partial<Sche
 }
 
 /** @throws CrdFault */
-export function schemaOf(node: Value | undefined, path: Path, patterns: Patterns): Schema {
+export function schemaOfOpenApi(node: Value | undefined, path: Path, patterns: Patterns): Schema {
   if (!isMap(node)) throw new CrdFault(path, "must be a map that holds a schema");
   const type = typeOf(node, path);
   const parts = type === "object" ? objectParts : type === "array" ? listParts : undefined;

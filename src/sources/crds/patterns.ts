@@ -1,7 +1,7 @@
 // A CRD's patterns are Go's, which match in linear time. The same pattern may take JavaScript for ever, so they run on a budget.
 import { createContext, Script } from "node:vm";
-import type { Pattern } from "../../api/schema/node.js";
-import { remembered } from "../../data/collections.js";
+import { getOrCreate } from "../../data/collections.js";
+import type { Pattern } from "../../model/kubernetes/schema/schema.js";
 
 const SLOW_MS = 20;
 const BUDGET_MS = 1000;
@@ -26,7 +26,7 @@ export class Patterns {
   private msLeft = BUDGET_MS;
 
   of(source: string): Pattern {
-    return remembered(this.compiled, source, () => {
+    return getOrCreate(this.compiled, source, () => {
       const expression = compile(source);
       return { source, test: (text) => !expression || this.matches(expression, text) };
     });

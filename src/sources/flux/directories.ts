@@ -1,7 +1,7 @@
 import { isMap, listAt, stringAt, valueAt } from "../../data/value.js";
+import { resolvePath } from "../../repo/paths.js";
 import { type Declaration, literal } from "../declarations.js";
 import type { DeployedDirectory, RayFolderTest } from "../deployers.js";
-import { resolvePath } from "../repository-paths.js";
 import { rewritesOf } from "../rewrites.js";
 
 /** The name that `flux bootstrap` gives to the source of the repository itself. */

@@ -1,13 +1,13 @@
-import type { Delivery } from "../../api/environment.js";
 import { listAt, type Path, stringAt, Unknown, valueAt } from "../../data/value.js";
 import { code } from "../../data/words.js";
+import type { Delivery } from "../../model/environment.js";
+import { resolvePath } from "../../repo/paths.js";
+import type { Tree } from "../../repo/tree.js";
 import type { ChartCatalog } from "../charts.js";
 import { type Declaration, literal, nameOrUnknown, textAt } from "../declarations.js";
-import type { Release, Values } from "../deployers.js";
-import { resolvePath } from "../repository-paths.js";
+import type { HelmRelease, Values } from "../deployers.js";
 import { mergeRewrites, type Rewrites, rewritesOf } from "../rewrites.js";
-import type { Tree } from "../tree.js";
-import { type Assignment, assignedLayer, parseValuePath } from "../values/assignments.js";
+import { assignedLayer, type Assignment, parseValuePath } from "../values/assignments.js";
 import { combineValues, fileValues, noValues, unknownValues } from "../values/layers.js";
 import type { Holder, ValuesHolders } from "./values-holders.js";
 
@@ -23,7 +23,7 @@ export interface FluxContext {
 }
 
 interface ChartChoice {
-  chart: Release["chart"];
+  chart: HelmRelease["chart"];
   /** The object that names the chart, and the path of its version there. */
   namedIn: Declaration;
   at: Path;
@@ -120,7 +120,7 @@ async function valuesOf(
   return combineValues([written, { ...noValues(), layers: assignedLayer(targeted, written.layers) }]);
 }
 
-export async function releaseOfFlux(release: Declaration, context: FluxContext): Promise<Release | undefined> {
+export async function releaseOfFlux(release: Declaration, context: FluxContext): Promise<HelmRelease | undefined> {
   const choice = chartOf(release, context);
   if (!choice) return undefined;
   const holders = await Promise.all(

@@ -1,10 +1,10 @@
 // The ConfigMaps and Secrets that a HelmRelease's `valuesFrom` names, where the repository holds them.
 import { groupBy } from "../../data/collections.js";
 import { childOf, listAt, stringAt, type Value, valueAt } from "../../data/value.js";
+import { folderOf, foldersAbove, lastPartOf, resolvePath } from "../../repo/paths.js";
+import type { Tree } from "../../repo/tree.js";
 import { type Declaration, declarationsIn } from "../declarations.js";
 import type { Values } from "../deployers.js";
-import { folderOf, foldersAbove, lastPartOf, resolvePath } from "../repository-paths.js";
-import type { Tree } from "../tree.js";
 import { fileValues } from "../values/layers.js";
 
 export interface Holder {

@@ -3,12 +3,11 @@ import { retarget } from "../../data/change.js";
 import { startOf } from "../../data/place.js";
 import { isMap, type Path, put, type ValueMap } from "../../data/value.js";
 import { code } from "../../data/words.js";
+import { inFolder, isPlainPath, lastPartOf } from "../../repo/paths.js";
+import { decode } from "../../repo/snapshot.js";
+import type { Tree } from "../../repo/tree.js";
 import type { ValuesLayer } from "../deployers.js";
-import { inFolder, lastPartOf } from "../repository-paths.js";
-import { isPlainPath } from "../sandbox/paths.js";
-import { decode } from "../snapshot.js";
-import type { Problem, Unchecked } from "../source.js";
-import type { Tree } from "../tree.js";
+import type { SourceDiagnostic, Unchecked } from "../source.js";
 import { duplicateKeys, invalidYaml, tooLarge } from "../unreadable.js";
 import { faultOf } from "../values/layers.js";
 import { type Chart, CHART_FILE, type Dependency, readChart, readsFiles, VALUES_FILE } from "./charts.js";
@@ -45,7 +44,7 @@ export interface Bundle {
   /** The dependencies that the tree doesn't hold. */
   absent: Dependency[];
   unchecked: Unchecked[];
-  problems: Problem[];
+  diagnostics: SourceDiagnostic[];
 }
 
 interface Mount {
@@ -88,7 +87,7 @@ class Bundler {
     defaults: [],
     absent: [],
     unchecked: [],
-    problems: [],
+    diagnostics: [],
   };
   private charts = 0;
 
@@ -173,7 +172,7 @@ class Bundler {
     if (fault) this.bundle.unchecked.push(fault);
     if (!document || !isMap(document.value)) return;
     this.bundle.defaults.push(layerUnder({ value: document.value, origin: file.origin(document) }, scope));
-    for (const problem of duplicateKeys(path, document)) this.bundle.problems.push(problem);
+    for (const diagnostic of duplicateKeys(path, document)) this.bundle.diagnostics.push(diagnostic);
   }
 }
 

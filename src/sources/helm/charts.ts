@@ -2,9 +2,8 @@
 import { groupBy } from "../../data/collections.js";
 import type { Place } from "../../data/place.js";
 import { isMap, listAt, stringAt, type ValueMap } from "../../data/value.js";
-import { folderOf, inFolder, lastPartOf } from "../repository-paths.js";
-import { resolveInTree } from "../sandbox/paths.js";
-import type { Tree } from "../tree.js";
+import { folderOf, inFolder, lastPartOf, resolveInTree } from "../../repo/paths.js";
+import type { Tree } from "../../repo/tree.js";
 
 export const CHART_FILE = "Chart.yaml";
 export const VALUES_FILE = "values.yaml";

@@ -2,8 +2,8 @@
 import type { Place } from "../../data/place.js";
 import { valueAt, type ValueMap } from "../../data/value.js";
 import { code } from "../../data/words.js";
+import { folderOf, lastPartOf } from "../../repo/paths.js";
 import { isUnrelated } from "../objects.js";
-import { folderOf, lastPartOf } from "../repository-paths.js";
 import { quoted } from "../sandbox/run.js";
 import type { Unchecked } from "../source.js";
 import type { Bundle, Template } from "./bundle.js";
@@ -81,7 +81,7 @@ export function withoutFailingTemplate(bundle: Bundle, error: string): Bundle | 
   return { ...bundle, templates: new Map(templates) };
 }
 
-export async function explainFailure(
+export async function explainRenderFailure(
   request: Request,
   error: string,
   { place, isOpen, hasStandIns, values }: Circumstances,

@@ -1,12 +1,12 @@
-import { groupBy, remembered } from "../../data/collections.js";
+import { getOrCreate, groupBy } from "../../data/collections.js";
 import { startOf } from "../../data/place.js";
 import { Unknown } from "../../data/value.js";
-import type { Release } from "../deployers.js";
+import { folderOf, foldersAbove, inFolder } from "../../repo/paths.js";
+import type { Tree } from "../../repo/tree.js";
+import type { HelmRelease } from "../deployers.js";
 import { usedByHelmCharts } from "../kustomize/references.js";
-import { folderOf, foldersAbove, inFolder } from "../repository-paths.js";
 import { allRewritten } from "../rewrites.js";
-import type { Deployment } from "../source.js";
-import type { Tree } from "../tree.js";
+import type { Target } from "../source.js";
 import { noValues } from "../values/index.js";
 import {
   type Chart,
@@ -18,11 +18,11 @@ import {
   REQUIREMENTS_FILE,
   VALUES_FILE,
 } from "./charts.js";
-import { unclaimedValues } from "./unclaimed-values.js";
+import { unclaimedChartValues } from "./unclaimed-values.js";
 
 const NEVER_RENDERED = /^(?:crds|charts|tests?|ci|examples?|samples?|docs?)\//;
 
-function deploymentOf(release: Release, folder: string, inputs: string[], isDeployed: boolean): Deployment {
+function deploymentOf(release: HelmRelease, folder: string, inputs: string[], isDeployed: boolean): Target {
   const { id, root, label, delivery } = release;
   return {
     id,
@@ -35,9 +35,9 @@ function deploymentOf(release: Release, folder: string, inputs: string[], isDepl
   };
 }
 
-function defaultRelease(folder: string): Release {
+function defaultRelease(folder: string): HelmRelease {
   const root = inFolder(folder, CHART_FILE);
-  const values = (): ReturnType<Release["values"]> => Promise.resolve(noValues());
+  const values = (): ReturnType<HelmRelease["values"]> => Promise.resolve(noValues());
   return { id: root, root, place: startOf(root), chart: { folder }, name: new Unknown(), inputs: [], values };
 }
 
@@ -72,10 +72,10 @@ async function namedByTemplates(tree: Tree, folder: string, paths: readonly stri
 /** The repository's own charts that hold Ray: each release of one, or else its defaults. */
 export async function findCharts(
   tree: Tree,
-  releases: readonly Release[],
-): Promise<{ deployments: Deployment[]; claimed: string[] }> {
+  releases: readonly HelmRelease[],
+): Promise<{ targets: Target[]; claimed: string[] }> {
   const folders = new Set((await tree.withTrait("chart")).map(folderOf));
-  if (folders.size === 0) return { deployments: [], claimed: [] };
+  if (folders.size === 0) return { targets: [], claimed: [] };
   const rayPaths = await tree.withTrait("ray", "yunikorn-pod");
   const rayFiles = await renderedRayFiles(tree, folders, rayPaths);
   const withRay = new Set(rayPaths);
@@ -85,13 +85,13 @@ export async function findCharts(
     [...folders].flatMap((folder) => [CHART_FILE, REQUIREMENTS_FILE].map((name) => inFolder(folder, name))),
   );
   const charts = new Map<string, Promise<Chart>>();
-  const read = (folder: string): Promise<Chart> => remembered(charts, folder, () => readChart(tree, folder));
+  const read = (folder: string): Promise<Chart> => getOrCreate(charts, folder, () => readChart(tree, folder));
   const all = rayFiles.size > 0 ? await Promise.all([...folders].map(read)) : [];
   const subcharts = new Set(all.flatMap(({ dependencies }) => dependencies.map(({ folder }) => folder)));
 
   const ofOverlays = new Set(rayFiles.size > 0 ? await usedByHelmCharts(tree) : []);
 
-  const deployments: Deployment[] = [];
+  const targets: Target[] = [];
   const rayCharts: Chart[] = [];
   for (const folder of folders) {
     const own = releasesOf.get(folder) ?? [];
@@ -103,16 +103,16 @@ export async function findCharts(
     const [chart] = family;
     if (!chart || chart.metadata.type === "library" || (!holdsRay && wanted.length === 0)) continue;
     const inputs = await inputsOf(tree, family);
-    deployments.push(...wanted.map((release) => deploymentOf(release, folder, inputs, true)));
+    targets.push(...wanted.map((release) => deploymentOf(release, folder, inputs, true)));
     if (own.length === 0 && !subcharts.has(folder) && !ofOverlays.has(folder))
-      deployments.push(deploymentOf(defaultRelease(folder), folder, inputs, false));
+      targets.push(deploymentOf(defaultRelease(folder), folder, inputs, false));
     if (holdsRay) rayCharts.push(chart);
   }
 
   const named = new Set([...releases.flatMap(({ inputs }) => inputs), ...ofOverlays]);
-  const unclaimed = await unclaimedValues(tree, rayCharts, folders, named);
+  const unclaimed = await unclaimedChartValues(tree, rayCharts, folders, named);
   return {
-    deployments: [...deployments, ...unclaimed],
+    targets: [...targets, ...unclaimed],
     claimed: [...[...folders].map((folder) => inFolder(folder, "templates/")), ...[...rayFiles.values()].flat()],
   };
 }

@@ -1,26 +1,25 @@
 import type { Place } from "../../data/place.js";
-import { isMap, type Path, type Value } from "../../data/value.js";
-import { markPlaceholders } from "../../yaml/placeholders.js";
-import type { Release, ValuesLayer } from "../deployers.js";
+import { isMap, leavesOf, type Path, type Value } from "../../data/value.js";
+import { markPlaceholders } from "../../repo/placeholders.js";
+import { decode } from "../../repo/snapshot.js";
+import type { Tree } from "../../repo/tree.js";
+import type { HelmRelease, ValuesLayer } from "../deployers.js";
 import { isUnrelated, objectsIn } from "../objects.js";
-import { leavesOf } from "../sandbox/output.js";
-import { type Loaded, nothingLoaded, type Problem, type Unchecked } from "../source.js";
-import { decode } from "../snapshot.js";
-import type { Tree } from "../tree.js";
+import { type Loaded, nothingLoaded, type SourceDiagnostic, type Unchecked } from "../source.js";
 import { duplicateKeys } from "../unreadable.js";
 import { writerOf } from "../values/merge.js";
 import { type Bundle, bundleChart } from "./bundle.js";
-import { explainFailure, withoutFailingTemplate } from "./failure.js";
-import { ChartOrigin, type Rendering } from "./origin.js";
+import { explainRenderFailure, withoutFailingTemplate } from "./failure.js";
+import { OwnChartOrigin, type OwnChartRendering } from "./origin.js";
 import { documentsOf, render, type RenderedDocument, type Request } from "./render.js";
 import { lineOf, TemplateLines } from "./template-lines.js";
 import { mayVary, withOtherTime, withoutRequired } from "./template-text.js";
 import {
-  type Assignment,
   type KnownValues,
   knownValues,
   OTHER_STAND_IN,
   STAND_IN,
+  type StandIn,
   withAssigned,
   withUnknowns,
 } from "./unknowns.js";
@@ -46,7 +45,7 @@ function assignedIntegers(layers: readonly ValuesLayer[]): Path[] {
     .filter((path) => writerOf(layers, path)?.layer.isAssignments);
 }
 
-const filled = (paths: readonly Path[], value: Value): Assignment[] => paths.map((path) => ({ path, value }));
+const filled = (paths: readonly Path[], value: Value): StandIn[] => paths.map((path) => ({ path, value }));
 
 /** The rendering that is judged. Blanks stay as they are unless the chart cannot be rendered so. */
 async function renderFirst(
@@ -68,7 +67,12 @@ async function renderFirst(
   if (outcome.type === "stopped") return { place, reason: outcome.reason };
   // An error that stays the same with the blanks filled in is not about them.
   const hasStandIns = values.alternatives.length > 0 || outcome.error !== firstError;
-  const failure = await explainFailure(tried, outcome.error, { place, isOpen, hasStandIns, values: values.effective });
+  const failure = await explainRenderFailure(tried, outcome.error, {
+    place,
+    isOpen,
+    hasStandIns,
+    values: values.effective,
+  });
   return failure.fault
     ? failure
     : ((await renderTheRest(request, firstError)) ?? (await renderTheRest(tried, outcome.error)) ?? failure);
@@ -123,22 +127,22 @@ async function renderSecond(
 }
 
 /** Helm hands its output on as it is, so a key that a template and a value both give is there twice. */
-async function duplicatesIn(rendered: RenderedDocument, { lines }: Rendering): Promise<Problem[]> {
-  const problems: Problem[] = [];
-  for (const problem of duplicateKeys("", rendered.document)) {
+async function duplicatesIn(rendered: RenderedDocument, { lines }: OwnChartRendering): Promise<SourceDiagnostic[]> {
+  const diagnostics: SourceDiagnostic[] = [];
+  for (const diagnostic of duplicateKeys("", rendered.document)) {
     const [last, first] = await Promise.all(
-      [problem.place, ...(problem.related ?? [])].map(({ line }) => lines.behind(rendered, line)),
+      [diagnostic.place, ...(diagnostic.related ?? [])].map(({ line }) => lines.behind(rendered, line)),
     );
     if (!last || !first) continue;
-    const message = problem.message.replace(/on line \d+/, "rendered before it");
-    problems.push({
-      ...problem,
+    const message = diagnostic.message.replace(/on line \d+/, "rendered before it");
+    diagnostics.push({
+      ...diagnostic,
       place: last.place,
       message,
       related: [{ ...first.place, message: "Also given here" }],
     });
   }
-  return problems;
+  return diagnostics;
 }
 
 function switchedOff({ templates }: Bundle): Unchecked[] {
@@ -150,14 +154,19 @@ function switchedOff({ templates }: Bundle): Unchecked[] {
 }
 
 /** @param isDeployed The release has the values that the chart is really deployed with, and not just the defaults. */
-export async function loadChart(tree: Tree, folder: string, release: Release, isDeployed: boolean): Promise<Loaded> {
-  const [bundle, { layers, incomplete, problems, unchecked, gaps = [] }] = await Promise.all([
+export async function loadChart(
+  tree: Tree,
+  folder: string,
+  release: HelmRelease,
+  isDeployed: boolean,
+): Promise<Loaded> {
+  const [bundle, { layers, incomplete, diagnostics, unchecked, gaps = [] }] = await Promise.all([
     bundleChart(tree, folder),
     release.values(tree),
   ]);
   const loaded: Loaded = {
     ...nothingLoaded(),
-    problems: [...bundle.problems, ...problems],
+    diagnostics: [...bundle.diagnostics, ...diagnostics],
     unchecked: [...bundle.unchecked, ...unchecked],
   };
   if (loaded.unchecked.length > 0) return loaded;
@@ -190,7 +199,7 @@ export async function loadChart(tree: Tree, folder: string, release: Release, is
     };
 
   const others = new Map(second.map(({ source, ordinal, document }) => [`${ordinal} ${source}`, document]));
-  const rendering: Rendering = {
+  const rendering: OwnChartRendering = {
     release,
     request,
     values,
@@ -203,8 +212,8 @@ export async function loadChart(tree: Tree, folder: string, release: Release, is
     const other = others.get(`${rendered.ordinal} ${rendered.source}`)?.value;
     const counterpart = isMap(value) && isMap(other) && value.kind === other.kind ? other : undefined;
     for (const object of objectsIn(markPlaceholders(withUnknowns(value, counterpart, isOpen))))
-      loaded.resources.push({ value: object.value, origin: new ChartOrigin(rendering, rendered, object.path) });
-    loaded.problems.push(...(await duplicatesIn(rendered, rendering)));
+      loaded.resources.push({ value: object.value, origin: new OwnChartOrigin(rendering, rendered, object.path) });
+    loaded.diagnostics.push(...(await duplicatesIn(rendered, rendering)));
   }
   return loaded;
 }

@@ -1,13 +1,13 @@
-import { parseQuantity } from "../../api/quantity.js";
 import { type Change, retarget } from "../../data/change.js";
-import { remembered } from "../../data/collections.js";
+import { getOrCreate } from "../../data/collections.js";
 import { type LineEdit, overlap, type RelatedPlace } from "../../data/place.js";
-import { isScalar, type Path, samePath, stringAt, valueAt } from "../../data/value.js";
+import { existingPart, isScalar, type Path, samePath, stringAt, valueAt } from "../../data/value.js";
+import { isUnknownField, schemaOf } from "../../model/kuberay/schema/fields.js";
+import { parseQuantity } from "../../model/kubernetes/quantity.js";
+import type { Edit, Location, Origin } from "../../repo/origin.js";
+import { DeepReader } from "../../yaml/deep-reader.js";
 import { editDocument } from "../../yaml/edit.js";
-import type { Release, ValuesLayer } from "../deployers.js";
-import { isUnknownField, schemaOf } from "../sandbox/fields.js";
-import { DeepReader, existingPart } from "../sandbox/output.js";
-import type { Edit, Location, Origin } from "../source.js";
+import type { HelmRelease, ValuesLayer } from "../deployers.js";
 import { writerOf } from "../values/index.js";
 import type { RenderedDocument, Request } from "./render.js";
 import { editInTemplate, hasActionAsValue, literalEnding, withLiteralChanged, withQuoting } from "./template-edit.js";
@@ -16,8 +16,8 @@ import type { KnownValues } from "./unknowns.js";
 import type { ValueSource, ValuesTrace } from "./values-trace.js";
 
 /** What the objects of one rendering share. */
-export interface Rendering {
-  release: Release;
+export interface OwnChartRendering {
+  release: HelmRelease;
   request: Request;
   values: KnownValues;
   /** The charts' defaults, then the release's values. */
@@ -41,19 +41,19 @@ const PRINTS_WHOLE = /\bto(?:Yaml|Json)\b/;
 const PRINTS_VARIABLE = /\{\{-?\s*\$\w+\s*[|}-]/;
 
 /** Whether a name is the release's, with at most something short and sound added to it. */
-function isMostlyOf(name: string, release: Release): boolean {
+function isMostlyOf(name: string, release: HelmRelease): boolean {
   if (typeof release.name !== "string" || !name.includes(release.name)) return false;
   const added = name.replace(release.name, "");
   return added.length < release.name.length && /^[a-z\d-]*$/.test(added);
 }
 
 /** The origin of the object at `prefix` in a document that helm rendered. */
-export class ChartOrigin implements Origin {
+export class OwnChartOrigin implements Origin {
   private readonly sources = new Map<string, Promise<Source>>();
   private readonly reader = new DeepReader();
 
   constructor(
-    private readonly rendering: Rendering,
+    private readonly rendering: OwnChartRendering,
     private readonly rendered: RenderedDocument,
     private readonly prefix: Path,
   ) {}
@@ -151,7 +151,7 @@ export class ChartOrigin implements Origin {
   }
 
   private sourceOf(path: Path): Promise<Source> {
-    return remembered(this.sources, JSON.stringify(path), () => this.findSource(path));
+    return getOrCreate(this.sources, JSON.stringify(path), () => this.findSource(path));
   }
 
   private async findSource(own: Path): Promise<Source> {

@@ -1,7 +1,7 @@
-import { RAY_KINDS } from "../../api/schema/kinds.js";
 import { type Path, valueAt, type ValueMap } from "../../data/value.js";
+import { RAY_KINDS } from "../../model/kuberay/schema/kinds.js";
 import { splitDocuments, type YamlDocument } from "../../yaml/document.js";
-import { type Outcome, runTool } from "../sandbox/run.js";
+import { runTool, type ToolResult } from "../sandbox/run.js";
 import { type Bundle, CHART_FOLDER, type Template } from "./bundle.js";
 
 /** One run of `helm template`. */
@@ -44,7 +44,7 @@ export function render({
   integers,
   rewrite,
   evenIfInvalid,
-}: Request): Promise<Outcome> {
+}: Request): Promise<ToolResult> {
   const files = new Map(bundle.otherFiles).set("values.json", JSON.stringify(values));
   for (const [path, template] of bundle.templates) files.set(path, rewrite?.(template.text, template) ?? template.text);
   const options = [

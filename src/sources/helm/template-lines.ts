@@ -1,5 +1,5 @@
 // Finds the template line behind a line of output, by rendering once more with marks in the templates.
-import { remembered } from "../../data/collections.js";
+import { getOrCreate } from "../../data/collections.js";
 import type { Place } from "../../data/place.js";
 import type { Template } from "./bundle.js";
 import { render, type RenderedDocument, type Request } from "./render.js";
@@ -55,7 +55,7 @@ export class TemplateLines {
 
   /** Undefined where the marks change what the chart renders. */
   async behind(rendered: RenderedDocument, line: number): Promise<TemplateLine | undefined> {
-    const marked = (await remembered(this.aligned, rendered, () => this.align(rendered))).get(line);
+    const marked = (await getOrCreate(this.aligned, rendered, () => this.align(rendered))).get(line);
     return marked?.template && lineOf(marked.template, marked.line);
   }
 
@@ -80,7 +80,7 @@ export class TemplateLines {
   }
 
   private probe(inHelpers: boolean): Promise<Map<string, MarkedLine[][]>> {
-    return remembered(this.probes, inHelpers, async () => {
+    return getOrCreate(this.probes, inHelpers, async () => {
       const { bundle, rewrite } = this.request;
       const templates = [...bundle.templates.values(), ...bundle.embedded.values()];
       const ids = new Map(templates.map((template, id) => [template, id]));

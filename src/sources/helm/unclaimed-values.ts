@@ -1,8 +1,8 @@
 import { startOf } from "../../data/place.js";
 import { isMap } from "../../data/value.js";
-import { folderOf, foldersAbove, inFolder } from "../repository-paths.js";
-import { type Deployment, type Loaded, nothingLoaded } from "../source.js";
-import type { Tree } from "../tree.js";
+import { folderOf, foldersAbove, inFolder } from "../../repo/paths.js";
+import type { Tree } from "../../repo/tree.js";
+import { type Loaded, nothingLoaded, type Target } from "../source.js";
 import { type Chart, CHART_FILE, REQUIREMENTS_FILE, VALUES_FILE } from "./charts.js";
 
 const NAMED_AS_VALUES = /(?:^|[/._-])(?:values|overrides?)[/._-]/i;
@@ -62,18 +62,18 @@ async function listIfValues(
 }
 
 /** Files that may be values of a chart with Ray in it, and that no release names. Each is only read once it changes. */
-export async function unclaimedValues(
+export async function unclaimedChartValues(
   tree: Tree,
   rayCharts: readonly Chart[],
   chartFolders: ReadonlySet<string>,
   claimed: ReadonlySet<string>,
-): Promise<Deployment[]> {
+): Promise<Target[]> {
   // Values of KubeRay's own chart are listed by its model.
   const others = new Set(await tree.withTrait("argo", "flux", "kustomization", "ray-values"));
   const byFolder = new Map(rayCharts.map((chart) => [chart.folder, chart]));
   const dependencies = new Set(rayCharts.flatMap((chart) => chart.dependencies.map(({ folder }) => folder)));
   const rivals = [...chartFolders].filter((folder) => !byFolder.has(folder) && !dependencies.has(folder));
-  return (rayCharts.length > 0 ? tree.under("") : []).flatMap((path): Deployment[] => {
+  return (rayCharts.length > 0 ? tree.under("") : []).flatMap((path): Target[] => {
     if (!/\.ya?ml$/.test(path) || claimed.has(path)) return [];
     const home = foldersAbove(path).find((folder) => chartFolders.has(folder));
     const chart = home === undefined ? undefined : byFolder.get(home);

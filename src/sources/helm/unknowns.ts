@@ -1,8 +1,11 @@
 // What the files don't show is rendered twice, with different stand-ins. Whatever then differs is unknown.
 import {
   childOf,
+  existingPart,
   isMap,
   isScalar,
+  leavesOf,
+  mapLeaves,
   type Path,
   put,
   type Scalar,
@@ -11,10 +14,10 @@ import {
   valueAt,
   type ValueMap,
 } from "../../data/value.js";
+import { counterpartOf } from "../../model/kubernetes/list-items.js";
+import { isPlaceholder } from "../../repo/placeholders.js";
 import { YamlDocument } from "../../yaml/document.js";
-import { isPlaceholder } from "../../yaml/placeholders.js";
 import type { ValuesLayer } from "../deployers.js";
-import { counterpartOf, existingPart, leavesOf, mapLeaves } from "../sandbox/output.js";
 import { assign, copyOf } from "../values/assignments.js";
 import { mergeLayers, overDefaults } from "../values/index.js";
 import type { Bundle } from "./bundle.js";
@@ -28,7 +31,7 @@ const TO_BE_FILLED = /^(?:|(?:change|replace)[-_ ]?(?:me|this)|todo|tbd|required
 /** Fields that a template leaves out while their value is blank, and that rules would then miss. */
 const NEEDED_FIELDS = new Set(["image", "name", "entrypoint", "schedule", "serveConfigV2", "clusterSelector"]);
 
-export interface Assignment {
+export interface StandIn {
   path: Path;
   value: Value;
 }
@@ -42,7 +45,7 @@ export interface KnownValues {
   /** Left empty for whoever installs the chart. */
   blanks: Path[];
   /** Other values for the placeholders, and for whatever values outside the tree may override. */
-  alternatives: Assignment[];
+  alternatives: StandIn[];
 }
 
 /** Another value of the same type and length, so that it passes the same conversions and truncations. */
@@ -53,7 +56,7 @@ export function altered(value: Scalar): Scalar {
   return swapped === value ? `q${value}` : swapped;
 }
 
-export function withAssigned({ given, effective }: KnownValues, assignments: readonly Assignment[]): ValueMap {
+export function withAssigned({ given, effective }: KnownValues, assignments: readonly StandIn[]): ValueMap {
   const values = copyOf(given) as ValueMap;
   for (const { path, value } of assignments) assign(values, path, value, effective);
   return values;
@@ -83,7 +86,7 @@ export function knownValues(bundle: Bundle, layers: readonly ValuesLayer[], isOp
   const given = mergeLayers(layers.map((layer) => ({ ...layer, value: concrete(layer.value) })));
   const effective = overDefaults(defaults, given);
 
-  const alternatives: Assignment[] = [];
+  const alternatives: StandIn[] = [];
   for (const { leaf, path } of leavesOf(overDefaults(defaults, mergeLayers(layers)))) {
     const shown = leaf instanceof Unknown && !isForTpl(leaf.text) ? valueAt(effective, path) : undefined;
     for (const inner of shown === undefined ? [] : leavesOf(shown, path)) {

@@ -1,7 +1,7 @@
 // Finds the value behind a rendered field, by rendering once more with a likely one altered.
-import { remembered } from "../../data/collections.js";
-import { isScalar, type Path, samePath, type Scalar, type Value } from "../../data/value.js";
-import { DeepReader, leavesOf } from "../sandbox/output.js";
+import { getOrCreate } from "../../data/collections.js";
+import { isScalar, leavesOf, type Path, samePath, type Scalar, type Value } from "../../data/value.js";
+import { DeepReader } from "../../yaml/deep-reader.js";
 import { documentsOf, render, type RenderedDocument, type Request, sameDocumentIn } from "./render.js";
 import { altered, type KnownValues, withAssigned } from "./unknowns.js";
 
@@ -100,7 +100,7 @@ export class ValuesTrace {
   private async probe(path: Path, leaf: Scalar): Promise<RenderedDocument[]> {
     const key = JSON.stringify(path);
     if (!this.probes.has(key) && (this.probes.size >= MAX_PROBES || this.spentMs > MAX_PROBING_MS)) return [];
-    return remembered(this.probes, key, async () => {
+    return getOrCreate(this.probes, key, async () => {
       const start = performance.now();
       const values = withAssigned({ ...this.values, given: this.request.values }, [{ path, value: altered(leaf) }]);
       const outcome = await render({ ...this.request, values });

@@ -1,17 +1,17 @@
 import { posix } from "node:path";
-import { groupBy, remembered } from "../../data/collections.js";
+import { getOrCreate, groupBy } from "../../data/collections.js";
 import { isMap, stringAt, type Value, type ValueMap } from "../../data/value.js";
 import { splitDocuments } from "../../yaml/document.js";
 import { isUnrelated, objectsIn } from "../objects.js";
-import { type Outcome, runTool } from "../sandbox/run.js";
-import { type Layer, mayTouch, type Plan, type Source, type Step, stepsOf } from "./model.js";
+import { runTool, type ToolResult } from "../sandbox/run.js";
+import { type Layer, mayTouch, type Plan, type ResourceFile, type Step, stepsOf } from "./model.js";
 
 const ORIGIN_ANNOTATION = "config.kubernetes.io/origin";
 const MAX_PROBES = 100;
 /** An overlay that builds slowly must not hold a review up once for each probe. */
 const MAX_PROBING_MS = 20_000;
 
-export type Build = Exclude<Outcome, { type: "done" }> | { type: "done"; objects: Map<Source, ValueMap> };
+export type Build = Exclude<ToolResult, { type: "done" }> | { type: "done"; objects: Map<ResourceFile, ValueMap> };
 
 /** Takes the annotation that was asked for out again, and gives the file that it names. */
 function takeOrigin(object: ValueMap): string | undefined {
@@ -25,13 +25,13 @@ function takeOrigin(object: ValueMap): string | undefined {
 }
 
 /** Among the items of one List, or where a patch has replaced the annotations, only the name tells. */
-function likeliest(object: ValueMap, candidates: readonly Source[]): Source | undefined {
+function likeliest(object: ValueMap, candidates: readonly ResourceFile[]): ResourceFile | undefined {
   const name = stringAt(object, ["metadata", "name"]) ?? "";
-  const likeness = ({ value }: Source): number => {
+  const likeness = ({ value }: ResourceFile): number => {
     const own = stringAt(value, ["metadata", "name"]) ?? "";
     return (value.kind === object.kind ? 1000 : 0) + (name.includes(own) ? own.length : -1);
   };
-  return candidates.reduce<Source | undefined>(
+  return candidates.reduce<ResourceFile | undefined>(
     (best, other) => (best && likeness(best) >= likeness(other) ? best : other),
     undefined,
   );
@@ -53,7 +53,7 @@ export class Builder {
     const key = `${layer.folder} ${count}`;
     if (!this.builds.has(key) && (this.builds.size > MAX_PROBES || this.spentMs > MAX_PROBING_MS))
       return { type: "stopped", reason: "tracing it went over its limit" };
-    return remembered(this.builds, key, async () => {
+    return getOrCreate(this.builds, key, async () => {
       const start = performance.now();
       const outcome = await runTool(
         "kustomize",
@@ -98,14 +98,14 @@ export class Builder {
     return written;
   }
 
-  private objectsOf(layer: Layer, stdout: string): Map<Source, ValueMap> {
+  private objectsOf(layer: Layer, stdout: string): Map<ResourceFile, ValueMap> {
     const sources = this.plan.sources.filter(({ chain }) => chain.includes(layer));
     const byFile = groupBy(sources, ({ file }) => file);
     const built = splitDocuments(stdout).flatMap((document) => {
       const value = isUnrelated(document.text) ? undefined : document.value;
       return isMap(value) && objectsIn(value).length > 0 ? [{ value, file: takeOrigin(value) }] : [];
     });
-    const objects = new Map<Source, ValueMap>();
+    const objects = new Map<ResourceFile, ValueMap>();
     for (const { value, file } of built.sort((a, b) => Number(a.file === undefined) - Number(b.file === undefined))) {
       const candidates = (file === undefined ? undefined : byFile.get(posix.join(layer.folder, file))) ?? sources;
       const source = likeliest(

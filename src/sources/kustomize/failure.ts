@@ -64,7 +64,7 @@ function placeIn({ patch, entry }: Step, error: string): Place {
   ).place;
 }
 
-export async function explainFailure(builder: Builder, wholeError: string): Promise<Unchecked> {
+export async function explainBuildFailure(builder: Builder, wholeError: string): Promise<Unchecked> {
   const { places, root, isPartial, hasPlaceholders } = builder.plan;
   const { layer, step, error } = await culpritIn(builder, root, wholeError);
   const placeOfFile = (name: string): Place | undefined => [...places].find(([path]) => path.endsWith(`/${name}`))?.[1];

@@ -1,10 +1,9 @@
 // What makes objects in a kustomization: ConfigMaps, Secrets and charts.
-import type { Delivery } from "../../api/environment.js";
 import { isMap, stringAt, Unknown, type ValueMap } from "../../data/value.js";
 import { code } from "../../data/words.js";
-import type { Release, Values } from "../deployers.js";
-import { inFolder, lastPartOf } from "../repository-paths.js";
-import { isRemote, resolveInTree } from "../sandbox/paths.js";
+import type { Delivery } from "../../model/environment.js";
+import { inFolder, isRemote, lastPartOf, resolveInTree } from "../../repo/paths.js";
+import type { HelmRelease, Values } from "../deployers.js";
 import { quoted } from "../sandbox/run.js";
 import { type Loaded, nothingLoaded } from "../source.js";
 import { combineValues, fileValues, inlineValues, uncheckedValues } from "../values/index.js";
@@ -98,7 +97,7 @@ export async function readChartEntry(
     child(entry, "releaseName"),
     entry.origin.locate(["name"]),
   ];
-  const release: Release = {
+  const release: HelmRelease = {
     id: place.file,
     root: place.file,
     place,

@@ -1,12 +1,11 @@
 import { groupBy } from "../../data/collections.js";
 import { startOf } from "../../data/place.js";
 import { isMap, stringAt } from "../../data/value.js";
-import type { DeployedFolder, Release } from "../deployers.js";
-import { folderOf, foldersAbove, inFolder, lastPartOf } from "../repository-paths.js";
+import { folderOf, foldersAbove, inFolder, isRemote, lastPartOf, resolveInTree } from "../../repo/paths.js";
+import type { Tree } from "../../repo/tree.js";
+import type { DeployedFolder, HelmRelease } from "../deployers.js";
 import { mergeRewrites } from "../rewrites.js";
-import { isRemote, resolveInTree } from "../sandbox/paths.js";
-import { type Deployment, type Loaded, nothingLoaded } from "../source.js";
-import type { Tree } from "../tree.js";
+import { type Loaded, nothingLoaded, type Target } from "../source.js";
 import {
   itemsOf,
   KUSTOMIZATION_FILES,
@@ -16,7 +15,7 @@ import {
   referencesOf,
 } from "./references.js";
 
-export type ChartRenderer = (release: Release, tree: Tree) => Promise<Loaded>;
+export type ChartRenderer = (release: HelmRelease, tree: Tree) => Promise<Loaded>;
 
 interface Kustomization {
   path: string;
@@ -96,7 +95,7 @@ const isFragment = (text: string): boolean =>
   /kind: *["']?Ray/.test(text) && !/clusterSelector/i.test(text) && !(/head/i.test(text) && text.includes("image"));
 
 /** A patch that was taken out of its kustomization is still no whole resource. */
-function unusedPatch(path: string): Deployment {
+function unusedPatch(path: string): Target {
   const unchecked = [{ place: startOf(path), reason: "it looks like a patch, and no kustomization uses it" }];
   return {
     id: path,
@@ -112,9 +111,9 @@ export async function findOverlays(
   tree: Tree,
   folders: readonly DeployedFolder[],
   renderChart: ChartRenderer,
-): Promise<{ deployments: Deployment[]; claimed: string[] }> {
+): Promise<{ targets: Target[]; claimed: string[] }> {
   const all = await readKustomizations(tree);
-  if (all.length === 0) return { deployments: [], claimed: [] };
+  if (all.length === 0) return { targets: [], claimed: [] };
   const rayFiles = new Set(await tree.withTrait("ray", "yunikorn-pod"));
   const aboveRay = new Set([...rayFiles].flatMap(foldersAbove));
   const byFolder = new Map(all.map((kustomization) => [kustomization.folder, kustomization]));
@@ -138,7 +137,7 @@ export async function findOverlays(
     return deployers?.filter(({ delivery }) => delivery.tool === "Flux") ?? [];
   };
 
-  const deployments: Deployment[] = [];
+  const targets: Target[] = [];
   const built = new Set<Kustomization>();
   const add = (root: Kustomization, deployers: readonly DeployedFolder[]): void => {
     const closure = [...reachable([root], basesOf)];
@@ -149,7 +148,7 @@ export async function findOverlays(
       ...closure.flatMap((member) => inputsOf(tree, member)),
       ...deployers.map(({ delivery }) => delivery.place.file),
     ];
-    deployments.push({
+    targets.push({
       id: root.path,
       root: root.path,
       inputs: [...new Set(inputs)],
@@ -188,7 +187,7 @@ export async function findOverlays(
       unused.push(path);
   }
   return {
-    deployments: [...deployments, ...unused.map(unusedPatch)],
+    targets: [...targets, ...unused.map(unusedPatch)],
     claimed: [...[...claimed].filter((path) => tree.has(path)), ...unused],
   };
 }

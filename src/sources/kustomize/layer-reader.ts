@@ -1,13 +1,12 @@
 // Reads what one kustomization refers to, and refuses whatever does not resolve to a regular file of the tree.
 import { childOf, isMap, type Path, type ValueMap } from "../../data/value.js";
 import { code } from "../../data/words.js";
+import { foldersAbove, isRemote, lastPartOf, resolveInTree } from "../../repo/paths.js";
+import { hasTemplateDirective, isPlaceholder } from "../../repo/placeholders.js";
+import type { Tree } from "../../repo/tree.js";
 import { splitDocuments } from "../../yaml/document.js";
-import { hasTemplateDirective, isPlaceholder } from "../../yaml/placeholders.js";
-import { foldersAbove, lastPartOf } from "../repository-paths.js";
-import { isRemote, resolveInTree } from "../sandbox/paths.js";
 import { quoted } from "../sandbox/run.js";
 import type { Unchecked } from "../source.js";
-import type { Tree } from "../tree.js";
 import { tooLarge } from "../unreadable.js";
 import { faultOf, originAt } from "../values/layers.js";
 import type { Layer, Plan, Written } from "./model.js";

@@ -1,25 +1,24 @@
-import { uniqueBy } from "../../data/collections.js";
-import { isMap, put, Unknown, type Value, type ValueMap } from "../../data/value.js";
 import { retarget } from "../../data/change.js";
-import { markPlaceholders } from "../../yaml/placeholders.js";
+import { uniqueBy } from "../../data/collections.js";
+import { isMap, leavesOf, put, Unknown, type Value, type ValueMap } from "../../data/value.js";
+import { markPlaceholders } from "../../repo/placeholders.js";
+import type { Tree } from "../../repo/tree.js";
 import type { DeployedFolder } from "../deployers.js";
 import { objectsIn } from "../objects.js";
 import { rewritten } from "../rewrites.js";
-import { leavesOf } from "../sandbox/output.js";
 import { type Loaded, nothingLoaded, type Resource } from "../source.js";
-import type { Tree } from "../tree.js";
 import { unfilledPlaceholders } from "../unfilled.js";
 import { assign, copyOf } from "../values/assignments.js";
 import { Builder } from "./build.js";
-import { explainFailure } from "./failure.js";
+import { explainBuildFailure } from "./failure.js";
 import type { ChartRenderer } from "./index.js";
 import { lostFields } from "./lost-fields.js";
-import { mayTouch, type Source, stepsOf } from "./model.js";
+import { mayTouch, type ResourceFile, stepsOf } from "./model.js";
 import { OverlayOrigin } from "./origin.js";
 import { planOverlay } from "./plan.js";
 
 /** Without a build, an object is still judged if nothing patches it. What transformers would set in it is unknown. */
-function unbuilt({ value, origin, chain }: Source): Resource[] {
+function unbuilt({ value, origin, chain }: ResourceFile): Resource[] {
   const effects = new Set(
     chain
       .flatMap(stepsOf)
@@ -60,7 +59,7 @@ export async function loadOverlay(
   const plan = await planOverlay(tree, path, deployer, renderChart);
   // A base that is used twice is read twice.
   const once = <Item>(items: Item[]): Item[] => uniqueBy(items, (item) => JSON.stringify(item));
-  const loaded: Loaded = { ...nothingLoaded(), problems: once(plan.problems), unchecked: once(plan.unchecked) };
+  const loaded: Loaded = { ...nothingLoaded(), diagnostics: once(plan.diagnostics), unchecked: once(plan.unchecked) };
   if (plan.isBlind || plan.sources.length === 0) return loaded;
 
   const builder = new Builder(plan);
@@ -69,15 +68,15 @@ export async function loadOverlay(
     const isExplained =
       build.type === "refused" &&
       /already defined/.test(build.error) &&
-      plan.problems.some(({ rule }) => rule === "source/duplicate-key");
+      plan.diagnostics.some(({ rule }) => rule === "source/duplicate-key");
     const failure =
       build.type === "stopped"
         ? { place: plan.root.origin.locate([]).place, reason: build.reason }
-        : await explainFailure(builder, build.error);
-    const duplicate = isExplained ? plan.problems.find(({ rule }) => rule === "source/duplicate-key") : undefined;
+        : await explainBuildFailure(builder, build.error);
+    const duplicate = isExplained ? plan.diagnostics.find(({ rule }) => rule === "source/duplicate-key") : undefined;
     return {
       resources: plan.sources.flatMap(unbuilt).map((resource) => rewritten(resource, deployer?.rewrites)),
-      problems: loaded.problems.filter((problem) => problem !== duplicate),
+      diagnostics: loaded.diagnostics.filter((diagnostic) => diagnostic !== duplicate),
       unchecked: [...loaded.unchecked, { ...failure, place: duplicate?.place ?? failure.place }],
     };
   }
@@ -90,9 +89,9 @@ export async function loadOverlay(
       const resource = { value: object.value, origin: new OverlayOrigin(builder, source, built, object.path) };
       loaded.resources.push(rewritten(resource, deployer?.rewrites));
       if (deployer && !deployer.substitutes && !object.isInWorkflow && !plan.isPartial)
-        loaded.problems.push(...(await unfilledPlaceholders(resource, deployer)));
+        loaded.diagnostics.push(...(await unfilledPlaceholders(resource, deployer)));
     }
-    loaded.problems.push(...(await lostFields(builder, source, built)));
+    loaded.diagnostics.push(...(await lostFields(builder, source, built)));
   }
   return loaded;
 }

@@ -1,9 +1,9 @@
 // A merge patch that replaces a list can leave a valid object that has silently lost something.
 import { childOf, isMap, listAt, type Path, stringAt, type Value, valueAt } from "../../data/value.js";
 import { code, listed } from "../../data/words.js";
-import type { Problem } from "../source.js";
+import type { SourceDiagnostic } from "../source.js";
 import type { Builder } from "./build.js";
-import type { Source, Step } from "./model.js";
+import type { ResourceFile, Step } from "./model.js";
 import { replacementNote, transitionsOf } from "./origin.js";
 import { pathIn } from "./sites.js";
 
@@ -33,10 +33,10 @@ function groupListOf(patch: Value): Path | undefined {
   return groups.every(({ item }) => childOf(item, "template") !== undefined) ? groups[0]?.path.slice(0, -1) : undefined;
 }
 
-export async function lostFields(builder: Builder, source: Source, built: Value): Promise<Problem[]> {
+export async function lostFields(builder: Builder, source: ResourceFile, built: Value): Promise<SourceDiagnostic[]> {
   const isSuspect = ({ patch }: Step): boolean =>
     isMap(patch?.value) && (bareContainers(patch.value).length > 0 || groupListOf(patch.value) !== undefined);
-  const problems: Problem[] = [];
+  const diagnostics: SourceDiagnostic[] = [];
   const owner = stringAt(source.value, ["metadata", "name"]) ?? "";
   for await (const {
     step: { patch },
@@ -59,7 +59,7 @@ export async function lostFields(builder: Builder, source: Source, built: Value)
       )
         continue;
       const lost = Object.keys(earlier).filter((key) => !Object.hasOwn(final, key));
-      problems.push({
+      diagnostics.push({
         rule: "kustomize/list-replaced",
         place: patch.origin.locate(path).place,
         subject: `${owner} ${path.join(".")}`,
@@ -78,7 +78,7 @@ export async function lostFields(builder: Builder, source: Source, built: Value)
     const dropped = earlier.filter((name) => !kept.has(name));
     // A patch that names none of the base's groups plainly means to replace them.
     if (!list || dropped.length === 0 || dropped.length === earlier.length) continue;
-    problems.push({
+    diagnostics.push({
       rule: "kustomize/list-replaced",
       severity: "notice",
       place: patch.origin.locate(list).place,
@@ -87,5 +87,5 @@ export async function lostFields(builder: Builder, source: Source, built: Value)
       message: `This patch drops the worker ${dropped.length === 1 ? "group" : "groups"} ${listed(dropped.slice(0, MAX_NAMED).map(code))}. ${replacementNote(list)}`,
     });
   }
-  return problems;
+  return diagnostics;
 }

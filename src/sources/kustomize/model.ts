@@ -2,8 +2,8 @@
 // file under a name of our own, so no path or URL that a stranger wrote reaches the tool.
 import type { Place } from "../../data/place.js";
 import type { Value, ValueMap } from "../../data/value.js";
-import type { Origin, Problem, Unchecked } from "../source.js";
-import type { WrittenOrigin } from "../yaml-file.js";
+import type { Origin, WrittenOrigin } from "../../repo/origin.js";
+import type { SourceDiagnostic, Unchecked } from "../source.js";
 
 /** A value with the place where it is written. */
 export interface Written {
@@ -30,7 +30,7 @@ export interface Step {
 }
 
 /** An object that may be or hold a Ray resource, as it is before any patch. */
-export interface Source {
+export interface ResourceFile {
   /** Its file in the temporary folder. */
   file: string;
   value: ValueMap;
@@ -58,7 +58,7 @@ export interface Plan {
   files: Map<string, string | Uint8Array>;
   /** Where each of `files` is written in the tree. */
   places: Map<string, Place>;
-  sources: Source[];
+  sources: ResourceFile[];
   /** Objects are missing from the build, so a step that finds no target is not at fault. */
   isPartial: boolean;
   /** A file holds `{{ … }}` or the like, so what kustomize is really given may differ. */
@@ -66,7 +66,7 @@ export interface Plan {
   /** Something is missing that could change any object, so none can be judged. */
   isBlind: boolean;
   unchecked: Unchecked[];
-  problems: Problem[];
+  diagnostics: SourceDiagnostic[];
 }
 
 /** In the order that they run: those of the components, then its own. */

@@ -1,17 +1,34 @@
 // Finds the step that set a field, by walking back through builds that stop before each step.
 import { isDeepStrictEqual } from "node:util";
-import { dns1035LabelFault } from "../../api/names.js";
 import { type Change, retarget } from "../../data/change.js";
-import { remembered } from "../../data/collections.js";
+import { getOrCreate } from "../../data/collections.js";
 import type { RelatedPlace } from "../../data/place.js";
-import { isMap, isScalar, type Path, samePath, stringAt, valueAt, type ValueMap } from "../../data/value.js";
+import {
+  existingPart,
+  isMap,
+  isScalar,
+  type Path,
+  samePath,
+  stringAt,
+  valueAt,
+  type ValueMap,
+} from "../../data/value.js";
 import { code } from "../../data/words.js";
-import { isUnknownField } from "../sandbox/fields.js";
-import { existingPart } from "../sandbox/output.js";
-import type { Edit, Location, Origin } from "../source.js";
+import { isUnknownField } from "../../model/kuberay/schema/fields.js";
+import { dns1035LabelFault } from "../../model/kubernetes/names.js";
+import type { Edit, Location, Origin } from "../../repo/origin.js";
 import type { Builder } from "./build.js";
-import { mayTouch, type Source, type Step, stepsOf } from "./model.js";
-import { inJsonPatch, inMergePatch, inTransformer, near, pathIn, replacedList, type Site, siteOf } from "./sites.js";
+import { mayTouch, type ResourceFile, type Step, stepsOf } from "./model.js";
+import {
+  inJsonPatch,
+  inMergePatch,
+  inTransformer,
+  near,
+  type PatchSite,
+  pathIn,
+  replacedList,
+  siteOf,
+} from "./sites.js";
 
 const NAME = ["metadata", "name"];
 
@@ -25,7 +42,7 @@ export interface Transition {
 /** The steps that may change an object, last first, each with the object on both sides of it. */
 export async function* transitionsOf(
   builder: Builder,
-  source: Source,
+  source: ResourceFile,
   isWanted: (step: Step) => boolean,
 ): AsyncGenerator<Transition> {
   for (const layer of source.chain.toReversed()) {
@@ -66,17 +83,17 @@ function hasSoundName(object: ValueMap): boolean {
   return dns1035LabelFault(name) === undefined && name.length <= (object.kind === "RayCluster" ? 53 : 47);
 }
 
-function withLocation(site: Site, change: (location: Location) => Location | Promise<Location>): Site {
+function withLocation(site: PatchSite, change: (location: Location) => Location | Promise<Location>): PatchSite {
   return { ...site, locate: async () => change(await site.locate()) };
 }
 
 /** The origin of the resource at `prefix` in an object that kustomize built. */
 export class OverlayOrigin implements Origin {
-  private readonly sites = new Map<string, Promise<Site>>();
+  private readonly sites = new Map<string, Promise<PatchSite>>();
 
   constructor(
     private readonly builder: Builder,
-    private readonly source: Source,
+    private readonly source: ResourceFile,
     private readonly built: ValueMap,
     private readonly prefix: Path,
   ) {}
@@ -99,16 +116,16 @@ export class OverlayOrigin implements Origin {
     return origins.size === 1 ? origin?.edit(translated) : undefined;
   }
 
-  private siteAt(path: Path): Promise<Site> {
-    return remembered(this.sites, JSON.stringify(path), () => this.findSite(path));
+  private siteAt(path: Path): Promise<PatchSite> {
+    return getOrCreate(this.sites, JSON.stringify(path), () => this.findSite(path));
   }
 
-  private async findSite(wanted: Path): Promise<Site> {
+  private async findSite(wanted: Path): Promise<PatchSite> {
     const { builder, source, built } = this;
     const related: RelatedPlace[] = [];
     let [path, value] = [wanted, built];
     let isWhole = true;
-    const finish = (site: Site, at: ValueMap): Site => ({
+    const finish = (site: PatchSite, at: ValueMap): PatchSite => ({
       origin: site.origin,
       locate: async () => {
         const location = await site.locate();
@@ -147,7 +164,7 @@ export class OverlayOrigin implements Origin {
     after: ValueMap,
     path: Path,
     earlier: Path | undefined,
-  ): Site | undefined {
+  ): PatchSite | undefined {
     const { patch } = step;
     const changed = isChanged(before, after, path, earlier);
     if (!patch) return changed ? inTransformer(step, path) : undefined;

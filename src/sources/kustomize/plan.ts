@@ -1,17 +1,15 @@
 import { startOf } from "../../data/place.js";
-import { isMap, listAt, stringAt, Unknown, type ValueMap } from "../../data/value.js";
+import { isMap, listAt, mapLeaves, stringAt, Unknown, type ValueMap } from "../../data/value.js";
+import { folderOf, resolveInTree } from "../../repo/paths.js";
+import type { Tree } from "../../repo/tree.js";
+import type { YamlFile } from "../../repo/yaml-file.js";
 import type { YamlDocument } from "../../yaml/document.js";
 import type { DeployedFolder } from "../deployers.js";
 import { readManifest } from "../manifest.js";
 import { isUnrelated, objectsIn } from "../objects.js";
-import { mapLeaves } from "../sandbox/output.js";
-import { folderOf } from "../repository-paths.js";
-import { resolveInTree } from "../sandbox/paths.js";
 import { quoted } from "../sandbox/run.js";
-import type { Tree } from "../tree.js";
 import { tooLarge } from "../unreadable.js";
 import { faultOf } from "../values/layers.js";
-import type { YamlFile } from "../yaml-file.js";
 import { readChartEntry, readGenerators } from "./generators.js";
 import type { ChartRenderer } from "./index.js";
 import { child, items, LayerReader, textOf } from "./layer-reader.js";
@@ -52,7 +50,7 @@ class Planner {
     hasPlaceholders: false,
     isBlind: false,
     unchecked: [],
-    problems: [],
+    diagnostics: [],
   };
   private layers = 0;
 
@@ -137,8 +135,8 @@ class Planner {
     if (path === undefined) return;
     const file = await this.tree.yaml(path);
     if (!file) return reader.skip({ ...tooLarge(this.tree, path), fault: undefined }, true);
-    const { problems, unchecked } = readManifest(file);
-    this.plan.problems.push(...problems);
+    const { diagnostics, unchecked } = readManifest(file);
+    this.plan.diagnostics.push(...diagnostics);
     for (const item of unchecked) reader.skip(item, true);
     reader.noteTemplate(file.text);
 
@@ -175,10 +173,10 @@ class Planner {
     chain: readonly Layer[],
   ): Promise<void> {
     const context = { renderChart: this.renderChart, delivery: this.deployer?.delivery };
-    const { resources, problems, unchecked } = await readChartEntry(reader, kustomization, entry, context);
+    const { resources, diagnostics, unchecked } = await readChartEntry(reader, kustomization, entry, context);
     // Only a chart's Ray resources are here, and patches may be meant for its others.
     this.plan.isPartial = true;
-    this.plan.problems.push(...problems);
+    this.plan.diagnostics.push(...diagnostics);
     this.plan.unchecked.push(...unchecked);
     for (const { value, origin } of resources) {
       const plain = mapLeaves(value, (leaf) => (leaf instanceof Unknown ? UNKNOWN_TEXT : leaf));

@@ -1,9 +1,8 @@
 // What a kustomization refers to. This is for finding overlays; `plan.ts` decides what kustomize gets to see.
 import { childOf, isMap, listAt, stringAt, type Value, type ValueMap } from "../../data/value.js";
+import { folderOf, inFolder, resolveInTree } from "../../repo/paths.js";
+import type { Tree } from "../../repo/tree.js";
 import { splitDocuments } from "../../yaml/document.js";
-import { folderOf, inFolder } from "../repository-paths.js";
-import { resolveInTree } from "../sandbox/paths.js";
-import type { Tree } from "../tree.js";
 
 export const KUSTOMIZATION_FILES = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 

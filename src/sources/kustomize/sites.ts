@@ -1,13 +1,22 @@
 // Where, in a patch or a transformer, a field that it set is written.
 import { isDeepStrictEqual } from "node:util";
 import { type Change, retarget } from "../../data/change.js";
-import { childOf, isMap, type Path, startsWith, stringAt, type Value, valueAt } from "../../data/value.js";
-import { counterpartOf, existingPart } from "../sandbox/output.js";
-import type { Location, Origin } from "../source.js";
+import {
+  childOf,
+  existingPart,
+  isMap,
+  type Path,
+  startsWith,
+  stringAt,
+  type Value,
+  valueAt,
+} from "../../data/value.js";
+import { counterpartOf } from "../../model/kubernetes/list-items.js";
+import type { Location, Origin } from "../../repo/origin.js";
 import type { Step, Written } from "./model.js";
 
 /** The place of one field. */
-export interface Site {
+export interface PatchSite {
   locate(): Location | Promise<Location>;
   origin?: Origin;
   /** The same change in the terms of `origin`, where it can be made there. */
@@ -28,7 +37,7 @@ export function pathIn(other: Value | undefined, own: Value | undefined, path: P
   return mapped;
 }
 
-export function siteOf(origin: Origin, path: Path, map: (path: Path) => Path | undefined): Site {
+export function siteOf(origin: Origin, path: Path, map: (path: Path) => Path | undefined): PatchSite {
   return {
     origin,
     locate: () => origin.locate(map(path) ?? path),
@@ -39,7 +48,7 @@ export function siteOf(origin: Origin, path: Path, map: (path: Path) => Path | u
   };
 }
 
-export function near({ origin }: Written, path: Path = [], note?: string): Site {
+export function near({ origin }: Written, path: Path = [], note?: string): PatchSite {
   return { locate: () => ({ ...origin.locate(path), exact: false, note }) };
 }
 
@@ -68,7 +77,7 @@ export function replacedList(patch: Value, before: Value, after: Value, path: Pa
 }
 
 /** Undefined where the patch doesn't write the field, and doesn't replace a list that holds it. */
-export function inMergePatch(patch: Written, before: Value, after: Value, path: Path): Site | undefined {
+export function inMergePatch(patch: Written, before: Value, after: Value, path: Path): PatchSite | undefined {
   // These say which object the patch is for.
   if (
     ["apiVersion", "kind"].includes(String(path[0])) ||
@@ -91,7 +100,7 @@ function pointerOf(operation: Value): string[] {
 const pointerTo = (tokens: readonly string[]): string =>
   tokens.map((token) => `/${token.replaceAll("~", "~0").replaceAll("/", "~1")}`).join("");
 
-function inOperation(patch: Written, index: number, pointer: readonly string[], path: Path): Site {
+function inOperation(patch: Written, index: number, pointer: readonly string[], path: Path): PatchSite {
   const [operation, target] = [childOf(patch.value, index), path.slice(0, pointer.length)];
   if (childOf(operation, "value") === undefined) return near(patch, [index, "path"]);
   const site = siteOf(patch.origin, path, (own) =>
@@ -110,7 +119,7 @@ function inOperation(patch: Written, index: number, pointer: readonly string[], 
 }
 
 /** The last operation that writes or removes the field. Later operations may have moved list items about. */
-export function inJsonPatch(patch: Written, after: Value, path: Path, isUnknownField: boolean): Site | undefined {
+export function inJsonPatch(patch: Written, after: Value, path: Path, isUnknownField: boolean): PatchSite | undefined {
   const operations = Array.isArray(patch.value) ? patch.value : [];
   const isMatch = (operation: Value, isStrict: boolean): boolean => {
     const pointer = pointerOf(operation);
@@ -145,7 +154,7 @@ export function inJsonPatch(patch: Written, after: Value, path: Path, isUnknownF
 }
 
 /** For a step other than a patch, which is known to have changed the field. */
-export function inTransformer({ effect, entry, key }: Step, path: Path): Site {
+export function inTransformer({ effect, entry, key }: Step, path: Path): PatchSite {
   const own = (...keys: string[]): Path => keys.filter((name) => childOf(entry.value, name) !== undefined).slice(0, 1);
   switch (effect) {
     case "labels":

@@ -10,17 +10,17 @@ import {
   releasePins,
   valuesFile,
   withParameters,
-  type Written,
   writtenValues,
+  type WrittenVersion,
 } from "./release.js";
-import { type Field, type Find, objectsLike, type Search } from "./search.js";
+import { type Field, objectsLike, type PinCandidate, type Search } from "./search.js";
 import { upstreamFolder, versionOf } from "./upstream.js";
 
 const PARAMETER = /\{\{-? ?\.?([\w.-]{1,100}) ?-?\}\}/g;
 const MAX_ELEMENTS = 200;
 
 /** A template's field with a generator's element filled in. It lies where the last of its parameters is written. */
-function filled(field: Field, element: Field | undefined): Written {
+function filled(field: Field, element: Field | undefined): WrittenVersion {
   let source = field;
   const text = field.text?.replace(PARAMETER, (parameter, name: string) => {
     const given = element?.at(...name.split("."));
@@ -59,8 +59,8 @@ async function valuesOf(search: Search, helm: Field, element: Field | undefined,
   return withParameters(combineValues([...all, writtenValues(inline)]), parametersIn(helm.at("parameters")));
 }
 
-async function sourcePins(search: Search, source: Field, element: Field | undefined): Promise<Find[]> {
-  const read = (key: string): Written => filled(source.at(key), element);
+async function sourcePins(search: Search, source: Field, element: Field | undefined): Promise<PinCandidate[]> {
+  const read = (key: string): WrittenVersion => filled(source.at(key), element);
   const [chart, repository, revision, path] = [
     read("chart"),
     read("repoURL"),
@@ -82,15 +82,15 @@ async function sourcePins(search: Search, source: Field, element: Field | undefi
   ];
 }
 
-export async function argoPins(search: Search): Promise<Find[]> {
-  const pins: Find[] = [];
+export async function argoPins(search: Search): Promise<PinCandidate[]> {
+  const pins: PinCandidate[] = [];
   for (const object of objectsLike(search, /argoproj\.io\/v/)) {
     const kind = object.at("kind").text;
     if (kind !== "Application" && kind !== "ApplicationSet") continue;
     const spec = kind === "Application" ? object.at("spec") : object.at("spec", "template", "spec");
     const elements = elementsOf(object.at("spec", "generators")).slice(0, MAX_ELEMENTS);
     const sources = spec.at("sources").items.slice(0, MAX_ELEMENTS);
-    const found: Find[] = [];
+    const found: PinCandidate[] = [];
     for (const source of sources.length > 0 ? sources : [spec.at("source")])
       for (const element of elements.length > 0 ? elements : [undefined])
         found.push(...(await sourcePins(search, source, element)));

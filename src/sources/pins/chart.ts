@@ -3,8 +3,8 @@ import { posix } from "node:path";
 import { valueAt } from "../../data/value.js";
 import type { Values } from "../deployers.js";
 import { combineValues, layersUnder, mergeLayers, noValues } from "../values/index.js";
-import { releasePins, valuesFile, type Written } from "./release.js";
-import { type Field, type Find, firstObjectIn, type Search } from "./search.js";
+import { releasePins, valuesFile, type WrittenVersion } from "./release.js";
+import { type Field, firstObjectIn, type PinCandidate, type Search } from "./search.js";
 import { publishedChart, versionOf } from "./upstream.js";
 
 const MAX_VALUES_FILES = 20;
@@ -15,7 +15,7 @@ export function isLocalChart({ files }: Search, folder: string): boolean {
   return files.some((file) => file.path === path);
 }
 
-async function dependencyVersion({ tree }: Search, folder: string, dependency: Field): Promise<Written> {
+async function dependencyVersion({ tree }: Search, folder: string, dependency: Field): Promise<WrittenVersion> {
   const [name, version] = [dependency.at("name"), dependency.at("version")];
   // The number of a chart that the team keeps itself is the team's own.
   if (dependency.at("repository").text?.startsWith("file:")) return { text: undefined, place: name.place };
@@ -34,7 +34,7 @@ function isSwitchedOff(dependency: Field, { layers }: Values): boolean {
 }
 
 /** @param overrides What a release sets over the chart's own `values.yaml`. */
-export async function localChartPins(search: Search, folder: string, overrides: Values): Promise<Find[]> {
+export async function localChartPins(search: Search, folder: string, overrides: Values): Promise<PinCandidate[]> {
   const path = posix.join(folder, "Chart.yaml");
   const chart = await firstObjectIn(search.tree, path);
   if (!chart) return [];
@@ -58,7 +58,7 @@ export async function localChartPins(search: Search, folder: string, overrides: 
     const version = own === "kueue" ? chart.at("appVersion") : { text: undefined, place: chart.at("name").place };
     return releasePins(own, version, values);
   }
-  const pins: Find[] = [];
+  const pins: PinCandidate[] = [];
   for (const { dependency, component } of dependencies) {
     if (isSwitchedOff(dependency, values)) continue;
     const layers = layersUnder(values.layers, dependency.at("alias").text ?? dependency.at("name").text ?? "");
@@ -68,9 +68,9 @@ export async function localChartPins(search: Search, folder: string, overrides: 
 }
 
 /** Where nothing says which values a chart is deployed with, each values file beside it may be the one. */
-export async function unclaimedChartPins(search: Search): Promise<Find[]> {
+export async function unclaimedChartPins(search: Search): Promise<PinCandidate[]> {
   const { tree, files, claimed } = search;
-  const pins: Find[] = [];
+  const pins: PinCandidate[] = [];
   for (const { path } of files.filter(
     (file) => posix.basename(file.path) === "Chart.yaml" && !claimed.has(file.path),
   )) {

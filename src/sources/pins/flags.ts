@@ -1,13 +1,16 @@
 // The settings on a component's command line. They are read from the text, so that they are found in a Deployment, a
 // patch of either kind and a template alike.
-import { KUBERAY_GATES } from "../../api/gates.js";
-import type { Component } from "../../api/releases.js";
 import type { Place } from "../../data/place.js";
+import { KUBERAY_GATES } from "../../model/kuberay/gates.js";
+import type { Component } from "../../model/releases.js";
 import type { YamlDocument } from "../../yaml/document.js";
 import { lineEnd, LineIndex } from "../../yaml/lines.js";
-import type { Find } from "./search.js";
+import type { PinCandidate } from "./search.js";
 
-export type Settings = Pick<Find, "featureGates" | "batchScheduler" | "manageJobsWithoutQueueName" | "incomplete">;
+export type OperatorSettings = Pick<
+  PinCandidate,
+  "featureGates" | "batchScheduler" | "manageJobsWithoutQueueName" | "incomplete"
+>;
 
 /** A flag's value follows `=`, or is the next argument. */
 const GATES = /--feature-gates[="',\s-]{1,80}(\w[\w=,]*|\$|\{)?/g;
@@ -24,9 +27,9 @@ export function placeIn(file: string, { text, linesAbove }: YamlDocument, offset
   return { file, ...span, line: span.line + linesAbove, endLine: span.endLine + linesAbove };
 }
 
-export function flagsIn(component: Component, file: string, document: YamlDocument): Settings {
+export function flagsIn(component: Component, file: string, document: YamlDocument): OperatorSettings {
   const text = withoutComments(document.text);
-  const settings: Settings = {};
+  const settings: OperatorSettings = {};
   if (component === "yunikorn") return settings;
   for (const { 1: list = "", index } of [...text.matchAll(GATES)].slice(0, MAX_FLAGS)) {
     const pairs = list.split(",").map((pair) => pair.split("="));
@@ -48,7 +51,7 @@ export function flagsIn(component: Component, file: string, document: YamlDocume
 }
 
 /** Later settings win, gate by gate. */
-export function amended<Base extends Settings>(base: Base, later: Settings): Base {
+export function amended<Base extends OperatorSettings>(base: Base, later: OperatorSettings): Base {
   const { featureGates, batchScheduler, manageJobsWithoutQueueName, incomplete } = later;
   return {
     ...base,

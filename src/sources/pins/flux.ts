@@ -5,7 +5,7 @@ import { combineValues } from "../values/index.js";
 import { isLocalChart, localChartPins } from "./chart.js";
 import { flagsIn } from "./flags.js";
 import { chartPins, hiddenValues, releasePins, writtenValues } from "./release.js";
-import { type Field, type Find, objectsLike, type Search } from "./search.js";
+import { type Field, objectsLike, type PinCandidate, type Search } from "./search.js";
 import { upstreamFolder, versionOf } from "./upstream.js";
 
 /** Finds the object of a kind and name that lies nearest to a file. */
@@ -28,7 +28,7 @@ function revisionOf(source: Field): Field {
 }
 
 /** @param patch An overlay's patch of the release. */
-async function helmReleasePins(search: Search, lookup: Lookup, release: Field, patch?: Field): Promise<Find[]> {
+async function helmReleasePins(search: Search, lookup: Lookup, release: Field, patch?: Field): Promise<PinCandidate[]> {
   const values = (): Values =>
     combineValues(
       [release, patch].flatMap((part) =>
@@ -58,7 +58,7 @@ async function helmReleasePins(search: Search, lookup: Lookup, release: Field, p
     : [];
 }
 
-function kustomizationPins(kustomization: Field, lookup: Lookup): Find[] {
+function kustomizationPins(kustomization: Field, lookup: Lookup): PinCandidate[] {
   const repository = referred(kustomization.at("spec", "sourceRef"), lookup);
   const upstream = upstreamFolder(repository?.at("spec", "url").text, kustomization.at("spec", "path").text);
   if (!repository || !upstream) return [];
@@ -72,7 +72,7 @@ function kustomizationPins(kustomization: Field, lookup: Lookup): Find[] {
   ];
 }
 
-export async function fluxPins(search: Search): Promise<Find[]> {
+export async function fluxPins(search: Search): Promise<PinCandidate[]> {
   const objects = objectsLike(search, /\.toolkit\.fluxcd\.io\/v/);
   const isPatch = (object: Field): boolean => object.at("kind").text === "HelmRelease" && !namesChart(object);
   const whole = groupBy(
@@ -82,7 +82,7 @@ export async function fluxPins(search: Search): Promise<Find[]> {
   const lookup: Lookup = (kind, name, from) =>
     nearestTo(from.file.path, whole.get(JSON.stringify([kind, name])) ?? [], ({ file }) => file.path)[0];
 
-  const pins: Find[] = [];
+  const pins: PinCandidate[] = [];
   for (const object of objects) {
     const kind = object.at("kind").text;
     if (kind === "Kustomization") pins.push(...kustomizationPins(object, lookup));

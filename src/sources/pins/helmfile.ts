@@ -2,7 +2,7 @@ import type { Values } from "../deployers.js";
 import { combineValues } from "../values/index.js";
 import { isLocalChart, localChartPins } from "./chart.js";
 import { chartPins, hiddenValues, parametersIn, valuesFile, withParameters, writtenValues } from "./release.js";
-import { beside, type Field, type Find, objectsLike, type Search } from "./search.js";
+import { beside, type Field, objectsLike, type PinCandidate, type Search } from "./search.js";
 
 const KEYS_THAT_HIDE_VALUES = ["secrets", "inherit", "valuesTemplate", "setTemplate"];
 
@@ -15,8 +15,8 @@ async function valuesOf(search: Search, release: Field): Promise<Values> {
   return withParameters(combineValues(all), parametersIn(release.at("set")));
 }
 
-export async function helmfilePins(search: Search): Promise<Find[]> {
-  const pins: Find[] = [];
+export async function helmfilePins(search: Search): Promise<PinCandidate[]> {
+  const pins: PinCandidate[] = [];
   for (const release of objectsLike(search, /^releases:/m).flatMap((helmfile) => helmfile.at("releases").items)) {
     const chart = release.at("chart");
     if (chart.text === undefined || release.at("installed").value === false) continue;

@@ -2,7 +2,7 @@
 import type { YamlDocument } from "../../yaml/document.js";
 import { flagsIn, placeIn, withoutComments } from "./flags.js";
 import { releasePins, writtenValues } from "./release.js";
-import { type Find, LARGEST_PARSED, objectsLike, type Search } from "./search.js";
+import { LARGEST_PARSED, objectsLike, type PinCandidate, type Search } from "./search.js";
 import { componentOfImage, versionOfTag } from "./upstream.js";
 
 const DEPLOYMENT = /^[ \t{-]{0,40}"?kind"?: *["']?Deployment\b/m;
@@ -10,7 +10,7 @@ const IMAGE = /\bimage"?: {0,20}["']?([^\s"',]{1,500})/g;
 const OPERATOR_NAME = /^ {1,8}name: *["']?(kuberay)-operator\b|^ {1,8}name: *["']?(kueue)-controller-manager\b/m;
 
 /** Read from the text, as a vendored manifest is often a template. */
-function deploymentPins(file: string, document: YamlDocument): Find[] {
+function deploymentPins(file: string, document: YamlDocument): PinCandidate[] {
   const text = withoutComments(document.text);
   for (const { 1: image = "", index } of text.matchAll(IMAGE)) {
     const [, name, tag] = /^(.*?)(?::([^:/@]*))?(?:@.*)?$/.exec(image) ?? [];
@@ -30,7 +30,7 @@ function deploymentPins(file: string, document: YamlDocument): Find[] {
     : [];
 }
 
-export function imagePins(search: Search): Find[] {
+export function imagePins(search: Search): PinCandidate[] {
   const inDeployments = search.files.flatMap(({ path, documents }) =>
     documents
       .filter(({ text }) => text.length <= LARGEST_PARSED && DEPLOYMENT.test(text))

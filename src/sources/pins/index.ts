@@ -1,5 +1,6 @@
 import type { Pin } from "../../data/pin.js";
-import type { Tree } from "../tree.js";
+import type { Tree } from "../../repo/tree.js";
+import { isTerraformFile, terraformPins } from "../terraform/index.js";
 import { argoPins } from "./argo.js";
 import { unclaimedChartPins } from "./chart.js";
 import { fluxPins } from "./flux.js";
@@ -9,12 +10,11 @@ import { k3sPins } from "./k3s.js";
 import { kueueConfigPins } from "./kueue-config.js";
 import { kustomizePins } from "./kustomize.js";
 import { overlaid } from "./overlays.js";
-import type { Find, Search } from "./search.js";
+import type { PinCandidate, Search } from "./search.js";
 import { settle } from "./settle.js";
-import { isTerraformFile, terraformPins } from "./terraform/index.js";
 
 /** Those that claim charts and values files come before those that take what is left. */
-const FORMS: ((search: Search) => Find[] | Promise<Find[]>)[] = [
+const FORMS: ((search: Search) => PinCandidate[] | Promise<PinCandidate[]>)[] = [
   argoPins,
   fluxPins,
   helmfilePins,
@@ -32,7 +32,7 @@ export async function findPins(tree: Tree): Promise<Pin[]> {
   await tree.read(paths);
   const files = await Promise.all(paths.filter((path) => !isTerraformFile(path)).map((path) => tree.yaml(path)));
   const search: Search = { tree, files: files.filter((file) => file !== undefined), claimed: new Set() };
-  let finds: Find[] = [];
+  let finds: PinCandidate[] = [];
   for (const form of FORMS) finds = finds.concat(await form(search));
   return settle(await overlaid(search, finds));
 }

@@ -1,10 +1,10 @@
 // The HelmChart of k3s and RKE2.
 import { isMap } from "../../data/value.js";
 import { chartPins, withParameters, writtenValues } from "./release.js";
-import { type Find, objectsLike, type Search } from "./search.js";
+import { objectsLike, type PinCandidate, type Search } from "./search.js";
 
-export async function k3sPins(search: Search): Promise<Find[]> {
-  const pins: Find[] = [];
+export async function k3sPins(search: Search): Promise<PinCandidate[]> {
+  const pins: PinCandidate[] = [];
   for (const object of objectsLike(search, /helm\.cattle\.io\/v/)) {
     const spec = object.at("spec");
     const set = spec.at("set").value;

@@ -2,10 +2,10 @@
 import type { Place } from "../../data/place.js";
 import { childOf, isMap, type Path, type Value } from "../../data/value.js";
 import { YamlDocument } from "../../yaml/document.js";
-import type { Settings } from "./flags.js";
-import { type Find, objectsLike, type Search } from "./search.js";
+import type { OperatorSettings } from "./flags.js";
+import { objectsLike, type PinCandidate, type Search } from "./search.js";
 
-export function kueueSettings(written: Value | undefined, placeOf: (path: Path) => Place): Settings {
+export function kueueSettings(written: Value | undefined, placeOf: (path: Path) => Place): OperatorSettings {
   const config = typeof written === "string" ? new YamlDocument(written).value : written;
   const [manages, gates] = [childOf(config, "manageJobsWithoutQueueName"), childOf(config, "featureGates")];
   const states = Object.entries(isMap(gates) ? gates : {}).flatMap(([name, state]) =>
@@ -20,8 +20,8 @@ export function kueueSettings(written: Value | undefined, placeOf: (path: Path) 
   };
 }
 
-export function kueueConfigPins(search: Search): Find[] {
-  return objectsLike(search, /config\.kueue\.x-k8s\.io\//).flatMap((object): Find[] => {
+export function kueueConfigPins(search: Search): PinCandidate[] {
+  return objectsLike(search, /config\.kueue\.x-k8s\.io\//).flatMap((object): PinCandidate[] => {
     const kind = object.at("kind").text;
     if (kind !== "Configuration" && kind !== "ConfigMap") return [];
     const config = kind === "ConfigMap" ? object.at("data", "controller_manager_config.yaml") : object;

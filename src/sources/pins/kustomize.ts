@@ -1,9 +1,9 @@
-import type { Component } from "../../api/releases.js";
+import type { Component } from "../../model/releases.js";
 import type { Values } from "../deployers.js";
 import { combineValues } from "../values/index.js";
-import { amended, flagsIn, type Settings } from "./flags.js";
+import { amended, flagsIn, type OperatorSettings } from "./flags.js";
 import { chartPins, valuesFile, withImage, writtenValues } from "./release.js";
-import { beside, type Field, type Find, LARGEST_PARSED, rootOf, type Search } from "./search.js";
+import { beside, type Field, LARGEST_PARSED, type PinCandidate, rootOf, type Search } from "./search.js";
 import { componentOfImage, upstreamUrl, versionOf, versionOfTag } from "./upstream.js";
 
 const KUSTOMIZATION = /(?:^|\/)(?:kustomization\.ya?ml|Kustomization)$/;
@@ -13,10 +13,10 @@ const OPERATOR_NAMES: [Component, RegExp][] = [
 ];
 const MAX_PATCH_FILES = 50;
 
-function remoteBases(kustomization: Field): Find[] {
+function remoteBases(kustomization: Field): PinCandidate[] {
   return ["resources", "bases", "components"]
     .flatMap((key) => kustomization.at(key).items)
-    .flatMap((item): Find[] => {
+    .flatMap((item): PinCandidate[] => {
       const upstream = upstreamUrl(item.text ?? "");
       if (!upstream) return [];
       const pin = { component: upstream.component, version: versionOf(upstream.revision), place: item.place };
@@ -51,7 +51,7 @@ function imageOverrides(kustomization: Field): Map<Component, { version: string;
   );
 }
 
-async function patchedFlags({ tree }: Search, kustomization: Field, component: Component): Promise<Settings> {
+async function patchedFlags({ tree }: Search, kustomization: Field, component: Component): Promise<OperatorSettings> {
   const paths = ["patches", "patchesJson6902", "patchesStrategicMerge"]
     .flatMap((key) => kustomization.at(key).items)
     .flatMap((patch) => patch.at("path").text ?? patch.text ?? [])
@@ -67,7 +67,7 @@ async function patchedFlags({ tree }: Search, kustomization: Field, component: C
   return settings;
 }
 
-async function kustomizationPins(search: Search, kustomization: Field): Promise<Find[]> {
+async function kustomizationPins(search: Search, kustomization: Field): Promise<PinCandidate[]> {
   const installs = remoteBases(kustomization);
   for (const chart of kustomization.at("helmCharts").items)
     installs.push(...(await chartPins(chart.at("name"), chart.at("version"), () => valuesOf(search, chart))));
@@ -90,8 +90,8 @@ async function kustomizationPins(search: Search, kustomization: Field): Promise<
   return pins;
 }
 
-export async function kustomizePins(search: Search): Promise<Find[]> {
-  const pins: Find[] = [];
+export async function kustomizePins(search: Search): Promise<PinCandidate[]> {
+  const pins: PinCandidate[] = [];
   for (const file of search.files.filter(
     ({ path, text }) => KUSTOMIZATION.test(path) && text.length <= LARGEST_PARSED,
   )) {

@@ -1,11 +1,11 @@
 // An overlay that patches the Application or HelmRelease of a component decides its version.
 import { isDeepStrictEqual } from "node:util";
 import { listAt, type Path, valueAt } from "../../data/value.js";
+import { folderOf, lastPartOf, resolvePath } from "../../repo/paths.js";
+import type { Tree } from "../../repo/tree.js";
 import { Overlays } from "../declaration-patches.js";
 import { type Declaration, declarationsIn, isKind, textAt } from "../declarations.js";
-import { folderOf, lastPartOf, resolvePath } from "../repository-paths.js";
-import type { Tree } from "../tree.js";
-import type { Find, Search } from "./search.js";
+import type { PinCandidate, Search } from "./search.js";
 import { versionOf } from "./upstream.js";
 
 const INSTALLER = /^kind: *["']?(?:Application|HelmRelease|OCIRepository)\b/m;
@@ -48,7 +48,7 @@ async function overlaysOver(tree: Tree, files: readonly string[]): Promise<Overl
   return new Overlays(tree, kustomizations, deployers);
 }
 
-function patched(find: Find, base: Declaration, variant: Declaration, path: Path): Find {
+function patched(find: PinCandidate, base: Declaration, variant: Declaration, path: Path): PinCandidate {
   const gatePaths = [[...path.slice(0, -1), "helm"], ...FLUX_GATES];
   const [before, after] = [base, variant].map(({ value }) => gatePaths.map((at) => valueAt(value, at)));
   return {
@@ -60,7 +60,7 @@ function patched(find: Find, base: Declaration, variant: Declaration, path: Path
 }
 
 /** Each find as the overlays above it leave it. */
-export async function overlaid({ tree, files }: Search, finds: readonly Find[]): Promise<Find[]> {
+export async function overlaid({ tree, files }: Search, finds: readonly PinCandidate[]): Promise<PinCandidate[]> {
   const withFinds = new Set(finds.map(({ place }) => place.file));
   const written = files
     .filter(({ path }) => withFinds.has(path))
@@ -71,7 +71,7 @@ export async function overlaid({ tree, files }: Search, finds: readonly Find[]):
     tree,
     written.map(({ place }) => place.file),
   );
-  const all: Find[] = [];
+  const all: PinCandidate[] = [];
   for (const find of finds) {
     const own = written.find(({ place }) => place.file === find.place.file && place.line === find.place.line);
     const variants = own ? await overlays.variantsOf(own.base) : [];

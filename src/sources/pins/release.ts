@@ -1,18 +1,18 @@
 // A release of a component's own chart, whichever tool makes it.
-import type { Component } from "../../api/releases.js";
-import { Version } from "../../api/version.js";
 import type { Place } from "../../data/place.js";
 import { childOf, type Path, stringAt, Unknown, type Value, valueAt } from "../../data/value.js";
+import { Version } from "../../model/formats/version.js";
+import type { Component } from "../../model/releases.js";
+import type { WrittenOrigin } from "../../repo/origin.js";
 import type { Values } from "../deployers.js";
 import { assignedLayer, parseAssignedValue, parseValuePath } from "../values/assignments.js";
 import { combineValues, fileValues, inlineValues, mergeLayers, noValues, writerOf } from "../values/index.js";
-import type { WrittenOrigin } from "../yaml-file.js";
-import { amended, type Settings } from "./flags.js";
+import { amended, type OperatorSettings } from "./flags.js";
 import { kueueSettings } from "./kueue-config.js";
-import { type Field, type Find, LARGEST_PARSED, type Search } from "./search.js";
+import { type Field, LARGEST_PARSED, type PinCandidate, type Search } from "./search.js";
 import { publishedChart, versionOf, versionOfTag } from "./upstream.js";
 
-export interface Written {
+export interface WrittenVersion {
   readonly text: string | undefined;
   readonly place: Place;
 }
@@ -63,7 +63,7 @@ export function withParameters(values: Values, parameters: readonly Parameter[])
   return combineValues([values, { ...noValues(), layers: assignedLayer(assignments, values.layers), incomplete }]);
 }
 
-function listedGates(list: Value | undefined, place: () => Place): Settings {
+function listedGates(list: Value | undefined, place: () => Place): OperatorSettings {
   if (!Array.isArray(list)) return list instanceof Unknown ? { incomplete: true } : {};
   const states = list.flatMap((gate) => {
     const [name, enabled] = [stringAt(gate, ["name"]), childOf(gate, "enabled")];
@@ -75,8 +75,8 @@ function listedGates(list: Value | undefined, place: () => Place): Settings {
   };
 }
 
-function settingsOf(component: Component, values: Value, placeOf: (path: Path) => Place): Settings {
-  const gatesAt = (...path: Path): Settings => listedGates(valueAt(values, path), () => placeOf(path));
+function settingsOf(component: Component, values: Value, placeOf: (path: Path) => Place): OperatorSettings {
+  const gatesAt = (...path: Path): OperatorSettings => listedGates(valueAt(values, path), () => placeOf(path));
   if (component === "yunikorn") return {};
   if (component === "kueue") {
     const config = kueueSettings(valueAt(values, KUEUE_CONFIG), (path) => placeOf([...KUEUE_CONFIG, ...path]));
@@ -92,7 +92,7 @@ function settingsOf(component: Component, values: Value, placeOf: (path: Path) =
 }
 
 /** The CRDs come from the chart or base and the operator from the image, so where their minors differ, both count. */
-export function withImage(pin: Find, version: string | undefined, place: () => Place): Find[] {
+export function withImage(pin: PinCandidate, version: string | undefined, place: () => Place): PinCandidate[] {
   if (version === undefined || version === pin.version) return [pin];
   const image = { ...pin, version, place: place() };
   return pin.version === undefined || Version.parse(pin.version)?.minorOnly === Version.parse(version)?.minorOnly
@@ -101,13 +101,13 @@ export function withImage(pin: Find, version: string | undefined, place: () => P
 }
 
 /** @param version Where the chart's version is written, or else the line that names the chart. */
-export function releasePins(component: Component, version: Written, values: Values): Find[] {
+export function releasePins(component: Component, version: WrittenVersion, values: Values): PinCandidate[] {
   const layers = values.layers.filter(({ value }) => !Object.hasOwn(value, Unknown.KEY));
   const merged = mergeLayers(layers);
   const placeOf = (path: Path): Place => writerOf(layers, path)?.layer.origin.locate(path).place ?? version.place;
   const incomplete = values.incomplete === true || values.unchecked.length > 0 || layers.length < values.layers.length;
   const number = versionOf(version.text);
-  const pin = amended<Find>(
+  const pin = amended<PinCandidate>(
     {
       component,
       version: component === "kueue" && number === UNNUMBERED_KUEUE_CHART ? undefined : number,
@@ -122,10 +122,10 @@ export function releasePins(component: Component, version: Written, values: Valu
 
 /** Nothing for another chart, whose values are then never read. */
 export async function chartPins(
-  chart: Written,
-  version: Written | undefined,
+  chart: WrittenVersion,
+  version: WrittenVersion | undefined,
   values: () => Values | Promise<Values>,
-): Promise<Find[]> {
+): Promise<PinCandidate[]> {
   const published = publishedChart(chart.text);
   if (!published) return [];
   const stated = published.version === undefined && version?.text !== undefined;

@@ -3,14 +3,15 @@ import { isScalar } from "yaml";
 import type { Pin } from "../../data/pin.js";
 import type { Place } from "../../data/place.js";
 import { listAt, type Path, type Value, valueAt } from "../../data/value.js";
+import type { WrittenOrigin } from "../../repo/origin.js";
+import type { Tree } from "../../repo/tree.js";
+import type { YamlFile } from "../../repo/yaml-file.js";
 import { YamlDocument } from "../../yaml/document.js";
 import { walk } from "../../yaml/walk.js";
-import type { Tree } from "../tree.js";
-import type { WrittenOrigin, YamlFile } from "../yaml-file.js";
 import { NAMES_A_COMPONENT } from "./upstream.js";
 
 /** What a form finds, before it is settled against the other finds. */
-export interface Find extends Pin {
+export interface PinCandidate extends Pin {
   /** `crds` installs no operator. An `amendment`, such as a patch, changes an install that is made elsewhere. */
   role?: "crds" | "amendment";
 }

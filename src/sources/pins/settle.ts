@@ -2,22 +2,22 @@ import { posix } from "node:path";
 import { groupBy, uniqueBy } from "../../data/collections.js";
 import { nearestTo, type Pin } from "../../data/pin.js";
 import { amended } from "./flags.js";
-import type { Find } from "./search.js";
+import type { PinCandidate } from "./search.js";
 
 /** Past this, a repository is not one that installs operators. */
 const MAX_FINDS = 1000;
 
-function applied(install: Find, amendment: Find): Find {
+function applied(install: PinCandidate, amendment: PinCandidate): PinCandidate {
   const { version, place } = amendment;
   return { ...amended(install, amendment), ...(version && { version, place }) };
 }
 
 /** An amendment changes the installs in and under its folder. Of one elsewhere, a base, it makes an overlay's own copy. */
-function amend(installs: readonly Find[], amendments: readonly Find[]): Find[] {
+function amend(installs: readonly PinCandidate[], amendments: readonly PinCandidate[]): PinCandidate[] {
   const byFolder = groupBy(amendments, ({ component, place }) => `${component} ${posix.dirname(place.file)}`);
   const current = [...installs];
-  const overlays: [index: number, amendment: Find][] = [];
-  const alone: Find[] = [];
+  const overlays: [index: number, amendment: PinCandidate][] = [];
+  const alone: PinCandidate[] = [];
   for (const inFolder of byFolder.values()) {
     const { role: _role, ...amendment } = inFolder.reduce(applied);
     const folder = posix.dirname(amendment.place.file);
@@ -32,7 +32,7 @@ function amend(installs: readonly Find[], amendments: readonly Find[]): Find[] {
   return distinct([...current, ...copies, ...alone]);
 }
 
-function distinct(finds: readonly Find[]): Find[] {
+function distinct(finds: readonly PinCandidate[]): PinCandidate[] {
   return uniqueBy(finds, ({ component, version, place, featureGates, batchScheduler, ...rest }) =>
     JSON.stringify([
       [component, version, place.file, place.line, rest.role, rest.incomplete],
@@ -42,9 +42,9 @@ function distinct(finds: readonly Find[]): Find[] {
 }
 
 /** Folds patches into what they patch, and drops the CRDs that only repeat an operator's version. */
-export function settle(all: readonly Find[]): Pin[] {
+export function settle(all: readonly PinCandidate[]): Pin[] {
   const finds = distinct(all);
-  const withRole = (wanted: Find["role"]): Find[] => finds.filter(({ role }) => role === wanted);
+  const withRole = (wanted: PinCandidate["role"]): PinCandidate[] => finds.filter(({ role }) => role === wanted);
   const installs = amend(withRole(undefined), withRole("amendment"));
   const installed = new Set(installs.map(({ component, version }) => `${component} ${version ?? ""}`));
   const crds = withRole("crds")

@@ -1,5 +1,5 @@
 // The names under which the components are published, and how their versions are written.
-import type { Component } from "../../api/releases.js";
+import type { Component } from "../../model/releases.js";
 
 export const NAMES_A_COMPONENT = /kuberay|kueue|yunikorn/i;
 

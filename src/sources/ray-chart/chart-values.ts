@@ -1,9 +1,9 @@
 import { type Change, retarget } from "../../data/change.js";
 import { groupBy } from "../../data/collections.js";
-import { isMap, type Path, startsWith, type Value, valueAt, type ValueMap } from "../../data/value.js";
 import type { Place } from "../../data/place.js";
+import { isMap, type Path, startsWith, type Value, valueAt, type ValueMap } from "../../data/value.js";
+import type { Edit, Location } from "../../repo/origin.js";
 import type { ValuesLayer } from "../deployers.js";
-import type { Edit, Location } from "../source.js";
 import { assign, copyOf } from "../values/assignments.js";
 import { mergeLayers, overDefaults, writerOf } from "../values/merge.js";
 

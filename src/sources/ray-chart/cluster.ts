@@ -1,6 +1,6 @@
-import type { Version } from "../../api/version.js";
 import { isMap, type Path, Unknown, type Value, valueAt } from "../../data/value.js";
-import type { Release } from "../deployers.js";
+import type { Version } from "../../model/formats/version.js";
+import type { HelmRelease } from "../deployers.js";
 import type { ChartValues } from "./chart-values.js";
 import { writeText } from "./fields.js";
 import { isSet, readBack } from "./go-text.js";
@@ -14,7 +14,7 @@ const SOUND_SUFFIX = /^[a-z\d-]{0,53}$/;
 export const NAME_FIELD = ["metadata", "name"];
 export const GROUPS_FIELD = ["spec", "workerGroupSpecs"];
 
-export interface Installation extends Pick<Release, "name" | "namespace"> {
+export interface ChartInstallation extends Pick<HelmRelease, "name" | "namespace"> {
   /** `ray-cluster`, or its alias as a dependency. */
   chartName: string;
   version: Version;
@@ -22,7 +22,7 @@ export interface Installation extends Pick<Release, "name" | "namespace"> {
   isGuessed?: boolean;
 }
 
-function writeName(rendering: Rendering, { name: release, chartName }: Installation): void {
+function writeName(rendering: Rendering, { name: release, chartName }: ChartInstallation): void {
   const isWhole = isSet(rendering.get(["fullnameOverride"]));
   const key = [isWhole ? "fullnameOverride" : "nameOverride"];
   const given = rendering.get(key);
@@ -71,7 +71,7 @@ function writeFaultTolerance(rendering: Rendering): void {
 }
 
 /** The RayCluster that the chart makes of a release's values. */
-export function renderCluster(installation: Installation, values: ChartValues): Rendering {
+export function renderCluster(installation: ChartInstallation, values: ChartValues): Rendering {
   const { version, chartName, name, namespace } = installation;
   const rendering = new Rendering(version, values, installation.isGuessed);
   const copy = (field: Path, key: Path, read: (key: Path) => Value | undefined = rendering.get.bind(rendering)): void =>
@@ -118,8 +118,8 @@ export function renderCluster(installation: Installation, values: ChartValues): 
   for (const [index, group] of groups.entries()) writeWorkerGroup(rendering, [...GROUPS_FIELD, index], group, labels);
   if (list.length === 0) {
     const idle = { disabled: false, replicas: 0, minReplicas: 0, maxReplicas: "0" };
-    const cure = Object.entries(idle).map(([key, value]) => ({ key: ["worker", key], value }));
-    rendering.nulls.push({ field: GROUPS_FIELD, cure });
+    const fix = Object.entries(idle).map(([key, value]) => ({ key: ["worker", key], value }));
+    rendering.nulls.push({ field: GROUPS_FIELD, fix });
   }
   return rendering;
 }

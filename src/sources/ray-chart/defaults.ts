@@ -1,5 +1,5 @@
-import type { Version } from "../../api/version.js";
 import { Unknown, type Value, type ValueMap } from "../../data/value.js";
+import type { Version } from "../../model/formats/version.js";
 import { assign } from "../values/assignments.js";
 import { NEWEST } from "./versions.js";
 

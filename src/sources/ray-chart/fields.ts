@@ -3,13 +3,13 @@ import { formatPath, isMap, isScalar, type Path, put, Unknown, type Value, type 
 import { code } from "../../data/words.js";
 import { goText, isSet, readBack } from "./go-text.js";
 import type { Role } from "./keys.js";
-import { type Cure, keyName, type Rendering } from "./rendering.js";
+import { type ChartFix, keyName, type Rendering } from "./rendering.js";
 
 /** `ray start` reads these as whole numbers. */
 const BYTE_COUNTS = new Set(["memory", "object-store-memory", "redis-max-memory"]);
 const INERT_VARIABLE = { name: "ENV_NOT_EMPTY", value: "1" };
 
-const setting = (title: string, safe: boolean, at: Path, value: Value): Cure => ({
+const setting = (title: string, safe: boolean, at: Path, value: Value): ChartFix => ({
   title,
   safe,
   changes: [{ op: "set", at, value }],
@@ -28,11 +28,11 @@ export function writeText(rendering: Rendering, field: Path, key: Path, read = r
     : "Put a second pair of quotes inside the first";
   // The number 2.1 may have been written as 2.10.
   const isCertain = typeof written === "string" && (!isShortVersion || /^\d+\.\d+$/.test(text));
-  rendering.traps.push({
+  rendering.diagnostics.push({
     rule: "chart/quotes-dropped",
     key,
     message: `The chart prints ${keyName(key)} without quotes, so the API server gets the ${typeof read} ${code(read)} where it needs a string, and refuses the resource. ${advice}.`,
-    cure: isCertain ? setting(advice, !isShortVersion, key, meant) : undefined,
+    fix: isCertain ? setting(advice, !isShortVersion, key, meant) : undefined,
     spoils: { field, standIn: new Unknown(text) },
   });
 }
@@ -61,12 +61,12 @@ export function writeStartParams(rendering: Rendering, field: Path, group: Path)
         put(params, name, text);
         rendering.bind([...field, name], { key });
         if (!Number.isInteger(value) || typeof text !== "string" || !text.includes("e")) continue;
-        rendering.traps.push({
+        rendering.diagnostics.push({
           rule: "chart/number-rewritten",
           severity: BYTE_COUNTS.has(name) ? "error" : "warning",
           key,
           message: `Helm prints this number as ${code(text)}, which ${code("ray start")} does not read as a whole number. Quote it.`,
-          cure: { title: "Quote the number", safe: true, changes: [{ op: "quote", at: key }] },
+          fix: { title: "Quote the number", safe: true, changes: [{ op: "quote", at: key }] },
           spoils: { field: [...field, name], standIn: new Unknown(text) },
         });
       }
@@ -90,7 +90,7 @@ export function writeImage(rendering: Rendering, container: Path, group: Path): 
   if (policy === null && key === own && !rendering.values.isWritten(policyKey)) {
     const shared = rendering.values.merged.image;
     const value = isMap(shared) && typeof shared.pullPolicy === "string" ? shared.pullPolicy : "IfNotPresent";
-    rendering.nulls.push({ field: policyField, cure: [{ key: policyKey, value }] });
+    rendering.nulls.push({ field: policyField, fix: [{ key: policyKey, value }] });
   }
 
   const parts = ["repository", "tag"];
@@ -104,11 +104,11 @@ export function writeImage(rendering: Rendering, container: Path, group: Path): 
   const shared = key === own && missing === "repository" ? rendering.get(["image", missing]) : undefined;
   const outcome =
     missing === "tag" ? "Helm cannot render the chart" : `the image is ${code(`:${tag}`)}, which no node can pull`;
-  rendering.traps.push({
+  rendering.diagnostics.push({
     rule: "chart/partial-image",
     key,
     message: `${keyName(key)} has no ${code(missing)}, so ${outcome}. ${key === own ? "A group's `image` takes nothing from the top-level one: give it `repository`, `tag` and `pullPolicy`." : "Give it one."}`,
-    cure:
+    fix:
       typeof shared === "string"
         ? setting("Repeat the top-level repository", false, [...key, missing], shared)
         : undefined,
@@ -160,7 +160,7 @@ export function writeEnv(rendering: Rendering, field: Path, group: Path, role: R
   }
   const isNull = env.length === 0 && version.before("1.2");
   rendering.write(field, ownKey, isNull ? null : env.length > 0 ? env : undefined, { offset });
-  if (isNull) rendering.nulls.push({ field, cure: [{ key: sharedKey, value: [INERT_VARIABLE] }] });
+  if (isNull) rendering.nulls.push({ field, fix: [{ key: sharedKey, value: [INERT_VARIABLE] }] });
 }
 
 export function writeLabels(rendering: Rendering, field: Path, key: Path, chartLabels: ValueMap): void {

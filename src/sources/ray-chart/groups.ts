@@ -8,7 +8,7 @@ import { keyName, type Rendering } from "./rendering.js";
 
 const NO_MAXIMUM = 2147483647;
 
-export interface Group {
+export interface ChartGroup {
   role: Role;
   key: Path;
 }
@@ -20,7 +20,7 @@ function writeSlot(rendering: Rendering, slot: Slot, role: Role, field: Path, ke
   if (slot.nullBefore && rendering.version.before(slot.nullBefore)) {
     rendering.write(field, key, value ?? null);
     if (value === undefined && !rendering.values.isWritten(key))
-      rendering.nulls.push({ field, cure: [{ key, value: slot.empty ?? {} }] });
+      rendering.nulls.push({ field, fix: [{ key, value: slot.empty ?? {} }] });
   } else if (!isSet(value)) rendering.write(field, key, undefined);
   else if (!slot.isPrinted) rendering.write(field, key, value);
   else if (slot.key === "priority") rendering.write(field, key, rendering.printed(key));
@@ -40,7 +40,7 @@ function sidecarsOf(rendering: Rendering, key: Path): Value[] {
 }
 
 /** Writes what the head and the worker groups have in common. */
-export function writeGroup(rendering: Rendering, field: Path, { role, key }: Group, chartLabels: ValueMap): void {
+export function writeGroup(rendering: Rendering, field: Path, { role, key }: ChartGroup, chartLabels: ValueMap): void {
   const { version } = rendering;
   const [metadata, pod] = [
     [...field, "template", "metadata"],
@@ -85,7 +85,7 @@ export function writeGroup(rendering: Rendering, field: Path, { role, key }: Gro
   }
 }
 
-function isEnabled(rendering: Rendering, { role, key }: Group): boolean {
+function isEnabled(rendering: Rendering, { role, key }: ChartGroup): boolean {
   const switchKey = [...key, "disabled"];
   const disabled = rendering.get(switchKey);
   // A group that the repository configures is meant to run somewhere.
@@ -96,24 +96,24 @@ function isEnabled(rendering: Rendering, { role, key }: Group): boolean {
   return true;
 }
 
-export function workerGroupsOf(rendering: Rendering): Group[] {
+export function workerGroupsOf(rendering: Rendering): ChartGroup[] {
   const key = ["additionalWorkerGroups"];
   const given = rendering.get(key);
   const advice = "Write each group under its name.";
   if (Array.isArray(given) && given.every(isMap)) {
     const message = `${keyName(key)} is a list. The chart names each group by its key here, which for a list is a number, so the release cannot be installed. ${advice}`;
     if (given.some(({ disabled }) => !isSet(disabled)))
-      rendering.traps.push({ rule: "chart/render-fails", key, message });
+      rendering.diagnostics.push({ rule: "chart/render-fails", key, message });
   } else if (given !== undefined && given !== null && !isMap(given) && !(given instanceof Unknown))
     rendering.fail(key, `${keyName(key)} is not a map`, advice);
   const names = isMap(given) ? Object.keys(given).filter((name) => name !== Unknown.KEY) : [];
-  const additional = names.sort().map((name): Group => ({ role: "additional", key: [...key, name] }));
-  const worker: Group = { role: "worker", key: ["worker"] };
+  const additional = names.sort().map((name): ChartGroup => ({ role: "additional", key: [...key, name] }));
+  const worker: ChartGroup = { role: "worker", key: ["worker"] };
   const groups = rendering.version.before("1.4") ? [...additional, worker] : [worker, ...additional];
   return groups.filter((group) => isEnabled(rendering, group));
 }
 
-export function writeWorkerGroup(rendering: Rendering, field: Path, group: Group, chartLabels: ValueMap): void {
+export function writeWorkerGroup(rendering: Rendering, field: Path, group: ChartGroup, chartLabels: ValueMap): void {
   const { role, key } = group;
   const nameField = [...field, "groupName"];
   if (role === "worker") writeText(rendering, nameField, [...key, "groupName"]);
@@ -127,11 +127,11 @@ export function writeWorkerGroup(rendering: Rendering, field: Path, group: Group
     rendering.write([...field, name], own, isSet(rendering.get(own)) ? rendering.printed(own) : fallback);
   }
   if (childOf(rendering.get(key), "maxReplicas") === 0)
-    rendering.traps.push({
+    rendering.diagnostics.push({
       rule: "chart/zero-max-replicas",
       key: [...key, "maxReplicas"],
       message: `The chart takes a ${keyName(["maxReplicas"])} of 0 for unset and writes ${NO_MAXIMUM}, so the group has no limit. Write \`"0"\`, in quotes, to keep it at zero.`,
-      cure: { title: "Quote the zero", safe: false, changes: [{ op: "set", at: [...key, "maxReplicas"], value: "0" }] },
+      fix: { title: "Quote the zero", safe: false, changes: [{ op: "set", at: [...key, "maxReplicas"], value: "0" }] },
     });
   writeGroup(rendering, field, group, chartLabels);
 }

@@ -2,26 +2,26 @@
 import { uniqueBy } from "../../data/collections.js";
 import { formatPath, isMap, isScalar, valueAt, type ValueMap } from "../../data/value.js";
 import { code } from "../../data/words.js";
-import type { Release, Values } from "../deployers.js";
-import { type Loaded, nothingLoaded, type Problem } from "../source.js";
-import type { Tree } from "../tree.js";
+import type { Tree } from "../../repo/tree.js";
+import type { HelmRelease, Values } from "../deployers.js";
+import { type Loaded, nothingLoaded, type SourceDiagnostic } from "../source.js";
 import { assign, copyOf } from "../values/assignments.js";
 import { combineValues, unknownValues } from "../values/layers.js";
 import { ChartValues } from "./chart-values.js";
 import { renderCluster } from "./cluster.js";
 import { defaultsOf, lenientDefaults } from "./defaults.js";
-import { nullsProblem } from "./nulls.js";
+import { nullsDiagnostic } from "./nulls.js";
 import { ChartOrigin } from "./origin.js";
-import type { Rendering, Trap } from "./rendering.js";
+import type { ChartDiagnostic, Rendering } from "./rendering.js";
 import { unreadKeys } from "./unread-keys.js";
 import { chartVersionOf, isOlderThanKnown, KNOWN_RANGE, NEWEST } from "./versions.js";
 
 /** Each fix edits the values' text once, and only the first of a deployment are offered anyway. */
-const MAX_CURES = 100;
+const MAX_FIXES = 100;
 
-function problemOf({ rule, severity, key, message, cure }: Trap, values: ChartValues): Problem {
+function diagnosticOf({ rule, severity, key, message, fix }: ChartDiagnostic, values: ChartValues): SourceDiagnostic {
   const { place, exact, related } = values.locate(key);
-  const edit = cure && exact ? values.edit(cure.changes) : undefined;
+  const edit = fix && exact ? values.edit(fix.changes) : undefined;
   const written = valueAt(values.written, key);
   return {
     rule,
@@ -31,14 +31,14 @@ function problemOf({ rule, severity, key, message, cure }: Trap, values: ChartVa
     message,
     subject: formatPath(key),
     offending: rule !== "chart/unread-key" && isScalar(written) ? String(written) : "",
-    fix: cure && edit && { title: cure.title, safe: cure.safe, edits: edit.edits },
+    fix: fix && edit && { title: fix.title, safe: fix.safe, edits: edit.edits },
   };
 }
 
 /** What the rules see: without the faults that the chart's own findings explain. */
 function objectOf(rendering: Rendering): ValueMap {
   const object = copyOf(rendering.object) as ValueMap;
-  for (const { spoils } of rendering.traps) if (spoils) assign(object, spoils.field, spoils.standIn);
+  for (const { spoils } of rendering.diagnostics) if (spoils) assign(object, spoils.field, spoils.standIn);
   for (const { field } of rendering.nulls) {
     const parent = valueAt(object, field.slice(0, -1));
     if (isMap(parent)) Reflect.deleteProperty(parent, String(field.at(-1)));
@@ -47,28 +47,28 @@ function objectOf(rendering: Rendering): ValueMap {
 }
 
 /** A later version or a branch may have any defaults. */
-function overUnknownDefaults(given: Values, { place }: Release, why: string): Values {
+function overUnknownDefaults(given: Values, { place }: HelmRelease, why: string): Values {
   const origin = { locate: () => ({ place, exact: false }), edit: () => undefined };
   const gaps = [{ place, reason: `${why}, so its defaults are unknown and only the values written here were checked` }];
   return combineValues([{ ...unknownValues(origin, why), gaps }, given]);
 }
 
 /** What holds for the newest known template is only likely to hold for another, which may also read more keys. */
-function doubted(traps: readonly Trap[]): Trap[] {
-  return traps
-    .filter(({ rule, cure }) => rule !== "chart/unread-key" || cure)
-    .map((trap) => ({ ...trap, severity: "warning" }));
+function withUncertainty(diagnostics: readonly ChartDiagnostic[]): ChartDiagnostic[] {
+  return diagnostics
+    .filter(({ rule, fix }) => rule !== "chart/unread-key" || fix)
+    .map((diagnostic) => ({ ...diagnostic, severity: "warning" }));
 }
 
-export async function renderRayCluster(release: Release, wanted: string | undefined, tree: Tree): Promise<Loaded> {
+export async function renderRayCluster(release: HelmRelease, wanted: string | undefined, tree: Tree): Promise<Loaded> {
   const given = await release.values(tree);
-  const { problems, unchecked } = given;
+  const { diagnostics, unchecked } = given;
   if (given.isDisabled) return nothingLoaded();
-  if (unchecked.length > 0) return { resources: [], problems, unchecked };
+  if (unchecked.length > 0) return { resources: [], diagnostics, unchecked };
   const known = chartVersionOf(wanted);
   const notKnown = `version ${code(wanted ?? "")} of the ${code("ray-cluster")} chart is not among those known, ${KNOWN_RANGE}`;
   if (!known && isOlderThanKnown(wanted ?? ""))
-    return { resources: [], problems, unchecked: [{ place: release.place, reason: notKnown }] };
+    return { resources: [], diagnostics, unchecked: [{ place: release.place, reason: notKnown }] };
 
   const { layers, gaps = [] } = known ? given : overUnknownDefaults(given, release, notKnown);
   const [version, isGuessed] = [known ?? NEWEST, wanted === undefined];
@@ -76,16 +76,16 @@ export async function renderRayCluster(release: Release, wanted: string | undefi
   const installation = { ...release, chartName: release.alias ?? "ray-cluster", version, isGuessed };
   const rendering = renderCluster(installation, values);
   const unread = await unreadKeys(values, version, release, tree);
-  const traps = uniqueBy([...rendering.traps, ...unread], ({ rule, key }) => `${rule} ${formatPath(key)}`);
+  const own = uniqueBy([...rendering.diagnostics, ...unread], ({ rule, key }) => `${rule} ${formatPath(key)}`);
   const object = objectOf(rendering);
   return {
     resources: [{ value: object, origin: new ChartOrigin(rendering, release) }],
-    problems: [
-      ...problems,
-      ...(known ? traps : doubted(traps)).map((trap, index) =>
-        problemOf(index < MAX_CURES ? trap : { ...trap, cure: undefined }, values),
+    diagnostics: [
+      ...diagnostics,
+      ...(known ? own : withUncertainty(own)).map((diagnostic, index) =>
+        diagnosticOf(index < MAX_FIXES ? diagnostic : { ...diagnostic, fix: undefined }, values),
       ),
-      ...nullsProblem(rendering, installation, release),
+      ...nullsDiagnostic(rendering, installation, release),
     ],
     unchecked: gaps,
   };

@@ -1,6 +1,6 @@
 // Which keys of a group's values the chart reads, and where they go.
-import type { Version } from "../../api/version.js";
 import type { Value } from "../../data/value.js";
+import type { Version } from "../../model/formats/version.js";
 
 export type Role = "head" | "worker" | "additional";
 

@@ -1,8 +1,8 @@
 // The template prints most lists level with their key, where only a list is still that key's value.
-import type { Version } from "../../api/version.js";
 import { isMap, type Path, Unknown, type Value } from "../../data/value.js";
+import type { Version } from "../../model/formats/version.js";
 import type { Role } from "./keys.js";
-import { type Cure, keyName, type Rendering } from "./rendering.js";
+import { type ChartFix, keyName, type Rendering } from "./rendering.js";
 
 const LEVEL_IN_ALL_GROUPS = ["initContainers", "command", "args", "envFrom", "ports", "topologySpreadConstraints"];
 const LEVEL_IN_WORKERS = ["imagePullSecrets", "volumes", "tolerations"];
@@ -24,13 +24,13 @@ export function levelList(rendering: Rendering, key: Path, value: Value): Value 
   if (Array.isArray(value) || value instanceof Unknown || (typeof value === "string" && value.includes("\n")))
     return value;
   const item = itemOf(key.at(-1), value);
-  const cure: Cure | undefined =
+  const fix: ChartFix | undefined =
     item === undefined
       ? undefined
       : { title: "Make it a list of one", safe: false, changes: [{ op: "set", at: key, value: [item] }] };
   const advice = "Start each item with `-`.";
-  if (!isMap(value)) return rendering.fail(key, `${keyName(key)} is not a list`, advice, cure);
+  if (!isMap(value)) return rendering.fail(key, `${keyName(key)} is not a list`, advice, fix);
   const message = `${keyName(key)} is a map where the chart expects a list. The chart prints its keys as fields of the container or the pod, where the API server refuses or drops them. ${advice}`;
-  rendering.traps.push({ rule: "chart/map-for-list", key, message, cure });
+  rendering.diagnostics.push({ rule: "chart/map-for-list", key, message, fix });
   return new Unknown();
 }

@@ -1,30 +1,30 @@
-import type { ApplyMode, Delivery } from "../../api/environment.js";
 import { groupBy, uniqueBy } from "../../data/collections.js";
 import { placeOnly, type RelatedPlace } from "../../data/place.js";
 import { formatPath, samePath, stringAt, type ValueMap } from "../../data/value.js";
 import { code, listed } from "../../data/words.js";
-import type { Release } from "../deployers.js";
-import type { Problem } from "../source.js";
+import type { ApplyMode, Delivery } from "../../model/environment.js";
+import type { HelmRelease } from "../deployers.js";
+import type { SourceDiagnostic } from "../source.js";
 import { assign } from "../values/assignments.js";
 import { ChartValues } from "./chart-values.js";
-import { GROUPS_FIELD, type Installation, renderCluster } from "./cluster.js";
+import { type ChartInstallation, GROUPS_FIELD, renderCluster } from "./cluster.js";
 import { keyName, type Rendering, type StrayNull } from "./rendering.js";
 
 const SYNC_OPTIONS = "argocd.argoproj.io/sync-options";
 const MAX_STEPS = 4;
 
 /** Turning a worker group on, to cure a null list of groups, may bring that group's own nulls. */
-function withThoseOfWorker(nulls: StrayNull[], { values }: Rendering, installation: Installation): StrayNull[] {
+function withThoseOfWorker(nulls: StrayNull[], { values }: Rendering, installation: ChartInstallation): StrayNull[] {
   const [last] = values.layers.slice(-1);
   const noGroups = nulls.find(({ field }) => samePath(field, GROUPS_FIELD));
   if (!noGroups || !last) return nulls;
   const value: ValueMap = {};
-  for (const cure of noGroups.cure) assign(value, cure.key, cure.value);
+  for (const fix of noGroups.fix) assign(value, fix.key, fix.value);
   const cured = new ChartValues([...values.layers, { ...last, value }], values.defaults, values.locate([]).place);
   return [...nulls, ...renderCluster(installation, cured).nulls];
 }
 
-function adviceFor(cures: StrayNull["cure"], hasNoGroups: boolean): string {
+function adviceFor(cures: StrayNull["fix"], hasNoGroups: boolean): string {
   const named = cures.filter(({ key, value }) => !hasNoGroups || typeof value === "object" || key.length !== 2);
   const steps = [...groupBy(named, ({ key }) => formatPath(key.slice(0, -1)))].map(([parent, own]) => {
     if (parent === "common") return `give ${keyName(own[0].key)} one entry (an empty list does not help)`;
@@ -38,14 +38,18 @@ function adviceFor(cures: StrayNull["cure"], hasNoGroups: boolean): string {
 }
 
 /** The resource's own annotation overrides the sync options of its Application. */
-function ownApplyMode({ object }: Rendering, { delivery }: Release): ApplyMode | undefined {
+function ownApplyMode({ object }: Rendering, { delivery }: HelmRelease): ApplyMode | undefined {
   const options = delivery?.tool === "Flux" ? undefined : stringAt(object, ["metadata", "annotations", SYNC_OPTIONS]);
   if (/ServerSideApply=false|Replace=true/.test(options ?? "")) return "client-side";
   return options?.includes("ServerSideApply=true") ? "server-side" : undefined;
 }
 
 /** All the nulls that the chart writes by itself, as one finding with one fix. */
-export function nullsProblem(rendering: Rendering, installation: Installation, release: Release): Problem[] {
+export function nullsDiagnostic(
+  rendering: Rendering,
+  installation: ChartInstallation,
+  release: HelmRelease,
+): SourceDiagnostic[] {
   const { nulls, values, version } = rendering;
   const ownMode = ownApplyMode(rendering, release);
   if (nulls.length === 0 || ownMode === "client-side") return [];
@@ -53,7 +57,7 @@ export function nullsProblem(rendering: Rendering, installation: Installation, r
     ? { tool: "Argo CD", apply: ownMode, place: placeOnly(values.locate(["annotations", SYNC_OPTIONS]).place) }
     : release.delivery;
   const cures = uniqueBy(
-    withThoseOfWorker(nulls, rendering, installation).flatMap(({ cure }) => cure),
+    withThoseOfWorker(nulls, rendering, installation).flatMap(({ fix }) => fix),
     ({ key }) => formatPath(key),
   );
   const hasNoGroups = nulls.some(({ field }) => samePath(field, GROUPS_FIELD));
@@ -62,9 +66,9 @@ export function nullsProblem(rendering: Rendering, installation: Installation, r
     delivery?.apply === "server-side"
       ? `${delivery.tool} applies this server-side, where the API server refuses a null, so ${delivery.tool === "Flux" ? "the release" : "the sync"} fails.`
       : "Server-side apply (Helm 4, or Argo CD with `ServerSideApply=true`) refuses a null; client-side apply drops it.";
-  const isCuredLater = nulls.every(({ field }) => field.at(-1) !== "imagePullPolicy") && !hasNoGroups;
+  const isFixedLater = nulls.every(({ field }) => field.at(-1) !== "imagePullPolicy") && !hasNoGroups;
   const isByDefault = cures.every(({ key }) => key[0] === "common" || samePath(key, ["worker", "ports"]));
-  const upgrade = isCuredLater ? ` Or use chart ${isByDefault ? "1.2.2" : "1.4"} or later, which leaves them out.` : "";
+  const upgrade = isFixedLater ? ` Or use chart ${isByDefault ? "1.2.2" : "1.4"} or later, which leaves them out.` : "";
 
   const edit = values.edit(cures.map(({ key, value }) => ({ op: "set", at: key, value })));
   const cause = cures.find(({ key }) => key[0] !== "common" && values.isWritten(key.slice(0, -1))) ?? cures[0];

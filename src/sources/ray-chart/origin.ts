@@ -1,8 +1,8 @@
 import type { Change } from "../../data/change.js";
 import { type Path, samePath, valueAt } from "../../data/value.js";
 import { code } from "../../data/words.js";
-import type { Release } from "../deployers.js";
-import type { Edit, Location, Origin } from "../source.js";
+import type { Edit, Location, Origin } from "../../repo/origin.js";
+import type { HelmRelease } from "../deployers.js";
 import { NAME_FIELD } from "./cluster.js";
 import { type Binding, keyName, type Rendering } from "./rendering.js";
 
@@ -15,7 +15,7 @@ interface Source extends Binding {
 export class ChartOrigin implements Origin {
   constructor(
     private readonly rendering: Rendering,
-    private readonly release: Release,
+    private readonly release: HelmRelease,
   ) {}
 
   locate(path: Path): Location {

@@ -1,8 +1,9 @@
-import type { Version } from "../../api/version.js";
 import type { Change } from "../../data/change.js";
 import type { Severity } from "../../data/result.js";
+import type { NamedRuleId } from "../../data/rule-ids.js";
 import { childOf, formatPath, isMap, type Path, Unknown, type Value, type ValueMap } from "../../data/value.js";
 import { code } from "../../data/words.js";
+import type { Version } from "../../model/formats/version.js";
 import { assign } from "../values/assignments.js";
 import type { ChartValues } from "./chart-values.js";
 import { goText, readBack } from "./go-text.js";
@@ -18,19 +19,19 @@ export interface Binding {
   isImage?: true;
 }
 
-export interface Cure {
+export interface ChartFix {
   title: string;
   safe: boolean;
   changes: Change[];
 }
 
 /** A mistake that only shows in the values, or that the rendered field's own rule would explain wrongly. */
-export interface Trap {
-  rule: string;
+export interface ChartDiagnostic {
+  rule: NamedRuleId;
   severity?: Severity;
   key: Path;
   message: string;
-  cure?: Cure;
+  fix?: ChartFix;
   /** The field that it spoils, and what the rules are to see there so that they don't report it again. */
   spoils?: { field: Path; standIn: Value };
 }
@@ -39,7 +40,7 @@ export interface Trap {
 export interface StrayNull {
   field: Path;
   /** The values that avoid it. */
-  cure: { key: Path; value: Value }[];
+  fix: { key: Path; value: Value }[];
 }
 
 export const keyName = (key: Path): string => code(formatPath(key));
@@ -48,7 +49,7 @@ export const keyName = (key: Path): string => code(formatPath(key));
 export class Rendering {
   readonly object: ValueMap = {};
   readonly bindings = new Map<string, Binding>();
-  readonly traps: Trap[] = [];
+  readonly diagnostics: ChartDiagnostic[] = [];
   readonly nulls: StrayNull[] = [];
 
   constructor(
@@ -99,9 +100,9 @@ export class Rendering {
     );
   }
 
-  fail(key: Path, cause: string, advice: string, cure?: Cure): Unknown {
+  fail(key: Path, cause: string, advice: string, fix?: ChartFix): Unknown {
     const message = `${cause}, so Helm cannot render the chart. ${advice}`;
-    this.traps.push({ rule: "chart/render-fails", key, message, cure });
+    this.diagnostics.push({ rule: "chart/render-fails", key, message, fix });
     return new Unknown();
   }
 

@@ -1,14 +1,14 @@
 // The chart has no schema for its values, so it ignores a misspelt or misplaced key without a word.
-import type { Version } from "../../api/version.js";
 import { nearest } from "../../data/nearest.js";
 import { isMap, type Path, samePath, Unknown, type Value, valueAt } from "../../data/value.js";
 import { code } from "../../data/words.js";
-import type { Release } from "../deployers.js";
-import type { Tree } from "../tree.js";
+import type { Version } from "../../model/formats/version.js";
+import type { Tree } from "../../repo/tree.js";
+import type { HelmRelease } from "../deployers.js";
 import type { ChartValues } from "./chart-values.js";
 import { isSet } from "./go-text.js";
 import { type ReadKey, readKeysOf } from "./keys.js";
-import { type Cure, keyName, type Trap } from "./rendering.js";
+import { type ChartDiagnostic, type ChartFix, keyName } from "./rendering.js";
 
 const MAX_REPORTED = 200;
 
@@ -48,7 +48,7 @@ interface Unread {
   advice: string;
   /** The key evidently stands for one that the chart reads. */
   isNearMiss?: boolean;
-  cure?: Cure;
+  fix?: ChartFix;
 }
 
 class KeySearch {
@@ -68,9 +68,9 @@ class KeySearch {
     if (known.keys?.has("disabled") && valueAt(this.values.merged, [...parent, "disabled"]) === true) {
       if (Object.hasOwn(value, "disabled")) return;
       const advice = "The chart's defaults disable this group. Add `disabled: false`.";
-      const changes: Cure["changes"] = [{ op: "set", at: [...parent, "disabled"], value: false }];
+      const changes: ChartFix["changes"] = [{ op: "set", at: [...parent, "disabled"], value: false }];
       if (isSet(value))
-        this.found.push({ key: parent, advice, cure: { title: "Enable the group", safe: false, changes } });
+        this.found.push({ key: parent, advice, fix: { title: "Enable the group", safe: false, changes } });
       return;
     }
     for (const [name, item] of Object.entries(value)) {
@@ -101,7 +101,7 @@ class KeySearch {
       this.found.push({
         key: [...parent, "redisAddress"],
         advice: "It is only read with `enabled: true` beside it.",
-        cure: { title: "Enable fault tolerance", safe: false, changes: [{ op: "set", at: switchKey, value: true }] },
+        fix: { title: "Enable fault tolerance", safe: false, changes: [{ op: "set", at: switchKey, value: true }] },
       });
   }
 
@@ -116,7 +116,7 @@ class KeySearch {
     const siblings = [...(known.keys?.keys() ?? [])];
     const meant = siblings.find((sibling) => sibling === FIELD_NAMES.get(name)) ?? nearest(name, siblings);
     if (meant !== undefined) {
-      const cure: Cure = {
+      const fix: ChartFix = {
         title: `Rename it to ${code(meant)}`,
         safe: false,
         changes: [{ op: "rename", at: key, key: meant }],
@@ -125,7 +125,7 @@ class KeySearch {
         key,
         advice: `Write ${code(meant)}.`,
         isNearMiss: true,
-        cure: isFree([...parent, meant]) ? cure : undefined,
+        fix: isFree([...parent, meant]) ? fix : undefined,
       };
     }
 
@@ -139,20 +139,25 @@ class KeySearch {
     }
     const home = has("head") && !has("worker") ? ["head", name] : name === "imagePullSecrets" ? [name] : undefined;
     if (!home) return { key, advice: "Remove it, or write the resource without the chart if it needs this." };
-    const cure: Cure = {
+    const fix: ChartFix = {
       title: `Move it to ${keyName(home)}`,
       safe: false,
       changes: [{ op: "move", at: key, to: home }],
     };
     const advice = home.length === 1 ? "Move it to the top level." : `Write it as ${keyName(home)}.`;
-    return { key, advice, isNearMiss: true, cure: isFree(home) ? cure : undefined };
+    return { key, advice, isNearMiss: true, fix: isFree(home) ? fix : undefined };
   }
 }
 
-export async function unreadKeys(values: ChartValues, version: Version, release: Release, tree: Tree): Promise<Trap[]> {
-  const traps: Trap[] = [];
+export async function unreadKeys(
+  values: ChartValues,
+  version: Version,
+  release: HelmRelease,
+  tree: Tree,
+): Promise<ChartDiagnostic[]> {
+  const diagnostics: ChartDiagnostic[] = [];
   const rows = new Map<string, string[]>();
-  for (const { key, advice, isNearMiss, cure, severity } of new KeySearch(values, version).found) {
+  for (const { key, advice, isNearMiss, fix, severity } of new KeySearch(values, version).found) {
     const name = String(key[0]);
     if (key.length === 1 && !isNearMiss) {
       const { file, line } = values.locate(key).place;
@@ -169,7 +174,7 @@ export async function unreadKeys(values: ChartValues, version: Version, release:
         continue;
     }
     const message = `The chart does not read ${keyName(key)}, so it has no effect. ${advice}`;
-    traps.push({ rule: "chart/unread-key", key, message, cure, severity });
+    diagnostics.push({ rule: "chart/unread-key", key, message, fix, severity });
   }
-  return traps;
+  return diagnostics;
 }

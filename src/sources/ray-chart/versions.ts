@@ -1,4 +1,4 @@
-import { Version } from "../../api/version.js";
+import { Version } from "../../model/formats/version.js";
 
 const NEWEST_RELEASE = "1.7.0";
 /** The newest patch of each minor, and the earlier patches whose templates differ from it. Newest first. */

@@ -4,13 +4,13 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { LRUCache } from "lru-cache";
 import { code } from "../../data/words.js";
-import { isPlainPath } from "./paths.js";
+import { isPlainPath } from "../../repo/paths.js";
 import { type Caps, findOnPath, runCapped } from "./process.js";
 
 export type Tool = "helm" | "kustomize";
 export type Files = ReadonlyMap<string, string | Uint8Array>;
 
-export type Outcome =
+export type ToolResult =
   | { type: "done"; stdout: string }
   /** The tool refused its input. `error` is a stranger's text, and so is whatever it printed before. */
   | { type: "refused"; stdout: string; error: string }
@@ -23,12 +23,12 @@ const MAX_INPUT_BYTES = 64 * MIB;
 export const CAPS: Caps = { seconds: 20, memoryBytes: 1024 * MIB, outputBytes: 16 * MIB };
 
 /** The two sides of a change, and the tracing of each finding, ask for many of the same renderings. */
-const outcomes = new LRUCache<string, Outcome>({
+const outcomes = new LRUCache<string, ToolResult>({
   maxSize: 16 * MIB,
   sizeCalculation: (outcome) => 1024 + (outcome.type === "stopped" ? 0 : outcome.stdout.length),
 });
 
-const stopped = (reason: string): Outcome => ({ type: "stopped", reason });
+const stopped = (reason: string): ToolResult => ({ type: "stopped", reason });
 
 function refusalOf(files: Files): string | undefined {
   const odd = [...files.keys()].find((path) => !isPlainPath(path));
@@ -51,7 +51,7 @@ async function runInFolder(
   args: readonly string[],
   files: Files,
   caps: Caps,
-): Promise<Outcome> {
+): Promise<ToolResult> {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), "ray-review-")));
   try {
     for (const [path, content] of files) {
@@ -77,7 +77,7 @@ async function runInFolder(
 }
 
 /** Runs a tool in a fresh folder that holds only `files`. The caller vets whatever those files refer to. */
-export async function runTool(tool: Tool, args: readonly string[], files: Files, caps = CAPS): Promise<Outcome> {
+export async function runTool(tool: Tool, args: readonly string[], files: Files, caps = CAPS): Promise<ToolResult> {
   const program = findOnPath(tool);
   if (program === undefined) return stopped(`rendering it needs ${code(tool)}, which is not on PATH`);
   const refusal = refusalOf(files);

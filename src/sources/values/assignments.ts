@@ -2,9 +2,9 @@
 import type { Change } from "../../data/change.js";
 import { MAX_NESTING } from "../../data/limits.js";
 import { childOf, isMap, type Path, put, startsWith, Unknown, type Value, type ValueMap } from "../../data/value.js";
-import { isPlaceholder } from "../../yaml/placeholders.js";
+import type { WrittenOrigin } from "../../repo/origin.js";
+import { isPlaceholder } from "../../repo/placeholders.js";
 import type { ValuesLayer } from "../deployers.js";
-import type { WrittenOrigin } from "../yaml-file.js";
 import { mergeLayers, writerOf } from "./merge.js";
 
 const MAX_INDEX = 1000;

@@ -2,15 +2,15 @@ import { retarget } from "../../data/change.js";
 import { type Place, startOf } from "../../data/place.js";
 import { isMap, type Path, Unknown, type Value, valueAt, type ValueMap } from "../../data/value.js";
 import { code } from "../../data/words.js";
+import type { WrittenOrigin } from "../../repo/origin.js";
+import { hasTemplateDirective, isPlaceholder, markPlaceholders } from "../../repo/placeholders.js";
+import type { Tree } from "../../repo/tree.js";
 import { splitDocuments, type YamlDocument } from "../../yaml/document.js";
-import { hasTemplateDirective, isPlaceholder, markPlaceholders } from "../../yaml/placeholders.js";
 import type { Values, ValuesLayer } from "../deployers.js";
 import type { Unchecked } from "../source.js";
-import type { Tree } from "../tree.js";
 import { duplicateKeys, invalidYaml, tooLarge } from "../unreadable.js";
-import type { WrittenOrigin } from "../yaml-file.js";
 
-export const noValues = (): Values => ({ layers: [], problems: [], unchecked: [] });
+export const noValues = (): Values => ({ layers: [], diagnostics: [], unchecked: [] });
 export const uncheckedValues = (unchecked: Unchecked): Values => ({ ...noValues(), unchecked: [unchecked] });
 
 /**
@@ -28,7 +28,7 @@ export function combineValues(all: readonly Values[]): Values {
   return {
     layers: all.flatMap(({ layers }) => layers),
     incomplete: all.some(({ incomplete }) => incomplete),
-    problems: all.flatMap(({ problems }) => problems),
+    diagnostics: all.flatMap(({ diagnostics }) => diagnostics),
     unchecked: all.flatMap(({ unchecked }) => unchecked),
     gaps: all.flatMap(({ gaps = [] }) => gaps),
   };
@@ -93,7 +93,7 @@ export async function fileValues(tree: Tree, path: string, namedAt: Place = star
     return unknownValues(origin, "these values are encrypted");
   const later = file.documents.slice(file.documents.indexOf(document) + 1);
   return combineValues([
-    { ...valuesOf(document.value, origin), problems: duplicateKeys(path, document) },
+    { ...valuesOf(document.value, origin), diagnostics: duplicateKeys(path, document) },
     ...later.map((other) => laterDocument(other, file.origin(other))),
   ]);
 }
@@ -106,14 +106,14 @@ export function inlineValues(value: Value | undefined, origin: WrittenOrigin): V
   // Any path into a block that cannot be read leads to its error.
   const fault = faultOf("", document);
   if (fault) return uncheckedValues({ ...fault, place: origin.locate([""]).place });
-  const problems = duplicateKeys("", document).flatMap((problem, index) => {
+  const diagnostics = duplicateKeys("", document).flatMap((diagnostic, index) => {
     const { path = [], first, last } = document.duplicates[index] ?? {};
     const { place, exact } = origin.locate(path);
     if (!exact || !first || !last) return [];
     const line = place.line - (last.line - first.line);
-    return { ...problem, place, message: problem.message.replace(/on line \d+/, `on line ${line}`), related: [] };
+    return { ...diagnostic, place, message: diagnostic.message.replace(/on line \d+/, `on line ${line}`), related: [] };
   });
-  return { ...valuesOf(document.value, origin), problems };
+  return { ...valuesOf(document.value, origin), diagnostics };
 }
 
 /** What a chart's dependency gets of its parent's values: those under its name or alias. */

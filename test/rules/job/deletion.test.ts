@@ -1,5 +1,5 @@
 import { testRule } from "../../support/harness.js";
-import { AUTOSCALING, on, ONLY_SELECTOR, withGate } from "../operator/specs.js";
+import { AUTOSCALING, on, ONLY_SELECTOR, withGate } from "../cluster/specs.js";
 
 const KEEP = "shutdownAfterJobFinishes: false\n";
 const rule = (policy, ttl = 0, status = "jobStatus: FAILED") =>

@@ -1,5 +1,5 @@
 import { testRule } from "../../support/harness.js";
-import { on, ONLY_SELECTOR, SELECTOR } from "../operator/specs.js";
+import { on, ONLY_SELECTOR, SELECTOR } from "../cluster/specs.js";
 
 const selecting = (label) => `rayClusterSpec: (left out)\nclusterSelector:\n  ${label}`;
 const SHUTDOWN = `rayClusterSpec: (left out)\n${SELECTOR}`;

@@ -1,5 +1,5 @@
 import { testRule } from "../../support/harness.js";
-import { on, ONLY_SELECTOR } from "../operator/specs.js";
+import { on, ONLY_SELECTOR } from "../cluster/specs.js";
 
 const mode = (name) => `submissionMode: ${name}`;
 const METADATA = "metadata: {team: search}";

@@ -1,5 +1,5 @@
 import { testRule } from "../../support/harness.js";
-import { on, SELECTOR } from "../operator/specs.js";
+import { on, SELECTOR } from "../cluster/specs.js";
 
 const labelled = (label) => `template:\n  metadata:\n    labels:\n      team: search\n      ${label}`;
 const APP = "app.kubernetes.io/name: trainer";

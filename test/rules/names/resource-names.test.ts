@@ -1,5 +1,5 @@
 import { testRule } from "../../support/harness.js";
-import { on, ONLY_SELECTOR } from "../operator/specs.js";
+import { on, ONLY_SELECTOR } from "../cluster/specs.js";
 
 const letters = (count) => "a".repeat(count);
 const named = (kuberay, kind, name, ...more) => on(kuberay, kind, `metadata:\n  name: ${name}`, ...more);

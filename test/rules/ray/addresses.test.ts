@@ -1,5 +1,5 @@
 import { testRule } from "../../support/harness.js";
-import { env, known, params, submitterWith, withSidecar } from "./support.js";
+import { env, known, params, submitterWith, withSidecar } from "../../support/ray-cases.js";
 
 const joining = (address, message) => ({
   ...known("worker", params(`address: ${address}`, 'num-cpus: "1"')),

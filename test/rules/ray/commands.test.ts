@@ -1,5 +1,5 @@
 import { testRule } from "../../support/harness.js";
-import { known, OVERWRITE, params } from "./support.js";
+import { known, OVERWRITE, params } from "../../support/ray-cases.js";
 
 const running = (line, message) => ({ ...known("workerContainer", line), line, message });
 

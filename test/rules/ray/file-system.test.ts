@@ -1,5 +1,5 @@
 import { testRule } from "../../support/harness.js";
-import { AUTOSCALING, env, known, params } from "./support.js";
+import { AUTOSCALING, env, known, params } from "../../support/ray-cases.js";
 
 const mounted = (role, path, source = "emptyDir: {}") => [
   `${role}Container`,

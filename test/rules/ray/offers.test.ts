@@ -1,5 +1,5 @@
 import { testRule } from "../../support/harness.js";
-import { AUTOSCALING, known, params } from "./support.js";
+import { AUTOSCALING, known, params } from "../../support/ray-cases.js";
 
 const limits = (...lines) => ["workerContainer", `resources:\n  limits:\n    ${lines.join("\n    ")}`];
 const REQUEST_ONLY = ["workerContainer", "resources:\n  limits: (left out)\n  requests:\n    cpu: 1500m"];

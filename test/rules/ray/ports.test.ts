@@ -1,5 +1,5 @@
 import { testRule } from "../../support/harness.js";
-import { AUTOSCALING, known, params, withSidecar } from "./support.js";
+import { AUTOSCALING, known, params, withSidecar } from "../../support/ray-cases.js";
 
 testRule("ray/port-out-of-range", {
   reports: {

@@ -1,6 +1,6 @@
 import { expect } from "@jest/globals";
 import { testRule } from "../../support/harness.js";
-import { env, known, onRelease, params } from "./support.js";
+import { env, known, onRelease, params } from "../../support/ray-cases.js";
 
 testRule("ray/probe-port", {
   reports: {

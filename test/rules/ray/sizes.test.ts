@@ -1,5 +1,5 @@
 import { testRule } from "../../support/harness.js";
-import { GPU_LIMIT, known, onRelease, params } from "./support.js";
+import { GPU_LIMIT, known, onRelease, params } from "../../support/ray-cases.js";
 
 testRule("ray/wrong-unit", {
   reports: {

@@ -1,5 +1,5 @@
 import { testRule } from "../../support/harness.js";
-import { known, onRelease, params } from "./support.js";
+import { known, onRelease, params } from "../../support/ray-cases.js";
 
 testRule("ray/unknown-start-param", {
   reports: {

@@ -1,5 +1,5 @@
 import { testRule } from "../../support/harness.js";
-import { GPU_LIMIT, known, OVERWRITE, params } from "./support.js";
+import { GPU_LIMIT, known, OVERWRITE, params } from "../../support/ray-cases.js";
 
 testRule("ray/start-param-quoting", {
   reports: {

@@ -1,5 +1,5 @@
 import { testRule } from "../../support/harness.js";
-import { AUTOSCALING, env, GPU_LIMIT, known, params } from "./support.js";
+import { AUTOSCALING, env, GPU_LIMIT, known, params } from "../../support/ray-cases.js";
 
 const TLS = env({
   RAY_USE_TLS: "1",

@@ -1,5 +1,5 @@
 import { testRule } from "../../support/harness.js";
-import { AUTOSCALING, known, onRelease } from "./support.js";
+import { AUTOSCALING, known, onRelease } from "../../support/ray-cases.js";
 
 testRule("ray/version-mismatch", {
   reports: {

@@ -2,7 +2,7 @@ import { expect, test } from "@jest/globals";
 import { check } from "../../../src/index.js";
 import { testRule } from "../../support/harness.js";
 import { manifest } from "../../support/manifests.js";
-import { AUTOSCALING, env, on } from "../operator/specs.js";
+import { AUTOSCALING, env, on } from "../cluster/specs.js";
 
 const bad = (scope, line, fixed, rest) => ({ ...on("1.7", scope, line), line, fixed, ...rest });
 const variable = (value) => on("1.7", "workerContainer", env("MODE", value));

@@ -1,5 +1,5 @@
 import { testRule } from "../../support/harness.js";
-import { on } from "../operator/specs.js";
+import { on } from "../cluster/specs.js";
 
 const under = (field, line) => on("1.7", "RayCluster", `metadata:\n  ${field}:\n    ${line}`);
 const bad = (field, line, rest) => ({ ...under(field, line), line, ...rest });

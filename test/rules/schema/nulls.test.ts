@@ -1,5 +1,5 @@
 import { testRule } from "../../support/harness.js";
-import { on } from "../operator/specs.js";
+import { on } from "../cluster/specs.js";
 
 const applied = (apply, item) => ({ ...item, config: { apply } });
 const ENV = on("1.7", "workerContainer", "env:");

@@ -1,5 +1,5 @@
 import { testRule } from "../../support/harness.js";
-import { on } from "../operator/specs.js";
+import { on } from "../cluster/specs.js";
 
 const NO_ENTRYPOINT = ["job", "entrypoint: (left out)"];
 const claim = (field) => ["workerPod", `resourceClaims:\n  - name: gpu\n    ${field}`];

@@ -3,7 +3,7 @@ import { parse } from "yaml";
 import { check } from "../../../src/index.js";
 import { applyFix, testRule } from "../../support/harness.js";
 import { manifest } from "../../support/manifests.js";
-import { on } from "../operator/specs.js";
+import { on } from "../cluster/specs.js";
 
 const bad = (kuberay, scope, line, rest) => ({ ...on(kuberay, scope, line), line, ...rest });
 const encoded = (value) => `runtimeEnv: ${Buffer.from(JSON.stringify(value)).toString("base64")}`;

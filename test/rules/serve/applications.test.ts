@@ -1,5 +1,5 @@
 import { testRule } from "../../support/harness.js";
-import { app, APPLICATION, config, model } from "./cases.js";
+import { app, APPLICATION, config, model } from "../../support/serve-cases.js";
 
 const second = (fields, rest) =>
   config(`${APPLICATION}\n  - import_path: rank:app\n    ${fields.join("\n    ")}`, rest);

@@ -1,7 +1,17 @@
 import { expect, test } from "@jest/globals";
 import { check } from "../../../src/index.js";
 import { applyFix, testRule } from "../../support/harness.js";
-import { actor, app, APPLICATION, autoscaling, config, deployment, model, proxy, service } from "./cases.js";
+import {
+  actor,
+  app,
+  APPLICATION,
+  autoscaling,
+  config,
+  deployment,
+  model,
+  proxy,
+  service,
+} from "../../support/serve-cases.js";
 
 testRule("serve/unreadable", {
   reports: {

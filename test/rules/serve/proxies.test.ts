@@ -1,5 +1,5 @@
 import { testRule } from "../../support/harness.js";
-import { OWN_PROBE, probing, proxy, service } from "./cases.js";
+import { OWN_PROBE, probing, proxy, service } from "../../support/serve-cases.js";
 
 const located = (location, rest) =>
   proxy(`proxy_location: ${location}`, {

@@ -1,5 +1,5 @@
 import { testRule } from "../../support/harness.js";
-import { autoscaling, deployment, model } from "./cases.js";
+import { autoscaling, deployment, model } from "../../support/serve-cases.js";
 
 testRule("serve/fixed-and-autoscaled", {
   reports: {

@@ -1,5 +1,5 @@
 import { testRule } from "../../support/harness.js";
-import { on } from "../operator/specs.js";
+import { on } from "../cluster/specs.js";
 
 const timeout = (value) => `ray.io/initializing-timeout: "${value}"`;
 const withTimeout = (version, value) => ({

@@ -1,5 +1,5 @@
 import { testRule } from "../../support/harness.js";
-import { AUTOSCALING, on, withGate } from "../operator/specs.js";
+import { AUTOSCALING, on, withGate } from "../cluster/specs.js";
 
 const GATE = "RayServiceIncrementalUpgrade";
 const TYPE = "type: NewClusterWithIncrementalUpgrade";

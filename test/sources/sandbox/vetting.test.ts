@@ -5,7 +5,7 @@ import { basename, join } from "node:path";
 import { afterAll, afterEach, beforeAll, describe, expect } from "@jest/globals";
 import { review } from "../../../src/engine/review.js";
 import { check } from "../../../src/index.js";
-import { memorySnapshot } from "../../../src/sources/snapshot.js";
+import { memorySnapshot } from "../../../src/repo/snapshot.js";
 import { testWith } from "../../support/harness.js";
 import { manifest } from "../../support/manifests.js";
 import { CHART, chartWith, TEMPLATE } from "../helm/chart.js";

@@ -1,0 +1,76 @@
+import { createHash } from "node:crypto";
+import { isDeepStrictEqual } from "node:util";
+import type { Enforcement } from "../../config/settings.js";
+import { uniqueBy } from "../../data/collections.js";
+import { placeOnly } from "../../data/place.js";
+import { type Finding, SEVERITY_RANK } from "../../data/result.js";
+import type { LocatedDiagnostic } from "../run/diagnostic.js";
+
+/** Merges what several deployments find in one place into one finding. */
+export class Collector {
+  private readonly merged = new Map<string, Finding>();
+  private readonly fingerprints = new Map<string, number>();
+
+  add(
+    findings: readonly LocatedDiagnostic[],
+    { failOn, comments }: Enforcement,
+    target?: { id: string; label: string },
+  ): void {
+    for (const finding of findings) {
+      const { rule, severity, place, message, introduced, resource, field, cause, fix, jointFix } = finding;
+      const blocking = introduced && failOn !== "never" && SEVERITY_RANK[severity] >= SEVERITY_RANK[failOn];
+      const comment =
+        introduced && (severity === "error" ? comments !== "none" : severity === "warning" && comments === "all");
+      // Overlays of one base differ in the resource's name.
+      const unnamed = resource?.name ? message.replaceAll(`\`${resource.name}\``, "") : message;
+      // One line of a template's loop makes several items of a list.
+      const wording = unnamed.replace(/\[\d+\]/g, "[]");
+      const key = JSON.stringify([rule, severity, place.file, place.line, place.column, introduced, wording, cause]);
+      const labels = target ? [target.label] : [];
+      const same = this.merged.get(key);
+      if (same) {
+        same.deployments = [...new Set([...same.deployments, ...labels])];
+        same.related = uniqueBy([...same.related, ...finding.related], ({ file, line }) => `${line} ${file}`);
+        same.blocking ||= blocking;
+        same.comment ||= comment;
+        if (!isDeepStrictEqual(same.fix?.edits, fix?.edits)) delete same.fix;
+        if (!isDeepStrictEqual(same.jointFix?.edits, jointFix?.edits)) delete same.jointFix;
+        continue;
+      }
+      const related = finding.related.filter(({ file, line }) => file !== place.file || line !== place.line);
+      const fingerprint = this.fingerprint([rule, target?.id ?? place.file, resource, field]);
+      const optional = {
+        ...(fix && { fix }),
+        ...(jointFix && { jointFix }),
+        ...(resource && { resource, field }),
+        ...(cause && { cause }),
+      };
+      this.merged.set(key, {
+        rule,
+        severity,
+        message,
+        ...placeOnly(place),
+        introduced,
+        blocking,
+        comment,
+        fingerprint,
+        ...optional,
+        related,
+        deployments: labels,
+      });
+    }
+  }
+
+  get findings(): Finding[] {
+    return [...this.merged.values()].sort((a, b) =>
+      a.file === b.file ? a.line - b.line || a.column - b.column : a.file < b.file ? -1 : 1,
+    );
+  }
+
+  private fingerprint(parts: unknown[]): string {
+    const identity = JSON.stringify(parts);
+    const occurrence = this.fingerprints.get(identity) ?? 0;
+    this.fingerprints.set(identity, occurrence + 1);
+    return createHash("sha256").update(`${occurrence} ${identity}`).digest("hex").slice(0, 16);
+  }
+}

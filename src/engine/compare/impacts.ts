@@ -1,0 +1,40 @@
+import { isDeepStrictEqual } from "node:util";
+import { environmentOf } from "../../config/versions.js";
+import type { Footprint, Impact } from "../../data/result.js";
+import type { Version } from "../../model/formats/version.js";
+import { admit } from "../../model/kuberay/admit.js";
+import { effectOfEdit, footprintOf, isAlwaysNew } from "../../model/kuberay/impact.js";
+import { builtInSchemas, isRayKind, type RayResource } from "../../model/kuberay/schema/kinds.js";
+import { has, known } from "../../model/kubernetes/unknown.js";
+import { isSameObject, type TargetResource } from "./pairing.js";
+import type { Sides } from "./sides.js";
+
+function admitted({ value }: TargetResource, kuberay: Version): RayResource | undefined {
+  const admission = admit(value, kuberay, builtInSchemas(kuberay));
+  return admission.type === "ray" ? admission.resource : undefined;
+}
+
+/** What applying a change does to one resource: it is on one side, or on both. Undefined where it stays the same. */
+export function impactOf(
+  base: TargetResource | undefined,
+  head: TargetResource | undefined,
+  sides: Sides,
+): Impact | undefined {
+  const subject = head ?? base;
+  if (!subject || !isRayKind(subject.name.kind) || isDeepStrictEqual(base?.value, head?.value)) return undefined;
+  const file = subject.target.root;
+  const { version, featureGates } = environmentOf(sides.factsFor(file).after).kuberay;
+  const [before, after] = [base && admitted(base, version), head && admitted(head, version)];
+  const footprint = (resource: RayResource | undefined): Footprint => (resource ? footprintOf(resource) : {});
+  const [from, to] = [base && { before: footprint(before) }, head && { after: footprint(after) }];
+  const impact = { resource: subject.name, file, ...from, ...to };
+  if (!base || !head) return { ...impact, effect: head ? "created" : "deleted" };
+  // With `generateName`, the objects of earlier applies stay as they are.
+  if (after && known(() => !has(after.metadata, "name")))
+    return { resource: head.name, file, ...to, effect: "created" };
+  if (!isSameObject(base.name, head.name) || (after && known(() => isAlwaysNew(after)))) {
+    const { name, namespace } = base.name;
+    return { ...impact, effect: "replaced", replaces: namespace ? `${namespace}/${name}` : name };
+  }
+  return { ...impact, effect: before && after ? effectOfEdit(before, after, version, featureGates) : "updated" };
+}

@@ -1,0 +1,109 @@
+import { type CrdFiles, type Facts, factsFor, type FactsOfChange, mergeFacts } from "../../config/facts.js";
+import { DROPPED_GLOB, type Enforcement, Settings, type SettingsFile } from "../../config/settings.js";
+import { getOrCreate } from "../../data/collections.js";
+import type { Pin } from "../../data/pin.js";
+import { isExclusion, matcher } from "../../repo/globs.js";
+import type { Snapshot } from "../../repo/snapshot.js";
+import { isYamlFile } from "../../repo/traits.js";
+import { Tree } from "../../repo/tree.js";
+import { findPins } from "../../sources/pins/index.js";
+import type { SourceDiagnostic } from "../../sources/source.js";
+import { type GivenSettings, readSettings } from "../read-settings.js";
+import { OwnCrds } from "../run/own-crds.js";
+
+export interface Snapshots {
+  head: Snapshot;
+  /** The tree before the change: the merge base. */
+  base?: Snapshot;
+  /** The base branch's current tip, where it has moved on from `base`. */
+  tip?: Snapshot;
+}
+
+/** The trees of one review. A change cannot set its own policy: that comes from the tip. */
+export class Sides {
+  private readonly facts = new Map<string, FactsOfChange>();
+  readonly crds: OwnCrds;
+
+  private constructor(
+    readonly head: Side,
+    readonly base: Side | undefined,
+    /** Without a base, the head. */
+    readonly tip: Side,
+  ) {
+    this.crds = new OwnCrds([head, tip, base].flatMap((side) => side?.tree ?? []));
+  }
+
+  static async open(input: Snapshots & GivenSettings): Promise<Sides> {
+    const open = async (snapshot: Snapshot | undefined): Promise<Side | undefined> =>
+      snapshot && Side.open(snapshot, input);
+    const [head, base, tip] = await Promise.all([Side.open(input.head, input), open(input.base), open(input.tip)]);
+    return new Sides(head, base, tip ?? base ?? head);
+  }
+
+  enforcementFor(root: string): Enforcement {
+    return this.tip.settings.enforcementFor(root);
+  }
+
+  isIgnored(root: string): boolean {
+    return this.enforcementFor(root).isIgnored(root);
+  }
+
+  factsFor(root: string): FactsOfChange {
+    return getOrCreate(this.facts, root, () => {
+      const own = this.head.factsFor(root);
+      return this.base
+        ? mergeFacts(this.tip.factsFor(root), this.base.factsFor(root), own)
+        : { before: own, after: own, changed: [] };
+    });
+  }
+}
+
+/** One of the trees of a review, with what it says about settings and versions. */
+export class Side {
+  private readonly namedCrds = new Map<string, CrdFiles>();
+
+  private constructor(
+    readonly tree: Tree,
+    readonly settings: Settings,
+    readonly settingsDiagnostics: SourceDiagnostic[],
+    private readonly pins: Pin[],
+  ) {}
+
+  static async open(snapshot: Snapshot, given: GivenSettings): Promise<Side> {
+    const tree = new Tree(snapshot);
+    const [{ files, diagnostics }, pins]: [{ files: SettingsFile[]; diagnostics: SourceDiagnostic[] }, Pin[]] =
+      await Promise.all([readSettings(tree, given), findPins(tree)]);
+    const settings = new Settings(files);
+    const { isIgnored } = settings.enforcementFor("");
+    return new Side(
+      tree,
+      settings,
+      diagnostics,
+      pins.filter(({ place }) => !isIgnored(place.file)),
+    );
+  }
+
+  factsFor(root: string): Facts {
+    return factsFor(root, this.settings, this.pins, (globs) => this.crdFiles(globs));
+  }
+
+  /** A folder stands for the YAML and JSON files in it. */
+  crdFiles(globs: readonly string[]): CrdFiles {
+    return getOrCreate(this.namedCrds, globs.join("\n"), () => {
+      const excluded = globs.filter(isExclusion);
+      const matches = globs.flatMap((glob, index) => {
+        if (glob === DROPPED_GLOB || excluded.includes(glob)) return [];
+        const isMatch = matcher([glob, ...excluded]);
+        return {
+          glob,
+          index,
+          paths: this.tree.under("").filter((path) => (isYamlFile(path) || path === glob) && isMatch(path)),
+        };
+      });
+      const hashes = matches
+        .flatMap(({ paths }) => paths)
+        .map((path) => [path, this.tree.snapshot.files.get(path) ?? ""] as const);
+      return { matches, hashes: Object.fromEntries(hashes) };
+    });
+  }
+}

@@ -1,0 +1,63 @@
+import type { Facts } from "../../config/facts.js";
+import type { Enforcement } from "../../config/settings.js";
+import { environmentOf } from "../../config/versions.js";
+import { groupBy, uniqueBy } from "../../data/collections.js";
+import { formatPath, stringAt, type ValueMap } from "../../data/value.js";
+import type { ApplyMode, Delivery, Environment } from "../../model/environment.js";
+import { builtInSchemas } from "../../model/kuberay/schema/kinds.js";
+import type { OwnSchemas } from "../../model/kuberay/schema/own.js";
+import { RULES } from "../../rules/index.js";
+import { type Diagnostic, runRules } from "./run-rules.js";
+import { isError, withUncertainty } from "./uncertain-versions.js";
+
+/** Everything beside the object that decides its findings. */
+export interface Setup {
+  facts: Facts;
+  rules: Enforcement["rules"];
+  delivery?: Delivery;
+  /** The team's own CRDs. */
+  ownSchemas?: OwnSchemas;
+}
+
+export function applyModeOf(
+  { facts, delivery }: Pick<Setup, "facts" | "delivery">,
+  object?: ValueMap,
+): ApplyMode | undefined {
+  const ownOptions =
+    delivery?.tool === "Flux"
+      ? undefined
+      : stringAt(object, ["metadata", "annotations", "argocd.argoproj.io/sync-options"]);
+  if (ownOptions?.includes("ServerSideApply=false")) return "client-side";
+  if (ownOptions?.includes("ServerSideApply=true") || delivery?.apply === "server-side") return "server-side";
+  return facts.apply?.value ?? delivery?.apply;
+}
+
+/** The findings on one object under the versions in force, with the settings' severities and one error to a field. */
+export function checkResource(
+  object: ValueMap,
+  { facts, rules, delivery, ownSchemas }: Setup,
+  before?: ValueMap,
+): Diagnostic[] {
+  const inForce: Environment = { delivery, apply: applyModeOf({ facts, delivery }, object), ...environmentOf(facts) };
+  // The team's CRDs say which fields a release has, however new it is.
+  if (ownSchemas?.decides(stringAt(object, ["kind"]) ?? "")) inForce.kuberay.newerThanKnown = false;
+  const isOn = ({ rule }: Diagnostic): boolean =>
+    (rules[rule] ?? (RULES.get(rule)?.offByDefault ? "off" : "on")) !== "off";
+  const diagnostics = withUncertainty(facts, inForce, (environment) =>
+    runRules({
+      object,
+      before,
+      environment,
+      schemas: ownSchemas?.lookup(environment.kuberay.version) ?? builtInSchemas(environment.kuberay.version),
+    }).filter(isOn),
+  );
+  return [...groupBy(diagnostics, ({ path }) => formatPath(path)).values()]
+    .flatMap((onField) => {
+      const error = onField.find(isError);
+      return uniqueBy(error ? onField.filter(({ rule }) => rule === error.rule) : onField, ({ message }) => message);
+    })
+    .map((diagnostic) => {
+      const chosen = rules[diagnostic.rule];
+      return chosen && chosen !== "off" ? { ...diagnostic, severity: chosen } : diagnostic;
+    });
+}

@@ -1,0 +1,160 @@
+import { isDeepStrictEqual } from "node:util";
+import type { FactsOfChange } from "../../config/facts.js";
+import type { Enforcement } from "../../config/settings.js";
+import { getOrCreate } from "../../data/collections.js";
+import { placeOnly } from "../../data/place.js";
+import type { Tree } from "../../repo/tree.js";
+import type { Loaded, Target } from "../../sources/source.js";
+import { causeOf } from "../compare/cause.js";
+import { isSameObject, nameOf, type TargetResource } from "../compare/pairing.js";
+import { addFixes } from "../fix/fixes.js";
+import { FixVerifier } from "../fix/verify-fix.js";
+import { isSilenced } from "../suppress/inline-ignores.js";
+import { checkResource, type Setup } from "./check-resource.js";
+import { type Identity, type LocatedDiagnostic, newAmong } from "./diagnostic.js";
+import { locate } from "./locate.js";
+import type { Diagnostic } from "./run-rules.js";
+import { diagnosticsOf, resolveSeverities } from "./source-diagnostics.js";
+
+/** One head deployment, with all that is needed to find and classify its findings. */
+export interface Inspection {
+  tree: Tree;
+  target: Target;
+  loaded: Loaded;
+  /** What the deployment gave before the change, and the setup that this is judged under. */
+  earlier?: { loaded: Loaded; setup: Setup };
+  /** Each resource that is checked, with the one that it was. */
+  resources: { head: TargetResource; base?: { resource: TargetResource; setup: Setup; tree: Tree } }[];
+  enforcement: Enforcement;
+  facts: FactsOfChange;
+  setups: { before: Setup; after: Setup; alsoUnder?: Setup };
+}
+
+const UNDER_OLD_FACTS =
+  "This holds under the cluster's facts before this change; if they really have changed, merge that part first.";
+
+/** The findings under the new facts, and the errors that only the old ones give. */
+function underBoth<Item extends Identity & { message: string }>(
+  { before, after, alsoUnder }: Inspection["setups"],
+  find: (setup: Setup) => Item[],
+): Item[] {
+  const found = find(after);
+  if (!alsoUnder) return found;
+  const errorsUnder = (setup: Setup): Item[] => find(setup).filter(({ severity }) => severity === "error");
+  let oldErrors = [...newAmong(errorsUnder(alsoUnder), found)];
+  // New CRDs come with a new operator: the old ones have no say on what upstream's of that version accept.
+  if (alsoUnder.ownSchemas && !isDeepStrictEqual(alsoUnder.facts.kuberay?.value, before.facts.kuberay?.value)) {
+    const upstream = new Set(errorsUnder({ ...alsoUnder, ownSchemas: undefined }).map(({ field }) => field));
+    oldErrors = oldErrors.filter(({ field }) => upstream.has(field));
+  }
+  const superseded = new Set(oldErrors.map(({ field }) => field));
+  return [
+    ...found.filter(({ field, severity }) => severity === "error" || !superseded.has(field)),
+    ...oldErrors.map((item) => ({ ...item, message: `${item.message} ${UNDER_OLD_FACTS}` })),
+  ];
+}
+
+const PATCHED = "It is only a warning because its deployer's own patches are not applied here, and may cure it.";
+
+function allowingForPatches(diagnostics: Diagnostic[], mayBePatched: boolean | undefined): Diagnostic[] {
+  return diagnostics.map((diagnostic) =>
+    mayBePatched && diagnostic.severity === "error"
+      ? { ...diagnostic, severity: "warning", message: `${diagnostic.message} ${PATCHED}` }
+      : diagnostic,
+  );
+}
+
+function checkTargetResource(
+  { value, name, mayBePatched }: TargetResource,
+  base: TargetResource | undefined,
+  setups: Inspection["setups"],
+): Diagnostic[] {
+  const isEdit = base && isSameObject(base.name, name) && !isDeepStrictEqual(base.value, value);
+  const diagnostics = underBoth(setups, (setup) => checkResource(value, setup, isEdit ? base.value : undefined));
+  // A change cannot excuse its own errors by adding the first patch.
+  return allowingForPatches(diagnostics, mayBePatched && (!base || base.mayBePatched));
+}
+
+function verifierOf({ tree, target, loaded, resources, setups }: Inspection): FixVerifier {
+  const bases = new Map(resources.map(({ head, base }) => [head.value, base?.resource]));
+  // A fix seldom touches more than one of a file's resources, so the others keep their verdicts.
+  const unfixed = new Map<number, Diagnostic[]>();
+  const findingsOf = (reloaded: Loaded): Identity[] => [
+    ...underBoth(setups, (setup) => resolveSeverities(diagnosticsOf(reloaded), setup)),
+    ...reloaded.resources.flatMap((resource, index) => {
+      const original = loaded.resources[index]?.value;
+      const find = (): Diagnostic[] =>
+        checkTargetResource(
+          { ...resource, target, name: nameOf(resource.value) },
+          original && bases.get(original),
+          setups,
+        );
+      return isDeepStrictEqual(original, resource.value) ? getOrCreate(unfixed, index, find) : find();
+    }),
+  ];
+  return new FixVerifier(tree, target, loaded, findingsOf);
+}
+
+/** Marks what is new, and what of that only the changed facts bring about. */
+function classify(
+  findings: readonly LocatedDiagnostic[],
+  old: readonly Identity[],
+  facts: FactsOfChange,
+  underOldFacts: () => Identity[],
+): void {
+  const introduced = newAmong(findings, old);
+  const byFacts = facts.changed.length > 0 ? newAmong([...introduced], underOldFacts()) : undefined;
+  for (const finding of findings) {
+    finding.introduced = introduced.has(finding);
+    if (byFacts?.has(finding)) finding.cause = causeOf(facts, finding.rule);
+  }
+}
+
+/** Points the findings that only a new apply mode brings about at the line that sets it. */
+function relateApplyMode(
+  findings: readonly LocatedDiagnostic[],
+  { value }: TargetResource,
+  setup: Setup,
+  { delivery }: Setup,
+): void {
+  if (!setup.delivery || setup.delivery.apply === delivery?.apply) return;
+  const place = { ...placeOnly(setup.delivery.place), message: "This sets how it is applied" };
+  for (const finding of newAmong(findings, checkResource(value, { ...setup, delivery })))
+    if (finding.introduced && finding.rule.startsWith("schema/")) finding.related.unshift(place);
+}
+
+async function inspectSource(inspection: Inspection, verifier: FixVerifier): Promise<LocatedDiagnostic[]> {
+  const { tree, loaded, earlier, enforcement, facts, setups } = inspection;
+  const under = (setup: Setup): LocatedDiagnostic[] => resolveSeverities(diagnosticsOf(loaded, earlier?.loaded), setup);
+  const findings = underBoth(setups, under);
+  classify(findings, earlier ? resolveSeverities(diagnosticsOf(earlier.loaded), earlier.setup) : [], facts, () =>
+    under(setups.before),
+  );
+  const kept: LocatedDiagnostic[] = [];
+  for (const finding of findings) {
+    if (enforcement.inlineIgnores && (await isSilenced(tree, finding.rule, [finding.place]))) continue;
+    const isResolved = finding.fix && !verifier.isSpent && (await verifier.resolves([finding], finding.fix));
+    kept.push({ ...finding, fix: isResolved ? finding.fix : undefined });
+  }
+  return kept;
+}
+
+/** A deployment's findings: located, not silenced, compared with the base, and with their fixes verified. */
+export async function inspect(inspection: Inspection): Promise<LocatedDiagnostic[]> {
+  const { tree, enforcement, facts, setups } = inspection;
+  const verifier = verifierOf(inspection);
+  const findings = await inspectSource(inspection, verifier);
+  for (const { head, base } of inspection.resources) {
+    const found = await locate(head, checkTargetResource(head, base?.resource, setups), tree, enforcement);
+    if (found.length === 0) continue;
+    const earlier = base
+      ? allowingForPatches(checkResource(base.resource.value, base.setup), base.resource.mayBePatched)
+      : [];
+    const old = base ? await locate(base.resource, earlier, base.tree, enforcement) : [];
+    classify(found, old, facts, () => checkResource(head.value, setups.before, base?.resource.value));
+    if (base) relateApplyMode(found, head, setups.after, base.setup);
+    await addFixes(found, head.origin, verifier);
+    for (const finding of found) findings.push(finding);
+  }
+  return findings;
+}

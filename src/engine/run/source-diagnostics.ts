@@ -1,0 +1,39 @@
+import { RULES } from "../../rules/index.js";
+import type { Loaded, SourceDiagnostic, Unchecked } from "../../sources/source.js";
+import { applyModeOf, type Setup } from "./check-resource.js";
+import type { LocatedDiagnostic } from "./diagnostic.js";
+
+function uncheckedDiagnostic({ place, reason, fault }: Unchecked, wasChecked: boolean): SourceDiagnostic {
+  const diagnostic = { place, subject: "", message: `Not checked: ${reason}.` };
+  if (fault) return { ...diagnostic, ...fault };
+  if (!wasChecked) return { ...diagnostic, rule: "source/not-checked", subject: reason };
+  return {
+    ...diagnostic,
+    rule: "source/coverage-lost",
+    subject: reason,
+    message: `${diagnostic.message} It was checked before this change, so faults in it would now go unseen.`,
+  };
+}
+
+export function resolveSeverities(diagnostics: readonly SourceDiagnostic[], setup: Setup): LocatedDiagnostic[] {
+  const apply = applyModeOf(setup);
+  return diagnostics.flatMap(
+    ({ rule, severity: own, onlyServerSide, subject, offending = "", related = [], ...rest }) => {
+      if (onlyServerSide && apply === "client-side") return [];
+      const severity =
+        setup.rules[rule] ?? (onlyServerSide && apply ? "error" : own) ?? RULES.get(rule)?.severity ?? "error";
+      return severity === "off"
+        ? []
+        : [{ ...rest, rule, severity, field: subject, offending, related, introduced: true }];
+    },
+  );
+}
+
+/** A source's own findings. Coverage is lost where resources that the base showed gave way to something unchecked. */
+export function diagnosticsOf(loaded: Loaded, earlier?: Loaded): SourceDiagnostic[] {
+  const wasChecked =
+    earlier !== undefined &&
+    earlier.resources.length > loaded.resources.length &&
+    earlier.unchecked.length < loaded.unchecked.length;
+  return [...loaded.unchecked.map((unchecked) => uncheckedDiagnostic(unchecked, wasChecked)), ...loaded.diagnostics];
+}

@@ -1,0 +1,84 @@
+import {
+  childOf,
+  formatPath,
+  isMap,
+  type Path,
+  stringAt,
+  type Value,
+  valueAt,
+  type ValueMap,
+} from "../../data/value.js";
+import { Version } from "../formats/version.js";
+import type { ObjectMeta, PodSpec } from "../kubernetes/generated/kubernetes-types.js";
+import { intendedPath } from "../kubernetes/schema/intent.js";
+import { kubernetesSchema } from "../kubernetes/schema/kubernetes.js";
+import { type Schema, schemaAt } from "../kubernetes/schema/schema.js";
+import { type Fault, validate } from "../kubernetes/schema/validate.js";
+import { hide, known } from "../kubernetes/unknown.js";
+import { RELEASES } from "../releases.js";
+import { builtInSchemas, type RayResource, resourceSchema, type SchemaLookup } from "./schema/kinds.js";
+
+export interface BarePod {
+  metadata: ObjectMeta;
+  spec: PodSpec;
+}
+
+/** What the API server makes of an object. */
+export type Admission =
+  | { type: "ray"; resource: RayResource; schema: Schema; faults: Fault[] }
+  | { type: "pod"; pod: BarePod }
+  | { type: "not-served" };
+
+/** Past this many, a file is not a manifest with slips in it. */
+const MAX_EXPLAINED_FIELDS = 200;
+
+/** The KubeRay releases, oldest first, that have a field. */
+export function releasesWithField(kind: string, apiVersion: string, path: Path): string[] {
+  return RELEASES.kuberay.known.filter((release) =>
+    schemaAt(builtInSchemas(Version.of(release))(kind, apiVersion), path),
+  );
+}
+
+/** Hides the field that was meant, so that no rule reports it as absent or judges its default. */
+function hideMeant(copy: ValueMap, object: ValueMap, meant: Path): void {
+  known(() => {
+    let owner: Value = copy;
+    for (const [depth, key] of meant.entries()) {
+      const next: Value | undefined = childOf(owner, key);
+      const isDefault = valueAt(object, meant.slice(0, depth + 1)) === undefined;
+      if (next === undefined || isDefault) return isMap(owner) ? hide(owner, key) : undefined;
+      owner = next;
+    }
+  });
+}
+
+export function admit(object: ValueMap, kuberay: Version, schemas: SchemaLookup): Admission {
+  const kind = stringAt(object, ["kind"]) ?? "";
+  if (kind === "Pod")
+    return {
+      type: "pod",
+      pod: validate(object, resourceSchema(kubernetesSchema("PodSpec", kuberay), kuberay)).copy as unknown as BarePod,
+    };
+  // A missing or unknown `apiVersion` is read as the usual one.
+  const apiVersion = stringAt(object, ["apiVersion"]) ?? "ray.io/v1";
+  const schema = schemas(kind, apiVersion);
+  if (!schema) return { type: "not-served" };
+
+  const { copy, faults } = validate(object, schema);
+  const meantPaths = new Set<string>();
+  for (const fault of faults.filter(({ type }) => type === "unknown-field").slice(0, MAX_EXPLAINED_FIELDS)) {
+    if (fault.type !== "unknown-field" || releasesWithField(kind, "ray.io/v1", fault.path).length > 0) continue;
+    fault.meant = intendedPath(object, schema, fault.path);
+    if (!fault.meant) continue;
+    hideMeant(copy, object, fault.meant);
+    for (const depth of fault.meant.keys()) meantPaths.add(formatPath(fault.meant.slice(0, depth + 1)));
+  }
+  const isExplained = ({ type, path }: Fault): boolean =>
+    (type === "missing-field" || type === "null-field") && meantPaths.has(formatPath(path));
+  return {
+    type: "ray",
+    resource: copy as unknown as RayResource,
+    schema,
+    faults: faults.filter((fault) => !isExplained(fault)),
+  };
+}

@@ -1,0 +1,87 @@
+// The Services that the operator builds from a resource.
+import type { Environment } from "../environment.js";
+import type { Version } from "../formats/version.js";
+import type { ContainerPort, Service, ServicePort } from "../kubernetes/generated/kubernetes-types.js";
+import { isGateOn } from "./gates.js";
+import { METRICS_PORT } from "./pod-additions.js";
+import type { HeadGroupSpec } from "./schema/cluster-spec.js";
+import type { ServiceSpec } from "./schema/service-spec.js";
+import { rayContainerOf } from "./views.js";
+
+/** A port that the operator gives a Service. It is always TCP. */
+export interface GeneratedPort {
+  name: string;
+  port: number;
+  /** The port of the head's Ray container that it stands for. Undefined for one of the operator's defaults. */
+  source?: ContainerPort;
+}
+
+export interface BuiltService {
+  role: "head" | "serve";
+  head: HeadGroupSpec;
+  /** `headService` or `serveService`, which the operator starts from. */
+  template?: Service;
+}
+
+function defaultPorts(kuberay: Version): GeneratedPort[] {
+  return [
+    { name: "client", port: 10001 },
+    { name: kuberay.atLeast("1.3") ? "gcs-server" : "redis", port: 6379 },
+    { name: "dashboard", port: 8265 },
+    { name: "serve", port: 8000 },
+  ];
+}
+
+/** The ports that the operator adds to the head Service. Of several container ports with one name, the last counts. */
+export function generatedHeadPorts(head: HeadGroupSpec, kuberay: Version): GeneratedPort[] {
+  const own = (rayContainerOf(head)?.ports ?? []).map((source): GeneratedPort => ({
+    name: source.name || `${source.containerPort}-port`,
+    port: source.containerPort,
+    source,
+  }));
+  const ports: GeneratedPort[] = [METRICS_PORT, ...(own.length > 0 ? own : defaultPorts(kuberay))];
+  return [...new Map(ports.map((port) => [port.name, port])).values()];
+}
+
+/** An incremental upgrade makes a serve Service for each cluster, and ignores `serveService`. */
+export function serveTemplateOf(
+  spec: ServiceSpec,
+  { version, featureGates }: Environment["kuberay"],
+): Service | undefined {
+  const isIncremental =
+    spec.upgradeStrategy?.type === "NewClusterWithIncrementalUpgrade" &&
+    isGateOn("RayServiceIncrementalUpgrade", version, featureGates);
+  return isIncremental ? undefined : spec.serveService;
+}
+
+export function typeOf({ template, head }: BuiltService): string {
+  return template?.spec?.type || head.serviceType || "ClusterIP";
+}
+
+export interface BuiltPorts {
+  generated: GeneratedPort[];
+  /** The template's ports that reach the Service. */
+  kept: ServicePort[];
+  /** Whether the operator copies only the name and number of those. */
+  isStripped: boolean;
+}
+
+export function portsOf({ role, head, template }: BuiltService, kuberay: Version): BuiltPorts {
+  const generated = generatedHeadPorts(head, kuberay);
+  const written = template?.spec?.ports ?? [];
+  if (role === "head") return { generated, kept: written, isStripped: false };
+
+  if (kuberay.before("1.6")) {
+    const serving = generated.filter(({ name }) => name === "serve");
+    const kept = serving.length > 0 ? [] : written.filter(({ name }) => name === "serve").slice(0, 1);
+    return { generated: serving, kept, isStripped: true };
+  }
+  const serving = generated.filter(({ name }) => name === "serve" || name.startsWith("serve-"));
+  if (serving.length === 0) return { generated: [], kept: written, isStripped: false };
+  const byName = new Map(written.map((port) => [port.name, port]));
+  return {
+    generated: serving.filter(({ name }) => !byName.has(name)),
+    kept: serving.flatMap(({ name }) => byName.get(name) ?? []),
+    isStripped: false,
+  };
+}

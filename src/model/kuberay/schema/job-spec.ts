@@ -1,0 +1,92 @@
+import {
+  decimal,
+  flag,
+  int32,
+  limited,
+  list,
+  object,
+  oneOf,
+  text,
+  textMap,
+  type TypeOf,
+} from "../../kubernetes/schema/model.js";
+import { clusterSpec, managedBy, podTemplate } from "./cluster-spec.js";
+
+const deletionPolicy = oneOf("DeleteCluster", "DeleteWorkers", "DeleteSelf", "DeleteNone");
+
+const deletionCondition = object(
+  {
+    jobStatus: [oneOf("SUCCEEDED", "FAILED"), { required: { until: "1.6" } }],
+    jobDeploymentStatus: [oneOf("Failed"), { since: "1.6" }],
+    ttlSeconds: [limited(int32, { minimum: 0 }), { default: 0 }],
+  },
+  [
+    {
+      since: "1.6",
+      holds: (value) => !("jobStatus" in value && "jobDeploymentStatus" in value),
+      demand: "takes `jobStatus` or `jobDeploymentStatus`, not both",
+    },
+    {
+      since: "1.6",
+      holds: (value) => "jobStatus" in value || "jobDeploymentStatus" in value,
+      demand: "needs `jobStatus` or `jobDeploymentStatus`",
+    },
+  ],
+);
+
+const deletionRule = object({
+  condition: [deletionCondition, { required: true }],
+  policy: [deletionPolicy, { required: true }],
+});
+
+const deletionStrategy = object(
+  {
+    deletionRules: limited(list(deletionRule), { minItems: 1 }),
+    onFailure: object({ policy: deletionPolicy }),
+    onSuccess: object({ policy: deletionPolicy }),
+  },
+  [
+    {
+      holds: (value) => !(("onSuccess" in value || "onFailure" in value) && "deletionRules" in value),
+      demand: "takes `deletionRules` or the pair `onSuccess` and `onFailure`, not both",
+    },
+    {
+      holds: (value) => ("onSuccess" in value && "onFailure" in value) || "deletionRules" in value,
+      demand: "needs `deletionRules`, or both `onSuccess` and `onFailure`",
+    },
+  ],
+);
+
+export const jobSpec = object({
+  entrypoint: [text, { required: { until: "1.2.2" } }],
+  entrypointNumCpus: decimal,
+  entrypointNumGpus: decimal,
+  entrypointResources: text,
+  jobId: text,
+  metadata: textMap,
+  runtimeEnvYAML: text,
+  rayClusterSpec: clusterSpec,
+  clusterSelector: textMap,
+  submitterPodTemplate: podTemplate,
+  shutdownAfterJobFinishes: flag,
+  suspend: flag,
+  ttlSecondsAfterFinished: [int32, { default: 0 }],
+  activeDeadlineSeconds: [int32, { v1Only: true }],
+  submissionMode: [text, { v1Only: true, default: "K8sJobMode" }],
+  backoffLimit: [int32, { since: "1.2", default: 0 }],
+  submitterConfig: [object({ backoffLimit: int32 }), { since: "1.2" }],
+  managedBy: [managedBy, { since: "1.3" }],
+  deletionPolicy: [deletionPolicy, { since: "1.3", until: "1.5" }],
+  deletionStrategy: [deletionStrategy, { since: "1.5" }],
+  preRunningDeadlineSeconds: [limited(int32, { minimum: 1 }), { since: "1.6" }],
+});
+
+export const cronJobSpec = object({
+  jobTemplate: [jobSpec, { required: true }],
+  schedule: [text, { required: true }],
+  suspend: flag,
+  timeZone: [limited(text, { minLength: 1 }), { since: "1.7" }],
+});
+
+export type JobSpec = TypeOf<typeof jobSpec>;
+export type CronJobSpec = TypeOf<typeof cronJobSpec>;

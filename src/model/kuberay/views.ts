@@ -1,0 +1,133 @@
+// One view of the cluster, groups and pods in a resource, whatever its kind.
+import type { View } from "../derived.js";
+import type { Environment } from "../environment.js";
+import type { Container, ObjectMeta, PodSpec, PodTemplateSpec } from "../kubernetes/generated/kubernetes-types.js";
+import { each, known } from "../kubernetes/unknown.js";
+import type { ClusterSpec, HeadGroupSpec, WorkerGroupSpec } from "./schema/cluster-spec.js";
+import type { JobSpec } from "./schema/job-spec.js";
+import type { RayResource } from "./schema/kinds.js";
+
+/** A resource, with the cluster that it is applied to. */
+export interface ResourceView extends Environment, View {
+  resource: RayResource;
+  /** A RayJob's spec, or a RayCronJob's template. */
+  job?: JobSpec;
+  cluster?: Cluster;
+}
+
+export interface Cluster {
+  resource: RayResource;
+  /** The operator that builds its pods. */
+  kuberay: Environment["kuberay"];
+  spec: ClusterSpec;
+  /** Undefined where `headGroupSpec` is unknown. */
+  head?: HeadGroup;
+  /** The groups that are known. Read `spec.workerGroupSpecs` to reason about all of them. */
+  workers: WorkerGroup[];
+  groups: Group[];
+}
+
+interface GroupOf<Role, Spec> extends View {
+  role: Role;
+  spec: Spec;
+  cluster: Cluster;
+}
+
+export type HeadGroup = GroupOf<"head", HeadGroupSpec>;
+export type WorkerGroup = GroupOf<"worker", WorkerGroupSpec>;
+export type Group = HeadGroup | WorkerGroup;
+
+export interface Pod extends View {
+  role: "head" | "worker" | "submitter";
+  /** Undefined for a job's submitter. */
+  group?: Group;
+  template: PodTemplateSpec;
+  spec: PodSpec;
+}
+
+export interface PodContainer {
+  /** `main` is the first of `containers`: the one that runs Ray, or submits the job. */
+  role: "main" | "sidecar" | "init";
+  spec: Container;
+  pod: Pod;
+}
+
+export interface Views extends Pick<ResourceView, "job" | "cluster"> {
+  /** The templates that pods are made from. A job that selects an existing cluster makes none from its own. */
+  pods: Pod[];
+  containers: PodContainer[];
+}
+
+export function jobOf(resource: RayResource): JobSpec | undefined {
+  return resource.kind === "RayJob"
+    ? resource.spec
+    : resource.kind === "RayCronJob"
+      ? resource.spec.jobTemplate
+      : undefined;
+}
+
+export function clusterSpecOf(resource: RayResource): ClusterSpec | undefined {
+  return resource.kind === "RayCluster"
+    ? resource.spec
+    : resource.kind === "RayService"
+      ? resource.spec.rayClusterConfig
+      : jobOf(resource)?.rayClusterSpec;
+}
+
+export function hasSelector(job: JobSpec | undefined): boolean {
+  return Object.keys(job?.clusterSelector ?? {}).length > 0;
+}
+
+export function rayContainerOf(group: HeadGroupSpec | WorkerGroupSpec): Container | undefined {
+  return group.template.spec?.containers[0];
+}
+
+export function labelOf(holder: { metadata?: ObjectMeta }, key: string): string | undefined {
+  return holder.metadata?.labels?.[key];
+}
+
+export function annotationOf(holder: { metadata?: ObjectMeta }, key: string): string | undefined {
+  return holder.metadata?.annotations?.[key];
+}
+
+/** Whether the operator is told to leave the Ray container's command as it is. */
+export function isOverwritten({ spec, cluster: { resource } }: Group): boolean {
+  // A cron job passes no annotations to its jobs.
+  const holders = resource.kind === "RayCronJob" ? [spec.template] : [spec.template, resource];
+  return holders.some((holder) => annotationOf(holder, "ray.io/overwrite-container-cmd")?.toLowerCase() === "true");
+}
+
+function clusterView(resource: RayResource, spec: ClusterSpec, kuberay: Environment["kuberay"]): Cluster {
+  const cluster: Cluster = { resource, kuberay, spec, workers: [], groups: [] };
+  cluster.head = known((): HeadGroup => ({ role: "head", spec: spec.headGroupSpec, cluster, derived: new Map() }));
+  each(
+    known(() => spec.workerGroupSpecs),
+    (group) => cluster.workers.push({ role: "worker", spec: group, cluster, derived: new Map() }),
+  );
+  cluster.groups = cluster.head ? [cluster.head, ...cluster.workers] : [...cluster.workers];
+  return cluster;
+}
+
+export function viewsOf(resource: RayResource, kuberay: Environment["kuberay"]): Views {
+  const job = known(() => jobOf(resource));
+  const spec = known(() => clusterSpecOf(resource));
+  const views: Views = { job, cluster: spec && clusterView(resource, spec, kuberay), pods: [], containers: [] };
+
+  const addPod = (role: Pod["role"], template: PodTemplateSpec | undefined, group?: Group): void => {
+    if (!template?.spec) return;
+    const pod: Pod = { role, group, template, spec: template.spec, derived: new Map() };
+    views.pods.push(pod);
+    each(
+      known(() => pod.spec.containers),
+      (container, index) => views.containers.push({ role: index === 0 ? "main" : "sidecar", spec: container, pod }),
+    );
+    each(
+      known(() => pod.spec.initContainers),
+      (container) => views.containers.push({ role: "init", spec: container, pod }),
+    );
+  };
+  if (!known(() => hasSelector(job)))
+    each(views.cluster?.groups, (group) => addPod(group.role, group.spec.template, group));
+  known(() => addPod("submitter", job?.submitterPodTemplate));
+  return views;
+}

@@ -1,0 +1,45 @@
+import type { Scalar, Value } from "../../../data/value.js";
+
+export type Pattern = Pick<RegExp, "source" | "test">;
+
+/** A CRD's CEL condition, most often across the fields of one object. */
+export interface Condition<Subject = Value> {
+  holds(value: Subject): boolean;
+  /** A clause that completes "The field …". */
+  demand: string;
+}
+
+/** A CRD's structural schema, reduced to what decides whether a value is accepted. */
+export interface Schema {
+  type: "object" | "array" | "string" | "integer" | "number" | "boolean" | "int-or-string" | "quantity" | "any";
+  fields?: ReadonlyMap<string, Schema>;
+  required?: readonly string[];
+  /** For a map: the schema of every value whose key is not in `fields`. */
+  values?: Schema;
+  items?: Schema;
+  /** The keys that tell list items apart. Empty for a set of scalars. */
+  uniqueBy?: readonly string[];
+  default?: Scalar;
+  nullable?: boolean;
+  enum?: readonly Scalar[];
+  format?: string;
+  pattern?: Pattern;
+  minimum?: number;
+  maximum?: number;
+  minLength?: number;
+  maxLength?: number;
+  minItems?: number;
+  maxItems?: number;
+  conditions?: readonly Condition[];
+  /** An update may not change the value. */
+  immutable?: boolean;
+  /** On the root of a team's own CRD: the built-in schema, whose types the rules rely on. */
+  readAs?: Schema;
+}
+
+export function schemaAt(schema: Schema | undefined, path: readonly (string | number)[]): Schema | undefined {
+  return path.reduce(
+    (node, key) => (typeof key === "number" ? node?.items : (node?.fields?.get(key) ?? node?.values)),
+    schema,
+  );
+}

@@ -1,0 +1,71 @@
+// What an image's name tells of the Ray inside it. Only the Ray project's own tags follow a scheme: the `2.1.0` of a
+// custom image may be the team's own release number.
+import { memoized } from "../../data/collections.js";
+import { Version } from "../formats/version.js";
+import { type Cluster, type Group, rayContainerOf } from "../kuberay/views.js";
+import { known } from "../kubernetes/unknown.js";
+
+export interface RayImage {
+  /** Without registry or tag, such as `rayproject/ray-ml`. */
+  repository: string;
+  /** Undefined for tags that move, such as `latest` and `nightly`, and where a digest decides. */
+  ray?: Version;
+  /** Such as `3.11`, where the tag names it. */
+  python?: string;
+  /** What follows the Ray version in the tag, such as `py311`, `gpu` and `aarch64`. */
+  variants: string[];
+}
+
+const LONGEST_IMAGE = 400;
+/** Docker Hub under any of its names, or a mirror of it, which keeps the repository's path. */
+const OFFICIAL = /(?:^|\/)(rayproject\/ray(?:-ml|-llm)?|anyscale\/ray(?:-ml|-llm)?)(?::([\w.-]+))?(@.*)?$/;
+const RELEASE = /^([12]\.\d{1,3}\.\d{1,3})(?:\.(?:[\da-f]{6}|deprecated))?$/;
+const VARIANT = /^(?:py3\d{1,2}|cpu|gpu|tpu|cu\d{2,4}|aarch64|slim|extra)$/;
+
+const readImage = memoized((image): RayImage | undefined => {
+  const [, repository, tag = "latest", digest] = (image.length <= LONGEST_IMAGE && OFFICIAL.exec(image)) || [];
+  if (!repository) return undefined;
+  const [first = "", ...variants] = tag.split("-");
+  // A mirror may hold the team's own builds beside the copies, under tags such as `2.46.0-patched`.
+  if (!variants.every((variant) => VARIANT.test(variant))) return undefined;
+  if (digest) return { repository, variants: [] };
+  const release = RELEASE.exec(first)?.[1];
+  const python = variants.find((variant) => variant.startsWith("py3"));
+  return {
+    repository,
+    ray: release ? Version.parse(release) : undefined,
+    python: python && `3.${python.slice("py3".length)}`,
+    variants,
+  };
+});
+
+/** Undefined for a custom image. */
+export function officialImage(image: string | undefined): Readonly<RayImage> | undefined {
+  return image ? readImage(image) : undefined;
+}
+
+/** The official image of a group's Ray container. Undefined where it is custom or unknown. */
+export function imageOf(group: Group | undefined): RayImage | undefined {
+  return group && known(() => officialImage(rayContainerOf(group.spec)?.image));
+}
+
+/** The Ray release that the cluster's images show: the head's, else a worker's, since all must run the same. */
+export function imageRayVersion(cluster: Cluster | undefined): Version | undefined {
+  for (const group of cluster?.groups ?? []) {
+    const version = imageOf(group)?.ray;
+    if (version) return version;
+  }
+  return undefined;
+}
+
+export interface ClusterRayVersion {
+  version: Version;
+  /** False where only `rayVersion` says so. That field installs nothing and is often stale, so it cannot prove an error. */
+  isCertain: boolean;
+}
+
+export function rayVersionOf(cluster: Cluster | undefined): ClusterRayVersion | undefined {
+  const shown = imageRayVersion(cluster);
+  const version = shown ?? known(() => Version.parse(cluster?.spec.rayVersion ?? ""));
+  return version && { version, isCertain: shown !== undefined };
+}

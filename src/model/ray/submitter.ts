@@ -1,0 +1,59 @@
+// Who submits a RayJob's entrypoint, and what that pod has.
+import type { Context } from "../../rules/rule.js";
+import type { JobSpec } from "../kuberay/schema/job-spec.js";
+import { hasSelector, rayContainerOf } from "../kuberay/views.js";
+import type { Container } from "../kubernetes/generated/kubernetes-types.js";
+import { has, known } from "../kubernetes/unknown.js";
+import { envNamesOf } from "./containers.js";
+
+/** The operator gives these to every submitter. */
+const SUBMITTER_ENV = ["PYTHONUNBUFFERED", "RAY_DASHBOARD_ADDRESS", "RAY_JOB_SUBMISSION_ID"];
+
+/** The operator gives these to the Ray containers only. */
+const RAY_CONTAINER_ENV = ["RAY_ADDRESS", "RAY_PORT", "RAY_CLUSTER_NAME", "RAY_NODE_TYPE_NAME"];
+
+/** The variables that a Secret in `envFrom` is likely to hold. */
+const CREDENTIAL = /(?:^|_)(?:TOKEN|KEY|KEY_ID|SECRET|PASSWORD)$/;
+
+/** The first container of a `submitterPodTemplate` that is in use. */
+export function submitterOf(job: JobSpec): Container | undefined {
+  return job.submissionMode === "K8sJobMode" ? job.submitterPodTemplate?.spec?.containers[0] : undefined;
+}
+
+/** Whether the operator writes a `ray job submit` command for the job. */
+export function isSubmittedByCommand(job: JobSpec): boolean {
+  return (
+    job.submissionMode === "SidecarMode" || (job.submissionMode === "K8sJobMode" && !submitterOf(job)?.command?.length)
+  );
+}
+
+/** Before 1.3 the operator splits the entrypoint into arguments itself, and no shell runs in the submitter. */
+export function hasSubmitterShell(job: JobSpec, { kuberay }: Context): boolean {
+  return kuberay.version.atLeast("1.3") && isSubmittedByCommand(job);
+}
+
+export function headContainerOf(job: JobSpec): Container | undefined {
+  return job.rayClusterSpec && !hasSelector(job) ? rayContainerOf(job.rayClusterSpec.headGroupSpec) : undefined;
+}
+
+/**
+ * Tells whether a variable is one that the job has on the cluster and its submitter lacks. A name that the manifest
+ * defines nowhere is more likely a placeholder, or comes from the image.
+ */
+export function clusterOnlyVariables(job: JobSpec, more: readonly string[] = []): (name: string) => boolean {
+  const submitter = submitterOf(job);
+  const mayHaveAny = Boolean(submitter?.envFrom?.length);
+  const submitters = new Set([...SUBMITTER_ENV, ...envNamesOf(submitter)]);
+  const workers = known(() =>
+    job.rayClusterSpec?.workerGroupSpecs?.flatMap((group) => [...envNamesOf(rayContainerOf(group))]),
+  );
+  const clusters = new Set([...RAY_CONTAINER_ENV, ...envNamesOf(headContainerOf(job)), ...(workers ?? []), ...more]);
+  const hasSecrets = headContainerOf(job)?.envFrom?.some((source) => has(source, "secretRef")) === true;
+  // `{name: REGION, value: $REGION}` shows that the file is a template, which fills this variable in.
+  const filledIn = new Set(
+    headContainerOf(job)?.env?.flatMap((entry) => (known(() => entry.value ?? "") === undefined ? entry.name : [])),
+  );
+  const isOnCluster = (name: string): boolean =>
+    !filledIn.has(name) && (clusters.has(name) || (hasSecrets && CREDENTIAL.test(name)));
+  return (name) => name.startsWith("RAY_RUNTIME_ENV_") || (!mayHaveAny && isOnCluster(name) && !submitters.has(name));
+}

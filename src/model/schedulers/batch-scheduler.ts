@@ -1,0 +1,51 @@
+// Which of KubeRay's batch-scheduler integrations handles a resource.
+import type { BatchScheduler, Environment } from "../environment.js";
+import { isGateOn } from "../kuberay/gates.js";
+import type { RayResource } from "../kuberay/schema/kinds.js";
+import { labelOf } from "../kuberay/views.js";
+import { has, known } from "../kubernetes/unknown.js";
+
+export const SCHEDULER_NAME_LABEL = "ray.io/scheduler-name";
+export const GANG_LABEL = "ray.io/gang-scheduling-enabled";
+
+/** The first KubeRay release with each integration, and the prefix of the labels that it reads from a resource. */
+export const INTEGRATIONS: Record<BatchScheduler, { title: string; since: string; prefix?: string }> = {
+  volcano: { title: "Volcano", since: "1.1", prefix: "volcano.sh/" },
+  yunikorn: { title: "YuniKorn", since: "1.2", prefix: "yunikorn.apache.org/" },
+  "kai-scheduler": { title: "KAI", since: "1.5", prefix: "kai.scheduler/" },
+  "scheduler-plugins": { title: "scheduler-plugins", since: "1.4" },
+};
+
+const NAMES = Object.keys(INTEGRATIONS) as BatchScheduler[];
+
+/** The integration that a label is written for. */
+export function readerOf(key: string): BatchScheduler | undefined {
+  return NAMES.find((name) => {
+    const { prefix } = INTEGRATIONS[name];
+    return prefix !== undefined && key.startsWith(prefix);
+  });
+}
+
+/** The operator's, where that is stated; otherwise the one that the resource's own labels are written for. */
+export function integrationOf(resource: RayResource, kuberay: Environment["kuberay"]): BatchScheduler | undefined {
+  const { version, batchScheduler, featureGates } = kuberay;
+  if (isGateOn("KubernetesWAS", version, featureGates)) return undefined;
+  const asked = (): BatchScheduler | undefined =>
+    NAMES.find((name) => name === labelOf(resource, SCHEDULER_NAME_LABEL));
+  const implied = (): BatchScheduler | undefined =>
+    Object.keys(resource.metadata.labels ?? {})
+      .map(readerOf)
+      .find(Boolean);
+  // Before 1.2.2 each resource chose for itself.
+  const name = version.before("1.2.2") ? asked() : (batchScheduler ?? implied() ?? asked());
+  return name && version.atLeast(INTEGRATIONS[name].since) ? name : undefined;
+}
+
+/** The integrations look at whether the label is there, not at its value. A RayCronJob's reaches no cluster. */
+export function hasGangLabel({ kind, metadata }: RayResource): boolean {
+  return kind !== "RayCronJob" && has(metadata.labels, GANG_LABEL);
+}
+
+export function asksForNoGang(resource: RayResource): boolean {
+  return /^(?:false|no|off|0|disabled)$/i.test(known(() => labelOf(resource, GANG_LABEL)) ?? "");
+}

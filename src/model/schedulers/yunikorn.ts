@@ -1,0 +1,141 @@
+// The labels and annotations that give a pod's application and queue, and which of them YuniKorn heeds.
+import { at, type Ref } from "../../data/ref.js";
+import { code } from "../../data/words.js";
+import type { Context, Hooks, ObjectContext } from "../../rules/rule.js";
+import { inheritedLabels, keysOf, type TextMap } from "../../rules/shared/metadata.js";
+import type { Version } from "../formats/version.js";
+import type { Group, Pod } from "../kuberay/views.js";
+import { integrationOf } from "./batch-scheduler.js";
+
+export const PREFIX = "yunikorn.apache.org/";
+export const TASK_GROUPS = `${PREFIX}task-groups`;
+
+type Slot = "label" | "annotation" | "legacy" | "spark";
+
+export interface Subject {
+  noun: "application id" | "queue";
+  /** The key of both the label and the annotation. */
+  key: string;
+  legacyLabel: string;
+  /** The label that KubeRay 1.2.0 and 1.2.1 read from the resource. */
+  earlyLabel: string;
+  /** What YuniKorn 1.4 and 1.5 read, the strongest first. */
+  earlyOrder: Slot[];
+}
+
+export const APPLICATION: Subject = {
+  noun: "application id",
+  key: `${PREFIX}app-id`,
+  legacyLabel: "applicationId",
+  earlyLabel: `${PREFIX}application-id`,
+  earlyOrder: ["annotation", "legacy", "spark"],
+};
+
+export const QUEUE: Subject = {
+  noun: "queue",
+  key: `${PREFIX}queue`,
+  legacyLabel: "queue",
+  earlyLabel: `${PREFIX}queue-name`,
+  earlyOrder: ["legacy", "annotation"],
+};
+
+export const SUBJECTS = [APPLICATION, QUEUE];
+
+const SPARK_LABEL = "spark-app-selector";
+const SHORT_LABELS = [APPLICATION.legacyLabel, QUEUE.legacyLabel, SPARK_LABEL];
+
+export function hasYuniKornKeys(context: Context): boolean {
+  return keysOf(context).some((key) => key.startsWith("yunikorn.") || SHORT_LABELS.includes(key));
+}
+
+const ORDER: Slot[] = ["label", "annotation", "legacy", "spark"];
+
+export interface Statement {
+  slot: Slot;
+  value: string;
+  ref: Ref;
+  /** "the label `queue`" */
+  source: string;
+  /** It is the resource's own label, which KubeRay copies onto every pod. */
+  isCopied: boolean;
+}
+
+/** Everything that ends up in the metadata of a pod which YuniKorn schedules. */
+export interface ScheduledPod {
+  /** The strongest first. */
+  labels: (TextMap | undefined)[];
+  annotations?: TextMap;
+  /** The resource's labels, where KubeRay copies from them. */
+  copied?: { labels: TextMap; isEarly: boolean };
+}
+
+/** Undefined where nothing shows that YuniKorn schedules the pod. */
+function scheduledPod(pod: Pod, { resource, kuberay, yunikorn }: Context): ScheduledPod | undefined {
+  const integration = integrationOf(resource, kuberay);
+  const own = {
+    labels: [pod.group?.spec.labels, pod.template.metadata?.labels],
+    annotations: pod.template.metadata?.annotations,
+  };
+  if (integration === "yunikorn" && (pod.role !== "submitter" || kuberay.version.atLeast("1.5"))) {
+    const labels = inheritedLabels(resource);
+    return { ...own, copied: labels && { labels, isEarly: kuberay.version.before("1.2.2") } };
+  }
+  if (integration && integration !== "yunikorn" && kuberay.batchScheduler) return undefined;
+  const { schedulerName = "default-scheduler" } = pod.spec;
+  if (schedulerName !== "default-scheduler") return schedulerName === "yunikorn" ? own : undefined;
+  // YuniKorn's admission controller takes over pods that name no scheduler.
+  const keys = [...own.labels, own.annotations].flatMap((map) => Object.keys(map ?? {}));
+  return !yunikorn.assumed || keys.some((key) => key.startsWith(PREFIX)) ? own : undefined;
+}
+
+export function scheduledGroup(group: Group, context: Context): ScheduledPod | undefined {
+  const { template } = group.spec;
+  return (
+    template.spec &&
+    scheduledPod({ role: group.role, group, template, spec: template.spec, derived: new Map() }, context)
+  );
+}
+
+/** Runs one check on a Ray resource's pods and on a Pod of its own. */
+export function onScheduledPods(check: (pod: ScheduledPod, context: ObjectContext) => void): Hooks {
+  return {
+    pod(pod, context) {
+      const scheduled = hasYuniKornKeys(context) && scheduledPod(pod, context);
+      if (scheduled) check(scheduled, context);
+    },
+    barePod: ({ metadata }, context) =>
+      check({ labels: [metadata.labels], annotations: metadata.annotations }, context),
+  };
+}
+
+export function statementsOf({ labels, annotations, copied }: ScheduledPod, subject: Subject): Statement[] {
+  const read = (slot: Slot, map: TextMap | undefined, key: string, holder: string): Statement | undefined => {
+    const value = map?.[key];
+    const isCopied = map === copied?.labels;
+    return map && value ? { slot, value, ref: at(map, key), source: `${holder} ${code(key)}`, isCopied } : undefined;
+  };
+  const label = (slot: Slot, key: string): Statement | undefined =>
+    read(
+      slot,
+      labels.find((map) => map && key in map),
+      key,
+      "the label",
+    );
+  return [
+    label("label", subject.key),
+    read("annotation", annotations, subject.key, "the annotation"),
+    read("legacy", copied?.labels, copied?.isEarly ? subject.earlyLabel : subject.key, "the resource's label") ??
+      label("legacy", subject.legacyLabel),
+    subject === APPLICATION ? label("spark", SPARK_LABEL) : undefined,
+  ].filter((statement) => statement !== undefined);
+}
+
+/** Anything may have a label named `queue`. */
+export function mayMeanSomethingElse({ slot, isCopied, value }: Statement): boolean {
+  return slot === "legacy" && !isCopied && !value.includes(".");
+}
+
+export function winnerOf(statements: Statement[], subject: Subject, yunikorn: Version): Statement | undefined {
+  const order = yunikorn.atLeast("1.6") ? ORDER : subject.earlyOrder;
+  return order.flatMap((slot) => statements.filter((statement) => statement.slot === slot))[0];
+}

@@ -1,0 +1,36 @@
+import type { Change } from "../data/change.js";
+import type { LineEdit, Place, RelatedPlace } from "../data/place.js";
+import type { Fix } from "../data/result.js";
+import type { Path } from "../data/value.js";
+
+export interface Location {
+  /** Where a person would edit. */
+  place: Place;
+  /** Only exact places get fixes. */
+  exact: boolean;
+  related?: RelatedPlace[];
+  /** A sentence for the end of the message, on how the value got there. */
+  note?: string;
+  /** The repository doesn't write this value: it is a default of a chart that it uses. */
+  byDefault?: true;
+}
+
+/** `title` and `safe` replace the rule's own, where the edit in the source differs from the change of the resource. */
+export interface Edit extends Partial<Fix> {
+  edits: LineEdit[];
+  /** It is made through an alias, and so changes other fields too. */
+  isShared?: true;
+}
+
+/** Says where a value's fields came from. A path may name a missing field, or go on inside a string that holds YAML. */
+export interface Origin {
+  /** @param isAboutKey The field's name is at fault, not its value. */
+  locate(path: Path, isAboutKey?: boolean): Location | Promise<Location>;
+  edit(changes: readonly Change[]): Edit | undefined | Promise<Edit | undefined>;
+}
+
+/** The origin of a value that is written in a file as it is. */
+export interface WrittenOrigin {
+  locate(path: Path): Location;
+  edit(changes: readonly Change[]): Edit | undefined;
+}

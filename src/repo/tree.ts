@@ -1,0 +1,105 @@
+import { getOrCreate } from "../data/collections.js";
+import { matcher } from "./globs.js";
+import { type Content, decode, type Snapshot } from "./snapshot.js";
+import type { Trait } from "./traits.js";
+import { YamlFile } from "./yaml-file.js";
+
+/** A snapshot as the sources use it. It reads and parses each file once. */
+export class Tree {
+  private contents = new Map<string, Promise<Content | undefined>>();
+  private parsed = new Map<string, Promise<YamlFile | undefined>>();
+  private index?: ReturnType<Snapshot["index"]>;
+  private sortedPaths?: string[];
+
+  constructor(readonly snapshot: Snapshot) {}
+
+  has(path: string): boolean {
+    return this.snapshot.files.has(path);
+  }
+
+  /** Every file at any depth under a folder, sorted. The root is `""`. */
+  under(folder: string): string[] {
+    const paths = (this.sortedPaths ??= [...this.snapshot.files.keys()].sort());
+    if (folder === "" || folder === ".") return paths;
+    const firstFrom = (bound: string): number => {
+      let [low, high] = [0, paths.length];
+      while (low < high) {
+        const middle = (low + high) >> 1;
+        if ((paths[middle] ?? "") < bound) low = middle + 1;
+        else high = middle;
+      }
+      return low;
+    };
+    const name = folder.replace(/\/$/, "");
+    // "0" is the character after "/".
+    return paths.slice(firstFrom(`${name}/`), firstFrom(`${name}0`));
+  }
+
+  matching(globs: readonly string[]): string[] {
+    return this.under("").filter(matcher(globs, "files"));
+  }
+
+  async withTrait(...traits: Trait[]): Promise<string[]> {
+    const index = await (this.index ??= this.snapshot.index());
+    return [...index]
+      .filter(([, own]) => traits.some((trait) => own.includes(trait)))
+      .map(([path]) => path)
+      .sort();
+  }
+
+  /** Reads in one batch. Undefined for a path that is no regular file, and `null` for one over the size limit. */
+  read(paths: readonly string[]): Promise<(Content | undefined)[]> {
+    const missing = [...new Set(paths)].filter((path) => this.has(path) && !this.contents.has(path));
+    const batch = missing.length > 0 ? this.snapshot.read(missing) : Promise.resolve([]);
+    for (const [index, path] of missing.entries())
+      this.contents.set(
+        path,
+        batch.then((contents) => contents[index]),
+      );
+    return Promise.all(paths.map((path) => this.contents.get(path) ?? Promise.resolve(undefined)));
+  }
+
+  /** Undefined where the file is missing or over the size limit. */
+  async text(path: string): Promise<string | undefined> {
+    const [content] = await this.read([path]);
+    return content === undefined || content === null ? undefined : decode(content);
+  }
+
+  yaml(path: string): Promise<YamlFile | undefined> {
+    return getOrCreate(this.parsed, path, async () => {
+      const text = await this.text(path);
+      return text === undefined ? undefined : new YamlFile(path, text);
+    });
+  }
+
+  async yamlWithTrait(...traits: Trait[]): Promise<YamlFile[]> {
+    const paths = await this.withTrait(...traits);
+    await this.read(paths);
+    return (await Promise.all(paths.map((path) => this.yaml(path)))).filter((file) => file !== undefined);
+  }
+
+  /** The same files, of which some have lost these traits. */
+  withoutTraits(traits: readonly Trait[], isAffected: (path: string) => boolean): Tree {
+    const view = new Tree(this.snapshot);
+    [view.contents, view.parsed, view.sortedPaths] = [this.contents, this.parsed, this.sortedPaths];
+    view.index = (this.index ??= this.snapshot.index()).then(
+      (index) =>
+        new Map(
+          [...index].map(([path, own]) => [path, isAffected(path) ? own.filter((one) => !traits.includes(one)) : own]),
+        ),
+    );
+    return view;
+  }
+
+  /** The same tree with other text in some of its files. */
+  withTexts(texts: ReadonlyMap<string, string>): Tree {
+    const edited = new Tree({
+      files: this.snapshot.files,
+      index: () => (this.index ??= this.snapshot.index()),
+      read: async (paths) =>
+        (await this.read(paths)).map((content, index) => texts.get(paths[index] ?? "") ?? content ?? null),
+    });
+    edited.sortedPaths = this.sortedPaths;
+    return edited;
+  }
+}

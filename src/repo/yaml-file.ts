@@ -1,0 +1,59 @@
+import { retarget } from "../data/change.js";
+import type { Place } from "../data/place.js";
+import type { Path } from "../data/value.js";
+import { BYTE_ORDER_MARK, splitDocuments, type YamlDocument } from "../yaml/document.js";
+import { editDocument } from "../yaml/edit.js";
+import type { WrittenOrigin } from "./origin.js";
+
+export class YamlFile {
+  readonly documents: YamlDocument[];
+
+  constructor(
+    readonly path: string,
+    readonly text: string,
+  ) {
+    this.documents = splitDocuments(text);
+  }
+
+  /** The first document that holds anything: all that is read of a values file, a kustomization or the settings. */
+  get first(): YamlDocument | undefined {
+    return this.documents.find((document) => document.value !== null);
+  }
+
+  place(document: YamlDocument, path: Path): Place {
+    return { file: this.path, ...document.locate(path).span };
+  }
+
+  /** For the value at `prefix`, which may be a string that holds YAML. */
+  origin(document: YamlDocument, prefix: Path = []): WrittenOrigin {
+    const file = this.path;
+    return {
+      locate: (path) => {
+        const { span, exact, aliases } = document.locate([...prefix, ...path]);
+        return {
+          place: { file, ...span },
+          exact,
+          related: aliases.map((alias) => ({ file, ...alias, message: "Used here through an alias" })),
+        };
+      },
+      edit: (changes) => {
+        const edits = editDocument(
+          document,
+          changes.map((change) => retarget(change, (path) => [...prefix, ...path])),
+        );
+        const markOf = (line: number): string =>
+          line === 1 && this.text.startsWith(BYTE_ORDER_MARK) ? BYTE_ORDER_MARK : "";
+        return (
+          edits && {
+            ...(changes.some(({ at }) => document.locate([...prefix, ...at]).aliases.length > 0) && { isShared: true }),
+            edits: edits.map((edit) => ({
+              ...edit,
+              file,
+              lines: edit.lines.map((text, index) => (index === 0 ? markOf(edit.line) : "") + text),
+            })),
+          }
+        );
+      },
+    };
+  }
+}

@@ -1,0 +1,37 @@
+import { type Enforcement, Settings, SETTINGS_PATH } from "../config/settings.js";
+import { readSettings } from "../engine/read-settings.js";
+import type { Repository } from "../github/client.js";
+import { ignoringStatus, REFUSED } from "../github/errors.js";
+import { readFile } from "../github/pulls.js";
+import { memorySnapshot } from "../repo/snapshot.js";
+import { Tree } from "../repo/tree.js";
+
+/** The part of the policy that applies even where nothing can be checked. */
+export type CheckEnforcement = Pick<Enforcement, "failOn" | "overrideLabel">;
+
+/** This is parsed on the thread that answers webhooks. */
+const MAX_SETTINGS_LENGTH = 100_000;
+
+export function readOwnerSettings(repository: Repository): Promise<string | undefined> {
+  return ignoringStatus(
+    REFUSED,
+    readFile(repository, { owner: repository.name.owner, repo: ".github" }, SETTINGS_PATH),
+  );
+}
+
+export async function enforcementOf(own: string | undefined, owner: string | undefined): Promise<CheckEnforcement> {
+  const small = (text: string | undefined): string => (text && text.length <= MAX_SETTINGS_LENGTH ? text : "");
+  const { files } = await readSettings(new Tree(memorySnapshot({ [SETTINGS_PATH]: small(own) })), {
+    owner: small(owner),
+  });
+  const { failOn, overrideLabel } = new Settings(files).enforcementFor("");
+  return { failOn, overrideLabel };
+}
+
+export async function readEnforcement(repository: Repository, baseRef: string): Promise<CheckEnforcement> {
+  const [own, owner] = await Promise.all([
+    readFile(repository, repository.name, SETTINGS_PATH, baseRef),
+    readOwnerSettings(repository),
+  ]);
+  return enforcementOf(own, owner);
+}

@@ -1,0 +1,281 @@
+import { at } from "../../data/ref.js";
+import { code } from "../../data/words.js";
+import { Version } from "../../model/formats/version.js";
+import { amountOf } from "../../model/kubernetes/quantity.js";
+import { each, has, known } from "../../model/kubernetes/unknown.js";
+import { devicesOf, envNamesOf, isMigName, limitOf, limitRef } from "../../model/ray/containers.js";
+import {
+  flagText,
+  jsonObject,
+  numberOf,
+  paramOf,
+  portOf,
+  quotedJson,
+  variableOf,
+  wholeNumber,
+} from "../../model/ray/flags.js";
+import { officialImage } from "../../model/ray/image.js";
+import { groupTitle, onRay, onStart, paramRef, type Start, startCommand } from "../../model/ray/start.js";
+import {
+  type Context,
+  type Hooks,
+  remove,
+  rename,
+  type Report,
+  type RuleTable,
+  safeFix,
+  set,
+  unsafeFix,
+} from "../rule.js";
+
+interface Scaled extends Start {
+  /** The release that the autoscaler's container runs, where an official image shows it. */
+  autoscaler?: Version;
+  /** The same, or else what `rayVersion` claims, which is enough for a warning. */
+  likely?: Version;
+  also: Report["also"];
+}
+
+/** A `group` hook for clusters that run Ray's own autoscaler. */
+function onScaled(hook: (scaled: Scaled, context: Context) => void): Hooks["group"] {
+  return onStart((start, context) => {
+    const { spec, head } = start.group.cluster;
+    const options = spec.autoscalerOptions;
+    if (!spec.enableInTreeAutoscaling || has(options, "command") || has(options, "args")) return;
+    const autoscaler = known(() =>
+      has(options, "image") ? officialImage(options?.image)?.ray : head && startCommand(head, context)?.ray,
+    );
+    hook(
+      {
+        autoscaler,
+        likely: autoscaler ?? known(() => Version.parse(spec.rayVersion ?? "")),
+        also: [{ at: at(spec, "enableInTreeAutoscaling"), message: "This starts the autoscaler." }],
+        ...start,
+      },
+      context,
+    );
+  });
+}
+
+function checkReadable(scaled: Scaled, key: string, context: Context): void {
+  const { autoscaler, also } = scaled;
+  const ref = paramRef(scaled, key);
+  const problem = `The autoscaler reads ${code(key)} from the manifest, without a shell`;
+  const variable = variableOf(scaled, key, context);
+  if (variable !== undefined && envNamesOf(scaled.container).has(variable)) {
+    const message = `${problem}, so it crashes on the variable ${code(variable)}. Write the value itself, or leave it out to use the container's limit.`;
+    return context.report({ at: ref, also, severity: "warning", message });
+  }
+  const written = paramOf(scaled, key) ?? "";
+  // What `ray start` refuses has a finding already.
+  const resources = key === "resources" ? jsonObject(flagText(scaled, key)) : undefined;
+  const meant = resources ? quotedJson(resources) : numberOf(scaled, key)?.toString();
+  const isReadable = resources
+    ? jsonObject(written.slice(1, -1).replaceAll("\\", "")) && !/:\s*\d+\.0+\s*[,}]/.test(written)
+    : wholeNumber(written) !== undefined;
+  if (meant === undefined || isReadable) return;
+  const wanted = resources ? "JSON with whole numbers inside exactly one pair of quotes" : "a bare whole number";
+  const message = `${problem}, and crashes unless it is ${wanted}.`;
+  context.report({
+    at: ref,
+    also,
+    fix: safeFix("Write it as the autoscaler reads it", set(ref, meant)),
+    ...onRay(autoscaler, message),
+  });
+}
+
+function checkGroupResources({ group, container, also }: Scaled, { report }: Context): void {
+  const { resources } = group.spec;
+  each(Object.keys(resources ?? {}), (name) => {
+    const lower = name.toLowerCase();
+    const meant = lower === "cpu" ? "CPU" : lower.endsWith("gpu") || isMigName(lower) ? "GPU" : undefined;
+    if (!resources || !meant || has(resources, meant)) return;
+    const fallback =
+      meant === "GPU"
+        ? devicesOf(container).find((device) => device.name.endsWith("gpu"))?.count
+        : (limitOf(container, "cpu") ?? amountOf(container.resources?.requests?.cpu));
+    // With no count of CPUs at all it crashes, which has a rule of its own.
+    if (
+      (meant === "CPU" && fallback === undefined) ||
+      Math.ceil(fallback ?? 0) === Math.ceil(amountOf(resources[name]) ?? 0)
+    )
+      return;
+    const ref = at(resources, name);
+    report({
+      at: ref,
+      also,
+      message: `KubeRay reads ${code(name)} as ${meant}s, but the autoscaler of Ray 2.54 knows only the key ${code(meant)}, so it plans with another number than the nodes have. Write ${code(meant)}.`,
+      fix: safeFix(`Rename it to ${code(meant)}`, rename(ref, meant)),
+    });
+  });
+}
+
+function checkDevices(scaled: Scaled, { report }: Context): void {
+  const { group, container, also } = scaled;
+  if (group.role === "head" || group.spec.maxReplicas <= group.spec.minReplicas) return;
+  const { resources, rayStartParams } = group.spec;
+  const devices = devicesOf(container);
+  const isGpuStated =
+    has(rayStartParams, "num-gpus") ||
+    [...Object.keys(resources ?? {}), ...devices.map(({ name }) => name)].some((name) => /gpu$/i.test(name));
+  const gpu = isGpuStated
+    ? undefined
+    : devices.find(({ name }) => (isMigName(name) && !has(resources, name)) || name === "nvidia.com/gpu.shared");
+  const isNeuronStated = has(resources, "neuron_cores") || paramOf(scaled, "resources")?.includes("neuron_cores");
+  const neuron =
+    isNeuronStated || group.spec.minReplicas > 0
+      ? undefined
+      : devices.find(({ name }) => name.startsWith("aws.amazon.com/neuron"));
+  const device = gpu ?? neuron;
+  if (!device) return;
+  const canFix = gpu && !resources;
+  report({
+    at: limitRef(container, device.name),
+    also,
+    message: `The autoscaler doesn't recognise ${code(device.name)}, so it never adds a node of ${groupTitle(group)} for work that needs ${gpu ? "a GPU" : "`neuron_cores`"}. State ${gpu ? (resources ? "`GPU` in the group's `resources`" : "`num-gpus` in `rayStartParams`") : "`neuron_cores` as a custom resource"}.`,
+    fix: canFix
+      ? unsafeFix("State the number of GPUs", set(paramRef(scaled, "num-gpus"), String(gpu.count)))
+      : undefined,
+  });
+}
+
+const scaledWorker = (fields: string, container = "resources:\n              limits: {cpu: 2, memory: 8Gi}"): string =>
+  `enableInTreeAutoscaling: true\nworkerGroupSpecs:\n  - ${fields}\n    maxReplicas: 4\n    template:\n      spec:\n        containers:\n          - name: ray-worker\n            image: rayproject/ray:2.56.0\n            ${container}`;
+const MIG = "resources:\n              limits: {cpu: 2, memory: 8Gi, nvidia.com/mig-1g.10gb: 1}";
+
+export const autoscalerInput: RuleTable = {
+  title: "What the autoscaler reads from a cluster",
+  rules: [
+    {
+      id: "autoscaler/gcs-port",
+      severity: "error",
+      summary: "The head's `port` is moved on an autoscaling cluster",
+      explanation:
+        "The autoscaler's container always looks for the GCS on port 6379. On any other it waits for ever, and the cluster never scales.",
+      example: {
+        in: "cluster",
+        bad: 'enableInTreeAutoscaling: true\nheadGroupSpec:\n  rayStartParams:\n    port: "6380"',
+        good: "enableInTreeAutoscaling: true",
+      },
+      group: onScaled((scaled, { report }) => {
+        const port = scaled.group.role === "head" && scaled.line !== "unused" ? portOf(scaled, "port") : undefined;
+        if (port === undefined || port === 6379) return;
+        const ref = paramRef(scaled, "port");
+        const message = `The autoscaler looks for the GCS only on port 6379. With ${port} it waits for ever, and the cluster never scales. Keep the default port.`;
+        const isDeclared = scaled.container.ports?.some(({ containerPort }) => containerPort === port);
+        report({
+          at: ref,
+          also: scaled.also,
+          fix: isDeclared ? undefined : unsafeFix("Use the default port", remove(ref)),
+          ...onRay(scaled.autoscaler, message),
+        });
+      }),
+    },
+    {
+      id: "autoscaler/no-worker-groups",
+      severity: "warning",
+      summary: "Autoscaling is on, and there is no worker group",
+      explanation:
+        "The autoscaler has nothing to scale, and crashes on a cluster without `workerGroupSpecs`. Its container is part of the head pod, which then doesn't stay ready.",
+      example: {
+        in: "cluster",
+        bad: "enableInTreeAutoscaling: true\nworkerGroupSpecs: []",
+        good: "workerGroupSpecs: []",
+      },
+      group: onScaled(({ group }, { report }) => {
+        const { spec } = group.cluster;
+        if (group.role !== "head" || spec.workerGroupSpecs?.length) return;
+        report({
+          at: at(spec, "enableInTreeAutoscaling"),
+          also: [{ at: at(spec, "workerGroupSpecs"), message: "There is no worker group." }],
+          message:
+            "Without a worker group the autoscaler has nothing to scale, and it crashes where `workerGroupSpecs` is missing, which keeps the head pod from staying ready. Add a group, or turn autoscaling off.",
+        });
+      }),
+    },
+    {
+      id: "autoscaler/group-without-cpu",
+      severity: "error",
+      summary: "The autoscaler cannot tell how many CPUs a group has",
+      explanation:
+        "The autoscaler sizes every group, the head too, from the manifest: `CPU` in the group's `resources`, else `num-cpus`, else the Ray container's CPU limit, else its request. With none it crashes. Ray 2.39 and earlier don't look at the request. A namespace's LimitRange doesn't help, because it changes only the pods.",
+      example: {
+        in: "cluster",
+        bad: scaledWorker("groupName: workers", "resources:\n              limits: {memory: 8Gi}"),
+        good: scaledWorker("groupName: workers"),
+      },
+      group: onScaled(({ group, container, autoscaler, likely, also }, { report }) => {
+        const { resources } = container;
+        if (
+          has(group.spec.resources, "CPU") ||
+          has(group.spec.rayStartParams, "num-cpus") ||
+          has(resources?.limits, "cpu")
+        )
+          return;
+        const isRequested = has(resources?.requests, "cpu");
+        if (isRequested && !likely?.before("2.40")) return;
+        const lacks = isRequested
+          ? `only a CPU request, which Ray ${likely?.toString() ?? ""} doesn't look at`
+          : "no CPU limit or request";
+        const message = `The autoscaler crashes on a group whose CPUs it cannot count, and ${groupTitle(group)} has ${lacks}. Set a CPU limit, or \`num-cpus\` in \`rayStartParams\`.`;
+        report({ at: at(container, resources ? "resources" : "name"), also, ...onRay(autoscaler, message) });
+      }),
+    },
+    {
+      id: "autoscaler/unreadable-start-params",
+      severity: "error",
+      summary: "The autoscaler cannot read a group's start parameters",
+      explanation:
+        "The autoscaler reads `num-cpus`, `num-gpus`, `memory` and `resources` from the manifest, where no shell has expanded variables or removed quotes. Before Ray 2.45 it also crashes on a group without `rayStartParams`, which KubeRay allows from 1.4.",
+      example: {
+        in: "cluster",
+        bad: scaledWorker(`groupName: workers\n    rayStartParams:\n      resources: "'{\\"licence\\": 1.0}'"`),
+        good: scaledWorker(`groupName: workers\n    rayStartParams:\n      resources: "'{\\"licence\\": 1}'"`),
+      },
+      group: onScaled((scaled, context) => {
+        const { group, autoscaler, likely, also } = scaled;
+        if (group.spec.rayStartParams)
+          return each(["num-cpus", "num-gpus", "memory", "resources"], (key) => checkReadable(scaled, key, context));
+        if (!likely?.before("2.45")) return;
+        const ref = at(group.spec, "rayStartParams");
+        context.report({
+          at: ref,
+          also,
+          severity: autoscaler ? "error" : "warning",
+          message: `The autoscaler of Ray ${likely.toString()} crashes on a group without \`rayStartParams\`, and ${groupTitle(group)} has none. Give it the map (in the \`ray-cluster\` chart, which drops an empty one, with an entry), or use Ray 2.45 or later.`,
+          fix: safeFix("Add an empty map", set(ref, {})),
+        });
+      }),
+    },
+    {
+      id: "autoscaler/resource-not-recognised",
+      severity: "warning",
+      summary: "The autoscaler doesn't see a group's GPUs or CPUs as the operator does",
+      explanation:
+        "The autoscaler knows GPUs by a limit whose name ends in `gpu`, and TPUs; not MIG slices, shared GPUs or Neuron devices. In a group's `resources` it knows only the exact keys `CPU` and `GPU`. It adds no node for a resource that it doesn't see, so that work waits for ever.",
+      example: {
+        in: "cluster",
+        bad: scaledWorker("groupName: workers", MIG),
+        good: scaledWorker('groupName: workers\n    rayStartParams:\n      num-gpus: "1"', MIG),
+      },
+      group: onScaled((scaled, context) => {
+        if (scaled.group.role === "worker") checkGroupResources(scaled, context);
+        checkDevices(scaled, context);
+      }),
+    },
+    {
+      id: "autoscaler/group-named-as-head",
+      severity: "warning",
+      summary: "A worker group has the autoscaler's name for the head",
+      explanation:
+        "The autoscaler keeps the head among the groups, as `headgroup` (`head-group` in Ray 2.39). A worker group of that name overwrites the head's entry.",
+      example: { in: "cluster", bad: scaledWorker("groupName: headgroup"), good: scaledWorker("groupName: workers") },
+      group: onScaled(({ group, likely, also }, { report }) => {
+        const name = likely?.before("2.40") ? "head-group" : "headgroup";
+        if (group.role === "head" || group.spec.groupName !== name) return;
+        const message = `${code(name)} is the autoscaler's name for the head, so it takes these workers and the head for one kind of node. Choose another name.`;
+        report({ at: at(group.spec, "groupName"), also, message });
+      }),
+    },
+  ],
+};

@@ -1,0 +1,170 @@
+import { at } from "../../data/ref.js";
+import { code } from "../../data/words.js";
+import { type Cluster, type Group, hasSelector, rayContainerOf } from "../../model/kuberay/views.js";
+import { has } from "../../model/kubernetes/unknown.js";
+import { devicesOf, envEntryOf, mountOf } from "../../model/ray/containers.js";
+import { groupTitle } from "../../model/ray/start.js";
+import { type Context, remove, type RuleTable, set, unsafeFix } from "../rule.js";
+
+const REPLICAS_EXPRESSION = ".spec.workerGroupSpecs[].replicas";
+
+/** Whether one of Argo CD's `ignoreDifferences` takes in a group's `replicas`. */
+function covers(ignored: string, index: number): boolean {
+  if (ignored === "*") return true;
+  // A JSON pointer has no wildcards.
+  if (ignored.startsWith("/")) return `/spec/workerGroupSpecs/${index}/replicas/`.startsWith(`${ignored}/`);
+  const only = /workerGroupSpecs\[(\d+)\]/.exec(ignored)?.[1];
+  if (only !== undefined && Number(only) !== index) return false;
+  return /\breplicas\b/.test(ignored) || /^\.spec(?:\.workerGroupSpecs(?:\[\d*\])?\??)?$/.test(ignored.trim());
+}
+
+const isEmpty = (group: Group): boolean =>
+  group.role === "worker" && group.spec.replicas === 0 && group.spec.minReplicas === 0;
+
+function hasDevices({ spec }: Group): boolean {
+  const container = rayContainerOf(spec);
+  return container !== undefined && devicesOf(container).length > 0;
+}
+
+/** The group that is evidently meant to grow from zero, on a cluster that says nothing of autoscaling. */
+export function groupAwaitingAutoscaler(
+  { spec, groups, workers }: Cluster,
+  { job, written }: Context,
+): Group | undefined {
+  // Options without the switch have a finding of their own.
+  if (has(spec, "enableInTreeAutoscaling") || has(spec, "autoscalerOptions") || hasSelector(job)) return undefined;
+  if (spec.suspend || workers.length !== spec.workerGroupSpecs?.length) return undefined;
+  const waiting = workers.filter(
+    (group) =>
+      isEmpty(group) &&
+      !group.spec.suspend &&
+      typeof written(at(group.spec, "maxReplicas")) === "number" &&
+      group.spec.maxReplicas > 0,
+  );
+  const lacksDevices = (): boolean => groups.every((group) => isEmpty(group) || !hasDevices(group));
+  const group = workers.every(isEmpty) ? waiting[0] : lacksDevices() ? waiting.find(hasDevices) : undefined;
+  const [ray, ...sidecars] = spec.headGroupSpec.template.spec?.containers ?? [];
+  if (!group || sidecars.some(({ name }) => name.includes("autoscaler"))) return undefined;
+  // Like the options, this variable has a finding of its own.
+  if (/^(?:1|true)$/i.test(envEntryOf(ray ?? {}, "RAY_enable_autoscaler_v2")?.value ?? "")) return undefined;
+  return group;
+}
+
+const FROM_ZERO =
+  "workerGroupSpecs:\n  - groupName: workers\n    replicas: 0\n    minReplicas: 0\n    maxReplicas: 4\n    template:\n      spec:\n        containers:\n          - name: ray-worker\n            image: rayproject/ray:2.56.0\n            resources:\n              limits: {cpu: 2, memory: 8Gi}";
+
+const APPLICATION = `apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata:
+  name: ray
+spec:
+  source:
+    repoURL: https://ray-project.github.io/kuberay-helm/
+    chart: ray-cluster
+    targetRevision: 1.7.0
+    helm:
+      valuesObject:
+        head:
+          enableInTreeAutoscaling: true
+  syncPolicy:
+    automated:
+      selfHeal: true
+`;
+
+export const autoscalerSetup: RuleTable = {
+  title: "Running the autoscaler",
+  rules: [
+    {
+      id: "autoscaler/not-enabled",
+      severity: "warning",
+      summary: "A group is meant to grow from zero, but autoscaling is off",
+      explanation:
+        "`minReplicas` and `maxReplicas` only bound `replicas`; nothing but the autoscaler raises it. This rule speaks where that leaves the cluster without any worker, or without any GPU or other device. An explicit `enableInTreeAutoscaling: false`, `maxReplicas: 0` or a suspended group is taken as deliberate.",
+      example: { in: "cluster", bad: FROM_ZERO, good: `enableInTreeAutoscaling: true\n${FROM_ZERO}` },
+      cluster(cluster, context) {
+        const [{ spec }, { written, report }] = [cluster, context];
+        const group = groupAwaitingAutoscaler(cluster, context);
+        if (!group) return;
+        report({
+          at: at(group.spec, written(at(group.spec, "replicas")) === undefined ? "maxReplicas" : "replicas"),
+          message: `Autoscaling is off, so ${groupTitle(group)} stays at zero and work that needs it waits for ever. Set \`enableInTreeAutoscaling: true\`, or raise \`replicas\`.`,
+          also: [{ at: at(spec, "enableInTreeAutoscaling"), message: "The switch for autoscaling." }],
+          fix: unsafeFix("Switch autoscaling on", set(at(spec, "enableInTreeAutoscaling"), true)),
+        });
+      },
+    },
+    {
+      id: "autoscaler/self-heal-reverts-replicas",
+      severity: "warning",
+      summary: "Argo CD's self-heal undoes what the autoscaler does",
+      explanation: `The autoscaler works by editing \`replicas\` in the live RayCluster. With \`selfHeal\`, Argo CD puts the value from Git back each time. Have the Application ignore \`${REPLICAS_EXPRESSION}\` (a JSON pointer has no wildcards), and add the sync option \`RespectIgnoreDifferences=true\`. The clusters of a RayJob or RayService are not in Git, and so not affected.`,
+      example: {
+        bad: { "application.yaml": APPLICATION },
+        good: {
+          "application.yaml": `${APPLICATION}    syncOptions: [RespectIgnoreDifferences=true]\n  ignoreDifferences:\n    - group: ray.io\n      kind: RayCluster\n      jqPathExpressions: ["${REPLICAS_EXPRESSION}"]\n`,
+        },
+      },
+      cluster({ spec }, { resource, delivery, written, report }) {
+        if (!delivery?.selfHeal || resource.kind !== "RayCluster" || !spec.enableInTreeAutoscaling) return;
+        const ignored = delivery.ignoredDifferences ?? [];
+        const contested = spec.workerGroupSpecs?.find(
+          (group, index) =>
+            group.maxReplicas > group.minReplicas &&
+            written(at(group, "replicas")) !== undefined &&
+            !ignored.some((expression) => covers(expression, index)),
+        );
+        if (!contested) return;
+        report({
+          at: at(spec, "enableInTreeAutoscaling"),
+          message: `Argo CD self-heals this cluster (${code(delivery.place.file)}), so each time the autoscaler changes a group's \`replicas\`, it puts the value from Git back. In the Application, list ${code(REPLICAS_EXPRESSION)} under \`ignoreDifferences\` as a jq path, and add the sync option \`RespectIgnoreDifferences=true\`.`,
+          also: [{ at: at(contested, "replicas"), message: "The value that Argo CD restores." }],
+        });
+      },
+    },
+    {
+      id: "autoscaler/holds-devices",
+      severity: "warning",
+      summary: "The autoscaler's own container asks for a GPU",
+      explanation:
+        "`autoscalerOptions.resources` sizes the autoscaler's container in the head pod, not the workers that it adds. A device there is never used, and the head needs a node that has one.",
+      example: {
+        in: "cluster",
+        bad: "enableInTreeAutoscaling: true\nautoscalerOptions:\n  resources:\n    limits: {cpu: 1, memory: 1Gi, nvidia.com/gpu: 1}",
+        good: "enableInTreeAutoscaling: true\nautoscalerOptions:\n  resources:\n    limits: {cpu: 1, memory: 1Gi}",
+      },
+      cluster({ spec: { autoscalerOptions: options, enableInTreeAutoscaling } }, { report }) {
+        const device = options && enableInTreeAutoscaling && devicesOf(options).find(({ name }) => /[gt]pu/.test(name));
+        if (!device) return;
+        report({
+          at: at(options, "resources", "limits", device.name),
+          message: `\`autoscalerOptions.resources\` sizes the autoscaler's container in the head pod, so the head holds a ${code(device.name)} that nothing uses. Put the limit on a worker group's container.`,
+        });
+      },
+    },
+    {
+      id: "autoscaler/no-api-token",
+      severity: "warning",
+      summary: "The head pod has no service account token for the autoscaler",
+      explanation:
+        "The autoscaler reads and edits its RayCluster through the Kubernetes API, with the head pod's service account. With `automountServiceAccountToken: false` it crashes, unless `autoscalerOptions.volumeMounts` gives it a token.",
+      example: {
+        in: "cluster",
+        bad: "enableInTreeAutoscaling: true\nheadGroupSpec:\n  template:\n    spec:\n      automountServiceAccountToken: false",
+        good: "enableInTreeAutoscaling: true",
+      },
+      pod({ role, spec, group }, { report }) {
+        const cluster = group?.cluster.spec;
+        if (role !== "head" || spec.automountServiceAccountToken !== false || !cluster?.enableInTreeAutoscaling) return;
+        if (mountOf(cluster.autoscalerOptions, "/var/run/secrets/kubernetes.io/serviceaccount/token")) return;
+        const ref = at(spec, "automountServiceAccountToken");
+        report({
+          at: ref,
+          message:
+            "The autoscaler runs in the head pod and needs its service account token to reach the Kubernetes API. Without it, it crashes. Let the token be mounted.",
+          also: [{ at: at(cluster, "enableInTreeAutoscaling"), message: "This starts the autoscaler." }],
+          fix: unsafeFix("Mount the token", remove(ref)),
+        });
+      },
+    },
+  ],
+};

@@ -1,0 +1,125 @@
+import { type Ref, under } from "../../data/ref.js";
+import { code } from "../../data/words.js";
+import { desiredReplicas } from "../../model/kuberay/impact.js";
+import { each, has, known } from "../../model/kubernetes/unknown.js";
+import { type RuleTable, set, unsafeFix } from "../rule.js";
+import { ACCELERATOR_TYPE } from "../shared/demands.js";
+import { eachApplication, eachModel, serveOf } from "../shared/reading/serve-config.js";
+import { inServeConfig, SIZE, withContainer } from "../shared/serve-examples.js";
+import { offersIn, sourcesOf } from "./fit.js";
+import { deploymentWorkloads } from "./workloads.js";
+
+const GPU_WORKERS = withContainer("worker", `${SIZE}\n    nvidia.com/gpu: 1`);
+const RANKER =
+  "applications:\n  - name: search\n    import_path: search:app\n    deployments:\n      - name: Ranker\n        ray_actor_options:\n          num_cpus: 1";
+const withType = (type: string): string =>
+  `${inServeConfig(`${RANKER}\n          num_gpus: 1\n          accelerator_type: ${type}`)}\n${GPU_WORKERS}`;
+
+/** Inference engines reserve GPUs for workers of their own, outside the replica's options. */
+const OWN_GPU_WORKERS = /vllm|sglang|(?:tensor|pipeline)[_-]?parallel/i;
+const NVIDIA_MODEL =
+  /^(?:nvidia[-_ ])?(?:tesla[-_ ])?(v100|p100|t4|p4|k80|a10g|l4|l40s|a100|h100|h200|b200)(?:[-_ ]\d{2,3}gb)?$/i;
+
+/** Ray's name for a GPU, where it is written as a cloud or a node label has it. */
+function rayNameOf(type: string): string | undefined {
+  const name = NVIDIA_MODEL.exec(type)?.[1]?.toUpperCase();
+  return name === type ? undefined : name;
+}
+
+export const capacityAccelerators: RuleTable = {
+  title: "GPUs of Serve replicas",
+  rules: [
+    {
+      id: "capacity/accelerator-type-misspelt",
+      severity: "warning",
+      summary: "`accelerator_type` is not Ray's name for that GPU",
+      explanation:
+        "Ray names a GPU by its model alone, in capitals: `L4`, `A100`. No node has the type `nvidia-l4` unless its group declares it, so the replica stays pending. `ray.serve.llm` refuses such a name.",
+      example: { in: "service", bad: withType("nvidia-l4"), good: withType("L4") },
+      service(service, context) {
+        const offers = offersIn(context);
+        const declared = new Set(offers?.flatMap((offer) => offer.declared));
+        const check = (owner: { ref: Ref; accelerator_type?: string } | undefined): void => {
+          const type = owner?.accelerator_type;
+          const meant = type && rayNameOf(type);
+          if (!meant || !offers || declared.has(ACCELERATOR_TYPE + type)) return;
+          const at = under(owner.ref, "accelerator_type");
+          context.report({
+            at,
+            message: `Ray calls this GPU ${code(meant)}, so no node has the type ${code(type)} and the replica never starts. Write ${code(meant)}.`,
+            fix: unsafeFix(`Write ${code(meant)}`, set(at, meant)),
+          });
+        };
+        eachApplication(service, context, (app) => {
+          eachModel(app, check);
+          each(
+            known(() => app.deployments),
+            (deployment) => check(deployment.ray_actor_options),
+          );
+        });
+      },
+    },
+    {
+      id: "capacity/accelerator-type-undeclared",
+      severity: "warning",
+      summary: "The autoscaler cannot tell which group has a replica's `accelerator_type`",
+      explanation:
+        "Ray learns a node's accelerator type once it runs. Before that the autoscaler knows only what the group declares, so it adds no node to an empty group for such a replica. Declare `accelerator_type:NAME` in the group's Ray `resources`, or keep one worker running.",
+      example: {
+        in: "service",
+        bad: `${inServeConfig(`${RANKER}\n          num_gpus: 1\n          accelerator_type: L4`)}\n${GPU_WORKERS.replace("replicas: 2\n      minReplicas: 2", "minReplicas: 0")}\n  enableInTreeAutoscaling: true`,
+        good: `${inServeConfig(`${RANKER}\n          num_gpus: 1`)}\n${GPU_WORKERS.replace("replicas: 2\n      minReplicas: 2", "minReplicas: 0")}\n  enableInTreeAutoscaling: true`,
+      },
+      service(service, context) {
+        const offers = context.cluster?.spec.enableInTreeAutoscaling ? offersIn(context) : undefined;
+        for (const need of offers ? deploymentWorkloads(service, context).flatMap(({ parts }) => parts.flat()) : []) {
+          if (!need.resource.startsWith(ACCELERATOR_TYPE)) continue;
+          const able = offers?.filter((offer) => offer.amount(need.resource).most > 0) ?? [];
+          const isBlind = able.every(
+            ({ group: { role, spec }, declared }) =>
+              role === "worker" &&
+              desiredReplicas(spec) === 0 &&
+              !declared.includes(need.resource) &&
+              !has(spec.labels, "ray.io/accelerator-type"),
+          );
+          if (able.length === 0 || !isBlind || rayNameOf(need.resource.slice(ACCELERATOR_TYPE.length))) continue;
+          context.report({
+            at: need.ref,
+            message: `Every group with accelerators starts empty and none declares ${code(need.resource)}, so the autoscaler adds no node for this replica. Declare it in the group's Ray \`resources\`, or remove the option.`,
+            also: sourcesOf(able, need.resource, true),
+          });
+        }
+      },
+    },
+    {
+      id: "capacity/gpus-not-requested",
+      severity: "warning",
+      summary: "A RayService has GPU workers, but its actor options ask for no GPU",
+      explanation:
+        "`ray_actor_options` in the config replaces the options in the code as a whole, so a `num_gpus` in the decorator is lost, and Ray hides the GPUs from the replica. Repeat it in the config. Where a deployment needs none, or starts GPU actors of its own, `num_gpus: 0` says so. A config that names vLLM or a parallelism is taken to do that.",
+      example: {
+        in: "service",
+        bad: `${inServeConfig(RANKER)}\n${GPU_WORKERS}`,
+        good: `${inServeConfig(`${RANKER}\n          num_gpus: 1`)}\n${GPU_WORKERS}`,
+      },
+      service(service, context) {
+        const { config, reader } = serveOf(service, context);
+        if (OWN_GPU_WORKERS.test(service.serveConfigV2 ?? "")) return;
+        const lists = config?.applications?.map(({ deployments = [] }) => deployments) ?? [];
+        if (reader.meant.size > 0 || lists.some((list) => list.length === 0)) return;
+        const options = lists.flat().map((item) => !item.placement_group_bundles && item.ray_actor_options);
+        const [first] = options;
+        const isSilent = options.every((one) => one && !has(one, "num_gpus") && !has(one, "resources"));
+        if (!first || !isSilent) return;
+        const withGpus = offersIn(context)?.filter(({ amount }) => amount("GPU").isCertain && amount("GPU").most > 0);
+        if (!withGpus?.length) return;
+        context.report({
+          at: first.ref,
+          message:
+            "The cluster has GPUs, but no `ray_actor_options` in the config asks for one. They replace the options in the code as a whole, so a `num_gpus` there is lost and the replica sees no GPU. Set `num_gpus` here, to 0 if it needs none.",
+          also: sourcesOf(withGpus, "GPU"),
+        });
+      },
+    },
+  ],
+};

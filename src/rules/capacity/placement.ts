@@ -1,0 +1,205 @@
+import { groupBy } from "../../data/collections.js";
+import { at } from "../../data/ref.js";
+import { counted } from "../../data/words.js";
+import type { JobSpec } from "../../model/kuberay/schema/job-spec.js";
+import type { ServiceSpec } from "../../model/kuberay/schema/service-spec.js";
+import { hasSelector } from "../../model/kuberay/views.js";
+import { has, known } from "../../model/kubernetes/unknown.js";
+import { type NodeOffer, parseResources } from "../../model/ray/node-resources.js";
+import type { Context, Report, RuleTable } from "../rule.js";
+import { described, type Need, OWN_OPTIONS, summed } from "../shared/demands.js";
+import { eachApplication, serveOf } from "../shared/reading/serve-config.js";
+import { deploymentExample } from "../shared/serve-examples.js";
+import {
+  isAutoscalingForgotten,
+  mostNodes,
+  offersIn,
+  onlyOnEmptyGroups,
+  sourcesOf,
+  timesOn,
+  TOLERANCE,
+  unplaceable,
+} from "./fit.js";
+import { deploymentWorkloads, modelWorkloads, type Workload } from "./workloads.js";
+
+const NEVER_READY = "the RayService never turns ready";
+
+function entrypointNeeds(job: JobSpec): Need[] {
+  const stated = (resource: string, key: "entrypointNumCpus" | "entrypointNumGpus"): Need => ({
+    resource,
+    amount: known(() => job[key]) ?? 0,
+    ref: at(job, key),
+  });
+  const custom = [...(parseResources(known(() => job.entrypointResources) ?? "{}") ?? [])]
+    .filter(([resource]) => !OWN_OPTIONS.has(resource))
+    .map(([resource, amount]) => ({ resource, amount, ref: at(job, "entrypointResources") }));
+  return [stated("GPU", "entrypointNumGpus"), ...custom, stated("CPU", "entrypointNumCpus")].filter(
+    ({ amount }) => amount > 0,
+  );
+}
+
+function unplaceablePart(
+  { parts, partName, fewest }: Workload,
+  offers: NodeOffer[],
+  context: Context,
+): Report | undefined {
+  const outcome = fewest > 0 ? `it stays pending and ${NEVER_READY}` : "it can never start";
+  for (const needs of parts) {
+    const subject = { name: partName, outcome };
+    const report =
+      unplaceable(needs, offers, subject) ?? (fewest > 0 && onlyOnEmptyGroups(needs, offers, subject, context));
+    if (report) return report;
+  }
+  return undefined;
+}
+
+/** The sum over all the nodes that the cluster can have. */
+function overNodes(offers: NodeOffer[], perNode: (offer: NodeOffer) => number): number {
+  return offers.reduce((sum, offer) => {
+    const [nodes, amount] = [mostNodes(offer.group), perNode(offer)];
+    return nodes === 0 || amount === 0 ? sum : sum + nodes * amount;
+  }, 0);
+}
+
+function adviceToGrow({ cluster }: Context): string {
+  return known(() => cluster?.spec.enableInTreeAutoscaling)
+    ? "Raise a group's `maxReplicas`, or ask for less."
+    : "The autoscaler is off, so raise a group's `replicas`, or ask for less.";
+}
+
+/** Where one deployment's replicas don't fit even with the cluster to themselves. */
+function tooManyAlone(workload: Workload, offers: NodeOffer[], context: Context): Report | undefined {
+  const { parts, fewest, fewestRef, perNode, isSpread } = workload;
+  const [needs = [], ...others] = parts;
+  const [first] = needs;
+  const also = sourcesOf(offers, first?.resource ?? "CPU", true);
+  if (isSpread && first) {
+    const nodes = overNodes(offers, (offer) => (parts.some((part) => timesOn(offer, part) > 0) ? 1 : 0));
+    const message = `With \`STRICT_SPREAD\` each of the ${parts.length} bundles needs a node of its own, but at most ${counted(nodes, "node")} can hold one, so the replica never starts. ${adviceToGrow(context)}`;
+    if (nodes > 0 && nodes < parts.length) return { at: first.ref, message, also };
+  }
+  if (others.length > 0 || !fewestRef) return undefined;
+  const room = overNodes(offers, (offer) => Math.min(timesOn(offer, needs), perNode?.most ?? Infinity));
+  if (room === 0 || room >= fewest) return undefined;
+  const isLimited = perNode && overNodes(offers, (offer) => timesOn(offer, needs)) > room;
+  const asked = needs.filter(({ resource }) => resource === "GPU" || !needs.some((need) => need.resource === "GPU"));
+  const each = isLimited
+    ? `at most ${perNode.most} to a node`
+    : `each with ${asked.map(({ resource, amount }) => described(resource, amount))[0] ?? "its resources"}`;
+  return {
+    at: fewestRef,
+    message: `The deployment needs ${counted(fewest, "replica")}, ${each}, but the cluster never has room for more than ${room}, so ${NEVER_READY}. ${adviceToGrow(context)}`,
+    also: [
+      ...(isLimited ? [{ at: perNode.ref, message: "The limit for each node" }] : []),
+      ...needs.slice(0, 3).map(({ ref }) => ({ at: ref, message: "What each replica asks for" })),
+      ...(also ?? []),
+    ],
+  };
+}
+
+/** The first resource of which all deployments together need more than there is. */
+function tooManyTogether(workloads: Workload[], offers: NodeOffer[], context: Context): Report | undefined {
+  const shares = workloads.flatMap(({ parts, fewest, fewestRef }) =>
+    summed(parts.flat()).map((need) => ({ ...need, amount: need.amount * fewest, ref: fewestRef ?? need.ref })),
+  );
+  for (const [resource, parts] of groupBy(shares, (share) => share.resource)) {
+    const needed = parts.reduce((sum, { amount }) => sum + amount, 0);
+    const offered = overNodes(offers, (offer) => offer.amount(resource).most);
+    if (offered === 0 || needed <= offered + TOLERANCE) continue;
+    const largest = parts.reduce((a, b) => (b.amount > a.amount ? b : a));
+    const others = parts.filter((part) => part !== largest).slice(0, 10);
+    return {
+      at: largest.ref,
+      message: `The config's minimum replicas need ${described(resource, needed)} in all, but the cluster never has more than ${described(resource, offered)}, so ${NEVER_READY}. ${adviceToGrow(context)}`,
+      also: [
+        ...others.map(({ ref }) => ({ at: ref, message: "These replicas need some too" })),
+        ...(sourcesOf(offers, resource, true) ?? []),
+      ],
+    };
+  }
+  return undefined;
+}
+
+function checkCpuForCode(service: ServiceSpec, offers: NodeOffer[], context: Context): void {
+  if (offers.some((offer) => offer.amount("CPU").most > 0)) return;
+  eachApplication(service, context, (app) => {
+    if (app.deployments?.some((deployment) => has(deployment, "ray_actor_options"))) return;
+    context.report({
+      at: app.ref,
+      severity: "warning",
+      message: `No node offers a CPU, and a replica needs one unless the code says otherwise, so it stays pending and ${NEVER_READY}. Add a worker group, or let the head offer CPUs.`,
+      also: sourcesOf(offers, "CPU"),
+    });
+  });
+}
+
+/** A model that names neither an accelerator nor a parallelism may be meant for a build of the engine for CPUs. */
+function checkGpuForModels(service: ServiceSpec, offers: NodeOffer[], context: Context): void {
+  if (offers.some((offer) => offer.amount("GPU").most > 0)) return;
+  for (const model of modelWorkloads(service, context)) {
+    const report = !model.parts.flat().some(({ isDefault }) => isDefault) && unplaceablePart(model, offers, context);
+    if (report) context.report({ ...report, severity: "warning" });
+  }
+}
+
+export const capacityPlacement: RuleTable = {
+  title: "Work that the cluster cannot hold",
+  rules: [
+    {
+      id: "capacity/replica-fits-no-node",
+      severity: "error",
+      summary: "No node can hold a Serve replica or one of its bundles",
+      explanation:
+        "A replica, a bundle, and a whole `STRICT_PACK` placement group must each fit on one node. A node offers what its group's `resources` or `rayStartParams` say, else what its Ray container's limits say (for CPUs, from KubeRay 1.3, else the request). It is a warning where a group without a GPU limit is all that stands in the way, since Ray uses any GPU that the container can see. So is a fit only on groups that are suspended or stay at zero pods.",
+      example: deploymentExample("ray_actor_options:\n  num_cpus: 4", "ray_actor_options:\n  num_cpus: 2"),
+      service(service, context) {
+        const offers = offersIn(context);
+        if (!offers) return;
+        for (const workload of deploymentWorkloads(service, context)) {
+          const report = unplaceablePart(workload, offers, context);
+          if (report) context.report(report);
+        }
+        checkCpuForCode(service, offers, context);
+        checkGpuForModels(service, offers, context);
+      },
+    },
+    {
+      id: "capacity/entrypoint-fits-no-node",
+      severity: "error",
+      summary: "No node can hold a job's entrypoint",
+      explanation:
+        "`entrypointNumCpus`, `entrypointNumGpus` and `entrypointResources` reserve resources for the driver alone, on one node. Its tasks and actors ask for their own. A job whose driver cannot be placed stays pending, and fails after 15 minutes by default. It is a warning where a group without a GPU limit is all that stands in the way, or where the groups that fit have no pods.",
+      example: { in: "job", bad: "entrypointNumCpus: 4", good: "entrypointNumCpus: 1" },
+      job(job, context) {
+        const needs = entrypointNeeds(job);
+        if (needs.length === 0 || hasSelector(job) || job.submissionMode === "InteractiveMode") return;
+        const offers = offersIn(context);
+        const subject = { name: "The entrypoint", outcome: "the job stays pending until it times out" };
+        const report =
+          offers && (unplaceable(needs, offers, subject) ?? onlyOnEmptyGroups(needs, offers, subject, context));
+        if (report) context.report(report);
+      },
+    },
+    {
+      id: "capacity/replicas-exceed-cluster",
+      severity: "warning",
+      summary: "The minimum replicas need more than the cluster can ever have",
+      explanation:
+        "A RayService is ready only when every deployment has its `num_replicas` or `min_replicas`. Their GPUs, CPUs, memory and custom resources are held against the head and the worker groups: at `maxReplicas` under the autoscaler, else at `replicas`. `max_replicas_per_node`, `STRICT_SPREAD` and the parallelism of `ray.serve.llm` models count too. Deployments that only the code names don't, so the real need may be higher.",
+      example: deploymentExample(
+        "num_replicas: 8\nray_actor_options:\n  num_cpus: 1",
+        "num_replicas: 4\nray_actor_options:\n  num_cpus: 1",
+      ),
+      service(service, context) {
+        const offers = offersIn(context);
+        if (!offers || (serveOf(service, context).config?.target_capacity ?? 100) < 100) return;
+        if (isAutoscalingForgotten(context)) return;
+        const workloads = deploymentWorkloads(service, context).filter((one) => !unplaceablePart(one, offers, context));
+        const alone = workloads.flatMap((workload) => tooManyAlone(workload, offers, context) ?? []);
+        const all = [...workloads, ...modelWorkloads(service, context)];
+        const together = alone.length === 0 && tooManyTogether(all, offers, context);
+        for (const report of together ? [together] : alone) context.report(report);
+      },
+    },
+  ],
+};

@@ -1,0 +1,97 @@
+// The operator makes the Ingress and the storage claim before any pod, and stops where Kubernetes refuses one.
+import { at } from "../../data/ref.js";
+import { code } from "../../data/words.js";
+import { dnsSubdomainFault } from "../../model/kubernetes/names.js";
+import { parseQuantity } from "../../model/kubernetes/quantity.js";
+import { IP_ADDRESS, SUBDOMAIN, type Syntax } from "../../model/kubernetes/syntaxes.js";
+import { each, known } from "../../model/kubernetes/unknown.js";
+import { checkAccessModes } from "../pod/volume-sources.js";
+import type { Context, RuleTable } from "../rule.js";
+import { Checks } from "../shared/checks.js";
+import { isClusterBuilt } from "../shared/refusal.js";
+
+const INGRESS_CLASS = "kubernetes.io/ingress.class";
+const STORAGE = "gcsFaultToleranceOptions:\n  backend: rocksdb\n  storage:\n    accessModes:";
+
+const HOST_NAME: Syntax = {
+  fault: (host) => dnsSubdomainFault(host.replace(/^\*\./, "x.")),
+  repair: (host) => host.toLowerCase().replace(/^https?:\/\/|\/$/g, ""),
+};
+
+const ROUTED_HOST: Syntax = {
+  ...HOST_NAME,
+  fault: (host) => (IP_ADDRESS.fault(host) ? HOST_NAME.fault(host) : "must be a DNS name, not an address"),
+};
+
+const ROOTED_PATH: Syntax = {
+  fault: (path) => (path.startsWith("/") ? undefined : "must start with a slash"),
+  repair: (path) => `/${path}`,
+};
+
+const MATCHED_PATH: Syntax = {
+  ...ROOTED_PATH,
+  fault(path) {
+    const [sequence] = /\/\/|\/\.\.?(?:\/|$)|%2f/i.exec(path) ?? [];
+    return ROOTED_PATH.fault(path) ?? (sequence && `may not hold ${code(sequence)}`);
+  },
+};
+
+function checksOf(object: string, context: Context): Checks {
+  return new Checks(context, () => ({ sentence: `Kubernetes refuses the ${object}, so the operator makes no pod.` }));
+}
+
+export const clusterBuiltObjects: RuleTable = {
+  title: "The Ingress and the storage claim",
+  rules: [
+    {
+      id: "cluster/invalid-ingress",
+      severity: "error",
+      summary: "No valid Ingress can be made for the dashboard",
+      explanation: `With \`enableIngress: true\` the operator makes an Ingress from \`ingressOptions\` and the resource's annotation ${code(INGRESS_CLASS)}. A host is a DNS name without a scheme or port, and a path starts with a slash. Where Kubernetes refuses the Ingress, the operator never gets to the pods.`,
+      example: {
+        in: "head",
+        bad: "enableIngress: true\ningressOptions:\n  host: https://ray.example.com",
+        good: "enableIngress: true\ningressOptions:\n  host: ray.example.com",
+      },
+      cluster({ spec: { headGroupSpec: head } }, context) {
+        if (!head.enableIngress || !isClusterBuilt(context)) return;
+        const [check, { kind, metadata }] = [checksOf("Ingress", context), context.resource];
+        if (kind !== "RayCronJob")
+          known(() => check.syntax(metadata.annotations, INGRESS_CLASS, SUBDOMAIN, "ingress class", "refused"));
+        const options = head.ingressOptions;
+        if (!options) return;
+        check.syntax(options, "host", ROUTED_HOST, "host");
+        known(() => {
+          if (options.pathType === "ImplementationSpecific") check.syntax(options, "path", ROOTED_PATH, "path");
+          else check.syntax(options, "path", MATCHED_PATH, "path", "refused");
+        });
+        each(options.tls, (tls) => {
+          check.syntax(tls, "secretName", SUBDOMAIN, "Secret name");
+          check.eachSyntax(tls.hosts, HOST_NAME, "host");
+        });
+      },
+    },
+    {
+      id: "cluster/invalid-storage-claim",
+      severity: "error",
+      summary: "No valid claim can be made for the embedded storage",
+      explanation:
+        "With `backend: rocksdb` and no `claimName`, the operator makes a PersistentVolumeClaim from `storage`. Kubernetes wants a size above zero and access modes spelt in full. Where it refuses the claim, the operator never gets to the pods.",
+      example: {
+        in: "cluster",
+        settings: "kuberay:\n  featureGates:\n    GCSFaultToleranceEmbeddedStorage: true",
+        bad: `${STORAGE} [RWO]`,
+        good: `${STORAGE} [ReadWriteOnce]`,
+      },
+      cluster({ spec: { gcsFaultToleranceOptions: options } }, context) {
+        const storage = options?.backend === "rocksdb" ? options.storage : undefined;
+        if (!storage || storage.claimName || !isClusterBuilt(context)) return;
+        const check = checksOf("storage claim", context);
+        check.syntax(storage, "storageClassName", SUBDOMAIN, "StorageClass name");
+        if (known(() => (parseQuantity(storage.size ?? 1) ?? 1n) <= 0n))
+          check.refuse(at(storage, "size"), "`size` is not above zero", { advice: "Leave it out for the default." });
+        checkAccessModes(storage, check);
+      },
+    },
+  ],
+};

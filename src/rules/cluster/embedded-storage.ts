@@ -1,0 +1,113 @@
+import { at, type Ref } from "../../data/ref.js";
+import { code, listed } from "../../data/words.js";
+import { each, has, known } from "../../model/kubernetes/unknown.js";
+import { remove, type RuleFix, type RuleTable, set, unsafeFix } from "../rule.js";
+import { eachClashingMount, findKnown, headContainerOf, headEnv } from "../shared/lookups.js";
+import { refuse } from "../shared/refusal.js";
+
+const STORE = { name: "gcs-storage", mountPath: "/data/gcs" };
+const SETTINGS = "kuberay:\n  featureGates:\n    GCSFaultToleranceEmbeddedStorage: true";
+const ROCKSDB = "gcsFaultToleranceOptions:\n  backend: rocksdb";
+
+export const clusterEmbeddedStorage: RuleTable = {
+  title: "GCS fault tolerance with embedded storage",
+  rules: [
+    {
+      id: "cluster/wrong-storage-backend",
+      severity: "error",
+      summary: "A fault tolerance option belongs to the other backend",
+      explanation:
+        "The operator refuses `storage` with the default backend, `redis`; and `redisAddress`, `redisUsername`, `redisPassword` and `externalStorageNamespace` with `rocksdb`.",
+      example: { in: "cluster", settings: SETTINGS, bad: `${ROCKSDB}\n  redisAddress: redis:6379`, good: ROCKSDB },
+      cluster({ spec: { gcsFaultToleranceOptions: options } }, context) {
+        if (!options) return;
+        const backend = at(options, "backend");
+        const also = [{ at: backend, message: "The backend" }];
+        if (options.backend === "rocksdb")
+          each(["redisAddress", "redisUsername", "redisPassword", "externalStorageNamespace"] as const, (field) => {
+            if (!options[field]) return;
+            refuse(context, {
+              at: at(options, field),
+              also,
+              offending: "",
+              problem: `${code(field)} is for Redis, but the backend is \`rocksdb\`.`,
+              advice: "Remove it, or choose `backend: redis`.",
+            });
+          });
+        else if (options.storage)
+          refuse(context, {
+            at: at(options, "storage"),
+            also,
+            problem: "`storage` is for the `rocksdb` backend, but this cluster uses Redis.",
+            advice: "Remove it, or choose `backend: rocksdb`.",
+            fix:
+              options.backend || has(options, "redisAddress")
+                ? undefined
+                : unsafeFix("Choose `rocksdb`", set(backend, "rocksdb")),
+          });
+      },
+    },
+    {
+      id: "cluster/storage-claim-conflict",
+      severity: "error",
+      summary: "`storage` both names an existing claim and describes a new one",
+      explanation:
+        "With `claimName` the operator makes no claim of its own, and refuses `size`, `storageClassName` and `accessModes`.",
+      example: {
+        in: "cluster",
+        settings: SETTINGS,
+        bad: `${ROCKSDB}\n  storage:\n    claimName: gcs\n    size: 10Gi`,
+        good: `${ROCKSDB}\n  storage:\n    claimName: gcs`,
+      },
+      cluster({ spec: { gcsFaultToleranceOptions: options } }, context) {
+        const storage = options?.backend === "rocksdb" ? options.storage : undefined;
+        if (!storage?.claimName) return;
+        const surplus = ["size", "storageClassName", "accessModes"].filter(
+          (field) => has(storage, field) && (field !== "accessModes" || storage.accessModes?.length),
+        );
+        if (surplus.length === 0) return;
+        refuse(context, {
+          at: at(storage, "claimName"),
+          also: surplus.map((field) => ({ at: at(storage, field), message: "Describes a new claim" })),
+          problem: `\`claimName\` names an existing claim, but \`storage\` also describes a new one with ${listed(surplus.map(code))}.`,
+          advice: "Keep one or the other.",
+          fix: unsafeFix("Keep the existing claim", ...surplus.map((field) => remove(at(storage, field)))),
+        });
+      },
+    },
+    {
+      id: "cluster/storage-set-by-hand",
+      severity: "error",
+      summary: "The head sets what the operator adds for embedded storage",
+      explanation:
+        "With `backend: rocksdb` the operator gives the head the volume `gcs-storage` at `/data/gcs`, and the variables `RAY_gcs_storage` and `RAY_gcs_storage_path`. It refuses a head that has any of them already.",
+      example: {
+        in: "cluster",
+        settings: SETTINGS,
+        bad: `${ROCKSDB}\nheadGroupSpec:\n  template:\n    spec:\n      volumes:\n        - name: gcs-storage\n          emptyDir: {}`,
+        good: ROCKSDB,
+      },
+      cluster({ spec }, context) {
+        const options = spec.gcsFaultToleranceOptions;
+        if (options?.backend !== "rocksdb") return;
+        const taken = (ref: Ref, subject: string, fix?: RuleFix): void =>
+          refuse(context, {
+            at: ref,
+            also: [{ at: at(options, "backend"), message: "The backend" }],
+            fix,
+            problem: `${subject}, which the operator sets up itself for \`rocksdb\`.`,
+            advice: fix ? "Remove it." : "Change it, or give your own claim as `storage.claimName`.",
+          });
+        each(["RAY_gcs_storage", "RAY_gcs_storage_path"], (name) => {
+          const env = headEnv(spec, name);
+          if (env) taken(env.ref, `The head has ${code(name)}`, unsafeFix("Remove the variable", env.removal));
+        });
+        const volume = known(() =>
+          findKnown(spec.headGroupSpec.template.spec?.volumes, ({ name }) => name === STORE.name),
+        );
+        if (volume) taken(at(volume, "name"), `A volume is named ${code(STORE.name)}`);
+        else eachClashingMount(headContainerOf(spec), STORE, taken);
+      },
+    },
+  ],
+};

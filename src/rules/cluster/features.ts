@@ -1,0 +1,162 @@
+import { at, type Ref } from "../../data/ref.js";
+import { code } from "../../data/words.js";
+import { type Cluster, labelOf } from "../../model/kuberay/views.js";
+import { each, has, known } from "../../model/kubernetes/unknown.js";
+import { type Context, move, remove, type RuleTable, set, unsafeFix } from "../rule.js";
+import { findKnown } from "../shared/lookups.js";
+import { looseVersion, rayVersionShortfall } from "../shared/ray-version.js";
+import { firstClusterCheck, isClusterBuilt, refuse, requireGate } from "../shared/refusal.js";
+
+const TOKEN = "authOptions:\n  mode: token";
+
+function isShortOf(minimum: string, feature: string, ref: Ref, cluster: Cluster, context: Context): boolean {
+  const shortfall = rayVersionShortfall(cluster, { feature, ref, minimum, read: looseVersion });
+  if (shortfall) refuse(context, shortfall);
+  return shortfall !== undefined;
+}
+
+export const clusterFeatures: RuleTable = {
+  title: "Features with conditions",
+  rules: [
+    {
+      id: "cluster/feature-gate-off",
+      severity: "error",
+      summary: "A field of the cluster needs a feature gate that is off",
+      explanation: [
+        "The schema takes these fields whatever the operator's gates, but the operator refuses them while theirs is off. State the gates that you run with as `kuberay.featureGates`. Where neither the gate nor the version is known, this is a warning.",
+        "",
+        "| Field | Gate | On by default |",
+        "|---|---|---|",
+        "| A worker group's `suspend` | `RayJobDeletionPolicy` | From 1.6 |",
+        "| `gcsFaultToleranceOptions.backend: rocksdb` | `GCSFaultToleranceEmbeddedStorage` | No |",
+        "| `historyServerOptions` | `RayClusterHistoryServer` | No |",
+        "| `networkPolicy` | `RayClusterNetworkPolicy` | No |",
+        "| `tlsOptions`, even with `enabled: false` | `RayClusterMTLS` | No |",
+      ].join("\n"),
+      example: { in: "worker", settings: 'kuberay:\n  version: "1.5"', bad: "suspend: true", good: "suspend: false" },
+      cluster({ spec, workers }, context) {
+        const gates = [
+          ["historyServerOptions", "RayClusterHistoryServer"],
+          ["networkPolicy", "RayClusterNetworkPolicy"],
+          ["tlsOptions", "RayClusterMTLS"],
+        ] as const;
+        each(gates, ([field, gate]) => {
+          if (spec[field]) requireGate(context, gate, at(spec, field), code(field));
+        });
+        if (context.kuberay.version.atLeast(firstClusterCheck(context)))
+          each(workers, ({ spec: group }) => {
+            if (group.suspend) requireGate(context, "RayJobDeletionPolicy", at(group, "suspend"), "A suspended group");
+          });
+        const options = spec.gcsFaultToleranceOptions;
+        if (options?.backend === "rocksdb")
+          requireGate(context, "GCSFaultToleranceEmbeddedStorage", at(options, "backend"), "The `rocksdb` backend");
+      },
+    },
+    {
+      id: "cluster/ray-version-too-old",
+      severity: "error",
+      summary: "A feature needs a newer `rayVersion`",
+      explanation:
+        "The operator refuses these unless `rayVersion` names a late enough release, whatever the image holds: `authOptions.mode: token` needs 2.52.0, `enableK8sTokenAuth` 2.55.0, and a worker group's `priority` 2.56.0.",
+      example: { in: "cluster", bad: `rayVersion: latest\n${TOKEN}`, good: `rayVersion: 2.56.0\n${TOKEN}` },
+      cluster(cluster, context) {
+        const ranked = known(() => findKnown(cluster.workers, ({ spec }) => Boolean(spec.priority)));
+        // The highest minimum first: meeting it meets the others.
+        if (ranked && isShortOf("2.56.0", "A group's `priority`", at(ranked.spec, "priority"), cluster, context))
+          return;
+        const auth = cluster.spec.authOptions;
+        if (auth?.mode !== "token") return;
+        if (known(() => auth.enableK8sTokenAuth))
+          isShortOf("2.55.0", "`enableK8sTokenAuth`", at(auth, "enableK8sTokenAuth"), cluster, context);
+        else isShortOf("2.52.0", "Token authentication", at(auth, "mode"), cluster, context);
+      },
+    },
+    {
+      id: "cluster/kubernetes-token-conflict",
+      severity: "error",
+      summary: "`enableK8sTokenAuth` is used where the operator doesn't allow it",
+      explanation:
+        "The operator allows `enableK8sTokenAuth` only in a RayCluster, with `mode: token` and without `secretName`.",
+      example: {
+        in: "cluster",
+        bad: "authOptions:\n  enableK8sTokenAuth: true",
+        good: `${TOKEN}\n  enableK8sTokenAuth: true`,
+      },
+      cluster({ spec: { authOptions: auth } }, context) {
+        if (!auth?.enableK8sTokenAuth) return;
+        const [ref, mode] = [at(auth, "enableK8sTokenAuth"), at(auth, "mode")];
+        if (context.resource.kind !== "RayCluster")
+          refuse(context, {
+            at: ref,
+            problem: "`enableK8sTokenAuth` works only in a RayCluster.",
+            advice: "Remove it, and use `mode: token` with a token from a Secret.",
+          });
+        else if (auth.mode !== "token")
+          refuse(context, {
+            at: ref,
+            also: [{ at: mode, message: "The mode" }],
+            problem: "`enableK8sTokenAuth` is on, but token authentication is not.",
+            advice: "Set `mode: token`.",
+            fix: unsafeFix("Set `mode: token`", set(mode, "token")),
+          });
+        else if (auth.secretName)
+          refuse(context, {
+            at: at(auth, "secretName"),
+            also: [{ at: ref, message: "Tokens come from Kubernetes" }],
+            problem: "`secretName` gives a token, but with `enableK8sTokenAuth` the tokens come from Kubernetes.",
+            advice: "Keep one of the two.",
+          });
+      },
+    },
+    {
+      id: "cluster/token-secret-unused",
+      severity: "warning",
+      summary: "A token Secret is named, but token authentication is off",
+      explanation:
+        "`authOptions.secretName` is read only with `mode: token`. Without it the cluster is open to anyone who can reach it. An explicit `mode: disabled` is taken as deliberate.",
+      example: {
+        in: "cluster",
+        bad: "authOptions:\n  secretName: ray-token",
+        good: `${TOKEN}\n  secretName: ray-token`,
+      },
+      cluster({ spec: { authOptions: auth } }, context) {
+        if (!auth?.secretName || has(auth, "mode") || auth.enableK8sTokenAuth || !isClusterBuilt(context)) return;
+        context.report({
+          at: at(auth, "secretName"),
+          also: [{ at: at(auth, "mode"), message: "The missing mode" }],
+          message: "`secretName` has no effect without a mode, so the cluster asks for no token. Set `mode: token`.",
+          fix: unsafeFix("Set `mode: token`", set(at(auth, "mode"), "token")),
+        });
+      },
+    },
+    {
+      id: "cluster/nested-upgrade-strategy",
+      severity: "error",
+      summary: "The cluster of a job or service has its own `upgradeStrategy`",
+      explanation:
+        "A cluster's `upgradeStrategy` is for a RayCluster that you make yourself. Inside a RayJob or RayService the operator accepts the parent, refuses the RayCluster made from it, and the parent waits for ever. A RayService has an `upgradeStrategy` of its own, beside `rayClusterConfig`.",
+      example: {
+        in: "service",
+        bad: "rayClusterConfig:\n  upgradeStrategy:\n    type: Recreate",
+        good: "upgradeStrategy:\n  type: NewCluster",
+      },
+      cluster({ spec }, context) {
+        const { resource } = context;
+        const type = spec.upgradeStrategy?.type;
+        if (!type || !isClusterBuilt(context)) return;
+        // A RayCluster that was exported from a job or service keeps the label that names its maker.
+        const owner = resource.kind === "RayCluster" ? labelOf(resource, "ray.io/originated-from-crd") : resource.kind;
+        if (owner !== "RayJob" && owner !== "RayService" && resource.kind !== "RayCronJob") return;
+        const ref = at(spec, "upgradeStrategy");
+        const isMisplaced = resource.kind === "RayService" && type === "None" && !has(resource.spec, "upgradeStrategy");
+        context.report({
+          at: at(spec, "upgradeStrategy", "type"),
+          message: `The cluster of a job or service cannot have its own \`upgradeStrategy\`. The operator refuses the RayCluster, so no pod starts. ${isMisplaced ? "Move it up, beside `rayClusterConfig`." : "Remove it."}`,
+          fix: isMisplaced
+            ? unsafeFix("Move it to the RayService", move(ref, at(resource.spec, "upgradeStrategy")))
+            : unsafeFix("Remove `upgradeStrategy`", remove(ref)),
+        });
+      },
+    },
+  ],
+};

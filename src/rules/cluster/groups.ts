@@ -1,0 +1,215 @@
+import { at } from "../../data/ref.js";
+import { code } from "../../data/words.js";
+import { desiredReplicas } from "../../model/kuberay/impact.js";
+import type { Group } from "../../model/kuberay/views.js";
+import { labelValueFault, qualifiedNameFault } from "../../model/kubernetes/names.js";
+import { ONE, parseQuantity, repairQuantity } from "../../model/kubernetes/quantity.js";
+import { each, eachEntry, has, known } from "../../model/kubernetes/unknown.js";
+import { type Context, remove, type RuleFix, type RuleTable, safeFix, set, unsafeFix } from "../rule.js";
+import { envIn, findKnown } from "../shared/lookups.js";
+import { firstClusterCheck, isClusterBuilt, refuse } from "../shared/refusal.js";
+
+const HEAD_GROUP_NAME = "headgroup";
+const RESOURCE_PARAMS = ["num-cpus", "num-gpus", "memory", "resources"];
+
+/** Only for the form `key=value,key=value`. */
+function moveLabelsFix({ spec }: Group, { kuberay }: Context): RuleFix | undefined {
+  const { rayStartParams: params = {} } = spec;
+  const pairs = (params.labels ?? "")
+    .replace(/^(["'])(.*)\1$/, "$2")
+    .split(",")
+    .map((pair) => pair.trim().split("="));
+  if (kuberay.version.before("1.5") || spec.labels || pairs.some((pair) => pair.length !== 2)) return undefined;
+  const labels = Object.fromEntries(pairs as [string, string][]);
+  return unsafeFix("Move them to the group's `labels`", set(at(spec, "labels"), labels), remove(at(params, "labels")));
+}
+
+export const clusterGroups: RuleTable = {
+  title: "Head and worker groups",
+  rules: [
+    {
+      id: "cluster/no-container",
+      severity: "error",
+      summary: "A group's pod template has no container",
+      explanation:
+        "Ray runs in the first container of each template. From KubeRay 1.3 the operator refuses a template without one; earlier releases crash when they build its pod.",
+      example: {
+        in: "workerPod",
+        bad: "containers: []",
+        good: "containers:\n  - name: ray-worker\n    image: rayproject/ray:2.56.0\n    resources:\n      limits:\n        cpu: 2\n        memory: 8Gi",
+      },
+      group(group, context) {
+        const { template } = group.spec;
+        if (template.spec?.containers.length) return;
+        const ref = template.spec ? at(template.spec, "containers") : at(group.spec, "template");
+        const [problem, advice] = [`The ${group.role} template has no container.`, "Add the one that runs Ray."];
+        const makesPods = isClusterBuilt(context) && (group.role === "head" || desiredReplicas(group.spec) > 0);
+        if (makesPods && context.kuberay.version.before("1.3"))
+          context.report({ at: ref, message: `${problem} The operator crashes when it builds the pod. ${advice}` });
+        else refuse(context, { at: ref, since: firstClusterCheck(context), problem, advice });
+      },
+    },
+    {
+      id: "cluster/duplicate-group-name",
+      severity: "warning",
+      summary: "Two groups share a name",
+      explanation:
+        "The operator counts a group's pods by its name, so groups that share one count and delete each other's pods. The head's own group is named `headgroup`. Only the operator's optional webhook, which the Helm chart doesn't install, refuses two worker groups of one name.",
+      example: { in: "worker", bad: "groupName: headgroup", good: "groupName: cpu" },
+      cluster({ spec: cluster, workers }, context) {
+        if (!isClusterBuilt(context)) return;
+        // Under the autoscaler the head's name does other harm, which has a rule of its own.
+        const isScaled = known(() => cluster.enableInTreeAutoscaling);
+        const firsts = new Map<string, object>();
+        each(workers, ({ spec }) => {
+          const first = firsts.get(spec.groupName);
+          if (first)
+            context.report({
+              at: at(spec, "groupName"),
+              also: [{ at: at(first, "groupName"), message: "The first group of this name" }],
+              message: `Another worker group is already named ${code(spec.groupName)}. The two count the same pods as their own, so neither gets the workers it asks for. Give each group its own name.`,
+            });
+          else if (spec.groupName === HEAD_GROUP_NAME && !isScaled)
+            context.report({
+              at: at(spec, "groupName"),
+              message: `${code(HEAD_GROUP_NAME)} is the operator's name for the head's group. It counts the head as one of these workers, and may delete it when scaling down. Choose another name.`,
+            });
+          else firsts.set(spec.groupName, spec);
+        });
+      },
+    },
+    {
+      id: "cluster/resources-set-twice",
+      severity: "error",
+      summary: "A group states Ray's resources in both `resources` and `rayStartParams`",
+      explanation:
+        "From KubeRay 1.5 a group can state Ray's logical resources in its own `resources`. The operator then refuses `num-cpus`, `num-gpus`, `memory` and `resources` in that group's `rayStartParams`, even where the two name different resources.",
+      example: {
+        in: "worker",
+        bad: 'resources:\n  licence: "1"\nrayStartParams:\n  num-cpus: "2"',
+        good: 'resources:\n  licence: "1"\n  CPU: "2"',
+      },
+      group({ spec }, context) {
+        const { resources, rayStartParams: params } = spec;
+        if (!resources || !params || Object.keys(resources).length === 0) return;
+        const stated = new Map(Object.keys(resources).map((name) => [name.toLowerCase(), name]));
+        each(RESOURCE_PARAMS, (param) => {
+          const value = params[param];
+          if (!value) return;
+          const name = { "num-cpus": "CPU", "num-gpus": "GPU", memory: "memory" }[param];
+          const twin = name && stated.get(name.toLowerCase());
+          const canMove = name && !twin && /^\d+$/.test(value);
+          const isRepeat = twin && known(() => resources[twin]) === value;
+          refuse(context, {
+            at: at(params, param),
+            also: [{ at: at(spec, "resources"), message: "The group's `resources`" }],
+            problem: `The group has both \`resources\` and ${code(param)} in \`rayStartParams\`.`,
+            advice: "State all of Ray's resources in one of the two.",
+            fix: canMove
+              ? unsafeFix("Move it to `resources`", set(at(resources, name), value), remove(at(params, param)))
+              : isRepeat
+                ? safeFix("Remove the repeat", remove(at(params, param)))
+                : undefined,
+          });
+        });
+      },
+    },
+    {
+      id: "cluster/resource-not-a-quantity",
+      severity: "warning",
+      summary: "A value in a group's `resources` is not a quantity",
+      explanation:
+        "The schema takes any string in a group's `resources`. The operator skips one that is not a Kubernetes quantity, so Ray never learns of it.",
+      example: { in: "worker", bad: "resources:\n  memory: 8GB", good: "resources:\n  memory: 8G" },
+      group({ spec }, context) {
+        if (!isClusterBuilt(context)) return;
+        eachEntry(spec.resources, (name, value) => {
+          if (parseQuantity(value) !== undefined) return;
+          const [ref, repaired] = [at(spec, "resources", name), repairQuantity(value)];
+          context.report({
+            at: ref,
+            message: `${code(value)} is not a quantity, so the operator skips ${code(name)} and Ray never learns of it. Write ${repaired ? code(repaired) : "a number, or an amount such as `8Gi`"}.`,
+            fix: repaired ? unsafeFix(`Write ${code(repaired)}`, set(ref, repaired)) : undefined,
+          });
+        });
+      },
+    },
+    {
+      id: "cluster/labels-in-start-params",
+      severity: "error",
+      summary: "`rayStartParams` has `labels`",
+      explanation:
+        "From KubeRay 1.5 Ray's node labels come from the group's own `labels`, which also go on its pods, and the operator refuses the key in `rayStartParams`. Earlier releases have no such field, so move them together with the upgrade.",
+      example: { in: "worker", bad: "rayStartParams:\n  labels: tier=spot", good: "labels:\n  tier: spot" },
+      group(group, context) {
+        if (!has(group.spec.rayStartParams, "labels")) return;
+        refuse(context, {
+          at: at(group.spec, "rayStartParams", "labels"),
+          since: "1.5",
+          problem: "`rayStartParams` has `labels`.",
+          advice: "Node labels then go in the group's own `labels`.",
+          fix: known(() => moveLabelsFix(group, context)),
+        });
+      },
+    },
+    {
+      id: "cluster/invalid-group-label",
+      severity: "error",
+      summary: "A group's `labels` are not valid Kubernetes labels",
+      explanation:
+        "A group's `labels` go on its pods as well as its Ray nodes, so the operator holds their keys and values to Kubernetes' syntax.",
+      example: { in: "worker", bad: "labels:\n  zone: us west", good: "labels:\n  zone: us-west" },
+      group({ spec }, context) {
+        eachEntry(spec.labels, (key, value) => {
+          const [keyFault, valueFault] = [qualifiedNameFault(key), labelValueFault(value)];
+          if (!keyFault && !valueFault) return;
+          const ref = at(spec, "labels", key);
+          const hyphenated = value.trim().replace(/ +/g, "-");
+          const canRepair = !keyFault && !labelValueFault(hyphenated);
+          refuse(context, {
+            at: ref,
+            problem: keyFault
+              ? `The label key ${code(key)} ${keyFault}.`
+              : `The label value ${code(value)} ${valueFault}.`,
+            advice: canRepair ? `Write ${code(hyphenated)}.` : "Write it as a Kubernetes label.",
+            fix: canRepair ? unsafeFix(`Write ${code(hyphenated)}`, set(ref, hyphenated)) : undefined,
+          });
+        });
+      },
+    },
+    {
+      id: "cluster/head-unhealthy",
+      severity: "warning",
+      summary: "KubeRay 1.1 marks the cluster unhealthy because of the head's object store",
+      explanation:
+        "KubeRay 1.1 wants the head's `object-store-memory` as a whole number of bytes, within the memory *request* of a container named `ray-head`, unless that has `RAY_OBJECT_STORE_ALLOW_SLOW_STORAGE`. Otherwise the pods run but the cluster's state is `unhealthy`, and a RayJob is never submitted: an error. KubeRay 1.2 dropped the check.",
+      example: {
+        in: "head",
+        settings: 'kuberay:\n  version: "1.1"',
+        bad: 'rayStartParams:\n  object-store-memory: "1000000000"',
+        good: "rayStartParams: {}",
+      },
+      cluster({ spec: { headGroupSpec: head } }, context) {
+        const size = head.rayStartParams?.["object-store-memory"];
+        if (size === undefined || context.kuberay.version.atLeast("1.2") || !isClusterBuilt(context)) return;
+        const container = findKnown(head.template.spec?.containers, ({ name }) => name === "ray-head");
+        const isInteger = /^[-+]?\d{1,19}$/.test(size);
+        if (isInteger) {
+          if (!container || envIn(container, "RAY_OBJECT_STORE_ALLOW_SLOW_STORAGE")) return;
+          const request = parseQuantity(container.resources?.requests?.memory ?? 0) ?? 0n;
+          if (request % ONE !== 0n || BigInt(size) * ONE <= request) return;
+        }
+        const [problem, advice] = isInteger
+          ? ["is above the head's memory request", "Request at least that much memory, or make the store smaller."]
+          : ["is not a whole number", "Write it in bytes."];
+        const outcome = context.job ? ", so the job is never submitted" : "";
+        context.report({
+          at: at(head, "rayStartParams", "object-store-memory"),
+          also: container && [{ at: at(container, "resources", "requests", "memory"), message: "The memory request" }],
+          severity: context.job ? "error" : "warning",
+          message: `\`object-store-memory\` ${problem}. KubeRay 1.1 then marks the cluster unhealthy${outcome}. ${advice}`,
+        });
+      },
+    },
+  ],
+};

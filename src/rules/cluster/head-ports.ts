@@ -1,0 +1,153 @@
+// Any port on the head's Ray container replaces all the default ports of the head Service, except `metrics`.
+import { at } from "../../data/ref.js";
+import { code } from "../../data/words.js";
+import type { ClusterSpec } from "../../model/kuberay/schema/cluster-spec.js";
+import { isIncremental, isServePort } from "../../model/kuberay/serving.js";
+import type { Container, ContainerPort } from "../../model/kubernetes/generated/kubernetes-types.js";
+import { known } from "../../model/kubernetes/unknown.js";
+import { misplacedRayContainer } from "../../model/ray/containers.js";
+import { type Context, type RuleFix, type RuleTable, set, unsafeFix } from "../rule.js";
+import { headWith, indented } from "../shared/cluster-examples.js";
+import { annotationRef, clusterAnnotation, headContainerOf } from "../shared/lookups.js";
+import { isClusterBuilt } from "../shared/refusal.js";
+
+const SERVE_SERVICE = "ray.io/enable-serve-service";
+const REPLACES = "A port list replaces the Service's default ports";
+
+interface Listed {
+  container: Container;
+  ports: ContainerPort[];
+}
+
+function listedPorts(spec: ClusterSpec, context: Context): Listed | undefined {
+  const container = headContainerOf(spec);
+  if (!container?.ports?.length || !isClusterBuilt(context)) return undefined;
+  // A sidecar's ports are not at fault where it only stands in the Ray container's place.
+  const pod = spec.headGroupSpec.template.spec;
+  return pod && known(() => misplacedRayContainer(pod)) ? undefined : { container, ports: container.ports };
+}
+
+function portFlag(spec: ClusterSpec, flag: string, fallback: number): number | undefined {
+  const value = spec.headGroupSpec.rayStartParams?.[flag];
+  return value === undefined ? fallback : /^\d{1,5}$/.test(value) ? Number(value) : undefined;
+}
+
+function portFix({ container, ports }: Listed, name: string, number: number | undefined): RuleFix | undefined {
+  if (number === undefined) return undefined;
+  const existing = ports.find(({ containerPort }) => containerPort === number);
+  return existing
+    ? unsafeFix(`Name port ${number} ${code(name)}`, set(at(existing, "name"), name))
+    : unsafeFix(
+        `Add the ${code(name)} port`,
+        set(at(container, "ports", ports.length), { name, containerPort: number }),
+      );
+}
+
+/** Undefined where the Serve config may move it. */
+function servePortNumber({ resource }: Context): number | undefined {
+  return resource.kind === "RayService" && resource.spec.serveConfigV2?.includes("http_options") ? undefined : 8000;
+}
+
+/** The cluster's own Service for Serve is made before its pods. */
+function asksForServeService(context: Context): boolean {
+  return clusterAnnotation(context, SERVE_SERVICE) === "true";
+}
+
+function needsServePort(context: Context): boolean {
+  const { resource } = context;
+  if (known(() => asksForServeService(context))) return true;
+  return resource.kind === "RayService" && (!resource.spec.serveService || isIncremental(resource.spec, context));
+}
+
+const portsExample = (...ports: string[]): string =>
+  headWith(`ports:\n${ports.map((port) => `  - ${port}`).join("\n")}`);
+const GCS = "{name: gcs-server, containerPort: 6379}";
+const DASHBOARD = "{name: dashboard, containerPort: 8265}";
+
+export const clusterHeadPorts: RuleTable = {
+  title: "Ports that the head Service needs",
+  rules: [
+    {
+      id: "cluster/dashboard-port-missing",
+      severity: "warning",
+      summary: "The head of a job or service lists ports, but none named `dashboard`",
+      explanation:
+        "Any port on the head's first container replaces all the default ports of the head Service, except `metrics`. The operator reaches Ray through the port named `dashboard`, so without one a RayJob is never submitted and a RayService never deploys.",
+      example: {
+        in: "job",
+        bad: `rayClusterSpec:\n${indented(portsExample(GCS, "{containerPort: 8265}"), 2)}`,
+        good: `rayClusterSpec:\n${indented(portsExample(GCS, DASHBOARD), 2)}`,
+      },
+      cluster({ spec }, context) {
+        const listed = context.resource.kind === "RayCluster" ? undefined : listedPorts(spec, context);
+        if (!listed) return;
+        const servicePorts = spec.headGroupSpec.headService?.spec?.ports ?? [];
+        if ([...listed.ports, ...servicePorts].some(({ name }) => name === "dashboard")) return;
+        const outcome = context.job ? "the job is never submitted" : "the applications are never deployed";
+        context.report({
+          at: at(listed.container, "ports"),
+          message: `No port of the head is named \`dashboard\`. ${REPLACES}, and the operator reaches Ray by that name, so ${outcome}. Give the dashboard's port that name.`,
+          fix: known(() => portFix(listed, "dashboard", portFlag(spec, "dashboard-port", 8265))),
+        });
+      },
+    },
+    {
+      id: "cluster/serve-port-missing",
+      severity: "warning",
+      summary: "The head of a service lists ports, but none named `serve`",
+      explanation:
+        "The Service for Serve traffic takes its port from the head's first container: the one named `serve`, and from KubeRay 1.6 those named `serve-…`. Where the head lists only other ports and there is no `serveService`, that Service is never made. With the annotation `ray.io/enable-serve-service` the operator stops there, before it makes any pod: an error.",
+      example: {
+        in: "service",
+        bad: `rayClusterConfig:\n${indented(portsExample(GCS, DASHBOARD), 2)}`,
+        good: `rayClusterConfig:\n${indented(portsExample(GCS, DASHBOARD, "{name: serve, containerPort: 8000}"), 2)}`,
+      },
+      cluster({ spec }, context) {
+        const listed = needsServePort(context) ? listedPorts(spec, context) : undefined;
+        if (!listed || listed.ports.some(({ name }) => isServePort(name, context))) return;
+        const blocksPods = known(() => asksForServeService(context));
+        context.report({
+          at: at(listed.container, "ports"),
+          severity: blocksPods ? "error" : "warning",
+          also: blocksPods ? [{ at: annotationRef(SERVE_SERVICE), message: "Asks for the Service" }] : [],
+          message: `No port of the head is named \`serve\`. ${REPLACES}, so the Service for Serve traffic is never made${blocksPods ? ", nor any pod" : ""}. Give Serve's HTTP port that name.`,
+          fix: known(() => portFix(listed, "serve", servePortNumber(context))),
+        });
+      },
+    },
+    {
+      id: "cluster/gcs-port-missing",
+      severity: "warning",
+      summary: "The head lists ports, but not the one that workers join through",
+      explanation:
+        "Workers join through the head Service. From KubeRay 1.2 that is headless by default, and then every port works. With a `serviceType` of `NodePort` or `LoadBalancer`, with a `headService` of your own, or on KubeRay 1.1, only the listed ports do.",
+      example: {
+        in: "cluster",
+        bad: `${portsExample(DASHBOARD)}\n  serviceType: NodePort`,
+        good: `${portsExample(GCS, DASHBOARD)}\n  serviceType: NodePort`,
+      },
+      cluster({ spec, workers }, context) {
+        const listed = workers.length > 0 ? listedPorts(spec, context) : undefined;
+        if (!listed) return;
+        const head = spec.headGroupSpec;
+        const isHeadless = head.headService
+          ? head.headService.spec?.clusterIP === "None"
+          : context.kuberay.version.atLeast("1.2") &&
+            head.serviceType !== "NodePort" &&
+            head.serviceType !== "LoadBalancer";
+        const gcs = isHeadless ? undefined : portFlag(spec, "port", 6379);
+        if (!gcs || listed.ports.some(({ containerPort }) => containerPort === gcs)) return;
+        if (head.headService?.spec?.ports?.some(({ port }) => port === gcs)) return;
+        context.report({
+          at: at(listed.container, "ports"),
+          also: ["serviceType", "headService"].map((field) => ({
+            at: at(head, field),
+            message: "Gives the Service an IP",
+          })),
+          message: `The head doesn't list port ${gcs}, which workers join through. ${REPLACES}, and this Service forwards no others, so no worker joins. Add the port.`,
+          fix: portFix(listed, "gcs-server", gcs),
+        });
+      },
+    },
+  ],
+};

@@ -1,0 +1,127 @@
+import { at } from "../../data/ref.js";
+import { code, listed } from "../../data/words.js";
+import type { EnvVar } from "../../model/kubernetes/generated/kubernetes-types.js";
+import { each, has, known } from "../../model/kubernetes/unknown.js";
+import { type RuleTable, unsafeFix } from "../rule.js";
+import { envIn } from "../shared/lookups.js";
+import { refuse } from "../shared/refusal.js";
+
+const CONTAINER_NAME = "ray-history-collector";
+const BACKEND = "STORAGE_BACKEND";
+const OPERATOR_ENV =
+  "POD_IP FQ_RAY_IP RAY_CLUSTER_NAME RAY_CLUSTER_NAMESPACE RAY_ROLE OWNER_KIND OWNER_NAME EVENTS_PORT";
+const SETTINGS = "kuberay:\n  featureGates:\n    RayClusterHistoryServer: true";
+const COLLECTOR = `historyServerOptions:\n  collectorOptions:\n    image: example.com/collector:1.7.0\n    env:\n      - {name: ${BACKEND}, value: s3}`;
+const COMPLETE = `${COLLECTOR}\n      - {name: S3_REGION, value: eu-west-1}`;
+
+/** What a backend needs: each item is met by any one of its variables. */
+function needsOf(backend: string, env: Map<string, EnvVar>): string[][] {
+  switch (backend.toUpperCase()) {
+    case "GCS":
+      return [["GCS_BUCKET"]];
+    case "S3":
+      return [["S3_REGION"]];
+    case "ALIYUNOSS":
+      return [["OSS_BUCKET"], ["OSS_ENDPOINT"], ["OSS_REGION"]];
+    case "AZUREBLOB": {
+      const [connection, account] = ["AZURE_STORAGE_CONNECTION_STRING", "AZURE_STORAGE_ACCOUNT_URL"];
+      const mode = env.get("AZURE_STORAGE_AUTH_MODE")?.value?.trim().toLowerCase();
+      if (mode === "connection_string") return [[connection]];
+      return mode === "workload_identity" || mode === "default" ? [[account]] : [[connection, account]];
+    }
+    default:
+      return [];
+  }
+}
+
+export const clusterHistoryServer: RuleTable = {
+  title: "The history server's collector",
+  rules: [
+    {
+      id: "cluster/collector-incomplete",
+      severity: "error",
+      summary: "`historyServerOptions` lacks something that the collector needs",
+      explanation: [
+        "The operator wants `collectorOptions` with an `image`, a literal `STORAGE_BACKEND` in its `env`, and that backend's variables.",
+        "",
+        "| Backend | Variables |",
+        "|---|---|",
+        "| `gcs` | `GCS_BUCKET` |",
+        "| `s3` | `S3_REGION` |",
+        "| `aliyunoss` | `OSS_BUCKET`, `OSS_ENDPOINT` and `OSS_REGION` |",
+        "| `azureblob` | `AZURE_STORAGE_CONNECTION_STRING` or `AZURE_STORAGE_ACCOUNT_URL`, as `AZURE_STORAGE_AUTH_MODE` says |",
+      ].join("\n"),
+      example: { in: "cluster", settings: SETTINGS, bad: COLLECTOR, good: COMPLETE },
+      cluster({ spec: { historyServerOptions: options } }, context) {
+        if (!options) return;
+        const collector = options.collectorOptions;
+        if (!collector)
+          return refuse(context, {
+            at: at(options, "collectorOptions"),
+            problem: "`historyServerOptions` has no `collectorOptions`.",
+            advice: "Add them, with the collector's `image` and its storage in `env`.",
+          });
+        if (known(() => !collector.image))
+          refuse(context, {
+            at: at(collector, "image"),
+            problem: "The collector has no `image`, and there is no default.",
+            advice: "Name one.",
+          });
+        const env = new Map(collector.env?.map((entry) => [entry.name, entry]));
+        const backend = env.get(BACKEND);
+        if (!backend?.value)
+          return refuse(context, {
+            at: backend ? at(backend, "name") : at(collector, "env"),
+            problem: `The collector's \`env\` has no ${code(BACKEND)} with a literal \`value\`.`,
+            advice: "Set it to `s3`, `gcs`, `azureblob` or `aliyunoss`.",
+          });
+        const isSet = (name: string): boolean => has(env.get(name), "valueFrom") || Boolean(env.get(name)?.value);
+        const missing = needsOf(backend.value, env).filter((choices) => !choices.some(isSet));
+        if (missing.length === 0) return;
+        refuse(context, {
+          at: at(backend, "value"),
+          also: [{ at: at(collector, "env"), message: "The collector's variables" }],
+          problem: `This storage backend needs ${listed(missing.map((choices) => listed(choices.map(code), "or")))}.`,
+          advice: "Add what is missing to the collector's `env`.",
+        });
+      },
+    },
+    {
+      id: "cluster/collector-set-by-hand",
+      severity: "error",
+      summary: "The spec sets what the operator adds for the collector",
+      explanation: `With \`historyServerOptions\` the operator adds the container ${code(CONTAINER_NAME)} to every Ray pod and gives it ${listed(OPERATOR_ENV.split(" ").map(code))}. It refuses a container of that name, and those variables in \`collectorOptions.env\`.`,
+      example: {
+        in: "cluster",
+        settings: SETTINGS,
+        bad: `${COMPLETE}\n      - {name: RAY_ROLE, value: Head}`,
+        good: COMPLETE,
+      },
+      cluster({ spec, groups }, context) {
+        const options = spec.historyServerOptions;
+        if (!options) return;
+        each(OPERATOR_ENV.split(" "), (name) => {
+          const env = envIn(options.collectorOptions, name);
+          if (!env) return;
+          refuse(context, {
+            at: env.ref,
+            problem: `The operator gives the collector ${code(name)} itself.`,
+            advice: "Remove the variable.",
+            fix: unsafeFix("Remove the variable", env.removal),
+          });
+        });
+        each(groups, (group) =>
+          each(group.spec.template.spec?.containers, (container) => {
+            if (container.name !== CONTAINER_NAME) return;
+            refuse(context, {
+              at: at(container, "name"),
+              also: [{ at: at(spec, "historyServerOptions"), message: "Adds the collector" }],
+              problem: `With \`historyServerOptions\` the operator adds ${code(CONTAINER_NAME)} itself.`,
+              advice: "Remove this container, or give it another name.",
+            });
+          }),
+        );
+      },
+    },
+  ],
+};

@@ -1,0 +1,145 @@
+import { nearest } from "../../data/nearest.js";
+import { at, type Ref } from "../../data/ref.js";
+import { code } from "../../data/words.js";
+import { rayContainerOf } from "../../model/kuberay/views.js";
+import { dns1123LabelFault, toDnsLabel } from "../../model/kubernetes/names.js";
+import { each, known } from "../../model/kubernetes/unknown.js";
+import { type RuleFix, type RuleTable, set, unsafeFix } from "../rule.js";
+import { Checks } from "../shared/checks.js";
+import { headWith, workerWith } from "../shared/cluster-examples.js";
+import { eachClashingMount, envIn } from "../shared/lookups.js";
+import { isClusterBuilt, refuse } from "../shared/refusal.js";
+import { checkNetworkRules } from "./network-rules.js";
+
+const POLICY_GATE = "kuberay:\n  featureGates:\n    RayClusterNetworkPolicy: true";
+const TLS_MOUNT = { name: "ray-tls", mountPath: "/etc/ray/tls" };
+const TLS_ENV = ["RAY_USE_TLS", "RAY_TLS_SERVER_CERT", "RAY_TLS_SERVER_KEY", "RAY_TLS_CA_CERT"];
+/** Each suggestion compares a name with every group's. */
+const MAX_SUGGESTIONS = 20;
+
+export const clusterNetwork: RuleTable = {
+  title: "Network policy and TLS",
+  rules: [
+    {
+      id: "cluster/network-rules-unrestricted",
+      severity: "error",
+      summary: "`networkPolicy` has rules for a direction that its mode leaves open",
+      explanation:
+        "Rules are exceptions to what the mode denies. The operator refuses `ingressRules` under `DenyAllEgress`, and `egressRules` under `DenyAllIngress`.",
+      example: {
+        in: "cluster",
+        settings: POLICY_GATE,
+        bad: "networkPolicy:\n  mode: DenyAllEgress\n  head:\n    ingressRules:\n      - ports: [{port: 8265}]",
+        good: "networkPolicy:\n  mode: DenyAll\n  head:\n    ingressRules:\n      - ports: [{port: 8265}]",
+      },
+      cluster({ spec: { networkPolicy: policy } }, context) {
+        const mode = policy?.mode;
+        if (!policy || (mode !== "DenyAllEgress" && mode !== "DenyAllIngress")) return;
+        const [field, direction] =
+          mode === "DenyAllEgress" ? (["ingressRules", "incoming"] as const) : (["egressRules", "outgoing"] as const);
+        const check = (rules: typeof policy.head): void => {
+          if (!rules?.[field]?.length) return;
+          refuse(context, {
+            at: at(rules, field),
+            also: [{ at: at(policy, "mode"), message: "The mode" }],
+            problem: `${code(field)} are set, but ${code(mode)} leaves all ${direction} traffic open.`,
+            advice: "Choose `DenyAll` to restrict both directions, or remove the rules.",
+          });
+        };
+        each(["head", "worker"] as const, (role) => check(policy[role]));
+        each(policy.workerGroups, check);
+      },
+    },
+    {
+      id: "cluster/network-policy-group",
+      severity: "error",
+      summary: "A worker group's name doesn't suit `networkPolicy`",
+      explanation:
+        "With `networkPolicy` each group's name becomes part of a NetworkPolicy's, so the operator refuses one that is not a DNS label, such as `smallGroup`. It also refuses an entry of `networkPolicy.workerGroups` that names no group.",
+      example: {
+        in: "cluster",
+        settings: POLICY_GATE,
+        bad: `networkPolicy:\n  workerGroups:\n    - groupName: worker\n${workerWith("replicas: 1")}`,
+        good: `networkPolicy:\n  workerGroups:\n    - groupName: workers\n${workerWith("replicas: 1")}`,
+      },
+      cluster({ spec, workers }, context) {
+        const policy = spec.networkPolicy;
+        if (!policy) return;
+        each(workers, ({ spec: group }) => {
+          const fault = dns1123LabelFault(group.groupName);
+          if (!fault) return;
+          const [ref, label] = [at(group, "groupName"), toDnsLabel(group.groupName)];
+          refuse(context, {
+            at: ref,
+            also: [{ at: at(spec, "networkPolicy"), message: "The network policy" }],
+            problem: `With \`networkPolicy\`, the group name ${code(group.groupName)} ${fault}.`,
+            advice: label ? `Rename the group, for example to ${code(label)}.` : "Rename the group.",
+            fix: label ? unsafeFix(`Rename it to ${code(label)}`, set(ref, label)) : undefined,
+          });
+        });
+        const names = new Set(spec.workerGroupSpecs?.map(({ groupName }) => groupName));
+        each(policy.workerGroups, (entry, index) => {
+          if (names.has(entry.groupName)) return;
+          const ref = at(entry, "groupName");
+          const meant = index < MAX_SUGGESTIONS ? nearest(entry.groupName, names) : undefined;
+          refuse(context, {
+            at: ref,
+            also: [{ at: at(spec, "workerGroupSpecs"), message: "The worker groups" }],
+            problem: `No worker group is named ${code(entry.groupName)}.`,
+            advice: meant ? `Write ${code(meant)}.` : "Name one of `workerGroupSpecs`, or remove the entry.",
+            fix: meant ? unsafeFix(`Write ${code(meant)}`, set(ref, meant)) : undefined,
+          });
+        });
+      },
+    },
+    {
+      id: "cluster/invalid-network-rule",
+      severity: "error",
+      summary: "A rule of `networkPolicy` has a port or peer that Kubernetes refuses",
+      explanation:
+        "The operator copies these rules into NetworkPolicies without checking them. Where Kubernetes refuses one, the pods start all the same, without its protection.",
+      example: {
+        in: "cluster",
+        settings: POLICY_GATE,
+        bad: "networkPolicy:\n  head:\n    ingressRules:\n      - from: [{ipBlock: {cidr: 10.0.0.7}}]",
+        good: "networkPolicy:\n  head:\n    ingressRules:\n      - from: [{ipBlock: {cidr: 10.0.0.7/32}}]",
+      },
+      cluster({ spec }, context) {
+        const sentence = "Kubernetes refuses the NetworkPolicy, so the pods run without it.";
+        if (isClusterBuilt(context)) checkNetworkRules(spec, new Checks(context, () => ({ sentence })));
+      },
+    },
+    {
+      id: "cluster/tls-set-by-hand",
+      severity: "error",
+      summary: "A container sets up TLS although the operator does",
+      explanation:
+        "With `tlsOptions.enabled` the operator mounts certificates as `ray-tls` at `/etc/ray/tls` and sets Ray's four TLS variables. It refuses a Ray container or `autoscalerOptions` that has any of these already. It also needs cert-manager, which the files don't show.",
+      example: {
+        in: "cluster",
+        settings: "kuberay:\n  featureGates:\n    RayClusterMTLS: true",
+        bad: `tlsOptions:\n  enabled: true\n${headWith('env:\n  - name: RAY_USE_TLS\n    value: "1"')}`,
+        good: "tlsOptions:\n  enabled: true",
+      },
+      cluster({ spec, groups }, context) {
+        if (!spec.tlsOptions?.enabled) return;
+        const taken = (ref: Ref, subject: string, fix?: RuleFix): void =>
+          refuse(context, {
+            at: ref,
+            also: [{ at: at(spec, "tlsOptions", "enabled"), message: "The operator manages TLS" }],
+            fix,
+            problem: `${subject}, which the operator sets up itself with \`tlsOptions\`.`,
+            advice: "Remove it, or remove `tlsOptions` to keep your own certificates.",
+          });
+        const containers = groups.map((group) => known(() => rayContainerOf(group.spec)));
+        each([...containers, known(() => spec.autoscalerOptions)], (holder) => {
+          each(TLS_ENV, (name) => {
+            const env = envIn(holder, name);
+            if (env) taken(env.ref, `The container has ${code(name)}`, unsafeFix("Remove the variable", env.removal));
+          });
+          eachClashingMount(holder, TLS_MOUNT, taken);
+        });
+      },
+    },
+  ],
+};

@@ -1,0 +1,178 @@
+import { at } from "../../data/ref.js";
+import { code } from "../../data/words.js";
+import { trimmed } from "../../model/kuberay/derived-names.js";
+import type { ObjectMeta, Service } from "../../model/kubernetes/generated/kubernetes-types.js";
+import { each, known } from "../../model/kubernetes/unknown.js";
+import { startCommand } from "../../model/ray/start.js";
+import { type Context, remove, type RuleTable, safeFix, set, unsafeFix } from "../rule.js";
+import { envIn } from "../shared/lookups.js";
+import { isClusterBuilt } from "../shared/refusal.js";
+
+/** The operator appends these after the container's own, and the last of a name wins. */
+const APPENDED_ENV: { name: string; since?: string; role?: "worker" }[] = [
+  { name: "RAY_CLUSTER_NAME" },
+  { name: "RAY_CLUSTER_NAMESPACE", since: "1.6" },
+  { name: "RAY_CLOUD_INSTANCE_ID" },
+  { name: "RAY_NODE_TYPE_NAME" },
+  { name: "KUBERAY_GEN_RAY_START_CMD" },
+  { name: "FQ_RAY_IP", role: "worker" },
+  { name: "RAY_IP", role: "worker" },
+];
+
+function servicesOf(context: Context): (Service | undefined)[] {
+  const { cluster, resource } = context;
+  return [
+    known(() => cluster?.head?.spec.headService),
+    known(() => (resource.kind === "RayService" ? resource.spec.serveService : undefined)),
+  ];
+}
+
+export const clusterOverridden: RuleTable = {
+  title: "What the operator overrides or ignores",
+  rules: [
+    {
+      id: "cluster/namespace-overridden",
+      severity: "warning",
+      summary: "A pod template or Service names another namespace than its resource",
+      explanation:
+        "The operator puts every pod and Service in the namespace of the resource that it makes them for, whatever their own `metadata.namespace` says.",
+      example: {
+        in: "RayCluster",
+        bad: "metadata:\n  namespace: ml\nspec:\n  headGroupSpec:\n    template:\n      metadata:\n        namespace: gpu",
+        good: "metadata:\n  namespace: gpu",
+      },
+      cluster({ groups }, context) {
+        const { kind, metadata } = context.resource;
+        const actual = metadata.namespace;
+        if (!actual || !isClusterBuilt(context)) return;
+        const templates = groups.map(({ spec }) => known(() => spec.template));
+        each<{ metadata?: ObjectMeta } | undefined>([...templates, ...servicesOf(context)], (holder) => {
+          const stated = holder?.metadata?.namespace;
+          if (!stated || stated === actual) return;
+          context.report({
+            at: at(holder, "metadata", "namespace"),
+            message: `The operator ignores the namespace ${code(stated)} and uses the ${kind}'s, ${code(actual)}. Remove it, or move the ${kind}.`,
+          });
+        });
+      },
+    },
+    {
+      id: "cluster/selector-overridden",
+      severity: "notice",
+      summary: "`headService` or `serveService` has a selector",
+      explanation:
+        "The operator replaces the selector of both Services with its own. To reach other pods, write a Service of your own.",
+      example: {
+        in: "head",
+        bad: "headService:\n  spec:\n    selector:\n      app: ray",
+        good: "headService:\n  metadata:\n    labels:\n      app: ray",
+      },
+      cluster(_cluster, context) {
+        each(servicesOf(context), (service) => {
+          if (!service?.spec || Object.keys(service.spec.selector ?? {}).length === 0) return;
+          const ref = at(service.spec, "selector");
+          context.report({
+            at: ref,
+            message: "The operator replaces this selector with its own. Remove it.",
+            fix: safeFix("Remove the selector", remove(ref)),
+          });
+        });
+      },
+    },
+    {
+      id: "cluster/env-overridden",
+      severity: "warning",
+      summary: "The Ray container sets a variable that the operator overrides",
+      explanation:
+        "The operator appends `RAY_CLUSTER_NAME`, `RAY_CLOUD_INSTANCE_ID`, `RAY_NODE_TYPE_NAME`, `KUBERAY_GEN_RAY_START_CMD`, on workers `FQ_RAY_IP` and `RAY_IP`, and from KubeRay 1.6 `RAY_CLUSTER_NAMESPACE`. Its values win over yours. A value that says the same, or one taken from the pod's own fields, is not reported.",
+      example: {
+        in: "workerContainer",
+        bad: "env:\n  - name: RAY_CLUSTER_NAME\n    value: production",
+        good: "env:\n  - name: ENVIRONMENT\n    value: production",
+      },
+      container({ role, spec, pod: { group } }, { resource, kuberay, report }) {
+        if (role !== "main" || !group || !spec.env) return;
+        each(APPENDED_ENV, ({ name, since, role: onlyOn }) => {
+          const env = envIn(spec, name);
+          const value = env?.entry.value;
+          if (!value || (since && kuberay.version.before(since)) || (onlyOn && onlyOn !== group.role)) return;
+          const isSame =
+            name === "RAY_CLUSTER_NAME"
+              ? resource.kind === "RayCluster" && value === resource.metadata.name
+              : name === "RAY_CLUSTER_NAMESPACE"
+                ? value === (resource.metadata.namespace ?? value)
+                : name === "RAY_NODE_TYPE_NAME" && group.role === "worker" && value === group.spec.groupName;
+          if (isSame) return;
+          report({
+            at: env.ref,
+            message: `The operator sets ${code(name)} itself, after this entry, so Ray never sees this value. Remove it, or use another name.`,
+          });
+        });
+      },
+    },
+    {
+      id: "cluster/start-param-overridden",
+      severity: "warning",
+      summary: "`rayStartParams` switches off a flag that the operator forces on",
+      explanation:
+        "The operator always passes `--block`, so nothing that follows `ray start` runs while Ray does. With autoscaling it also passes `--no-monitor` to the head, because the autoscaler has a container of its own.",
+      example: { in: "worker", bad: 'rayStartParams:\n  block: "false"', good: "rayStartParams: {}" },
+      group(group, context) {
+        const params = group.spec.rayStartParams;
+        if (!params || !isClusterBuilt(context)) return;
+        const isScaledHead = group.role === "head" && known(() => group.cluster.spec.enableInTreeAutoscaling);
+        each(isScaledHead ? ["block", "no-monitor"] : ["block"], (flag) => {
+          // Parameters beside the container's own `ray start` have a finding of their own.
+          if (params[flag]?.toLowerCase() !== "false" || startCommand(group, context)?.line === "unused") return;
+          context.report({
+            at: at(params, flag),
+            message: `The operator passes ${code(`--${flag}`)} to \`ray start\` whatever this says. Remove it.`,
+            fix: safeFix("Remove the parameter", remove(at(params, flag))),
+          });
+        });
+      },
+    },
+    {
+      id: "cluster/service-account-trimmed",
+      severity: "warning",
+      summary: "The operator changes the head's `serviceAccountName`",
+      explanation:
+        "With autoscaling on, the operator keeps only the last 50 characters of the head's `serviceAccountName`, and replaces a leading digit with `r`. The head pod then names an account that you didn't make.",
+      example: {
+        in: "cluster",
+        bad: "enableInTreeAutoscaling: true\nheadGroupSpec:\n  template:\n    spec:\n      serviceAccountName: 3d-render",
+        good: "enableInTreeAutoscaling: true\nheadGroupSpec:\n  template:\n    spec:\n      serviceAccountName: render-3d",
+      },
+      pod({ role, spec, group }, { report }) {
+        const name = role === "head" && spec.serviceAccountName;
+        if (!name || trimmed(name) === name || !group?.cluster.spec.enableInTreeAutoscaling) return;
+        report({
+          at: at(spec, "serviceAccountName"),
+          also: [{ at: at(group.cluster.spec, "enableInTreeAutoscaling"), message: "Autoscaling is on" }],
+          message: `With autoscaling on, the operator turns this name into ${code(trimmed(name))}, and the head pod cannot be made without an account of that name. Use one of at most 50 characters that starts with a letter.`,
+        });
+      },
+    },
+    {
+      id: "cluster/ingress-not-enabled",
+      severity: "warning",
+      summary: "`ingressOptions` is set, but no Ingress is made",
+      explanation:
+        "The operator makes an Ingress for the dashboard only with `enableIngress: true`. Options beside an explicit `false` are taken as deliberate.",
+      example: {
+        in: "head",
+        bad: "ingressOptions:\n  host: ray.example.com",
+        good: "enableIngress: true\ningressOptions:\n  host: ray.example.com",
+      },
+      cluster({ spec: { headGroupSpec: head } }, context) {
+        if (Object.keys(head.ingressOptions ?? {}).length === 0 || head.enableIngress !== undefined) return;
+        context.report({
+          at: at(head, "ingressOptions"),
+          also: [{ at: at(head, "enableIngress"), message: "The missing switch" }],
+          message: "`ingressOptions` has no effect, because no Ingress is made. Set `enableIngress: true`.",
+          fix: unsafeFix("Set `enableIngress: true`", set(at(head, "enableIngress"), true)),
+        });
+      },
+    },
+  ],
+};

@@ -1,0 +1,128 @@
+import { at } from "../../data/ref.js";
+import { code, counted } from "../../data/words.js";
+import type { WorkerGroupSpec } from "../../model/kuberay/schema/cluster-spec.js";
+import type { Cluster } from "../../model/kuberay/views.js";
+import { each, known } from "../../model/kubernetes/unknown.js";
+import { isElastic, isManaged } from "../../model/schedulers/kueue-management.js";
+import { remove, type RuleTable, set, unsafeFix } from "../rule.js";
+import { isClusterBuilt, refuse } from "../shared/refusal.js";
+
+function clamped({ replicas, minReplicas, maxReplicas }: WorkerGroupSpec): number {
+  return Math.min(Math.max(replicas, minReplicas), maxReplicas);
+}
+
+/** Whether the operator itself deletes the pods above the wanted number, which crashes it where that is negative. */
+function deletesSurplus(group: WorkerGroupSpec, { spec }: Cluster): boolean {
+  return !(spec.enableInTreeAutoscaling || spec.suspend || group.suspend);
+}
+
+export const clusterReplicas: RuleTable = {
+  title: "Replicas and their bounds",
+  rules: [
+    {
+      id: "cluster/negative-replicas",
+      severity: "error",
+      summary: "`minReplicas` or `maxReplicas` is negative",
+      explanation:
+        "From KubeRay 1.6 the operator refuses a negative bound. Earlier releases crash where it leaves a negative number of workers and the autoscaler is off. For no upper limit, leave `maxReplicas` out.",
+      example: { in: "worker", bad: "minReplicas: -1", good: "minReplicas: 0" },
+      group({ role, spec, cluster }, context) {
+        if (role !== "worker") return;
+        each(["minReplicas", "maxReplicas"] as const, (bound) => {
+          if (spec[bound] >= 0) return;
+          const ref = at(spec, bound);
+          const problem = `${code(bound)} is negative.`;
+          const advice = bound === "minReplicas" ? "Write 0 for no minimum." : "Leave it out for no limit.";
+          const fix =
+            bound === "minReplicas" ? unsafeFix("Write 0", set(ref, 0)) : unsafeFix("Remove the limit", remove(ref));
+          const crashes =
+            context.kuberay.version.before("1.6") &&
+            clamped(spec) < 0 &&
+            isClusterBuilt(context) &&
+            deletesSurplus(spec, cluster);
+          if (crashes)
+            context.report({ at: ref, fix, message: `${problem} The operator crashes on this group. ${advice}` });
+          else refuse(context, { at: ref, since: "1.6", problem, advice, fix });
+        });
+      },
+    },
+    {
+      id: "cluster/min-above-max",
+      severity: "error",
+      summary: "`minReplicas` is above `maxReplicas`",
+      explanation:
+        "From KubeRay 1.6 the operator refuses crossed bounds. Earlier releases run `maxReplicas` workers, which is fewer than the minimum, and the autoscaler crashes where the minimums of all groups add up to more than their maximums.",
+      example: { in: "worker", bad: "minReplicas: 5\nmaxReplicas: 4", good: "minReplicas: 2\nmaxReplicas: 4" },
+      group({ role, spec, cluster }, context) {
+        if (role !== "worker") return;
+        const { minReplicas: min, maxReplicas: max } = spec;
+        if (min <= max || max < 0) return;
+        // Where `replicas` agrees with the minimum, the maximum is the one that was left behind.
+        const wanted = known(() => spec.replicas) ?? 0;
+        const isScaled = context.kuberay.version.before("1.6") && known(() => cluster.spec.enableInTreeAutoscaling);
+        refuse(context, {
+          at: at(spec, "minReplicas"),
+          also: [{ at: at(spec, "maxReplicas"), message: "The maximum" }],
+          since: "1.6",
+          problem: `\`minReplicas\` (${min}) is above \`maxReplicas\` (${max})${isScaled ? ", which can crash the autoscaler" : ""}.`,
+          advice: "Lower the minimum or raise the maximum.",
+          fix:
+            wanted >= min
+              ? unsafeFix(`Raise the maximum to ${wanted}`, set(at(spec, "maxReplicas"), wanted))
+              : undefined,
+        });
+      },
+    },
+    {
+      id: "cluster/replicas-out-of-bounds",
+      severity: "warning",
+      summary: "`replicas` lies outside `minReplicas` and `maxReplicas`",
+      explanation:
+        "The operator keeps a group within its bounds, with or without the autoscaler, and says nothing. A count below the minimum of an autoscaling group is not reported: there the minimum is what the author relies on.",
+      example: { in: "worker", bad: "replicas: 8\nmaxReplicas: 4", good: "replicas: 8\nmaxReplicas: 8" },
+      group({ role, spec, cluster }, context) {
+        if (role !== "worker" || !isClusterBuilt(context)) return;
+        const { replicas: wanted, minReplicas: min, maxReplicas: max } = spec;
+        const actual = clamped(spec);
+        if (actual === wanted || min > max || min < 0 || spec.suspend) return;
+        const ref = at(spec, "replicas");
+        const isBelow = wanted < min;
+        if (isBelow && (cluster.spec.enableInTreeAutoscaling || typeof context.written(ref) !== "number")) return;
+        // Kueue then reserves too little, which has a finding of its own.
+        const { resource, kueue } = context;
+        if (isBelow && wanted >= 0 && known(() => isManaged(resource, kueue) && !isElastic(resource, kueue))) return;
+        const bound = isBelow ? "minReplicas" : "maxReplicas";
+        const verb = isBelow ? "Lower" : "Raise";
+        context.report({
+          at: ref,
+          also: [{ at: at(spec, bound), message: "The bound that wins" }],
+          message: `\`replicas\` is ${wanted}, but ${code(bound)} is ${actual}, so the group gets ${counted(actual, "replica")}. ${wanted < 0 ? "Write" : `${verb} ${code(bound)}, or write`} ${code(`replicas: ${actual}`)}.`,
+          fix: wanted < 0 ? undefined : unsafeFix(`${verb} ${code(bound)} to ${wanted}`, set(at(spec, bound), wanted)),
+        });
+      },
+    },
+    {
+      id: "cluster/no-hosts",
+      severity: "warning",
+      summary: "`numOfHosts` is below 1",
+      explanation:
+        "`numOfHosts` is the number of pods in each replica. Up to KubeRay 1.3 a value below 1 counts as 1. Later releases multiply by it, so the group never gets a worker, and without the autoscaler they crash on a negative product: an error. To empty a group, set `replicas` and `minReplicas` to 0.",
+      example: { in: "worker", bad: "numOfHosts: 0", good: "numOfHosts: 1" },
+      group({ role, spec, cluster }, context) {
+        if (role !== "worker" || (spec.numOfHosts ?? 1) >= 1 || !isClusterBuilt(context)) return;
+        const crashes =
+          context.kuberay.version.atLeast("1.4") &&
+          known(() => clamped(spec) * (spec.numOfHosts ?? 1) < 0 && deletesSurplus(spec, cluster));
+        const outcome = crashes
+          ? "The operator crashes on this group."
+          : "From KubeRay 1.4 the group is then left without workers.";
+        context.report({
+          at: at(spec, "numOfHosts"),
+          severity: crashes ? "error" : "warning",
+          message: `\`numOfHosts\` is the number of pods in each replica, and it is below 1. ${outcome} Write 1.`,
+          fix: unsafeFix("Write 1", set(at(spec, "numOfHosts"), 1)),
+        });
+      },
+    },
+  ],
+};

@@ -1,0 +1,119 @@
+// Annotations that switch a feature of the operator on, where it doesn't read them.
+import { at, type Ref } from "../../data/ref.js";
+import { code } from "../../data/words.js";
+import { annotationOf, type Cluster, labelOf } from "../../model/kuberay/views.js";
+import { each, has } from "../../model/kubernetes/unknown.js";
+import { type Context, remove, type RuleTable, set, unsafeFix } from "../rule.js";
+import { annotationRef, headEnv } from "../shared/lookups.js";
+import { isClusterBuilt } from "../shared/refusal.js";
+
+interface Switch {
+  key: string;
+  /** Completes "…, so". */
+  loss: string;
+  reads: (value: string) => boolean;
+  /** Whether the feature is on by other means, or another rule reports that it is off. */
+  isSettled: (cluster: Cluster, context: Context) => boolean;
+  /** What a RayCronJob, which passes no annotations to its jobs, can do instead. */
+  forCronJob: string;
+}
+
+const MEANS_YES = /^(?:true|yes|on|1|enabled?)$/i;
+
+const SWITCHES: Switch[] = [
+  {
+    key: "ray.io/ft-enabled",
+    loss: "fault tolerance stays off",
+    reads: (value) => value.toLowerCase() === "true",
+    isSettled: ({ spec }, { written }) =>
+      Boolean(written(at(spec, "gcsFaultToleranceOptions")) ?? headEnv(spec, "RAY_REDIS_ADDRESS")),
+    forCronJob: "Use `gcsFaultToleranceOptions` instead.",
+  },
+  {
+    key: "ray.io/enable-serve-service",
+    loss: "no Service for Serve traffic is made",
+    reads: (value) => value === "true",
+    isSettled: (_cluster, { resource }) => resource.kind === "RayService",
+    forCronJob: "Write a Service of your own.",
+  },
+];
+
+function misplaced(key: string, { head }: Cluster, { resource }: Context): { ref: Ref; place: string } | undefined {
+  if (MEANS_YES.test(labelOf(resource, key) ?? ""))
+    return { ref: at(resource.metadata, "labels", key), place: "as a label" };
+  const template = head?.spec.template;
+  return template && MEANS_YES.test(annotationOf(template, key) ?? "")
+    ? { ref: at(template, "metadata", "annotations", key), place: "on a pod template" }
+    : undefined;
+}
+
+function checkSwitch({ key, loss, reads, forCronJob }: Switch, cluster: Cluster, context: Context): void {
+  const { resource, report } = context;
+  const [value, ref] = [annotationOf(resource, key), annotationRef(key)];
+  const isCronJob = resource.kind === "RayCronJob";
+  if (value === undefined) {
+    const stray = misplaced(key, cluster, context);
+    if (!stray) return;
+    report({
+      at: stray.ref,
+      message: `The operator doesn't read ${code(key)} ${stray.place}, so ${loss}. ${isCronJob ? forCronJob : `Make it an annotation of the ${resource.kind}.`}`,
+      fix: isCronJob ? undefined : unsafeFix(`Annotate the ${resource.kind}`, remove(stray.ref), set(ref, "true")),
+    });
+  } else if (!MEANS_YES.test(value)) return;
+  else if (isCronJob)
+    report({ at: ref, message: `A RayCronJob passes no annotations to its jobs, so ${loss}. ${forCronJob}` });
+  else if (!reads(value))
+    report({
+      at: ref,
+      message: `The operator doesn't take ${code(value)} for "on", so ${loss}. Write \`"true"\`.`,
+      fix: unsafeFix('Write `"true"`', set(ref, "true")),
+    });
+}
+
+export const clusterSwitches: RuleTable = {
+  title: "Switches that the operator doesn't read",
+  rules: [
+    {
+      id: "cluster/switch-not-read",
+      severity: "warning",
+      summary: "An annotation for the operator is misplaced, or has a value that it doesn't read",
+      explanation:
+        'The operator reads `ray.io/ft-enabled` and `ray.io/enable-serve-service` only as annotations of the resource itself, with the value `"true"`. A RayCronJob passes no annotations to its jobs.',
+      example: {
+        in: "RayCluster",
+        bad: 'metadata:\n  labels:\n    ray.io/enable-serve-service: "true"',
+        good: 'metadata:\n  annotations:\n    ray.io/enable-serve-service: "true"',
+      },
+      cluster(cluster, context) {
+        if (!isClusterBuilt(context)) return;
+        each(SWITCHES, (item) => {
+          if (!item.isSettled(cluster, context)) checkSwitch(item, cluster, context);
+        });
+      },
+    },
+    {
+      id: "cluster/nested-managed-by",
+      severity: "warning",
+      summary: "The cluster of a job or service is handed to MultiKueue",
+      explanation:
+        "`managedBy` belongs on the resource that is queued. Inside a cluster spec it makes the operator skip the RayCluster that it has just made, and the job or service waits for ever.",
+      example: {
+        in: "job",
+        bad: "rayClusterSpec:\n  managedBy: kueue.x-k8s.io/multikueue",
+        good: "rayClusterSpec:\n  managedBy: ray.io/kuberay-operator",
+      },
+      cluster({ spec }, context) {
+        const { resource, job, report } = context;
+        if (resource.kind === "RayCluster" || spec.managedBy !== "kueue.x-k8s.io/multikueue") return;
+        if (!isClusterBuilt(context)) return;
+        const ref = at(spec, "managedBy");
+        const isRepeat = has(job ?? resource.spec, "managedBy");
+        report({
+          at: ref,
+          message: `With this \`managedBy\` the operator skips the ${resource.kind}'s cluster, so no pod starts. ${isRepeat ? "Remove it." : `It belongs on the ${job ? "job" : "service"} itself.`}`,
+          fix: isRepeat ? unsafeFix("Remove it", remove(ref)) : undefined,
+        });
+      },
+    },
+  ],
+};

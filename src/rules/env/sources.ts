@@ -1,0 +1,169 @@
+// No message shows a URI: it may hold a token.
+import { type Ref, under } from "../../data/ref.js";
+import { code } from "../../data/words.js";
+import { each, known } from "../../model/kubernetes/unknown.js";
+import { type Context, type Hooks, type RuleTable, set, unsafeFix } from "../rule.js";
+import { CONFIG_REFUSED } from "../shared/reading/deployment.js";
+import {
+  byRelease,
+  isAtMost,
+  isKnownRelease,
+  MIDDLE_RAY,
+  NEWEST_RAY,
+  OLDEST_RAY,
+  type RayVersion,
+} from "../shared/reading/release.js";
+import { applicationExample, jobEnvironmentExample } from "../shared/serve-examples.js";
+import { forEachEnvironment, type RuntimeEnvUse } from "./environments.js";
+
+const SCHEME = /^([a-z][a-z\d+.-]{0,30}):/i;
+const REMOTE_SCHEMES = new Set(["https", "s3", "gs", "file", "azure", "abfss"]);
+const AZURE_SCHEMES = new Set(["azure", "abfss"]);
+const MEANT_SCHEMES = new Map([
+  ["http", "https"],
+  ["s3a", "s3"],
+  ["s3n", "s3"],
+  ["gcs", "gs"],
+  ["abfs", "abfss"],
+]);
+/** What Ray itself uploads to the cluster's own store is named like this. */
+const UPLOADED = "gcs://_ray_pkg_";
+const GITHUB_PAGE = /^(https:\/\/github\.com\/[^/]+\/[^/]+)\/(?:blob|tree)\//;
+
+interface Source {
+  key: "working_dir" | "py_modules";
+  text: string;
+  scheme?: string;
+  ref: Ref;
+}
+
+function forEachSource(visit: (source: Source, environment: RuntimeEnvUse, context: Context) => void): Hooks {
+  return forEachEnvironment((environment, context) => {
+    const { env } = environment;
+    const one = (key: Source["key"], text: string | undefined, ref: Ref): void => {
+      if (text !== undefined)
+        visit({ key, text, ref, scheme: SCHEME.exec(text)?.[1]?.toLowerCase() }, environment, context);
+    };
+    known(() => one("working_dir", env.working_dir, under(env.ref, "working_dir")));
+    each(env.py_modules, (text, index) => one("py_modules", text, under(env.ref, "py_modules", index)));
+  });
+}
+
+/** Plain HTTP and tarballs came after the middle one of the known releases. */
+const fetchesMore = ({ version }: RayVersion): boolean => version?.atLeast(NEWEST_RAY) === true;
+
+function checkScheme(
+  { text, scheme = "", ref }: Source,
+  { release, outcome, isInServe }: RuntimeEnvUse,
+  { report }: Context,
+): void {
+  const meant = MEANT_SCHEMES.get(scheme);
+  const advice = meant
+    ? `Did you mean ${code(`${meant}://`)}?`
+    : "Use an archive at `https://`, `s3://`, `gs://` or `file://`.";
+  const fix = meant ? unsafeFix(`Use ${code(`${meant}://`)}`, set(ref, meant + text.slice(scheme.length))) : undefined;
+  const message =
+    scheme === "gcs"
+      ? `\`gcs://\` is the Ray cluster's own store, not Google Cloud Storage, so ${outcome}. ${advice}`
+      : `Ray cannot fetch from ${code(`${scheme}:`)}, so ${isInServe ? CONFIG_REFUSED : outcome}. ${advice}`;
+  const [from, to] = [OLDEST_RAY, scheme === "http" ? MIDDLE_RAY : AZURE_SCHEMES.has(scheme) ? OLDEST_RAY : NEWEST_RAY];
+  report(byRelease(release, { at: ref, message, fix, offending: scheme }, from, to));
+}
+
+function checkArchive(
+  { key, text, scheme, ref }: Source,
+  { release, outcome }: RuntimeEnvUse,
+  { report }: Context,
+): void {
+  const [path = ""] = text.split(/[?#]/, 1);
+  const tarball = /\.(?:tar\.gz|tgz)$/.exec(path)?.[0];
+  const isArchive =
+    path.endsWith(".zip") || (key === "py_modules" && path.endsWith(".whl")) || (tarball && fetchesMore(release));
+  if (isArchive && GITHUB_PAGE.test(path) && !text.includes("raw=true"))
+    return report({
+      at: ref,
+      severity: "warning",
+      message: `This address is GitHub's page about the file, not the file, so ${outcome}. Write \`raw\` in place of \`blob\`.`,
+      fix: unsafeFix("Use the raw file", set(ref, text.replace(GITHUB_PAGE, "$1/raw/"))),
+      offending: "page",
+    });
+  if (isArchive) return;
+
+  const isGitHub = /^https:\/\/(?:[^/]*@)?github\.com\//.test(path);
+  const isGenerated = isGitHub && tarball && path.includes("/archive/") && path === text;
+  const advice =
+    scheme === "file" && !tarball
+      ? "For a directory in the image, set `PYTHONPATH` in `env_vars` instead."
+      : isGitHub
+        ? "GitHub serves one as `…/archive/COMMIT.zip`."
+        : "Pack the code as a zip file with one top-level directory.";
+  report(
+    byRelease(
+      release,
+      {
+        at: ref,
+        message: `A URI in ${code(key)} must end in \`.zip\`${key === "py_modules" ? " or `.whl`" : ""}, so ${outcome}. ${advice}`,
+        fix: isGenerated
+          ? unsafeFix("Use the zip archive", set(ref, `${path.slice(0, -tarball.length)}.zip`))
+          : undefined,
+        offending: tarball ?? "no archive",
+      },
+      OLDEST_RAY,
+      tarball ? MIDDLE_RAY : NEWEST_RAY,
+    ),
+  );
+}
+
+export const envSources: RuleTable = {
+  title: "`working_dir` and `py_modules`",
+  rules: [
+    {
+      id: "env/unusable-uri",
+      severity: "error",
+      summary: "Ray cannot fetch or unpack a URI in `working_dir` or `py_modules`",
+      explanation:
+        "Ray fetches from `https`, `s3`, `gs` and `file`; 2.54 also from `azure` and `abfss`, and 2.58 from `http`. The path must end in `.zip`, in `py_modules` also `.whl`, and on 2.58 also `.tar.gz` or `.tgz`. A directory and a Git repository are refused; `local://`, for a directory on every node, came after 2.58. This is a warning unless an official image shows a release that is known to refuse it.",
+      example: jobEnvironmentExample(
+        "working_dir: https://example.com/forecast/1.4.0.tar.gz",
+        "working_dir: https://example.com/forecast/1.4.0.zip",
+      ),
+      ...forEachSource((source, environment, context) => {
+        const { scheme, text } = source;
+        const { release } = environment;
+        if (!scheme || text.startsWith(UPLOADED)) return;
+        if (scheme === "local" && !(release.version && isAtMost(release.version, NEWEST_RAY))) return;
+        const lacksAzure = isKnownRelease(release) && release.version && isAtMost(release.version, OLDEST_RAY);
+        const isFetched =
+          scheme === "http"
+            ? fetchesMore(release)
+            : REMOTE_SCHEMES.has(scheme) && !(lacksAzure && AZURE_SCHEMES.has(scheme));
+        (isFetched ? checkArchive : checkScheme)(source, environment, context);
+      }),
+    },
+    {
+      id: "env/local-path-in-serve",
+      severity: "error",
+      summary: "A Serve config gives a local path as `working_dir` or in `py_modules`",
+      explanation:
+        "Nothing uploads files for a Serve config, so it takes only URIs there, even for a directory that is in the image. Code in the image needs no `working_dir`: put its directory on `PYTHONPATH`. This is a warning unless an official image shows a Ray release from 2.39 to 2.58.",
+      example: applicationExample(
+        "runtime_env:\n  working_dir: /home/ray/search",
+        "runtime_env:\n  env_vars:\n    PYTHONPATH: /home/ray/search",
+      ),
+      ...forEachSource(({ key, text, scheme, ref }, { isInServe, release }, { report }) => {
+        if (scheme || !isInServe) return;
+        const isArchive = text.startsWith("/") && /\.(?:zip|whl)$/.test(text);
+        const advice = isArchive
+          ? "For an archive that every pod has, start it with `file://`."
+          : "Give the URI of a zip file; or, for code in the image, remove it and set `PYTHONPATH` in `env_vars`.";
+        report(
+          byRelease(release, {
+            at: ref,
+            message: `In a Serve config ${code(key)} takes only URIs, not a path, so ${CONFIG_REFUSED}. ${advice}`,
+            fix: isArchive ? unsafeFix("Start it with `file://`", set(ref, `file://${text}`)) : undefined,
+          }),
+        );
+      }),
+    },
+  ],
+};

@@ -1,0 +1,46 @@
+import type { RuleTable } from "../rule.js";
+
+const chart = (enabled: boolean): Record<string, string> => ({
+  "chart/Chart.yaml": "apiVersion: v2\nname: report\nversion: 1.0.0\n",
+  "chart/values.yaml": `enabled: ${String(enabled)}\nscript: report.py\n`,
+});
+
+const template = (entrypoint: string): Record<string, string> => ({
+  "chart/templates/job.yaml": `{{- if .Values.enabled }}
+apiVersion: ray.io/v1
+kind: RayJob
+metadata:
+  name: report
+spec:
+  clusterSelector: {ray.io/cluster: shared}
+  entrypoint: python ${entrypoint}
+{{- end }}
+`,
+});
+
+export const helmOwnCharts: RuleTable = {
+  title: "The repository's own charts",
+  rules: [
+    {
+      id: "helm/broken-template",
+      severity: "error",
+      summary: "A template of a chart with Ray in it does not render",
+      explanation:
+        "`helm template` refuses the chart, so nothing in it can be installed or checked. A template that cannot be parsed, or that prints something other than YAML, is always at fault. One that fails on a missing value is only at fault where the repository holds all the values that the chart is deployed with; otherwise the chart is listed as not checked.",
+      example: {
+        files: chart(true),
+        bad: template("{{ .Values.script | qoute }}"),
+        good: template("{{ .Values.script }}"),
+        needs: "helm",
+      },
+    },
+    {
+      id: "helm/no-ray-by-default",
+      severity: "notice",
+      summary: "A chart's Ray resources are switched off in its default values",
+      explanation:
+        "Nothing in the repository says which values the chart is deployed with, and its defaults leave the Ray templates out, so they were not checked. Name the values files under `helm` in the settings.",
+      example: { files: template("{{ .Values.script }}"), bad: chart(false), good: chart(true), needs: "helm" },
+    },
+  ],
+};

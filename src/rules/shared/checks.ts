@@ -1,0 +1,195 @@
+import { nearest } from "../../data/nearest.js";
+import { at, type Ref } from "../../data/ref.js";
+import type { Severity } from "../../data/result.js";
+import { isMap, type Scalar } from "../../data/value.js";
+import { code, listed } from "../../data/words.js";
+import { ANNOTATION_KEY, LABEL_VALUE, QUALIFIED_NAME, repaired, type Syntax } from "../../model/kubernetes/syntaxes.js";
+import { each, has, known } from "../../model/kubernetes/unknown.js";
+import { type Context, rename, type Report, type RuleFix, safeFix, set, unsafeFix } from "../rule.js";
+
+/** What follows from a refusal of the object that is being checked. */
+export interface Outcome {
+  sentence: string;
+  severity?: Severity;
+}
+
+type Details = Omit<Report, "at" | "message"> & { advice?: string };
+
+/** The keys under which an object or list holds a `Type`. */
+type KeyOf<Owner, Type> = Owner extends readonly Type[]
+  ? number
+  : { [Key in keyof Owner]-?: Owner[Key] extends Type | undefined ? Key : never }[keyof Owner] & string;
+
+/** Go cannot tell an empty string from an absent one, so Kubernetes takes most as unset. Some fields it reads as written. */
+type Emptiness = "unset" | "refused" | "required";
+
+const MAX_ANNOTATION_BYTES = 256 * 1024;
+
+const read = (owner: object | undefined, key: string | number): unknown =>
+  owner && known((): unknown => Reflect.get(owner, key));
+
+export const writing = (ref: Ref, value: Scalar): RuleFix => unsafeFix(`Write ${code(value)}`, set(ref, value));
+
+export function alternatives(words: readonly string[]): string {
+  return listed(words.map(code), "or");
+}
+
+/** The one choice that a word misspells, shortens or runs on from. */
+function meantChoice(word: string, choices: readonly string[]): string | undefined {
+  const lower = word.toLowerCase();
+  const overlapping = choices.filter((choice) => {
+    const other = choice.toLowerCase();
+    const shared = Math.max(Math.min(lower.length, other.length) - 1, 5);
+    return lower.length >= shared && lower.slice(0, shared) === other.slice(0, shared);
+  });
+  const longest = overlapping.filter((choice) => overlapping.every((other) => choice.startsWith(other)));
+  return nearest(word, choices) ?? longest[0];
+}
+
+/** The kinds of check that Kubernetes' validation is made of. An unknown value ends only the check that reads it. */
+export class Checks {
+  constructor(
+    readonly context: Context,
+    private readonly outcome: () => Outcome,
+  ) {}
+
+  /** @param problem A sentence without its full stop. */
+  refuse(ref: Ref, problem: string, { advice, ...details }: Details = {}): void {
+    const { sentence, severity } = this.outcome();
+    const message = `${problem}. ${sentence}${advice ? ` ${advice}` : ""}`;
+    this.context.report({ ...details, at: ref, message, severity: severity ?? details.severity });
+  }
+
+  /** False where the file has a key that rules don't see, which may be the very field that seems to be missing. */
+  isWhole(owner: object): boolean {
+    const written = this.context.written(at(owner));
+    return !isMap(written) || Object.keys(written).every((key) => has(owner, key) || written[key] === null);
+  }
+
+  required<Owner extends object>(owner: Owner | undefined, key: keyof Owner & string, subject: string): void {
+    if (!owner) return;
+    const value = read(owner, key);
+    const isEmpty = value === "" || (Array.isArray(value) && value.length === 0);
+    if (isEmpty || (!has(owner, key) && this.isWhole(owner)))
+      this.refuse(at(owner, key), `${subject} has ${isEmpty ? "an empty" : "no"} ${code(key)}`);
+  }
+
+  choice<Owner extends object>(
+    owner: Owner | undefined,
+    key: KeyOf<Owner, string>,
+    choices: readonly string[],
+    empty: Exclude<Emptiness, "required"> = "unset",
+  ): void {
+    const value = read(owner, key);
+    if (!owner || typeof value !== "string" || choices.includes(value) || (value === "" && empty === "unset")) return;
+    const [ref, meant] = [at(owner, key), meantChoice(value, choices)];
+    const field = typeof key === "string" ? key : this.context.pathOf(ref).at(-2);
+    const grade = meant?.toLowerCase() === value.toLowerCase() ? safeFix : unsafeFix;
+    this.refuse(ref, `${code(value)} is not a value that ${code(field ?? "")} takes`, {
+      advice: `Write ${alternatives(meant ? [meant] : choices)}.`,
+      fix: meant ? grade(`Write ${code(meant)}`, set(ref, meant)) : undefined,
+    });
+  }
+
+  /** @param noun Completes "The …", before the text. */
+  syntax<Owner extends object>(
+    owner: Owner | undefined,
+    key: KeyOf<Owner, string | number>,
+    syntax: Syntax,
+    noun: string,
+    empty: Emptiness = "unset",
+  ): void {
+    if (!owner) return;
+    const [ref, value] = [at(owner, key), read(owner, key)];
+    if (empty === "required" && !has(owner, String(key)) && this.isWhole(owner))
+      return this.refuse(ref, `The ${noun} is missing`, { advice: `Add ${code(key)}.` });
+    if (typeof value !== "string" || (value === "" && empty === "unset")) return;
+    const fault = syntax.fault(value);
+    if (!fault) return;
+    const meant = repaired(value, syntax);
+    this.refuse(ref, `The ${noun} ${value && `${code(value)} `}${fault}`, {
+      advice: meant && `Did you mean ${code(meant)}?`,
+      fix: meant ? writing(ref, meant) : undefined,
+    });
+  }
+
+  eachSyntax(list: string[] | undefined, syntax: Syntax, noun: string): void {
+    each(list, (_text, index) => this.syntax(list, index, syntax, noun, "refused"));
+  }
+
+  range<Owner extends object>(
+    owner: Owner | undefined,
+    key: KeyOf<Owner, string | number> | (Owner extends readonly number[] ? number : never),
+    minimum: number,
+    maximum = Infinity,
+  ): void {
+    const value = read(owner, key);
+    if (!owner || typeof value !== "number" || (value >= minimum && value <= maximum)) return;
+    const ref = at(owner, key);
+    const field = typeof key === "string" ? code(key) : `An item of ${code(this.context.pathOf(ref).at(-2) ?? "")}`;
+    const demand = maximum === Infinity ? `at least ${minimum}` : `between ${minimum} and ${maximum}`;
+    this.refuse(ref, `${field} is ${value}, but must be ${demand}`);
+  }
+
+  atMostOne<Owner extends object>(owner: Owner, keys: readonly (keyof Owner & string)[], subject: string): void {
+    const allowed: readonly string[] = keys;
+    const [first, second] = Object.keys(owner).filter((key) => allowed.includes(key) && read(owner, key) !== undefined);
+    if (first && second)
+      this.refuse(at(owner, second), `${subject} has both ${code(first)} and ${code(second)}`, {
+        advice: "Keep one.",
+        offending: "",
+        also: [{ at: at(owner, first), message: "The other one" }],
+      });
+  }
+
+  exactlyOne<Owner extends object>(owner: Owner, keys: readonly (keyof Owner & string)[], subject: string): void {
+    if (keys.some((key) => has(owner, key))) this.atMostOne(owner, keys, subject);
+    else if (this.isWhole(owner)) this.refuse(at(owner), `${subject} needs one of ${alternatives(keys)}`);
+  }
+
+  /** @param noun Completes "The …", before the value. */
+  unique<Item extends object>(items: readonly Item[] | undefined, key: KeyOf<Item, string>, noun: string): void {
+    if (!items || items.length < 2) return;
+    const firsts = new Map<unknown, Item>();
+    each(items, (item) => {
+      const value = read(item, key);
+      if (typeof value !== "string" || value === "") return;
+      const first = firsts.get(value);
+      if (!first) return void firsts.set(value, item);
+      this.refuse(at(item, key), `The ${noun} ${code(value)} is used twice`, {
+        also: [{ at: at(first, key), message: "Its first use" }],
+      });
+    });
+  }
+
+  /** Returns whether the key is valid. */
+  private key(map: object, key: string, syntax: Syntax, noun: string): boolean {
+    const fault = syntax.fault(key);
+    if (!fault) return true;
+    const [ref, meant] = [at(map, key), repaired(key, syntax)];
+    this.refuse(ref, `The ${noun} key ${code(key)} ${fault}`, {
+      offending: "",
+      advice: meant && `Did you mean ${code(meant)}?`,
+      fix: meant && !has(map, meant) ? unsafeFix(`Write ${code(meant)}`, rename(ref, meant)) : undefined,
+    });
+    return false;
+  }
+
+  labels(labels: Record<string, string> | undefined, noun: string, isReplaced?: (key: string) => boolean): void {
+    if (!labels) return;
+    each(Object.keys(labels), (key) => {
+      if (!isReplaced?.(key) && this.key(labels, key, QUALIFIED_NAME, noun))
+        this.syntax(labels, key, LABEL_VALUE, `${noun} value`);
+    });
+  }
+
+  annotations(annotations: Record<string, string> | undefined): void {
+    if (!annotations) return;
+    let bytes = 0;
+    each(Object.keys(annotations), (key) => {
+      this.key(annotations, key, ANNOTATION_KEY, "annotation");
+      bytes += Buffer.byteLength(key + (annotations[key] ?? ""));
+    });
+    if (bytes > MAX_ANNOTATION_BYTES) this.refuse(at(annotations), "The annotations hold more than 256 KiB");
+  }
+}

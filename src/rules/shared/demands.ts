@@ -1,0 +1,82 @@
+import { type Ref, under } from "../../data/ref.js";
+import { code } from "../../data/words.js";
+import { eachEntry, known } from "../../model/kubernetes/unknown.js";
+import type { Deployment } from "./reading/deployment.js";
+
+/** An amount of one resource that something asks of a node. */
+export interface Need {
+  /** Ray's name for it: `CPU`, `GPU`, `memory` or a custom one. */
+  resource: string;
+  amount: number;
+  ref: Ref;
+  isDefault?: true;
+  /** The field's key is the resource's name. */
+  isNamedByKey?: true;
+}
+
+/** Ray asks for this much of an accelerator type, as a way of picking nodes. */
+const TYPE_SHARE = 0.001;
+const GIBIBYTE = 2 ** 30;
+
+export const ACCELERATOR_TYPE = "accelerator_type:";
+
+/** The resources that have options of their own, and may not be named under `resources`. */
+export const OWN_OPTIONS = new Map([
+  ["CPU", "num_cpus"],
+  ["GPU", "num_gpus"],
+  ["memory", "memory"],
+]);
+
+export function described(resource: string, amount: number): string {
+  const rounded = Number(amount.toFixed(4));
+  if (resource === "CPU" || resource === "GPU") return `${rounded} ${resource}${rounded === 1 ? "" : "s"}`;
+  if (resource === "memory") return `${Number((amount / GIBIBYTE).toPrecision(4))} GiB of memory`;
+  if (resource.startsWith(ACCELERATOR_TYPE)) return `the accelerator ${code(resource.slice(ACCELERATOR_TYPE.length))}`;
+  return `${rounded} of ${code(resource)}`;
+}
+
+function namedNeeds(amounts: Record<string, number> | undefined, ref: Ref): Need[] {
+  const needs: Need[] = [];
+  eachEntry(amounts, (resource, amount) => {
+    if (amount > 0) needs.push({ resource, amount, ref: under(ref, resource), isNamedByKey: true });
+  });
+  return needs;
+}
+
+/** What a replica's actor asks for, as far as it is known. Undefined where the config leaves that to the code. */
+export function actorNeeds({ ray_actor_options: options }: Deployment): Need[] | undefined {
+  if (!options) return undefined;
+  const { ref } = options;
+  const option = (resource: string, key: "num_cpus" | "num_gpus" | "memory"): Need | undefined =>
+    known(() => {
+      const amount = options[key];
+      if (amount === undefined && key === "num_cpus") return { resource, amount: 1, ref, isDefault: true };
+      return amount ? { resource, amount, ref: under(ref, key) } : undefined;
+    });
+  const type = known(() => options.accelerator_type);
+  const custom = namedNeeds(
+    known(() => options.resources),
+    under(ref, "resources"),
+  );
+  return [
+    option("GPU", "num_gpus"),
+    ...custom.filter(({ resource }) => !OWN_OPTIONS.has(resource)),
+    type ? { resource: ACCELERATOR_TYPE + type, amount: TYPE_SHARE, ref: under(ref, "accelerator_type") } : undefined,
+    option("memory", "memory"),
+    option("CPU", "num_cpus"),
+  ].filter((need) => need !== undefined);
+}
+
+export function bundleNeeds({ ref, placement_group_bundles: bundles }: Deployment): Need[][] | undefined {
+  return bundles?.map((bundle, index) => namedNeeds(bundle, under(ref, "placement_group_bundles", index)));
+}
+
+/** The needs together, each resource at the place where it is first asked for. */
+export function summed(needs: readonly Need[]): Need[] {
+  const totals = new Map<string, Need>();
+  for (const need of needs) {
+    const earlier = totals.get(need.resource);
+    totals.set(need.resource, earlier ? { ...earlier, amount: earlier.amount + need.amount } : need);
+  }
+  return [...totals.values()];
+}

@@ -1,0 +1,77 @@
+// The parts of a spec that the operator's checks look at, each with the field to report on.
+import type { Change } from "../../data/change.js";
+import { at, atPath, type Ref } from "../../data/ref.js";
+import { isMap, Unknown } from "../../data/value.js";
+import { code } from "../../data/words.js";
+import type { ClusterSpec } from "../../model/kuberay/schema/cluster-spec.js";
+import { rayContainerOf } from "../../model/kuberay/views.js";
+import type { Container, EnvVar, VolumeMount } from "../../model/kubernetes/generated/kubernetes-types.js";
+import { each, has } from "../../model/kubernetes/unknown.js";
+import { type Context, remove, type RuleFix, set, unsafeFix } from "../rule.js";
+
+/** The first known match. Only where there is none does an unknown item, which might be one, end the rule. */
+export function findKnown<Item>(items: readonly Item[] | undefined, test: (item: Item) => boolean): Item | undefined {
+  let found: Item | undefined;
+  each(items, (item) => {
+    if (found === undefined && test(item)) found = item;
+  });
+  return found ?? items?.find(test);
+}
+
+/** A block under an unknown key, such as `spec` in a `jobTemplate`, may hold what seems to be missing. */
+export function hasStrayBlock(spec: object, { written }: Context): boolean {
+  const fields = written(at(spec));
+  return (
+    isMap(fields) && Object.keys(fields).some((key) => key === Unknown.KEY || (!has(spec, key) && isMap(fields[key])))
+  );
+}
+
+export interface FoundEnv {
+  entry: EnvVar;
+  ref: Ref;
+  /** Takes `env` along where nothing else is in it. */
+  removal: Change<Ref>;
+}
+
+export function envIn(holder: { env?: EnvVar[] } | undefined, name: string): FoundEnv | undefined {
+  const entry = findKnown(holder?.env, (candidate) => candidate.name === name);
+  if (!holder || !entry) return undefined;
+  return { entry, ref: at(entry, "name"), removal: remove(holder.env?.length === 1 ? at(holder, "env") : at(entry)) };
+}
+
+export function headContainerOf(spec: ClusterSpec): Container | undefined {
+  return rayContainerOf(spec.headGroupSpec);
+}
+
+/** The operator reads only `env` of the head's first container, never `envFrom`. */
+export function headEnv(spec: ClusterSpec, name: string): FoundEnv | undefined {
+  return envIn(headContainerOf(spec), name);
+}
+
+/** Visits the mounts that take the name or the path of one that the operator adds. */
+export function eachClashingMount(
+  holder: { volumeMounts?: VolumeMount[] } | undefined,
+  own: { name: string; mountPath: string },
+  visit: (ref: Ref, problem: string) => void,
+): void {
+  each(holder?.volumeMounts, (mount) => {
+    if (mount.name === own.name) visit(at(mount, "name"), `A mount is named ${code(own.name)}`);
+    else if (mount.mountPath === own.mountPath) visit(at(mount, "mountPath"), `A mount is at ${code(own.mountPath)}`);
+  });
+}
+
+export const annotationRef = (key: string): Ref => atPath(["metadata", "annotations", key]);
+
+/** The annotation as the operator sees it: a RayCronJob passes none on to its jobs. */
+export function clusterAnnotation({ resource }: Context, key: string): string | undefined {
+  return resource.kind === "RayCronJob" ? undefined : resource.metadata.annotations?.[key];
+}
+
+export function annotationRemoval({ resource }: Context, key: string): Change<Ref> {
+  const isAlone = Object.keys(resource.metadata.annotations ?? {}).length === 1;
+  return remove(isAlone ? atPath(["metadata", "annotations"]) : annotationRef(key));
+}
+
+export function autoscalingFix(spec: ClusterSpec): RuleFix {
+  return unsafeFix("Switch autoscaling on", set(at(spec, "enableInTreeAutoscaling"), true));
+}

@@ -1,0 +1,51 @@
+// Some features are allowed only from a Ray release. The operator goes by `rayVersion` alone, never by the image.
+import { at, type Ref } from "../../data/ref.js";
+import { code } from "../../data/words.js";
+import type { Cluster } from "../../model/kuberay/views.js";
+import { imageRayVersion } from "../../model/ray/image.js";
+import { set, unsafeFix } from "../rule.js";
+import type { Refusal } from "./refusal.js";
+
+const LONGEST_VERSION = 200;
+
+/** Gives the numbers of a version that the operator can read. */
+type Reader = (text: string) => string | undefined;
+
+/** Kubernetes' reading: two numbers or more, and then anything. */
+export const looseVersion: Reader = (text) => /^\s*v?((?:0|[1-9]\d*)(?:\.\d+)+)/.exec(text)?.[1];
+
+/** A constraint's reading: semantic versions, of which no pre-release satisfies it. */
+export const releaseVersion: Reader = (text) => /^v?(\d+(?:\.\d+){0,2})(?:\+[\dA-Za-z.-]+)?$/.exec(text)?.[1];
+
+function isBelow(numbers: string, minimum: string): boolean {
+  const own = numbers.split(".").map(Number);
+  const differences = minimum.split(".").map((part, index) => (own[index] ?? 0) - Number(part));
+  return (differences.find(Boolean) ?? 0) < 0;
+}
+
+interface Need {
+  /** Starts a sentence. */
+  feature: string;
+  ref: Ref;
+  minimum: string;
+  read: Reader;
+}
+
+export function rayVersionShortfall(cluster: Cluster, { feature, ref, minimum, read }: Need): Refusal | undefined {
+  const stated = cluster.spec.rayVersion ?? "";
+  const numbers = read(stated.slice(0, LONGEST_VERSION));
+  if (numbers && !isBelow(numbers, minimum)) return undefined;
+  const field = at(cluster.spec, "rayVersion");
+  const state = !stated ? "is not set" : numbers ? `is ${code(stated)}` : `(${code(stated)}) is not a release number`;
+  const shown = imageRayVersion(cluster);
+  const actual = shown?.atLeast(minimum) ? shown.toString() : undefined;
+  return {
+    at: stated ? field : ref,
+    also: [stated ? { at: ref, message: "Needs a newer Ray" } : { at: field, message: "The missing version" }],
+    problem: `${feature} needs Ray ${minimum} or later, but \`rayVersion\` ${state}.`,
+    advice: actual
+      ? `Write ${code(`rayVersion: ${actual}`)}, the version of the image.`
+      : "Run such a release, and name it in `rayVersion`.",
+    fix: actual ? unsafeFix(`Set \`rayVersion\` to ${actual}`, set(field, actual)) : undefined,
+  };
+}

@@ -1,0 +1,154 @@
+// A deployment's options, and the shapes that the rest of a Serve config shares with them.
+import { list, mapOf, section, within } from "./collections.js";
+import { MIDDLE_RAY, OLDEST_RAY } from "./release.js";
+import { runtimeEnv } from "./runtime-env.js";
+import {
+  anything,
+  between,
+  flag,
+  NOT_NEGATIVE,
+  number,
+  type NumberRange,
+  oneOf,
+  POSITIVE,
+  POSITIVE_OR_UNLIMITED,
+  strictWhole,
+  text,
+  whole,
+} from "./scalars.js";
+import { after, isUnconverting, nullable, required, type Shape, type ShapeType } from "./shape.js";
+
+export const CONFIG_REFUSED = "Serve refuses the whole config";
+export const APPLICATION_FAILS = "the application fails to deploy";
+
+/** For what Serve only checks once it has imported the application. */
+export const late = <Result>(shape: Shape<Result>): Shape<Result> => within(shape, { outcome: APPLICATION_FAILS });
+export const recent = <Result>(shape: Shape<Result>): Shape<Result> => after(OLDEST_RAY, shape);
+const accepted = (words: string): Record<string, string> =>
+  Object.fromEntries(words.split(" ").map((word) => [word, word]));
+
+export const freeMap = mapOf(anything);
+export const environment = within(runtimeEnv, { family: "env", outcome: APPLICATION_FAILS });
+const positive = number(POSITIVE);
+const notNegative = number(NOT_NEGATIVE);
+
+const SHARE: NumberRange = { words: "above 0 and at most 1", holds: (value) => value > 0 && value <= 1 };
+const LOG_RECORD_ATTRIBUTES =
+  "args asctime created exc_info exc_text filename funcName levelname levelno lineno message module msecs msg name pathname process processName relativeCreated stack_info thread threadName taskName";
+
+export const logging = section(
+  {
+    encoding: oneOf(["TEXT", "JSON"]),
+    log_level: oneOf(["DEBUG", "INFO", "WARNING", "ERROR", "CRITICAL"], {
+      ...accepted("WARN FATAL NOTSET 0 10 20 30 40 50"),
+      warn: "WARNING",
+    }),
+    logs_dir: nullable(text),
+    enable_access_log: flag,
+    additional_log_standard_attrs: recent(list(oneOf(LOG_RECORD_ATTRIBUTES.split(" ")))),
+  },
+  { refusesOthers: true, synonyms: { level: "log_level", format: "encoding", access_log: "enable_access_log" } },
+);
+
+const actorOptions = section(
+  {
+    num_cpus: nullable(notNegative),
+    num_gpus: nullable(notNegative),
+    memory: nullable(notNegative),
+    resources: mapOf(late(number(NOT_NEGATIVE, { isStrict: true }))),
+    accelerator_type: nullable(text),
+    runtime_env: environment,
+    label_selector: recent(nullable(mapOf(text))),
+    fallback_strategy: recent(nullable(list(freeMap))),
+  },
+  {
+    removed: { object_store_memory: null },
+    synonyms: { cpu: "num_cpus", cpus: "num_cpus", gpu: "num_gpus", gpus: "num_gpus", accelerator: "accelerator_type" },
+  },
+);
+
+const autoscaling = section(
+  {
+    min_replicas: whole(NOT_NEGATIVE),
+    max_replicas: whole(POSITIVE),
+    initial_replicas: nullable(whole(NOT_NEGATIVE)),
+    target_ongoing_requests: after("2.9", positive),
+    metrics_interval_s: positive,
+    look_back_period_s: positive,
+    upscale_delay_s: notNegative,
+    downscale_delay_s: notNegative,
+    upscaling_factor: nullable(positive),
+    downscaling_factor: nullable(positive),
+    smoothing_factor: positive,
+    upscale_smoothing_factor: nullable(positive),
+    downscale_smoothing_factor: nullable(positive),
+    downscale_to_zero_delay_s: recent(nullable(notNegative)),
+    aggregation_function: recent(oneOf(["mean", "max", "min"], accepted("MEAN MAX MIN Mean Max Min"))),
+    policy: recent(freeMap),
+  },
+  {
+    removed: { target_num_ongoing_requests_per_replica: "target_ongoing_requests" },
+    synonyms: {
+      target_num_ongoing_requests: "target_ongoing_requests",
+      target_ongoing_requests_per_replica: "target_ongoing_requests",
+      max_concurrent_queries: "max_ongoing_requests",
+    },
+  },
+);
+
+const REPLICA_COUNT: NumberRange = { ...POSITIVE, words: "above 0, or `auto`" };
+const auto = oneOf(["auto"]);
+const replicas: Shape<number | string> = {
+  takes: whole(REPLICA_COUNT).takes,
+  nullable: true,
+  read(value, site) {
+    if (typeof value === "string" && /^auto$/i.test(value)) return auto.read(value, site);
+    return (isUnconverting(site) ? strictWhole(REPLICA_COUNT) : whole(REPLICA_COUNT)).read(value, site);
+  },
+};
+
+export const scaling = { num_replicas: replicas, autoscaling_config: nullable(late(autoscaling)) };
+
+const gang = section({
+  gang_size: required(whole(POSITIVE)),
+  gang_placement_strategy: oneOf(["PACK", "SPREAD"]),
+  runtime_failure_policy: text,
+});
+
+export const deployment = section(
+  {
+    name: required(text),
+    ...scaling,
+    max_ongoing_requests: after("2.9", whole(POSITIVE)),
+    max_queued_requests: after("2.9", strictWhole(POSITIVE_OR_UNLIMITED)),
+    user_config: nullable(freeMap),
+    graceful_shutdown_wait_loop_s: notNegative,
+    graceful_shutdown_timeout_s: notNegative,
+    health_check_period_s: positive,
+    health_check_timeout_s: positive,
+    ray_actor_options: actorOptions,
+    placement_group_bundles: list(mapOf(notNegative)),
+    placement_group_strategy: late(oneOf(["PACK", "SPREAD", "STRICT_PACK", "STRICT_SPREAD"])),
+    max_replicas_per_node: late(whole(between(1, 100))),
+    logging_config: logging,
+    placement_group_bundle_label_selector: recent(list(mapOf(text))),
+    request_router_config: recent(freeMap),
+    gang_scheduling_config: after(MIDDLE_RAY, nullable(gang)),
+    backpressure_config: after(MIDDLE_RAY, freeMap),
+    deployment_actors: after(MIDDLE_RAY, anything),
+    rolling_update_percentage: after(MIDDLE_RAY, number(SHARE)),
+  },
+  {
+    removed: { max_concurrent_queries: "max_ongoing_requests", route_prefix: null, is_driver_deployment: null },
+    synonyms: {
+      replicas: "num_replicas",
+      autoscaling: "autoscaling_config",
+      actor_options: "ray_actor_options",
+      max_concurrent_requests: "max_ongoing_requests",
+      target_num_ongoing_requests_per_replica: "target_ongoing_requests",
+    },
+  },
+);
+
+export type Deployment = ShapeType<typeof deployment>;
+export type Scaling = Pick<Deployment, "ref" | "num_replicas" | "autoscaling_config">;

@@ -1,0 +1,74 @@
+// The arguments of `ray.serve.llm:build_openai_app`.
+import { isMap } from "../../../data/value.js";
+import { list, section, within } from "./collections.js";
+import { APPLICATION_FAILS, environment, freeMap, scaling } from "./deployment.js";
+import { MIDDLE_RAY } from "./release.js";
+import { anything, strictText } from "./scalars.js";
+import { nullable, refOf, required, type Shape, type ShapeType } from "./shape.js";
+
+const BUILDER = /^ray\.serve\.llm[:.]build_openai_app$/;
+
+/** The engine takes many more. These size a replica, or are often written one level too high. */
+const engine = section(
+  {
+    tensor_parallel_size: anything,
+    pipeline_parallel_size: anything,
+    max_model_len: anything,
+    gpu_memory_utilization: anything,
+    dtype: anything,
+    trust_remote_code: anything,
+  },
+  { isOpen: true },
+);
+
+const loading = section(
+  { model_id: required(strictText), model_source: anything, tokenizer_source: anything },
+  { refusesOthers: true, synonyms: { model: "model_source", model_name: "model_id", model_path: "model_source" } },
+);
+
+const model = section(
+  {
+    model_loading_config: required(loading),
+    accelerator_type: nullable(strictText),
+    runtime_env: nullable(environment),
+    deployment_config: section({ ...scaling, max_ongoing_requests: anything }, { isOpen: true }),
+    engine_kwargs: engine,
+    placement_group_config: anything,
+    resources_per_bundle: anything,
+    accelerator_config: anything,
+    use_cpu: anything,
+    llm_engine: anything,
+    lora_config: anything,
+    server_cls: anything,
+    experimental_configs: anything,
+    log_engine_metrics: anything,
+    callback_config: anything,
+  },
+  { refusesOthers: true, synonyms: { engine_args: "engine_kwargs", engine_config: "engine_kwargs" } },
+);
+
+export type LlmModel = ShapeType<typeof model>;
+
+const modelOrFile: Shape<LlmModel> = {
+  takes: "a map or a file's name",
+  fields: model.fields,
+  read: (value, site) => (isMap(value) ? model.read(value, site) : undefined),
+};
+
+const llmArguments = within(
+  section(
+    { llm_configs: required(list(modelOrFile)), ingress_cls_config: anything, ingress_deployment_config: anything },
+    { refusesOthers: true, synonyms: { llm_config: "llm_configs", models: "llm_configs" } },
+  ),
+  { outcome: APPLICATION_FAILS, checkedFrom: MIDDLE_RAY },
+);
+
+/** Only a builder that ships with Ray gives `args` a known meaning. */
+export const builderArguments: Shape<ShapeType<typeof llmArguments>> = {
+  takes: "a map",
+  read(value, site) {
+    const builder = site.frame?.written.import_path;
+    const isLlm = typeof builder === "string" && BUILDER.test(builder);
+    return isLlm ? llmArguments.read(value, site) : freeMap.read(value, site) && { ref: refOf(site) };
+  },
+};

@@ -1,0 +1,161 @@
+// Serve's config goes through pydantic, which converts between strings, numbers and booleans. A runtime environment is
+// checked by hand, and converts nothing.
+import { nearest } from "../../../data/nearest.js";
+import { isScalar } from "../../../data/value.js";
+import { code, listed } from "../../../data/words.js";
+import { amountOf, repairQuantity } from "../../../model/kubernetes/quantity.js";
+import { quote, type RuleFix, safeFix, set, unsafeFix } from "../../rule.js";
+import { fieldName } from "../field-name.js";
+import { NEWEST_RAY } from "./release.js";
+import {
+  isUnconverting,
+  kindOf,
+  refOf,
+  refuse,
+  refuseOnKnownReleases,
+  type Shape,
+  type Site,
+  warn,
+  type WrittenValue,
+  wrongValue,
+} from "./shape.js";
+
+export interface NumberRange {
+  /** Follows "a number": "above 0". */
+  words: string;
+  holds: (value: number) => boolean;
+}
+
+export const NOT_NEGATIVE: NumberRange = { words: "of at least 0", holds: (value) => value >= 0 };
+export const POSITIVE: NumberRange = { words: "above 0", holds: (value) => value > 0 };
+export const POSITIVE_OR_UNLIMITED: NumberRange = {
+  words: "above 0, or -1 for no limit",
+  holds: (value) => value > 0 || value === -1,
+};
+export const between = (least: number, most: number): NumberRange => ({
+  words: `from ${least} to ${most}`,
+  holds: (value) => value >= least && value <= most,
+});
+
+const MOST_LISTED = 5;
+const PYTHON_INT = /^[-+]?\d[\d_]*$/;
+const PYTHON_FLOAT = /^[-+]?(?:\d[\d_]*(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?$/i;
+const TRUE_WORDS = new Set(["1", "on", "t", "true", "y", "yes"]);
+const FALSE_WORDS = new Set(["0", "off", "f", "false", "n", "no"]);
+const SECONDS: Record<string, number> = { ms: 0.001, s: 1, m: 60, min: 60, h: 3600 };
+
+const shown = (value: WrittenValue): string => (isScalar(value) ? code(value) : kindOf(value));
+const write = (site: Site, value: string | number | boolean, fix = unsafeFix): RuleFix =>
+  fix(`Write ${code(value)}`, set(refOf(site), value));
+
+/** The number that `500m`, `8Gi`, `30s` or `50%` stands for in this field. */
+function withoutUnit(text: string, { path }: Site): number | undefined {
+  const key = String(path.at(-1));
+  if (/_(?:s|seconds)$/.test(key)) {
+    const [, amount, unit = ""] = /^(\d{1,9}(?:\.\d{1,9})?) ?(ms|s|m|min|h)$/.exec(text) ?? [];
+    return amount ? Number(amount) * (SECONDS[unit] ?? 1) : undefined;
+  }
+  if (/^\d{1,3}%$/.test(text)) return key === "target_capacity" ? parseInt(text, 10) : undefined;
+  const amount = amountOf(text) ?? amountOf(repairQuantity(text));
+  // A lower-case `m` on memory means millibytes, which nobody intends.
+  return key === "memory" && text.endsWith("m") ? undefined : amount;
+}
+
+interface NumberOptions {
+  isWhole?: boolean;
+  /** Strings and fractions are not converted. */
+  isStrict?: boolean;
+}
+
+export function number(range?: NumberRange, { isWhole, isStrict }: NumberOptions = {}): Shape<number> {
+  const takes = `a ${isWhole ? "whole " : ""}number${range ? ` ${range.words}` : ""}`;
+  const read = (value: WrittenValue, site: Site): number | undefined => {
+    const isNumeric = typeof value === "string" && (isWhole ? PYTHON_INT : PYTHON_FLOAT).test(value.trim());
+    const amount =
+      typeof value === "number" || typeof value === "boolean"
+        ? Number(value)
+        : isNumeric
+          ? Number(value.replaceAll("_", ""))
+          : undefined;
+    if (amount === undefined || (isStrict && isNumeric)) {
+      const meant = amount ?? (typeof value === "string" ? withoutUnit(value, site) : undefined);
+      const advice = meant === undefined ? "" : `Write ${code(meant)}, without ${isNumeric ? "quotes" : "a unit"}.`;
+      return refuse(site, "invalid-value", {
+        message: wrongValue(site, takes, isNumeric ? "a string" : shown(value), advice),
+        fix: meant === undefined ? undefined : write(site, meant, isNumeric ? safeFix : unsafeFix),
+      });
+    }
+    const used = isWhole ? Math.trunc(amount) : amount;
+    if ((isStrict && used !== amount) || range?.holds(used) === false)
+      return refuseOnKnownReleases(site, "invalid-value", { message: wrongValue(site, takes, shown(value)) });
+    if (used === amount) return used;
+    if (isUnconverting(site))
+      return refuseOnKnownReleases(site, "invalid-value", { message: wrongValue(site, takes, shown(value)) });
+    warn(site, "invalid-value", {
+      message: `${fieldName(site.path)} takes ${takes}. Serve cuts ${code(amount)} down to ${code(used)}, and Ray ${NEWEST_RAY} refuses it.`,
+    });
+    return used;
+  };
+  return { takes, read };
+}
+
+export const whole = (range?: NumberRange): Shape<number> => number(range, { isWhole: true });
+export const strictWhole = (range: NumberRange): Shape<number> => number(range, { isWhole: true, isStrict: true });
+
+export const strictText: Shape<string> = {
+  takes: "a string",
+  read(value, site) {
+    if (typeof value === "string") return value;
+    const [only] = Array.isArray(value) && value.length === 1 ? value : [];
+    return refuse(site, "invalid-value", {
+      message: wrongValue(site, "a string", kindOf(value), isScalar(value) ? "Quote it." : ""),
+      fix: isScalar(value)
+        ? safeFix("Quote the value", quote(refOf(site)))
+        : typeof only === "string"
+          ? unsafeFix("Write the one item as the value", set(refOf(site), only))
+          : undefined,
+    });
+  },
+};
+
+export const text: Shape<string> = {
+  takes: strictText.takes,
+  read: (value, site) => (isScalar(value) && !isUnconverting(site) ? String(value) : strictText.read(value, site)),
+};
+
+function flagOf(isStrict: boolean): Shape<boolean> {
+  const takes = "`true` or `false`";
+  const read = (value: WrittenValue, site: Site): boolean | undefined => {
+    const word = isScalar(value) ? String(value).toLowerCase() : "";
+    const meant = TRUE_WORDS.has(word) ? true : FALSE_WORDS.has(word) ? false : undefined;
+    if (meant !== undefined && (!isStrict || typeof value === "boolean")) return meant;
+    return refuse(site, "invalid-value", {
+      message: wrongValue(site, takes, meant === undefined ? shown(value) : kindOf(value)),
+      fix: meant === undefined ? undefined : write(site, meant, safeFix),
+    });
+  };
+  return { takes, read };
+}
+
+export const flag = flagOf(false);
+export const strictFlag = flagOf(true);
+
+/** @param others What a wrong word stands for, or (mapped to itself) a word that is accepted but not worth listing. */
+export function oneOf(choices: readonly string[], others: Readonly<Record<string, string>> = {}): Shape<string> {
+  const named = listed(choices.slice(0, MOST_LISTED).map(code), "or");
+  const takes = choices.length > MOST_LISTED ? `one of ${choices.length} names, such as ${named}` : named;
+  const read = (value: WrittenValue, site: Site): string | undefined => {
+    const word = isScalar(value) ? String(value) : "";
+    const other = Object.hasOwn(others, word) ? others[word] : undefined;
+    if (choices.includes(word) || other === word) return word;
+    const meant = other ?? nearest(word, choices);
+    return refuseOnKnownReleases(site, "invalid-value", {
+      message: wrongValue(site, takes, shown(value), meant && `Did you mean ${code(meant)}?`),
+      fix: meant === undefined ? undefined : write(site, meant, other ? unsafeFix : safeFix),
+    });
+  };
+  return { takes, read };
+}
+
+/** A value that Ray hands on without looking at it. */
+export const anything: Shape<WrittenValue> = { takes: "any value", nullable: true, read: (value) => value };

@@ -1,0 +1,90 @@
+// Selectors of labels, which affinities, spread constraints and volume claims share.
+import { at } from "../../data/ref.js";
+import { code } from "../../data/words.js";
+import type { LabelSelector, LabelSelectorRequirement } from "../../model/kubernetes/generated/kubernetes-types.js";
+import { LABEL_VALUE, QUALIFIED_NAME } from "../../model/kubernetes/syntaxes.js";
+import { each, known } from "../../model/kubernetes/unknown.js";
+import { set, unsafeFix } from "../rule.js";
+import type { Checks } from "./checks.js";
+
+export const SET_OPERATORS = ["In", "NotIn", "Exists", "DoesNotExist"];
+
+/** The operators that ask the same with values and without. */
+const COUNTERPARTS = new Map([
+  ["Exists", "In"],
+  ["DoesNotExist", "NotIn"],
+]);
+
+export function checkRequirement(requirement: LabelSelectorRequirement, operators: string[], check: Checks): void {
+  check.syntax(requirement, "key", QUALIFIED_NAME, "label key", "refused");
+  const { operator } = requirement;
+  const operatorRef = at(requirement, "operator");
+  if (/^(?:equals?|==?)$/i.test(operator))
+    return check.refuse(operatorRef, `A selector has no operator ${code(operator)}`, {
+      advice: "Write `In`.",
+      fix: unsafeFix("Write `In`", set(operatorRef, "In")),
+    });
+  if (!operators.includes(operator)) return check.choice(requirement, "operator", operators, "refused");
+  const count = requirement.values?.length ?? 0;
+  const ref = at(requirement, "values");
+  const also = [{ at: operatorRef, message: "The operator" }];
+  const counterpart = COUNTERPARTS.get(operator);
+  if (counterpart) {
+    if (count > 0)
+      check.refuse(ref, `The operator ${code(operator)} takes no \`values\``, {
+        also,
+        advice: `Write ${code(counterpart)} to compare with them, or remove them.`,
+        fix: unsafeFix(`Write ${code(counterpart)}`, set(operatorRef, counterpart)),
+      });
+  } else if (count === 0) {
+    if (check.isWhole(requirement)) check.refuse(ref, `The operator ${code(operator)} needs \`values\``, { also });
+  } else if (count > 1 && !SET_OPERATORS.includes(operator))
+    check.refuse(ref, `The operator ${code(operator)} takes exactly one value`, { also });
+}
+
+export function checkLabelSelector(selector: LabelSelector | undefined, check: Checks): void {
+  known(() => check.labels(selector?.matchLabels, "selector"));
+  each(
+    known(() => selector?.matchExpressions),
+    (requirement) => {
+      checkRequirement(requirement, SET_OPERATORS, check);
+      check.eachSyntax(requirement.values, LABEL_VALUE, "label value");
+    },
+  );
+}
+
+interface KeyedTerm {
+  labelSelector?: LabelSelector;
+  matchLabelKeys?: string[];
+  mismatchLabelKeys?: string[];
+}
+
+/** The API server adds the pod's own value of each of these keys to the selector, which may then not have the key twice. */
+export function checkLabelKeys(term: KeyedTerm, podLabels: () => object | undefined, check: Checks): void {
+  for (const field of ["matchLabelKeys", "mismatchLabelKeys"] as const) {
+    if (!term[field]?.length) continue;
+    check.eachSyntax(term[field], QUALIFIED_NAME, "label key");
+    if (!term.labelSelector && check.isWhole(term))
+      check.refuse(at(term, field), `${code(field)} only narrows a \`labelSelector\`, and there is none`, {
+        also: [{ at: at(term, "labelSelector"), message: "The selector belongs here" }],
+      });
+  }
+  const { matchLabelKeys: keys, labelSelector: selector } = term;
+  if (!keys) return;
+  const opposed = new Set(term.mismatchLabelKeys);
+  const selected = new Set([
+    ...Object.keys(selector?.matchLabels ?? {}),
+    ...(selector?.matchExpressions ?? []).map(({ key }) => key),
+  ]);
+  const seen = new Set<string>();
+  each(keys, (key, index) => {
+    const isRepeat = seen.size === seen.add(key).size;
+    const isAddedTwice = (isRepeat || selected.has(key)) && Object.hasOwn(podLabels() ?? {}, key);
+    const other = opposed.has(key) ? "mismatchLabelKeys" : isAddedTwice ? "labelSelector" : undefined;
+    if (isRepeat && isAddedTwice) check.refuse(at(keys, index), `\`matchLabelKeys\` lists ${code(key)} twice`);
+    else if (other)
+      check.refuse(at(keys, index), `The key ${code(key)} is in both \`matchLabelKeys\` and ${code(other)}`, {
+        also: [{ at: at(term, other), message: "Its other use" }],
+      });
+  });
+}

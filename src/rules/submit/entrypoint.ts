@@ -1,0 +1,244 @@
+import { at, under } from "../../data/ref.js";
+import { childOf, isMap, type Path, Unknown, type Value } from "../../data/value.js";
+import { code } from "../../data/words.js";
+import { type Expansion, readScript, type Script, type Word } from "../../model/formats/shell.js";
+import type { JobSpec } from "../../model/kuberay/schema/job-spec.js";
+import { has, known } from "../../model/kubernetes/unknown.js";
+import { intendedObject, jsonObject } from "../../model/ray/flags.js";
+import { clusterOnlyVariables, hasSubmitterShell, isSubmittedByCommand } from "../../model/ray/submitter.js";
+import { type Context, type Report, type RuleTable, safeFix, set, unsafeFix } from "../rule.js";
+
+const scriptOf = (job: JobSpec): Script => readScript(job.entrypoint?.trim() ?? "");
+
+/** What makes bash refuse the submitter's whole line. The operator puts `;` after the entrypoint. */
+function syntaxFault({ commands, stop }: Script, job: JobSpec): string | undefined {
+  const [first] = commands;
+  if (stop === "here-document") return undefined;
+  if (stop === "unclosed") return "a quote or bracket that is never closed";
+  if (first?.end === ")" || (first?.end === "(" && first.redirections.length === 0))
+    return "a parenthesis outside quotes";
+  if (stop === "comment")
+    return job.submissionMode === "K8sJobMode"
+      ? "a `#` comment at its end, which hides the rest of the submitter's line"
+      : undefined;
+  const end = commands.at(-2)?.end;
+  const last = commands.at(-1);
+  return end !== undefined && end !== ")" && last?.words.length === 0 && last.redirections.length === 0
+    ? `${code(end)} at its end`
+    : undefined;
+}
+
+function splitOf({ commands }: Script): string | undefined {
+  const [first] = commands;
+  if (first?.end !== undefined) {
+    const separator = first.end === "\n" ? "line break" : code(first.end);
+    return `ends the submission at the first ${separator}. Only what comes before goes to Ray; the rest runs in the submitter, without the cluster's files or runtime environment`;
+  }
+  // `2>&1` only merges what the submitter prints.
+  const redirection = first?.redirections.find((operator) => !/&[\d-]$/.test(operator));
+  return redirection && `applies ${code(redirection)} to \`ray job submit\` and its own files, not to the job`;
+}
+
+/** Ray puts the arguments together again in double quotes, where the head's shell reads `$`, backticks and backslashes. */
+function wrapped(entrypoint: string): string | undefined {
+  if (/['$`\\\n]/.test(entrypoint)) return undefined;
+  return entrypoint.includes('"') ? `bash -c '${entrypoint}'` : `bash -c "${entrypoint}"`;
+}
+
+/** A quoted operator on its own, or at a word's end, is the known way to pass it on to the cluster. */
+function losesQuotes({ text, expansions }: Word): boolean {
+  return expansions.length === 0 && !/^\d?[<>]|[\s$\\]|^'.*'$/.test(text) && /\w[&|;<>]+=?\w|\(/.test(text);
+}
+
+function strayQuoting(job: JobSpec, { commands }: Script): Omit<Report, "at"> | undefined {
+  const ref = at(job, "entrypoint");
+  const words = commands[0]?.words ?? [];
+  const [first] = words;
+  if (first && words.length === 1 && commands.length === 1 && /^["']/.test(first.raw) && /^[\w./-]+ /.test(first.text))
+    return {
+      message:
+        "The whole entrypoint is inside quotes, so the shell looks for a program of that name, spaces and all. Remove the outer quotes.",
+      fix: unsafeFix("Remove the outer quotes", set(ref, first.text)),
+    };
+  if (isSubmittedByCommand(job) && words.some(losesQuotes))
+    return {
+      message:
+        "`ray job submit` quotes an argument again only if it has a space, so the head's shell takes a character such as `(`, `&` or `|` in one of these for an operator. Put a second pair of quotes inside the first, as in `\"'a|b'\"`.",
+    };
+  if (!words.some(({ raw }) => raw.startsWith("\\ "))) return undefined;
+  const entrypoint = job.entrypoint ?? "";
+  return {
+    message:
+      "A backslash in the entrypoint is followed by a space, as when YAML folds a continued line. The space becomes part of an argument, which the program won't recognise. Remove the backslashes, or use a `|` block.",
+    fix: /["']/.test(entrypoint)
+      ? undefined
+      : unsafeFix("Remove the backslashes", set(ref, entrypoint.replaceAll(" \\ ", " "))),
+  };
+}
+
+/** The runtime environment as it is written, with its placeholders. */
+function runtimeEnvOf(job: JobSpec, { embedded, written }: Context): Record<string, Value> {
+  const ref = at(job, "runtimeEnvYAML");
+  const block = embedded(ref);
+  const keys = block && "value" in block && isMap(block.value) ? Object.keys(block.value) : [];
+  return Object.fromEntries(keys.map((key) => [key, written(under(ref, key)) ?? null]));
+}
+
+function eachText(value: Value, path: Path, visit: (text: string, path: Path) => void): void {
+  const text = value instanceof Unknown ? value.text : value;
+  if (typeof text === "string") visit(text, path);
+  else if (Array.isArray(value)) value.forEach((item, index) => eachText(item, [...path, index], visit));
+  else if (isMap(value))
+    for (const [key, item] of Object.entries(value)) if (key !== Unknown.KEY) eachText(item, [...path, key], visit);
+}
+
+function earlyExpansion({ form, body }: Expansion, isClusterOnly: (name: string) => boolean): string | undefined {
+  const name = /^\w+/.exec(body)?.[0] ?? "";
+  if (form !== "backticks" && isClusterOnly(name))
+    return `expands ${code(name)} before Ray sees it, and that variable is set only on the cluster. Put it in single quotes, or write \`\\$\``;
+  // The date is the same everywhere, and `$(NAME)` is a variable to Kubernetes.
+  if (form === "variable" || name === "date" || (form === "parentheses" && !/^[a-z]/.test(body))) return undefined;
+  return `runs what stands in ${form === "backticks" ? "backticks" : "`$(…)`"} itself, in a pod without the cluster's files or devices. Move it into a script that runs on the cluster`;
+}
+
+/** What double quotes do to text that is evidently no variable, such as a password, which the message must not repeat. */
+function manglingOf(text: string): string | undefined {
+  if (text.includes("`")) return "runs what stands in backticks as a command";
+  return /\$[\d$@*#?!]|[A-Za-z\d]\$[a-z]/.test(text)
+    ? "takes a `$` in this value for a variable and replaces it"
+    : undefined;
+}
+
+export const submitEntrypoint: RuleTable = {
+  title: "A job's entrypoint",
+  rules: [
+    {
+      id: "submit/entrypoint-syntax",
+      severity: "error",
+      summary: "The shell cannot read the entrypoint as it was meant",
+      explanation:
+        "From KubeRay 1.3 the entrypoint is pasted into the middle of a bash line in the submitter. An open quote, a bare parenthesis, or a final `;`, `&` or comment makes that line a syntax error, and the job is never submitted. Quotes around the whole entrypoint, backslashes left in a folded line, and quotes that `ray job submit` drops from an argument without spaces get a warning.",
+      example: { in: "job", bad: "entrypoint: python -c print(1)", good: 'entrypoint: python -c "print(1 + 1)"' },
+      job(job, context) {
+        const script = scriptOf(job);
+        const ref = at(job, "entrypoint");
+        const hasShell = hasSubmitterShell(job, context);
+        if (!isSubmittedByCommand(job) && job.submissionMode !== "HTTPMode") return;
+        const fault = hasShell || script.stop === "unclosed" ? syntaxFault(script, job) : undefined;
+        if (!fault) {
+          const stray = strayQuoting(job, script);
+          return stray && context.report({ at: ref, severity: "warning", ...stray });
+        }
+        const text = job.entrypoint?.trim() ?? "";
+        context.report({
+          at: ref,
+          // Quotes inside a substitution follow rules of their own.
+          severity:
+            /\$[({]|`/.test(text) || (!hasShell && script.stop === "unclosed" && text.includes("#"))
+              ? "warning"
+              : "error",
+          message: `The entrypoint has ${fault}. That is a syntax error to the shell, so the job never runs. Quote it or remove it.`,
+          fix:
+            text.endsWith(";") && script.commands.length === 2 && !script.stop
+              ? safeFix("Remove the semicolon", set(ref, text.slice(0, -1).trimEnd()))
+              : undefined,
+        });
+      },
+    },
+    {
+      id: "submit/entrypoint-split",
+      severity: "warning",
+      summary: "Part of the entrypoint runs in the submitter, not on the cluster",
+      explanation:
+        "From KubeRay 1.3 the submitter's shell reads the entrypoint first. At an unquoted `&&`, `;`, pipe or line break it ends `ray job submit` and runs the rest itself, and a redirection applies to the submitter. Earlier releases pass it all on, so there this is a notice about the upgrade. `HTTPMode` has no such shell.",
+      example: {
+        in: "job",
+        bad: "entrypoint: python prepare.py && python train.py",
+        good: 'entrypoint: bash -c "python prepare.py && python train.py"',
+      },
+      job(job, context) {
+        const script = scriptOf(job);
+        const split = isSubmittedByCommand(job) ? splitOf(script) : undefined;
+        const hasShell = hasSubmitterShell(job, context);
+        if (!split || (hasShell && syntaxFault(script, job))) return;
+        const ref = at(job, "entrypoint");
+        const whole = wrapped(job.entrypoint?.trim() ?? "");
+        context.report({
+          at: ref,
+          severity: hasShell ? "warning" : "notice",
+          message: `From KubeRay 1.3 the submitter's shell ${split}. Wrap the entrypoint in \`bash -c "…"\`, or move it into a script.`,
+          fix: whole === undefined ? undefined : unsafeFix("Run it all on the cluster", set(ref, whole)),
+        });
+      },
+    },
+    {
+      id: "submit/expanded-by-submitter",
+      severity: "warning",
+      summary: "The submitter's shell expands something that was meant for the cluster",
+      explanation:
+        "From KubeRay 1.3 the entrypoint and, in double quotes, the runtime environment pass through the submitter's shell. That pod has none of the Ray container's variables, so they turn into empty text, as does Ray's own `${RAY_RUNTIME_ENV_CREATE_WORKING_DIR}`. In the runtime environment no escape prevents it; `submissionMode: HTTPMode` does. A variable that the manifest defines nowhere is taken for a placeholder, unless it is named like a credential and the head has a Secret in `envFrom`.",
+      example: {
+        in: "job",
+        bad: 'entrypoint: python train.py --epochs $EPOCHS\nruntimeEnvYAML: |\n  env_vars:\n    EPOCHS: "3"',
+        good: "entrypoint: python train.py --epochs '$EPOCHS'\nruntimeEnvYAML: |\n  env_vars:\n    EPOCHS: \"3\"",
+      },
+      job(job, context) {
+        if (!hasSubmitterShell(job, context)) return;
+        const runtimeEnv = runtimeEnvOf(job, context);
+        known(() => {
+          const script = scriptOf(job);
+          if (syntaxFault(script, job) ?? splitOf(script)) return;
+          const variables = childOf(runtimeEnv, "env_vars");
+          const isClusterOnly = clusterOnlyVariables(job, isMap(variables) ? Object.keys(variables) : []);
+          const fault = script.commands[0]?.words
+            .flatMap(({ expansions }) => expansions)
+            .map((expansion) => earlyExpansion(expansion, isClusterOnly))
+            .find(Boolean);
+          if (fault) context.report({ at: at(job, "entrypoint"), message: `The submitter's shell ${fault}.` });
+        });
+        const isClusterOnly = clusterOnlyVariables(job);
+        eachText(runtimeEnv, [], (text, path) => {
+          const name = [...text.matchAll(/\$[{(]?(\w+)/g)].map(([, found = ""]) => found).find(isClusterOnly);
+          const act =
+            name === undefined ? manglingOf(text) : `replaces ${code(name)}, which it doesn't have, with empty text`;
+          if (act === undefined) return;
+          context.report({
+            at: at(job, "runtimeEnvYAML", ...path),
+            message: `The runtime environment passes through the submitter's shell, which ${act} before Ray sees it. Write the value another way, or use \`submissionMode: HTTPMode\`.`,
+            offending: name ?? act,
+          });
+        });
+      },
+    },
+    {
+      id: "submit/entrypoint-resources",
+      severity: "error",
+      summary: "`entrypointResources` is not a JSON object of custom resources",
+      explanation:
+        "The field is a string that holds JSON, with a number for each custom resource; the operator quotes it for the shell itself. CPUs and GPUs go in `entrypointNumCpus` and `entrypointNumGpus`. Anything else fails when the job is submitted, after its cluster has started.",
+      example: { in: "job", bad: 'entrypointResources: "CPU: 1"', good: "entrypointNumCpus: 1" },
+      job(job, { report }) {
+        const written = job.entrypointResources;
+        if (!written || written.trim() === "null" || (!isSubmittedByCommand(job) && job.submissionMode !== "HTTPMode"))
+          return;
+        const ref = at(job, "entrypointResources");
+        const parsed = jsonObject(written);
+        const meant = parsed ?? intendedObject(written);
+        const builtIn = ["CPU", "GPU"].find((name) => has(meant, name));
+        if (builtIn)
+          return report({
+            at: ref,
+            message: `\`entrypointResources\` takes only custom resources, as JSON, so with ${code(builtIn)} the job fails to start. Use ${code(builtIn === "CPU" ? "entrypointNumCpus" : "entrypointNumGpus")}.`,
+          });
+        const hasAmounts = meant && Object.values(meant).every((amount) => typeof amount === "number" && amount >= 0);
+        if (parsed && hasAmounts) return;
+        report({
+          at: ref,
+          message:
+            '`entrypointResources` is not a JSON object with a number for each resource, so the submission fails. Write it as `{"TPU": 4}`, with no other quotes than YAML needs.',
+          fix: hasAmounts ? safeFix("Write it as JSON", set(ref, JSON.stringify(meant))) : undefined,
+        });
+      },
+    },
+  ],
+};

@@ -1,0 +1,90 @@
+// The paths in a job's runtime environment, which are read by whoever submits it.
+import { posix } from "node:path";
+import { at, type Ref } from "../../data/ref.js";
+import { isMap, stringAt, type Value } from "../../data/value.js";
+import { code } from "../../data/words.js";
+import type { JobSpec } from "../../model/kuberay/schema/job-spec.js";
+import { rayContainerOf } from "../../model/kuberay/views.js";
+import { each, known } from "../../model/kubernetes/unknown.js";
+import { isWithin, mountOf } from "../../model/ray/containers.js";
+import { officialImage } from "../../model/ray/image.js";
+import { headContainerOf, isSubmittedByCommand, submitterOf } from "../../model/ray/submitter.js";
+import type { Context } from "../rule.js";
+
+const STOCK_HOME = "/home/ray";
+/** What the Ray project's images may hold. */
+const STOCK_PATH =
+  /^\/(?:$|home\/ray\/(?:anaconda3|\.|pip-freeze|requirements_)|(?:home|tmp|opt|mnt|srv|var)$|(?:usr|etc)(?:\/|$))/;
+const MOST_GROUPS = 20;
+
+interface LocalPath {
+  written: string;
+  ref: Ref;
+  /** Code is uploaded to the cluster, while a list of packages is only read. */
+  isUploaded: boolean;
+}
+
+function environmentOf(job: JobSpec, { embedded }: Context): Value | undefined {
+  const block = embedded(at(job, "runtimeEnvYAML"));
+  return block && "value" in block ? block.value : undefined;
+}
+
+function localPathsOf(job: JobSpec, context: Context): LocalPath[] {
+  const env = environmentOf(job, context);
+  if (!isMap(env)) return [];
+  const paths: LocalPath[] = [];
+  const offer = (written: unknown, ref: Ref, isUploaded: boolean): void => {
+    if (typeof written !== "string" || written === "" || written.includes("://")) return;
+    if (isUploaded || /\.(?:txt|in|lock|ya?ml)$/.test(written)) paths.push({ written, ref, isUploaded });
+  };
+  each(["working_dir", "pip", "uv", "conda"], (key) => offer(env[key], at(env, key), key === "working_dir"));
+  const modules = known(() => env.py_modules);
+  if (Array.isArray(modules)) each(modules, (path, index) => offer(path, at(modules, index), true));
+  return paths;
+}
+
+export function checkLocalPaths(job: JobSpec, context: Context): void {
+  const { cluster, report } = context;
+  if (job.submissionMode !== "HTTPMode" && !isSubmittedByCommand(job)) return;
+  const isRemote = known(() => stringAt(environmentOf(job, context), ["working_dir"])?.includes("://"));
+  const isInArchive = ({ written, isUploaded }: LocalPath): boolean =>
+    isRemote === true && !isUploaded && /^[\w.]/.test(written);
+  const all = localPathsOf(job, context);
+  for (const { written, ref } of all.filter(isInArchive))
+    report({
+      at: ref,
+      message: `Ray reads ${code(written)} when the job is submitted, before it has fetched \`working_dir\`. Unless the image has that file too, the submission fails. List the packages themselves.`,
+    });
+  const paths = all.filter((path) => !isInArchive(path));
+  if (job.submissionMode === "HTTPMode")
+    return each(paths, ({ written, ref, isUploaded }) => {
+      const message = `In \`HTTPMode\` nothing uploads ${code(written)}, and Ray takes only a URI here, so the job fails to start. Use a remote URI, or leave this out and name the files by their full path.`;
+      if (isUploaded) report({ at: ref, message });
+    });
+  const head = headContainerOf(job);
+  if (!head) return;
+  const own = submitterOf(job);
+  const isStock = known(() => officialImage((own ?? head).image)?.repository.startsWith("rayproject/"));
+  const containers = cluster?.groups.slice(0, MOST_GROUPS).map(({ spec }) => rayContainerOf(spec)) ?? [];
+  each(paths, ({ written, ref }) => {
+    const usual = head.workingDir ?? (isStock ? STOCK_HOME : undefined);
+    const base = written.startsWith("/") ? "/" : own?.workingDir === undefined ? usual : undefined;
+    if (!base?.startsWith("/")) return;
+    const path = posix.resolve(base, written);
+    if (mountOf(own, path) || own?.volumeMounts?.some(({ mountPath }) => isWithin(mountPath, path))) return;
+    const mount = containers.map((container) => mountOf(container, path)).find(Boolean);
+    if (mount) {
+      const fix = job.submissionMode === "SidecarMode" ? "Use" : "Mount it in `submitterPodTemplate` too, or use";
+      return report({
+        at: ref,
+        message: `The submitter reads ${code(written)} itself, but only the Ray pods mount ${code(mount.mountPath)}, so it doesn't find these files. ${fix} a remote URI, or leave this out and name the files by their full path.`,
+        also: [{ at: at(mount, "mountPath"), message: "The Ray pod's mount." }],
+      });
+    }
+    if (isStock && !STOCK_PATH.test(path))
+      report({
+        at: ref,
+        message: `The submitter reads ${code(written)} in its own pod, not on the machine that applies this manifest, and the stock Ray image has none of your files. Use a remote URI, or put the files in an image of your own.`,
+      });
+  });
+}

@@ -1,0 +1,214 @@
+import { posix } from "node:path";
+import { at, type Ref } from "../../data/ref.js";
+import { code, listed } from "../../data/words.js";
+import { invocationOf, readScript, scriptIndexOf } from "../../model/formats/shell.js";
+import type { JobSpec } from "../../model/kuberay/schema/job-spec.js";
+import { type Cluster, type Group, rayContainerOf } from "../../model/kuberay/views.js";
+import { has, known } from "../../model/kubernetes/unknown.js";
+import { devicesOf, mountOf } from "../../model/ray/containers.js";
+import { officialImage } from "../../model/ray/image.js";
+import { groupTitle } from "../../model/ray/start.js";
+import { headContainerOf, isSubmittedByCommand, submitterOf } from "../../model/ray/submitter.js";
+import type { RuleTable } from "../rule.js";
+import { checkLocalPaths } from "./local-paths.js";
+
+/** The fields that reach Ray only through the generated command, and the flag that a command of one's own would need. */
+const SUBMITTED_FIELDS = {
+  runtimeEnvYAML: "--runtime-env",
+  entrypointNumCpus: "--entrypoint-num-cpus",
+  entrypointNumGpus: "--entrypoint-num-gpus",
+  entrypointResources: "--entrypoint-resources",
+};
+
+/** The script that the entrypoint runs, where it is named by an absolute path. */
+function scriptPathOf(job: JobSpec): string | undefined {
+  const argvOf = (line: string): string[] =>
+    readScript(line)
+      .commands.slice(0, 1)
+      .flatMap(invocationOf)
+      .map(({ text }) => text);
+  const outer = argvOf(job.entrypoint?.trim() ?? "");
+  const index = scriptIndexOf(outer);
+  const script = (index === undefined ? outer : argvOf(outer[index] ?? ""))
+    .slice(0, 3)
+    .find((word) => /\.(?:py|sh)$/.test(word));
+  return script?.startsWith("/") ? script : undefined;
+}
+
+/** The groups on which the driver can run, where the manifest shows it. */
+function driverGroups(job: JobSpec, { head, workers }: Cluster): Group[] {
+  const container = head && rayContainerOf(head.spec);
+  if (!container || job.entrypointResources) return [];
+  const { rayStartParams, resources } = head.spec;
+  if (!job.entrypointNumCpus && !job.entrypointNumGpus) return [head];
+  const lacksGpus = !resources && devicesOf(container).length === 0 && (rayStartParams?.["num-gpus"] ?? "0") === "0";
+  const lacksCpus = (resources?.CPU ?? rayStartParams?.["num-cpus"]) === "0";
+  return (job.entrypointNumGpus && lacksGpus) || (job.entrypointNumCpus && lacksCpus) ? workers : [];
+}
+
+/** The `items` of the ConfigMap that is mounted over a path, where they leave that file out. */
+function itemsWithout({ spec }: Group, path: string): Ref | undefined {
+  const mount = mountOf(rayContainerOf(spec), path);
+  const source = spec.template.spec?.volumes?.find(({ name }) => name === mount?.name)?.configMap;
+  if (!mount || !source?.items?.length || mount.subPath || mount.subPathExpr) return undefined;
+  const file = posix.relative(posix.resolve("/", mount.mountPath), path);
+  return source.items.some((item) => posix.normalize(item.path) === file) ? undefined : at(source, "items");
+}
+
+const cluster = (fields: string, pod = ""): string =>
+  `rayClusterSpec:\n  headGroupSpec:\n    template:\n      spec:\n        containers:\n          - name: ray-head\n            ${fields}${pod}`;
+const MOUNTED = cluster(
+  "image: rayproject/ray:2.56.0\n            volumeMounts:\n              - {name: code, mountPath: /code}",
+  "\n        volumes:\n          - name: code\n            configMap: {name: code}",
+);
+const PRIVATE = cluster(
+  "image: registry.example.com/trainer:7",
+  "\n        imagePullSecrets:\n          - name: registry",
+);
+const submitter = (fields: string): string =>
+  `submitterPodTemplate:\n  spec:\n    restartPolicy: Never\n    containers:\n      - name: submitter\n        ${fields}`;
+const ownCommand = (flags: string): string =>
+  submitter(
+    `image: rayproject/ray:2.56.0\n        command: [bash, -c]\n        args:\n          - ray job submit --address http://$RAY_DASHBOARD_ADDRESS ${flags}-- python -m train`,
+  );
+
+export const submitterPod: RuleTable = {
+  title: "A job's submitter",
+  rules: [
+    {
+      id: "submit/path-not-in-submitter",
+      severity: "warning",
+      summary: "The runtime environment names a path that the submitter doesn't have",
+      explanation:
+        "`ray job submit` reads a local `working_dir`, `py_modules` or requirements file where it runs, and uploads it. The default submitter has the head's image and none of its volumes, so the submission fails. Nor does it see the machine that applies the manifest, or the inside of a remote `working_dir`. In `HTTPMode` nothing uploads files at all.",
+      example: {
+        in: "job",
+        bad: `entrypoint: python train.py\nruntimeEnvYAML: |\n  working_dir: /code\n${MOUNTED}`,
+        good: `entrypoint: python /code/train.py\n${MOUNTED}`,
+      },
+      job: checkLocalPaths,
+    },
+    {
+      id: "submit/script-not-on-driver",
+      severity: "warning",
+      summary: "The entrypoint's script is not mounted where the driver runs",
+      explanation:
+        "The entrypoint runs on the head, not in the submitter. With `entrypointNumCpus` or `entrypointNumGpus` it runs on a node that has them, which may be only a worker. The script must be there, and among the `items` of its ConfigMap if that lists any.",
+      example: {
+        in: "job",
+        bad: `entrypoint: python /code/train.py\nentrypointNumCpus: 1\n${MOUNTED}\n    rayStartParams:\n      num-cpus: "0"`,
+        good: `entrypoint: python /code/train.py\n${MOUNTED}\n    rayStartParams:\n      num-cpus: "0"`,
+      },
+      job(job, { cluster: view, report }) {
+        const path = view && headContainerOf(job) && scriptPathOf(job);
+        if (!view || !path || (!isSubmittedByCommand(job) && job.submissionMode !== "HTTPMode")) return;
+        const drivers = driverGroups(job, view);
+        const [driver] = drivers;
+        if (!driver) return;
+        if (drivers.some(({ spec }) => mountOf(rayContainerOf(spec), path))) {
+          const items = drivers.length === 1 ? itemsWithout(driver, path) : undefined;
+          return (
+            items &&
+            report({
+              at: at(job, "entrypoint"),
+              message: `The volume that holds ${code(path)} has only the files in its \`items\`, and this is not among them, so it is not found. Correct the name, or list the file.`,
+              also: [{ at: items, message: "The volume's files." }],
+              offending: path,
+            })
+          );
+        }
+        const mount = [submitterOf(job), ...view.groups.map(({ spec }) => rayContainerOf(spec))]
+          .map((container) => mountOf(container, path))
+          .find(Boolean);
+        if (!mount) return;
+        const where = driver.role === "head" ? groupTitle(driver) : "a worker, as the head lacks what it asks for";
+        report({
+          at: at(job, "entrypoint"),
+          message: `The entrypoint runs on ${where}, and ${code(mount.mountPath)} is mounted only in other pods, so ${code(path)} is not found. Mount it there too.`,
+          also: [{ at: at(mount, "mountPath"), message: "The mount in another pod." }],
+          offending: path,
+        });
+      },
+    },
+    {
+      id: "submit/pull-secrets-missing",
+      severity: "warning",
+      summary: "The submitter gets the head's private image, but not its pull secrets",
+      explanation:
+        "The default submitter takes the head's image and nothing else from its pod. Unless the namespace's default service account holds the pull secret, the cluster starts and then waits for a submitter that cannot pull its image.",
+      example: {
+        in: "job",
+        bad: PRIVATE,
+        good: `${PRIVATE}\n${submitter("image: registry.example.com/trainer:7")}\n    imagePullSecrets:\n      - name: registry`,
+      },
+      job(job, { report }) {
+        const head = headContainerOf(job);
+        const pod = job.rayClusterSpec?.headGroupSpec.template.spec;
+        if (
+          !head ||
+          !pod?.imagePullSecrets?.length ||
+          job.submissionMode !== "K8sJobMode" ||
+          known(() => officialImage(head.image))
+        )
+          return;
+        const own = job.submitterPodTemplate?.spec;
+        if (
+          own &&
+          (has(own, "imagePullSecrets") || has(own, "serviceAccountName") || own.containers[0]?.image !== head.image)
+        )
+          return;
+        const secrets = at(pod, "imagePullSecrets");
+        report({
+          at: own ? at(own, "containers", 0, "image") : secrets,
+          message: `The submitter runs the head's image without the head's \`imagePullSecrets\`, so it may never pull it while the cluster waits. List them in ${own ? "the" : "a"} \`submitterPodTemplate\`${own ? "" : ", or use `submissionMode: HTTPMode`"}.`,
+          also: own && [{ at: secrets, message: "The head's pull secrets." }],
+        });
+      },
+    },
+    {
+      id: "submit/own-command",
+      severity: "warning",
+      summary: "The submitter's own command drops part of the job",
+      explanation:
+        "With a `command` in `submitterPodTemplate`, the operator generates none, so the runtime environment and the entrypoint's resources reach Ray only if that command passes them. It must also submit under `$RAY_JOB_SUBMISSION_ID`, the id that the operator watches. Without a `command`, the operator overwrites `args` from KubeRay 1.3.",
+      example: { in: "job", bad: ownCommand(""), good: ownCommand("--submission-id $RAY_JOB_SUBMISSION_ID ") },
+      job(job, { kuberay, report }) {
+        const own = submitterOf(job);
+        if (!own) return;
+        if (!own.command?.length) {
+          if (!own.args?.length) return;
+          const fate = kuberay.version.atLeast("1.3")
+            ? "overwrites these `args`"
+            : "appends these `args` to the entrypoint";
+          return report({
+            at: at(own, "args"),
+            message: `Without a \`command\`, KubeRay generates the submitter's own and ${fate}. Put the job's arguments in \`entrypoint\`, or add a \`command\`.`,
+          });
+        }
+        const line = [...own.command, ...(own.args ?? [])].join(" ");
+        const ref = at(own, "command");
+        const also = [{ at: at(own, "args"), message: "Its arguments." }];
+        const submits = line.includes("ray job submit");
+        if (submits && !/--(?:submission|job)-id/.test(line))
+          return report({
+            at: ref,
+            also,
+            message:
+              "This `ray job submit` lets Ray choose the job's id, so KubeRay never finds the job and the RayJob never completes. Add `--submission-id $RAY_JOB_SUBMISSION_ID`.",
+          });
+        const isDropped = ([field, flag]: [string, string]): boolean => has(job, field) && !line.includes(flag);
+        const dropped = Object.entries(SUBMITTED_FIELDS)
+          .filter(isDropped)
+          .map(([field]) => field);
+        const [first] = dropped;
+        if (first === undefined) return;
+        report({
+          at: at(job, first),
+          also: [{ at: ref, message: "The submitter's own command." }],
+          message: `The submitter has its own \`command\`, so KubeRay doesn't pass ${listed(dropped.map(code))} to Ray. Pass the same in that command, or remove the command.`,
+          offending: first,
+        });
+      },
+    },
+  ],
+};

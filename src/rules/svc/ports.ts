@@ -1,0 +1,206 @@
+import { at } from "../../data/ref.js";
+import { code } from "../../data/words.js";
+import { type BuiltService, type GeneratedPort, portsOf, typeOf } from "../../model/kuberay/built-services.js";
+import { METRICS_PORT } from "../../model/kuberay/pod-additions.js";
+import type { ServicePort } from "../../model/kubernetes/generated/kubernetes-types.js";
+import { DNS_LABEL, MAX_PORT, QUALIFIED_NAME } from "../../model/kubernetes/syntaxes.js";
+import { each, known } from "../../model/kubernetes/unknown.js";
+import { PROTOCOLS } from "../pod/ports.js";
+import { checkPortReference } from "../pod/probes.js";
+import { type Report, type RuleTable, set, unsafeFix } from "../rule.js";
+import type { Checks } from "../shared/checks.js";
+import { inServices } from "../shared/subjects.js";
+import { typeRefOf } from "./services.js";
+
+const NODE_PORTS = { first: 30000, last: 32767 };
+
+const origin = ({ source }: GeneratedPort): Report["also"] =>
+  source && [{ at: at(source), message: "The container port that the operator adds" }];
+
+/** The template's ports that reach the Service with all their fields. */
+function wholePortsOf(service: BuiltService, { context }: Checks): ServicePort[] {
+  if (service.role === "head") return service.template?.spec?.ports ?? [];
+  const { kept, isStripped } = portsOf(service, context.kuberay.version);
+  return isStripped ? [] : kept;
+}
+
+function checkGeneratedPorts(generated: GeneratedPort[], check: Checks): void {
+  const byNumber = new Map<number, GeneratedPort>();
+  for (const port of generated) {
+    const first = byNumber.get(port.port);
+    const { source } = port;
+    if (!first) byNumber.set(port.port, port);
+    else if (source && first.source)
+      check.refuse(
+        at(source, "containerPort"),
+        `The operator makes every port of the head a TCP port of its Service, so ${code(first.name)} and ${code(port.name)} both become ${port.port}`,
+        { advice: "Remove one: a container can listen on a port that it doesn't declare.", also: origin(first) },
+      );
+    else if (source)
+      check.refuse(
+        at(source, "containerPort"),
+        `The head has no port named \`metrics\`, so the operator adds one on ${METRICS_PORT.port}, which this port already has`,
+        {
+          advice: "Name this one `metrics` if it is Ray's, or else use another number.",
+          also: [{ at: at(source, "name"), message: "The port's name" }],
+          fix:
+            !source.name || /metric|prom|monitor/.test(source.name)
+              ? unsafeFix("Name it `metrics`", set(at(source, "name"), METRICS_PORT.name))
+              : undefined,
+        },
+      );
+  }
+}
+
+function checkDuplicates(service: BuiltService, check: Checks): void {
+  const { generated, kept } = portsOf(service, check.context.kuberay.version);
+  if (service.role === "head") checkGeneratedPorts(generated, check);
+  check.unique(kept, "name", "Service port name");
+  const byName = new Map(generated.map((port) => [port.name, port]));
+  const byNumber = new Map(generated.map((port) => [port.port, port]));
+  each(kept, (port) => {
+    const namesake = byName.get(port.name ?? "");
+    const rival = namesake ?? ((port.protocol || "TCP") === "TCP" ? byNumber.get(port.port) : undefined);
+    if (!rival) return;
+    const added = `The operator adds the port ${code(rival.name)} (${rival.port}) to those listed here`;
+    check.refuse(
+      at(port, namesake ? "name" : "port"),
+      `${added}, so the Service has that ${namesake ? "name" : "number"} twice`,
+      {
+        advice: "List only further ports here, each with a name and number of its own.",
+        also: origin(rival),
+      },
+    );
+  });
+}
+
+function checkPorts(service: BuiltService, check: Checks): void {
+  each(wholePortsOf(service, check), (port) => {
+    check.syntax(port, "name", DNS_LABEL, "Service port name");
+    check.choice(port, "protocol", PROTOCOLS);
+    check.syntax(port, "appProtocol", QUALIFIED_NAME, "application protocol", "refused");
+    if (port.targetPort) checkPortReference(port, "targetPort", check);
+  });
+  const { generated, kept } = portsOf(service, check.context.kuberay.version);
+  each(kept, (port) => {
+    check.range(port, "port", 1, MAX_PORT);
+    if (generated.length + kept.length > 1) check.required(port, "name", "The Service has several ports, and this one");
+  });
+}
+
+function checkNodePorts(service: BuiltService, check: Checks): void {
+  const { resource, kuberay, report } = check.context;
+  const firsts = new Map<string, ServicePort>();
+  let isTypeReported = false;
+  each(wholePortsOf(service, check), (port) => {
+    const [{ nodePort }, ref, type] = [port, at(port, "nodePort"), typeOf(service)];
+    if (!nodePort || isTypeReported) return;
+    if (type === "ClusterIP") {
+      isTypeReported = true;
+      const typeRef = typeRefOf(service);
+      const own = service.template && at(service.template, "spec", "type");
+      return check.refuse(
+        ref,
+        "A `nodePort` needs the type `NodePort` or `LoadBalancer`, but the Service is `ClusterIP`",
+        {
+          also: [{ at: typeRef, message: "The Service's type" }],
+          fix: own && unsafeFix("Write `type: NodePort`, which opens its ports on every node", set(own, "NodePort")),
+        },
+      );
+    }
+    if (nodePort < 1 || nodePort > MAX_PORT) return check.range(port, "nodePort", 1, MAX_PORT);
+    const identity = `${port.protocol || "TCP"}/${nodePort}`;
+    const first = firsts.get(identity);
+    if (first)
+      return check.refuse(ref, `The node port ${nodePort} is used twice`, {
+        also: [{ at: at(first, "nodePort"), message: "Its first use" }],
+      });
+    firsts.set(identity, port);
+    if (nodePort < NODE_PORTS.first || nodePort > NODE_PORTS.last)
+      return report({
+        at: ref,
+        severity: "warning",
+        message: `The node port ${nodePort} lies outside ${NODE_PORTS.first} to ${NODE_PORTS.last}. Unless your cluster has another range, Kubernetes refuses the Service.`,
+      });
+    const hasTwin =
+      resource.kind === "RayService" || (resource.kind !== "RayCluster" && kuberay.version.atLeast("1.5"));
+    if (service.role === "head" && hasTwin)
+      report({
+        at: ref,
+        severity: "warning",
+        message: `The operator builds two Services from \`headService\`, one for the cluster and one for the ${resource.kind}, and only the first can have the node port ${nodePort}. Leave it out, or expose the port with a Service of your own.`,
+      });
+  });
+}
+
+const headPorts = (name: string): string =>
+  `ports:\n  - {name: gcs-server, containerPort: 6379}\n  - {name: dashboard, containerPort: 8265}\n  - {name: client, containerPort: 10001}\n  - {name: ${name}, containerPort: 8080}`;
+const headService = (port: string, type = ""): string => `headService:\n  spec:\n${type}    ports:\n      - ${port}`;
+
+export const svcPorts: RuleTable = {
+  title: "Ports of the head and serve Services",
+  rules: [
+    {
+      id: "svc/duplicate-port",
+      severity: "error",
+      summary: "A Service gets the same port twice",
+      explanation:
+        "The head Service has the ports of the head's Ray container, all as TCP, or five defaults if it lists none. The operator adds `metrics` on 8080 unless a port has that name. It appends all these to the ports in `headService` without merging them, so repeating `dashboard` there is a duplicate.",
+      example: { in: "headContainer", bad: headPorts("prometheus"), good: headPorts("metrics") },
+      ...inServices(checkDuplicates),
+    },
+    {
+      id: "svc/invalid-port",
+      severity: "error",
+      summary: "A Service port has no name, or an invalid name, number or protocol",
+      explanation:
+        "Where a Service has several ports, each needs a name. The head Service always has several, because the operator adds its own.",
+      example: { in: "head", bad: headService("{port: 9090}"), good: headService("{name: exporter, port: 9090}") },
+      ...inServices(checkPorts),
+    },
+    {
+      id: "svc/invalid-node-port",
+      severity: "error",
+      summary: "A `nodePort` cannot be given to the Service",
+      explanation:
+        "A node port needs the type `NodePort` or `LoadBalancer`, and is unique. Two cases get a warning: a number outside the usual range, and one in the `headService` of a RayService or, from KubeRay 1.5, a RayJob, where the operator builds two Services from it.",
+      example: {
+        in: "head",
+        bad: headService("{name: exporter, port: 9090, nodePort: 30090}"),
+        good: headService("{name: exporter, port: 9090, nodePort: 30090}", "    type: NodePort\n"),
+      },
+      ...inServices(checkNodePorts),
+    },
+    {
+      id: "svc/no-serve-port",
+      severity: "error",
+      summary: "The serve Service ends up with no port",
+      explanation:
+        "The serve Service takes its port from the head's port named `serve`. Where the head lists ports but not that one, it falls back to `serveService`: up to KubeRay 1.5 to its port named `serve`, and from 1.6 to all its ports.",
+      example: {
+        in: "service",
+        bad: "serveService:\n  metadata: {name: chat}\nrayClusterConfig:\n  headGroupSpec:\n    template:\n      spec:\n        containers:\n          - name: ray-head\n            image: rayproject/ray:2.56.0\n            resources:\n              limits: {cpu: 2, memory: 8Gi}\n            ports:\n              - {name: gcs-server, containerPort: 6379}\n              - {name: dashboard, containerPort: 8265}",
+        good: "serveService:\n  metadata: {name: chat}",
+      },
+      ...inServices((service, check) => {
+        const { role, head, template } = service;
+        if (role !== "serve" || !template) return;
+        const { generated, kept } = portsOf(service, check.context.kuberay.version);
+        const { spec } = template;
+        if (generated.length + kept.length > 0 || spec?.clusterIP === "None" || typeOf(service) === "ExternalName")
+          return;
+        if (!check.isWhole(spec ?? template)) return;
+        const only = known(() => (spec?.ports?.length === 1 ? spec.ports[0] : undefined));
+        check.refuse(
+          at(template, "spec", "ports"),
+          "Neither the head container nor `serveService` has a port named `serve`",
+          {
+            advice: "Add one to the head container, usually 8000.",
+            also: [{ at: at(head, "template", "spec", "containers", 0, "ports"), message: "The head's ports" }],
+            fix: only && unsafeFix("Name the port `serve`", set(at(only, "name"), "serve")),
+          },
+        );
+      }),
+    },
+  ],
+};

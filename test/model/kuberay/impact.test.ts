@@ -1,0 +1,148 @@
+import { describe, expect, test } from "@jest/globals";
+import { Version } from "../../../src/model/formats/version.js";
+import { admit } from "../../../src/model/kuberay/admit.js";
+import { effectOfEdit, footprintOf } from "../../../src/model/kuberay/impact.js";
+import { builtInSchemas } from "../../../src/model/kuberay/schema/kinds.js";
+import { markPlaceholders } from "../../../src/repo/placeholders.js";
+import { YamlDocument } from "../../../src/yaml/document.js";
+import { manifest } from "../../support/manifests.js";
+
+const GI = 2 ** 30;
+const AUTOSCALING = ["cluster", "enableInTreeAutoscaling: true"];
+const GPUS = ["workerContainer", "resources: {limits: {nvidia.com/gpu: 4}}"];
+
+function admitted(text, release = "1.7") {
+  const version = Version.of(release);
+  return admit(markPlaceholders(new YamlDocument(text).value), version, builtInSchemas(version)).resource;
+}
+
+const footprint = (...parts) => footprintOf(admitted(manifest(...parts)));
+const fixed = (amount) => ({ min: amount, max: amount });
+
+describe("footprintOf", () => {
+  test.each(["RayCluster", "RayJob", "RayService", "RayCronJob"])("adds up a %s's head and workers", (kind) => {
+    expect(footprint(kind)).toEqual({ cpus: fixed(6), memory: fixed(24 * GI), gpus: fixed(0) });
+  });
+
+  test.each([
+    ["replicas above the maximum", ["worker", "replicas: 9"], fixed(16)],
+    ["replicas below the minimum", ["worker", "replicas: 0"], fixed(4)],
+    ["a minimum above the maximum", ["worker", "minReplicas: 6"], fixed(16)],
+    ["several hosts", ["worker", "numOfHosts: 2"], fixed(16)],
+    ["a suspended group", ["worker", "suspend: true"], fixed(0)],
+    ["a suspended cluster", ["cluster", "suspend: true"], fixed(0)],
+    [
+      "a cluster that waits for Kueue",
+      ["RayCluster", "metadata: {labels: {kueue.x-k8s.io/queue-name: a}}\nspec: {suspend: true}"],
+      fixed(8),
+    ],
+    ["autoscaling", AUTOSCALING, { min: 4, max: 16 }],
+    ["autoscaling without a maximum", [...AUTOSCALING, "worker", "maxReplicas: (left out)"], { min: 4, max: null }],
+  ])("counts GPUs with %s", (_name, parts, gpus) => {
+    expect(footprint(...parts, ...GPUS).gpus).toEqual(gpus);
+  });
+
+  test("an unbounded group without GPUs leaves them bounded", () => {
+    const { cpus, gpus } = footprint(...AUTOSCALING, "worker", "maxReplicas: (left out)");
+    expect([cpus, gpus]).toEqual([{ min: 4, max: null }, fixed(0)]);
+  });
+
+  test("takes a request before a limit, and sums fractions exactly", () => {
+    const request = "resources: {requests: {cpu: 100m}}";
+    expect(footprint("headContainer", request, "workerContainer", request)).toMatchObject({
+      cpus: fixed(0.3),
+      memory: fixed(24 * GI),
+    });
+  });
+
+  test.each([
+    ["containers: [{name: a, resources: {limits: {cpu: 1}}}, {name: b, resources: {requests: {cpu: 2}}}]", 3],
+    ["initContainers: [{name: a, resources: {limits: {cpu: 1}}}]", 2],
+    ["initContainers: [{name: a, resources: {limits: {cpu: 5}}}]", 5],
+    ["initContainers: [{name: a, restartPolicy: Always, resources: {limits: {cpu: 1}}}]", 3],
+    ["resources: {requests: {cpu: 7}}", 7],
+  ])("counts a pod with %s", (pod, cpus) => {
+    expect(footprint("headPod", pod).cpus).toEqual(fixed(cpus + 4));
+  });
+
+  test("leaves out only the totals that depend on an unknown value", () => {
+    expect(footprint("workerContainer", 'resources: {limits: {cpu: "${CPUS}"}}')).toEqual({
+      memory: fixed(24 * GI),
+      gpus: fixed(0),
+    });
+    expect(footprint("worker", 'replicas: "${COUNT}"')).toEqual({ gpus: fixed(0) });
+    expect(footprint("cluster", 'workerGroupSpecs: "${GROUPS}"')).toEqual({});
+  });
+
+  test("leaves out CPUs and memory that nothing requests", () => {
+    const none = "resources: (left out)";
+    expect(footprint("headContainer", none, "workerContainer", none)).toEqual({ gpus: fixed(0) });
+  });
+
+  test("a job on a selected cluster adds nothing", () => {
+    expect(footprint("job", "clusterSelector: {ray.io/cluster: shared}")).toEqual({
+      cpus: fixed(0),
+      memory: fixed(0),
+      gpus: fixed(0),
+    });
+  });
+
+  test.each([
+    ["amd.com/gpu", 8],
+    ["nvidia.com/mig-1g.5gb", 8],
+    ["nvidia.com/gpu.shared", 8],
+    ["gpu.intel.com/i915", 8],
+    ["gpu.intel.com/xe", 8],
+    ["gpu.intel.com/millicores", 0],
+    ["nvidia.com/gpumem", 0],
+  ])("four of %s on two workers are %d GPUs", (name, gpus) => {
+    expect(footprint("workerContainer", `resources: {limits: {${name}: 4}}`).gpus).toEqual(fixed(gpus));
+  });
+});
+
+describe("effectOfEdit", () => {
+  const effect = (before, after, release = "1.7") =>
+    effectOfEdit(admitted(before, release), admitted(after, release), Version.of(release));
+  const service = (...parts) => manifest("RayService", "", ...parts);
+  const groups = (...names) =>
+    service(
+      "cluster",
+      `workerGroupSpecs:\n${names.map((name) => `  - {groupName: ${name}, template: {spec: {containers: [{name: ray}]}}}`).join("\n")}`,
+    );
+  const IMAGE = ["workerContainer", "image: rayproject/ray:2.57.0"];
+
+  test.each([
+    ["1.7", IMAGE, "second-cluster"],
+    ["1.7", [...IMAGE, "service", "upgradeStrategy: {type: None}"], "updated"],
+    ["1.7", [...IMAGE, "service", "suspend: true"], "updated"],
+    ["1.7", ["service", "serveConfigV2: 'applications: []'"], "updated"],
+    ["1.7", ["workerContainer", "resources: {limits: {cpu: 2000m}}\nenv: []"], "updated"],
+    ["1.1", ["worker", "replicas: 3"], "updated"],
+    ["1.1", ["worker", "maxReplicas: 9"], "second-cluster"],
+    ["1.2", ["worker", "maxReplicas: 9"], "updated"],
+    ["1.5.1", ["workerPod", "tolerations: [{operator: Exists}]"], "second-cluster"],
+    ["1.5.2", ["workerPod", "tolerations: [{operator: Exists}]"], "updated"],
+    ["1.5.1", ["cluster", "suspend: true"], "second-cluster"],
+    ["1.5.2", ["cluster", "suspend: true"], "updated"],
+    ["1.6.0", ["cluster", "suspend: true"], "second-cluster"],
+    ["1.6", ["cluster", "suspend: true"], "updated"],
+    ["1.7", ["cluster", "suspend: true"], "updated"],
+  ])("on %s, a RayService with %j is %s", (release, parts, expected) => {
+    expect(effect(service(), service(...parts), release)).toBe(expected);
+  });
+
+  test.each([
+    [["a", "b", "c"], "updated"],
+    [["c", "a", "b"], "second-cluster"],
+    [["a", "c", "b"], "second-cluster"],
+    [["b", "a"], "second-cluster"],
+    [["a", "c"], "second-cluster"],
+    [["a"], "second-cluster"],
+  ])("the groups a and b becoming %j is %s", (names, expected) => {
+    expect(effect(groups("a", "b"), groups(...names))).toBe(expected);
+  });
+
+  test("other kinds are updated in place", () => {
+    expect(effect(manifest("RayCluster"), manifest(...IMAGE))).toBe("updated");
+  });
+});
