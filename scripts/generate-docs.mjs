@@ -2,19 +2,39 @@
 import fs from "node:fs";
 import { dirname } from "node:path";
 import { loadSource } from "./load-source.mjs";
+import { familyPage, indexPage, tablePage } from "./rule-pages.mjs";
+import { runExample } from "./run-example.mjs";
 
 const FOLDER = "docs/rules";
-const { RULE_TABLES, indexPage, tablePage, settingsJsonSchema } = await loadSource([
-  "rules/index",
-  "report/rule-pages",
+const source = await loadSource([
+  "index",
   "config/definition",
+  "model/releases",
+  "rules/families",
+  "rules/index",
+  "rules/references",
+  "rules/rule-set",
+  "../test/support/manifests",
 ]);
 
-const wanted = new Map([
-  ["settings.schema.json", `${JSON.stringify(settingsJsonSchema(), null, 2)}\n`],
-  [`${FOLDER}/README.md`, indexPage()],
-]);
-for (const [page, table] of Object.entries(RULE_TABLES)) wanted.set(`${FOLDER}/${page}.md`, tablePage(table));
+const wanted = new Map([["settings.schema.json", `${JSON.stringify(source.settingsJsonSchema(), null, 2)}\n`]]);
+const ruleSet = new source.RuleSet();
+const all = [];
+for (const [path, { title, rules }] of Object.entries(source.RULE_TABLES)) {
+  const own = [];
+  for (const rule of rules.map(({ id }) => ruleSet.get(id)))
+    own.push({ ...rule, path, links: (rule.references ?? []).map(source.linkOf), ...(await runExample(rule, source)) });
+  wanted.set(`${FOLDER}/${path}.md`, tablePage(title, own));
+  all.push(...own);
+}
+const families = Object.entries(source.FAMILIES).map(([family, [, covers]]) => ({
+  family,
+  covers,
+  rules: all.filter(({ id }) => source.familyOf(id) === family),
+}));
+for (const { family, covers, rules } of families)
+  wanted.set(`${FOLDER}/${family}/README.md`, familyPage(family, covers, rules));
+wanted.set(`${FOLDER}/README.md`, indexPage(families));
 
 const present = fs.existsSync(FOLDER)
   ? fs

@@ -1,9 +1,8 @@
 import type { CheckResult } from "../data/result.js";
-import type { Snapshots } from "../engine/compare/sides.js";
 import type { ReviewInput } from "../engine/review.js";
 import type { Content, Snapshot } from "../repo/snapshot.js";
 
-export type SideName = keyof Snapshots;
+export type SideName = "head" | "base" | "tip";
 
 /** A snapshot without its contents, which the worker asks for as it needs them. */
 export type Outline = Pick<Snapshot, "files" | "links"> & { index: Awaited<ReturnType<Snapshot["index"]>> };

@@ -3,7 +3,7 @@ import { decode, type Snapshot } from "../repo/snapshot.js";
 import { formatSarif } from "../report/sarif.js";
 import { formatText, type TextOptions } from "../report/text.js";
 import { formatWorkflowCommands } from "../report/workflow.js";
-import { RULES } from "../rules/index.js";
+import { RuleSet } from "../rules/rule-set.js";
 import { packageVersion } from "./usage.js";
 
 const FORMATS = ["text", "json", "sarif", "github"] as const;
@@ -42,8 +42,7 @@ export async function print(
   stream: NodeJS.WriteStream = process.stdout,
 ): Promise<void> {
   if (format === "json") stream.write(`${JSON.stringify(result, null, 2)}\n`);
-  else if (format === "sarif")
-    stream.write(formatSarif(result, { version: packageVersion(), describe: (id) => RULES.get(id) }));
+  else if (format === "sarif") stream.write(formatSarif(result, { version: packageVersion(), rules: new RuleSet() }));
   else if (format === "github") stream.write(formatWorkflowCommands(result));
   else {
     const lines = await linesOfFindings(result, snapshot);

@@ -26,7 +26,8 @@ export interface Stated<Type> {
 export interface Enforcement {
   failOn: "error" | "warning" | "never";
   comments: "all" | "errors" | "none";
-  rules: Readonly<Record<string, Severity | "off">>;
+  /** By rule id. */
+  severities: Readonly<Record<string, Severity | "off">>;
   isIgnored: (path: string) => boolean;
   inlineIgnores: boolean;
   overrideLabel?: string;
@@ -108,7 +109,7 @@ export class Settings {
       return {
         failOn: last("failOn") ?? "error",
         comments: last("comments") ?? "all",
-        rules: Object.fromEntries(covering.flatMap(({ values }) => Object.entries(values.rules ?? {}))),
+        severities: Object.fromEntries(covering.flatMap(({ values }) => Object.entries(values.rules ?? {}))),
         isIgnored: ignore ? matcher(ignore) : () => false,
         inlineIgnores: last("inlineIgnores") ?? true,
         overrideLabel: last("overrideLabel"),

@@ -29,7 +29,7 @@ function normalised(value: Value, path: Path, spelling: Spelling): Value {
   return Object.fromEntries(entries.map(([key, item]) => [key, normalised(item, [...path, key], spelling)]));
 }
 
-function unknownNames(
+function unknownNamesIn(
   values: Omit<SettingsValues, "overrides">,
   prefix: Path,
   ruleIds: readonly string[],
@@ -89,7 +89,6 @@ function drop(root: Value, path: Path): void {
 /** Keeps every setting that is valid, and names the others. */
 export function validateSettings(
   written: Value,
-  ruleIds: readonly string[],
   spelling: Spelling = () => undefined,
 ): { values: SettingsValues; faults: SettingFault[] } {
   const value = normalised(written ?? {}, [], spelling);
@@ -97,9 +96,13 @@ export function validateSettings(
   if (!isMap(value)) return { values: {}, faults };
   // Dropping a bad key that its entry requires makes the entry bad in turn.
   for (let left = faults; left.length > 0; left = faultsOf(value)) for (const { path } of left) drop(value, path);
-  const values = value as SettingsValues;
+  return { values: value, faults };
+}
+
+/** Which rules exist is only known once the settings are read, since those may define some. */
+export function unknownNames(values: SettingsValues, ruleIds: readonly string[]): SettingFault[] {
   const inOverrides = (values.overrides ?? []).flatMap((override, index) =>
-    unknownNames(override, ["overrides", index], ruleIds),
+    unknownNamesIn(override, ["overrides", index], ruleIds),
   );
-  return { values, faults: [...faults, ...unknownNames(values, [], ruleIds), ...inOverrides] };
+  return [...unknownNamesIn(values, [], ruleIds), ...inOverrides];
 }

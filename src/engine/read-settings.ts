@@ -6,7 +6,6 @@ import { formatPath, type Path, type Value } from "../data/value.js";
 import { code } from "../data/words.js";
 import type { Tree } from "../repo/tree.js";
 import { YamlFile } from "../repo/yaml-file.js";
-import { RULES } from "../rules/index.js";
 import type { SourceDiagnostic } from "../sources/source.js";
 import { duplicateKeys, tooLarge } from "../sources/unreadable.js";
 import { walk } from "../yaml/walk.js";
@@ -24,28 +23,24 @@ export interface GivenSettings {
 const MAX_BYTES_READ_AGAIN = 512 * 1024;
 const MISTAKEN_PATHS = [".github/ray-review.yaml", ".ray-review.yml", ".ray-review.yaml"];
 
-interface Read {
+export interface ReadSettings {
   files: SettingsFile[];
-  diagnostics: SourceDiagnostic[];
+  /** What is wrong in them, given the rules that exist. */
+  check: (ruleIds: readonly string[]) => SourceDiagnostic[];
 }
 
 // Loaded on demand, because the schema library would slow the start of every run that has no settings.
 const validator = async (): Promise<typeof import("../config/validate.js")> => import("../config/validate.js");
 
-function toDiagnostic({ rule, path, message, offending }: SettingFault, file: string): SourceDiagnostic {
-  return {
-    rule,
-    message,
-    offending,
-    subject: formatPath(path.filter((key) => typeof key === "string")),
-    place: startOf(file),
-  };
+function toDiagnostic({ rule, path, message, offending }: SettingFault): SourceDiagnostic {
+  const subject = formatPath(path.filter((key) => typeof key === "string"));
+  return { rule, message, offending, subject, place: startOf(SETTINGS_PATH) };
 }
 
-function unreadable(place: SourceDiagnostic["place"], cause: string): Read {
+function unreadable(place: SourceDiagnostic["place"], cause: string): ReadSettings {
   return {
     files: [],
-    diagnostics: [
+    check: () => [
       {
         rule: "settings/unreadable",
         place,
@@ -66,9 +61,9 @@ function misplaced(path: string): SourceDiagnostic {
   };
 }
 
-async function fromFile(file: YamlFile): Promise<Read> {
+async function fromFile(file: YamlFile): Promise<ReadSettings> {
   const document = file.first;
-  if (!document) return { files: [], diagnostics: [] };
+  if (!document) return { files: [], check: () => [] };
   const { tree, error } = document;
   if (!tree) return unreadable({ ...startOf(file.path), ...error?.span }, error?.message ?? "it is not YAML");
 
@@ -76,49 +71,49 @@ async function fromFile(file: YamlFile): Promise<Read> {
     const { node } = walk(tree, path);
     return isScalar(node) ? tree.textOf(node) : undefined;
   };
-  const { values, faults } = (await validator()).validateSettings(tree.value, [...RULES.keys()], spelling);
-  // Each edit reads the file again.
-  const fixable = new Set(faults.filter(({ meant }) => meant).slice(0, MAX_BYTES_READ_AGAIN / file.text.length));
-  const diagnostics = faults.map((fault): SourceDiagnostic => {
-    const edit =
-      fault.meant && fixable.has(fault)
-        ? file.origin(document).edit([{ op: "rename", at: fault.path, key: fault.meant }])
-        : undefined;
-    return {
-      ...toDiagnostic(fault, file.path),
-      place: file.place(document, fault.path),
-      fix: edit && { edits: edit.edits, safe: false, title: "Correct the name" },
-    };
-  });
-  return {
-    files: [{ values, source: "settings", placeOf: (path) => file.place(document, path) }],
-    diagnostics: [...diagnostics, ...duplicateKeys(file.path, document)],
+  const { validateSettings, unknownNames } = await validator();
+  const { values, faults } = validateSettings(tree.value, spelling);
+  const check: ReadSettings["check"] = (ruleIds) => {
+    const all = [...faults, ...unknownNames(values, ruleIds)];
+    // Each edit reads the file again.
+    const fixable = new Set(all.filter(({ meant }) => meant).slice(0, MAX_BYTES_READ_AGAIN / file.text.length));
+    const diagnostics = all.map((fault): SourceDiagnostic => {
+      const edit =
+        fault.meant && fixable.has(fault)
+          ? file.origin(document).edit([{ op: "rename", at: fault.path, key: fault.meant }])
+          : undefined;
+      const fix = edit && { edits: edit.edits, safe: false, title: "Correct the name" };
+      return { ...toDiagnostic(fault), place: file.place(document, fault.path), fix };
+    });
+    return [...diagnostics, ...duplicateKeys(file.path, document)];
   };
+  return { files: [{ values, source: "settings", placeOf: (path) => file.place(document, path) }], check };
 }
 
-async function readOwn(tree: Tree, config: GivenSettings["config"]): Promise<Read> {
+async function readOwn(tree: Tree, config: GivenSettings["config"]): Promise<ReadSettings> {
   if (config && "object" in config) {
-    const { values, faults } = (await validator()).validateSettings(config.object as Value, [...RULES.keys()]);
+    const { validateSettings, unknownNames } = await validator();
+    const { values, faults } = validateSettings(config.object as Value);
     return {
       files: [{ values, source: "settings" }],
-      diagnostics: faults.map((fault) => toDiagnostic(fault, SETTINGS_PATH)),
+      check: (ruleIds) => [...faults, ...unknownNames(values, ruleIds)].map(toDiagnostic),
     };
   }
   const file = config ? new YamlFile(config.path, config.text) : await tree.yaml(SETTINGS_PATH);
   if (file) return fromFile(file);
   return tree.has(SETTINGS_PATH)
     ? unreadable(startOf(SETTINGS_PATH), tooLarge(tree, SETTINGS_PATH).reason)
-    : { files: [], diagnostics: MISTAKEN_PATHS.filter((path) => tree.has(path)).map(misplaced) };
+    : { files: [], check: () => MISTAKEN_PATHS.filter((path) => tree.has(path)).map(misplaced) };
 }
 
 /** The owner's file is not the repository's to correct, so its faults are no findings. */
-export async function readSettings(tree: Tree, { config, owner, kuberay }: GivenSettings): Promise<Read> {
+export async function readSettings(tree: Tree, { config, owner, kuberay }: GivenSettings): Promise<ReadSettings> {
   const own = await readOwn(tree, config);
   const inherited = owner === undefined ? [] : (await fromFile(new YamlFile(SETTINGS_PATH, owner))).files;
   const option: SettingsFile[] =
     kuberay === undefined ? [] : [{ values: { kuberay: { version: kuberay } }, source: "option" }];
   return {
     files: [...inherited.map(({ values, source }) => ({ values, source })), ...own.files, ...option],
-    diagnostics: own.diagnostics,
+    check: own.check,
   };
 }

@@ -7,9 +7,8 @@ import { Collector } from "./compare/collect.js";
 import { impactOf } from "./compare/impacts.js";
 import { pairByResources, pairResources, type TargetResource } from "./compare/pairing.js";
 import { type Scope, scopeOf, type Selection } from "./compare/scope.js";
-import { type Side, Sides, type Snapshots } from "./compare/sides.js";
+import { type Side, Sides, type SidesInput } from "./compare/sides.js";
 import { versionsInForce, versionsUsedBy, type VersionUse } from "./compare/versions-in-force.js";
-import type { GivenSettings } from "./read-settings.js";
 import type { Setup } from "./run/check-resource.js";
 import { newAmong } from "./run/diagnostic.js";
 import { inspect, type Inspection } from "./run/inspect.js";
@@ -18,7 +17,7 @@ import { resolveSeverities } from "./run/source-diagnostics.js";
 import { enforcementOfMoved } from "./suppress/enforcement.js";
 import { reviewIgnores } from "./suppress/inline-ignores.js";
 
-export interface ReviewInput extends Snapshots, GivenSettings, Selection {
+export interface ReviewInput extends SidesInput, Selection {
   /** The most resources that are checked. */
   maxResources?: number;
   onProgress?: (step: "Reading" | "Checking", done: number, total: number) => void;
@@ -69,11 +68,12 @@ async function inspectionOf(
   const earlierRoots = [previous, ...resources.map((resource) => pairs.get(resource)?.target)].flatMap(
     (other) => other?.root ?? [],
   );
-  const enforcement = enforcementOfMoved(sides.tip.settings, target.root, earlierRoots);
+  const enforcement = enforcementOfMoved(sides, target.root, earlierRoots);
   const facts = sides.factsFor(target.root);
   const setupOf = async (under: Facts, { delivery } = target): Promise<Setup> => ({
     facts: under,
-    rules: enforcement.rules,
+    rules: sides.rules,
+    severities: enforcement.severities,
     delivery,
     ownSchemas: resources.length > 0 ? await sides.crds.schemasOf(under.crds?.value) : undefined,
   });
@@ -108,7 +108,7 @@ async function settingsDiagnostics({ sides, after }: Comparison): Promise<Source
   const needsCrds = !base || after.resources.length > 0 || !isDeepStrictEqual(named(base), named(head));
   return Promise.all(
     [head, base].map(async (side) =>
-      side ? [...side.settingsDiagnostics, ...(needsCrds ? await crds.diagnosticsOf(side) : [])] : [],
+      side ? [...side.checkSettings(sides.rules.ids), ...(needsCrds ? await crds.diagnosticsOf(side) : [])] : [],
     ),
   );
 }
@@ -141,7 +141,7 @@ export async function review(input: ReviewInput): Promise<CheckResult> {
   }
 
   const enforcement = sides.enforcementFor("");
-  const setup: Setup = { facts: {}, rules: enforcement.rules };
+  const setup: Setup = { facts: {}, rules: sides.rules, severities: enforcement.severities };
   const ignores = await reviewIgnores(
     sides,
     inspections.map(({ target }) => target),

@@ -2,10 +2,11 @@ import { groupBy } from "../data/collections.js";
 import type { LineEdit, Place } from "../data/place.js";
 import type { CheckResult, Finding, Severity } from "../data/result.js";
 import { holdsSecret } from "../data/secrets.js";
+import type { RuleSet } from "../rules/rule-set.js";
 
 export interface SarifTool {
   version: string;
-  describe: (rule: string) => { summary: string; explanation: string; severity: Severity } | undefined;
+  rules: RuleSet;
 }
 
 const LEVELS: Record<Severity, string> = { error: "error", warning: "warning", notice: "note" };
@@ -40,11 +41,11 @@ function fixesOf({ fix, field }: Finding): object[] | undefined {
   return [{ description: text(fix.title), artifactChanges }];
 }
 
-export function formatSarif({ findings }: CheckResult, { version, describe }: SarifTool): string {
+export function formatSarif({ findings }: CheckResult, { version, rules: known }: SarifTool): string {
   const introduced = findings.filter((finding) => finding.introduced);
   const ids = [...new Set(introduced.map(({ rule }) => rule))];
   const rules = ids.map((id) => {
-    const rule = describe(id);
+    const rule = known.get(id);
     return {
       id,
       ...(rule && {

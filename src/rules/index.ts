@@ -68,7 +68,7 @@ import { rayStartParams } from "./ray/start-params.js";
 import { rayStartQuoting } from "./ray/start-quoting.js";
 import { rayVariables } from "./ray/variables.js";
 import { rayVersions } from "./ray/versions.js";
-import type { Rule, RuleTable } from "./rule.js";
+import type { RuleTable } from "./rule.js";
 import { schedulerGangLabel } from "./scheduler/gang-label.js";
 import { schedulerQueues } from "./scheduler/queues.js";
 import { schedulerStalls } from "./scheduler/stalls.js";
@@ -193,7 +193,3 @@ export const RULE_TABLES: Record<string, RuleTable> = {
   "helm/own-charts": helmOwnCharts,
   "kustomize/overlays": kustomizeOverlays,
 };
-
-export const RULES: ReadonlyMap<string, Rule> = new Map(
-  Object.values(RULE_TABLES).flatMap(({ rules }) => rules.map((rule) => [rule.id, rule] as const)),
-);

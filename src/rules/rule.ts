@@ -10,6 +10,8 @@ import type { ServiceSpec } from "../model/kuberay/schema/service-spec.js";
 import type { Cluster, Group, Pod, PodContainer, ResourceView } from "../model/kuberay/views.js";
 import type { Schema } from "../model/kubernetes/schema/schema.js";
 import type { Fault } from "../model/kubernetes/schema/validate.js";
+import type { Component } from "../model/releases.js";
+import type { Reference } from "./references.js";
 
 export interface RuleFix<Target = Ref> {
   /** Imperative, without a full stop: "Quote the value". */
@@ -111,6 +113,10 @@ export type Example = { settings?: string } & (
     }
 );
 
+/** Whose behaviour a rule states. `crd` is the API server as it validates against KubeRay's CRDs. */
+export type RuleComponent =
+  Component | "crd" | "kubernetes" | "ray" | "batch-scheduler" | "deployer" | "ray-review" | "team";
+
 /** A rule without hooks describes a finding that a source or the engine makes. */
 export interface Rule extends Hooks {
   /** `family/fault-name`. It never changes. */
@@ -122,10 +128,16 @@ export interface Rule extends Hooks {
   /** Markdown: who refuses it, on which versions, and what to do. */
   explanation: string;
   example: Example;
+  /** By default its family's. */
+  component?: RuleComponent;
+  /** By default its table's. */
+  references?: Reference[];
 }
 
 /** The rules of one file, which share a page of the manual. */
 export interface RuleTable {
   title: string;
+  /** The upstream files in which the behaviour can be read. */
+  references?: Reference[];
   rules: Rule[];
 }

@@ -1,9 +1,9 @@
 // The rules' own examples, and ways to spoil them.
 import fc from "fast-check";
 import { Alias, isCollection, isMap, isPair, isScalar, isSeq, Pair, Scalar, visit } from "yaml";
-import { RULES } from "../../src/rules/index.js";
 import { SETTINGS } from "../support/harness.js";
 import { manifest } from "../support/manifests.js";
+import { RULES } from "../support/rules.js";
 import { anyIndex, nodesOf, parse, pick } from "./styles.js";
 
 function treeOf(example, part) {

@@ -2,9 +2,9 @@
 import fs from "node:fs";
 import { expect, test } from "@jest/globals";
 import { check } from "../../src/index.js";
-import { RULES } from "../../src/rules/index.js";
-import { exampleInput } from "../support/manifests.js";
 import { testWith } from "../support/harness.js";
+import { exampleInput } from "../support/manifests.js";
+import { RULES } from "../support/rules.js";
 
 function filesIn(root) {
   const paths = fs.readdirSync(root, { recursive: true }).filter((path) => fs.statSync(`${root}/${path}`).isFile());

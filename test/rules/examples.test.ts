@@ -1,6 +1,7 @@
 import { describe, expect, test } from "@jest/globals";
 import { NAMED_RULE_IDS } from "../../src/data/rule-ids.js";
 import { check } from "../../src/index.js";
+import { FAMILIES, familyOf } from "../../src/rules/families.js";
 import { RULE_TABLES } from "../../src/rules/index.js";
 import { checkAndVerify, testWith } from "../support/harness.js";
 import { exampleInput, manifest } from "../support/manifests.js";
@@ -18,6 +19,10 @@ test.each(Object.keys(RULE_TABLES))("%s is a table's file, and its folder is its
   const table = RULE_TABLES[path];
   expect(Object.values(await import(`../../src/rules/${path}.js`))).toContain(table);
   expect(table.rules.filter(({ id }) => id.split("/")[0] !== path.split("/")[0])).toEqual([]);
+});
+
+test("the families are the prefixes in use", () => {
+  expect(Object.keys(FAMILIES).sort()).toEqual([...new Set(rules.map(({ id }) => familyOf(id)))].sort());
 });
 
 test("every id that the code names is a rule's", () => {

@@ -3,8 +3,8 @@ import { describe, expect, test } from "@jest/globals";
 import { groupBy } from "../../src/data/collections.js";
 import { applyLineEdits } from "../../src/data/place.js";
 import { check } from "../../src/index.js";
-import { RULES } from "../../src/rules/index.js";
 import { manifest } from "./manifests.js";
+import { RULES } from "./rules.js";
 
 export const SETTINGS = ".github/ray-review.yml";
 

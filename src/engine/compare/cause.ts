@@ -1,6 +1,7 @@
 import type { Facts, FactsOfChange } from "../../config/facts.js";
 import { type Place, placeOnly, type RelatedPlace, startOf } from "../../data/place.js";
 import { COMPONENTS } from "../../model/releases.js";
+import type { RuleComponent } from "../../rules/rule.js";
 
 const FACT_NAMES: Record<keyof Facts, string> = {
   kuberay: "KubeRay version",
@@ -15,12 +16,12 @@ const FACT_NAMES: Record<keyof Facts, string> = {
   apply: "apply mode",
 };
 
-/** Where several facts change at once, the ones that a rule's family most likely depends on. */
-const LIKELY_FACTS: Record<string, (keyof Facts)[]> = {
+/** Where several facts change at once, the ones that a component's behaviour most likely depends on. */
+const LIKELY_FACTS: Partial<Record<RuleComponent, (keyof Facts)[]>> = {
   kueue: ["kueue", "manageJobsWithoutQueueName", "kueueGates"],
   yunikorn: ["yunikorn", "batchScheduler"],
-  scheduler: ["batchScheduler"],
-  schema: ["kuberay", "crds", "apply"],
+  "batch-scheduler": ["batchScheduler"],
+  crd: ["kuberay", "crds", "apply"],
 };
 
 /** Where the setting stays the same, the change is in one of its files. */
@@ -31,8 +32,8 @@ function changedCrdFile({ crds: before }: Facts, { crds: after }: Facts): Place 
 }
 
 /** The changed line that brought a finding about. A fact that the change removes has no line. */
-export function causeOf({ changed, before, after }: FactsOfChange, rule: string): RelatedPlace | undefined {
-  const likely = [...(LIKELY_FACTS[rule.split("/", 1).join()] ?? []), "kuberay" as const, ...changed];
+export function causeOf({ changed, before, after }: FactsOfChange, affected: RuleComponent): RelatedPlace | undefined {
+  const likely = [...(LIKELY_FACTS[affected] ?? []), "kuberay" as const, ...changed];
   const key = likely.find((name) => changed.includes(name));
   const place = (key === "crds" && changedCrdFile(before, after)) || (key && after[key]?.place);
   if (!key || !place) return undefined;

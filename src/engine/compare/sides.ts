@@ -1,43 +1,48 @@
 import { type CrdFiles, type Facts, factsFor, type FactsOfChange, mergeFacts } from "../../config/facts.js";
-import { DROPPED_GLOB, type Enforcement, Settings, type SettingsFile } from "../../config/settings.js";
+import { DROPPED_GLOB, type Enforcement, Settings } from "../../config/settings.js";
 import { getOrCreate } from "../../data/collections.js";
 import type { Pin } from "../../data/pin.js";
 import { isExclusion, matcher } from "../../repo/globs.js";
 import type { Snapshot } from "../../repo/snapshot.js";
 import { isYamlFile } from "../../repo/traits.js";
 import { Tree } from "../../repo/tree.js";
+import { RuleSet, type TeamRule } from "../../rules/rule-set.js";
 import { findPins } from "../../sources/pins/index.js";
-import type { SourceDiagnostic } from "../../sources/source.js";
-import { type GivenSettings, readSettings } from "../read-settings.js";
+import { type GivenSettings, type ReadSettings, readSettings } from "../read-settings.js";
 import { OwnCrds } from "../run/own-crds.js";
 
-export interface Snapshots {
+export interface SidesInput extends GivenSettings {
   head: Snapshot;
   /** The tree before the change: the merge base. */
   base?: Snapshot;
   /** The base branch's current tip, where it has moved on from `base`. */
   tip?: Snapshot;
+  /** Makes the team's own rules from the tip's settings. */
+  teamRules?: (settings: Settings) => TeamRule[];
 }
 
 /** The trees of one review. A change cannot set its own policy: that comes from the tip. */
 export class Sides {
   private readonly facts = new Map<string, FactsOfChange>();
   readonly crds: OwnCrds;
+  readonly rules: RuleSet;
 
   private constructor(
     readonly head: Side,
     readonly base: Side | undefined,
     /** Without a base, the head. */
     readonly tip: Side,
+    teamRules: SidesInput["teamRules"],
   ) {
+    this.rules = new RuleSet(teamRules?.(tip.settings));
     this.crds = new OwnCrds([head, tip, base].flatMap((side) => side?.tree ?? []));
   }
 
-  static async open(input: Snapshots & GivenSettings): Promise<Sides> {
+  static async open(input: SidesInput): Promise<Sides> {
     const open = async (snapshot: Snapshot | undefined): Promise<Side | undefined> =>
       snapshot && Side.open(snapshot, input);
     const [head, base, tip] = await Promise.all([Side.open(input.head, input), open(input.base), open(input.tip)]);
-    return new Sides(head, base, tip ?? base ?? head);
+    return new Sides(head, base, tip ?? base ?? head, input.teamRules);
   }
 
   enforcementFor(root: string): Enforcement {
@@ -65,20 +70,19 @@ export class Side {
   private constructor(
     readonly tree: Tree,
     readonly settings: Settings,
-    readonly settingsDiagnostics: SourceDiagnostic[],
+    readonly checkSettings: ReadSettings["check"],
     private readonly pins: Pin[],
   ) {}
 
   static async open(snapshot: Snapshot, given: GivenSettings): Promise<Side> {
     const tree = new Tree(snapshot);
-    const [{ files, diagnostics }, pins]: [{ files: SettingsFile[]; diagnostics: SourceDiagnostic[] }, Pin[]] =
-      await Promise.all([readSettings(tree, given), findPins(tree)]);
+    const [{ files, check }, pins] = await Promise.all([readSettings(tree, given), findPins(tree)]);
     const settings = new Settings(files);
     const { isIgnored } = settings.enforcementFor("");
     return new Side(
       tree,
       settings,
-      diagnostics,
+      check,
       pins.filter(({ place }) => !isIgnored(place.file)),
     );
   }

@@ -22,7 +22,7 @@ export function versionsUsedBy(
     return isMap(labels) ? Object.keys(labels) : [];
   });
   const isUsed = (component: string): boolean =>
-    findings.some(({ rule }) => rule.startsWith(`${component}/`)) ||
+    findings.some((finding) => finding.component === component) ||
     labelKeys.some((key) => key.startsWith(`${component}.`));
   return COMPONENTS.filter(
     (component) => component === "kuberay" || facts.after[component] !== undefined || isUsed(component),

@@ -3,15 +3,16 @@ import { uniqueBy } from "../../data/collections.js";
 import { overlap } from "../../data/place.js";
 import type { Fix } from "../../data/result.js";
 import type { Origin } from "../../repo/origin.js";
-import type { RuleDiagnostic } from "../run/locate.js";
+import type { LocatedDiagnostic } from "../run/diagnostic.js";
 import type { FixVerifier } from "./verify-fix.js";
 
 async function fixOf(
-  findings: readonly RuleDiagnostic[],
+  findings: readonly LocatedDiagnostic[],
   origin: Origin,
   verifier: FixVerifier,
 ): Promise<Fix | undefined> {
-  const fixes = findings.flatMap(({ diagnostic, exact }) => (exact && diagnostic.fix ? [diagnostic.fix] : []));
+  const diagnostics = findings.flatMap(({ fixable }) => fixable ?? []);
+  const fixes = diagnostics.flatMap(({ fix }) => fix ?? []);
   if (fixes.length < findings.length || verifier.isSpent) return undefined;
   const changes = uniqueBy(
     fixes.flatMap((fix) => fix.changes),
@@ -22,7 +23,6 @@ async function fixOf(
     await verifier.countAttemptIn(findings[0]?.place.file ?? "");
     return undefined;
   }
-  const diagnostics = findings.map(({ diagnostic }) => diagnostic);
   if (!(await verifier.resolves(diagnostics, edit))) return undefined;
   return {
     safe: edit.safe ?? fixes.every(({ safe }) => safe),
@@ -31,17 +31,17 @@ async function fixOf(
   };
 }
 
-function collide({ fix: a }: RuleDiagnostic, { fix: b }: RuleDiagnostic): boolean {
+function collide({ fix: a }: LocatedDiagnostic, { fix: b }: LocatedDiagnostic): boolean {
   return a?.edits.some((edit) => b?.edits.some((other) => overlap(edit, other))) ?? false;
 }
 
 /** Adds its verified fix to each of one resource's findings, and a joint one to new findings whose fixes touch one line. */
 export async function addFixes(
-  findings: readonly RuleDiagnostic[],
+  findings: readonly LocatedDiagnostic[],
   origin: Origin,
   verifier: FixVerifier,
 ): Promise<void> {
-  let groups: RuleDiagnostic[][] = [];
+  let groups: LocatedDiagnostic[][] = [];
   for (const finding of findings) {
     finding.fix = await fixOf([finding], origin, verifier);
     if (!finding.fix || !finding.introduced || finding.severity === "notice") continue;

@@ -6,14 +6,16 @@ import { formatPath, stringAt, type ValueMap } from "../../data/value.js";
 import type { ApplyMode, Delivery, Environment } from "../../model/environment.js";
 import { builtInSchemas } from "../../model/kuberay/schema/kinds.js";
 import type { OwnSchemas } from "../../model/kuberay/schema/own.js";
-import { RULES } from "../../rules/index.js";
-import { type Diagnostic, runRules } from "./run-rules.js";
-import { isError, withUncertainty } from "./uncertain-versions.js";
+import type { RuleSet } from "../../rules/rule-set.js";
+import { type Diagnostic, isError, isTeamRule } from "./diagnostic.js";
+import { runRules } from "./run-rules.js";
+import { withUncertainty } from "./uncertain-versions.js";
 
 /** Everything beside the object that decides its findings. */
 export interface Setup {
   facts: Facts;
-  rules: Enforcement["rules"];
+  rules: RuleSet;
+  severities: Enforcement["severities"];
   delivery?: Delivery;
   /** The team's own CRDs. */
   ownSchemas?: OwnSchemas;
@@ -32,32 +34,36 @@ export function applyModeOf(
   return facts.apply?.value ?? delivery?.apply;
 }
 
+const isBuiltIn = (diagnostic: Diagnostic): boolean => !isTeamRule(diagnostic);
+
+function oneErrorToAField(diagnostics: readonly Diagnostic[]): Diagnostic[] {
+  return [...groupBy(diagnostics, ({ path }) => formatPath(path)).values()].flatMap((onField) => {
+    const error = onField.find(isError);
+    return uniqueBy(error ? onField.filter(({ rule }) => rule === error.rule) : onField, ({ message }) => message);
+  });
+}
+
 /** The findings on one object under the versions in force, with the settings' severities and one error to a field. */
 export function checkResource(
   object: ValueMap,
-  { facts, rules, delivery, ownSchemas }: Setup,
+  { facts, rules, severities, delivery, ownSchemas }: Setup,
   before?: ValueMap,
 ): Diagnostic[] {
   const inForce: Environment = { delivery, apply: applyModeOf({ facts, delivery }, object), ...environmentOf(facts) };
   // The team's CRDs say which fields a release has, however new it is.
   if (ownSchemas?.decides(stringAt(object, ["kind"]) ?? "")) inForce.kuberay.newerThanKnown = false;
-  const isOn = ({ rule }: Diagnostic): boolean =>
-    (rules[rule] ?? (RULES.get(rule)?.offByDefault ? "off" : "on")) !== "off";
-  const diagnostics = withUncertainty(facts, inForce, (environment) =>
-    runRules({
-      object,
-      before,
-      environment,
-      schemas: ownSchemas?.lookup(environment.kuberay.version) ?? builtInSchemas(environment.kuberay.version),
-    }).filter(isOn),
+  const isOn = ({ rule }: Diagnostic): boolean => (severities[rule] ?? rules.defaultSeverityOf(rule)) !== "off";
+  const runUnder = (environment: Environment): Diagnostic[] => {
+    const { version } = environment.kuberay;
+    const schemas = ownSchemas?.lookup(version) ?? builtInSchemas(version);
+    return runRules({ object, before, environment, schemas, rules }).filter(isOn);
+  };
+  const found = runUnder(inForce);
+  const builtIn = withUncertainty(facts, inForce, found.filter(isBuiltIn), (other) =>
+    runUnder(other).filter(isBuiltIn),
   );
-  return [...groupBy(diagnostics, ({ path }) => formatPath(path)).values()]
-    .flatMap((onField) => {
-      const error = onField.find(isError);
-      return uniqueBy(error ? onField.filter(({ rule }) => rule === error.rule) : onField, ({ message }) => message);
-    })
-    .map((diagnostic) => {
-      const chosen = rules[diagnostic.rule];
-      return chosen && chosen !== "off" ? { ...diagnostic, severity: chosen } : diagnostic;
-    });
+  return [...oneErrorToAField(builtIn), ...found.filter(isTeamRule)].map((diagnostic) => {
+    const chosen = severities[diagnostic.rule];
+    return chosen && chosen !== "off" ? { ...diagnostic, severity: chosen } : diagnostic;
+  });
 }

@@ -1,26 +1,44 @@
 import { groupBy } from "../../data/collections.js";
 import type { Place, RelatedPlace } from "../../data/place.js";
 import { type Fix, type ResourceName, type Severity, SEVERITY_RANK } from "../../data/result.js";
+import type { Path } from "../../data/value.js";
+import type { RuleComponent, RuleFix } from "../../rules/rule.js";
 
-/** What tells findings apart within one resource, or among one deployment's own. */
+/** What tells findings apart within one resource, or among one target's own. */
 export interface Identity {
   rule: string;
+  component: RuleComponent;
   field: string;
   offending: string;
   severity: Severity;
 }
 
-/** A located finding of one deployment, before those of all deployments are merged. */
+/** A rule's report on a value, before it has a place in a file. */
+export interface Diagnostic extends Identity {
+  message: string;
+  path: Path;
+  also: { path: Path; message: string }[];
+  fix?: RuleFix<Path>;
+}
+
+/** A finding of one target, before those of all targets are merged. */
 export interface LocatedDiagnostic extends Identity {
   place: Place;
   message: string;
   related: RelatedPlace[];
   resource?: ResourceName;
   introduced: boolean;
+  /** The rule's report, where its place is exact enough for its fix to be tried. */
+  fixable?: Diagnostic;
   fix?: Fix;
   jointFix?: Fix;
   cause?: RelatedPlace;
 }
+
+export const isError = ({ severity }: Identity): boolean => severity === "error";
+
+/** A team's rule states no component's behaviour, so neither versions nor other rules' errors have a say in it. */
+export const isTeamRule = ({ component }: Identity): boolean => component === "team";
 
 export const identityKey = ({ rule, field, offending }: Identity): string => `${rule}\n${field}\n${offending}`;
 

@@ -11,9 +11,8 @@ import { addFixes } from "../fix/fixes.js";
 import { FixVerifier } from "../fix/verify-fix.js";
 import { isSilenced } from "../suppress/inline-ignores.js";
 import { checkResource, type Setup } from "./check-resource.js";
-import { type Identity, type LocatedDiagnostic, newAmong } from "./diagnostic.js";
+import { type Diagnostic, type Identity, isError, isTeamRule, type LocatedDiagnostic, newAmong } from "./diagnostic.js";
 import { locate } from "./locate.js";
-import type { Diagnostic } from "./run-rules.js";
 import { diagnosticsOf, resolveSeverities } from "./source-diagnostics.js";
 
 /** One head deployment, with all that is needed to find and classify its findings. */
@@ -40,16 +39,16 @@ function underBoth<Item extends Identity & { message: string }>(
 ): Item[] {
   const found = find(after);
   if (!alsoUnder) return found;
-  const errorsUnder = (setup: Setup): Item[] => find(setup).filter(({ severity }) => severity === "error");
+  const errorsUnder = (setup: Setup): Item[] => find(setup).filter(isError);
   let oldErrors = [...newAmong(errorsUnder(alsoUnder), found)];
   // New CRDs come with a new operator: the old ones have no say on what upstream's of that version accept.
   if (alsoUnder.ownSchemas && !isDeepStrictEqual(alsoUnder.facts.kuberay?.value, before.facts.kuberay?.value)) {
     const upstream = new Set(errorsUnder({ ...alsoUnder, ownSchemas: undefined }).map(({ field }) => field));
     oldErrors = oldErrors.filter(({ field }) => upstream.has(field));
   }
-  const superseded = new Set(oldErrors.map(({ field }) => field));
+  const superseded = new Set(oldErrors.filter((error) => !isTeamRule(error)).map(({ field }) => field));
   return [
-    ...found.filter(({ field, severity }) => severity === "error" || !superseded.has(field)),
+    ...found.filter((item) => isError(item) || isTeamRule(item) || !superseded.has(item.field)),
     ...oldErrors.map((item) => ({ ...item, message: `${item.message} ${UNDER_OLD_FACTS}` })),
   ];
 }
@@ -106,7 +105,7 @@ function classify(
   const byFacts = facts.changed.length > 0 ? newAmong([...introduced], underOldFacts()) : undefined;
   for (const finding of findings) {
     finding.introduced = introduced.has(finding);
-    if (byFacts?.has(finding)) finding.cause = causeOf(facts, finding.rule);
+    if (byFacts?.has(finding)) finding.cause = causeOf(facts, finding.component);
   }
 }
 
@@ -120,7 +119,7 @@ function relateApplyMode(
   if (!setup.delivery || setup.delivery.apply === delivery?.apply) return;
   const place = { ...placeOnly(setup.delivery.place), message: "This sets how it is applied" };
   for (const finding of newAmong(findings, checkResource(value, { ...setup, delivery })))
-    if (finding.introduced && finding.rule.startsWith("schema/")) finding.related.unshift(place);
+    if (finding.introduced && finding.component === "crd") finding.related.unshift(place);
 }
 
 async function inspectSource(inspection: Inspection, verifier: FixVerifier): Promise<LocatedDiagnostic[]> {

@@ -4,15 +4,12 @@ import type { Location } from "../../repo/origin.js";
 import type { Tree } from "../../repo/tree.js";
 import type { TargetResource } from "../compare/pairing.js";
 import { isSilenced } from "../suppress/inline-ignores.js";
-import type { LocatedDiagnostic } from "./diagnostic.js";
-import type { Diagnostic } from "./run-rules.js";
-
-export type RuleDiagnostic = LocatedDiagnostic & { diagnostic: Diagnostic; exact: boolean };
+import type { Diagnostic, LocatedDiagnostic } from "./diagnostic.js";
 
 async function locateOne(
   { origin, name }: TargetResource,
   diagnostic: Diagnostic,
-): Promise<RuleDiagnostic & { own: Location }> {
+): Promise<LocatedDiagnostic & { own: Location }> {
   const isAboutKey = diagnostic.fix?.changes.some(({ op, at }) => op === "rename" && samePath(at, diagnostic.path));
   const own = await origin.locate(diagnostic.path, isAboutKey);
   const others: (Location & { message: string })[] = [];
@@ -21,9 +18,10 @@ async function locateOne(
   // A chart's default is not the author's mistake, so the finding goes to what the author wrote, if anything.
   const written = own.byDefault ? others.find(({ byDefault }) => !byDefault) : own;
   const notes = [own, ...others.filter(({ byDefault }) => byDefault)].flatMap(({ note }) => note ?? []);
-  const { rule, field, offending } = diagnostic;
+  const { rule, component, field, offending } = diagnostic;
   return {
     rule,
+    component,
     field,
     offending,
     severity: !written && diagnostic.severity === "warning" ? "notice" : diagnostic.severity,
@@ -32,20 +30,19 @@ async function locateOne(
     related: [...others.map(({ place, message }) => ({ ...place, message })), ...(own.related ?? [])],
     resource: name,
     introduced: true,
-    exact: own.exact,
-    diagnostic,
+    fixable: own.exact ? diagnostic : undefined,
     own,
   };
 }
 
-/** Gives verdicts their places, and drops those that an inline ignore silences. */
+/** Gives diagnostics their places, and drops those that an inline ignore silences. */
 export async function locate(
   resource: TargetResource,
   diagnostics: readonly Diagnostic[],
   tree: Tree,
   enforcement: Enforcement,
-): Promise<RuleDiagnostic[]> {
-  const located: RuleDiagnostic[] = [];
+): Promise<LocatedDiagnostic[]> {
+  const located: LocatedDiagnostic[] = [];
   for (const diagnostic of diagnostics) {
     const { own, ...finding } = await locateOne(resource, diagnostic);
     if (

@@ -1,28 +1,15 @@
 import { retarget } from "../../data/change.js";
-import { getOrCreate } from "../../data/collections.js";
-import type { Severity } from "../../data/result.js";
-import { isScalar, type Path, stringAt, type Value, type ValueMap } from "../../data/value.js";
+import { isScalar, stringAt, type Value, type ValueMap } from "../../data/value.js";
 import type { Environment } from "../../model/environment.js";
 import { type Admission, admit } from "../../model/kuberay/admit.js";
 import { isRayKind, type SchemaLookup } from "../../model/kuberay/schema/kinds.js";
 import { viewsOf } from "../../model/kuberay/views.js";
 import { each, known } from "../../model/kubernetes/unknown.js";
-import { RULES } from "../../rules/index.js";
-import type { Context, Hooks, ObjectContext, Report, Rule, RuleFix } from "../../rules/rule.js";
+import type { ActiveRule, RuleSet } from "../../rules/rule-set.js";
+import type { Context, Hooks, ObjectContext, Report } from "../../rules/rule.js";
 import { YamlDocument } from "../../yaml/document.js";
+import type { Diagnostic } from "./diagnostic.js";
 import { Refs } from "./refs.js";
-
-/** A rule's report on a value, before it has a place in a file. */
-export interface Diagnostic {
-  rule: string;
-  severity: Severity;
-  message: string;
-  path: Path;
-  field: string;
-  offending: string;
-  also: { path: Path; message: string }[];
-  fix?: RuleFix<Path>;
-}
 
 export interface RuleInput {
   object: ValueMap;
@@ -30,35 +17,19 @@ export interface RuleInput {
   before?: ValueMap;
   environment: Environment;
   schemas: SchemaLookup;
+  rules: RuleSet;
 }
-
-/** Rules have many shapes, so looking a hook up on each costs as much as many a hook does. */
-interface Hooked {
-  rule: Rule;
-  run: (subject: unknown, context: unknown) => void;
-}
-
-const ORDER = new Map([...RULES.keys()].map((id, index) => [id, index]));
-const hooked = new Map<keyof Hooks, Hooked[]>();
 
 const parseYaml = (text: string): Value | undefined => new YamlDocument(text).value;
 
-const inOrder = (diagnostics: Diagnostic[]): Diagnostic[] =>
-  diagnostics.sort((a, b) => (ORDER.get(a.rule) ?? 0) - (ORDER.get(b.rule) ?? 0));
-
-function rulesWith(hook: keyof Hooks): Hooked[] {
-  return getOrCreate(hooked, hook, () =>
-    [...RULES.values()].flatMap((rule) => (rule[hook] ? [{ rule, run: rule[hook] as Hooked["run"] }] : [])),
-  );
-}
-
-function toDiagnostic(rule: Rule, report: Report, refs: Refs, { kuberay }: Environment): Diagnostic {
+function toDiagnostic(rule: ActiveRule, report: Report, refs: Refs, { kuberay }: Environment): Diagnostic {
   const { at, refusedFrom, fix } = report;
   const path = refs.pathOf(at);
   const written = refs.written(at);
   const isAhead = refusedFrom !== undefined && kuberay.version.before(refusedFrom);
   return {
     rule: rule.id,
+    component: rule.component,
     severity: isAhead ? "warning" : (report.severity ?? rule.severity),
     message: isAhead
       ? `${report.message} KubeRay ${kuberay.version.toString()} still accepts it, but the upgrade to ${refusedFrom} will not.`
@@ -76,11 +47,13 @@ function admitted(admission: Admission, object: ValueMap): object {
 }
 
 /** Every rule's reports on one object, in the rules' order of precedence. */
-export function runRules({ object, before, environment, schemas }: RuleInput): Diagnostic[] {
+export function runRules({ object, before, environment, schemas, rules }: RuleInput): Diagnostic[] {
   const admission = admit(object, environment.kuberay.version, schemas);
   const refs = new Refs(object, admitted(admission, object));
   const diagnostics: Diagnostic[] = [];
-  let current: Rule;
+  let current: ActiveRule;
+  const inOrder = (): Diagnostic[] =>
+    diagnostics.sort((a, b) => rules.precedenceOf(a.rule) - rules.precedenceOf(b.rule));
 
   function call<Hook extends keyof Hooks>(
     hook: Hook,
@@ -89,7 +62,7 @@ export function runRules({ object, before, environment, schemas }: RuleInput): D
   ): void {
     for (const subject of subjects) {
       if (subject === undefined) continue;
-      each(rulesWith(hook), ({ rule, run }) => {
+      each(rules.withHook(hook), ({ rule, run }) => {
         current = rule;
         run(subject, context);
       });
@@ -121,7 +94,7 @@ export function runRules({ object, before, environment, schemas }: RuleInput): D
     const earlier = before && admit(before, environment.kuberay.version, schemas);
     call("fault", faults, context);
     // Of a kind that only the team's CRDs have, nothing but the schema is known.
-    if (!isRayKind(stringAt(object, ["kind"]) ?? "")) return inOrder(diagnostics);
+    if (!isRayKind(stringAt(object, ["kind"]) ?? "")) return inOrder();
     call("resource", [resource], context);
     call("job", [job], context);
     call("service", [resource.kind === "RayService" ? known(() => resource.spec) : undefined], context);
@@ -131,5 +104,5 @@ export function runRules({ object, before, environment, schemas }: RuleInput): D
     call("container", containers, context);
     call("edit", [earlier?.type === "ray" ? earlier.resource : undefined], context);
   }
-  return inOrder(diagnostics);
+  return inOrder();
 }

@@ -1,4 +1,3 @@
-import { RULES } from "../../rules/index.js";
 import type { Loaded, SourceDiagnostic, Unchecked } from "../../sources/source.js";
 import { applyModeOf, type Setup } from "./check-resource.js";
 import type { LocatedDiagnostic } from "./diagnostic.js";
@@ -20,11 +19,11 @@ export function resolveSeverities(diagnostics: readonly SourceDiagnostic[], setu
   return diagnostics.flatMap(
     ({ rule, severity: own, onlyServerSide, subject, offending = "", related = [], ...rest }) => {
       if (onlyServerSide && apply === "client-side") return [];
-      const severity =
-        setup.rules[rule] ?? (onlyServerSide && apply ? "error" : own) ?? RULES.get(rule)?.severity ?? "error";
+      const { component, severity: usual } = setup.rules.get(rule) ?? { component: "ray-review", severity: "error" };
+      const severity = setup.severities[rule] ?? (onlyServerSide && apply ? "error" : own) ?? usual;
       return severity === "off"
         ? []
-        : [{ ...rest, rule, severity, field: subject, offending, related, introduced: true }];
+        : [{ ...rest, rule, component, severity, field: subject, offending, related, introduced: true }];
     },
   );
 }

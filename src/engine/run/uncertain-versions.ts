@@ -9,7 +9,7 @@ import type { Environment } from "../../model/environment.js";
 import type { Version } from "../../model/formats/version.js";
 import { KUBERAY_GATES } from "../../model/kuberay/gates.js";
 import { type Component, COMPONENTS, RELEASES } from "../../model/releases.js";
-import type { Diagnostic } from "./run-rules.js";
+import { type Diagnostic, isError } from "./diagnostic.js";
 
 /** The gates that let a component accept more. */
 const ADMITTING_GATES = { kuberay: Object.keys(KUBERAY_GATES), kueue: ["ElasticJobsViaWorkloadSlices"] };
@@ -22,10 +22,8 @@ interface Uncertainty {
   explain: (accepting: Environment[]) => string;
 }
 
-export const isError = ({ severity }: Diagnostic): boolean => severity === "error";
-
-/** Whether a cluster that gives these errors refuses what a verdict is about, if only for another reason. */
-export function rejectionsIn(errors: readonly Diagnostic[]): (diagnostic: Diagnostic) => boolean {
+/** Whether a cluster that gives these errors rejects what a diagnostic is about, if only for another reason. */
+function rejectionsIn(errors: readonly Diagnostic[]): (diagnostic: Diagnostic) => boolean {
   if (errors.some((error) => isRule(error, "schema/not-served"))) return () => true;
   const pathsOf = (diagnostics: readonly Diagnostic[]): Set<string> =>
     new Set(diagnostics.map(({ path }) => formatPath(path)));
@@ -86,7 +84,7 @@ function downgrade(
   run: (environment: Environment) => Diagnostic[],
 ): Diagnostic[] {
   const isUncertain = (diagnostic: Diagnostic): boolean =>
-    isError(diagnostic) && (component === "kuberay" || diagnostic.rule.startsWith(`${component}/`));
+    isError(diagnostic) && (component === "kuberay" || diagnostic.component === component);
   if (!diagnostics.some(isUncertain)) return diagnostics;
   const rejections = alternatives.map((environment) => rejectionsIn(run(environment).filter(isError)));
   return diagnostics.map((diagnostic) => {
@@ -99,15 +97,16 @@ function downgrade(
   });
 }
 
-/** The verdicts under the environment in force, with the errors that rest on a guess as warnings. */
+/** What was found under the environment in effect, with the errors that rest on a guess as warnings. */
 export function withUncertainty(
   facts: Facts,
   inForce: Environment,
+  found: readonly Diagnostic[],
   run: (environment: Environment) => Diagnostic[],
 ): Diagnostic[] {
   // A fix may use what a release older than any known lacks, such as `ray.io/v1`.
   const isOlder = chooseVersion("kuberay", facts).certainty === "older";
-  const diagnostics = run(inForce).map((diagnostic) =>
+  const diagnostics = found.map((diagnostic) =>
     isOlder && diagnostic.fix ? { ...diagnostic, fix: { ...diagnostic.fix, safe: false } } : diagnostic,
   );
   if (!diagnostics.some(isError)) return diagnostics;

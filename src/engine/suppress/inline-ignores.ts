@@ -5,7 +5,7 @@ import type { AddedIgnore } from "../../data/result.js";
 import { code } from "../../data/words.js";
 import { isCandidate } from "../../repo/traits.js";
 import type { Tree } from "../../repo/tree.js";
-import { RULES } from "../../rules/index.js";
+import type { RuleSet } from "../../rules/rule-set.js";
 import { isInput, type SourceDiagnostic, type Target } from "../../sources/source.js";
 import { pairUp } from "../compare/pairing.js";
 import type { Sides } from "../compare/sides.js";
@@ -23,7 +23,7 @@ export interface InlineIgnore {
 
 const MARKER = "ray-review-ignore";
 /** Each costs a search of all rule ids for the one that was meant. */
-const MAX_PROBLEMS_A_FILE = 100;
+const MAX_DIAGNOSTICS_A_FILE = 100;
 const COMMENT = /(?<=^|\s)#[ \t]*ray-review-ignore(?![\w-])[ \t]*([^:]*)(?::(.*))?/;
 
 const isContent = (row: string): boolean => !/^\s*(?:#|$)/.test(row);
@@ -65,19 +65,20 @@ export function parseIgnores(file: string, text: string): InlineIgnore[] {
   return ignores.reverse();
 }
 
-export const isValid = ({ rule, reason }: InlineIgnore): boolean => RULES.has(rule) && reason !== "";
+const isValid = ({ rule, reason }: InlineIgnore, rules: RuleSet): boolean =>
+  rules.get(rule) !== undefined && reason !== "";
 
-export function diagnosticsIn(ignores: readonly InlineIgnore[]): SourceDiagnostic[] {
+function diagnosticsIn(ignores: readonly InlineIgnore[], rules: RuleSet): SourceDiagnostic[] {
   return ignores
-    .filter((ignore) => !isValid(ignore))
-    .slice(0, MAX_PROBLEMS_A_FILE)
-    .map(diagnosticOf);
+    .filter((ignore) => !isValid(ignore, rules))
+    .slice(0, MAX_DIAGNOSTICS_A_FILE)
+    .map((ignore) => diagnosticOf(ignore, rules));
 }
 
-function diagnosticOf({ place, rule }: InlineIgnore): SourceDiagnostic {
+function diagnosticOf({ place, rule }: InlineIgnore, rules: RuleSet): SourceDiagnostic {
   const diagnostic = { rule: "source/invalid-ignore", place, subject: rule } as const;
-  if (!RULES.has(rule)) {
-    const meant = nearest(rule, RULES.keys());
+  if (!rules.get(rule)) {
+    const meant = nearest(rule, rules.ids);
     const advice = meant ? `Did you mean ${code(meant)}?` : `Write ${code(`# ${MARKER} RULE: reason`)}.`;
     return { ...diagnostic, message: `${code(rule)} is not a rule id, so this comment silences nothing. ${advice}` };
   }
@@ -89,7 +90,7 @@ function diagnosticOf({ place, rule }: InlineIgnore): SourceDiagnostic {
 
 const parsed = new WeakMap<Tree, Map<string, Promise<InlineIgnore[]>>>();
 
-export function ignoresIn(tree: Tree, file: string): Promise<InlineIgnore[]> {
+function ignoresIn(tree: Tree, file: string): Promise<InlineIgnore[]> {
   const byFile = getOrCreate(parsed, tree, () => new Map<string, Promise<InlineIgnore[]>>());
   return getOrCreate(byFile, file, async () => parseIgnores(file, (await tree.text(file)) ?? ""));
 }
@@ -123,7 +124,7 @@ interface IgnoreReview {
 
 /** Looks at the inline ignores themselves: which are malformed, and which the change adds. */
 export async function reviewIgnores(
-  { head, base, tip }: Sides,
+  { head, base, tip, rules }: Sides,
   targets: readonly Target[],
   changed: ReadonlySet<string>,
   renames?: ReadonlyMap<string, string>,
@@ -142,10 +143,10 @@ export async function reviewIgnores(
     const earlier = base ? await ignoresIn(base.tree, renames?.get(file) ?? file) : [];
     // One that is moved up to cover more counts as added.
     const kept = pairUp(earlier, ignores, [({ rule, reason, field }) => [rule, reason, field]]);
-    const added = base ? ignores.filter((ignore) => !kept.has(ignore) && isValid(ignore)) : [];
+    const added = base ? ignores.filter((ignore) => !kept.has(ignore) && isValid(ignore, rules)) : [];
     for (const { place, rule, reason } of added) review.added.push({ file, line: place.line, rule, reason });
-    for (const diagnostic of diagnosticsIn(ignores)) review.diagnostics.push(diagnostic);
-    for (const diagnostic of diagnosticsIn(earlier)) review.earlierDiagnostics.push(diagnostic);
+    for (const diagnostic of diagnosticsIn(ignores, rules)) review.diagnostics.push(diagnostic);
+    for (const diagnostic of diagnosticsIn(earlier, rules)) review.earlierDiagnostics.push(diagnostic);
   }
   return review;
 }
