@@ -1,9 +1,12 @@
 // Compares the built-in schema with KubeRay's CRDs, field by field, and exits 1 on any difference.
-// FOLDER holds `kuberay-MINOR.json` or `.json.gz` for each known minor: a JSON list of that release's CRDs.
+// FOLDER is a clone of KubeRay, whose tags give each known minor's newest patch. Or it holds `kuberay-MINOR.json` or
+// `.json.gz` for each known minor: a JSON list of that release's CRDs.
+import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { gunzipSync } from "node:zlib";
+import { parse } from "yaml";
 import { loadSource } from "./load-source.mjs";
 
 const BOUNDS = ["format", "default", "minimum", "maximum", "minLength", "maxLength", "minItems", "maxItems"];
@@ -18,6 +21,7 @@ const INT_OR_STRING = [{ type: "integer" }, { type: "string" }];
 /** Patterns are compared on every string of these, up to a length. */
 const SAMPLES = { pattern: ["aZ0-_./,: ", 6], quantity: ["1.+-eEKkmiB", 5], suffixes: ["1inumkKMGTPEbg", 3] };
 const MAX_SHOWN = 50;
+const CRD_FOLDER = "ray-operator/config/crd/bases";
 
 function fail(message) {
   console.error(message);
@@ -37,13 +41,15 @@ function readCrds(file) {
 const [folder] = process.argv.slice(2);
 if (!folder || !fs.statSync(folder, { throwIfNoEntry: false })?.isDirectory())
   fail("Usage: node scripts/prove-schema.mjs FOLDER");
-const { builtInSchemas, compileCel, parseQuantity, RAY_KINDS, RELEASES, Version } = await loadSource([
+const { builtInSchemas, Evaluator, parseQuantity, RAY_KINDS, RELEASES, Version } = await loadSource([
   "model/kuberay/schema/kinds",
   "model/releases",
   "model/formats/version",
   "model/kubernetes/quantity",
-  "sources/crds/cel",
+  "model/formats/cel",
 ]);
+const evaluator = new Evaluator();
+const compile = (rule) => evaluator.compile(rule, ["self"]);
 const differences = [];
 const counts = { schemas: 0, fields: 0, conditions: 0 };
 
@@ -91,14 +97,14 @@ function comparePattern(where, { pattern }, model) {
 function compareConditions(where, rules, { fields = new Map(), conditions = [] }) {
   if (rules.length === 0 && conditions.length === 0) return;
   const keys = [...fields.keys()];
-  const unread = rules.filter((rule) => !compileCel(rule) || /\w/.test(rule.replace(/has\(self\.\w+\)/g, "")));
+  const unread = rules.filter((rule) => !compile(rule) || /\w/.test(rule.replace(/has\(self\.\w+\)/g, "")));
   for (const rule of unread) differences.push(`${where}: the model doesn't account for the condition ${rule}`);
   if (unread.length > 0) return;
   if (keys.length > 20) return differences.push(`${where}: too many fields to compare the conditions on`);
-  const tests = rules.map(compileCel);
+  const tests = rules.map(compile);
   for (let bits = 0; bits < 2 ** keys.length; bits++) {
     const value = Object.fromEntries(keys.filter((_key, index) => bits & (1 << index)).map((key) => [key, {}]));
-    const [crd, model] = [tests.every((test) => test(value)), conditions.every(({ holds }) => holds(value))];
+    const [crd, model] = [tests.every((test) => test({ self: { value } })), conditions.every(({ holds }) => holds(value))];
     if (crd !== model) return same(where, `whether {${Object.keys(value)}} meets the conditions`, crd, model);
   }
 }
@@ -150,17 +156,30 @@ function compareResource(where, version, model) {
   compare(`${where} spec`, properties.spec, model.fields.get("spec"));
 }
 
-const files = new Map(
-  fs.readdirSync(folder).flatMap((name) => {
-    const [, minor] = /^kuberay-(\d+\.\d+)\.json(?:\.gz)?$/.exec(name) ?? [];
-    return minor ? [[minor, path.join(folder, name)]] : [];
-  }),
-);
+function git(...args) {
+  const { status, stdout, stderr, error } = spawnSync("git", ["-C", folder, ...args], { encoding: "utf8", maxBuffer: 2 ** 26 });
+  return status === 0 ? stdout : fail(`${folder} has no \`kuberay-MINOR.json\`, and cannot be read as a clone: ${error?.message ?? stderr.trim()}`);
+}
+
+function releaseInClone(minor) {
+  const tag = git("tag", "--list", "--sort=-version:refname", `v${minor}.*`).match(/^v[\d.]+$/m)?.[0];
+  if (!tag) return [];
+  const names = git("ls-tree", "--name-only", `${tag}:${CRD_FOLDER}`).trim().split("\n");
+  return [[minor, () => names.map((name) => parse(git("show", `${tag}:${CRD_FOLDER}/${name}`)))]];
+}
+
+function releaseInFile(name) {
+  const [, minor] = /^kuberay-(\d+\.\d+)\.json(?:\.gz)?$/.exec(name) ?? [];
+  return minor ? [[minor, () => readCrds(path.join(folder, name))]] : [];
+}
+
 const minors = new Set(RELEASES.kuberay.known.map((release) => Version.of(release).minorOnly));
-for (const minor of new Set([...minors, ...files.keys()])) {
-  same(minor, "the release's presence", files.has(minor), minors.has(minor));
-  if (!files.has(minor) || !minors.has(minor)) continue;
-  const crds = new Map(readCrds(files.get(minor)).map(({ spec }) => [spec.names.kind, spec]));
+const lists = fs.readdirSync(folder).flatMap(releaseInFile);
+const readers = new Map(lists.length > 0 ? lists : [...minors].flatMap(releaseInClone));
+for (const minor of new Set([...minors, ...readers.keys()])) {
+  same(minor, "the release's presence", readers.has(minor), minors.has(minor));
+  if (!readers.has(minor) || !minors.has(minor)) continue;
+  const crds = new Map(readers.get(minor)().map(({ spec }) => [spec.names.kind, spec]));
   for (const kind of new Set([...Object.keys(RAY_KINDS), ...crds.keys()])) {
     const { group, versions = [] } = crds.get(kind) ?? {};
     const served = new Map(

@@ -5,13 +5,13 @@ import { redact } from "../../src/data/secrets.js";
 import { parseIgnores } from "../../src/engine/suppress/inline-ignores.js";
 import { Diff } from "../../src/github/diff.js";
 import { readMarker, writeMarker } from "../../src/github/markers.js";
+import { Evaluator } from "../../src/model/formats/cel.js";
 import { readSchedule, repairSchedule, splitTimeZone } from "../../src/model/formats/cron.js";
 import { parseGoDuration, repairGoDuration } from "../../src/model/formats/go-duration.js";
 import { readScript } from "../../src/model/formats/shell.js";
 import { parseQuantity, repairQuantity } from "../../src/model/kubernetes/quantity.js";
 import { hasTemplateDirective, isPlaceholder } from "../../src/repo/placeholders.js";
 import { traitsOf } from "../../src/repo/traits.js";
-import { compileCel } from "../../src/sources/crds/cel.js";
 import { parseHcl } from "../../src/sources/terraform/syntax.js";
 import { assign, parseAssignedValue, parseValuePath } from "../../src/sources/values/assignments.js";
 import { joinLines, maskTemplates } from "../../src/yaml/masks.js";
@@ -20,6 +20,7 @@ import { growsLinearly } from "../support/timing.js";
 import { holds, TIMEOUT } from "./runs.js";
 
 const words = (text) => [...text.split(" "), " ", "\n"];
+const evaluator = new Evaluator();
 const diffOf = (patch) => new Diff([{ filename: "f", status: "modified", patch }]);
 
 /** Each parser's tokens, and a function that runs it and checks what must hold for any text. */
@@ -51,7 +52,7 @@ const PARSERS = {
   "shell words": [words("a A=1 ' \" \\ ` $ $A ${ $( ( ) { } ; && | & # < > << 2>&1 \\\n"), readScript],
   CEL: [
     words("self . a has( size( ( ) [ ] , ! == < in && || ? : 1 'a' ' \" true __proto__"),
-    (text) => compileCel(text)?.({ a: { a: [1, "a"] } }),
+    (text) => evaluator.compile(text, ["self"])?.({ self: { value: { a: { a: [1, "a"] } } } }),
   ],
   Terraform: [words('a a= = " ${ %{ $${ { } [ ] ( ) f( , . ? : # // /* */ <<E\n <<-E\n \nE\n \\ 1 - ! for'), parseHcl],
   placeholders: [

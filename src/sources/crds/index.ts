@@ -1,12 +1,12 @@
 import { startOf } from "../../data/place.js";
 import { childOf, formatPath, listAt, type Path, stringAt, type Value, valueAt } from "../../data/value.js";
 import { code } from "../../data/words.js";
+import type { Evaluator } from "../../model/formats/cel.js";
 import type { OwnCrd } from "../../model/kuberay/schema/own.js";
 import type { Tree } from "../../repo/tree.js";
 import type { Unchecked } from "../source.js";
 import { tooLarge } from "../unreadable.js";
 import { CrdFault, schemaOfOpenApi } from "./openapi.js";
-import { Patterns } from "./patterns.js";
 
 export interface CrdFile {
   /** Those of the group `ray.io`. */
@@ -17,7 +17,7 @@ export interface CrdFile {
 
 const GROUP = "ray.io";
 
-function crdOf(crd: Value, path: Path, patterns: Patterns): OwnCrd {
+function crdOf(crd: Value, path: Path, evaluator: Evaluator): OwnCrd {
   const at = (...keys: Path): Path => [...path, ...keys];
   if (stringAt(crd, ["apiVersion"]) !== "apiextensions.k8s.io/v1")
     throw new CrdFault(at("apiVersion"), "must be `apiextensions.k8s.io/v1`");
@@ -32,26 +32,26 @@ function crdOf(crd: Value, path: Path, patterns: Patterns): OwnCrd {
     if (childOf(version, "served") === false) return [];
     const keys = ["schema", "openAPIV3Schema"];
     const where = at("spec", "versions", index, ...keys);
-    const schema = schemaOfOpenApi(valueAt(version, keys), where, patterns);
+    const schema = schemaOfOpenApi(valueAt(version, keys), where, evaluator);
     if (schema.type !== "object") throw new CrdFault([...where, "type"], "must be `object`");
     return [[`${GROUP}/${name}`, schema] as const];
   });
   return { kind, served: new Map(served) };
 }
 
-function crdsIn(value: Value | undefined, path: Path, patterns: Patterns): OwnCrd[] {
-  if (Array.isArray(value)) return value.flatMap((item, index) => crdsIn(item, [...path, index], patterns));
+function crdsIn(value: Value | undefined, path: Path, evaluator: Evaluator): OwnCrd[] {
+  if (Array.isArray(value)) return value.flatMap((item, index) => crdsIn(item, [...path, index], evaluator));
   const kind = stringAt(value, ["kind"]);
-  if (kind?.endsWith("List")) return crdsIn(childOf(value, "items"), [...path, "items"], patterns);
+  if (kind?.endsWith("List")) return crdsIn(childOf(value, "items"), [...path, "items"], evaluator);
   const isRayCrd = kind === "CustomResourceDefinition" && stringAt(value, ["spec", "group"]) === GROUP;
-  return value && isRayCrd ? [crdOf(value, path, patterns)] : [];
+  return value && isRayCrd ? [crdOf(value, path, evaluator)] : [];
 }
 
 /** The Ray CRDs in a YAML or JSON file: alone, among other documents, or in a list. */
 export async function readCrdFile(tree: Tree, path: string): Promise<CrdFile> {
   const file = await tree.yaml(path);
   if (!file) return { crds: [], fault: tooLarge(tree, path) };
-  const patterns = new Patterns();
+  const evaluator = new (await import("../../model/formats/cel.js")).Evaluator();
   const crds: OwnCrd[][] = [];
   for (const document of file.documents) {
     const { value, error } = document;
@@ -60,7 +60,7 @@ export async function readCrdFile(tree: Tree, path: string): Promise<CrdFile> {
       return { crds: [], fault: { place: { ...startOf(path), ...error.span }, reason } };
     }
     try {
-      crds.push(crdsIn(value, [], patterns));
+      crds.push(crdsIn(value, [], evaluator));
     } catch (fault) {
       if (!(fault instanceof CrdFault)) throw fault;
       const reason = `${code(formatPath(fault.path.slice(-3)))} ${fault.message}`;

@@ -1,9 +1,8 @@
 // A CRD's OpenAPI schema, as the project's own. A keyword that isn't read here refuses nothing.
 import { childOf, isMap, isScalar, listAt, type Path, stringAt, type Value, type ValueMap } from "../../data/value.js";
 import { code } from "../../data/words.js";
+import type { Evaluator } from "../../model/formats/cel.js";
 import type { Condition, Schema } from "../../model/kubernetes/schema/schema.js";
-import { compileCel } from "./cel.js";
-import type { Patterns } from "./patterns.js";
 
 /** Part of a CRD that the API server would refuse. The message completes "The field …". */
 export class CrdFault extends Error {
@@ -49,28 +48,29 @@ function typeOf(node: ValueMap, path: Path): Schema["type"] {
   throw new CrdFault(path, "has no `type`");
 }
 
-function addValidations(schema: Schema, node: ValueMap): void {
+function addValidations(schema: Schema, node: ValueMap, evaluator: Evaluator): void {
   const conditions: Condition[] = [];
   for (const validation of listAt(node, ["x-kubernetes-validations"])) {
     const rule = stringAt(validation, ["rule"]) ?? "";
     const choices = schema.enum ? undefined : CHOICES.exec(rule.replace(/\s+/g, " "))?.[1];
-    const evaluate = compileCel(rule);
+    // A rule that names `oldSelf` applies only to updates.
+    const evaluate = evaluator.compile(rule, ["self"]);
     if (IMMUTABLE.test(rule)) schema.immutable = true;
     else if (choices) schema.enum = choices.split("'").filter((_part, index) => index % 2 === 1);
     else if (evaluate)
       conditions.push({
-        holds: (value) => evaluate(value) !== false,
+        holds: (value) => evaluate({ self: { value, schema } }) !== false,
         demand: `fails a condition of its CRD: ${code(stringAt(validation, ["message"]) ?? rule)}`,
       });
   }
   if (conditions.length > 0) schema.conditions = conditions;
 }
 
-function objectParts(node: ValueMap, path: Path, patterns: Patterns): Partial<Schema> {
+function objectParts(node: ValueMap, path: Path, evaluator: Evaluator): Partial<Schema> {
   const properties = checked(node, "properties", path, "a map", (value): value is ValueMap => isMap(value)) ?? {};
   const fields = new Map<string, Schema>();
   for (const [key, field] of Object.entries(properties))
-    fields.set(key, schemaOfOpenApi(field, [...path, "properties", key], patterns));
+    fields.set(key, schemaOfOpenApi(field, [...path, "properties", key], evaluator));
   if (node["x-kubernetes-embedded-resource"] === true)
     for (const key of ["apiVersion", "kind", "metadata"]) fields.set(key, ANYTHING);
   const others = node.additionalProperties;
@@ -78,7 +78,7 @@ function objectParts(node: ValueMap, path: Path, patterns: Patterns): Partial<Sc
   return {
     fields,
     values: isMap(others)
-      ? schemaOfOpenApi(others, [...path, "additionalProperties"], patterns)
+      ? schemaOfOpenApi(others, [...path, "additionalProperties"], evaluator)
       : isOpen
         ? ANYTHING
         : undefined,
@@ -89,9 +89,9 @@ function objectParts(node: ValueMap, path: Path, patterns: Patterns): Partial<Sc
   };
 }
 
-function listParts(node: ValueMap, path: Path, patterns: Patterns): Partial<Schema> {
+function listParts(node: ValueMap, path: Path, evaluator: Evaluator): Partial<Schema> {
   if (node.items === undefined) throw new CrdFault(path, "is a list without `items`");
-  const items = schemaOfOpenApi(node.items, [...path, "items"], patterns);
+  const items = schemaOfOpenApi(node.items, [...path, "items"], evaluator);
   const listType = node["x-kubernetes-list-type"];
   const keys =
     listType === "map" ? checked(node, "x-kubernetes-list-map-keys", path, "a list of names", isNames) : undefined;
@@ -100,11 +100,11 @@ function listParts(node: ValueMap, path: Path, patterns: Patterns): Partial<Sche
 }
 
 /** @throws CrdFault */
-export function schemaOfOpenApi(node: Value | undefined, path: Path, patterns: Patterns): Schema {
+export function schemaOfOpenApi(node: Value | undefined, path: Path, evaluator: Evaluator): Schema {
   if (!isMap(node)) throw new CrdFault(path, "must be a map that holds a schema");
   const type = typeOf(node, path);
   const parts = type === "object" ? objectParts : type === "array" ? listParts : undefined;
-  const schema: Schema = { type, ...parts?.(node, path, patterns) };
+  const schema: Schema = { type, ...parts?.(node, path, evaluator) };
   for (const bound of BOUNDS) {
     const value = checked(node, bound, path, "a number", (given) => typeof given === "number");
     if (value !== undefined) schema[bound] = value;
@@ -112,13 +112,13 @@ export function schemaOfOpenApi(node: Value | undefined, path: Path, patterns: P
   if (type === "integer" && node.exclusiveMinimum === true && schema.minimum !== undefined) schema.minimum++;
   if (type === "integer" && node.exclusiveMaximum === true && schema.maximum !== undefined) schema.maximum--;
   const pattern = checked(node, "pattern", path, "text", (given) => typeof given === "string");
-  if (pattern !== undefined && type !== "quantity") schema.pattern = patterns.of(pattern);
+  if (pattern !== undefined && type !== "quantity") schema.pattern = evaluator.pattern(pattern);
   const choices = checked(node, "enum", path, "a list", isList);
   if (choices?.length && choices.every(isScalar)) schema.enum = choices;
   if (typeof node.format === "string") schema.format = node.format;
   const fallback = node.default ?? null;
   if (fallback !== null && isScalar(fallback)) schema.default = fallback;
   if (node.nullable === true || !isScalar(fallback)) schema.nullable = true;
-  addValidations(schema, node);
+  addValidations(schema, node, evaluator);
   return schema;
 }

@@ -97,6 +97,20 @@ describe("the schema in force", () => {
         "schema/failed-condition",
         "hot",
       ],
+      [
+        { type: "string", "x-kubernetes-validations": [{ rule: "self.matches('^h')" }] },
+        "mild",
+        "schema/failed-condition",
+        "hot",
+      ],
+      [
+        { type: "number", "x-kubernetes-validations": [{ rule: "self / 2.0 > 1.0" }] },
+        "2",
+        "schema/failed-condition",
+        "3",
+      ],
+      [{ type: "string", pattern: "^[[:alpha:]]+$" }, "m1ld", "schema/out-of-range", "mild"],
+      [{ type: "string", pattern: "^(a+)+$" }, `${"a".repeat(60)}!`, "schema/out-of-range", "aaa"],
     ].map(([schema, bad, rule, good]) => ({ schema, bad, rule, good })),
   )("$schema refuses $bad", async ({ schema, bad, rule, good }) => {
     const text = JSON.stringify(crd("RayCluster", { v1: { ...OPEN, properties: { flavour: schema } } }));
@@ -105,9 +119,11 @@ describe("the schema in force", () => {
   });
 
   test.each([
-    ["a condition that needs more of CEL", { "x-kubernetes-validations": [{ rule: "self.matches('^b')" }] }],
+    ["a condition that needs more of CEL", { "x-kubernetes-validations": [{ rule: "isURL(self)" }] }],
+    ["a condition on updates", { "x-kubernetes-validations": [{ rule: "self == 'b' && oldSelf == 'b'" }] }],
     ["a pattern that only Go reads", { pattern: "^[[:alpha:]]+!$" }],
-    ["a pattern that backtracks", { pattern: "^(a+)+$" }],
+    ["a pattern that Go cannot read", { pattern: "^(?=b)" }],
+    ["a pattern that costs too much", { pattern: `^${"b{1000}".repeat(3000)}` }],
   ])(
     "%s refuses nothing",
     async (_name, keywords) => {
@@ -118,6 +134,19 @@ describe("the schema in force", () => {
     },
     30_000,
   );
+
+  test("a condition says nothing of a placeholder", async () => {
+    const flavour = {
+      type: "object",
+      additionalProperties: { type: "string" },
+      "x-kubernetes-validations": [{ rule: "self.a == 'hot'" }],
+    };
+    const text = JSON.stringify(crd("RayCluster", { v1: { ...OPEN, properties: { flavour } } }));
+    expect(await under(text, manifest("cluster", 'flavour: {a: "${HEAT}"}'))).toEqual([]);
+    expect(await under(text, manifest("cluster", 'flavour: {a: mild, b: "${HEAT}"}'))).toEqual([
+      "blocking error schema/failed-condition ray.yaml",
+    ]);
+  });
 
   test("the other rules still run, and never see a value of a type that they don't expect", async () => {
     const open = JSON.stringify(crd("RayCluster", { v1: OPEN }));
