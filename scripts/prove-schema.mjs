@@ -104,7 +104,10 @@ function compareConditions(where, rules, { fields = new Map(), conditions = [] }
   const tests = rules.map(compile);
   for (let bits = 0; bits < 2 ** keys.length; bits++) {
     const value = Object.fromEntries(keys.filter((_key, index) => bits & (1 << index)).map((key) => [key, {}]));
-    const [crd, model] = [tests.every((test) => test({ self: { value } })), conditions.every(({ holds }) => holds(value))];
+    const [crd, model] = [
+      tests.every((test) => test({ self: { value } })),
+      conditions.every(({ holds }) => holds(value)),
+    ];
     if (crd !== model) return same(where, `whether {${Object.keys(value)}} meets the conditions`, crd, model);
   }
 }
@@ -157,8 +160,15 @@ function compareResource(where, version, model) {
 }
 
 function git(...args) {
-  const { status, stdout, stderr, error } = spawnSync("git", ["-C", folder, ...args], { encoding: "utf8", maxBuffer: 2 ** 26 });
-  return status === 0 ? stdout : fail(`${folder} has no \`kuberay-MINOR.json\`, and cannot be read as a clone: ${error?.message ?? stderr.trim()}`);
+  const { status, stdout, stderr, error } = spawnSync("git", ["-C", folder, ...args], {
+    encoding: "utf8",
+    maxBuffer: 2 ** 26,
+  });
+  return status === 0
+    ? stdout
+    : fail(
+        `${folder} has no \`kuberay-MINOR.json\`, and cannot be read as a clone: ${error?.message ?? stderr.trim()}`,
+      );
 }
 
 function releaseInClone(minor) {
@@ -179,7 +189,11 @@ const readers = new Map(lists.length > 0 ? lists : [...minors].flatMap(releaseIn
 for (const minor of new Set([...minors, ...readers.keys()])) {
   same(minor, "the release's presence", readers.has(minor), minors.has(minor));
   if (!readers.has(minor) || !minors.has(minor)) continue;
-  const crds = new Map(readers.get(minor)().map(({ spec }) => [spec.names.kind, spec]));
+  const crds = new Map(
+    readers
+      .get(minor)()
+      .map(({ spec }) => [spec.names.kind, spec]),
+  );
   for (const kind of new Set([...Object.keys(RAY_KINDS), ...crds.keys()])) {
     const { group, versions = [] } = crds.get(kind) ?? {};
     const served = new Map(
