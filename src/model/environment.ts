@@ -26,6 +26,8 @@ interface Installed {
   assumed: boolean;
 }
 
+export type KubeRay = Environment["kuberay"];
+
 /** The cluster that a resource is checked against. */
 export interface Environment {
   kuberay: Installed & {

@@ -2,11 +2,12 @@ import type { Change } from "../data/change.js";
 import type { Ref } from "../data/ref.js";
 import type { Severity } from "../data/result.js";
 import type { Path, Scalar, Value, ValueMap } from "../data/value.js";
+import { code } from "../data/words.js";
 import type { Environment } from "../model/environment.js";
 import type { BarePod } from "../model/kuberay/admit.js";
 import type { JobSpec } from "../model/kuberay/schema/job-spec.js";
 import type { RayResource } from "../model/kuberay/schema/kinds.js";
-import type { ServiceSpec } from "../model/kuberay/schema/service-spec.js";
+import type { RayServiceSpec } from "../model/kuberay/schema/service-spec.js";
 import type { Cluster, Group, Pod, PodContainer, ResourceView } from "../model/kuberay/views.js";
 import type { Schema } from "../model/kubernetes/schema/schema.js";
 import type { Fault } from "../model/kubernetes/schema/validate.js";
@@ -28,6 +29,10 @@ export const move = (ref: Ref, to: Ref): Change<Ref> => ({ op: "move", at: ref, 
 export const quote = (ref: Ref): Change<Ref> => ({ op: "quote", at: ref });
 export const safeFix = (title: string, ...changes: Change<Ref>[]): RuleFix => ({ title, safe: true, changes });
 export const unsafeFix = (title: string, ...changes: Change<Ref>[]): RuleFix => ({ title, safe: false, changes });
+
+/** Writes what was probably meant, if anything was. */
+export const writeFix = (ref: Ref, meant: string | number | undefined): RuleFix | undefined =>
+  meant ? unsafeFix(`Write ${code(meant)}`, set(ref, meant)) : undefined;
 
 export interface Report {
   at: Ref;
@@ -69,13 +74,13 @@ export interface Hooks {
   resource?: (resource: RayResource, context: Context) => void;
   /** A RayJob's spec, or a RayCronJob's template. */
   job?: (job: JobSpec, context: Context) => void;
-  service?: (service: ServiceSpec, context: Context) => void;
+  service?: (service: RayServiceSpec, context: Context) => void;
   cluster?: (cluster: Cluster, context: Context) => void;
   group?: (group: Group, context: Context) => void;
   pod?: (pod: Pod, context: Context) => void;
   container?: (container: PodContainer, context: Context) => void;
   /** The same object before the change. Report on `context.resource`, which is the one after. */
-  edit?: (before: RayResource, context: Context) => void;
+  edit?: (before: ResourceView, context: Context) => void;
   fault?: (fault: Fault, context: Context) => void;
   /** A Pod of its own, which is only read where it names YuniKorn. */
   barePod?: (pod: BarePod, context: ObjectContext) => void;

@@ -3,8 +3,10 @@ import { environmentOf } from "../../config/versions.js";
 import type { Footprint, Impact } from "../../data/result.js";
 import type { Version } from "../../model/formats/version.js";
 import { admit } from "../../model/kuberay/admit.js";
-import { effectOfEdit, footprintOf, isAlwaysNew } from "../../model/kuberay/impact.js";
+import { effectOfEdit, isAlwaysNew } from "../../model/kuberay/edits.js";
+import { footprintOf } from "../../model/kuberay/footprint.js";
 import { builtInSchemas, isRayKind, type RayResource } from "../../model/kuberay/schema/kinds.js";
+import { viewOf } from "../../model/kuberay/views.js";
 import { has, known } from "../../model/kubernetes/unknown.js";
 import { isSameObject, type TargetResource } from "./pairing.js";
 import type { Sides } from "./sides.js";
@@ -23,9 +25,11 @@ export function impactOf(
   const subject = head ?? base;
   if (!subject || !isRayKind(subject.name.kind) || isDeepStrictEqual(base?.value, head?.value)) return undefined;
   const file = subject.target.root;
-  const { version, featureGates } = environmentOf(sides.factsFor(file).after).kuberay;
+  const environment = environmentOf(sides.factsFor(file).after);
+  const { version } = environment.kuberay;
   const [before, after] = [base && admitted(base, version), head && admitted(head, version)];
-  const footprint = (resource: RayResource | undefined): Footprint => (resource ? footprintOf(resource) : {});
+  const footprint = (resource: RayResource | undefined): Footprint =>
+    resource ? footprintOf(viewOf(resource, environment)) : {};
   const [from, to] = [base && { before: footprint(before) }, head && { after: footprint(after) }];
   const impact = { resource: subject.name, file, ...from, ...to };
   if (!base || !head) return { ...impact, effect: head ? "created" : "deleted" };
@@ -36,5 +40,5 @@ export function impactOf(
     const { name, namespace } = base.name;
     return { ...impact, effect: "replaced", replaces: namespace ? `${namespace}/${name}` : name };
   }
-  return { ...impact, effect: before && after ? effectOfEdit(before, after, version, featureGates) : "updated" };
+  return { ...impact, effect: after ? effectOfEdit(viewOf(after, environment, before)) : "updated" };
 }

@@ -12,6 +12,7 @@ import {
   valueAt,
   type ValueMap,
 } from "../../data/value.js";
+import { itemKey } from "../../model/kubernetes/list-items.js";
 import { hide, isHidden } from "../../model/kubernetes/unknown.js";
 import { hasTemplateDirective, markPlaceholders } from "../../repo/placeholders.js";
 import type { Embedded } from "../../rules/rule.js";
@@ -104,8 +105,7 @@ export class Refs {
     return path
       .map((key, depth) => {
         if (typeof key === "string") return depth === 0 ? key : `.${key}`;
-        const item = this.written({ keys: path.slice(0, depth + 1) });
-        const name = isMap(item) ? (item.groupName ?? item.name ?? item.key ?? item.containerPort) : undefined;
+        const name = itemKey(this.written({ keys: path.slice(0, depth + 1) }))?.value;
         const text = name instanceof Unknown ? name.text : name;
         const shown = typeof text === "string" && /[=:]/.test(text) ? redact(text) : text;
         return `[${typeof shown === "string" || typeof shown === "number" ? shown : key}]`;

@@ -3,7 +3,7 @@ import { isScalar, stringAt, type Value, type ValueMap } from "../../data/value.
 import type { Environment } from "../../model/environment.js";
 import { type Admission, admit } from "../../model/kuberay/admit.js";
 import { isRayKind, type SchemaLookup } from "../../model/kuberay/schema/kinds.js";
-import { viewsOf } from "../../model/kuberay/views.js";
+import { viewOf } from "../../model/kuberay/views.js";
 import { each, known } from "../../model/kubernetes/unknown.js";
 import type { ActiveRule, RuleSet } from "../../rules/rule-set.js";
 import type { Context, Hooks, ObjectContext, Report } from "../../rules/rule.js";
@@ -79,19 +79,17 @@ export function runRules({ object, before, environment, schemas, rules }: RuleIn
   else if (admission.type === "pod") call("barePod", [admission.pod], basics);
   else {
     const { resource, schema, faults } = admission;
-    const { job, cluster, pods, containers } = viewsOf(resource, environment.kuberay);
+    const earlier = before && admit(before, environment.kuberay.version, schemas);
+    const view = viewOf(resource, environment, earlier?.type === "ray" ? earlier.resource : undefined);
+    const { job, cluster, pods, containers } = view;
     const context: Context = {
-      resource,
       schema,
-      job,
-      cluster,
       embedded: refs.embedded,
       pathOf: refs.pathOf,
       parseYaml,
-      derived: new Map(),
+      ...view,
       ...basics,
     };
-    const earlier = before && admit(before, environment.kuberay.version, schemas);
     call("fault", faults, context);
     // Of a kind that only the team's CRDs have, nothing but the schema is known.
     if (!isRayKind(stringAt(object, ["kind"]) ?? "")) return inOrder();
@@ -102,7 +100,7 @@ export function runRules({ object, before, environment, schemas, rules }: RuleIn
     call("group", cluster?.groups ?? [], context);
     call("pod", pods, context);
     call("container", containers, context);
-    call("edit", [earlier?.type === "ray" ? earlier.resource : undefined], context);
+    call("edit", [view.before], context);
   }
   return inOrder();
 }

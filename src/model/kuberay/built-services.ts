@@ -1,11 +1,11 @@
 // The Services that the operator builds from a resource.
-import type { Environment } from "../environment.js";
+import type { KubeRay } from "../environment.js";
 import type { Version } from "../formats/version.js";
 import type { ContainerPort, Service, ServicePort } from "../kubernetes/generated/kubernetes-types.js";
-import { isGateOn } from "./gates.js";
 import { METRICS_PORT } from "./pod-additions.js";
+import { isIncremental } from "./rollout.js";
 import type { HeadGroupSpec } from "./schema/cluster-spec.js";
-import type { ServiceSpec } from "./schema/service-spec.js";
+import type { RayServiceSpec } from "./schema/service-spec.js";
 import { rayContainerOf } from "./views.js";
 
 /** A port that the operator gives a Service. It is always TCP. */
@@ -44,14 +44,13 @@ export function generatedHeadPorts(head: HeadGroupSpec, kuberay: Version): Gener
 }
 
 /** An incremental upgrade makes a serve Service for each cluster, and ignores `serveService`. */
-export function serveTemplateOf(
-  spec: ServiceSpec,
-  { version, featureGates }: Environment["kuberay"],
-): Service | undefined {
-  const isIncremental =
-    spec.upgradeStrategy?.type === "NewClusterWithIncrementalUpgrade" &&
-    isGateOn("RayServiceIncrementalUpgrade", version, featureGates);
-  return isIncremental ? undefined : spec.serveService;
+export function serveTemplateOf(spec: RayServiceSpec, kuberay: KubeRay): Service | undefined {
+  return isIncremental(spec, kuberay) ? undefined : spec.serveService;
+}
+
+/** Whether a port of the head goes into the Service for Serve traffic. */
+export function isServePort(name: string | undefined, kuberay: Version): boolean {
+  return name === "serve" || (name?.startsWith("serve-") === true && kuberay.atLeast("1.6"));
 }
 
 export function typeOf({ template, head }: BuiltService): string {
@@ -71,12 +70,11 @@ export function portsOf({ role, head, template }: BuiltService, kuberay: Version
   const written = template?.spec?.ports ?? [];
   if (role === "head") return { generated, kept: written, isStripped: false };
 
+  const serving = generated.filter(({ name }) => isServePort(name, kuberay));
   if (kuberay.before("1.6")) {
-    const serving = generated.filter(({ name }) => name === "serve");
     const kept = serving.length > 0 ? [] : written.filter(({ name }) => name === "serve").slice(0, 1);
     return { generated: serving, kept, isStripped: true };
   }
-  const serving = generated.filter(({ name }) => name === "serve" || name.startsWith("serve-"));
   if (serving.length === 0) return { generated: [], kept: written, isStripped: false };
   const byName = new Map(written.map((port) => [port.name, port]));
   return {

@@ -1,4 +1,4 @@
-import type { Version } from "../formats/version.js";
+import type { KubeRay } from "../environment.js";
 
 interface GateHistory {
   since: string;
@@ -23,8 +23,8 @@ export const KUBERAY_GATES = {
 
 export type KubeRayGate = keyof typeof KUBERAY_GATES;
 
-export function isGateOn(gate: KubeRayGate, version: Version, stated: Readonly<Record<string, boolean>>): boolean {
+export function isGateOn(gate: KubeRayGate, { version, featureGates }: KubeRay): boolean {
   const { since, onByDefaultFrom, removedIn }: GateHistory = KUBERAY_GATES[gate];
   if (version.before(since) || (removedIn && version.atLeast(removedIn))) return false;
-  return stated[gate] ?? (onByDefaultFrom !== undefined && version.atLeast(onByDefaultFrom));
+  return featureGates[gate] ?? (onByDefaultFrom !== undefined && version.atLeast(onByDefaultFrom));
 }

@@ -1,6 +1,7 @@
 // What the operator adds to a pod template before Kubernetes sees it.
 import type { Version } from "../formats/version.js";
-import type { Container, VolumeMount } from "../kubernetes/generated/kubernetes-types.js";
+import type { VolumeMount } from "../kubernetes/generated/kubernetes-types.js";
+import type { SizedContainer } from "../kubernetes/requests.js";
 import { has } from "../kubernetes/unknown.js";
 import type { ClusterSpec } from "./schema/cluster-spec.js";
 import type { JobSpec } from "./schema/job-spec.js";
@@ -12,7 +13,10 @@ export const METRICS_PORT = { name: "metrics", port: 8080 } as const;
 /** The mount through which the Ray container shares its logs. */
 export const LOGS = { name: "ray-logs", mountPath: "/tmp/ray" } as const;
 
-export interface Addition {
+export const TLS_MOUNT = { name: "ray-tls", mountPath: "/etc/ray/tls" } as const;
+export const STORAGE_MOUNT = { name: "gcs-storage", mountPath: "/data/gcs" } as const;
+
+interface Addition {
   purpose: string;
   /** The setting that asks for it. */
   cause?: { owner: object; key: string };
@@ -22,10 +26,11 @@ export function hasAutoscaler({ role, cluster }: Group): boolean {
   return role === "head" && cluster.spec.enableInTreeAutoscaling === true;
 }
 
-/** Whether a Kubernetes Job submits it. The operator's first write drops an empty mode, which then gets the default. */
-export function hasSubmitterJob({ submissionMode }: JobSpec): boolean {
-  return !submissionMode || submissionMode === "K8sJobMode";
-}
+/** The operator's first write drops an empty mode, which then gets the default. */
+export const submissionModeOf = (job: JobSpec): string => job.submissionMode || "K8sJobMode";
+
+/** Whether a Kubernetes Job submits it. */
+export const hasSubmitterJob = (job: JobSpec): boolean => submissionModeOf(job) === "K8sJobMode";
 
 /** The container of this name that the operator adds to a group's pods, whether or not the template has one. */
 export function addedContainer(
@@ -44,16 +49,15 @@ export function addedContainer(
   return undefined;
 }
 
-type Sized = Pick<Container, "resources" | "restartPolicy">;
+const fixedAt = (cpu: string, memory: string): SizedContainer => ({ resources: { limits: { cpu, memory } } });
 
-const fixedAt = (cpu: string, memory: string): Sized => ({ resources: { limits: { cpu, memory } } });
-
-/** The sizes of the containers that the operator adds to a group's pods, which count against the pod's own resources. */
-export function addedSizes(group: Group | undefined): { containers: Sized[]; initContainers: Sized[] } {
-  const autoscaler = (own?: Sized): Sized => (own?.resources ? own : fixedAt("500m", "512Mi"));
+/** The sizes of a pod's containers, with those that the operator adds. */
+export function builtContainersOf({ spec, group }: Pod): Record<"containers" | "initContainers", SizedContainer[]> {
+  const autoscaler = (own?: SizedContainer): SizedContainer => (own?.resources ? own : fixedAt("500m", "512Mi"));
+  const added = group && hasAutoscaler(group) ? [autoscaler(group.cluster.spec.autoscalerOptions)] : [];
   return {
-    containers: group && hasAutoscaler(group) ? [autoscaler(group.cluster.spec.autoscalerOptions)] : [],
-    initContainers: group?.role === "worker" ? [fixedAt("200m", "256Mi")] : [],
+    containers: [...spec.containers, ...added],
+    initContainers: [...(spec.initContainers ?? []), ...(group?.role === "worker" ? [fixedAt("200m", "256Mi")] : [])],
   };
 }
 
@@ -88,9 +92,9 @@ export function addsVolume(name: string, { group }: Pod, job: JobSpec | undefine
       return sharesLogs(group);
     case "ray-token":
       return usesKubernetesToken(spec);
-    case "ray-tls":
+    case TLS_MOUNT.name:
       return spec.tlsOptions?.enabled === true;
-    case "gcs-storage":
+    case STORAGE_MOUNT.name:
       return group.role === "head" && spec.gcsFaultToleranceOptions?.backend === "rocksdb";
     default:
       return false;

@@ -1,13 +1,13 @@
 // The operator tells whether a cluster's spec has changed by a hash, which leaves some fields out.
+import type { KubeRay } from "../environment.js";
 import type { Version } from "../formats/version.js";
 import { type Difference, differences, isUnder } from "../kubernetes/differences.js";
 import { isGateOn } from "./gates.js";
 import type { ClusterSpec } from "./schema/cluster-spec.js";
-import type { ServiceSpec } from "./schema/service-spec.js";
-
-type Gates = Readonly<Record<string, boolean>>;
+import type { RayServiceSpec } from "./schema/service-spec.js";
 
 export const INCREMENTAL = "NewClusterWithIncrementalUpgrade";
+export const INCREMENTAL_GATE = "RayServiceIncrementalUpgrade";
 
 /** Each field that is left out, with the first release that leaves it out. */
 const UNHASHED_SINCE = {
@@ -27,14 +27,14 @@ export function changesHash({ path }: Difference, kuberay: Version): boolean {
   return !Object.entries(UNHASHED_SINCE).some(([field, since]) => kuberay.atLeast(since) && isUnder(path, field));
 }
 
-export function isIncremental({ upgradeStrategy }: ServiceSpec, kuberay: Version, gates: Gates): boolean {
-  return upgradeStrategy?.type === INCREMENTAL && isGateOn("RayServiceIncrementalUpgrade", kuberay, gates);
+export function isIncremental({ upgradeStrategy }: RayServiceSpec, kuberay: KubeRay): boolean {
+  return upgradeStrategy?.type === INCREMENTAL && isGateOn(INCREMENTAL_GATE, kuberay);
 }
 
 /** Whether the operator ignores every change that calls for a new cluster. */
-export function neverUpgrades(spec: ServiceSpec, kuberay: Version, gates: Gates): boolean {
+export function neverUpgrades(spec: RayServiceSpec, kuberay: KubeRay): boolean {
   const type = spec.upgradeStrategy?.type;
-  return type === "None" || (type === INCREMENTAL && kuberay.atLeast("1.5") && !isIncremental(spec, kuberay, gates));
+  return type === "None" || (type === INCREMENTAL && kuberay.version.atLeast("1.5") && !isIncremental(spec, kuberay));
 }
 
 export interface Rollout {
@@ -53,8 +53,8 @@ function togglesSuspendInPlace(before: ClusterSpec, after: ClusterSpec, kuberay:
 
 /** What a RayService's operator makes of an edit, before `upgradeStrategy` has its say. */
 export function rolloutOf(
-  { rayClusterConfig: before }: ServiceSpec,
-  { rayClusterConfig: after }: ServiceSpec,
+  { rayClusterConfig: before }: RayServiceSpec,
+  { rayClusterConfig: after }: RayServiceSpec,
   kuberay: Version,
 ): Rollout {
   const all = differences(before, after);

@@ -1,8 +1,9 @@
 // One view of the cluster, groups and pods in a resource, whatever its kind.
 import type { View } from "../derived.js";
-import type { Environment } from "../environment.js";
-import type { Container, ObjectMeta, PodSpec, PodTemplateSpec } from "../kubernetes/generated/kubernetes-types.js";
+import type { Environment, KubeRay } from "../environment.js";
+import type { Container, PodSpec, PodTemplateSpec } from "../kubernetes/generated/kubernetes-types.js";
 import { each, known } from "../kubernetes/unknown.js";
+import { annotationOf, OVERWRITE_COMMAND } from "./metadata.js";
 import type { ClusterSpec, HeadGroupSpec, WorkerGroupSpec } from "./schema/cluster-spec.js";
 import type { JobSpec } from "./schema/job-spec.js";
 import type { RayResource } from "./schema/kinds.js";
@@ -10,15 +11,20 @@ import type { RayResource } from "./schema/kinds.js";
 /** A resource, with the cluster that it is applied to. */
 export interface ResourceView extends Environment, View {
   resource: RayResource;
+  /** The same object before the change. */
+  before?: ResourceView;
   /** A RayJob's spec, or a RayCronJob's template. */
   job?: JobSpec;
   cluster?: Cluster;
+  /** The templates that pods are made from. A job that selects an existing cluster makes none from its own. */
+  pods: Pod[];
+  containers: PodContainer[];
 }
 
 export interface Cluster {
   resource: RayResource;
   /** The operator that builds its pods. */
-  kuberay: Environment["kuberay"];
+  kuberay: KubeRay;
   spec: ClusterSpec;
   /** Undefined where `headGroupSpec` is unknown. */
   head?: HeadGroup;
@@ -33,7 +39,7 @@ interface GroupOf<Role, Spec> extends View {
   cluster: Cluster;
 }
 
-export type HeadGroup = GroupOf<"head", HeadGroupSpec>;
+type HeadGroup = GroupOf<"head", HeadGroupSpec>;
 export type WorkerGroup = GroupOf<"worker", WorkerGroupSpec>;
 export type Group = HeadGroup | WorkerGroup;
 
@@ -50,12 +56,6 @@ export interface PodContainer {
   role: "main" | "sidecar" | "init";
   spec: Container;
   pod: Pod;
-}
-
-export interface Views extends Pick<ResourceView, "job" | "cluster"> {
-  /** The templates that pods are made from. A job that selects an existing cluster makes none from its own. */
-  pods: Pod[];
-  containers: PodContainer[];
 }
 
 export function jobOf(resource: RayResource): JobSpec | undefined {
@@ -78,26 +78,31 @@ export function hasSelector(job: JobSpec | undefined): boolean {
   return Object.keys(job?.clusterSelector ?? {}).length > 0;
 }
 
+/** Whether pods are made from the cluster spec: a job that selects an existing cluster ignores its own. */
+export function isClusterBuilt({ job }: Pick<ResourceView, "job">): boolean {
+  return !hasSelector(job);
+}
+
 export function rayContainerOf(group: HeadGroupSpec | WorkerGroupSpec): Container | undefined {
   return group.template.spec?.containers[0];
-}
-
-export function labelOf(holder: { metadata?: ObjectMeta }, key: string): string | undefined {
-  return holder.metadata?.labels?.[key];
-}
-
-export function annotationOf(holder: { metadata?: ObjectMeta }, key: string): string | undefined {
-  return holder.metadata?.annotations?.[key];
 }
 
 /** Whether the operator is told to leave the Ray container's command as it is. */
 export function isOverwritten({ spec, cluster: { resource } }: Group): boolean {
   // A cron job passes no annotations to its jobs.
   const holders = resource.kind === "RayCronJob" ? [spec.template] : [spec.template, resource];
-  return holders.some((holder) => annotationOf(holder, "ray.io/overwrite-container-cmd")?.toLowerCase() === "true");
+  return holders.some((holder) => annotationOf(holder, OVERWRITE_COMMAND)?.toLowerCase() === "true");
 }
 
-function clusterView(resource: RayResource, spec: ClusterSpec, kuberay: Environment["kuberay"]): Cluster {
+/** The containers that are known, and then the init containers. */
+export function containersOf(pod: Pod): PodContainer[] {
+  const all: PodContainer[] = [];
+  known(() => each(pod.spec.containers, (spec, index) => all.push({ role: index ? "sidecar" : "main", spec, pod })));
+  known(() => each(pod.spec.initContainers, (spec) => all.push({ role: "init", spec, pod })));
+  return all;
+}
+
+function clusterView(resource: RayResource, spec: ClusterSpec, kuberay: KubeRay): Cluster {
   const cluster: Cluster = { resource, kuberay, spec, workers: [], groups: [] };
   cluster.head = known((): HeadGroup => ({ role: "head", spec: spec.headGroupSpec, cluster, derived: new Map() }));
   each(
@@ -108,26 +113,16 @@ function clusterView(resource: RayResource, spec: ClusterSpec, kuberay: Environm
   return cluster;
 }
 
-export function viewsOf(resource: RayResource, kuberay: Environment["kuberay"]): Views {
+export function viewOf(resource: RayResource, environment: Environment, earlier?: RayResource): ResourceView {
   const job = known(() => jobOf(resource));
   const spec = known(() => clusterSpecOf(resource));
-  const views: Views = { job, cluster: spec && clusterView(resource, spec, kuberay), pods: [], containers: [] };
-
+  const cluster = spec && clusterView(resource, spec, environment.kuberay);
+  const pods: Pod[] = [];
   const addPod = (role: Pod["role"], template: PodTemplateSpec | undefined, group?: Group): void => {
-    if (!template?.spec) return;
-    const pod: Pod = { role, group, template, spec: template.spec, derived: new Map() };
-    views.pods.push(pod);
-    each(
-      known(() => pod.spec.containers),
-      (container, index) => views.containers.push({ role: index === 0 ? "main" : "sidecar", spec: container, pod }),
-    );
-    each(
-      known(() => pod.spec.initContainers),
-      (container) => views.containers.push({ role: "init", spec: container, pod }),
-    );
+    if (template?.spec) pods.push({ role, group, template, spec: template.spec, derived: new Map() });
   };
-  if (!known(() => hasSelector(job)))
-    each(views.cluster?.groups, (group) => addPod(group.role, group.spec.template, group));
+  if (!known(() => hasSelector(job))) each(cluster?.groups, (group) => addPod(group.role, group.spec.template, group));
   known(() => addPod("submitter", job?.submitterPodTemplate));
-  return views;
+  const [before, containers] = [earlier && viewOf(earlier, environment), pods.flatMap(containersOf)];
+  return { resource, before, job, cluster, pods, containers, derived: new Map(), ...environment };
 }

@@ -1,6 +1,7 @@
 import type { Path } from "../../data/value.js";
+import { itemKey, NAME_KEYS } from "./list-items.js";
 import { parseQuantity } from "./quantity.js";
-import { isHidden } from "./unknown.js";
+import { isHidden, knownField } from "./unknown.js";
 
 export interface Difference {
   /** In the later value. For a removed list item, the list. */
@@ -12,8 +13,6 @@ const QUANTITY_HOLDERS = new Set<unknown>(["limits", "requests", "overhead"]);
 const QUANTITY_FIELDS = new Set<unknown>(["size", "sizeLimit"]);
 
 const isObject = (value: unknown): value is object => typeof value === "object" && value !== null;
-const fieldOf = (owner: object, key: string | number): unknown =>
-  Object.hasOwn(owner, key) && !isHidden(owner, key) ? Reflect.get(owner, key) : undefined;
 
 function isSameQuantity(before: unknown, after: unknown, path: Path): boolean {
   if (!QUANTITY_HOLDERS.has(path.at(-2)) && !QUANTITY_FIELDS.has(path.at(-1))) return false;
@@ -25,8 +24,7 @@ function isSameQuantity(before: unknown, after: unknown, path: Path): boolean {
 function indexByName(list: readonly unknown[]): Map<unknown, number> | undefined {
   const indexes = new Map<unknown, number>();
   for (const index of list.keys()) {
-    const item = fieldOf(list, index);
-    const name = isObject(item) ? (fieldOf(item, "groupName") ?? fieldOf(item, "name")) : undefined;
+    const name = itemKey(knownField(list, index), NAME_KEYS)?.value;
     if (name === undefined || indexes.has(name)) return undefined;
     indexes.set(name, index);
   }
@@ -41,7 +39,7 @@ function* betweenFields(
   path: Path,
 ): Generator<Difference> {
   if (isHidden(before, earlierKey) || isHidden(after, key)) return;
-  yield* between(fieldOf(before, earlierKey), fieldOf(after, key), [...path, key]);
+  yield* between(knownField(before, earlierKey), knownField(after, key), [...path, key]);
 }
 
 function* betweenLists(before: readonly unknown[], after: readonly unknown[], path: Path): Generator<Difference> {

@@ -30,9 +30,11 @@ export function parseQuantity(quantity: string | number): Nanos | undefined {
   return nanosIn(String(quantity));
 }
 
+export const fromNanos = (nanos: Nanos): number => Number(nanos / ONE) + Number(nanos % ONE) / Number(ONE);
+
 const amountIn = memoized((text) => {
   const nanos = nanosIn(text);
-  return nanos === undefined ? undefined : Number(nanos / ONE) + Number(nanos % ONE) / Number(ONE);
+  return nanos === undefined ? undefined : fromNanos(nanos);
 });
 
 /** In cores, bytes or devices. For estimates; compare `Nanos` where exactness matters. */

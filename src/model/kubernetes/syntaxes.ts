@@ -1,13 +1,5 @@
 import { isIP } from "node:net";
-import {
-  dns1035LabelFault,
-  dns1123LabelFault,
-  dnsSubdomainFault,
-  labelValueFault,
-  MAX_SUBDOMAIN_LENGTH,
-  qualifiedNameFault,
-  toDnsLabel,
-} from "./names.js";
+import { memoized } from "../../data/collections.js";
 
 export interface Syntax {
   /** A clause that completes "The text …", or undefined for a valid one. */
@@ -16,26 +8,84 @@ export interface Syntax {
   repair?: (text: string) => string;
 }
 
+export const MAX_LABEL_LENGTH = 63;
+export const MAX_SUBDOMAIN_LENGTH = 253;
 const MAX_PORT_NAME_LENGTH = 15;
 export const MAX_PORT = 65535;
+export const PROTOCOLS = ["TCP", "UDP", "SCTP"];
+
+const DNS_PART = /^[a-z\d](?:[a-z\d-]*[a-z\d])?$/;
+
+/** The closest DNS-1123 label: `GPU_workers` and `gpuWorkers` give `gpu-workers`. */
+export function toDnsLabel(name: string, maxLength = MAX_LABEL_LENGTH): string {
+  return name
+    .slice(0, MAX_SUBDOMAIN_LENGTH)
+    .replace(/([a-z\d])([A-Z])/g, "$1-$2")
+    .toLowerCase()
+    .replace(/[^a-z\d-]+/g, "-")
+    .replace(/^-+/, "")
+    .slice(0, maxLength)
+    .replace(/-+$/, "");
+}
+
+function lengthFault(text: string, max: number): string | undefined {
+  if (text === "") return "is empty";
+  return text.length > max ? `has ${text.length} characters, over the limit of ${max}` : undefined;
+}
 
 /** Shortening a name is the author's choice. */
-const respelt = (name: string): string => (name.length > MAX_SUBDOMAIN_LENGTH ? name : toDnsLabel(name, Infinity));
+const normalized = (name: string): string => (name.length > MAX_SUBDOMAIN_LENGTH ? name : toDnsLabel(name, Infinity));
 const hyphenated = (text: string): string => text.trim().replace(/[^\w.-]+/g, "-");
 const hasBackstep = (path: string): boolean => path.split("/").includes("..");
 
-export const DNS_LABEL: Syntax = { fault: dns1123LabelFault, repair: respelt };
-export const SERVICE_NAME: Syntax = { fault: dns1035LabelFault, repair: respelt };
-export const SUBDOMAIN: Syntax = {
-  fault: dnsSubdomainFault,
-  repair: (name) => name.split(".").map(respelt).join("."),
+export const DNS_LABEL: Syntax = {
+  fault: (name) =>
+    lengthFault(name, MAX_LABEL_LENGTH) ??
+    (DNS_PART.test(name) ? undefined : "may hold only lower-case letters, digits and inner hyphens"),
+  repair: normalized,
 };
-export const LABEL_VALUE: Syntax = { fault: labelValueFault, repair: hyphenated };
+
+/** A DNS-1035 label. */
+export const SERVICE_NAME: Syntax = {
+  fault: (name) => DNS_LABEL.fault(name) ?? (/^[a-z]/.test(name) ? undefined : "must start with a letter"),
+  repair: normalized,
+};
+
+export const SUBDOMAIN: Syntax = {
+  fault: (name) =>
+    lengthFault(name, MAX_SUBDOMAIN_LENGTH) ??
+    (name.split(".").every((part) => DNS_PART.test(part))
+      ? undefined
+      : "may hold only lower-case letters, digits, and inner hyphens and dots"),
+  repair: (name) => name.split(".").map(normalized).join("."),
+};
+
+/** A `generateName`, which may end in a hyphen. */
+export const NAME_PREFIX: Syntax = { fault: (prefix) => SUBDOMAIN.fault(prefix.replace(/.-$/, "a")) };
+
+export const LABEL_VALUE: Syntax = {
+  fault(value) {
+    if (value.length > MAX_LABEL_LENGTH) return lengthFault(value, MAX_LABEL_LENGTH);
+    const isValid = /^(?:[A-Za-z\d](?:[\w.-]*[A-Za-z\d])?)?$/.test(value);
+    return isValid ? undefined : "may hold only letters, digits, and inner hyphens, underscores and dots";
+  },
+  repair: hyphenated,
+};
+
+/** Label keys and resource names: `name` or `prefix/name`. */
 export const QUALIFIED_NAME: Syntax = {
-  fault: qualifiedNameFault,
+  fault: memoized((key) => {
+    const [name = "", prefix, ...more] = key.split("/").reverse();
+    if (more.length > 0) return "may hold only one slash";
+    const prefixFault = prefix === undefined ? undefined : SUBDOMAIN.fault(prefix);
+    if (prefixFault) return `has a prefix that ${prefixFault}`;
+    const nameFault = name === "" ? "is empty" : LABEL_VALUE.fault(name);
+    return nameFault && (prefix === undefined ? nameFault : `has a part after the slash that ${nameFault}`);
+  }),
   repair: (key) => key.split("/").map(hyphenated).join("/"),
 };
-export const ANNOTATION_KEY: Syntax = { ...QUALIFIED_NAME, fault: (key) => qualifiedNameFault(key.toLowerCase()) };
+
+export const ANNOTATION_KEY: Syntax = { ...QUALIFIED_NAME, fault: (key) => QUALIFIED_NAME.fault(key.toLowerCase()) };
 
 export const FINALIZER: Syntax = {
   fault: (name) =>
@@ -46,12 +96,11 @@ export const FINALIZER: Syntax = {
 
 export const PORT_NAME: Syntax = {
   fault(name) {
-    if (name.length > MAX_PORT_NAME_LENGTH)
-      return `has ${name.length} characters, over the limit of ${MAX_PORT_NAME_LENGTH}`;
+    if (name.length > MAX_PORT_NAME_LENGTH) return lengthFault(name, MAX_PORT_NAME_LENGTH);
     if (name.includes("--")) return "may not hold two hyphens in a row";
-    return dns1123LabelFault(name) ?? (/[a-z]/.test(name) ? undefined : "needs a letter");
+    return DNS_LABEL.fault(name) ?? (/[a-z]/.test(name) ? undefined : "needs a letter");
   },
-  repair: (name) => respelt(name).replace(/-{2,}/g, "-"),
+  repair: (name) => normalized(name).replace(/-{2,}/g, "-"),
 };
 
 /** A key of a ConfigMap or Secret. */
@@ -66,6 +115,11 @@ export const DATA_KEY: Syntax = {
 
 export const PATH_WITHOUT_BACKSTEPS: Syntax = {
   fault: (path) => (path === "" ? "is empty" : hasBackstep(path) ? "may not hold `..`" : undefined),
+};
+
+export const ABSOLUTE_PATH: Syntax = {
+  fault: (path) => (path.startsWith("/") ? undefined : "must start with a slash"),
+  repair: (path) => path && `/${path}`,
 };
 
 export const RELATIVE_PATH: Syntax = {

@@ -60,3 +60,17 @@ export function eachEntry<Item>(
 export function has(owner: object | undefined, key: string): boolean {
   return owner !== undefined && Object.hasOwn(owner, key);
 }
+
+/** The first known match. Only where there is none does an unknown item, which might be one, end the rule. */
+export function findKnown<Item>(items: readonly Item[] | undefined, test: (item: Item) => boolean): Item | undefined {
+  let found: Item | undefined;
+  each(items, (item) => {
+    if (found === undefined && test(item)) found = item;
+  });
+  return found ?? items?.find(test);
+}
+
+/** A field's value, or undefined where it is absent or unknown. */
+export function knownField(owner: object | undefined, key: string | number): unknown {
+  return owner && Object.hasOwn(owner, key) ? known((): unknown => Reflect.get(owner, key)) : undefined;
+}

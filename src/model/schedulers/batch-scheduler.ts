@@ -1,17 +1,21 @@
 // Which of KubeRay's batch-scheduler integrations handles a resource.
-import type { BatchScheduler, Environment } from "../environment.js";
+import type { BatchScheduler } from "../environment.js";
 import { isGateOn } from "../kuberay/gates.js";
+import { labelOf } from "../kuberay/metadata.js";
 import type { RayResource } from "../kuberay/schema/kinds.js";
-import { labelOf } from "../kuberay/views.js";
+import { isClusterBuilt, type ResourceView } from "../kuberay/views.js";
 import { has, known } from "../kubernetes/unknown.js";
 
 export const SCHEDULER_NAME_LABEL = "ray.io/scheduler-name";
 export const GANG_LABEL = "ray.io/gang-scheduling-enabled";
+export const VOLCANO_QUEUE = "volcano.sh/queue-name";
+export const KAI_QUEUE = "kai.scheduler/queue";
+export const YUNIKORN_PREFIX = "yunikorn.apache.org/";
 
 /** The first KubeRay release with each integration, and the prefix of the labels that it reads from a resource. */
 export const INTEGRATIONS: Record<BatchScheduler, { title: string; since: string; prefix?: string }> = {
   volcano: { title: "Volcano", since: "1.1", prefix: "volcano.sh/" },
-  yunikorn: { title: "YuniKorn", since: "1.2", prefix: "yunikorn.apache.org/" },
+  yunikorn: { title: "YuniKorn", since: "1.2", prefix: YUNIKORN_PREFIX },
   "kai-scheduler": { title: "KAI", since: "1.5", prefix: "kai.scheduler/" },
   "scheduler-plugins": { title: "scheduler-plugins", since: "1.4" },
 };
@@ -27,9 +31,9 @@ export function readerOf(key: string): BatchScheduler | undefined {
 }
 
 /** The operator's, where that is stated; otherwise the one that the resource's own labels are written for. */
-export function integrationOf(resource: RayResource, kuberay: Environment["kuberay"]): BatchScheduler | undefined {
-  const { version, batchScheduler, featureGates } = kuberay;
-  if (isGateOn("KubernetesWAS", version, featureGates)) return undefined;
+export function integrationOf({ resource, kuberay }: ResourceView): BatchScheduler | undefined {
+  const { version, batchScheduler } = kuberay;
+  if (isGateOn("KubernetesWAS", kuberay)) return undefined;
   const asked = (): BatchScheduler | undefined =>
     NAMES.find((name) => name === labelOf(resource, SCHEDULER_NAME_LABEL));
   const implied = (): BatchScheduler | undefined =>
@@ -48,4 +52,9 @@ export function hasGangLabel({ kind, metadata }: RayResource): boolean {
 
 export function asksForNoGang(resource: RayResource): boolean {
   return /^(?:false|no|off|0|disabled)$/i.test(known(() => labelOf(resource, GANG_LABEL)) ?? "");
+}
+
+/** Whether the author means the resource's own cluster to be a gang. */
+export function asksForGang(view: ResourceView): boolean {
+  return hasGangLabel(view.resource) && !asksForNoGang(view.resource) && isClusterBuilt(view);
 }

@@ -1,19 +1,22 @@
-// Whether Kueue manages a resource, and the words that its findings share.
+// Whether Kueue manages a resource, and what its webhook then checks.
 import type { Ref } from "../../data/ref.js";
-import { samePath } from "../../data/value.js";
-import type { Context, Report } from "../../rules/rule.js";
-import { annotationRef, keysOf, labelRef } from "../../rules/shared/metadata.js";
-import type { RayResource } from "../kuberay/schema/kinds.js";
-import { annotationOf, hasSelector, labelOf } from "../kuberay/views.js";
-import { MAX_LABEL_LENGTH } from "../kubernetes/names.js";
+import { parseGoInteger } from "../formats/go-text.js";
+import { annotationOf, annotationRef, labelOf, labelRef, metadataKeysOf } from "../kuberay/metadata.js";
+import { hasSelector, isClusterBuilt, jobOf, type ResourceView } from "../kuberay/views.js";
+import { MAX_LABEL_LENGTH, SUBDOMAIN } from "../kubernetes/syntaxes.js";
 import { has, known } from "../kubernetes/unknown.js";
-import { ELASTIC_JOB, hasChange, isKueueGateOn, type Kueue, PREBUILT_WORKLOAD, QUEUE_NAME } from "./kueue.js";
+import {
+  ELASTIC_JOB,
+  hasChange,
+  isKueueGateOn,
+  MAX_EXEC_TIME,
+  maxPodSets,
+  PREBUILT_WORKLOAD,
+  QUEUE_NAME,
+} from "./kueue.js";
 
-/** The start of an example. */
-export const QUEUED = `metadata:\n  labels:\n    ${QUEUE_NAME}: team-a\n`;
-
-export function hasKueueKeys(context: Context): boolean {
-  return keysOf(context).some((key) => key.startsWith("kueue"));
+export function hasKueueKeys(view: ResourceView): boolean {
+  return metadataKeysOf(view).some((key) => key.startsWith("kueue"));
 }
 
 /** A placeholder counts as a name. */
@@ -22,54 +25,48 @@ function namesQueue(map: Readonly<Record<string, string>> | undefined): boolean 
 }
 
 /** Where the resource names its queue in a way that Kueue reads. A RayCronJob passes no label to its jobs. */
-export function queueRef({ kind, metadata }: RayResource, { version }: Kueue): Ref | undefined {
+export function queueRef({ resource: { kind, metadata }, kueue: { version } }: ResourceView): Ref | undefined {
   if (kind === "RayCronJob") return undefined;
   if (namesQueue(metadata.labels)) return labelRef(QUEUE_NAME);
   return version.before("0.15") && namesQueue(metadata.annotations) ? annotationRef(QUEUE_NAME) : undefined;
 }
 
-export function hasWebhook({ kind }: RayResource, { version }: Kueue): boolean {
+export function hasWebhook({ resource: { kind }, kueue: { version } }: ResourceView): boolean {
   return kind === "RayService" ? version.atLeast("0.17") : kind !== "RayCronJob";
 }
 
-export function isManaged(resource: RayResource, kueue: Kueue): boolean {
-  return kueue.manageJobsWithoutQueueName || queueRef(resource, kueue) !== undefined;
+export function isManaged(view: ResourceView): boolean {
+  return view.kueue.manageJobsWithoutQueueName || queueRef(view) !== undefined;
 }
 
 /** Whether the webhook holds the resource to the rules for managed ones. A few releases do so for every RayJob. */
-export function isValidated({ resource, kueue, job }: Context): boolean {
+export function isValidated(view: ResourceView): boolean {
+  const { kueue, job } = view;
   return (
-    isManaged(resource, kueue) ||
+    isManaged(view) ||
     (job !== undefined && isKueueGateOn("LocalQueueDefaulting", kueue) && !hasChange(kueue.version, "0.10.6", "0.11.5"))
   );
 }
 
 /** The same for the cluster in it. With a selector there is none, and that has a finding of its own. */
-export function isClusterValidated(context: Context): boolean {
-  return isValidated(context) && !hasSelector(context.job);
+export function isClusterValidated(view: ResourceView): boolean {
+  return isValidated(view) && isClusterBuilt(view);
 }
 
 /** Whether the webhook refuses the job without `shutdownAfterJobFinishes`, before the operator ever sees it. */
-export function needsShutdown(context: Context): boolean {
-  return has(context.job, "rayClusterSpec") && isClusterValidated(context);
+export function needsShutdown(view: ResourceView): boolean {
+  return has(view.job, "rayClusterSpec") && isClusterValidated(view);
 }
 
 /** Whether the webhook lets a RayJob on an existing cluster through without any other check. */
-export function isWavedThrough(context: Context): boolean {
-  const { job, kueue } = context;
+export function skipsValidation(view: ResourceView): boolean {
+  const { job, kueue } = view;
   return (
-    hasSelector(job) &&
-    !has(job, "rayClusterSpec") &&
-    hasChange(kueue.version, "0.13.7", "0.14.2") &&
-    isValidated(context)
+    hasSelector(job) && !has(job, "rayClusterSpec") && hasChange(kueue.version, "0.13.7", "0.14.2") && isValidated(view)
   );
 }
 
-export function hasSubmitterPodSet({ job, kueue }: Context): boolean {
-  return job !== undefined && (job.submissionMode ?? "K8sJobMode") === "K8sJobMode" && kueue.version.atLeast("0.10");
-}
-
-export function prebuiltWorkloadOf(resource: RayResource, kueue: Kueue): { name: string | undefined; ref: Ref } {
+export function prebuiltWorkloadOf({ resource, kueue }: ResourceView): { name: string | undefined; ref: Ref } {
   const annotated = annotationOf(resource, PREBUILT_WORKLOAD) ?? "";
   const isRead =
     isKueueGateOn("WorkloadIdentifierAnnotations", kueue) ||
@@ -79,7 +76,7 @@ export function prebuiltWorkloadOf(resource: RayResource, kueue: Kueue): { name:
     : { name: labelOf(resource, PREBUILT_WORKLOAD), ref: labelRef(PREBUILT_WORKLOAD) };
 }
 
-export function isElastic(resource: RayResource, kueue: Kueue): boolean {
+export function isElastic({ resource, kueue }: ResourceView): boolean {
   return (
     resource.kind !== "RayCronJob" &&
     isKueueGateOn("ElasticJobsViaWorkloadSlices", kueue) &&
@@ -87,31 +84,25 @@ export function isElastic(resource: RayResource, kueue: Kueue): boolean {
   );
 }
 
-export function kueueName({ assumed, version }: Kueue): string {
-  return assumed ? "Kueue" : `Kueue ${version.toString()}`;
-}
+export const isValidTimeLimit = (text: string): boolean => (parseGoInteger(text, 64) ?? 0) > 0;
 
-/** "Kueue 0.15 refuses this RayJob", or what it refuses instead where it has no webhook for the kind. */
-export function refusal({ resource: { kind }, kueue }: Context): string {
-  if (kind === "RayCronJob") return `${kueueName(kueue)} refuses every RayJob that this RayCronJob makes`;
-  return kind === "RayService" && kueue.version.before("0.17")
-    ? `${kueueName(kueue)} refuses the RayCluster that this RayService makes`
-    : `${kueueName(kueue)} refuses this ${kind}`;
-}
+const REJECTIONS: ((view: ResourceView) => boolean | undefined)[] = [
+  ({ resource }) => {
+    const queue = labelOf(resource, QUEUE_NAME);
+    return queue !== undefined && SUBDOMAIN.fault(queue) !== undefined;
+  },
+  ({ resource, kueue }) => {
+    const limit = labelOf(resource, MAX_EXEC_TIME);
+    return limit !== undefined && kueue.version.atLeast("0.9") && !isValidTimeLimit(limit);
+  },
+  ({ job }) => job && !job.shutdownAfterJobFinishes,
+  ({ resource, cluster }) => cluster?.spec.enableInTreeAutoscaling && annotationOf(resource, ELASTIC_JOB) !== "true",
+  ({ cluster }) => cluster?.spec.workerGroupSpecs?.some(({ groupName }) => groupName === "head"),
+  ({ cluster, kueue }) => (cluster?.spec.workerGroupSpecs?.length ?? 0) >= maxPodSets(kueue.version),
+];
 
-/** Reports with the queue's name as a cause, so that the pull request which adds it gets the comment. */
-export function reportQueued({ resource, kueue, pathOf, report }: Context, finding: Report): void {
-  const queue = known(() => queueRef(resource, kueue));
-  const isImplicit = !queue && kueue.manageJobsWithoutQueueName;
-  const isElsewhere = queue && !samePath(pathOf(queue), pathOf(finding.at));
-  report({
-    ...finding,
-    message: isImplicit
-      ? `${finding.message} Kueue manages it without a queue name because \`manageJobsWithoutQueueName\` is on.`
-      : finding.message,
-    also: [
-      ...(isElsewhere ? [{ at: queue, message: "This puts the resource under Kueue." }] : []),
-      ...(finding.also ?? []),
-    ],
-  });
+/** Whether the webhook kept a queued resource out of the cluster, so that fixing it edits no live object. */
+export function wasNeverCreated(view: ResourceView): boolean {
+  const isChecked = known(() => queueRef(view) && hasWebhook(view) && !hasSelector(jobOf(view.resource)));
+  return isChecked === true && REJECTIONS.some((rejects) => known(() => rejects(view)));
 }

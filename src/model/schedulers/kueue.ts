@@ -1,6 +1,7 @@
 // What Kueue defines, by release. Its patch releases move rules, and often in several minors at once.
 import type { Environment } from "../environment.js";
 import { Version } from "../formats/version.js";
+import { podsPerReplica } from "../kuberay/replicas.js";
 import type { WorkerGroupSpec } from "../kuberay/schema/cluster-spec.js";
 
 export type Kueue = Environment["kueue"];
@@ -11,6 +12,7 @@ export const PRIORITY_CLASS = "kueue.x-k8s.io/priority-class";
 export const MAX_EXEC_TIME = "kueue.x-k8s.io/max-exec-time-seconds";
 export const PREBUILT_WORKLOAD = "kueue.x-k8s.io/prebuilt-workload-name";
 export const ADMISSION_GATED_BY = "kueue.x-k8s.io/admission-gated-by";
+export const MULTIKUEUE = "kueue.x-k8s.io/multikueue";
 
 /** Annotations of a pod template. */
 export const TOPOLOGY = {
@@ -53,7 +55,7 @@ export function maxPodSets(version: Version): number {
 
 /** The pods that Kueue reserves quota for. Unlike KubeRay, it doesn't hold `replicas` within its bounds. */
 export function podSetCount(group: WorkerGroupSpec, version: Version): number {
-  return group.replicas * (version.atLeast("0.8.3") ? Math.max(group.numOfHosts ?? 1, 1) : 1);
+  return group.replicas * (version.atLeast("0.8.3") ? podsPerReplica(group) : 1);
 }
 
 /** The entries of the annotation `admission-gated-by`. */

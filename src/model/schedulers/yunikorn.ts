@@ -1,14 +1,12 @@
-// The labels and annotations that give a pod's application and queue, and which of them YuniKorn heeds.
+// The labels and annotations that give a pod's application and queue, and which of them YuniKorn uses.
 import { at, type Ref } from "../../data/ref.js";
 import { code } from "../../data/words.js";
-import type { Context, Hooks, ObjectContext } from "../../rules/rule.js";
-import { inheritedLabels, keysOf, type TextMap } from "../../rules/shared/metadata.js";
 import type { Version } from "../formats/version.js";
-import type { Group, Pod } from "../kuberay/views.js";
-import { integrationOf } from "./batch-scheduler.js";
+import { inheritedLabels, metadataKeysOf, type TextMap } from "../kuberay/metadata.js";
+import type { Group, Pod, ResourceView } from "../kuberay/views.js";
+import { integrationOf, YUNIKORN_PREFIX } from "./batch-scheduler.js";
 
-export const PREFIX = "yunikorn.apache.org/";
-export const TASK_GROUPS = `${PREFIX}task-groups`;
+export const TASK_GROUPS = `${YUNIKORN_PREFIX}task-groups`;
 
 type Slot = "label" | "annotation" | "legacy" | "spark";
 
@@ -25,17 +23,17 @@ export interface Subject {
 
 export const APPLICATION: Subject = {
   noun: "application id",
-  key: `${PREFIX}app-id`,
+  key: `${YUNIKORN_PREFIX}app-id`,
   legacyLabel: "applicationId",
-  earlyLabel: `${PREFIX}application-id`,
+  earlyLabel: `${YUNIKORN_PREFIX}application-id`,
   earlyOrder: ["annotation", "legacy", "spark"],
 };
 
 export const QUEUE: Subject = {
   noun: "queue",
-  key: `${PREFIX}queue`,
+  key: `${YUNIKORN_PREFIX}queue`,
   legacyLabel: "queue",
-  earlyLabel: `${PREFIX}queue-name`,
+  earlyLabel: `${YUNIKORN_PREFIX}queue-name`,
   earlyOrder: ["legacy", "annotation"],
 };
 
@@ -44,8 +42,8 @@ export const SUBJECTS = [APPLICATION, QUEUE];
 const SPARK_LABEL = "spark-app-selector";
 const SHORT_LABELS = [APPLICATION.legacyLabel, QUEUE.legacyLabel, SPARK_LABEL];
 
-export function hasYuniKornKeys(context: Context): boolean {
-  return keysOf(context).some((key) => key.startsWith("yunikorn.") || SHORT_LABELS.includes(key));
+export function hasYuniKornKeys(view: ResourceView): boolean {
+  return metadataKeysOf(view).some((key) => key.startsWith("yunikorn.") || SHORT_LABELS.includes(key));
 }
 
 const ORDER: Slot[] = ["label", "annotation", "legacy", "spark"];
@@ -70,14 +68,15 @@ export interface ScheduledPod {
 }
 
 /** Undefined where nothing shows that YuniKorn schedules the pod. */
-function scheduledPod(pod: Pod, { resource, kuberay, yunikorn }: Context): ScheduledPod | undefined {
-  const integration = integrationOf(resource, kuberay);
+export function scheduledPod(pod: Omit<Pod, "derived">, view: ResourceView): ScheduledPod | undefined {
+  const { kuberay, yunikorn } = view;
+  const integration = integrationOf(view);
   const own = {
     labels: [pod.group?.spec.labels, pod.template.metadata?.labels],
     annotations: pod.template.metadata?.annotations,
   };
   if (integration === "yunikorn" && (pod.role !== "submitter" || kuberay.version.atLeast("1.5"))) {
-    const labels = inheritedLabels(resource);
+    const labels = inheritedLabels(view);
     return { ...own, copied: labels && { labels, isEarly: kuberay.version.before("1.2.2") } };
   }
   if (integration && integration !== "yunikorn" && kuberay.batchScheduler) return undefined;
@@ -85,27 +84,12 @@ function scheduledPod(pod: Pod, { resource, kuberay, yunikorn }: Context): Sched
   if (schedulerName !== "default-scheduler") return schedulerName === "yunikorn" ? own : undefined;
   // YuniKorn's admission controller takes over pods that name no scheduler.
   const keys = [...own.labels, own.annotations].flatMap((map) => Object.keys(map ?? {}));
-  return !yunikorn.assumed || keys.some((key) => key.startsWith(PREFIX)) ? own : undefined;
+  return !yunikorn.assumed || keys.some((key) => key.startsWith(YUNIKORN_PREFIX)) ? own : undefined;
 }
 
-export function scheduledGroup(group: Group, context: Context): ScheduledPod | undefined {
+export function scheduledGroup(group: Group, view: ResourceView): ScheduledPod | undefined {
   const { template } = group.spec;
-  return (
-    template.spec &&
-    scheduledPod({ role: group.role, group, template, spec: template.spec, derived: new Map() }, context)
-  );
-}
-
-/** Runs one check on a Ray resource's pods and on a Pod of its own. */
-export function onScheduledPods(check: (pod: ScheduledPod, context: ObjectContext) => void): Hooks {
-  return {
-    pod(pod, context) {
-      const scheduled = hasYuniKornKeys(context) && scheduledPod(pod, context);
-      if (scheduled) check(scheduled, context);
-    },
-    barePod: ({ metadata }, context) =>
-      check({ labels: [metadata.labels], annotations: metadata.annotations }, context),
-  };
+  return template.spec && scheduledPod({ role: group.role, group, template, spec: template.spec }, view);
 }
 
 export function statementsOf({ labels, annotations, copied }: ScheduledPod, subject: Subject): Statement[] {
@@ -131,7 +115,7 @@ export function statementsOf({ labels, annotations, copied }: ScheduledPod, subj
 }
 
 /** Anything may have a label named `queue`. */
-export function mayMeanSomethingElse({ slot, isCopied, value }: Statement): boolean {
+export function isAmbiguousLabel({ slot, isCopied, value }: Statement): boolean {
   return slot === "legacy" && !isCopied && !value.includes(".");
 }
 

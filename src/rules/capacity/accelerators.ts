@@ -1,6 +1,6 @@
 import { type Ref, under } from "../../data/ref.js";
 import { code } from "../../data/words.js";
-import { desiredReplicas } from "../../model/kuberay/impact.js";
+import { desiredReplicas } from "../../model/kuberay/replicas.js";
 import { each, has, known } from "../../model/kubernetes/unknown.js";
 import { type RuleTable, set, unsafeFix } from "../rule.js";
 import { ACCELERATOR_TYPE } from "../shared/demands.js";

@@ -1,7 +1,7 @@
 import { nearest } from "../../data/nearest.js";
 import { at } from "../../data/ref.js";
 import { code, listed } from "../../data/words.js";
-import { desiredReplicas } from "../../model/kuberay/impact.js";
+import { desiredReplicas } from "../../model/kuberay/replicas.js";
 import { type Group, rayContainerOf } from "../../model/kuberay/views.js";
 import { has, known } from "../../model/kubernetes/unknown.js";
 import { type NodeOffer, nodeOffersOf } from "../../model/ray/node-resources.js";

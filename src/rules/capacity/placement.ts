@@ -2,7 +2,7 @@ import { groupBy } from "../../data/collections.js";
 import { at } from "../../data/ref.js";
 import { counted } from "../../data/words.js";
 import type { JobSpec } from "../../model/kuberay/schema/job-spec.js";
-import type { ServiceSpec } from "../../model/kuberay/schema/service-spec.js";
+import type { RayServiceSpec } from "../../model/kuberay/schema/service-spec.js";
 import { hasSelector } from "../../model/kuberay/views.js";
 import { has, known } from "../../model/kubernetes/unknown.js";
 import { type NodeOffer, parseResources } from "../../model/ray/node-resources.js";
@@ -120,7 +120,7 @@ function tooManyTogether(workloads: Workload[], offers: NodeOffer[], context: Co
   return undefined;
 }
 
-function checkCpuForCode(service: ServiceSpec, offers: NodeOffer[], context: Context): void {
+function checkCpuForCode(service: RayServiceSpec, offers: NodeOffer[], context: Context): void {
   if (offers.some((offer) => offer.amount("CPU").most > 0)) return;
   eachApplication(service, context, (app) => {
     if (app.deployments?.some((deployment) => has(deployment, "ray_actor_options"))) return;
@@ -134,7 +134,7 @@ function checkCpuForCode(service: ServiceSpec, offers: NodeOffer[], context: Con
 }
 
 /** A model that names neither an accelerator nor a parallelism may be meant for a build of the engine for CPUs. */
-function checkGpuForModels(service: ServiceSpec, offers: NodeOffer[], context: Context): void {
+function checkGpuForModels(service: RayServiceSpec, offers: NodeOffer[], context: Context): void {
   if (offers.some((offer) => offer.amount("GPU").most > 0)) return;
   for (const model of modelWorkloads(service, context)) {
     const report = !model.parts.flat().some(({ isDefault }) => isDefault) && unplaceablePart(model, offers, context);

@@ -1,6 +1,6 @@
 // What the replicas of a Serve config ask of the cluster.
 import { type Ref, under } from "../../data/ref.js";
-import type { ServiceSpec } from "../../model/kuberay/schema/service-spec.js";
+import type { RayServiceSpec } from "../../model/kuberay/schema/service-spec.js";
 import { known } from "../../model/kubernetes/unknown.js";
 import type { Context } from "../rule.js";
 import { actorNeeds, bundleNeeds, type Need, summed } from "../shared/demands.js";
@@ -64,14 +64,14 @@ function modelGpus(model: LlmModel): Need | undefined {
     : { resource: "GPU", amount, ref: model.ref, isDefault: true };
 }
 
-export function deploymentWorkloads(service: ServiceSpec, context: Context): Workload[] {
+export function deploymentWorkloads(service: RayServiceSpec, context: Context): Workload[] {
   const workloads: Workload[] = [];
   eachDeployment(service, context, (deployment) => workloads.push(deploymentWorkload(deployment)));
   return workloads;
 }
 
 /** The models of `ray.serve.llm`. Their one part may span nodes, so it only counts towards totals. */
-export function modelWorkloads(service: ServiceSpec, context: Context): Workload[] {
+export function modelWorkloads(service: RayServiceSpec, context: Context): Workload[] {
   const workloads: Workload[] = [];
   eachApplication(service, context, (app) =>
     eachModel(app, (model) => {

@@ -1,11 +1,12 @@
 import { at } from "../../data/ref.js";
 import { code } from "../../data/words.js";
 import type { ClusterSpec } from "../../model/kuberay/schema/cluster-spec.js";
+import { isClusterBuilt } from "../../model/kuberay/views.js";
 import { each, known } from "../../model/kubernetes/unknown.js";
-import { type Context, type Report, type RuleFix, type RuleTable, safeFix, set, unsafeFix } from "../rule.js";
+import { type Context, type Report, type RuleFix, type RuleTable, safeFix, set, unsafeFix, writeFix } from "../rule.js";
 import { headWith, workerWith } from "../shared/cluster-examples.js";
 import { autoscalingFix, envIn, type FoundEnv, headEnv } from "../shared/lookups.js";
-import { firstClusterCheck, isClusterBuilt, refuse } from "../shared/refusal.js";
+import { firstClusterCheck, refuse } from "../shared/refusal.js";
 
 const V2_ENV = "RAY_enable_autoscaler_v2";
 const START_COMMAND_ENV = "KUBERAY_GEN_AUTOSCALER_START_CMD";
@@ -121,7 +122,7 @@ export const clusterAutoscaling: RuleTable = {
         if (!policy || policy === "Never" || !spec.enableInTreeAutoscaling) return;
         const version = spec.autoscalerOptions?.version;
         const ref = at(template, "spec", "restartPolicy");
-        const common = { at: ref, also: versionOf(spec), fix: unsafeFix("Write `Never`", set(ref, "Never")) };
+        const common = { at: ref, also: versionOf(spec), fix: writeFix(ref, "Never") };
         const problem = `The ${role} has ${code(`restartPolicy: ${policy}`)} under autoscaler ${version}.`;
         const advice = "Write `Never`: the operator replaces pods that end.";
         if (version === "v2") refuse(context, { ...common, problem, advice });

@@ -1,20 +1,19 @@
 // The operator makes the Ingress and the storage claim before any pod, and stops where Kubernetes refuses one.
 import { at } from "../../data/ref.js";
 import { code } from "../../data/words.js";
-import { dnsSubdomainFault } from "../../model/kubernetes/names.js";
+import { isClusterBuilt } from "../../model/kuberay/views.js";
 import { parseQuantity } from "../../model/kubernetes/quantity.js";
-import { IP_ADDRESS, SUBDOMAIN, type Syntax } from "../../model/kubernetes/syntaxes.js";
+import { ABSOLUTE_PATH, IP_ADDRESS, SUBDOMAIN, type Syntax } from "../../model/kubernetes/syntaxes.js";
 import { each, known } from "../../model/kubernetes/unknown.js";
-import { checkAccessModes } from "../pod/volume-sources.js";
 import type { Context, RuleTable } from "../rule.js";
 import { Checks } from "../shared/checks.js";
-import { isClusterBuilt } from "../shared/refusal.js";
+import { checkAccessModes } from "../shared/common-fields.js";
 
 const INGRESS_CLASS = "kubernetes.io/ingress.class";
 const STORAGE = "gcsFaultToleranceOptions:\n  backend: rocksdb\n  storage:\n    accessModes:";
 
 const HOST_NAME: Syntax = {
-  fault: (host) => dnsSubdomainFault(host.replace(/^\*\./, "x.")),
+  fault: (host) => SUBDOMAIN.fault(host.replace(/^\*\./, "x.")),
   repair: (host) => host.toLowerCase().replace(/^https?:\/\/|\/$/g, ""),
 };
 
@@ -23,16 +22,11 @@ const ROUTED_HOST: Syntax = {
   fault: (host) => (IP_ADDRESS.fault(host) ? HOST_NAME.fault(host) : "must be a DNS name, not an address"),
 };
 
-const ROOTED_PATH: Syntax = {
-  fault: (path) => (path.startsWith("/") ? undefined : "must start with a slash"),
-  repair: (path) => `/${path}`,
-};
-
 const MATCHED_PATH: Syntax = {
-  ...ROOTED_PATH,
+  repair: (path) => `/${path}`,
   fault(path) {
     const [sequence] = /\/\/|\/\.\.?(?:\/|$)|%2f/i.exec(path) ?? [];
-    return ROOTED_PATH.fault(path) ?? (sequence && `may not hold ${code(sequence)}`);
+    return ABSOLUTE_PATH.fault(path) ?? (sequence && `may not hold ${code(sequence)}`);
   },
 };
 
@@ -62,7 +56,7 @@ export const clusterBuiltObjects: RuleTable = {
         if (!options) return;
         check.syntax(options, "host", ROUTED_HOST, "host");
         known(() => {
-          if (options.pathType === "ImplementationSpecific") check.syntax(options, "path", ROOTED_PATH, "path");
+          if (options.pathType === "ImplementationSpecific") check.syntax(options, "path", ABSOLUTE_PATH, "path");
           else check.syntax(options, "path", MATCHED_PATH, "path", "refused");
         });
         each(options.tls, (tls) => {

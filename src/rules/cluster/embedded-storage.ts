@@ -1,11 +1,11 @@
 import { at, type Ref } from "../../data/ref.js";
 import { code, listed } from "../../data/words.js";
-import { each, has, known } from "../../model/kubernetes/unknown.js";
+import { STORAGE_MOUNT } from "../../model/kuberay/pod-additions.js";
+import { each, findKnown, has, known } from "../../model/kubernetes/unknown.js";
 import { remove, type RuleFix, type RuleTable, set, unsafeFix } from "../rule.js";
-import { eachClashingMount, findKnown, headContainerOf, headEnv } from "../shared/lookups.js";
+import { eachClashingMount, headContainerOf, headEnv } from "../shared/lookups.js";
 import { refuse } from "../shared/refusal.js";
 
-const STORE = { name: "gcs-storage", mountPath: "/data/gcs" };
 const SETTINGS = "kuberay:\n  featureGates:\n    GCSFaultToleranceEmbeddedStorage: true";
 const ROCKSDB = "gcsFaultToleranceOptions:\n  backend: rocksdb";
 
@@ -103,10 +103,10 @@ export const clusterEmbeddedStorage: RuleTable = {
           if (env) taken(env.ref, `The head has ${code(name)}`, unsafeFix("Remove the variable", env.removal));
         });
         const volume = known(() =>
-          findKnown(spec.headGroupSpec.template.spec?.volumes, ({ name }) => name === STORE.name),
+          findKnown(spec.headGroupSpec.template.spec?.volumes, ({ name }) => name === STORAGE_MOUNT.name),
         );
-        if (volume) taken(at(volume, "name"), `A volume is named ${code(STORE.name)}`);
-        else eachClashingMount(headContainerOf(spec), STORE, taken);
+        if (volume) taken(at(volume, "name"), `A volume is named ${code(STORAGE_MOUNT.name)}`);
+        else eachClashingMount(headContainerOf(spec), STORAGE_MOUNT, taken);
       },
     },
   ],

@@ -1,28 +1,24 @@
 import { at } from "../../data/ref.js";
 import { code } from "../../data/words.js";
+import {
+  annotationRef,
+  clusterAnnotation,
+  FT_ENABLED,
+  isFaultTolerant,
+  STORAGE_NAMESPACE,
+} from "../../model/kuberay/metadata.js";
 import type { ClusterSpec } from "../../model/kuberay/schema/cluster-spec.js";
+import { isClusterBuilt } from "../../model/kuberay/views.js";
 import { has, known } from "../../model/kubernetes/unknown.js";
 import { type Context, move, remove, type RuleFix, type RuleTable, safeFix, set, unsafeFix } from "../rule.js";
 import { headWith } from "../shared/cluster-examples.js";
-import {
-  annotationRef,
-  annotationRemoval,
-  clusterAnnotation,
-  type FoundEnv,
-  headContainerOf,
-  headEnv,
-} from "../shared/lookups.js";
-import { firstClusterCheck, isClusterBuilt, type Refusal, refuse } from "../shared/refusal.js";
+import { type FoundEnv, headContainerOf, headEnv } from "../shared/lookups.js";
+import { annotationRemoval } from "../shared/metadata.js";
+import { firstClusterCheck, type Refusal, refuse } from "../shared/refusal.js";
 
 const OPTIONS = "gcsFaultToleranceOptions";
-const ENABLED = "ray.io/ft-enabled";
 const ADDRESS_ENV = "RAY_REDIS_ADDRESS";
-export const STORAGE_NAMESPACE = "ray.io/external-storage-namespace";
 const EXAMPLE = `${OPTIONS}:\n  redisAddress: redis:6379`;
-
-export function isFaultTolerant(spec: ClusterSpec, context: Context): boolean {
-  return has(spec, OPTIONS) || clusterAnnotation(context, ENABLED)?.toLowerCase() === "true";
-}
 
 /** A literal credential gets no fix, which would repeat it in a comment. */
 function credentialFix(
@@ -74,7 +70,7 @@ export const clusterFaultTolerance: RuleTable = {
         "`gcsFaultToleranceOptions` replaces the annotations `ray.io/ft-enabled` and `ray.io/external-storage-namespace`, the head's `RAY_REDIS_ADDRESS` and `REDIS_PASSWORD`, and its `redis-password` flag. The operator refuses any of them beside it.",
       example: {
         in: "RayCluster",
-        bad: `metadata:\n  annotations:\n    ${ENABLED}: "true"\nspec:\n  ${OPTIONS}:\n    redisAddress: redis:6379`,
+        bad: `metadata:\n  annotations:\n    ${FT_ENABLED}: "true"\nspec:\n  ${OPTIONS}:\n    redisAddress: redis:6379`,
         good: `spec:\n  ${OPTIONS}:\n    redisAddress: redis:6379`,
       },
       cluster({ spec }, context) {
@@ -88,13 +84,13 @@ export const clusterFaultTolerance: RuleTable = {
             problem: `${subject} is set beside ${code(OPTIONS)}.`,
           });
         known(() => {
-          const value = clusterAnnotation(context, ENABLED);
+          const value = clusterAnnotation(context, FT_ENABLED);
           if (!value) return;
           const fixOf = value.toLowerCase() === "true" ? safeFix : unsafeFix;
-          mixed(`The annotation ${code(ENABLED)}`, {
-            at: annotationRef(ENABLED),
+          mixed(`The annotation ${code(FT_ENABLED)}`, {
+            at: annotationRef(FT_ENABLED),
             advice: "Remove it: the options alone switch fault tolerance on.",
-            fix: fixOf("Remove the annotation", annotationRemoval(context, ENABLED)),
+            fix: fixOf("Remove the annotation", annotationRemoval(context, FT_ENABLED)),
           });
         });
         known(() => {
@@ -154,13 +150,13 @@ export const clusterFaultTolerance: RuleTable = {
         const canAnnotate = kind !== "RayCronJob";
         refuse(context, {
           at: env.ref,
-          also: [{ at: annotationRef(ENABLED), message: "The annotation that switches it on" }],
+          also: [{ at: annotationRef(FT_ENABLED), message: "The annotation that switches it on" }],
           since: firstClusterCheck(context),
           problem: `The head sets ${code(ADDRESS_ENV)}, but fault tolerance is off.`,
           advice: canAnnotate
-            ? `Annotate the ${kind} with ${code(`${ENABLED}: "true"`)}, or use ${code(OPTIONS)} instead.`
+            ? `Annotate the ${kind} with ${code(`${FT_ENABLED}: "true"`)}, or use ${code(OPTIONS)} instead.`
             : `Use ${code(`${OPTIONS}.redisAddress`)} instead: annotations don't reach a RayCronJob's jobs.`,
-          fix: canAnnotate ? unsafeFix("Add the annotation", set(annotationRef(ENABLED), "true")) : undefined,
+          fix: canAnnotate ? unsafeFix("Add the annotation", set(annotationRef(FT_ENABLED), "true")) : undefined,
         });
       },
     },
@@ -181,7 +177,7 @@ export const clusterFaultTolerance: RuleTable = {
           : headContainerOf(spec)?.envFrom?.length;
         if (isSupplied) return;
         context.report({
-          at: options ? at(options, "redisAddress") : annotationRef(ENABLED),
+          at: options ? at(options, "redisAddress") : annotationRef(FT_ENABLED),
           message: `Fault tolerance is on, but no Redis address is given, so the cluster's state doesn't survive the head. Set ${options ? "`redisAddress`" : `${code(ADDRESS_ENV)} on the head`}.`,
         });
       },

@@ -1,11 +1,11 @@
 import { at, type Ref } from "../../data/ref.js";
 import { code } from "../../data/words.js";
-import { type Cluster, labelOf } from "../../model/kuberay/views.js";
-import { each, has, known } from "../../model/kubernetes/unknown.js";
+import { labelOf } from "../../model/kuberay/metadata.js";
+import { type Cluster, isClusterBuilt } from "../../model/kuberay/views.js";
+import { each, findKnown, has, known } from "../../model/kubernetes/unknown.js";
 import { type Context, move, remove, type RuleTable, set, unsafeFix } from "../rule.js";
-import { findKnown } from "../shared/lookups.js";
 import { looseVersion, rayVersionShortfall } from "../shared/ray-version.js";
-import { firstClusterCheck, isClusterBuilt, refuse, requireGate } from "../shared/refusal.js";
+import { firstClusterCheck, refuse, requireGate } from "../shared/refusal.js";
 
 const TOKEN = "authOptions:\n  mode: token";
 

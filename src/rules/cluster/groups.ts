@@ -1,15 +1,15 @@
 import { at } from "../../data/ref.js";
 import { code } from "../../data/words.js";
-import { desiredReplicas } from "../../model/kuberay/impact.js";
-import type { Group } from "../../model/kuberay/views.js";
-import { labelValueFault, qualifiedNameFault } from "../../model/kubernetes/names.js";
+import { HEAD_GROUP_NAME } from "../../model/kuberay/metadata.js";
+import { desiredReplicas } from "../../model/kuberay/replicas.js";
+import { type Group, isClusterBuilt } from "../../model/kuberay/views.js";
 import { ONE, parseQuantity, repairQuantity } from "../../model/kubernetes/quantity.js";
-import { each, eachEntry, has, known } from "../../model/kubernetes/unknown.js";
-import { type Context, remove, type RuleFix, type RuleTable, safeFix, set, unsafeFix } from "../rule.js";
-import { envIn, findKnown } from "../shared/lookups.js";
-import { firstClusterCheck, isClusterBuilt, refuse } from "../shared/refusal.js";
+import { LABEL_VALUE, QUALIFIED_NAME } from "../../model/kubernetes/syntaxes.js";
+import { each, eachEntry, findKnown, has, known } from "../../model/kubernetes/unknown.js";
+import { type Context, remove, type RuleFix, type RuleTable, safeFix, set, unsafeFix, writeFix } from "../rule.js";
+import { envIn } from "../shared/lookups.js";
+import { firstClusterCheck, refuse } from "../shared/refusal.js";
 
-const HEAD_GROUP_NAME = "headgroup";
 const RESOURCE_PARAMS = ["num-cpus", "num-gpus", "memory", "resources"];
 
 /** Only for the form `key=value,key=value`. */
@@ -129,7 +129,7 @@ export const clusterGroups: RuleTable = {
           context.report({
             at: ref,
             message: `${code(value)} is not a quantity, so the operator skips ${code(name)} and Ray never learns of it. Write ${repaired ? code(repaired) : "a number, or an amount such as `8Gi`"}.`,
-            fix: repaired ? unsafeFix(`Write ${code(repaired)}`, set(ref, repaired)) : undefined,
+            fix: writeFix(ref, repaired),
           });
         });
       },
@@ -161,18 +161,18 @@ export const clusterGroups: RuleTable = {
       example: { in: "worker", bad: "labels:\n  zone: us west", good: "labels:\n  zone: us-west" },
       group({ spec }, context) {
         eachEntry(spec.labels, (key, value) => {
-          const [keyFault, valueFault] = [qualifiedNameFault(key), labelValueFault(value)];
+          const [keyFault, valueFault] = [QUALIFIED_NAME.fault(key), LABEL_VALUE.fault(value)];
           if (!keyFault && !valueFault) return;
           const ref = at(spec, "labels", key);
           const hyphenated = value.trim().replace(/ +/g, "-");
-          const canRepair = !keyFault && !labelValueFault(hyphenated);
+          const canRepair = !keyFault && !LABEL_VALUE.fault(hyphenated);
           refuse(context, {
             at: ref,
             problem: keyFault
               ? `The label key ${code(key)} ${keyFault}.`
               : `The label value ${code(value)} ${valueFault}.`,
             advice: canRepair ? `Write ${code(hyphenated)}.` : "Write it as a Kubernetes label.",
-            fix: canRepair ? unsafeFix(`Write ${code(hyphenated)}`, set(ref, hyphenated)) : undefined,
+            fix: canRepair ? writeFix(ref, hyphenated) : undefined,
           });
         });
       },

@@ -1,17 +1,18 @@
 // Any port on the head's Ray container replaces all the default ports of the head Service, except `metrics`.
 import { at } from "../../data/ref.js";
 import { code } from "../../data/words.js";
+import { isServePort } from "../../model/kuberay/built-services.js";
+import { annotationRef, clusterAnnotation, SERVE_SERVICE } from "../../model/kuberay/metadata.js";
+import { isIncremental } from "../../model/kuberay/rollout.js";
 import type { ClusterSpec } from "../../model/kuberay/schema/cluster-spec.js";
-import { isIncremental, isServePort } from "../../model/kuberay/serving.js";
+import { isClusterBuilt } from "../../model/kuberay/views.js";
 import type { Container, ContainerPort } from "../../model/kubernetes/generated/kubernetes-types.js";
 import { known } from "../../model/kubernetes/unknown.js";
 import { misplacedRayContainer } from "../../model/ray/containers.js";
 import { type Context, type RuleFix, type RuleTable, set, unsafeFix } from "../rule.js";
 import { headWith, indented } from "../shared/cluster-examples.js";
-import { annotationRef, clusterAnnotation, headContainerOf } from "../shared/lookups.js";
-import { isClusterBuilt } from "../shared/refusal.js";
+import { headContainerOf } from "../shared/lookups.js";
 
-const SERVE_SERVICE = "ray.io/enable-serve-service";
 const REPLACES = "A port list replaces the Service's default ports";
 
 interface Listed {
@@ -56,7 +57,9 @@ function asksForServeService(context: Context): boolean {
 function needsServePort(context: Context): boolean {
   const { resource } = context;
   if (known(() => asksForServeService(context))) return true;
-  return resource.kind === "RayService" && (!resource.spec.serveService || isIncremental(resource.spec, context));
+  return (
+    resource.kind === "RayService" && (!resource.spec.serveService || isIncremental(resource.spec, context.kuberay))
+  );
 }
 
 const portsExample = (...ports: string[]): string =>
@@ -104,7 +107,7 @@ export const clusterHeadPorts: RuleTable = {
       },
       cluster({ spec }, context) {
         const listed = needsServePort(context) ? listedPorts(spec, context) : undefined;
-        if (!listed || listed.ports.some(({ name }) => isServePort(name, context))) return;
+        if (!listed || listed.ports.some(({ name }) => isServePort(name, context.kuberay.version))) return;
         const blocksPods = known(() => asksForServeService(context));
         context.report({
           at: at(listed.container, "ports"),

@@ -8,10 +8,10 @@ import type {
   NetworkPolicyPeer,
   NetworkPolicyPort,
 } from "../../model/kubernetes/generated/kubernetes-types.js";
-import { CIDR, MAX_PORT, PORT_NAME, type Syntax } from "../../model/kubernetes/syntaxes.js";
+import { CIDR, MAX_PORT, PORT_NAME, PROTOCOLS, type Syntax } from "../../model/kubernetes/syntaxes.js";
 import { each, has, known } from "../../model/kubernetes/unknown.js";
 import type { Checks } from "../shared/checks.js";
-import { checkLabelSelector } from "../shared/selectors.js";
+import { checkLabelSelector } from "../shared/common-fields.js";
 
 type Policy = NonNullable<ClusterSpec["networkPolicy"]>;
 
@@ -20,7 +20,7 @@ const SELECTORS = ["podSelector", "namespaceSelector"] as const;
 const RANGE: Syntax = { ...CIDR, fault: (text) => (text === text.trim() ? CIDR.fault(text) : "has space around it") };
 
 function checkPort(entry: NetworkPolicyPort, check: Checks): void {
-  check.choice(entry, "protocol", ["TCP", "UDP", "SCTP"], "refused");
+  check.choice(entry, "protocol", PROTOCOLS, "refused");
   check.range(entry, "port", 1, MAX_PORT);
   check.syntax(entry, "port", PORT_NAME, "port name", "refused");
   const { port } = entry;

@@ -1,18 +1,18 @@
 import { nearest } from "../../data/nearest.js";
 import { at, type Ref } from "../../data/ref.js";
 import { code } from "../../data/words.js";
-import { rayContainerOf } from "../../model/kuberay/views.js";
-import { dns1123LabelFault, toDnsLabel } from "../../model/kubernetes/names.js";
+import { TLS_MOUNT } from "../../model/kuberay/pod-additions.js";
+import { isClusterBuilt, rayContainerOf } from "../../model/kuberay/views.js";
+import { DNS_LABEL, toDnsLabel } from "../../model/kubernetes/syntaxes.js";
 import { each, known } from "../../model/kubernetes/unknown.js";
-import { type RuleFix, type RuleTable, set, unsafeFix } from "../rule.js";
+import { type RuleFix, type RuleTable, set, unsafeFix, writeFix } from "../rule.js";
 import { Checks } from "../shared/checks.js";
 import { headWith, workerWith } from "../shared/cluster-examples.js";
 import { eachClashingMount, envIn } from "../shared/lookups.js";
-import { isClusterBuilt, refuse } from "../shared/refusal.js";
+import { refuse } from "../shared/refusal.js";
 import { checkNetworkRules } from "./network-rules.js";
 
 const POLICY_GATE = "kuberay:\n  featureGates:\n    RayClusterNetworkPolicy: true";
-const TLS_MOUNT = { name: "ray-tls", mountPath: "/etc/ray/tls" };
 const TLS_ENV = ["RAY_USE_TLS", "RAY_TLS_SERVER_CERT", "RAY_TLS_SERVER_KEY", "RAY_TLS_CA_CERT"];
 /** Each suggestion compares a name with every group's. */
 const MAX_SUGGESTIONS = 20;
@@ -66,7 +66,7 @@ export const clusterNetwork: RuleTable = {
         const policy = spec.networkPolicy;
         if (!policy) return;
         each(workers, ({ spec: group }) => {
-          const fault = dns1123LabelFault(group.groupName);
+          const fault = DNS_LABEL.fault(group.groupName);
           if (!fault) return;
           const [ref, label] = [at(group, "groupName"), toDnsLabel(group.groupName)];
           refuse(context, {
@@ -87,7 +87,7 @@ export const clusterNetwork: RuleTable = {
             also: [{ at: at(spec, "workerGroupSpecs"), message: "The worker groups" }],
             problem: `No worker group is named ${code(entry.groupName)}.`,
             advice: meant ? `Write ${code(meant)}.` : "Name one of `workerGroupSpecs`, or remove the entry.",
-            fix: meant ? unsafeFix(`Write ${code(meant)}`, set(ref, meant)) : undefined,
+            fix: writeFix(ref, meant),
           });
         });
       },

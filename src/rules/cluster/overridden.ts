@@ -1,12 +1,12 @@
 import { at } from "../../data/ref.js";
 import { code } from "../../data/words.js";
 import { trimmed } from "../../model/kuberay/derived-names.js";
+import { isClusterBuilt } from "../../model/kuberay/views.js";
 import type { ObjectMeta, Service } from "../../model/kubernetes/generated/kubernetes-types.js";
 import { each, known } from "../../model/kubernetes/unknown.js";
 import { startCommand } from "../../model/ray/start.js";
 import { type Context, remove, type RuleTable, safeFix, set, unsafeFix } from "../rule.js";
 import { envIn } from "../shared/lookups.js";
-import { isClusterBuilt } from "../shared/refusal.js";
 
 /** The operator appends these after the container's own, and the last of a name wins. */
 const APPENDED_ENV: { name: string; since?: string; role?: "worker" }[] = [

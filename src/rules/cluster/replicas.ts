@@ -1,15 +1,12 @@
 import { at } from "../../data/ref.js";
 import { code, counted } from "../../data/words.js";
+import { clampedReplicas } from "../../model/kuberay/replicas.js";
 import type { WorkerGroupSpec } from "../../model/kuberay/schema/cluster-spec.js";
-import type { Cluster } from "../../model/kuberay/views.js";
+import { type Cluster, isClusterBuilt } from "../../model/kuberay/views.js";
 import { each, known } from "../../model/kubernetes/unknown.js";
 import { isElastic, isManaged } from "../../model/schedulers/kueue-management.js";
 import { remove, type RuleTable, set, unsafeFix } from "../rule.js";
-import { isClusterBuilt, refuse } from "../shared/refusal.js";
-
-function clamped({ replicas, minReplicas, maxReplicas }: WorkerGroupSpec): number {
-  return Math.min(Math.max(replicas, minReplicas), maxReplicas);
-}
+import { refuse } from "../shared/refusal.js";
 
 /** Whether the operator itself deletes the pods above the wanted number, which crashes it where that is negative. */
 function deletesSurplus(group: WorkerGroupSpec, { spec }: Cluster): boolean {
@@ -37,7 +34,7 @@ export const clusterReplicas: RuleTable = {
             bound === "minReplicas" ? unsafeFix("Write 0", set(ref, 0)) : unsafeFix("Remove the limit", remove(ref));
           const crashes =
             context.kuberay.version.before("1.6") &&
-            clamped(spec) < 0 &&
+            clampedReplicas(spec) < 0 &&
             isClusterBuilt(context) &&
             deletesSurplus(spec, cluster);
           if (crashes)
@@ -83,14 +80,13 @@ export const clusterReplicas: RuleTable = {
       group({ role, spec, cluster }, context) {
         if (role !== "worker" || !isClusterBuilt(context)) return;
         const { replicas: wanted, minReplicas: min, maxReplicas: max } = spec;
-        const actual = clamped(spec);
+        const actual = clampedReplicas(spec);
         if (actual === wanted || min > max || min < 0 || spec.suspend) return;
         const ref = at(spec, "replicas");
         const isBelow = wanted < min;
         if (isBelow && (cluster.spec.enableInTreeAutoscaling || typeof context.written(ref) !== "number")) return;
         // Kueue then reserves too little, which has a finding of its own.
-        const { resource, kueue } = context;
-        if (isBelow && wanted >= 0 && known(() => isManaged(resource, kueue) && !isElastic(resource, kueue))) return;
+        if (isBelow && wanted >= 0 && known(() => isManaged(context) && !isElastic(context))) return;
         const bound = isBelow ? "minReplicas" : "maxReplicas";
         const verb = isBelow ? "Lower" : "Raise";
         context.report({
@@ -112,7 +108,7 @@ export const clusterReplicas: RuleTable = {
         if (role !== "worker" || (spec.numOfHosts ?? 1) >= 1 || !isClusterBuilt(context)) return;
         const crashes =
           context.kuberay.version.atLeast("1.4") &&
-          known(() => clamped(spec) * (spec.numOfHosts ?? 1) < 0 && deletesSurplus(spec, cluster));
+          known(() => clampedReplicas(spec) * (spec.numOfHosts ?? 1) < 0 && deletesSurplus(spec, cluster));
         const outcome = crashes
           ? "The operator crashes on this group."
           : "From KubeRay 1.4 the group is then left without workers.";

@@ -1,11 +1,12 @@
 // Annotations that switch a feature of the operator on, where it doesn't read them.
 import { at, type Ref } from "../../data/ref.js";
 import { code } from "../../data/words.js";
-import { annotationOf, type Cluster, labelOf } from "../../model/kuberay/views.js";
+import { annotationOf, annotationRef, FT_ENABLED, labelOf, SERVE_SERVICE } from "../../model/kuberay/metadata.js";
+import { type Cluster, isClusterBuilt } from "../../model/kuberay/views.js";
 import { each, has } from "../../model/kubernetes/unknown.js";
+import { MULTIKUEUE } from "../../model/schedulers/kueue.js";
 import { type Context, remove, type RuleTable, set, unsafeFix } from "../rule.js";
-import { annotationRef, headEnv } from "../shared/lookups.js";
-import { isClusterBuilt } from "../shared/refusal.js";
+import { headEnv } from "../shared/lookups.js";
 
 interface Switch {
   key: string;
@@ -22,7 +23,7 @@ const MEANS_YES = /^(?:true|yes|on|1|enabled?)$/i;
 
 const SWITCHES: Switch[] = [
   {
-    key: "ray.io/ft-enabled",
+    key: FT_ENABLED,
     loss: "fault tolerance stays off",
     reads: (value) => value.toLowerCase() === "true",
     isSettled: ({ spec }, { written }) =>
@@ -30,7 +31,7 @@ const SWITCHES: Switch[] = [
     forCronJob: "Use `gcsFaultToleranceOptions` instead.",
   },
   {
-    key: "ray.io/enable-serve-service",
+    key: SERVE_SERVICE,
     loss: "no Service for Serve traffic is made",
     reads: (value) => value === "true",
     isSettled: (_cluster, { resource }) => resource.kind === "RayService",
@@ -52,12 +53,12 @@ function checkSwitch({ key, loss, reads, forCronJob }: Switch, cluster: Cluster,
   const [value, ref] = [annotationOf(resource, key), annotationRef(key)];
   const isCronJob = resource.kind === "RayCronJob";
   if (value === undefined) {
-    const stray = misplaced(key, cluster, context);
-    if (!stray) return;
+    const found = misplaced(key, cluster, context);
+    if (!found) return;
     report({
-      at: stray.ref,
-      message: `The operator doesn't read ${code(key)} ${stray.place}, so ${loss}. ${isCronJob ? forCronJob : `Make it an annotation of the ${resource.kind}.`}`,
-      fix: isCronJob ? undefined : unsafeFix(`Annotate the ${resource.kind}`, remove(stray.ref), set(ref, "true")),
+      at: found.ref,
+      message: `The operator doesn't read ${code(key)} ${found.place}, so ${loss}. ${isCronJob ? forCronJob : `Make it an annotation of the ${resource.kind}.`}`,
+      fix: isCronJob ? undefined : unsafeFix(`Annotate the ${resource.kind}`, remove(found.ref), set(ref, "true")),
     });
   } else if (!MEANS_YES.test(value)) return;
   else if (isCronJob)
@@ -104,7 +105,7 @@ export const clusterSwitches: RuleTable = {
       },
       cluster({ spec }, context) {
         const { resource, job, report } = context;
-        if (resource.kind === "RayCluster" || spec.managedBy !== "kueue.x-k8s.io/multikueue") return;
+        if (resource.kind === "RayCluster" || spec.managedBy !== MULTIKUEUE) return;
         if (!isClusterBuilt(context)) return;
         const ref = at(spec, "managedBy");
         const isRepeat = has(job ?? resource.spec, "managedBy");

@@ -2,10 +2,11 @@ import { at, atPath, type Ref } from "../../data/ref.js";
 import { code } from "../../data/words.js";
 import { readSchedule, repairSchedule, splitTimeZone } from "../../model/formats/cron.js";
 import { isTimeZone, repairTimeZone } from "../../model/formats/time-zones.js";
+import { isGateOn } from "../../model/kuberay/gates.js";
 import type { CronJobSpec } from "../../model/kuberay/schema/job-spec.js";
 import { has, known } from "../../model/kubernetes/unknown.js";
-import { type Context, type Rule, type RuleTable, safeFix, set, unsafeFix } from "../rule.js";
-import { gateAdvice, hasGate, refuse } from "../shared/refusal.js";
+import { type Context, type Rule, type RuleTable, safeFix, set, unsafeFix, writeFix } from "../rule.js";
+import { gateAdvice, refuse } from "../shared/refusal.js";
 
 const SETTINGS = "kuberay:\n  featureGates:\n    RayCronJob: true";
 const ZONE_ADVICE = "Write a name from the IANA database, such as `Europe/Paris` or `UTC`.";
@@ -47,7 +48,7 @@ export const cronJobs: RuleTable = {
       resource: onCronJob((_spec, context) => {
         const { kuberay, report } = context;
         const isStated = has(kuberay.featureGates, "RayCronJob");
-        if (hasGate("RayCronJob", context) || (kuberay.newerThanKnown && !isStated)) return;
+        if (isGateOn("RayCronJob", context.kuberay) || (kuberay.newerThanKnown && !isStated)) return;
         report({
           at: atPath(["kind"]),
           severity: isStated ? "error" : "warning",
@@ -73,7 +74,7 @@ export const cronJobs: RuleTable = {
           at: ref,
           problem: `The schedule ${schedule.fault}.`,
           advice: meant ? `Write ${code(meant)}.` : "Write standard cron, such as `30 2 * * MON-FRI`.",
-          fix: meant ? unsafeFix(`Write ${code(meant)}`, set(ref, meant)) : undefined,
+          fix: writeFix(ref, meant),
         });
       }),
     },

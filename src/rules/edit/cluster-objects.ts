@@ -1,4 +1,5 @@
 import { at } from "../../data/ref.js";
+import { APP_NAME_LABEL } from "../../model/kuberay/metadata.js";
 import { type Difference, isUnder } from "../../model/kubernetes/differences.js";
 import { has } from "../../model/kubernetes/unknown.js";
 import type { RuleTable } from "../rule.js";
@@ -15,7 +16,7 @@ const STORAGE_FIELDS = ["size", "storageClassName", "accessModes"].map(
 );
 
 const isSelectedLabel = ({ path }: Difference): boolean =>
-  isUnder(path, "spec.headGroupSpec.template.metadata.labels") && path.at(-1) === "app.kubernetes.io/name";
+  isUnder(path, "spec.headGroupSpec.template.metadata.labels") && path.at(-1) === APP_NAME_LABEL;
 
 export function isHeadServiceChange(change: Difference): boolean {
   return isUnderAny(change, HEAD_SERVICE_FIELDS) || isSelectedLabel(change);

@@ -1,20 +1,15 @@
 import { at } from "../../data/ref.js";
 import { code, listed } from "../../data/words.js";
-import { desiredReplicas, isSuspended } from "../../model/kuberay/impact.js";
+import { isOrWasSuspended, type LiveEdit } from "../../model/kuberay/edits.js";
+import { POD_SHAPING_ANNOTATIONS } from "../../model/kuberay/metadata.js";
+import { desiredReplicas } from "../../model/kuberay/replicas.js";
 import { changesHash } from "../../model/kuberay/rollout.js";
 import type { ClusterSpec, WorkerGroupSpec } from "../../model/kuberay/schema/cluster-spec.js";
 import { type Difference, isUnder } from "../../model/kubernetes/differences.js";
 import { each, has, known } from "../../model/kubernetes/unknown.js";
-import { requeuesOnEdit } from "../kueue/cluster-edits.js";
+import { requeuesOnEdit } from "../../model/schedulers/kueue-pod-sets.js";
 import type { Context, RuleTable } from "../rule.js";
-import {
-  changesAnnotation,
-  isUnderAny,
-  type LiveEdit,
-  onStoredEdit,
-  POD_SHAPING_ANNOTATIONS,
-  reportChanges,
-} from "../shared/live-edit.js";
+import { changesAnnotation, isUnderAny, onStoredEdit, reportChanges } from "../shared/live-edit.js";
 import { isHeadServiceChange, isStorageChange } from "./cluster-objects.js";
 
 type ClusterEdit = LiveEdit<"RayCluster">;
@@ -39,7 +34,6 @@ const MAX_NAMED_GROUPS = 3;
 const isAutoscaled = (spec: ClusterSpec): boolean => spec.enableInTreeAutoscaling === true;
 const groupsByName = (spec: ClusterSpec): Map<string, WorkerGroupSpec> =>
   new Map(spec.workerGroupSpecs?.map((group) => [group.groupName, group]));
-const isRunning = ({ before, after }: ClusterEdit): boolean => !isSuspended(before) && !isSuspended(after);
 
 function shapesPods(change: Difference, { before, after }: ClusterEdit): boolean {
   const { path, type } = change;
@@ -59,7 +53,7 @@ function recreatingChanges({ after, changes }: ClusterEdit, context: Context): D
 }
 
 function keepsItsPods(edit: ClusterEdit, context: Context): boolean {
-  return isRunning(edit) && recreatingChanges(edit, context).length === 0 && !requeuesOnEdit(edit.before, context);
+  return !isOrWasSuspended(context) && recreatingChanges(edit, context).length === 0 && !requeuesOnEdit(context);
 }
 
 /** Leaves out the changes of groups that, as far as the files show, have no pod that outlives the edit. */
@@ -133,7 +127,7 @@ export const editClusterPods: RuleTable = {
           shapesPods(change, edit) ||
           isUnder(change.path, "spec.rayVersion") ||
           (change.type === "removed" && change.path.at(-1) === "workerGroupSpecs");
-        if (!isRunning(edit) || edit.changes.some(isMeant)) return;
+        if (isOrWasSuspended(context) || edit.changes.some(isMeant)) return;
         reportChanges(
           context,
           recreatingChanges(edit, context),

@@ -1,9 +1,9 @@
-import { isSuspended } from "../../model/kuberay/impact.js";
+import { isOrWasSuspended } from "../../model/kuberay/edits.js";
 import type { JobSpec } from "../../model/kuberay/schema/job-spec.js";
 import { hasSelector } from "../../model/kuberay/views.js";
 import { isUnder } from "../../model/kubernetes/differences.js";
 import { known } from "../../model/kubernetes/unknown.js";
-import { requeuesOnEdit } from "../kueue/cluster-edits.js";
+import { requeuesOnEdit } from "../../model/schedulers/kueue-pod-sets.js";
 import type { RuleTable } from "../rule.js";
 import { isUnderAny, namesOf, onStoredEdit, reportChanges } from "../shared/live-edit.js";
 
@@ -50,8 +50,8 @@ export const editJob: RuleTable = {
         good: "metadata:\n  name: demo-2\nspec:\n  entrypoint: python -m train --epochs 9",
       },
       edit: onStoredEdit("RayJob", ({ before, after, changes }, context) => {
-        if (requeuesOnEdit(before, context)) return;
-        if (isSuspended(before) || isSuspended(after) || known(() => deletesItself(before.spec))) return;
+        if (requeuesOnEdit(context)) return;
+        if (isOrWasSuspended(context) || known(() => deletesItself(before.spec))) return;
         const fields = fieldsReadOnce(after.spec);
         const ignored = changes.filter(
           (change) =>

@@ -1,9 +1,9 @@
 import { atPath } from "../../data/ref.js";
 import { code } from "../../data/words.js";
+import { liveEditOf } from "../../model/kuberay/edits.js";
+import { annotationOf, labelOf } from "../../model/kuberay/metadata.js";
 import type { RayResource } from "../../model/kuberay/schema/kinds.js";
-import { annotationOf, labelOf } from "../../model/kuberay/views.js";
 import type { RuleTable } from "../rule.js";
-import { liveEditOf } from "../shared/live-edit.js";
 
 const FLUX_FORCE = "kustomize.toolkit.fluxcd.io/force";
 
@@ -26,9 +26,9 @@ export const editRefused: RuleTable = {
         bad: "managedBy: ray.io/kuberay-operator",
         good: "managedBy: (left out)",
       },
-      edit(before, context) {
+      edit(_before, context) {
         const { resource, report } = context;
-        const refused = liveEditOf(before, context)?.refused ?? [];
+        const refused = liveEditOf(context)?.refused ?? [];
         if (refused.length === 0 || isReplacedByFlux(resource)) return;
         for (const path of refused) {
           const field = code(

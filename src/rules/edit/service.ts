@@ -1,21 +1,15 @@
 import { atPath } from "../../data/ref.js";
 import { code } from "../../data/words.js";
-import { isQueued, isSuspended } from "../../model/kuberay/impact.js";
+import { isOrWasSuspended, type LiveEdit } from "../../model/kuberay/edits.js";
+import { POD_SHAPING_ANNOTATIONS } from "../../model/kuberay/metadata.js";
 import { INCREMENTAL, isIncremental, neverUpgrades, type Rollout, rolloutOf } from "../../model/kuberay/rollout.js";
 import { type Difference, isUnder } from "../../model/kubernetes/differences.js";
 import { known } from "../../model/kubernetes/unknown.js";
-import { hasWebhook } from "../../model/schedulers/kueue-management.js";
+import { hasWebhook, queueRef } from "../../model/schedulers/kueue-management.js";
+import { requeuesOnEdit } from "../../model/schedulers/kueue-pod-sets.js";
 import { PRIORITY_CLASS, QUEUE_NAME } from "../../model/schedulers/kueue.js";
-import { requeuesOnEdit } from "../kueue/cluster-edits.js";
 import type { Context, RuleTable } from "../rule.js";
-import {
-  changesAnnotation,
-  type LiveEdit,
-  namesOf,
-  onStoredEdit,
-  POD_SHAPING_ANNOTATIONS,
-  reportChanges,
-} from "../shared/live-edit.js";
+import { changesAnnotation, namesOf, onStoredEdit, reportChanges } from "../shared/live-edit.js";
 
 type ServiceEdit = LiveEdit<"RayService">;
 
@@ -26,31 +20,27 @@ const fromRoot = ({ path, type }: Difference): Difference => ({ path: ["spec", "
 
 /** Undefined where the service is suspended on either side, or by Kueue in between: it starts afresh on resuming. */
 function liveRollout({ before, after }: ServiceEdit, context: Context): Rollout | undefined {
-  const isStopped = isSuspended(before) || isSuspended(after) || requeuesOnEdit(before, context);
+  const isStopped = isOrWasSuspended(context) || requeuesOnEdit(context);
   return isStopped ? undefined : rolloutOf(before.spec, after.spec, context.kuberay.version);
 }
 
-function hasUpgradesOff({ after }: ServiceEdit, { kuberay }: Context): boolean {
-  return neverUpgrades(after.spec, kuberay.version, kuberay.featureGates);
-}
-
 /** A Kueue without a webhook for the kind reads these from the service's cluster. */
-function changesClusterQueue({ path }: Difference, { resource, kueue }: Context): boolean {
+function changesClusterQueue({ path }: Difference, context: Context): boolean {
   const isKueueLabel = isUnder(path, "metadata.labels") && (path[2] === QUEUE_NAME || path[2] === PRIORITY_CLASS);
-  return isKueueLabel && !hasWebhook(resource, kueue);
+  return isKueueLabel && !hasWebhook(context);
 }
 
 /** Whether a change that the operator doesn't see was meant to change anything. */
-function isMeant({ path, type }: Difference, { before, after }: ServiceEdit, { written }: Context): boolean {
+function isMeant({ path, type }: Difference, { before, after }: ServiceEdit, context: Context): boolean {
   const [field, , groupField] = path;
   if (type === "reordered" || field === "upgradeStrategy") return false;
   if (field === "suspend") {
     const [was, is] = [before, after].map(({ spec }) => spec.rayClusterConfig?.suspend === true);
-    return was !== is && !isQueued(after);
+    return was !== is && !queueRef(context);
   }
   if (groupField === "scaleStrategy") return type !== "removed";
   // Leaving `replicas` to the autoscaler is tidying up.
-  return groupField !== "replicas" || typeof written(atPath(fromRoot({ path, type }).path)) === "number";
+  return groupField !== "replicas" || typeof context.written(atPath(fromRoot({ path, type }).path)) === "number";
 }
 
 function fieldNameOf(path: Difference["path"]): Difference["path"][number] | undefined {
@@ -85,8 +75,8 @@ export const editService: RuleTable = {
         const advice = ignored.every(({ path }) => path.at(-1) === "suspend")
           ? "Use the RayService's own `spec.suspend`."
           : ignored.some((change) => changesClusterQueue(change, context))
-            ? `Kueue keeps a running cluster where it is, so ${hasUpgradesOff(edit, context) ? "delete the service's RayCluster once this is applied" : NEW_CLUSTER}.`
-            : hasUpgradesOff(edit, context)
+            ? `Kueue keeps a running cluster where it is, so ${neverUpgrades(edit.after.spec, context.kuberay) ? "delete the service's RayCluster once this is applied" : NEW_CLUSTER}.`
+            : neverUpgrades(edit.after.spec, context.kuberay)
               ? "Make the same change on its live RayCluster."
               : `Make the same change on its live RayCluster, or ${NEW_CLUSTER}.`;
         reportChanges(
@@ -110,7 +100,7 @@ export const editService: RuleTable = {
       },
       edit: onStoredEdit("RayService", (edit, context) => {
         const rollout = liveRollout(edit, context);
-        if (rollout?.action !== "new-cluster" || !hasUpgradesOff(edit, context)) return;
+        if (rollout?.action !== "new-cluster" || !neverUpgrades(edit.after.spec, context.kuberay)) return;
         const cause =
           edit.after.spec.upgradeStrategy?.type === "None"
             ? "`upgradeStrategy.type` is `None`"
@@ -136,13 +126,12 @@ export const editService: RuleTable = {
       },
       edit: onStoredEdit("RayService", (edit, context) => {
         const { before, after, changes } = edit;
-        const { version, featureGates } = context.kuberay;
         const rollout = liveRollout(edit, context);
         const nameOf = ({ metadata, spec }: typeof after): string =>
           spec.serveService?.metadata?.name || `${known(() => metadata.name) ?? ""}-serve-svc`;
         // Under another name it is a new Service, and an incremental upgrade doesn't use `serveService` at all.
-        if (!rollout || nameOf(before) !== nameOf(after) || isIncremental(after.spec, version, featureGates)) return;
-        const switches = rollout.action === "new-cluster" && !hasUpgradesOff(edit, context);
+        if (!rollout || nameOf(before) !== nameOf(after) || isIncremental(after.spec, context.kuberay)) return;
+        const switches = rollout.action === "new-cluster" && !neverUpgrades(edit.after.spec, context.kuberay);
         const inMetadata = changes.filter(
           ({ path }) =>
             isUnder(path, "spec.serveService.metadata.labels") ||

@@ -1,18 +1,18 @@
 import { at } from "../../data/ref.js";
 import { isMap } from "../../data/value.js";
 import { code, listed } from "../../data/words.js";
+import { CLUSTER_LABEL } from "../../model/kuberay/metadata.js";
 import type { JobSpec } from "../../model/kuberay/schema/job-spec.js";
 import { hasSelector } from "../../model/kuberay/views.js";
-import { dnsSubdomainFault } from "../../model/kubernetes/names.js";
+import { SUBDOMAIN } from "../../model/kubernetes/syntaxes.js";
 import { has, known } from "../../model/kubernetes/unknown.js";
 import { remove, rename, type Report, type RuleTable, unsafeFix } from "../rule.js";
-import { hasStrayBlock } from "../shared/lookups.js";
+import { hasUnknownBlock } from "../shared/lookups.js";
 import { refuse } from "../shared/refusal.js";
 import { policiesOf, touchesCluster } from "./policies.js";
 
-const NAME_KEY = "ray.io/cluster";
 const NO_CLUSTER = "rayClusterSpec: (left out)\nshutdownAfterJobFinishes: (left out)\n";
-const SELECTING = `${NO_CLUSTER}clusterSelector:\n  ${NAME_KEY}: shared`;
+const SELECTING = `${NO_CLUSTER}clusterSelector:\n  ${CLUSTER_LABEL}: shared`;
 
 export const selectorOf = (job: JobSpec): Report["also"] => [
   { at: at(job, "clusterSelector"), message: "The job runs on an existing cluster" },
@@ -29,7 +29,7 @@ export const jobSelector: RuleTable = {
         "A RayJob needs `rayClusterSpec`, for a cluster of its own, or `clusterSelector`, for an existing one. The schema requires neither, but the operator does.",
       example: { in: "job", bad: NO_CLUSTER, good: SELECTING },
       job(job, context) {
-        if (has(job, "rayClusterSpec") || hasSelector(job) || hasStrayBlock(job, context)) return;
+        if (has(job, "rayClusterSpec") || hasSelector(job) || hasUnknownBlock(job, context)) return;
         refuse(context, {
           at: at(job, "rayClusterSpec"),
           problem: "The job has no cluster to run on.",
@@ -46,13 +46,13 @@ export const jobSelector: RuleTable = {
       example: { in: "job", bad: `${NO_CLUSTER}clusterSelector:\n  cluster: shared`, good: SELECTING },
       job(job, context) {
         const { clusterSelector: labels } = job;
-        if (!labels || !hasSelector(job) || labels[NAME_KEY]) return;
+        if (!labels || !hasSelector(job) || labels[CLUSTER_LABEL]) return;
         // A label selector's `matchLabels` is already refused for its type.
         if (isMap(context.written(at(labels, "matchLabels")))) return;
-        const advice = `Write ${code(NAME_KEY)} with the RayCluster's name.`;
-        if (has(labels, NAME_KEY))
+        const advice = `Write ${code(CLUSTER_LABEL)} with the RayCluster's name.`;
+        if (has(labels, CLUSTER_LABEL))
           return refuse(context, {
-            at: at(labels, NAME_KEY),
+            at: at(labels, CLUSTER_LABEL),
             since: "1.5",
             problem: "The cluster's name is empty.",
             advice,
@@ -61,10 +61,10 @@ export const jobSelector: RuleTable = {
         const isEvident = meant !== undefined && rivals.length === 0;
         refuse(context, {
           at: isEvident ? at(labels, meant) : at(job, "clusterSelector"),
-          problem: `\`clusterSelector\` lacks ${code(NAME_KEY)}, the only key that is read.`,
+          problem: `\`clusterSelector\` lacks ${code(CLUSTER_LABEL)}, the only key that is read.`,
           advice,
           fix: isEvident
-            ? unsafeFix(`Rename the key to ${code(NAME_KEY)}`, rename(at(labels, meant), NAME_KEY))
+            ? unsafeFix(`Rename the key to ${code(CLUSTER_LABEL)}`, rename(at(labels, meant), CLUSTER_LABEL))
             : undefined,
         });
       },
@@ -75,13 +75,13 @@ export const jobSelector: RuleTable = {
       summary: "`clusterSelector` names a cluster that cannot exist",
       explanation:
         "`ray.io/cluster` holds the bare name of a RayCluster in the job's own namespace. The operator accepts any text there, and then never finds the cluster.",
-      example: { in: "job", bad: `${NO_CLUSTER}clusterSelector:\n  ${NAME_KEY}: ml/shared`, good: SELECTING },
+      example: { in: "job", bad: `${NO_CLUSTER}clusterSelector:\n  ${CLUSTER_LABEL}: ml/shared`, good: SELECTING },
       job({ clusterSelector: labels }, { report }) {
-        const name = labels?.[NAME_KEY];
-        const fault = name && dnsSubdomainFault(name);
+        const name = labels?.[CLUSTER_LABEL];
+        const fault = name && SUBDOMAIN.fault(name);
         if (!name || !fault) return;
         report({
-          at: at(labels, NAME_KEY),
+          at: at(labels, CLUSTER_LABEL),
           message: `No RayCluster can be named ${code(name)}, so the job never starts: the name ${fault}. Name one in the job's own namespace.`,
         });
       },
@@ -116,9 +116,9 @@ export const jobSelector: RuleTable = {
       summary: "A job has both `clusterSelector` and `rayClusterSpec`",
       explanation:
         "The selector wins. The job runs on the existing cluster, with that cluster's images and resources, and nothing is made from `rayClusterSpec`.",
-      example: { in: "job", bad: `clusterSelector:\n  ${NAME_KEY}: shared`, good: SELECTING },
+      example: { in: "job", bad: `clusterSelector:\n  ${CLUSTER_LABEL}: shared`, good: SELECTING },
       job(job, { report }) {
-        if (!job.rayClusterSpec || !job.clusterSelector?.[NAME_KEY]) return;
+        if (!job.rayClusterSpec || !job.clusterSelector?.[CLUSTER_LABEL]) return;
         report({
           at: at(job, "clusterSelector"),
           also: [{ at: at(job, "rayClusterSpec"), message: "Never used" }],
@@ -135,12 +135,12 @@ export const jobSelector: RuleTable = {
         "With `clusterSelector` the operator deletes nothing when the job ends: neither the cluster nor the RayJob. `shutdownAfterJobFinishes`, `ttlSecondsAfterFinished`, `deletionPolicy` and `deletionStrategy` have no effect.",
       example: {
         in: "job",
-        bad: `rayClusterSpec: (left out)\nclusterSelector:\n  ${NAME_KEY}: shared\nshutdownAfterJobFinishes: true`,
+        bad: `rayClusterSpec: (left out)\nclusterSelector:\n  ${CLUSTER_LABEL}: shared\nshutdownAfterJobFinishes: true`,
         good: SELECTING,
       },
       job(job, { report }) {
         // With a cluster spec as well, the selector is more likely the mistake.
-        if (!job.clusterSelector?.[NAME_KEY] || has(job, "rayClusterSpec") || job.suspend) return;
+        if (!job.clusterSelector?.[CLUSTER_LABEL] || has(job, "rayClusterSpec") || job.suspend) return;
         const policies = policiesOf(job).map(({ policy }) => policy);
         const isDeleting = policies.includes("DeleteSelf") && !policies.some(touchesCluster);
         const fields = [

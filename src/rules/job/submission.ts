@@ -2,11 +2,12 @@ import { nearest } from "../../data/nearest.js";
 import { at } from "../../data/ref.js";
 import { code, listed } from "../../data/words.js";
 import type { Version } from "../../model/formats/version.js";
+import { hasSubmitterJob, submissionModeOf } from "../../model/kuberay/pod-additions.js";
 import type { JobSpec } from "../../model/kuberay/schema/job-spec.js";
 import { hasSelector } from "../../model/kuberay/views.js";
 import { each, known } from "../../model/kubernetes/unknown.js";
-import { type Context, type Report, type RuleTable, set, unsafeFix } from "../rule.js";
-import { hasStrayBlock } from "../shared/lookups.js";
+import { type Context, type Report, type RuleTable, set, unsafeFix, writeFix } from "../rule.js";
+import { hasUnknownBlock } from "../shared/lookups.js";
 import { rayVersionShortfall, releaseVersion } from "../shared/ray-version.js";
 import { refuse } from "../shared/refusal.js";
 import { selectorOf } from "./selector.js";
@@ -20,8 +21,6 @@ const MODES = new Map<string, { since: string; until?: string }>([
 ]);
 const SUBMITTER_FIELDS = ["submitterPodTemplate", "submitterConfig"] as const;
 
-/** An empty mode is dropped when the operator first saves the job, and the default takes its place. */
-const modeOf = (job: JobSpec): string => job.submissionMode || "K8sJobMode";
 const modeField = (job: JobSpec): Report["also"] => [{ at: at(job, "submissionMode"), message: "The submission mode" }];
 
 function modesOf(version: Version): string[] {
@@ -31,12 +30,12 @@ function modesOf(version: Version): string[] {
 }
 
 function hasOwnCommand(job: JobSpec): boolean {
-  return modeOf(job) === "K8sJobMode" && Boolean(job.submitterPodTemplate?.spec?.containers[0]?.command?.length);
+  return hasSubmitterJob(job) && Boolean(job.submitterPodTemplate?.spec?.containers[0]?.command?.length);
 }
 
 /** From 1.5 the operator builds its `ray job submit` line even where the submitter has a command of its own. */
 function buildsCommand(job: JobSpec, { kuberay: { version } }: Context): boolean {
-  const mode = modeOf(job);
+  const mode = submissionModeOf(job);
   return version.atLeast("1.5")
     ? mode === "K8sJobMode" || mode === "SidecarMode"
     : mode === "K8sJobMode" && !hasOwnCommand(job);
@@ -53,7 +52,7 @@ export const jobSubmission: RuleTable = {
         "Nothing checks `submissionMode`. With a value that the operator doesn't know, the cluster starts and the job is never submitted. `K8sJobMode`, the default, and `HTTPMode` work everywhere; `InteractiveMode` from KubeRay 1.3 (`UserMode` in 1.2.2), and `SidecarMode` from 1.5.",
       example: { in: "job", bad: "submissionMode: HttpMode", good: "submissionMode: HTTPMode" },
       job(job, { kuberay: { version, newerThanKnown }, report }) {
-        const [mode, modes] = [modeOf(job), modesOf(version)];
+        const [mode, modes] = [submissionModeOf(job), modesOf(version)];
         if (modes.includes(mode)) return;
         const since = MODES.get(mode)?.since;
         const spelt = mode === "UserMode" ? "InteractiveMode" : (nearest(mode, modes) ?? nearest(`${mode}Mode`, modes));
@@ -67,7 +66,7 @@ export const jobSubmission: RuleTable = {
         report({
           at: ref,
           message: `${problem} It is stored without complaint, but the job is never submitted. Write ${listed((meant ? [meant] : modes).map(code), "or")}.`,
-          fix: meant ? unsafeFix(`Write ${code(meant)}`, set(ref, meant)) : undefined,
+          fix: writeFix(ref, meant),
         });
       },
     },
@@ -83,7 +82,7 @@ export const jobSubmission: RuleTable = {
         good: "submissionMode: SidecarMode",
       },
       job(job, context) {
-        const [mode, also] = [modeOf(job), modeField(job)];
+        const [mode, also] = [submissionModeOf(job), modeField(job)];
         if (!modesOf(context.kuberay.version).includes(mode)) return;
         if (mode === "InteractiveMode" && (job.backoffLimit ?? 0) > 0)
           refuse(context, {
@@ -126,7 +125,7 @@ export const jobSubmission: RuleTable = {
         good: "submitterConfig:\n  backoffLimit: 1",
       },
       job(job, { report }) {
-        const mode = modeOf(job);
+        const mode = submissionModeOf(job);
         if (mode !== "HTTPMode" && mode !== "InteractiveMode") return;
         each(SUBMITTER_FIELDS, (field) => {
           if (Object.keys(job[field] ?? {}).length === 0) return;
@@ -146,8 +145,8 @@ export const jobSubmission: RuleTable = {
         "From KubeRay 1.2.2 the schema lets `entrypoint` be left out, for `InteractiveMode` and for a submitter with a command of its own. In any other job the cluster starts and the submission fails.",
       example: { in: "job", bad: "entrypoint: (left out)", good: "entrypoint: python -m train" },
       job(job, context) {
-        if (job.entrypoint?.trim() || hasOwnCommand(job) || hasStrayBlock(job, context)) return;
-        if (!["K8sJobMode", "HTTPMode", "SidecarMode"].includes(modeOf(job))) return;
+        if (job.entrypoint?.trim() || hasOwnCommand(job) || hasUnknownBlock(job, context)) return;
+        if (!["K8sJobMode", "HTTPMode", "SidecarMode"].includes(submissionModeOf(job))) return;
         context.report({
           at: at(job, "entrypoint"),
           also: modeField(job),

@@ -1,20 +1,12 @@
 import { at } from "../../data/ref.js";
 import { code } from "../../data/words.js";
-import { annotationOf } from "../../model/kuberay/views.js";
-import {
-  isClusterValidated,
-  isElastic,
-  isValidated,
-  kueueName,
-  refusal,
-  reportQueued,
-} from "../../model/schedulers/kueue-management.js";
-import { ELASTIC_JOB, hasChange, isKueueGateOn } from "../../model/schedulers/kueue.js";
+import { annotationOf, annotationRef } from "../../model/kuberay/metadata.js";
+import { isClusterValidated, isElastic, isValidated } from "../../model/schedulers/kueue-management.js";
+import { ELASTIC_JOB, hasChange, isKueueGateOn, MULTIKUEUE } from "../../model/schedulers/kueue.js";
 import { type Context, remove, type RuleTable, set, unsafeFix } from "../rule.js";
-import { annotationRef } from "../shared/metadata.js";
+import { kueueName, refusal, reportQueued } from "./reporting.js";
 
 const GATE = "ElasticJobsViaWorkloadSlices";
-const MULTIKUEUE = "kueue.x-k8s.io/multikueue";
 const ELASTIC_ANNOTATION = `\`${ELASTIC_JOB}: "true"\``;
 
 /** Whether this release lets the kind autoscale as an elastic job. A RayCronJob cannot annotate its jobs. */
@@ -63,7 +55,7 @@ export const kueueAutoscaling: RuleTable = {
       cluster({ spec }, context) {
         const { resource, kueue } = context;
         if (!spec.enableInTreeAutoscaling || !(isClusterValidated(context) || checksEveryJob(context))) return;
-        if (canBeElastic(context) && isElastic(resource, kueue)) return;
+        if (canBeElastic(context) && isElastic(context)) return;
         const ref = at(spec, "enableInTreeAutoscaling");
         const reason = isValidated(context)
           ? "it autoscales, and quota is reserved for a fixed size"
@@ -91,9 +83,9 @@ export const kueueAutoscaling: RuleTable = {
         good: 'metadata:\n  annotations:\n    kueue.x-k8s.io/elastic-job: "true"\nspec:\n  rayClusterSpec:\n    enableInTreeAutoscaling: true',
       },
       job(job, context) {
-        const { resource, kueue } = context;
+        const { kueue } = context;
         if (!checksEveryJob(context) || !job.suspend || !job.rayClusterSpec?.enableInTreeAutoscaling) return;
-        if (!isElastic(resource, kueue)) return;
+        if (!isElastic(context)) return;
         reportQueued(context, {
           at: at(job, "suspend"),
           message: `${kueueName(kueue)} refuses to create an autoscaling RayJob that is suspended, because it queues the job's cluster instead. Remove \`suspend\`, or upgrade to Kueue 0.15.4, or 0.16.1 or later.`,
@@ -117,8 +109,7 @@ export const kueueAutoscaling: RuleTable = {
       cluster({ spec }, context) {
         const { resource, kueue } = context;
         if (resource.kind !== "RayCluster" || spec.managedBy !== MULTIKUEUE || !spec.enableInTreeAutoscaling) return;
-        if (!hasChange(kueue.version, "0.18.5", "0.19.1") || !isValidated(context) || !isElastic(resource, kueue))
-          return;
+        if (!hasChange(kueue.version, "0.18.5", "0.19.1") || !isValidated(context) || !isElastic(context)) return;
         reportQueued(context, {
           at: at(spec, "enableInTreeAutoscaling"),
           message: `${refusal(context)}: under MultiKueue a cluster cannot autoscale, even as an elastic job. Turn autoscaling off, or run the cluster without MultiKueue.`,

@@ -1,83 +1,11 @@
-import { at, atPath, type Ref } from "../../data/ref.js";
-import type { ClusterSpec, WorkerGroupSpec } from "../../model/kuberay/schema/cluster-spec.js";
-import type { RayResource } from "../../model/kuberay/schema/kinds.js";
-import { clusterSpecOf, hasSelector, jobOf } from "../../model/kuberay/views.js";
-import { differences } from "../../model/kubernetes/differences.js";
-import type { PodSpec } from "../../model/kubernetes/generated/kubernetes-types.js";
+import { at, atPath } from "../../data/ref.js";
+import { liveEditOf } from "../../model/kuberay/edits.js";
 import { known } from "../../model/kubernetes/unknown.js";
-import {
-  hasSubmitterPodSet,
-  hasWebhook,
-  isElastic,
-  isManaged,
-  kueueName,
-  prebuiltWorkloadOf,
-  QUEUED,
-  reportQueued,
-} from "../../model/schedulers/kueue-management.js";
-import { ELASTIC_JOB, type Kueue, podSetCount } from "../../model/schedulers/kueue.js";
-import { type Context, type RuleTable, set, unsafeFix } from "../rule.js";
-import { liveEditOf } from "../shared/live-edit.js";
-
-function changedContainers(before: PodSpec | undefined, after: PodSpec | undefined): Ref | undefined {
-  const compared = (pod: PodSpec | undefined): object => ({
-    containers: pod?.containers,
-    initContainers: pod?.initContainers,
-  });
-  const [change] = differences(compared(before), compared(after));
-  return change && after && at(after, ...change.path);
-}
-
-function changedCount(before: WorkerGroupSpec, after: WorkerGroupSpec, { version }: Kueue): Ref | undefined {
-  if (podSetCount(before, version) === podSetCount(after, version)) return undefined;
-  return at(after, before.replicas === after.replicas ? "numOfHosts" : "replicas");
-}
-
-function addedOrRemovedGroup(before: ClusterSpec, after: ClusterSpec): Ref | undefined {
-  const [earlier, groups] = [
-    new Set(before.workerGroupSpecs?.map(({ groupName }) => groupName)),
-    after.workerGroupSpecs ?? [],
-  ];
-  const added = groups.find(({ groupName }) => !earlier.has(groupName));
-  return added ? at(added, "groupName") : groups.length < earlier.size ? at(after, "workerGroupSpecs") : undefined;
-}
-
-/** Kueue compares pod sets by position, whatever their names. */
-function changedPodSet(before: ClusterSpec, after: ClusterSpec, kueue: Kueue): Ref | undefined {
-  const [earlier, groups] = [before.workerGroupSpecs ?? [], after.workerGroupSpecs ?? []];
-  if (earlier.length !== groups.length) return addedOrRemovedGroup(before, after);
-  let change = known(() => changedContainers(before.headGroupSpec.template.spec, after.headGroupSpec.template.spec));
-  for (const [index, old] of earlier.entries()) {
-    const group = groups[index] ?? old;
-    change ??=
-      known(() => changedCount(old, group, kueue)) ??
-      known(() => changedContainers(old.template.spec, group.template.spec));
-  }
-  return change;
-}
-
-function changedSubmitter(before: RayResource, context: Context): Ref | undefined {
-  const [earlier, { job }] = [jobOf(before), context];
-  const hasOne = hasSubmitterPodSet(context);
-  if (job && hasOne !== hasSubmitterPodSet({ ...context, job: earlier })) return at(job, "submissionMode");
-  return hasOne ? changedContainers(earlier?.submitterPodTemplate?.spec, job?.submitterPodTemplate?.spec) : undefined;
-}
-
-/** The first change after which the resource no longer matches its Workload. */
-function requeuingChange(before: RayResource, context: Context): Ref | undefined {
-  const { resource, kueue, job, cluster } = context;
-  if (!hasWebhook(resource, kueue) || !isManaged(before, kueue) || !isManaged(resource, kueue)) return undefined;
-  const earlier = clusterSpecOf(before);
-  if (!earlier || !cluster || hasSelector(job) || liveEditOf(before, context)?.refused.length !== 0) return undefined;
-  // An elastic job's Workload follows any change that keeps the names of its pod sets.
-  if (isElastic(resource, kueue)) return addedOrRemovedGroup(earlier, cluster.spec);
-  return changedPodSet(earlier, cluster.spec, kueue) ?? changedSubmitter(before, context);
-}
-
-/** Whether Kueue answers the edit by stopping all the resource's pods and queueing it again. */
-export function requeuesOnEdit(before: RayResource, context: Context): boolean {
-  return known(() => requeuingChange(before, context)) !== undefined;
-}
+import { isElastic, isManaged, prebuiltWorkloadOf } from "../../model/schedulers/kueue-management.js";
+import { requeuingChange } from "../../model/schedulers/kueue-pod-sets.js";
+import { ELASTIC_JOB } from "../../model/schedulers/kueue.js";
+import { type RuleTable, set, unsafeFix } from "../rule.js";
+import { kueueName, QUEUED, reportQueued } from "./reporting.js";
 
 const GATED = `\n          schedulingGates:\n            - name: ${ELASTIC_JOB}`;
 
@@ -103,10 +31,11 @@ export const kueueClusterEdits: RuleTable = {
       },
       edit(before, context) {
         const { resource, kueue } = context;
-        if (before.kind !== "RayCluster" || resource.kind !== "RayCluster" || kueue.version.before("0.14")) return;
-        if (!isManaged(resource, kueue) || !isElastic(before, kueue) || !isElastic(resource, kueue)) return;
+        if (before.resource.kind !== "RayCluster" || resource.kind !== "RayCluster" || kueue.version.before("0.14"))
+          return;
+        if (!isManaged(context) || !isElastic(before) || !isElastic(context)) return;
         const { headGroupSpec, workerGroupSpecs = [] } = resource.spec;
-        const [change] = liveEditOf(before, context)?.changes ?? [];
+        const [change] = liveEditOf(context)?.changes ?? [];
         // The head's template is merged with the live one, so only a list of its own replaces the gate.
         const head = headGroupSpec.template.spec?.schedulingGates ? [headGroupSpec] : [];
         const ungated = [...head, ...workerGroupSpecs]
@@ -140,11 +69,11 @@ export const kueueClusterEdits: RuleTable = {
         bad: `${QUEUED}spec:\n  workerGroupSpecs: []`,
         good: QUEUED,
       },
-      edit(before, context) {
-        const { resource, kueue } = context;
-        const ref = requeuingChange(before, context);
+      edit(_before, context) {
+        const { resource } = context;
+        const ref = requeuingChange(context);
         if (!ref) return;
-        const outcome = known(() => prebuiltWorkloadOf(resource, kueue).name)
+        const outcome = known(() => prebuiltWorkloadOf(context).name)
           ? "and never admits it again with that prebuilt Workload. Name a new one that matches."
           : "and queues it again. Merge when its work can be interrupted.";
         const finished =

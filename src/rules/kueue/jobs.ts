@@ -1,16 +1,9 @@
 import { at } from "../../data/ref.js";
 import { hasSelector } from "../../model/kuberay/views.js";
 import { has } from "../../model/kubernetes/unknown.js";
-import {
-  isManaged,
-  isValidated,
-  isWavedThrough,
-  needsShutdown,
-  QUEUED,
-  refusal,
-  reportQueued,
-} from "../../model/schedulers/kueue-management.js";
+import { isManaged, isValidated, needsShutdown, skipsValidation } from "../../model/schedulers/kueue-management.js";
 import { type RuleTable, set, unsafeFix } from "../rule.js";
+import { QUEUED, refusal, reportQueued } from "./reporting.js";
 
 const ON_SHARED_CLUSTER =
   "spec:\n  shutdownAfterJobFinishes: (left out)\n  rayClusterSpec: (left out)\n  clusterSelector:\n    ray.io/cluster: shared";
@@ -49,13 +42,13 @@ export const kueueJobs: RuleTable = {
         "Kueue queues the pods that a job brings, so it has nothing to queue for one with a `clusterSelector`. Its webhook refuses the selector beside a `rayClusterSpec`, and before 0.13.7 and 0.14.2 on its own too. Later releases accept it alone, which is a warning: they suspend the job and then skip it, so it never starts. Put the queue label on the RayCluster instead.",
       example: { in: "RayJob", bad: `${QUEUED}${ON_SHARED_CLUSTER}`, good: ON_SHARED_CLUSTER },
       job(job, context) {
-        const { resource, kueue } = context;
+        const { kueue } = context;
         if (!hasSelector(job) || !isValidated(context)) return;
         const advice =
-          isManaged(resource, kueue) && !kueue.manageJobsWithoutQueueName
+          isManaged(context) && !kueue.manageJobsWithoutQueueName
             ? "Remove the queue name and queue the RayCluster itself, or give the job a `rayClusterSpec` in place of the selector."
             : "Give the job a `rayClusterSpec` in place of the selector, or run it in a namespace that Kueue leaves alone.";
-        const isAccepted = isWavedThrough(context);
+        const isAccepted = skipsValidation(context);
         reportQueued(context, {
           at: at(job, "clusterSelector"),
           severity: isAccepted ? "warning" : "error",

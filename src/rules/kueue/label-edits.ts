@@ -1,17 +1,17 @@
 // Kueue clears `suspend` on the live object when it admits it, so Git doesn't show whether an edit will be refused.
 import type { Ref } from "../../data/ref.js";
 import { code } from "../../data/words.js";
+import { mayBeLive } from "../../model/kuberay/edits.js";
+import { annotationOf, annotationRef, labelOf, labelRef } from "../../model/kuberay/metadata.js";
 import type { RayResource } from "../../model/kuberay/schema/kinds.js";
-import { annotationOf, labelOf } from "../../model/kuberay/views.js";
+import type { ResourceView } from "../../model/kuberay/views.js";
 import {
   hasWebhook,
   isElastic,
   isManaged,
-  kueueName,
   prebuiltWorkloadOf,
-  QUEUED,
   queueRef,
-  reportQueued,
+  wasNeverCreated,
 } from "../../model/schedulers/kueue-management.js";
 import {
   ADMISSION_GATED_BY,
@@ -25,20 +25,18 @@ import {
   QUEUE_NAME,
 } from "../../model/schedulers/kueue.js";
 import type { Context, Example, RuleTable } from "../rule.js";
-import { mayBeLive } from "../shared/live-edit.js";
-import { annotationRef, labelRef } from "../shared/metadata.js";
-import { wasNeverCreated } from "./never-created.js";
+import { kueueName, QUEUED, reportQueued } from "./reporting.js";
 
 const RECREATE = "Delete it and create it again, or give it a new name.";
 
-function reachesWebhook(before: RayResource, { resource, kueue }: Context): boolean {
-  return mayBeLive(resource) && hasWebhook(resource, kueue) && !wasNeverCreated(before, kueue);
+function reachesWebhook(before: ResourceView, context: Context): boolean {
+  return mayBeLive(context.resource) && hasWebhook(context) && !wasNeverCreated(before);
 }
 
-function isUpdateChecked(before: RayResource, context: Context): boolean {
-  const { resource, kueue } = context;
+function isUpdateChecked(before: ResourceView, context: Context): boolean {
+  const { kueue } = context;
   const checksRemoval = isKueueGateOn("ValidateRayAndSparkJobUpdates", kueue);
-  return reachesWebhook(before, context) && (isManaged(resource, kueue) || (checksRemoval && isManaged(before, kueue)));
+  return reachesWebhook(before, context) && (isManaged(context) || (checksRemoval && isManaged(before)));
 }
 
 function saysSuspended(resource: RayResource): boolean {
@@ -52,7 +50,7 @@ function suspendAdvice(resource: RayResource): string {
   return `Set ${code(field)} to \`true\` in the same change, which stops its pods until it is admitted again; or delete it and create it again.`;
 }
 
-function queueOf(resource: RayResource, { version }: Kueue): string {
+function queueOf({ resource, kueue: { version } }: ResourceView): string {
   const label = labelOf(resource, QUEUE_NAME) ?? "";
   return label === "" && version.before("0.15") ? (annotationOf(resource, QUEUE_NAME) ?? "") : label;
 }
@@ -67,9 +65,10 @@ interface Edit {
   when: "running" | "admitted" | "always";
 }
 
-function reportEdit({ at: ref, noun, from = "", to = "", when }: Edit, before: RayResource, context: Context): void {
-  const { resource, kueue } = context;
-  if (from === to || (when === "running" && saysSuspended(resource) && !saysSuspended(before))) return;
+function reportEdit({ at: ref, noun, from = "", to = "", when }: Edit, context: Context): void {
+  const { resource, before, kueue } = context;
+  if (from === to || (when === "running" && saysSuspended(resource) && before && !saysSuspended(before.resource)))
+    return;
   const change = !from
     ? `adds the ${noun} ${code(to)}`
     : !to
@@ -103,14 +102,9 @@ export const kueueLabelEdits: RuleTable = {
         "Kueue refuses to change or add the queue name of a resource that is not suspended, and from 0.18.6 and 0.19.2 to remove it; in a namespace with a LocalQueue named `default`, they refuse that for a suspended one too. Set `suspend: true` in the same change, which stops the pods until the new queue admits it, or delete the resource and create it again. A `suspend: true` that the file had all along is no proof: Kueue clears it on the live object, and Helm doesn't send it again.",
       example: refusedEdit(QUEUED, QUEUED.replace("team-a", "team-b")),
       edit(before, context) {
-        const { resource, kueue } = context;
         if (!isUpdateChecked(before, context)) return;
-        const ref = queueRef(resource, kueue) ?? labelRef(QUEUE_NAME);
-        reportEdit(
-          { at: ref, noun: "queue", from: queueOf(before, kueue), to: queueOf(resource, kueue), when: "running" },
-          before,
-          context,
-        );
+        const ref = queueRef(context) ?? labelRef(QUEUE_NAME);
+        reportEdit({ at: ref, noun: "queue", from: queueOf(before), to: queueOf(context), when: "running" }, context);
       },
     },
     {
@@ -122,9 +116,9 @@ export const kueueLabelEdits: RuleTable = {
       example: { ...refusedEdit(QUEUED, "metadata:\n  name: demo"), settings: 'kueue:\n  version: "0.15"' },
       edit(before, context) {
         const { resource, kueue, report } = context;
-        if (!isManaged(before, kueue) || isManaged(resource, kueue) || isUpdateChecked(before, context)) return;
+        if (!isManaged(before) || isManaged(context) || isUpdateChecked(before, context)) return;
         if (!reachesWebhook(before, context)) return;
-        const queue = queueOf(before, kueue);
+        const queue = queueOf(before);
         report({
           at: labelRef(QUEUE_NAME),
           offending: queue,
@@ -140,10 +134,10 @@ export const kueueLabelEdits: RuleTable = {
         "Up to Kueue 0.11 the label `kueue.x-k8s.io/priority-class` can never change. From 0.12 it can be added or changed while the resource is suspended, and from 0.15 changed at any time. No release lets it be removed.",
       example: refusedEdit(QUEUED, withLabel(PRIORITY_CLASS, "high")),
       edit(before, context) {
-        const [from = "", to = ""] = [before, context.resource].map((resource) => labelOf(resource, PRIORITY_CLASS));
+        const [from = "", to = ""] = [before, context].map(({ resource }) => labelOf(resource, PRIORITY_CLASS));
         const when = priorityRefusal(from, to, context.kueue);
         if (when && isUpdateChecked(before, context))
-          reportEdit({ at: labelRef(PRIORITY_CLASS), noun: "priority class", from, to, when }, before, context);
+          reportEdit({ at: labelRef(PRIORITY_CLASS), noun: "priority class", from, to, when }, context);
       },
     },
     {
@@ -155,8 +149,8 @@ export const kueueLabelEdits: RuleTable = {
       example: refusedEdit(withLabel(MAX_EXEC_TIME, '"600"'), withLabel(MAX_EXEC_TIME, '"900"')),
       edit(before, context) {
         if (context.kueue.version.before("0.9") || !isUpdateChecked(before, context)) return;
-        const [from, to] = [before, context.resource].map((resource) => labelOf(resource, MAX_EXEC_TIME));
-        reportEdit({ at: labelRef(MAX_EXEC_TIME), noun: "time limit", from, to, when: "admitted" }, before, context);
+        const [from, to] = [before, context].map(({ resource }) => labelOf(resource, MAX_EXEC_TIME));
+        reportEdit({ at: labelRef(MAX_EXEC_TIME), noun: "time limit", from, to, when: "admitted" }, context);
       },
     },
     {
@@ -167,15 +161,11 @@ export const kueueLabelEdits: RuleTable = {
         "From Kueue 0.11 `kueue.x-k8s.io/prebuilt-workload-name` can change only while the resource is suspended or, from 0.14, if it is an elastic job. Before that it can never change.",
       example: refusedEdit(withLabel(PREBUILT_WORKLOAD, "first"), withLabel(PREBUILT_WORKLOAD, "second")),
       edit(before, context) {
-        const { resource, kueue } = context;
-        if (!isUpdateChecked(before, context) || (kueue.version.atLeast("0.14") && isElastic(before, kueue))) return;
-        const [earlier, later] = [prebuiltWorkloadOf(before, kueue), prebuiltWorkloadOf(resource, kueue)];
+        const { kueue } = context;
+        if (!isUpdateChecked(before, context) || (kueue.version.atLeast("0.14") && isElastic(before))) return;
+        const [earlier, later] = [prebuiltWorkloadOf(before), prebuiltWorkloadOf(context)];
         const when = kueue.version.before("0.11") ? "always" : "running";
-        reportEdit(
-          { at: later.ref, noun: "prebuilt Workload", from: earlier.name, to: later.name, when },
-          before,
-          context,
-        );
+        reportEdit({ at: later.ref, noun: "prebuilt Workload", from: earlier.name, to: later.name, when }, context);
       },
     },
     {
@@ -188,7 +178,7 @@ export const kueueLabelEdits: RuleTable = {
       edit(before, context) {
         const { resource, kueue } = context;
         if (kueue.version.before("0.14") || !isUpdateChecked(before, context)) return;
-        if (isElastic(before, kueue) === isElastic(resource, kueue)) return;
+        if (isElastic(before) === isElastic(context)) return;
         reportQueued(context, {
           at: annotationRef(ELASTIC_JOB),
           message: `Whether a ${resource.kind} is an elastic job is fixed when it is created. If this one already exists, ${kueueName(kueue)} refuses the update. ${RECREATE}`,
@@ -204,13 +194,12 @@ export const kueueLabelEdits: RuleTable = {
       example: refusedEdit(QUEUED, withAnnotation(ADMISSION_GATED_BY, "example.com/budget")),
       edit(before, context) {
         if (!isKueueGateOn("AdmissionGatedBy", context.kueue) || !isUpdateChecked(before, context)) return;
-        const earlier = new Set(admissionGatesIn(annotationOf(before, ADMISSION_GATED_BY)));
+        const earlier = new Set(admissionGatesIn(annotationOf(before.resource, ADMISSION_GATED_BY)));
         const to = admissionGatesIn(annotationOf(context.resource, ADMISSION_GATED_BY)).find(
           (gate) => !earlier.has(gate),
         );
         reportEdit(
           { at: annotationRef(ADMISSION_GATED_BY), noun: "admission gate", from: "", to, when: "always" },
-          before,
           context,
         );
       },

@@ -1,16 +1,13 @@
 import type { Ref } from "../../data/ref.js";
 import { code } from "../../data/words.js";
-import { parseGoInteger } from "../../model/formats/go-text.js";
-import { annotationOf, labelOf } from "../../model/kuberay/views.js";
-import { dnsSubdomainFault, MAX_LABEL_LENGTH } from "../../model/kubernetes/names.js";
+import { annotationOf, annotationRef, labelOf, labelRef } from "../../model/kuberay/metadata.js";
+import { MAX_LABEL_LENGTH, SUBDOMAIN } from "../../model/kubernetes/syntaxes.js";
 import {
   hasKueueKeys,
   isManaged,
-  isWavedThrough,
+  isValidTimeLimit,
   prebuiltWorkloadOf,
-  QUEUED,
-  refusal,
-  reportQueued,
+  skipsValidation,
 } from "../../model/schedulers/kueue-management.js";
 import {
   ADMISSION_GATED_BY,
@@ -21,18 +18,19 @@ import {
   QUEUE_NAME,
 } from "../../model/schedulers/kueue.js";
 import { type Context, type RuleTable, set, unsafeFix } from "../rule.js";
-import { annotationRef, labelRef, respell } from "../shared/metadata.js";
+import { objectNameFix } from "../shared/metadata.js";
+import { QUEUED, refusal, reportQueued } from "./reporting.js";
 
 const SECONDS: Record<string, number> = { s: 1, m: 60, h: 3600, d: 86400 };
 
 /** A RayCronJob's own labels never reach Kueue. */
 function isChecked(context: Context): boolean {
-  return context.resource.kind !== "RayCronJob" && !isWavedThrough(context);
+  return context.resource.kind !== "RayCronJob" && !skipsValidation(context);
 }
 
 /** Completes "The queue name …". */
 function nameFault(name: string | undefined): string | undefined {
-  const fault = name === undefined ? undefined : dnsSubdomainFault(name);
+  const fault = name === undefined ? undefined : SUBDOMAIN.fault(name);
   return fault && name ? `${code(name)} ${fault}` : fault;
 }
 
@@ -42,7 +40,7 @@ function checkQueueName(name: string | undefined, ref: Ref, context: Context): v
   context.report({
     at: ref,
     message: `${refusal(context)}: the queue name ${fault}. Write the name of a LocalQueue in its namespace.`,
-    fix: respell(ref, name),
+    fix: objectNameFix(ref, name),
   });
 }
 
@@ -55,7 +53,7 @@ function gatesFault(gates: string[]): string | undefined {
     seen.add(gate);
     if (gate.length > MAX_LABEL_LENGTH) return `has an entry of more than ${MAX_LABEL_LENGTH} characters`;
     const [, domain = ""] = /^([^/]+)\/[\w/.~%!$&'()*+;=:-]+$/.exec(gate) ?? [];
-    if (dnsSubdomainFault(domain)) return `has the entry ${code(gate)}, which is not a domain and a path`;
+    if (SUBDOMAIN.fault(domain)) return `has the entry ${code(gate)}, which is not a domain and a path`;
   }
   return undefined;
 }
@@ -91,11 +89,11 @@ export const kueueLabels: RuleTable = {
       resource(resource, context) {
         const name = labelOf(resource, PRIORITY_CLASS);
         const fault = name && nameFault(name);
-        if (!fault || !isChecked(context) || !isManaged(resource, context.kueue)) return;
+        if (!fault || !isChecked(context) || !isManaged(context)) return;
         reportQueued(context, {
           at: labelRef(PRIORITY_CLASS),
           message: `The priority class ${fault}, so no WorkloadPriorityClass can have that name. Kueue accepts the ${resource.kind}, but never admits it.`,
-          fix: respell(labelRef(PRIORITY_CLASS), name),
+          fix: objectNameFix(labelRef(PRIORITY_CLASS), name),
         });
       },
     },
@@ -112,7 +110,7 @@ export const kueueLabels: RuleTable = {
       },
       resource(resource, context) {
         const text = labelOf(resource, MAX_EXEC_TIME);
-        if (text === undefined || (parseGoInteger(text, 64) ?? 0) > 0) return;
+        if (text === undefined || isValidTimeLimit(text)) return;
         if (context.kueue.version.before("0.9") || !isChecked(context)) return;
         const [, amount, unit = ""] = /^(\d{1,8})([smhd])$/.exec(text) ?? [];
         const seconds = Number(amount) * (SECONDS[unit] ?? 0);
@@ -138,7 +136,7 @@ export const kueueLabels: RuleTable = {
       resource(resource, context) {
         if (!hasKueueKeys(context)) return;
         const { kueue } = context;
-        const { name, ref } = prebuiltWorkloadOf(resource, kueue);
+        const { name, ref } = prebuiltWorkloadOf(context);
         if (name === undefined || !isChecked(context)) return;
         if (kueue.version.before("0.11"))
           return reportQueued(context, {
@@ -150,7 +148,7 @@ export const kueueLabels: RuleTable = {
         reportQueued(context, {
           at: ref,
           message: `${refusal(context)}: the prebuilt Workload's name ${fault}. Write the name of a Workload in its namespace.`,
-          fix: respell(ref, name),
+          fix: objectNameFix(ref, name),
         });
       },
     },

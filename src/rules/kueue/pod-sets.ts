@@ -1,22 +1,15 @@
 import { at, type Ref } from "../../data/ref.js";
 import { code, counted } from "../../data/words.js";
 import { Version } from "../../model/formats/version.js";
-import { desiredReplicas } from "../../model/kuberay/impact.js";
+import { desiredReplicas, podsPerReplica } from "../../model/kuberay/replicas.js";
 import type { Cluster } from "../../model/kuberay/views.js";
-import { dns1123LabelFault, toDnsLabel } from "../../model/kubernetes/names.js";
+import { DNS_LABEL, toDnsLabel } from "../../model/kubernetes/syntaxes.js";
 import { each, known } from "../../model/kubernetes/unknown.js";
-import {
-  hasSubmitterPodSet,
-  isClusterValidated,
-  isElastic,
-  isManaged,
-  kueueName,
-  QUEUED,
-  refusal,
-  reportQueued,
-} from "../../model/schedulers/kueue-management.js";
+import { isClusterValidated, isElastic, isManaged } from "../../model/schedulers/kueue-management.js";
+import { hasSubmitterPodSet } from "../../model/schedulers/kueue-pod-sets.js";
 import { maxPodSets, podSetCount } from "../../model/schedulers/kueue.js";
 import { type RuleFix, type RuleTable, set, unsafeFix } from "../rule.js";
+import { kueueName, QUEUED, refusal, reportQueued } from "./reporting.js";
 
 /** A list of worker groups, one a line, for an example. */
 function groupsNamed(indent: string, ...names: string[]): string {
@@ -86,8 +79,8 @@ export const kueuePodSets: RuleTable = {
         good: `${QUEUED}spec:\n  rayClusterSpec:\n${groupsNamed("    ", ...POOLS.slice(0, 6))}`,
       },
       cluster({ spec }, context) {
-        const { resource, kueue, job } = context;
-        if (!job || !isManaged(resource, kueue) || !isClusterValidated(context)) return;
+        const { kueue, job } = context;
+        if (!job || !isManaged(context) || !isClusterValidated(context)) return;
         const count = spec.workerGroupSpecs?.length ?? 0;
         const room = maxPodSets(kueue.assumed ? Version.of("0.17") : kueue.version);
         if (count + 1 !== room || !hasSubmitterPodSet(context)) return;
@@ -136,8 +129,7 @@ export const kueuePodSets: RuleTable = {
         good: `${QUEUED}spec:\n  rayClusterSpec:\n${groupsNamed("    ", "drivers")}`,
       },
       cluster(cluster, context) {
-        const { resource, kueue } = context;
-        if (!isManaged(resource, kueue) || !isClusterValidated(context)) return;
+        if (!isManaged(context) || !isClusterValidated(context)) return;
         const holders = new Map([["head", "the head"]]);
         if (known(() => hasSubmitterPodSet(context))) holders.set("submitter", "the job's submitter");
         // An exact repeat, or `head` itself, has another rule's finding.
@@ -149,7 +141,7 @@ export const kueuePodSets: RuleTable = {
           seen.add(groupName);
           const name = groupName.toLowerCase();
           const ref = at(spec, "groupName");
-          const [holder, fault] = [holders.get(name), dns1123LabelFault(name)];
+          const [holder, fault] = [holders.get(name), DNS_LABEL.fault(name)];
           if (!holder) holders.set(name, `the group ${code(groupName)}`);
           if (!holder && !fault) return;
           const problem = fault ? `, and such a name ${fault}` : `, as it does that of ${holder ?? ""}`;
@@ -174,13 +166,13 @@ export const kueuePodSets: RuleTable = {
         good: `${QUEUED}spec:\n${groupsNamed("  ", "workers")}`,
       },
       group({ role, spec, cluster }, context) {
-        const { resource, kueue } = context;
-        if (role !== "worker" || !isManaged(resource, kueue) || !isClusterValidated(context)) return;
+        const { kueue } = context;
+        if (role !== "worker" || !isManaged(context) || !isClusterValidated(context)) return;
         // An autoscaling cluster is either refused, or counted again as it grows.
-        if (cluster.spec.enableInTreeAutoscaling || isElastic(resource, kueue) || spec.replicas < 0) return;
+        if (cluster.spec.enableInTreeAutoscaling || isElastic(context) || spec.replicas < 0) return;
         if (spec.minReplicas > spec.maxReplicas) return;
         const replicas = desiredReplicas(spec);
-        const [reserved, running] = [podSetCount(spec, kueue.version), replicas * Math.max(spec.numOfHosts ?? 1, 1)];
+        const [reserved, running] = [podSetCount(spec, kueue.version), replicas * podsPerReplica(spec)];
         if (running <= reserved) return;
         const gap = `Kueue reserves quota for ${counted(reserved, "pod")} of this group, but KubeRay runs ${running}`;
         if (replicas <= spec.replicas)

@@ -1,10 +1,10 @@
 // What Kueue's webhook demands of the topology annotations of one pod template.
 import { code, counted, listed } from "../../data/words.js";
 import { isGoBoolean, parseGoInteger, parseGoObjects } from "../../model/formats/go-text.js";
-import { qualifiedNameFault } from "../../model/kubernetes/names.js";
+import type { TextMap } from "../../model/kuberay/metadata.js";
+import { QUALIFIED_NAME } from "../../model/kubernetes/syntaxes.js";
 import { each, has } from "../../model/kubernetes/unknown.js";
 import { isKueueGateOn, type Kueue, TOPOLOGY } from "../../model/schedulers/kueue.js";
-import type { TextMap } from "../shared/metadata.js";
 
 const { required, preferred, unconstrained, slice, sliceSize, layers, group } = TOPOLOGY;
 const MAX_LAYERS = 3;
@@ -56,7 +56,7 @@ const levelIn =
   (key: string): Check =>
   (template) => {
     const level = presentOf([key], template).length > 0 ? template.annotations[key] : undefined;
-    if (level === undefined || !qualifiedNameFault(level)) return undefined;
+    if (level === undefined || !QUALIFIED_NAME.fault(level)) return undefined;
     const problem = `the topology level ${code(level)} is not a label key. Write the key of a node label, such as \`kubernetes.io/hostname\`.`;
     return { key, problem };
   };
@@ -129,7 +129,7 @@ function layersProblem(entries: Map<string, unknown>[]): string | undefined {
   let outerSize: number | undefined;
   for (const entry of entries) {
     const [level, size] = [entry.get("topology"), entry.get("size")];
-    if (typeof level !== "string" || qualifiedNameFault(level))
+    if (typeof level !== "string" || QUALIFIED_NAME.fault(level))
       return "a topology layer has no label key as its `topology`. Write the key of a node label.";
     if (levels.has(level)) return `two topology layers name ${code(level)}. Give each level once.`;
     if (typeof size !== "number" || !Number.isInteger(size) || size < 1)

@@ -1,19 +1,14 @@
 import { groupBy } from "../../data/collections.js";
 import { at } from "../../data/ref.js";
 import { code, counted } from "../../data/words.js";
+import type { TextMap } from "../../model/kuberay/metadata.js";
 import type { ClusterSpec } from "../../model/kuberay/schema/cluster-spec.js";
 import { has } from "../../model/kubernetes/unknown.js";
-import {
-  hasKueueKeys,
-  hasSubmitterPodSet,
-  kueueName,
-  QUEUED,
-  refusal,
-  reportQueued,
-} from "../../model/schedulers/kueue-management.js";
+import { hasKueueKeys } from "../../model/schedulers/kueue-management.js";
+import { type PodSet, podSetsOf } from "../../model/schedulers/kueue-pod-sets.js";
 import { isKueueGateOn, type Kueue, podSetCount, TOPOLOGY } from "../../model/schedulers/kueue.js";
 import type { Context, RuleTable } from "../rule.js";
-import type { TextMap } from "../shared/metadata.js";
+import { kueueName, QUEUED, refusal, reportQueued } from "./reporting.js";
 import { READ_FROM, shortName, topologyFaults } from "./topology-faults.js";
 
 const GATE = "TopologyAwareScheduling";
@@ -29,22 +24,13 @@ function headAnnotated(...annotations: string[]): string {
   return `${QUEUED}spec:\n  headGroupSpec:\n    template:\n      metadata:\n        annotations:${lines}`;
 }
 
-interface Member {
-  annotations: TextMap;
-  podCount: () => number;
-}
+type Member = PodSet & { annotations: TextMap };
 
 /** The pod sets that name a group. One that is unknown could belong to any, so it ends the look at all of them. */
 function membersOf(spec: ClusterSpec, context: Context): Member[] {
-  const submitter = hasSubmitterPodSet(context) ? context.job?.submitterPodTemplate : undefined;
-  return [
-    { annotations: spec.headGroupSpec.template.metadata?.annotations, podCount: () => 1 },
-    ...(spec.workerGroupSpecs ?? []).map((group) => ({
-      annotations: group.template.metadata?.annotations,
-      podCount: () => podSetCount(group, context.kueue.version),
-    })),
-    { annotations: submitter?.metadata?.annotations, podCount: () => 1 },
-  ].filter((member): member is Member => has(member.annotations, TOPOLOGY.group));
+  return podSetsOf(spec, context)
+    .map((podSet) => ({ ...podSet, annotations: podSet.template?.metadata?.annotations }))
+    .filter((member): member is typeof member & Member => has(member.annotations, TOPOLOGY.group));
 }
 
 function requestOf({ annotations }: Member): string | undefined {

@@ -2,9 +2,10 @@ import { nearest } from "../../data/nearest.js";
 import { at, atPath } from "../../data/ref.js";
 import { childOf, Unknown } from "../../data/value.js";
 import { code } from "../../data/words.js";
-import { hasSelector, labelOf } from "../../model/kuberay/views.js";
+import { labelOf, labelRef, type TextMap } from "../../model/kuberay/metadata.js";
+import { hasSelector } from "../../model/kuberay/views.js";
 import { each, has, known } from "../../model/kubernetes/unknown.js";
-import { hasKueueKeys, QUEUED, queueRef, reportQueued } from "../../model/schedulers/kueue-management.js";
+import { hasKueueKeys, queueRef } from "../../model/schedulers/kueue-management.js";
 import {
   ADMISSION_GATED_BY,
   ELASTIC_JOB,
@@ -15,7 +16,8 @@ import {
   TOPOLOGY,
 } from "../../model/schedulers/kueue.js";
 import { type Context, rename, type RuleTable, unsafeFix } from "../rule.js";
-import { labelRef, type MetadataSection, misplacedKeys, moveToMetadata, type TextMap } from "../shared/metadata.js";
+import { type MetadataSection, misplacedKeys, moveToMetadata } from "../shared/metadata.js";
+import { QUEUED, reportQueued } from "./reporting.js";
 
 /** The keys beside the queue name that Kueue reads from the resource, and what is lost without each. */
 const RESOURCE_KEYS: { key: string; home: MetadataSection; loss: string }[] = [
@@ -84,7 +86,7 @@ export const kueueUnreadKeys: RuleTable = {
       example: { in: "RayCluster", bad: QUEUED.replace("labels", "annotations"), good: QUEUED },
       resource(resource, context) {
         const { kind, metadata } = resource;
-        const { kueue, report } = context;
+        const { report } = context;
         const found = misplacedKeys(QUEUE_NAME, "labels", context);
         const [misplaced] = found;
         if (kind === "RayCronJob") {
@@ -108,7 +110,7 @@ export const kueueUnreadKeys: RuleTable = {
           fix: known(() => moveToMetadata(misplaced, QUEUE_NAME, "labels", context)),
           also: [{ at: labelRef(QUEUE_NAME), message: "Kueue looks for the label here." }],
         };
-        if (queueRef(resource, kueue)) {
+        if (queueRef(context)) {
           const message =
             "From 0.15 Kueue ignores a queue name in an annotation, and the resource will run outside the quota. Make it a label before the upgrade.";
           return report({ ...finding, severity: "notice", message });
@@ -186,9 +188,9 @@ export const kueueUnreadKeys: RuleTable = {
         bad: "metadata:\n  name: demo",
         good: QUEUED,
       },
-      resource(resource, { kueue, job, written, report }) {
-        if (resource.kind === "RayCronJob" || has(resource.metadata.labels, QUEUE_NAME) || queueRef(resource, kueue))
-          return;
+      resource(resource, context) {
+        const { job, written, report } = context;
+        if (resource.kind === "RayCronJob" || has(resource.metadata.labels, QUEUE_NAME) || queueRef(context)) return;
         if (hasSelector(job) || childOf(written(atPath(["metadata", "labels"])), Unknown.KEY) !== undefined) return;
         report({
           at: labelRef(QUEUE_NAME),

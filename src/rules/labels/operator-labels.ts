@@ -1,10 +1,18 @@
 import { at, type Ref } from "../../data/ref.js";
 import { code } from "../../data/words.js";
-import { type Group, hasSelector, labelOf } from "../../model/kuberay/views.js";
+import { hasStableHeadService } from "../../model/kuberay/derived-names.js";
+import {
+  APP_NAME_LABEL,
+  CLUSTER_LABEL,
+  GROUP_LABEL,
+  HEAD_GROUP_NAME,
+  labelOf,
+  NODE_TYPE_LABEL,
+  RESERVED_LABELS,
+} from "../../model/kuberay/metadata.js";
+import { type Group, hasSelector } from "../../model/kuberay/views.js";
 import { each } from "../../model/kubernetes/unknown.js";
 import { type Context, remove, type RuleTable, safeFix, set, unsafeFix } from "../rule.js";
-
-const APP_NAME = "app.kubernetes.io/name";
 
 /** Visits the statement of a label that reaches the group's pods. From 1.5 the group's own `labels` win over the template's. */
 function withLabel(group: Group, key: string, { job }: Context, visit: (value: string, ref: Ref) => void): void {
@@ -18,10 +26,10 @@ function withLabel(group: Group, key: string, { job }: Context, visit: (value: s
 /** The value that the operator would give, where the files show it. */
 function expectedValue(key: string, group: Group, { resource }: Context): string | undefined {
   const cluster = resource.kind === "RayCluster" ? resource.metadata.name : undefined;
-  if (key === "ray.io/cluster") return cluster;
+  if (key === CLUSTER_LABEL) return cluster;
   if (key === "ray.io/identifier") return cluster && `${cluster}-${group.role}`;
-  if (key === "ray.io/node-type") return group.role;
-  if (key === "ray.io/group") return group.role === "worker" ? group.spec.groupName : "headgroup";
+  if (key === NODE_TYPE_LABEL) return group.role;
+  if (key === GROUP_LABEL) return group.role === "worker" ? group.spec.groupName : HEAD_GROUP_NAME;
   return "kuberay-operator";
 }
 
@@ -42,13 +50,13 @@ export const labelsOperatorLabels: RuleTable = {
       cluster({ head }, context) {
         if (!head) return;
         const { resource, kuberay, report } = context;
-        withLabel(head, APP_NAME, context, (value, ref) => {
+        withLabel(head, APP_NAME_LABEL, context, (value, ref) => {
           if (value === "kuberay") return;
-          const problem = `The head pod sets ${code(APP_NAME)} to ${code(value)}.`;
+          const problem = `The head pod sets ${code(APP_NAME_LABEL)} to ${code(value)}.`;
           const advice = "Remove it, or use another key such as `app.kubernetes.io/part-of`.";
           const fix = unsafeFix("Remove the label", remove(ref));
           // The cluster's own head Service follows the template's label, but not the group's.
-          const isUnfollowed = ref.owner === head.spec.labels && value !== labelOf(head.spec.template, APP_NAME);
+          const isUnfollowed = ref.owner === head.spec.labels && value !== labelOf(head.spec.template, APP_NAME_LABEL);
           if (isUnfollowed) {
             report({
               at: ref,
@@ -66,10 +74,7 @@ export const labelsOperatorLabels: RuleTable = {
               severity: "error",
               message: `${problem} KubeRay 1.1 then cannot find the head Service, so ${outcome}. ${advice}`,
             });
-          } else if (
-            resource.kind === "RayService" ||
-            (resource.kind !== "RayCluster" && kuberay.version.atLeast("1.5"))
-          ) {
+          } else if (hasStableHeadService(context)) {
             report({
               at: ref,
               fix,
@@ -139,13 +144,12 @@ export const labelsOperatorLabels: RuleTable = {
         good: "template:\n  metadata:\n    labels:\n      example.com/pool: gpu",
       },
       group(group, context) {
-        each(["ray.io/cluster", "ray.io/node-type", "ray.io/group"], (key) =>
+        each(RESERVED_LABELS, (key) =>
           withLabel(group, key, context, (value, ref) => {
             if (value === expectedValue(key, group, context)) return;
             const { version } = context.kuberay;
             const isIgnored = version.atLeast("1.3");
-            const isLookedUp =
-              key === "ray.io/cluster" || key === (group.role === "head" ? "ray.io/node-type" : "ray.io/group");
+            const isLookedUp = key === CLUSTER_LABEL || key === (group.role === "head" ? NODE_TYPE_LABEL : GROUP_LABEL);
             if (!isIgnored && !isLookedUp) return;
             const outcome = isIgnored
               ? `KubeRay ignores ${code(value)} and sets its own value`

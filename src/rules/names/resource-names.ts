@@ -3,14 +3,16 @@ import { code, counted } from "../../data/words.js";
 import type { Version } from "../../model/formats/version.js";
 import {
   clusterNameOf,
+  fullNameOf,
   LONGEST_CRON_NAME,
   maxNameLength,
   RANDOM_SUFFIX,
   serviceNameOf,
 } from "../../model/kuberay/derived-names.js";
+import { hasSubmitterJob } from "../../model/kuberay/pod-additions.js";
 import type { RayKind, RayResource } from "../../model/kuberay/schema/kinds.js";
 import { hasSelector } from "../../model/kuberay/views.js";
-import { dnsSubdomainFault, MAX_LABEL_LENGTH, toDnsLabel } from "../../model/kubernetes/names.js";
+import { MAX_LABEL_LENGTH, SUBDOMAIN, toDnsLabel } from "../../model/kubernetes/syntaxes.js";
 import { known } from "../../model/kubernetes/unknown.js";
 import { type Context, type RuleFix, type RuleTable, set, unsafeFix } from "../rule.js";
 
@@ -22,24 +24,16 @@ interface Name {
 }
 
 const CHECKED_FROM = "1.4";
-const LONGEST_GENERATED_PREFIX = 58;
 
 function nameOf({ metadata }: RayResource): Name | undefined {
-  if (metadata.name) return { ref: at(metadata, "name"), written: metadata.name, full: metadata.name };
-  const prefix = metadata.generateName;
-  return prefix
-    ? {
-        ref: at(metadata, "generateName"),
-        written: prefix,
-        full: prefix.slice(0, LONGEST_GENERATED_PREFIX) + RANDOM_SUFFIX,
-      }
-    : undefined;
+  const [full, key] = [fullNameOf(metadata), metadata.name ? "name" : "generateName"] as const;
+  return full ? { ref: at(metadata, key), written: metadata[key] ?? "", full } : undefined;
 }
 
 /** A name that the API server accepts, so that the operator gets to see it. */
 function storedNameOf(resource: RayResource): Name | undefined {
   const name = nameOf(resource);
-  return name && !dnsSubdomainFault(name.full) ? name : undefined;
+  return name && !SUBDOMAIN.fault(name.full) ? name : undefined;
 }
 
 /** The longest name whose Services KubeRay 1.1 to 1.3 name in full. */
@@ -88,7 +82,7 @@ function oldOutcome(
 /** On KubeRay 1.1 to 1.3 this is the only limit for a job on an existing cluster. */
 function submitterRefusal({ full }: Name, { job, kuberay: { version } }: Context): string | undefined {
   if (!job || version.atLeast(CHECKED_FROM) || full.length <= MAX_LABEL_LENGTH) return undefined;
-  return (job.submissionMode || "K8sJobMode") === "K8sJobMode"
+  return hasSubmitterJob(job)
     ? `Its submitter Job gets the same name, which Kubernetes refuses above ${MAX_LABEL_LENGTH} characters.`
     : undefined;
 }
@@ -138,7 +132,7 @@ export const namesResourceNames: RuleTable = {
       example: { in: "RayCluster", bad: "metadata:\n  name: 7b-chat", good: "metadata:\n  name: chat-7b" },
       resource(resource, context) {
         const name = nameOf(resource);
-        const fault = name && dnsSubdomainFault(name.full);
+        const fault = name && SUBDOMAIN.fault(name.full);
         if (!name) return;
         if (fault)
           context.report({

@@ -2,24 +2,12 @@ import { nearest } from "../../data/nearest.js";
 import { at } from "../../data/ref.js";
 import { code } from "../../data/words.js";
 import { addedContainer } from "../../model/kuberay/pod-additions.js";
-import type { Pod } from "../../model/kuberay/views.js";
-import type { Container } from "../../model/kubernetes/generated/kubernetes-types.js";
+import { containersOf } from "../../model/kuberay/views.js";
 import { DNS_LABEL } from "../../model/kubernetes/syntaxes.js";
-import { each, has, known } from "../../model/kubernetes/unknown.js";
-import { move, remove, type RuleTable, safeFix, set, unsafeFix } from "../rule.js";
-import { type Checks, writing } from "../shared/checks.js";
-import { type BuiltContainer, inContainers, inPods } from "../shared/subjects.js";
-
-/** The containers that are known, and then the init containers. */
-export function containersOf({ spec }: Pod): Container[] {
-  const all: Container[] = [];
-  for (const key of ["containers", "initContainers"] as const)
-    each(
-      known(() => spec[key]),
-      (container) => all.push(container),
-    );
-  return all;
-}
+import { each, has } from "../../model/kubernetes/unknown.js";
+import { move, remove, type RuleTable, safeFix, set, unsafeFix, writeFix } from "../rule.js";
+import type { Checks } from "../shared/checks.js";
+import { type BuiltContainer, inContainers, inPods } from "../shared/hooks.js";
 
 function checkOwnRestartPolicy({ role, spec, pod }: BuiltContainer, { context: { report } }: Checks): void {
   const [policy, ref] = [spec.restartPolicy, at(spec, "restartPolicy")];
@@ -30,7 +18,7 @@ function checkOwnRestartPolicy({ role, spec, pod }: BuiltContainer, { context: {
     return report({
       at: ref,
       message: `Before Kubernetes 1.35, an init container's \`restartPolicy\` can only be \`Always\`, not ${code(policy)}. ${outcome}`,
-      fix: nearest(policy, ["Always"]) ? writing(ref, "Always") : undefined,
+      fix: nearest(policy, ["Always"]) ? writeFix(ref, "Always") : undefined,
     });
   const isMisplaced = !has(pod.spec, "restartPolicy");
   report({
@@ -68,7 +56,10 @@ export const podContainers: RuleTable = {
         bad: "initContainers:\n  - name: ray-head\n    image: busybox:1.37",
         good: "initContainers:\n  - name: fetch-model\n    image: busybox:1.37",
       },
-      ...inPods((pod, check) => check.unique(containersOf(pod), "name", "container name")),
+      ...inPods((pod, check) => {
+        const containers = containersOf(pod).map(({ spec }) => spec);
+        check.unique(containers, "name", "container name");
+      }),
     },
     {
       id: "pod/reserved-container-name",

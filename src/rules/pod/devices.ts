@@ -1,11 +1,11 @@
 import { nearest } from "../../data/nearest.js";
 import { at } from "../../data/ref.js";
 import { code, counted } from "../../data/words.js";
-import { qualifiedNameFault } from "../../model/kubernetes/names.js";
 import { amountOf } from "../../model/kubernetes/quantity.js";
+import { QUALIFIED_NAME } from "../../model/kubernetes/syntaxes.js";
 import { each, has } from "../../model/kubernetes/unknown.js";
 import { rename, type RuleTable, set, unsafeFix } from "../rule.js";
-import { inContainers, inPods } from "../shared/subjects.js";
+import { inContainers, inPods } from "../shared/hooks.js";
 import { namesIn, SIDES } from "./resources.js";
 
 const NVIDIA = "nvidia.com";
@@ -16,7 +16,7 @@ const TOPOLOGY = "cloud.google.com/gke-tpu-topology";
 /** Vendors have many names one letter apart, such as `nvidia.com/vgpu`, so only the domain may be a near miss. */
 function meantDevice(name: string): string | undefined {
   const [domain = "", device] = name.split("/");
-  if (device === undefined || DEVICES.includes(name) || qualifiedNameFault(name)) return undefined;
+  if (device === undefined || DEVICES.includes(name) || QUALIFIED_NAME.fault(name)) return undefined;
   const vendor = domain.includes(".") ? (nearest(domain, [NVIDIA]) ?? domain) : `${domain}.com`;
   return DEVICES.find((usual) => usual === `${vendor}/${device.toLowerCase().replace(/s$/, "")}`);
 }

@@ -2,18 +2,18 @@ import { at } from "../../data/ref.js";
 import { code } from "../../data/words.js";
 import type { Pod } from "../../model/kuberay/views.js";
 import type { EnvVar } from "../../model/kubernetes/generated/kubernetes-types.js";
-import { DATA_KEY, SUBDOMAIN, type Syntax } from "../../model/kubernetes/syntaxes.js";
+import { DATA_KEY, NAME_PREFIX, SUBDOMAIN, type Syntax } from "../../model/kubernetes/syntaxes.js";
 import { each, has, known } from "../../model/kubernetes/unknown.js";
 import { type RuleTable, set, unsafeFix } from "../rule.js";
 import type { Checks } from "../shared/checks.js";
-import { inContainers } from "../shared/subjects.js";
+import { inContainers } from "../shared/hooks.js";
 import { checkFieldRef, checkResourceFieldRef } from "./downward-api.js";
 
 const SOURCES = ["secretKeyRef", "configMapKeyRef", "fieldRef", "resourceFieldRef"] as const;
 const VALID_NAME = /^[ -<>-~]+$/;
 
 /** Kubernetes checks these as it does a `generateName`, so a trailing hyphen passes. */
-const SOURCE_NAME: Syntax = { ...SUBDOMAIN, fault: (name) => SUBDOMAIN.fault(name.replace(/.-$/, "a")) };
+const SOURCE_NAME: Syntax = { ...SUBDOMAIN, fault: NAME_PREFIX.fault };
 
 function checkName(variable: EnvVar, check: Checks): void {
   const [{ name }, ref] = [variable, at(variable, "name")];

@@ -1,48 +1,33 @@
 import { at } from "../../data/ref.js";
 import { code } from "../../data/words.js";
-import type { Version } from "../../model/formats/version.js";
-import { clusterNameOf, RANDOM_SUFFIX, trimmed } from "../../model/kuberay/derived-names.js";
+import { builtClusterName, RANDOM_SUFFIX, workerPodName } from "../../model/kuberay/derived-names.js";
 import { isGateOn } from "../../model/kuberay/gates.js";
+import { RESERVED_LABELS } from "../../model/kuberay/metadata.js";
 import type { WorkerGroupSpec } from "../../model/kuberay/schema/cluster-spec.js";
-import { dnsSubdomainFault, labelValueFault, MAX_LABEL_LENGTH, toDnsLabel } from "../../model/kubernetes/names.js";
-import { FINALIZER, SUBDOMAIN } from "../../model/kubernetes/syntaxes.js";
+import { FINALIZER, LABEL_VALUE, MAX_LABEL_LENGTH, SUBDOMAIN, toDnsLabel } from "../../model/kubernetes/syntaxes.js";
 import { has, known } from "../../model/kubernetes/unknown.js";
-import type { Context, RuleTable } from "../rule.js";
-import { type Checks, writing } from "../shared/checks.js";
-import { inPods } from "../shared/subjects.js";
+import { type RuleTable, writeFix } from "../rule.js";
+import type { Checks } from "../shared/checks.js";
+import { inPods } from "../shared/hooks.js";
 import { checkProfileAnnotations } from "./profile-annotations.js";
 
-const POD_PREFIX_LENGTH = 50;
-const REPLACED_LABELS = ["ray.io/cluster", "ray.io/node-type", "ray.io/group"];
 const DELETION_COST = "controller.kubernetes.io/pod-deletion-cost";
 
-/** The name of the cluster that the operator builds, where the files show it and it is valid. */
-export function builtClusterName({ resource: { kind, metadata }, kuberay }: Context): string | undefined {
-  const name = known(() => metadata.name || (metadata.generateName && metadata.generateName + RANDOM_SUFFIX));
-  return name && !dnsSubdomainFault(name) ? clusterNameOf(kind, name, kuberay.version) : undefined;
-}
-
-function workerPodName(cluster: string, group: string, kuberay: Version): string {
-  const prefix = kuberay.atLeast("1.2")
-    ? `${`${cluster}-${group}`.slice(0, POD_PREFIX_LENGTH)}-worker-`
-    : trimmed(`${cluster}-worker-${group}-`);
-  return prefix.toLowerCase() + RANDOM_SUFFIX;
-}
-
 function checkGroupName(group: WorkerGroupSpec, check: Checks): void {
-  const { version, featureGates } = check.context.kuberay;
+  const { kuberay } = check.context;
   const [{ groupName: name }, ref] = [group, at(group, "groupName")];
   const refuse = (problem: string, severity?: "warning"): void => {
     const meant = toDnsLabel(name, Infinity);
-    const fix = meant && meant !== name && meant.length <= MAX_LABEL_LENGTH ? writing(ref, meant) : undefined;
+    const fix = meant && meant !== name && meant.length <= MAX_LABEL_LENGTH ? writeFix(ref, meant) : undefined;
     check.refuse(ref, problem, { fix, severity, advice: fix && `${fix.title}.` });
   };
-  const labelFault = labelValueFault(name);
+  const labelFault = LABEL_VALUE.fault(name);
   if (labelFault) return refuse(`The group name ${code(name)} goes into a label, where it ${labelFault}`);
 
   // Only a part of a long name reaches the pod's, so without the cluster's name nothing is certain.
   const cluster = builtClusterName(check.context);
-  const isValid = (candidate: string): boolean => !dnsSubdomainFault(workerPodName(cluster ?? "a", candidate, version));
+  const isValid = (candidate: string): boolean =>
+    !SUBDOMAIN.fault(workerPodName(cluster ?? "a", candidate, kuberay.version));
   if (!isValid(name) && isValid("a".repeat(name.length)))
     return refuse(
       `The group name ${code(name)} becomes part of each pod's name, which may hold no underscore, and a dot only between letters or digits`,
@@ -50,7 +35,7 @@ function checkGroupName(group: WorkerGroupSpec, check: Checks): void {
     );
 
   const room = MAX_LABEL_LENGTH - RANDOM_SUFFIX.length - 1;
-  if (name.length > room && (group.numOfHosts ?? 1) > 1 && isGateOn("RayMultiHostIndexing", version, featureGates))
+  if (name.length > room && (group.numOfHosts ?? 1) > 1 && isGateOn("RayMultiHostIndexing", kuberay))
     check.refuse(
       ref,
       `A multi-host group's name goes into a label with a suffix, so it may have only ${room} characters`,
@@ -94,7 +79,7 @@ export const podMetadata: RuleTable = {
       ...inPods(({ template, group }, check) => {
         const replacesOwn = group !== undefined && check.context.kuberay.version.atLeast("1.3");
         const isReplaced = (key: string): boolean =>
-          has(group?.spec.labels, key) || (replacesOwn && REPLACED_LABELS.includes(key));
+          has(group?.spec.labels, key) || (replacesOwn && RESERVED_LABELS.includes(key));
         check.labels(template.metadata?.labels, "label", isReplaced);
       }),
     },

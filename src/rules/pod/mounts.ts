@@ -1,56 +1,43 @@
 import type { Change } from "../../data/change.js";
-import { getOrCreate } from "../../data/collections.js";
 import { nearest } from "../../data/nearest.js";
 import { at, type Ref } from "../../data/ref.js";
 import type { ValueMap } from "../../data/value.js";
 import { code } from "../../data/words.js";
+import { derived } from "../../model/derived.js";
 import { addsVolume, dropsDanglingMounts, LOGS } from "../../model/kuberay/pod-additions.js";
 import type { Pod } from "../../model/kuberay/views.js";
-import type { VolumeMount } from "../../model/kubernetes/generated/kubernetes-types.js";
+import type { Volume, VolumeMount } from "../../model/kubernetes/generated/kubernetes-types.js";
 import { DNS_LABEL, PATH_WITHOUT_BACKSTEPS, RELATIVE_PATH, repaired } from "../../model/kubernetes/syntaxes.js";
 import { each, has, known } from "../../model/kubernetes/unknown.js";
 import { type RuleFix, type RuleTable, set, unsafeFix } from "../rule.js";
 import type { Checks } from "../shared/checks.js";
-import { type BuiltContainer, inContainers } from "../shared/subjects.js";
+import { type BuiltContainer, inContainers } from "../shared/hooks.js";
 import { volumeUses } from "./volumes.js";
 
 /** Among more unused volumes than this, none is evidently the one that was meant. */
 const MAX_CANDIDATES = 20;
 
-interface PodVolumes {
-  isBlockCapable: Map<string, boolean>;
-  /** Worked out only for a pod that lacks a volume. */
-  usage?: { uses: ReturnType<typeof volumeUses>; unused: string[] };
-  /** The undeclared names that need no further finding. */
-  settled: Set<string>;
-}
+/** Whether each declared volume can be a block device, by name. */
+const declaredVolumes = derived(({ spec }: Pod) => {
+  const isClaim = (volume: Volume): boolean => has(volume, "persistentVolumeClaim") || has(volume, "ephemeral");
+  return known(() => new Map(spec.volumes?.map((volume) => [volume.name, isClaim(volume)])));
+});
 
-const volumesByPod = new WeakMap<Pod, PodVolumes | "unknown">();
+const declaredNames = (pod: Pod): string[] => [...(declaredVolumes(pod)?.keys() ?? [])];
 
-function volumesOf(pod: Pod, check: Checks): PodVolumes | undefined {
-  const read = (): PodVolumes | undefined => {
-    if (!pod.spec.volumes && !check.isWhole(pod.spec)) return undefined;
-    const entries = (pod.spec.volumes ?? []).map(
-      (volume) => [volume.name, has(volume, "persistentVolumeClaim") || has(volume, "ephemeral")] as const,
-    );
-    // Correcting an invalid name, which has its own finding, also gives these their volume.
-    const settled = new Set(entries.flatMap(([name]) => (DNS_LABEL.fault(name) && repaired(name, DNS_LABEL)) ?? []));
-    return { isBlockCapable: new Map(entries), settled };
-  };
-  const volumes = getOrCreate(volumesByPod, pod, () => known(read) ?? "unknown");
-  return volumes === "unknown" ? undefined : volumes;
-}
+const unusedVolumes = derived((pod: Pod) =>
+  declaredNames(pod).filter((name) => !volumeUses(pod).has(name) && !DNS_LABEL.fault(name)),
+);
+
+/** The undeclared names that need no further finding. Correcting an invalid name, which has its own, declares these. */
+const settledNames = derived(
+  (pod: Pod) =>
+    new Set(declaredNames(pod).flatMap((name) => (DNS_LABEL.fault(name) && repaired(name, DNS_LABEL)) ?? [])),
+);
 
 /** The declared volume that nothing uses, and that the name evidently stands for. */
-function meantVolume(name: string, pod: Pod, volumes: PodVolumes): { meant: string; fix: RuleFix } | undefined {
-  if (!volumes.usage) {
-    const uses = volumeUses(pod);
-    volumes.usage = {
-      uses,
-      unused: [...volumes.isBlockCapable.keys()].filter((other) => !uses.has(other) && !DNS_LABEL.fault(other)),
-    };
-  }
-  const { uses, unused } = volumes.usage;
+function meantVolume(name: string, pod: Pod): { meant: string; fix: RuleFix } | undefined {
+  const [uses, unused] = [volumeUses(pod), unusedVolumes(pod)];
   // `ray-logs` is the operator's name, so it doesn't stand for a volume that is named quite differently.
   const meant =
     unused.length === 1 && name !== LOGS.name
@@ -81,13 +68,12 @@ function sharingLogs({ spec, group }: Pod): RuleFix | undefined {
 /** One missing volume is one finding, on its first mount. */
 function checkVolumeExists(use: { name: string }, { spec, pod }: BuiltContainer, check: Checks): void {
   const { job, kuberay, report } = check.context;
-  const [{ name }, ref, volumes] = [use, at(use, "name"), volumesOf(pod, check)];
-  if (!volumes || volumes.isBlockCapable.has(name) || volumes.settled.has(name)) return;
+  const [{ name }, ref, volumes, settled] = [use, at(use, "name"), declaredVolumes(pod), settledNames(pod)];
+  if (!volumes || volumes.has(name) || settled.has(name) || (!pod.spec.volumes && !check.isWhole(pod.spec))) return;
   const isDropped = has(use, "mountPath") && dropsDanglingMounts(spec, pod, kuberay.version);
-  if (!isDropped) volumes.settled.add(name);
-  if (addsVolume(name, pod, job, kuberay.version)) return void volumes.settled.add(name);
-  const { meant, fix = name === LOGS.name ? known(() => sharingLogs(pod)) : undefined } =
-    meantVolume(name, pod, volumes) ?? {};
+  if (!isDropped) settled.add(name);
+  if (addsVolume(name, pod, job, kuberay.version)) return void settled.add(name);
+  const { meant, fix = name === LOGS.name ? known(() => sharingLogs(pod)) : undefined } = meantVolume(name, pod) ?? {};
   const problem = `The pod has no volume ${code(name)}`;
   const advice = meant
     ? `Did you mean ${code(meant)}?`
@@ -142,7 +128,7 @@ function checkDevices({ spec, pod }: BuiltContainer, check: Checks): void {
   each(devices, (device) => {
     check.syntax(device, "devicePath", PATH_WITHOUT_BACKSTEPS, "device path", "refused");
     const { name, devicePath } = device;
-    if (volumesOf(pod, check)?.isBlockCapable.get(name) === false)
+    if (declaredVolumes(pod)?.get(name) === false)
       check.refuse(at(device, "name"), `The volume ${code(name)} is not a claim, so it cannot be a block device`, {
         also: [{ at: at(pod.spec, "volumes"), message: "The pod's volumes" }],
       });

@@ -4,10 +4,10 @@ import type { Pod } from "../../model/kuberay/views.js";
 import type * as k8s from "../../model/kubernetes/generated/kubernetes-types.js";
 import { DNS_LABEL, LABEL_VALUE, QUALIFIED_NAME, SUBDOMAIN } from "../../model/kubernetes/syntaxes.js";
 import { each, known } from "../../model/kubernetes/unknown.js";
-import { remove, type RuleTable, set, unsafeFix } from "../rule.js";
-import { type Checks, writing } from "../shared/checks.js";
-import { checkLabelKeys, checkLabelSelector, checkRequirement, SET_OPERATORS } from "../shared/selectors.js";
-import { inPods } from "../shared/subjects.js";
+import { remove, type RuleTable, set, unsafeFix, writeFix } from "../rule.js";
+import type { Checks } from "../shared/checks.js";
+import { checkLabelKeys, checkLabelSelector, checkRequirement, SET_OPERATORS } from "../shared/common-fields.js";
+import { inPods } from "../shared/hooks.js";
 
 const EFFECTS = ["NoSchedule", "PreferNoSchedule", "NoExecute"];
 const NODE_OPERATORS = [...SET_OPERATORS, "Gt", "Lt"];
@@ -21,7 +21,7 @@ function checkTolerationMatch(toleration: k8s.Toleration, check: Checks): void {
       check.refuse(at(toleration, "value"), "A toleration with the operator `Exists` takes no `value`", {
         advice: "Write `Equal` to match the value, or remove it.",
         also: [{ at: operatorRef, message: "The operator" }],
-        fix: toleration.key ? writing(operatorRef, "Equal") : undefined,
+        fix: toleration.key ? writeFix(operatorRef, "Equal") : undefined,
       });
   } else if (operator !== "Equal") check.choice(toleration, "operator", ["Equal", "Exists"]);
   else if (toleration.key) check.syntax(toleration, "value", LABEL_VALUE, "toleration value");
@@ -93,7 +93,7 @@ function checkPodTerm(term: k8s.PodAffinityTerm, { template }: Pod, check: Check
 function checkSpread(constraint: k8s.TopologySpreadConstraint, { template }: Pod, check: Checks): void {
   const skewRef = at(constraint, "maxSkew");
   if (known(() => constraint.maxSkew < 1))
-    check.refuse(skewRef, "`maxSkew` must be at least 1, which is the most even spread", { fix: writing(skewRef, 1) });
+    check.refuse(skewRef, "`maxSkew` must be at least 1, which is the most even spread", { fix: writeFix(skewRef, 1) });
   check.required(constraint, "topologyKey", "The constraint");
   check.choice(constraint, "whenUnsatisfiable", ["DoNotSchedule", "ScheduleAnyway"], "refused");
   check.choice(constraint, "nodeAffinityPolicy", ["Honor", "Ignore"], "refused");

@@ -2,13 +2,11 @@ import { at } from "../../data/ref.js";
 import { METRICS_PORT } from "../../model/kuberay/pod-additions.js";
 import type { Pod } from "../../model/kuberay/views.js";
 import type { Container, ContainerPort } from "../../model/kubernetes/generated/kubernetes-types.js";
-import { MAX_PORT, PORT_NAME } from "../../model/kubernetes/syntaxes.js";
+import { MAX_PORT, PORT_NAME, PROTOCOLS } from "../../model/kubernetes/syntaxes.js";
 import { each, known } from "../../model/kubernetes/unknown.js";
 import { remove, type Report, type RuleTable, unsafeFix } from "../rule.js";
 import type { Checks } from "../shared/checks.js";
-import { inContainers, inPods } from "../shared/subjects.js";
-
-export const PROTOCOLS = ["TCP", "UDP", "SCTP"];
+import { inContainers, inPods } from "../shared/hooks.js";
 
 const onHostNetwork = ({ spec }: Pod): NonNullable<Report["also"]> =>
   spec.hostNetwork ? [{ at: at(spec, "hostNetwork"), message: "This makes every port a host port" }] : [];

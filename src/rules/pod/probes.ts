@@ -2,11 +2,12 @@ import { at } from "../../data/ref.js";
 import { code } from "../../data/words.js";
 import type { Pod } from "../../model/kuberay/views.js";
 import type { LifecycleHandler, Probe } from "../../model/kubernetes/generated/kubernetes-types.js";
-import { MAX_PORT, PORT_NAME, type Syntax } from "../../model/kubernetes/syntaxes.js";
+import { MAX_PORT, type Syntax } from "../../model/kubernetes/syntaxes.js";
 import { each, known } from "../../model/kubernetes/unknown.js";
-import { remove, type RuleTable, safeFix, set, unsafeFix } from "../rule.js";
-import { type Checks, writing } from "../shared/checks.js";
-import { type BuiltContainer, inContainers } from "../shared/subjects.js";
+import { remove, type RuleTable, safeFix, unsafeFix, writeFix } from "../rule.js";
+import type { Checks } from "../shared/checks.js";
+import { checkPortReference } from "../shared/common-fields.js";
+import { type BuiltContainer, inContainers } from "../shared/hooks.js";
 
 export const PROBES = ["livenessProbe", "readinessProbe", "startupProbe"] as const;
 const COUNTS = [
@@ -24,24 +25,6 @@ const HEADER_NAME: Syntax = {
 
 const runsToCompletion = ({ role, spec }: BuiltContainer): boolean =>
   role === "init" && spec.restartPolicy !== "Always";
-
-/** A field that takes a port's number or its name. */
-export function checkPortReference<Key extends string>(
-  owner: Partial<Record<Key, string | number>> | undefined,
-  key: Key,
-  check: Checks,
-): void {
-  const port = known(() => owner?.[key]);
-  if (!owner || port === undefined) return;
-  const holder: Record<string, string | number | undefined> = owner;
-  if (typeof port === "number") return check.range(holder, key, 1, MAX_PORT);
-  if (!/^[1-9]\d{0,4}$/.test(port)) return check.syntax(holder, key, PORT_NAME, "port name", "refused");
-  const ref = at(owner, key);
-  check.refuse(ref, `In quotes, the port ${code(port)} is read as a name, which needs a letter`, {
-    advice: "Remove the quotes.",
-    fix: safeFix("Remove the quotes", set(ref, Number(port))),
-  });
-}
 
 function checkAction(handler: Probe | LifecycleHandler, check: Checks): void {
   const { exec, httpGet, tcpSocket } = handler;
@@ -68,7 +51,7 @@ function checkProbe(kind: (typeof PROBES)[number], probe: Probe, check: Checks):
   check.range(probe, "terminationGracePeriodSeconds", 1);
   const ref = at(probe, "successThreshold");
   if ((probe.successThreshold ?? 1) > 1)
-    check.refuse(ref, `The \`successThreshold\` of a ${code(kind)} must be 1`, { fix: writing(ref, 1) });
+    check.refuse(ref, `The \`successThreshold\` of a ${code(kind)} must be 1`, { fix: writeFix(ref, 1) });
 }
 
 function checkHook(kind: string, hook: LifecycleHandler, { spec }: Pod, check: Checks): void {

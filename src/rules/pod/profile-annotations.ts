@@ -1,9 +1,10 @@
 // The annotations that chose AppArmor and seccomp profiles before security contexts could.
 import { at, type Ref } from "../../data/ref.js";
 import { code } from "../../data/words.js";
+import { derived } from "../../model/derived.js";
 import { addedContainer } from "../../model/kuberay/pod-additions.js";
 import type { Pod } from "../../model/kuberay/views.js";
-import type { Container, SeccompProfile } from "../../model/kubernetes/generated/kubernetes-types.js";
+import type { SeccompProfile } from "../../model/kubernetes/generated/kubernetes-types.js";
 import { eachEntry } from "../../model/kubernetes/unknown.js";
 import type { Checks } from "../shared/checks.js";
 
@@ -12,6 +13,10 @@ const SECCOMP_PREFIX = "container.seccomp.security.alpha.kubernetes.io/";
 const POD_SECCOMP = "seccomp.security.alpha.kubernetes.io/pod";
 const PROFILE = /^(?:runtime\/default$|unconfined$|localhost\/)/;
 const CHOICES = "`runtime/default`, `unconfined` or `localhost/<profile>`";
+
+const containersByName = derived(
+  ({ spec }: Pod) => new Map([...spec.containers, ...(spec.initContainers ?? [])].map((item) => [item.name, item])),
+);
 
 function checkAgreement(ref: Ref, value: string, profile: SeccompProfile | undefined, check: Checks): void {
   if (!profile) return;
@@ -30,22 +35,16 @@ function checkAgreement(ref: Ref, value: string, profile: SeccompProfile | undef
 export function checkProfileAnnotations(pod: Pod, annotations: Record<string, string>, check: Checks): void {
   const { job, kuberay } = check.context;
   const { spec, group } = pod;
-  let byName: Map<string, Container> | undefined;
-  const containerNamed = (name: string): Container | undefined =>
-    (byName ??= new Map([...spec.containers, ...(spec.initContainers ?? [])].map((item) => [item.name, item]))).get(
-      name,
-    );
-
   eachEntry(annotations, (key, value) => {
     const [ref, name] = [at(annotations, key), key.slice(key.indexOf("/") + 1)];
     if (key === POD_SECCOMP || key.startsWith(SECCOMP_PREFIX)) {
       const profile = value === "docker/default" ? "runtime/default" : value;
       if (!PROFILE.test(profile)) return check.refuse(ref, `A seccomp annotation takes ${CHOICES}`);
-      const owner = key === POD_SECCOMP ? spec : containerNamed(name);
+      const owner = key === POD_SECCOMP ? spec : containersByName(pod).get(name);
       checkAgreement(ref, profile, owner?.securityContext?.seccompProfile, check);
     } else if (key.startsWith(APPARMOR_PREFIX)) {
       if (value && !PROFILE.test(value)) return check.refuse(ref, `An AppArmor annotation takes ${CHOICES}`);
-      const container = containerNamed(name);
+      const container = containersByName(pod).get(name);
       // In a Pod, but not in a Job's template, the annotation overrides the pod's profile.
       const inherited = group ? undefined : spec.securityContext?.appArmorProfile;
       if (container) checkAgreement(ref, value, container.securityContext?.appArmorProfile ?? inherited, check);

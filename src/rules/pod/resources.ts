@@ -3,12 +3,12 @@ import { at } from "../../data/ref.js";
 import { code } from "../../data/words.js";
 import type { Pod } from "../../model/kuberay/views.js";
 import type { ResourceRequirements } from "../../model/kubernetes/generated/kubernetes-types.js";
-import { qualifiedNameFault } from "../../model/kubernetes/names.js";
 import { type Nanos, ONE, parseQuantity } from "../../model/kubernetes/quantity.js";
+import { QUALIFIED_NAME } from "../../model/kubernetes/syntaxes.js";
 import { each, eachEntry, has, known } from "../../model/kubernetes/unknown.js";
 import { rename, type RuleTable, set, unsafeFix } from "../rule.js";
 import type { Checks } from "../shared/checks.js";
-import { inContainers } from "../shared/subjects.js";
+import { inContainers } from "../shared/hooks.js";
 
 const MILLI: Nanos = ONE / 1000n;
 const STANDARD = ["cpu", "memory", "ephemeral-storage"];
@@ -39,7 +39,7 @@ function nameFault(name: string): string | undefined {
   if (!name.includes("/") && !STANDARD.includes(name) && !isHugePages(name))
     return "is not `cpu`, `memory`, `ephemeral-storage` or `hugepages-…`, and has no domain as `nvidia.com/gpu` does";
   if (isExtended(name) && name.startsWith("requests.")) return "has the prefix that only a quota uses";
-  return qualifiedNameFault(name);
+  return QUALIFIED_NAME.fault(name);
 }
 
 function amountFault(name: string, nanos: Nanos): string | undefined {

@@ -6,12 +6,11 @@ import type {
   SeccompProfile,
   SecurityContext,
 } from "../../model/kubernetes/generated/kubernetes-types.js";
-import { MAX_SUBDOMAIN_LENGTH } from "../../model/kubernetes/names.js";
-import { RELATIVE_PATH, type Syntax } from "../../model/kubernetes/syntaxes.js";
-import { each, has, known } from "../../model/kubernetes/unknown.js";
+import { MAX_SUBDOMAIN_LENGTH, RELATIVE_PATH, type Syntax } from "../../model/kubernetes/syntaxes.js";
+import { each, has, known, knownField } from "../../model/kubernetes/unknown.js";
 import { remove, type Report, type RuleTable, unsafeFix } from "../rule.js";
 import { alternatives, type Checks } from "../shared/checks.js";
-import { type BuiltContainer, inContainers } from "../shared/subjects.js";
+import { type BuiltContainer, inContainers } from "../shared/hooks.js";
 
 const MAX_ID = 2 ** 31 - 1;
 const PROFILE_TYPES = ["RuntimeDefault", "Localhost", "Unconfined"];
@@ -52,7 +51,7 @@ function checkShared(context: SecurityContext | PodSecurityContext, pod: Pod, ch
   if (system !== "linux" && system !== "windows") return;
   const foreign = Object.keys(context).filter((key) => {
     const isForeign = system === "windows" ? !SHARED_BY_BOTH_SYSTEMS.includes(key) : key === "windowsOptions";
-    const value = known((): unknown => Reflect.get(context, key));
+    const value = knownField(context, key);
     return isForeign && value !== undefined && !(Array.isArray(value) && value.length === 0);
   });
   refuseOnSystem(context, foreign, pod, check);

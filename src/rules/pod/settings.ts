@@ -1,12 +1,18 @@
 import { at } from "../../data/ref.js";
 import { code } from "../../data/words.js";
 import type { Pod } from "../../model/kuberay/views.js";
-import { dnsSubdomainFault, MAX_SUBDOMAIN_LENGTH } from "../../model/kubernetes/names.js";
-import { DNS_LABEL, IP_ADDRESS, QUALIFIED_NAME, SUBDOMAIN, type Syntax } from "../../model/kubernetes/syntaxes.js";
+import {
+  DNS_LABEL,
+  IP_ADDRESS,
+  MAX_SUBDOMAIN_LENGTH,
+  QUALIFIED_NAME,
+  SUBDOMAIN,
+  type Syntax,
+} from "../../model/kubernetes/syntaxes.js";
 import { each, known } from "../../model/kubernetes/unknown.js";
 import { remove, type RuleTable, unsafeFix } from "../rule.js";
 import type { Checks } from "../shared/checks.js";
-import { inPods } from "../shared/subjects.js";
+import { inPods } from "../shared/hooks.js";
 
 const MAX_NAMESERVERS = 3;
 const MAX_SEARCHES = 32;
@@ -17,7 +23,7 @@ const SEARCH_DOMAIN: Syntax = {
     if (domain === ".") return undefined;
     const bare = domain.replace(/\.$/, "");
     // Unlike other names, each part may start with an underscore or hold one.
-    return dnsSubdomainFault(
+    return SUBDOMAIN.fault(
       bare.length > MAX_SUBDOMAIN_LENGTH ? bare : bare.replace(/(^|\.)_/g, "$1").replaceAll("_", "-"),
     );
   },

@@ -1,39 +1,26 @@
-import { getOrCreate } from "../../data/collections.js";
 import { at } from "../../data/ref.js";
 import { code } from "../../data/words.js";
-import { addedSizes } from "../../model/kuberay/pod-additions.js";
+import { derived } from "../../model/derived.js";
+import { builtContainersOf } from "../../model/kuberay/pod-additions.js";
 import type { Pod } from "../../model/kuberay/views.js";
-import type { Container } from "../../model/kubernetes/generated/kubernetes-types.js";
 import type { Nanos } from "../../model/kubernetes/quantity.js";
+import { requestIn, type SizedContainer, totalRequest } from "../../model/kubernetes/requests.js";
 import { DNS_LABEL, repaired, SUBDOMAIN } from "../../model/kubernetes/syntaxes.js";
 import { each, has, known } from "../../model/kubernetes/unknown.js";
 import { move, type RuleTable, unsafeFix } from "../rule.js";
 import type { Checks } from "../shared/checks.js";
-import { inContainers, inPods } from "../shared/subjects.js";
+import { inContainers, inPods } from "../shared/hooks.js";
 import { isHugePages, namesIn, nanosOf } from "./resources.js";
 
 /** CPU, memory and a few page sizes. The cap keeps the work linear. */
 const MAX_BUDGETS = 8;
 
-const claimNames = new WeakMap<Pod, Set<string>>();
 const isPodLevel = (name: string): boolean => name === "cpu" || name === "memory" || isHugePages(name);
 
-function requestOf({ resources }: Pick<Container, "resources">, name: string): Nanos {
-  return nanosOf(resources?.requests?.[name] ?? resources?.limits?.[name]) ?? 0n;
-}
-
-/** Sidecars add to what starts after them; another init container only has to fit while it runs. */
-function totalRequest({ spec, group }: Pod, name: string): Nanos {
-  const added = addedSizes(group);
-  let [running, peak] = [0n, 0n];
-  for (const container of [...(spec.initContainers ?? []), ...added.initContainers]) {
-    const needed = running + requestOf(container, name);
-    if (container.restartPolicy === "Always") running = needed;
-    if (needed > peak) peak = needed;
-  }
-  for (const container of [...spec.containers, ...added.containers]) running += requestOf(container, name);
-  return running > peak ? running : peak;
-}
+/** With the corrected names too: an invalid one has a finding of its own. */
+const claimNamesOf = derived(
+  ({ spec }: Pod) => new Set(spec.resourceClaims?.flatMap(({ name }) => [name, repaired(name, DNS_LABEL) ?? name])),
+);
 
 function checkBudget(pod: Pod, check: Checks): void {
   const { resources } = pod.spec;
@@ -66,7 +53,8 @@ function checkBudget(pod: Pod, check: Checks): void {
       });
     const side = has(resources.requests, name) ? "requests" : "limits";
     const budget = nanosOf(resources[side]?.[name]);
-    if (budget !== undefined && totalRequest(pod, name) > budget)
+    const requestOf = (container: SizedContainer): Nanos => nanosOf(requestIn(container.resources, name)) ?? 0n;
+    if (budget !== undefined && totalRequest(builtContainersOf(pod), requestOf) > budget)
       check.refuse(at(resources, side, name), `The containers together request more ${code(name)} than the pod has`, {
         advice: pod.group && "Those that the operator adds count too.",
         also: [{ at: at(pod.spec, "containers"), message: "The containers" }],
@@ -115,12 +103,7 @@ export const podSharedResources: RuleTable = {
       ...inContainers(({ spec, pod }, check) => {
         each(spec.resources?.claims, (claim) => {
           check.syntax(claim, "request", DNS_LABEL, "request name");
-          const names = getOrCreate(
-            claimNames,
-            pod,
-            () => new Set(pod.spec.resourceClaims?.flatMap(({ name }) => [name, repaired(name, DNS_LABEL) ?? name])),
-          );
-          if (!names.has(claim.name) && check.isWhole(pod.spec))
+          if (!claimNamesOf(pod).has(claim.name) && check.isWhole(pod.spec))
             check.refuse(at(claim, "name"), `The pod's \`resourceClaims\` have no claim ${code(claim.name)}`, {
               also: [{ at: at(pod.spec, "resourceClaims"), message: "The pod's claims" }],
             });

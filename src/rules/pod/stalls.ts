@@ -3,12 +3,10 @@ import { nearest } from "../../data/nearest.js";
 import { at, type Ref } from "../../data/ref.js";
 import { code } from "../../data/words.js";
 import { METRICS_PORT } from "../../model/kuberay/pod-additions.js";
-import { dnsSubdomainFault } from "../../model/kubernetes/names.js";
 import { PORT_NAME, repaired, SUBDOMAIN } from "../../model/kubernetes/syntaxes.js";
 import { each, known } from "../../model/kubernetes/unknown.js";
-import { type Context, type RuleTable, safeFix, set } from "../rule.js";
-import { writing } from "../shared/checks.js";
-import { inContainers, inPods } from "../shared/subjects.js";
+import { type Context, type RuleTable, safeFix, set, writeFix } from "../rule.js";
+import { inContainers, inPods } from "../shared/hooks.js";
 import { PROBES } from "./probes.js";
 import { inVolumes } from "./volumes.js";
 
@@ -35,13 +33,13 @@ function imageFault(image: string): string | undefined {
 }
 
 function checkObjectName(ref: Ref, name: string | undefined, kind: string, { report }: Context): void {
-  const fault = name && !STAND_IN.test(name) && dnsSubdomainFault(name);
+  const fault = name && !STAND_IN.test(name) && SUBDOMAIN.fault(name);
   if (!fault) return;
   const meant = repaired(name, SUBDOMAIN);
   report({
     at: ref,
     message: `No ${kind} can be named ${code(name)}, because the name ${fault}. Kubernetes creates the pod, but it never gets the ${kind}.`,
-    fix: meant ? writing(ref, meant) : undefined,
+    fix: writeFix(ref, meant),
   });
 }
 
@@ -89,7 +87,7 @@ export const podStalls: RuleTable = {
         report({
           at: ref,
           message: `The kubelet knows no medium ${code(emptyDir.medium)}, so a pod that mounts this volume stays in \`ContainerCreating\`. Write \`Memory\`, or leave it out for the node's disk.`,
-          fix: meant ? writing(ref, meant) : undefined,
+          fix: writeFix(ref, meant),
         });
       }),
     },
@@ -138,7 +136,7 @@ export const podStalls: RuleTable = {
             at: ref,
             message: `The container has no port named ${code(name)}, so the kubelet cannot run this probe and it never succeeds. Write the port's number, or declare the name under \`ports\`.`,
             also: [{ at: at(spec, "ports"), message: "The container's ports" }],
-            fix: meant ? writing(ref, meant) : undefined,
+            fix: writeFix(ref, meant),
           });
         }),
       ),

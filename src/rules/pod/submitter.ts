@@ -6,7 +6,7 @@ import type { JobSpec } from "../../model/kuberay/schema/job-spec.js";
 import { each, known } from "../../model/kubernetes/unknown.js";
 import { type Context, remove, type RuleTable, set, unsafeFix } from "../rule.js";
 import { Checks } from "../shared/checks.js";
-import { inPods, JOB_REFUSED } from "../shared/subjects.js";
+import { inPods, JOB_REFUSED } from "../shared/hooks.js";
 
 const JOB_POLICIES = ["Never", "OnFailure"];
 const JOB_LABELS = ["job-name", "controller-uid"].flatMap((key) => [key, `batch.kubernetes.io/${key}`]);

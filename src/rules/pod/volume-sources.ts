@@ -2,19 +2,20 @@
 import { at } from "../../data/ref.js";
 import { code } from "../../data/words.js";
 import type * as k8s from "../../model/kubernetes/generated/kubernetes-types.js";
-import { MAX_LABEL_LENGTH } from "../../model/kubernetes/names.js";
 import { parseQuantity } from "../../model/kubernetes/quantity.js";
 import {
+  ABSOLUTE_PATH,
+  MAX_LABEL_LENGTH,
   PATH_WITHOUT_BACKSTEPS,
   PROJECTED_PATH,
   RELATIVE_PATH,
   SUBDOMAIN,
   type Syntax,
 } from "../../model/kubernetes/syntaxes.js";
-import { each, has, known } from "../../model/kubernetes/unknown.js";
-import { remove, unsafeFix } from "../rule.js";
-import { type Checks, writing } from "../shared/checks.js";
-import { checkLabelSelector } from "../shared/selectors.js";
+import { each, has, known, knownField } from "../../model/kubernetes/unknown.js";
+import { remove, unsafeFix, writeFix } from "../rule.js";
+import type { Checks } from "../shared/checks.js";
+import { checkAccessModes, checkLabelSelector } from "../shared/common-fields.js";
 import { checkFieldRef, checkResourceFieldRef } from "./downward-api.js";
 
 const HOST_PATH_TYPES = [
@@ -26,15 +27,9 @@ const HOST_PATH_TYPES = [
   "CharDevice",
   "BlockDevice",
 ];
-const ACCESS_MODES = ["ReadWriteOnce", "ReadOnlyMany", "ReadWriteMany", "ReadWriteOncePod"];
 const PROJECTIONS = ["secret", "configMap", "downwardAPI", "serviceAccountToken", "clusterTrustBundle"] as const;
 const AZURE_DISK_KINDS = ["Shared", "Dedicated", "Managed"];
 const SHORTEST_TOKEN_SECONDS = 600;
-
-const EXPORT_PATH: Syntax = {
-  fault: (path) => (path.startsWith("/") ? undefined : "must start with a slash"),
-  repair: (path) => path && `/${path}`,
-};
 
 const ISCSI_NAME: Syntax = {
   fault: (name) => (/^(?:iqn|eui|naa)/.test(name) ? undefined : "must start with `iqn`, `eui` or `naa`"),
@@ -118,14 +113,8 @@ function checkDataSource(source: k8s.TypedLocalObjectReference | undefined, chec
   const ref = at(source, "apiGroup");
   check.refuse(ref, `A data source of the kind ${code(kind)} needs an \`apiGroup\``, {
     also: [{ at: at(source, "kind"), message: "Only a `PersistentVolumeClaim` needs none" }],
-    fix: kind === "VolumeSnapshot" ? writing(ref, "snapshot.storage.k8s.io") : undefined,
+    fix: kind === "VolumeSnapshot" ? writeFix(ref, "snapshot.storage.k8s.io") : undefined,
   });
-}
-
-export function checkAccessModes({ accessModes = [] }: { accessModes?: string[] }, check: Checks): void {
-  each(accessModes, (_mode, index) => check.choice(accessModes, index, ACCESS_MODES, "refused"));
-  if (accessModes.includes("ReadWriteOncePod") && new Set(accessModes).size > 1)
-    check.refuse(at(accessModes), "`ReadWriteOncePod` cannot stand beside another access mode");
 }
 
 function checkClaimSpec(spec: k8s.PersistentVolumeClaimSpec, check: Checks): void {
@@ -188,7 +177,7 @@ function checkDisk({ gcePersistentDisk, awsElasticBlockStore, azureDisk, iscsi, 
 
 export function checkVolumeSource(volume: k8s.Volume, check: Checks): void {
   for (const kind of Object.keys(volume)) {
-    const source = known(() => Reflect.get(volume, kind) as Record<string, unknown>);
+    const source = knownField(volume, kind) as Record<string, unknown> | undefined;
     for (const field of REQUIRED_FIELDS[kind] ?? []) check.required(source, field, `The ${code(kind)} volume`);
   }
   const files = filesOf(volume);
@@ -202,7 +191,7 @@ export function checkVolumeSource(volume: k8s.Volume, check: Checks): void {
   checkClaimTemplate(volume.ephemeral?.volumeClaimTemplate, check);
   check.syntax(volume.hostPath, "path", PATH_WITHOUT_BACKSTEPS, "host path", "refused");
   check.choice(volume.hostPath, "type", HOST_PATH_TYPES);
-  check.syntax(volume.nfs, "path", EXPORT_PATH, "NFS path", "refused");
+  check.syntax(volume.nfs, "path", ABSOLUTE_PATH, "NFS path", "refused");
   check.syntax(volume.csi, "driver", DRIVER_NAME, "driver name", "refused");
   check.syntax(volume.csi?.nodePublishSecretRef, "name", SUBDOMAIN, "Secret name", "required");
   check.syntax(volume.gitRepo, "directory", RELATIVE_PATH, "directory");

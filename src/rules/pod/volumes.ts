@@ -1,14 +1,14 @@
 import { groupBy } from "../../data/collections.js";
 import { at, type Ref } from "../../data/ref.js";
 import { code } from "../../data/words.js";
-import type { Pod } from "../../model/kuberay/views.js";
+import { derived } from "../../model/derived.js";
+import { containersOf, type Pod } from "../../model/kuberay/views.js";
 import type { Volume } from "../../model/kubernetes/generated/kubernetes-types.js";
 import { DNS_LABEL, repaired } from "../../model/kubernetes/syntaxes.js";
 import { each, known } from "../../model/kubernetes/unknown.js";
 import { type RuleTable, set, unsafeFix } from "../rule.js";
 import type { Checks } from "../shared/checks.js";
-import { inPods } from "../shared/subjects.js";
-import { containersOf } from "./containers.js";
+import { inPods } from "../shared/hooks.js";
 import { checkVolumeSource, filesOf } from "./volume-sources.js";
 
 const LARGEST_MODE = 0o777;
@@ -18,27 +18,26 @@ export function inVolumes(visit: (volume: Volume, check: Checks) => void): Retur
 }
 
 /** Each place where a container of the pod names a volume, by that name. */
-export function volumeUses(pod: Pod): Map<string, { name: string; ref: Ref }[]> {
+export const volumeUses = derived((pod: Pod) => {
   const uses: { name: string; ref: Ref }[] = [];
   const collect = (use: { name: string }): number => uses.push({ name: use.name, ref: at(use, "name") });
-  each(containersOf(pod), (container) => {
-    each(container.volumeMounts, collect);
-    each(container.volumeDevices, collect);
+  each(containersOf(pod), ({ spec }) => {
+    each(spec.volumeMounts, collect);
+    each(spec.volumeDevices, collect);
   });
   const { group } = pod;
   if (group?.role === "head") known(() => each(group.cluster.spec.autoscalerOptions?.volumeMounts, collect));
   return groupBy(uses, ({ name }) => name);
-}
+});
 
 function checkNames(pod: Pod, check: Checks): void {
-  let uses: ReturnType<typeof volumeUses> | undefined;
   check.unique(pod.spec.volumes, "name", "volume name");
   each(pod.spec.volumes, (volume) => {
     const [{ name }, ref] = [volume, at(volume, "name")];
     const fault = DNS_LABEL.fault(name);
     if (!fault) return;
     const meant = repaired(name, DNS_LABEL);
-    const refs = [ref, ...((uses ??= volumeUses(pod)).get(name) ?? []).map((use) => use.ref)];
+    const refs = [ref, ...(volumeUses(pod).get(name) ?? []).map((use) => use.ref)];
     check.refuse(ref, `The volume name ${code(name)} ${fault}`, {
       fix: meant
         ? unsafeFix(`Rename it to ${code(meant)}, also in its mounts`, ...refs.map((place) => set(place, meant)))

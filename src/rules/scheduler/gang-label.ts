@@ -1,24 +1,21 @@
 import { at } from "../../data/ref.js";
 import { code } from "../../data/words.js";
 import { isGateOn } from "../../model/kuberay/gates.js";
-import { hasSelector, labelOf } from "../../model/kuberay/views.js";
+import { labelOf, labelRef } from "../../model/kuberay/metadata.js";
 import { has, known } from "../../model/kubernetes/unknown.js";
 import {
+  asksForGang,
   asksForNoGang,
   GANG_LABEL,
   hasGangLabel,
   integrationOf,
   INTEGRATIONS,
 } from "../../model/schedulers/batch-scheduler.js";
-import { type Context, remove, type RuleTable, unsafeFix } from "../rule.js";
-import { labelRef, misplacedKeys, moveToMetadata, withoutKey } from "../shared/metadata.js";
+import { remove, type RuleTable, unsafeFix } from "../rule.js";
+import { misplacedKeys, moveToMetadata, withoutKey } from "../shared/metadata.js";
 
 const GANG = `metadata:\n  labels:\n    ${GANG_LABEL}: "true"\n`;
 const PLUGINS = "kuberay:\n  batchScheduler: scheduler-plugins";
-
-function isWorkloadAware({ kuberay }: Context): boolean {
-  return isGateOn("KubernetesWAS", kuberay.version, kuberay.featureGates);
-}
 
 export const schedulerGangLabel: RuleTable = {
   title: "The gang label",
@@ -34,7 +31,7 @@ export const schedulerGangLabel: RuleTable = {
         const { kuberay, report } = context;
         const { labels } = resource.metadata;
         if (!labels || !hasGangLabel(resource) || !asksForNoGang(resource) || kuberay.version.before("1.2.2")) return;
-        const integration = integrationOf(resource, kuberay);
+        const integration = integrationOf(context);
         if (integration !== "yunikorn" && integration !== "scheduler-plugins") return;
         report({
           at: labelRef(GANG_LABEL),
@@ -52,7 +49,7 @@ export const schedulerGangLabel: RuleTable = {
       example: { settings: PLUGINS, in: "RayCluster", bad: GANG.replace("labels", "annotations"), good: GANG },
       resource(resource, context) {
         const { kind, metadata } = resource;
-        const integration = integrationOf(resource, context.kuberay);
+        const integration = integrationOf(context);
         if (hasGangLabel(resource) || integration === "volcano" || integration === "kai-scheduler") return;
         const [misplaced] = misplacedKeys(GANG_LABEL, "labels", context);
         const map = has(metadata.labels, GANG_LABEL) ? metadata.labels : misplaced?.map;
@@ -82,11 +79,11 @@ export const schedulerGangLabel: RuleTable = {
         good: GANG,
       },
       cluster({ spec, groups }, context) {
-        const { resource, kuberay, job, report } = context;
-        if (!hasGangLabel(resource) || asksForNoGang(resource) || hasSelector(job)) return;
+        const { resource, kuberay, report } = context;
+        if (!asksForGang(context)) return;
         const also = [{ at: labelRef(GANG_LABEL), message: "This asks for a gang." }];
         if (
-          isWorkloadAware(context) &&
+          isGateOn("KubernetesWAS", kuberay) &&
           spec.enableInTreeAutoscaling &&
           labelOf(resource, GANG_LABEL)?.toLowerCase() === "true"
         ) {
@@ -94,7 +91,7 @@ export const schedulerGangLabel: RuleTable = {
             "With workload-aware scheduling KubeRay makes no gang of a cluster that autoscales, so its pods are scheduled one by one. Turn autoscaling off, or remove the gang label.";
           return report({ at: at(spec, "enableInTreeAutoscaling"), message, also });
         }
-        if (kuberay.version.atLeast("1.5") || integrationOf(resource, kuberay) !== "scheduler-plugins") return;
+        if (kuberay.version.atLeast("1.5") || integrationOf(context) !== "scheduler-plugins") return;
         if (groups.every((group) => has(group.spec.template.spec, "schedulerName"))) return;
         report({
           at: labelRef(GANG_LABEL),

@@ -1,22 +1,27 @@
 import { at } from "../../data/ref.js";
 import { code } from "../../data/words.js";
 import type { BatchScheduler } from "../../model/environment.js";
-import { effectOfEdit, isSuspended } from "../../model/kuberay/impact.js";
-import { hasSelector, labelOf } from "../../model/kuberay/views.js";
-import { dnsSubdomainFault } from "../../model/kubernetes/names.js";
+import { effectOfEdit, isOrWasSuspended, mayBeLive } from "../../model/kuberay/edits.js";
+import { inheritedLabels, labelOf, labelRef } from "../../model/kuberay/metadata.js";
+import { hasSelector } from "../../model/kuberay/views.js";
+import { SUBDOMAIN } from "../../model/kubernetes/syntaxes.js";
 import { has, known } from "../../model/kubernetes/unknown.js";
-import { integrationOf, INTEGRATIONS, readerOf, SCHEDULER_NAME_LABEL } from "../../model/schedulers/batch-scheduler.js";
+import {
+  integrationOf,
+  INTEGRATIONS,
+  KAI_QUEUE,
+  readerOf,
+  SCHEDULER_NAME_LABEL,
+  VOLCANO_QUEUE,
+} from "../../model/schedulers/batch-scheduler.js";
+import { QUEUE } from "../../model/schedulers/yunikorn.js";
 import type { RuleTable } from "../rule.js";
-import { mayBeLive } from "../shared/live-edit.js";
-import { inheritedLabels, labelRef, misplacedKeys, moveToMetadata, respell } from "../shared/metadata.js";
-
-const VOLCANO_QUEUE = "volcano.sh/queue-name";
-const KAI_QUEUE = "kai.scheduler/queue";
+import { misplacedKeys, moveToMetadata, objectNameFix } from "../shared/metadata.js";
 
 /** The queues that are settled when a cluster starts, and what holds on to each. */
 const FIXED_QUEUES: Partial<Record<BatchScheduler, { key: string; holder: string }>> = {
   volcano: { key: VOLCANO_QUEUE, holder: "PodGroup" },
-  yunikorn: { key: "yunikorn.apache.org/queue", holder: "application" },
+  yunikorn: { key: QUEUE.key, holder: "application" },
 };
 
 const runs = (scheduler: BatchScheduler): string => `kuberay:\n  batchScheduler: ${scheduler}`;
@@ -35,7 +40,7 @@ export const schedulerQueues: RuleTable = {
         settings: runs("yunikorn"),
         in: "RayCluster",
         bad: labelled(VOLCANO_QUEUE, "research"),
-        good: labelled("yunikorn.apache.org/queue", "root.research"),
+        good: labelled(QUEUE.key, "root.research"),
       },
       resource({ metadata: { labels = {} } }, { kuberay: { batchScheduler, version }, report }) {
         if (!batchScheduler || version.before("1.2.2")) return;
@@ -69,8 +74,8 @@ export const schedulerQueues: RuleTable = {
       },
       resource(resource, context) {
         const { kuberay, job, report } = context;
-        const integration = integrationOf(resource, kuberay);
-        const labels = inheritedLabels(resource);
+        const integration = integrationOf(context);
+        const labels = inheritedLabels(context);
         if (hasSelector(job)) return;
         if (kuberay.version.before("1.2.2") && has(labels, VOLCANO_QUEUE) && !has(labels, SCHEDULER_NAME_LABEL)) {
           const message = `KubeRay ${kuberay.version.toString()} uses Volcano only for a resource with the label \`${SCHEDULER_NAME_LABEL}: volcano\`, so these pods go to the default scheduler. Add that label.`;
@@ -118,17 +123,17 @@ export const schedulerQueues: RuleTable = {
         bad: labelled(VOLCANO_QUEUE, "ML_Research"),
         good: labelled(VOLCANO_QUEUE, "ml-research"),
       },
-      resource(resource, { kuberay, report }) {
-        const integration = integrationOf(resource, kuberay);
+      resource(_resource, context) {
+        const integration = integrationOf(context);
         if (integration !== "volcano" && integration !== "kai-scheduler") return;
         const key = integration === "volcano" ? VOLCANO_QUEUE : KAI_QUEUE;
-        const name = inheritedLabels(resource)?.[key];
-        const fault = name && dnsSubdomainFault(name);
+        const name = inheritedLabels(context)?.[key];
+        const fault = name && SUBDOMAIN.fault(name);
         if (!fault) return;
-        report({
+        context.report({
           at: labelRef(key),
           message: `The queue name ${code(name)} ${fault}, so no ${INTEGRATIONS[integration].title} queue can have it, and the pods are never scheduled. Write the name of a queue that exists.`,
-          fix: respell(labelRef(key), name),
+          fix: objectNameFix(labelRef(key), name),
         });
       },
     },
@@ -144,15 +149,15 @@ export const schedulerQueues: RuleTable = {
         bad: labelled(VOLCANO_QUEUE, "production"),
         good: labelled(VOLCANO_QUEUE, "research"),
       },
-      edit(before, { resource, kuberay, report }) {
-        const integration = integrationOf(resource, kuberay);
+      edit(before, context) {
+        const { resource, report } = context;
+        const integration = integrationOf(context);
         const fixed = integration && FIXED_QUEUES[integration];
-        if (!fixed || resource.kind === "RayCronJob" || integrationOf(before, kuberay) !== integration) return;
-        if (!mayBeLive(resource) || effectOfEdit(before, resource, kuberay.version, kuberay.featureGates) !== "updated")
-          return;
+        if (!fixed || resource.kind === "RayCronJob" || integrationOf(before) !== integration) return;
+        if (!mayBeLive(resource) || effectOfEdit(context) !== "updated") return;
         // A PodGroup outlives the pods of a suspended cluster; an application doesn't.
-        if (integration === "yunikorn" && (isSuspended(before) || isSuspended(resource))) return;
-        const [from, to] = [labelOf(before, fixed.key), labelOf(resource, fixed.key)];
+        if (integration === "yunikorn" && isOrWasSuspended(context)) return;
+        const [from, to] = [labelOf(before.resource, fixed.key), labelOf(resource, fixed.key)];
         if (from === to) return;
         const advice =
           resource.kind === "RayService"

@@ -2,13 +2,14 @@ import { at, atPath } from "../../data/ref.js";
 import { code } from "../../data/words.js";
 import type { BatchScheduler } from "../../model/environment.js";
 import { parseGoInteger } from "../../model/formats/go-text.js";
+import { annotationOf, inheritedLabels, labelRef } from "../../model/kuberay/metadata.js";
+import { hasSubmitterJob } from "../../model/kuberay/pod-additions.js";
 import type { JobSpec } from "../../model/kuberay/schema/job-spec.js";
-import { annotationOf, hasSelector } from "../../model/kuberay/views.js";
+import { hasSelector } from "../../model/kuberay/views.js";
 import { has } from "../../model/kubernetes/unknown.js";
 import { GANG_LABEL, hasGangLabel, integrationOf, INTEGRATIONS } from "../../model/schedulers/batch-scheduler.js";
 import { TASK_GROUPS } from "../../model/schedulers/yunikorn.js";
-import { type Context, type Report, type RuleTable, set, unsafeFix } from "../rule.js";
-import { inheritedLabels, labelRef } from "../shared/metadata.js";
+import { type Context, type Report, type RuleTable, set, unsafeFix, writeFix } from "../rule.js";
 
 const TOPOLOGY_MODE = "volcano.sh/network-topology-mode";
 const HIGHEST_TIER = "volcano.sh/network-topology-highest-tier-allowed";
@@ -35,7 +36,6 @@ function reportStall(integration: BatchScheduler, { problem, advice, ...finding 
 }
 
 function stallOf(integration: BatchScheduler, job: JobSpec, { resource, kuberay }: Context): Stall | undefined {
-  const hasSubmitterPod = (): boolean => (job.submissionMode ?? "K8sJobMode") === "K8sJobMode";
   const isOnExistingCluster = (): boolean => hasSelector(job) && !has(job, "rayClusterSpec");
   if (integration === "scheduler-plugins" || (integration === "kai-scheduler" && kuberay.version.before("1.6"))) {
     const fix = integration === "kai-scheduler" ? "Upgrade KubeRay to 1.6, or run" : "Run";
@@ -45,7 +45,7 @@ function stallOf(integration: BatchScheduler, job: JobSpec, { resource, kuberay 
       advice: `${fix} the work on a RayCluster, through Ray's own job submission.`,
     };
   }
-  if (integration === "kai-scheduler" && hasSubmitterPod()) {
+  if (integration === "kai-scheduler" && hasSubmitterJob(job)) {
     const mode = hasSelector(job) ? "HTTPMode" : "SidecarMode";
     return {
       at: at(job, "submissionMode"),
@@ -63,7 +63,7 @@ function stallOf(integration: BatchScheduler, job: JobSpec, { resource, kuberay 
     };
   }
   if (integration !== "yunikorn" || !hasGangLabel(resource) || !isOnExistingCluster()) return undefined;
-  if (!hasSubmitterPod() || annotationOf(resource, TASK_GROUPS)) return undefined;
+  if (!hasSubmitterJob(job) || annotationOf(resource, TASK_GROUPS)) return undefined;
   return {
     at: labelRef(GANG_LABEL),
     problem: "fails to work out a gang for a job on an existing cluster",
@@ -99,8 +99,8 @@ export const schedulerStalls: RuleTable = {
         good: "metadata:\n  labels:\n    kai.scheduler/queue: team-a\nspec:\n  submissionMode: SidecarMode",
       },
       job(job, context) {
-        const { resource, kuberay } = context;
-        const integration = kuberay.version.atLeast("1.5") ? integrationOf(resource, kuberay) : undefined;
+        const { kuberay } = context;
+        const integration = kuberay.version.atLeast("1.5") ? integrationOf(context) : undefined;
         const stall = integration && stallOf(integration, job, context);
         if (stall) reportStall(integration, stall, context);
       },
@@ -119,13 +119,9 @@ export const schedulerStalls: RuleTable = {
       },
       resource(resource, context) {
         const { kuberay, report } = context;
-        const labels = inheritedLabels(resource);
+        const labels = inheritedLabels(context);
         const [mode, tier] = [labels?.[TOPOLOGY_MODE], labels?.[HIGHEST_TIER]];
-        if (
-          (mode ?? tier) === undefined ||
-          kuberay.version.before("1.5") ||
-          integrationOf(resource, kuberay) !== "volcano"
-        )
+        if ((mode ?? tier) === undefined || kuberay.version.before("1.5") || integrationOf(context) !== "volcano")
           return;
         const also = [{ at: labelRef(TOPOLOGY_MODE), message: "The tier is only read with a mode." }];
         if (mode === undefined) {
@@ -134,7 +130,7 @@ export const schedulerStalls: RuleTable = {
         }
         if (!["", "hard", "soft"].includes(mode)) {
           const [ref, lower] = [labelRef(TOPOLOGY_MODE), mode.toLowerCase()];
-          const fix = ["hard", "soft"].includes(lower) ? unsafeFix(`Write ${code(lower)}`, set(ref, lower)) : undefined;
+          const fix = ["hard", "soft"].includes(lower) ? writeFix(ref, lower) : undefined;
           const problem = `cannot create a PodGroup with the mode ${code(mode)}`;
           reportStall("volcano", { at: ref, problem, advice: "Write `hard` or `soft`.", fix }, context);
         }

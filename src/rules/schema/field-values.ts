@@ -6,8 +6,8 @@ import { parseQuantity, repairQuantity } from "../../model/kubernetes/quantity.j
 import type { Schema } from "../../model/kubernetes/schema/schema.js";
 import { quote, remove, type RuleFix, type RuleTable, safeFix, set, unsafeFix } from "../rule.js";
 import { fieldName } from "../shared/field-name.js";
-import { reshaped } from "./reshaping.js";
-import { adviceOnGroupResources } from "./stray-fields.js";
+import { convertedValue } from "./conversions.js";
+import { adviceOnGroupResources } from "./unknown-fields.js";
 
 const EXPECTED: Record<Schema["type"], string> = {
   object: "a map",
@@ -59,7 +59,7 @@ function typeFix(path: Path, value: Value, schema: Schema): RuleFix | undefined 
     const flag = /^(?:true|yes|on)$/i.test(value);
     return safeFix(`Write ${code(flag)}, without quotes`, set(at, flag));
   }
-  const meant = reshaped(path, value, schema);
+  const meant = convertedValue(path, value, schema);
   return meant === undefined ? undefined : unsafeFix(`Write it as ${EXPECTED[type]}`, set(at, meant));
 }
 

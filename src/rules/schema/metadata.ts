@@ -1,21 +1,21 @@
 import { at } from "../../data/ref.js";
 import { code } from "../../data/words.js";
+import { exceedsSizeLimit } from "../../model/kuberay/metadata.js";
 import type { OwnerReference } from "../../model/kubernetes/generated/kubernetes-types.js";
 import {
-  dns1123LabelFault,
-  dnsSubdomainFault,
-  labelValueFault,
-  qualifiedNameFault,
+  ANNOTATION_KEY,
+  DNS_LABEL,
+  LABEL_VALUE,
+  NAME_PREFIX,
+  QUALIFIED_NAME,
+  repaired,
   toDnsLabel,
-} from "../../model/kubernetes/names.js";
-import { QUALIFIED_NAME, type Syntax } from "../../model/kubernetes/syntaxes.js";
-import { each, eachEntry, known } from "../../model/kubernetes/unknown.js";
-import { type RuleTable, set, unsafeFix } from "../rule.js";
+} from "../../model/kubernetes/syntaxes.js";
+import { each, known } from "../../model/kubernetes/unknown.js";
+import { type RuleTable, writeFix } from "../rule.js";
 import { Checks } from "../shared/checks.js";
 
-const MAX_ANNOTATION_BYTES = 256 * 1024;
 const REFUSED = "so the API server refuses the resource.";
-const NAME_PREFIX: Syntax = { fault: (prefix) => dnsSubdomainFault(prefix.replace(/.-$/, "a")) };
 
 function checkFinalizers(finalizers: string[] | undefined, check: Checks): void {
   check.eachSyntax(finalizers, QUALIFIED_NAME, "finalizer");
@@ -51,15 +51,11 @@ export const schemaMetadata: RuleTable = {
         if (!labels) return;
         each(Object.keys(labels), (key) => {
           const ref = at(labels, key);
-          const keyFault = qualifiedNameFault(key);
+          const keyFault = QUALIFIED_NAME.fault(key);
           if (keyFault) return report({ at: ref, message: `The label key ${code(key)} ${keyFault}, ${REFUSED}` });
           const value = labels[key] ?? "";
-          const fault = labelValueFault(value);
-          const repaired = value.trim().replace(/[^\w.-]+/g, "-");
-          const fix =
-            repaired && !labelValueFault(repaired)
-              ? unsafeFix(`Write ${code(repaired)}`, set(ref, repaired))
-              : undefined;
+          const fault = LABEL_VALUE.fault(value);
+          const fix = writeFix(ref, repaired(value, LABEL_VALUE));
           if (fault) report({ at: ref, fix, message: `The value of the label ${code(key)} ${fault}, ${REFUSED}` });
         });
       },
@@ -78,7 +74,7 @@ export const schemaMetadata: RuleTable = {
       resource({ metadata: { annotations } }, { report }) {
         if (!annotations) return;
         for (const key of Object.keys(annotations)) {
-          const fault = qualifiedNameFault(key.toLowerCase());
+          const fault = ANNOTATION_KEY.fault(key);
           if (fault)
             report({
               at: at(annotations, key),
@@ -86,9 +82,7 @@ export const schemaMetadata: RuleTable = {
               message: `The annotation key ${code(key)} ${fault}, ${REFUSED}`,
             });
         }
-        let bytes = 0;
-        eachEntry(annotations, (key, value) => (bytes += Buffer.byteLength(key + value)));
-        if (bytes > MAX_ANNOTATION_BYTES)
+        if (exceedsSizeLimit(annotations))
           report({ at: at(annotations), message: `The annotations hold more than 256 KiB, ${REFUSED}` });
       },
     },
@@ -101,13 +95,13 @@ export const schemaMetadata: RuleTable = {
       example: { in: "RayCluster", bad: "metadata:\n  namespace: ml_prod", good: "metadata:\n  namespace: ml-prod" },
       resource({ metadata }, { report }) {
         const { namespace } = metadata;
-        const fault = namespace && dns1123LabelFault(namespace);
+        const fault = namespace && DNS_LABEL.fault(namespace);
         if (!namespace || !fault) return;
         const [ref, repaired] = [at(metadata, "namespace"), toDnsLabel(namespace)];
         report({
           at: ref,
           message: `The namespace ${code(namespace)} ${fault}, ${REFUSED}`,
-          fix: repaired ? unsafeFix(`Write ${code(repaired)}`, set(ref, repaired)) : undefined,
+          fix: writeFix(ref, repaired),
         });
       },
     },

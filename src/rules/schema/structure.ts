@@ -5,7 +5,7 @@ import { code } from "../../data/words.js";
 import { isRayKind, RAY_KINDS } from "../../model/kuberay/schema/kinds.js";
 import { type Context, remove, type RuleFix, type RuleTable, safeFix, set, unsafeFix } from "../rule.js";
 import { fieldName } from "../shared/field-name.js";
-import { adviceOnStrayField, isGoneFromOldest, wrappedKeys } from "./stray-fields.js";
+import { adviceOnUnknownField, isGoneFromOldest, wrappedKeys } from "./unknown-fields.js";
 
 /** Only where the value is fixed, or is a name that nothing depends on. */
 function additionOf(path: Path): RuleFix | undefined {
@@ -102,7 +102,7 @@ export const schemaStructure: RuleTable = {
       fault(fault, context) {
         if (fault.type !== "unknown-field") return;
         const { path, meant } = fault;
-        const advice = adviceOnStrayField(path, meant, context);
+        const advice = adviceOnUnknownField(path, meant, context);
         const parent = path.length > 1 ? fieldName(path.slice(0, -1)) : `a ${context.resource.kind}`;
         const { newerThanKnown, olderThanKnown, version } = context.kuberay;
         if (olderThanKnown && isGoneFromOldest(path)) {

@@ -1,7 +1,7 @@
 // Where Serve's proxies listen, and which ports the pods declare for them.
 import { type Ref, under } from "../../data/ref.js";
 import { code } from "../../data/words.js";
-import type { ServiceSpec } from "../../model/kuberay/schema/service-spec.js";
+import type { RayServiceSpec } from "../../model/kuberay/schema/service-spec.js";
 import { type Group, rayContainerOf } from "../../model/kuberay/views.js";
 import type { Container, ContainerPort, Probe } from "../../model/kubernetes/generated/kubernetes-types.js";
 import type { Context } from "../rule.js";
@@ -22,7 +22,7 @@ export interface Listener {
 }
 
 /** The config, where it starts proxies at all. */
-export function proxyConfigOf(service: ServiceSpec, context: Context): ServeConfig | undefined {
+export function proxyConfigOf(service: RayServiceSpec, context: Context): ServeConfig | undefined {
   const { config } = serveOf(service, context);
   return config?.proxy_location === "Disabled" ? undefined : config;
 }

@@ -1,7 +1,7 @@
 import { groupBy } from "../../data/collections.js";
 import { at } from "../../data/ref.js";
 import { code, listed } from "../../data/words.js";
-import type { ServiceSpec } from "../../model/kuberay/schema/service-spec.js";
+import type { RayServiceSpec } from "../../model/kuberay/schema/service-spec.js";
 import { type Group, rayContainerOf } from "../../model/kuberay/views.js";
 import type { ContainerPort, ServicePort } from "../../model/kubernetes/generated/kubernetes-types.js";
 import { each, known } from "../../model/kubernetes/unknown.js";
@@ -55,7 +55,7 @@ function automaticPorts(context: Context): Map<string | undefined, number> {
 }
 
 /** An incremental upgrade makes a Service for each cluster, and doesn't use `serveService`. */
-function ownPortsOf({ serveService, upgradeStrategy }: ServiceSpec): ServicePort[] {
+function ownPortsOf({ serveService, upgradeStrategy }: RayServiceSpec): ServicePort[] {
   return upgradeStrategy?.type === "NewClusterWithIncrementalUpgrade" ? [] : (serveService?.spec?.ports ?? []);
 }
 
@@ -145,7 +145,7 @@ function checkOwnProbes(http: Listener, context: Context): void {
   });
 }
 
-function checkServiceTarget(service: ServiceSpec, http: Listener, context: Context): void {
+function checkServiceTarget(service: RayServiceSpec, http: Listener, context: Context): void {
   const automatic = automaticPorts(context);
   const own = ownPortsOf(service).find(({ name }) => name === SERVE_PORT_NAME);
   const target = own && isKept(own, automatic, context) ? targetOf(own, context) : undefined;

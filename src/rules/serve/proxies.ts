@@ -1,7 +1,7 @@
 import { at, under } from "../../data/ref.js";
 import { type Path, type Value, valueAt } from "../../data/value.js";
 import { code, listed } from "../../data/words.js";
-import { effectOfEdit, isSuspended } from "../../model/kuberay/impact.js";
+import { effectOfEdit, isOrWasSuspended } from "../../model/kuberay/edits.js";
 import { rayContainerOf } from "../../model/kuberay/views.js";
 import { each, known } from "../../model/kubernetes/unknown.js";
 import { type RuleTable, set, unsafeFix } from "../rule.js";
@@ -175,11 +175,10 @@ export const serveProxies: RuleTable = {
         bad: withProxy("http_options:\n  request_timeout_s: 300"),
         good: withProxy("http_options:\n  request_timeout_s: 30\nlogging_config:\n  log_level: DEBUG"),
       },
-      edit(before, context) {
-        const { resource, kuberay, parseYaml } = context;
+      edit({ resource: before }, context) {
+        const { resource, parseYaml } = context;
         if (before.kind !== "RayService" || resource.kind !== "RayService") return;
-        if (before.spec.serveConfigV2 === resource.spec.serveConfigV2 || isSuspended(before) || isSuspended(resource))
-          return;
+        if (before.spec.serveConfigV2 === resource.spec.serveConfigV2 || isOrWasSuspended(context)) return;
         const { config, reader } = serveOf(resource.spec, context);
         const [earlier, later] = [before, resource].map(({ spec }) => parseYaml(spec.serveConfigV2 ?? ""));
         if (
@@ -192,7 +191,7 @@ export const serveProxies: RuleTable = {
           ([path, fallback]) =>
             comparable(valueAt(earlier, path) ?? fallback) !== comparable(valueAt(later, path) ?? fallback),
         ).map(([path]) => path);
-        if (!first || effectOfEdit(before, resource, kuberay.version) === "second-cluster") return;
+        if (!first || effectOfEdit(context) === "second-cluster") return;
         context.report({
           at: under(config.ref, ...first),
           message: `Serve reads ${listed([first, ...others].map((path) => code(path.join("."))))} only when it starts, so a running RayService ignores this edit until its next cluster. To get one now, change something in \`rayClusterConfig\` too, such as a pod annotation.`,

@@ -1,6 +1,6 @@
 import { type Ref, under } from "../../data/ref.js";
 import { code } from "../../data/words.js";
-import type { ServiceSpec } from "../../model/kuberay/schema/service-spec.js";
+import type { RayServiceSpec } from "../../model/kuberay/schema/service-spec.js";
 import { each, known } from "../../model/kubernetes/unknown.js";
 import { type Context, remove, type RuleTable, unsafeFix } from "../rule.js";
 import { APPLICATION_FAILS, CONFIG_REFUSED, type Scaling } from "../shared/reading/deployment.js";
@@ -18,7 +18,7 @@ interface Bound {
   isDefault: boolean;
 }
 
-function eachModelScaling(service: ServiceSpec, context: Context, visit: (scaling: Scaling) => void): void {
+function eachModelScaling(service: RayServiceSpec, context: Context, visit: (scaling: Scaling) => void): void {
   eachApplication(service, context, (app) =>
     eachModel(app, ({ deployment_config: config }) => config && visit(config)),
   );

@@ -1,27 +1,25 @@
 import { at } from "../../data/ref.js";
 import { code } from "../../data/words.js";
 import { parseGoDuration, repairGoDuration } from "../../model/formats/go-duration.js";
+import { Version } from "../../model/formats/version.js";
+import { isServePort } from "../../model/kuberay/built-services.js";
+import { annotationRef, clusterAnnotation } from "../../model/kuberay/metadata.js";
+import { isIncremental } from "../../model/kuberay/rollout.js";
 import type { ClusterSpec } from "../../model/kuberay/schema/cluster-spec.js";
-import { isIncremental, isServePort } from "../../model/kuberay/serving.js";
 import { each, has } from "../../model/kubernetes/unknown.js";
-import { type Context, remove, type RuleTable, safeFix, set, unsafeFix } from "../rule.js";
-import {
-  annotationRef,
-  annotationRemoval,
-  clusterAnnotation,
-  hasStrayBlock,
-  headContainerOf,
-} from "../shared/lookups.js";
+import { remove, type RuleTable, safeFix, set, unsafeFix } from "../rule.js";
+import { hasUnknownBlock, headContainerOf } from "../shared/lookups.js";
+import { annotationRemoval } from "../shared/metadata.js";
 import { refuse } from "../shared/refusal.js";
 
 const TIMEOUT = "ray.io/initializing-timeout";
 const UNUSED_FIELDS = ["serviceUnhealthySecondThreshold", "deploymentUnhealthySecondThreshold"];
 
 /** The numbers of the head's ports for Serve, by name. */
-function servePortsOf(cluster: ClusterSpec, context: Context): Map<string | undefined, number> {
+function servePortsOf(cluster: ClusterSpec, kuberay: Version): Map<string | undefined, number> {
   const ports = headContainerOf(cluster)?.ports;
   if (!ports?.length) return new Map([["serve", 8000]]);
-  return new Map(ports.filter(({ name }) => isServePort(name, context)).map((port) => [port.name, port.containerPort]));
+  return new Map(ports.filter(({ name }) => isServePort(name, kuberay)).map((port) => [port.name, port.containerPort]));
 }
 
 export const serviceFields: RuleTable = {
@@ -40,7 +38,7 @@ export const serviceFields: RuleTable = {
         good: "rayClusterConfig:\n  rayVersion: 2.56.0",
       },
       service(service, context) {
-        if (has(service, "rayClusterConfig") || hasStrayBlock(service, context)) return;
+        if (has(service, "rayClusterConfig") || hasUnknownBlock(service, context)) return;
         context.report({
           at: at(service, "rayClusterConfig"),
           message:
@@ -122,14 +120,14 @@ export const serviceFields: RuleTable = {
       service(service, context) {
         const { serveService, rayClusterConfig: cluster } = service;
         if (!serveService || !cluster) return;
-        if (isIncremental(service, context))
+        if (isIncremental(service, context.kuberay))
           return context.report({
             at: at(service, "serveService"),
             also: [{ at: at(service, "upgradeStrategy", "type"), message: "The upgrade is incremental" }],
             message:
               "`serveService` has no effect under an incremental upgrade: traffic goes through a Gateway to each cluster's own Service. Remove it.",
           });
-        const served = servePortsOf(cluster, context);
+        const served = servePortsOf(cluster, context.kuberay.version);
         const numbers = new Set(served.values());
         const isMerged = context.kuberay.version.atLeast("1.6");
         if (served.size === 0) return;
@@ -158,7 +156,7 @@ export const serviceFields: RuleTable = {
       },
       service(service, context) {
         const cluster = service.excludeHeadPodFromServeSvc && service.rayClusterConfig;
-        if (!cluster || cluster.workerGroupSpecs?.length || hasStrayBlock(cluster, context)) return;
+        if (!cluster || cluster.workerGroupSpecs?.length || hasUnknownBlock(cluster, context)) return;
         const ref = at(service, "excludeHeadPodFromServeSvc");
         context.report({
           at: ref,

@@ -1,13 +1,14 @@
 import { nearest } from "../../data/nearest.js";
 import { at, type Ref } from "../../data/ref.js";
 import { code, listed } from "../../data/words.js";
-import type { ServiceSpec } from "../../model/kuberay/schema/service-spec.js";
-import { INCREMENTAL, INCREMENTAL_GATE } from "../../model/kuberay/serving.js";
+import { isGateOn } from "../../model/kuberay/gates.js";
+import { annotationRef, clusterAnnotation, isFaultTolerant, STORAGE_NAMESPACE } from "../../model/kuberay/metadata.js";
+import { INCREMENTAL, INCREMENTAL_GATE } from "../../model/kuberay/rollout.js";
+import type { RayServiceSpec } from "../../model/kuberay/schema/service-spec.js";
 import { each, has, known } from "../../model/kubernetes/unknown.js";
-import { isFaultTolerant, STORAGE_NAMESPACE } from "../cluster/fault-tolerance.js";
-import { type Context, remove, type RuleTable, set, unsafeFix } from "../rule.js";
-import { annotationRef, autoscalingFix, clusterAnnotation, headEnv } from "../shared/lookups.js";
-import { gateAdvice, hasGate, type Refusal, refuse } from "../shared/refusal.js";
+import { type Context, remove, type RuleTable, set, unsafeFix, writeFix } from "../rule.js";
+import { autoscalingFix, headEnv } from "../shared/lookups.js";
+import { gateAdvice, type Refusal, refuse } from "../shared/refusal.js";
 
 const AUTOSCALING = "rayClusterConfig:\n  enableInTreeAutoscaling: true\n";
 const optionsExample = (step: number): string =>
@@ -16,16 +17,16 @@ const incrementalExample = (step: number): string =>
   `upgradeStrategy:\n  type: ${INCREMENTAL}\n${optionsExample(step)}`;
 
 /** Gives a way to report what the operator checks only with the gate on: now, or once 1.7 switches it on. */
-function incrementalCheck(service: ServiceSpec, context: Context): ((refusal: Refusal) => void) | undefined {
+function incrementalCheck(service: RayServiceSpec, context: Context): ((refusal: Refusal) => void) | undefined {
   const { version, featureGates } = context.kuberay;
   if (service.upgradeStrategy?.type !== INCREMENTAL || version.before("1.5")) return undefined;
   if (featureGates[INCREMENTAL_GATE] === false) return undefined;
-  const since = hasGate(INCREMENTAL_GATE, context) ? undefined : "1.7";
+  const since = isGateOn(INCREMENTAL_GATE, context.kuberay) ? undefined : "1.7";
   const type = { at: at(service.upgradeStrategy, "type"), message: "The upgrade is incremental" };
   return (refusal) => refuse(context, { since, ...refusal, also: [...(refusal.also ?? []), type] });
 }
 
-function pinnedNamespace({ rayClusterConfig: cluster }: ServiceSpec, context: Context): Ref | undefined {
+function pinnedNamespace({ rayClusterConfig: cluster }: RayServiceSpec, context: Context): Ref | undefined {
   if (!cluster || !isFaultTolerant(cluster, context)) return undefined;
   const options = cluster.gcsFaultToleranceOptions;
   if (options?.externalStorageNamespace) return at(options, "externalStorageNamespace");
@@ -53,7 +54,7 @@ export const serviceUpgrades: RuleTable = {
         const { type } = strategy;
         const ref = at(strategy, "type");
         if (type === undefined) {
-          if (version.atLeast("1.7") || !hasGate(INCREMENTAL_GATE, context)) return;
+          if (version.atLeast("1.7") || !isGateOn(INCREMENTAL_GATE, context.kuberay)) return;
           const meant = has(strategy, "clusterUpgradeOptions") ? INCREMENTAL : "NewCluster";
           return context.report({
             at: ref,
@@ -73,7 +74,7 @@ export const serviceUpgrades: RuleTable = {
               ? `${code(type)} exists only from KubeRay 1.5.`
               : `${code(type)} is not an upgrade type.`,
           advice: `Write ${listed((meant ? [meant] : types).map(code), "or")}.`,
-          fix: meant ? unsafeFix(`Write ${code(meant)}`, set(ref, meant)) : undefined,
+          fix: writeFix(ref, meant),
         });
       },
     },
@@ -90,7 +91,7 @@ export const serviceUpgrades: RuleTable = {
       },
       service({ upgradeStrategy: strategy }, context) {
         if (strategy?.type !== INCREMENTAL || context.kuberay.version.before("1.5")) return;
-        if (hasGate(INCREMENTAL_GATE, context)) return;
+        if (isGateOn(INCREMENTAL_GATE, context.kuberay)) return;
         context.report({
           at: at(strategy, "type"),
           message: `Incremental upgrades need the feature gate ${code(INCREMENTAL_GATE)}, which is off. Without it this type acts as \`None\`, so changes to the cluster never roll out. ${gateAdvice(INCREMENTAL_GATE)}`,
@@ -188,7 +189,8 @@ export const serviceUpgrades: RuleTable = {
       },
       service({ upgradeStrategy: strategy }, context) {
         if (!strategy?.clusterUpgradeOptions || (strategy.type ?? "NewCluster") !== "NewCluster") return;
-        const crashes = !strategy.type && context.kuberay.version.before("1.7") && hasGate(INCREMENTAL_GATE, context);
+        const crashes =
+          !strategy.type && context.kuberay.version.before("1.7") && isGateOn(INCREMENTAL_GATE, context.kuberay);
         if (crashes) return;
         const type = at(strategy, "type");
         context.report({

@@ -1,11 +1,12 @@
 import { nearest } from "../../data/nearest.js";
 import { at, type Ref } from "../../data/ref.js";
 import type { Severity } from "../../data/result.js";
-import { isMap, type Scalar } from "../../data/value.js";
+import { isMap } from "../../data/value.js";
 import { code, listed } from "../../data/words.js";
+import { exceedsSizeLimit } from "../../model/kuberay/metadata.js";
 import { ANNOTATION_KEY, LABEL_VALUE, QUALIFIED_NAME, repaired, type Syntax } from "../../model/kubernetes/syntaxes.js";
-import { each, has, known } from "../../model/kubernetes/unknown.js";
-import { type Context, rename, type Report, type RuleFix, safeFix, set, unsafeFix } from "../rule.js";
+import { each, has, knownField } from "../../model/kubernetes/unknown.js";
+import { type Context, rename, type Report, safeFix, set, unsafeFix, writeFix } from "../rule.js";
 
 /** What follows from a refusal of the object that is being checked. */
 export interface Outcome {
@@ -22,13 +23,6 @@ type KeyOf<Owner, Type> = Owner extends readonly Type[]
 
 /** Go cannot tell an empty string from an absent one, so Kubernetes takes most as unset. Some fields it reads as written. */
 type Emptiness = "unset" | "refused" | "required";
-
-const MAX_ANNOTATION_BYTES = 256 * 1024;
-
-const read = (owner: object | undefined, key: string | number): unknown =>
-  owner && known((): unknown => Reflect.get(owner, key));
-
-export const writing = (ref: Ref, value: Scalar): RuleFix => unsafeFix(`Write ${code(value)}`, set(ref, value));
 
 export function alternatives(words: readonly string[]): string {
   return listed(words.map(code), "or");
@@ -68,7 +62,7 @@ export class Checks {
 
   required<Owner extends object>(owner: Owner | undefined, key: keyof Owner & string, subject: string): void {
     if (!owner) return;
-    const value = read(owner, key);
+    const value = knownField(owner, key);
     const isEmpty = value === "" || (Array.isArray(value) && value.length === 0);
     if (isEmpty || (!has(owner, key) && this.isWhole(owner)))
       this.refuse(at(owner, key), `${subject} has ${isEmpty ? "an empty" : "no"} ${code(key)}`);
@@ -80,7 +74,7 @@ export class Checks {
     choices: readonly string[],
     empty: Exclude<Emptiness, "required"> = "unset",
   ): void {
-    const value = read(owner, key);
+    const value = knownField(owner, key);
     if (!owner || typeof value !== "string" || choices.includes(value) || (value === "" && empty === "unset")) return;
     const [ref, meant] = [at(owner, key), meantChoice(value, choices)];
     const field = typeof key === "string" ? key : this.context.pathOf(ref).at(-2);
@@ -100,7 +94,7 @@ export class Checks {
     empty: Emptiness = "unset",
   ): void {
     if (!owner) return;
-    const [ref, value] = [at(owner, key), read(owner, key)];
+    const [ref, value] = [at(owner, key), knownField(owner, key)];
     if (empty === "required" && !has(owner, String(key)) && this.isWhole(owner))
       return this.refuse(ref, `The ${noun} is missing`, { advice: `Add ${code(key)}.` });
     if (typeof value !== "string" || (value === "" && empty === "unset")) return;
@@ -109,7 +103,7 @@ export class Checks {
     const meant = repaired(value, syntax);
     this.refuse(ref, `The ${noun} ${value && `${code(value)} `}${fault}`, {
       advice: meant && `Did you mean ${code(meant)}?`,
-      fix: meant ? writing(ref, meant) : undefined,
+      fix: writeFix(ref, meant),
     });
   }
 
@@ -123,7 +117,7 @@ export class Checks {
     minimum: number,
     maximum = Infinity,
   ): void {
-    const value = read(owner, key);
+    const value = knownField(owner, key);
     if (!owner || typeof value !== "number" || (value >= minimum && value <= maximum)) return;
     const ref = at(owner, key);
     const field = typeof key === "string" ? code(key) : `An item of ${code(this.context.pathOf(ref).at(-2) ?? "")}`;
@@ -133,7 +127,9 @@ export class Checks {
 
   atMostOne<Owner extends object>(owner: Owner, keys: readonly (keyof Owner & string)[], subject: string): void {
     const allowed: readonly string[] = keys;
-    const [first, second] = Object.keys(owner).filter((key) => allowed.includes(key) && read(owner, key) !== undefined);
+    const [first, second] = Object.keys(owner).filter(
+      (key) => allowed.includes(key) && knownField(owner, key) !== undefined,
+    );
     if (first && second)
       this.refuse(at(owner, second), `${subject} has both ${code(first)} and ${code(second)}`, {
         advice: "Keep one.",
@@ -152,7 +148,7 @@ export class Checks {
     if (!items || items.length < 2) return;
     const firsts = new Map<unknown, Item>();
     each(items, (item) => {
-      const value = read(item, key);
+      const value = knownField(item, key);
       if (typeof value !== "string" || value === "") return;
       const first = firsts.get(value);
       if (!first) return void firsts.set(value, item);
@@ -185,11 +181,7 @@ export class Checks {
 
   annotations(annotations: Record<string, string> | undefined): void {
     if (!annotations) return;
-    let bytes = 0;
-    each(Object.keys(annotations), (key) => {
-      this.key(annotations, key, ANNOTATION_KEY, "annotation");
-      bytes += Buffer.byteLength(key + (annotations[key] ?? ""));
-    });
-    if (bytes > MAX_ANNOTATION_BYTES) this.refuse(at(annotations), "The annotations hold more than 256 KiB");
+    for (const key of Object.keys(annotations)) this.key(annotations, key, ANNOTATION_KEY, "annotation");
+    if (exceedsSizeLimit(annotations)) this.refuse(at(annotations), "The annotations hold more than 256 KiB");
   }
 }

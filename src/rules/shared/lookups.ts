@@ -1,25 +1,17 @@
 // The parts of a spec that the operator's checks look at, each with the field to report on.
+
 import type { Change } from "../../data/change.js";
-import { at, atPath, type Ref } from "../../data/ref.js";
+import { at, type Ref } from "../../data/ref.js";
 import { isMap, Unknown } from "../../data/value.js";
 import { code } from "../../data/words.js";
 import type { ClusterSpec } from "../../model/kuberay/schema/cluster-spec.js";
 import { rayContainerOf } from "../../model/kuberay/views.js";
 import type { Container, EnvVar, VolumeMount } from "../../model/kubernetes/generated/kubernetes-types.js";
-import { each, has } from "../../model/kubernetes/unknown.js";
+import { each, findKnown, has } from "../../model/kubernetes/unknown.js";
 import { type Context, remove, type RuleFix, set, unsafeFix } from "../rule.js";
 
-/** The first known match. Only where there is none does an unknown item, which might be one, end the rule. */
-export function findKnown<Item>(items: readonly Item[] | undefined, test: (item: Item) => boolean): Item | undefined {
-  let found: Item | undefined;
-  each(items, (item) => {
-    if (found === undefined && test(item)) found = item;
-  });
-  return found ?? items?.find(test);
-}
-
 /** A block under an unknown key, such as `spec` in a `jobTemplate`, may hold what seems to be missing. */
-export function hasStrayBlock(spec: object, { written }: Context): boolean {
+export function hasUnknownBlock(spec: object, { written }: Context): boolean {
   const fields = written(at(spec));
   return (
     isMap(fields) && Object.keys(fields).some((key) => key === Unknown.KEY || (!has(spec, key) && isMap(fields[key])))
@@ -58,18 +50,6 @@ export function eachClashingMount(
     if (mount.name === own.name) visit(at(mount, "name"), `A mount is named ${code(own.name)}`);
     else if (mount.mountPath === own.mountPath) visit(at(mount, "mountPath"), `A mount is at ${code(own.mountPath)}`);
   });
-}
-
-export const annotationRef = (key: string): Ref => atPath(["metadata", "annotations", key]);
-
-/** The annotation as the operator sees it: a RayCronJob passes none on to its jobs. */
-export function clusterAnnotation({ resource }: Context, key: string): string | undefined {
-  return resource.kind === "RayCronJob" ? undefined : resource.metadata.annotations?.[key];
-}
-
-export function annotationRemoval({ resource }: Context, key: string): Change<Ref> {
-  const isAlone = Object.keys(resource.metadata.annotations ?? {}).length === 1;
-  return remove(isAlone ? atPath(["metadata", "annotations"]) : annotationRef(key));
 }
 
 export function autoscalingFix(spec: ClusterSpec): RuleFix {

@@ -1,36 +1,26 @@
-// What the rules of every scheduler need to find a label or annotation, and to put it where it is read.
-import { getOrCreate } from "../../data/collections.js";
+// Finding a misplaced label or annotation, and the fixes that move or remove one.
+import type { Change } from "../../data/change.js";
 import { at, atPath, type Ref } from "../../data/ref.js";
 import { isMap } from "../../data/value.js";
-import { code } from "../../data/words.js";
-import type { RayResource } from "../../model/kuberay/schema/kinds.js";
+import { annotationRef, metadataKeysOf, type TextMap } from "../../model/kuberay/metadata.js";
 import type { Group } from "../../model/kuberay/views.js";
-import { MAX_SUBDOMAIN_LENGTH, toDnsLabel } from "../../model/kubernetes/names.js";
-import { each, has, known } from "../../model/kubernetes/unknown.js";
-import { type Context, remove, type RuleFix, set, unsafeFix } from "../rule.js";
+import { MAX_SUBDOMAIN_LENGTH, toDnsLabel } from "../../model/kubernetes/syntaxes.js";
+import { each, has } from "../../model/kubernetes/unknown.js";
+import { type Context, remove, type RuleFix, set, unsafeFix, writeFix } from "../rule.js";
 
-export type TextMap = Readonly<Record<string, string>>;
 export type MetadataSection = "labels" | "annotations";
 
-export const labelRef = (key: string): Ref => atPath(["metadata", "labels", key]);
-export const annotationRef = (key: string): Ref => atPath(["metadata", "annotations", key]);
-
-/** The labels that KubeRay hands down to the resource's cluster. A RayCronJob hands down none. */
-export function inheritedLabels(resource: RayResource): TextMap | undefined {
-  return resource.kind === "RayCronJob" ? undefined : resource.metadata.labels;
-}
-
 /** Writes the nearest name that an object can have. */
-export function respell(ref: Ref, name = ""): RuleFix | undefined {
+export function objectNameFix(ref: Ref, name = ""): RuleFix | undefined {
   const parts = name.length > MAX_SUBDOMAIN_LENGTH ? [] : name.toLowerCase().split(".");
   const valid = parts
     .map((part) => toDnsLabel(part))
     .filter(Boolean)
     .join(".");
-  return valid ? unsafeFix(`Write ${code(valid)}`, set(ref, valid)) : undefined;
+  return writeFix(ref, valid);
 }
 
-export interface MisplacedKey {
+interface MisplacedKey {
   map: TextMap;
   /** Completes "It is …". */
   place: string;
@@ -46,33 +36,9 @@ function mapsOf({ spec }: Group): [TextMap | undefined, string][] {
   ];
 }
 
-const keysByContext = new WeakMap<Context, string[]>();
-
-function collectKeys({ resource, cluster, job }: Context): string[] {
-  const keys: string[] = [];
-  const add = (read: () => TextMap | undefined): void => {
-    for (const key in known(read)) keys.push(key);
-  };
-  add(() => resource.metadata.labels);
-  add(() => resource.metadata.annotations);
-  add(() => job?.submitterPodTemplate?.metadata?.labels);
-  add(() => job?.submitterPodTemplate?.metadata?.annotations);
-  for (const { spec } of cluster?.groups ?? []) {
-    add(() => spec.labels);
-    add(() => spec.template.metadata?.labels);
-    add(() => spec.template.metadata?.annotations);
-  }
-  return keys;
-}
-
-/** The keys of all labels and annotations of the resource and its pods. Most resources have none for any scheduler. */
-export function keysOf(context: Context): readonly string[] {
-  return getOrCreate(keysByContext, context, () => collectKeys(context));
-}
-
 /** The places that hold a key which is only read from one section of the resource's own metadata. */
 export function misplacedKeys(key: string, home: MetadataSection, context: Context): MisplacedKey[] {
-  if (!keysOf(context).includes(key)) return [];
+  if (!metadataKeysOf(context).includes(key)) return [];
   const { resource, cluster } = context;
   const other = resource.metadata[home === "labels" ? "annotations" : "labels"];
   const place = home === "labels" ? "an annotation" : "a label";
@@ -103,4 +69,9 @@ export function moveToMetadata(
   return isOnPods
     ? unsafeFix(`Add it to the resource's ${home}`, added)
     : unsafeFix(`Move it to the resource's ${home}`, added, remove(withoutKey(map, key, context)));
+}
+
+export function annotationRemoval({ resource }: Context, key: string): Change<Ref> {
+  const isAlone = Object.keys(resource.metadata.annotations ?? {}).length === 1;
+  return remove(isAlone ? atPath(["metadata", "annotations"]) : annotationRef(key));
 }

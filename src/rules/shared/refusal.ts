@@ -2,7 +2,7 @@
 import type { Ref } from "../../data/ref.js";
 import { code } from "../../data/words.js";
 import { isGateOn, type KubeRayGate } from "../../model/kuberay/gates.js";
-import { hasSelector } from "../../model/kuberay/views.js";
+import { isClusterBuilt } from "../../model/kuberay/views.js";
 import { known } from "../../model/kubernetes/unknown.js";
 import type { Context, Report } from "../rule.js";
 
@@ -20,18 +20,9 @@ export function refuse({ resource, report }: Context, { since, problem, advice, 
   report({ ...rest, refusedFrom: since, message: `${problem} ${outcome} ${advice}` });
 }
 
-/** Whether pods are made from the cluster spec: a job that selects an existing cluster ignores its own. */
-export function isClusterBuilt({ job }: Context): boolean {
-  return !hasSelector(job);
-}
-
 /** For the checks of 1.3, which saw a job's cluster spec only once a RayCluster was made from it. */
 export function firstClusterCheck(context: Context): string {
   return known(() => isClusterBuilt(context)) ? "1.3" : "1.4";
-}
-
-export function hasGate(gate: KubeRayGate, { kuberay }: Context): boolean {
-  return isGateOn(gate, kuberay.version, kuberay.featureGates);
 }
 
 export function gateAdvice(gate: KubeRayGate): string {
@@ -40,7 +31,7 @@ export function gateAdvice(gate: KubeRayGate): string {
 
 /** Reports a field whose gate is off. Where nothing tells of the operator, the gate's default is only a guess. */
 export function requireGate(context: Context, gate: KubeRayGate, at: Ref, subject: string): void {
-  if (hasGate(gate, context)) return;
+  if (isGateOn(gate, context.kuberay)) return;
   const { kuberay, resource, report } = context;
   const isStated = Object.hasOwn(kuberay.featureGates, gate);
   const state = isStated ? "switched off" : `off by default in KubeRay ${kuberay.version.minorOnly}`;

@@ -1,15 +1,15 @@
 import { at } from "../../data/ref.js";
 import { code } from "../../data/words.js";
 import { type BuiltService, type GeneratedPort, portsOf, typeOf } from "../../model/kuberay/built-services.js";
+import { hasStableHeadService } from "../../model/kuberay/derived-names.js";
 import { METRICS_PORT } from "../../model/kuberay/pod-additions.js";
 import type { ServicePort } from "../../model/kubernetes/generated/kubernetes-types.js";
-import { DNS_LABEL, MAX_PORT, QUALIFIED_NAME } from "../../model/kubernetes/syntaxes.js";
+import { DNS_LABEL, MAX_PORT, PROTOCOLS, QUALIFIED_NAME } from "../../model/kubernetes/syntaxes.js";
 import { each, known } from "../../model/kubernetes/unknown.js";
-import { PROTOCOLS } from "../pod/ports.js";
-import { checkPortReference } from "../pod/probes.js";
 import { type Report, type RuleTable, set, unsafeFix } from "../rule.js";
 import type { Checks } from "../shared/checks.js";
-import { inServices } from "../shared/subjects.js";
+import { checkPortReference } from "../shared/common-fields.js";
+import { inServices } from "../shared/hooks.js";
 import { typeRefOf } from "./services.js";
 
 const NODE_PORTS = { first: 30000, last: 32767 };
@@ -89,7 +89,7 @@ function checkPorts(service: BuiltService, check: Checks): void {
 }
 
 function checkNodePorts(service: BuiltService, check: Checks): void {
-  const { resource, kuberay, report } = check.context;
+  const { resource, report } = check.context;
   const firsts = new Map<string, ServicePort>();
   let isTypeReported = false;
   each(wholePortsOf(service, check), (port) => {
@@ -122,9 +122,7 @@ function checkNodePorts(service: BuiltService, check: Checks): void {
         severity: "warning",
         message: `The node port ${nodePort} lies outside ${NODE_PORTS.first} to ${NODE_PORTS.last}. Unless your cluster has another range, Kubernetes refuses the Service.`,
       });
-    const hasTwin =
-      resource.kind === "RayService" || (resource.kind !== "RayCluster" && kuberay.version.atLeast("1.5"));
-    if (service.role === "head" && hasTwin)
+    if (service.role === "head" && hasStableHeadService(check.context))
       report({
         at: ref,
         severity: "warning",

@@ -1,13 +1,14 @@
 import { at, type Ref } from "../../data/ref.js";
 import { code } from "../../data/words.js";
 import { type BuiltService, typeOf } from "../../model/kuberay/built-services.js";
+import { builtClusterName } from "../../model/kuberay/derived-names.js";
 import { hasSelector } from "../../model/kuberay/views.js";
 import type { ServiceSpec } from "../../model/kubernetes/generated/kubernetes-types.js";
-import { dns1035LabelFault, MAX_LABEL_LENGTH } from "../../model/kubernetes/names.js";
 import {
   CIDR,
   FINALIZER,
   IP_ADDRESS,
+  MAX_LABEL_LENGTH,
   MAX_PORT,
   QUALIFIED_NAME,
   SERVICE_NAME,
@@ -15,10 +16,9 @@ import {
   type Syntax,
 } from "../../model/kubernetes/syntaxes.js";
 import { each, has, known } from "../../model/kubernetes/unknown.js";
-import { builtClusterName } from "../pod/metadata.js";
 import { remove, type RuleTable, unsafeFix } from "../rule.js";
 import { alternatives, type Checks } from "../shared/checks.js";
-import { inServices } from "../shared/subjects.js";
+import { inServices } from "../shared/hooks.js";
 
 const TYPES = ["ClusterIP", "NodePort", "LoadBalancer", "ExternalName"];
 const TRAFFIC_POLICIES = ["Cluster", "Local"];
@@ -249,7 +249,7 @@ export const svcServices: RuleTable = {
         const cluster = group && builtClusterName(context);
         if (!group || !cluster || cluster.length > MAX_LABEL_LENGTH || cluster.includes(".")) return;
         const name = `${cluster}-headless-worker-svc`;
-        const fault = dns1035LabelFault(name);
+        const fault = SERVICE_NAME.fault(name);
         if (fault)
           report({
             at: at(group.spec, "numOfHosts"),

@@ -1,14 +1,14 @@
 import { at } from "../../data/ref.js";
 import { code, listed } from "../../data/words.js";
 import { Version } from "../../model/formats/version.js";
+import { metadataKeysOf } from "../../model/kuberay/metadata.js";
 import { type Cluster, type Group, hasSelector } from "../../model/kuberay/views.js";
 import { has } from "../../model/kubernetes/unknown.js";
 import { hasGangLabel } from "../../model/schedulers/batch-scheduler.js";
 import {
   APPLICATION,
   hasYuniKornKeys,
-  mayMeanSomethingElse,
-  onScheduledPods,
+  isAmbiguousLabel,
   QUEUE,
   scheduledGroup,
   type ScheduledPod,
@@ -18,7 +18,7 @@ import {
   winnerOf,
 } from "../../model/schedulers/yunikorn.js";
 import { type Context, type ObjectContext, type RuleTable, set, unsafeFix } from "../rule.js";
-import { keysOf } from "../shared/metadata.js";
+import { onScheduledPods } from "./hooks.js";
 
 function outcomeOf(statements: Statement[], winner: Statement, subject: Subject, { yunikorn }: ObjectContext): string {
   const isEarly = yunikorn.version.before("1.6");
@@ -33,7 +33,7 @@ function outcomeOf(statements: Statement[], winner: Statement, subject: Subject,
 function checkConflict(pod: ScheduledPod, subject: Subject, context: ObjectContext): void {
   const statements = statementsOf(pod, subject);
   const winner = winnerOf(statements, subject, context.yunikorn.version);
-  // The resource's label speaks for every pod, so it is the template that strays from it.
+  // The resource's label speaks for every pod, so it is the template that differs from it.
   const meant = statements.find(({ isCopied }) => isCopied) ?? winner;
   const misplaced = statements.filter(({ value }) => value !== meant?.value);
   const [first] = misplaced;
@@ -84,7 +84,7 @@ function reportSplit([first, other]: [Statement, Statement], message: string, { 
 function silentGroups(subject: Subject, { groups }: Cluster, context: Context): Group[] {
   const { labels, annotations } = context.resource.metadata;
   const isMisplaced =
-    keysOf(context).includes(subject.earlyLabel) ||
+    metadataKeysOf(context).includes(subject.earlyLabel) ||
     [labels, annotations].some((map) => has(map, subject.key)) ||
     (subject === APPLICATION && has(labels, subject.legacyLabel));
   return groups.filter((group) => {
@@ -108,7 +108,7 @@ function checkMissingId(cluster: Cluster, pods: ScheduledPod[], context: Context
 }
 
 function checkQueueOfWorkersAlone(cluster: Cluster, pods: ScheduledPod[], context: Context): void {
-  const queue = winnersOf(QUEUE, pods, context)?.find((winner) => winner && !mayMeanSomethingElse(winner));
+  const queue = winnersOf(QUEUE, pods, context)?.find((winner) => winner && !isAmbiguousLabel(winner));
   if (!queue || silentGroups(QUEUE, cluster, context)[0]?.role !== "head") return;
   context.report({
     at: queue.ref,

@@ -1,38 +1,37 @@
 import { at, atPath, type Ref } from "../../data/ref.js";
 import { code, counted } from "../../data/words.js";
 import { parseGoObjects } from "../../model/formats/go-text.js";
-import { desiredReplicas, effectOfEdit } from "../../model/kuberay/impact.js";
-import { type Group, hasSelector, viewsOf } from "../../model/kuberay/views.js";
+import { effectOfEdit, liveEditOf } from "../../model/kuberay/edits.js";
+import { annotationRef, labelRef, type TextMap } from "../../model/kuberay/metadata.js";
+import { desiredReplicas } from "../../model/kuberay/replicas.js";
+import type { Group, ResourceView } from "../../model/kuberay/views.js";
 import { isUnder } from "../../model/kubernetes/differences.js";
-import { dnsSubdomainFault } from "../../model/kubernetes/names.js";
+import { SUBDOMAIN } from "../../model/kubernetes/syntaxes.js";
 import { each, has } from "../../model/kubernetes/unknown.js";
-import { asksForNoGang, GANG_LABEL, hasGangLabel, integrationOf } from "../../model/schedulers/batch-scheduler.js";
+import {
+  asksForGang,
+  GANG_LABEL,
+  hasGangLabel,
+  integrationOf,
+  YUNIKORN_PREFIX,
+} from "../../model/schedulers/batch-scheduler.js";
 import {
   APPLICATION,
-  onScheduledPods,
-  PREFIX,
   scheduledGroup,
   type Statement,
   statementsOf,
   TASK_GROUPS,
   winnerOf,
 } from "../../model/schedulers/yunikorn.js";
-import { type Context, type ObjectContext, type Report, type RuleTable, set, unsafeFix } from "../rule.js";
-import { liveEditOf } from "../shared/live-edit.js";
-import { annotationRef, labelRef, type TextMap } from "../shared/metadata.js";
+import { type Context, type ObjectContext, type Report, type RuleTable, set, unsafeFix, writeFix } from "../rule.js";
+import { onScheduledPods } from "./hooks.js";
 
 /** A placeholder pod's name holds this much of the application id, and of the task group's name. */
 const ID_IN_PLACEHOLDER = 28;
 const GROUP_IN_PLACEHOLDER = 20;
 
-function isGang({ resource, kuberay, job }: Context): boolean {
-  return (
-    hasGangLabel(resource) &&
-    !asksForNoGang(resource) &&
-    kuberay.version.atLeast("1.2.2") &&
-    integrationOf(resource, kuberay) === "yunikorn" &&
-    !hasSelector(job)
-  );
+function isGang(context: Context): boolean {
+  return context.kuberay.version.atLeast("1.2.2") && asksForGang(context) && integrationOf(context) === "yunikorn";
 }
 
 /** Whether KubeRay works the task groups out, and doesn't take the resource's own. */
@@ -48,7 +47,7 @@ function reportOnGang({ report }: Context, finding: Report): void {
   });
 }
 
-function applicationOf(group: Group, context: Context): Statement | undefined {
+function applicationOf(group: Group, context: ResourceView): Statement | undefined {
   const pod = scheduledGroup(group, context);
   return pod && winnerOf(statementsOf(pod, APPLICATION), APPLICATION, context.yunikorn.version);
 }
@@ -85,7 +84,11 @@ function checkTaskGroups(annotations: TextMap | undefined, { report }: ObjectCon
 
 function gang(minReplicas: number, id = "run-1"): string {
   const container = "{name: ray-worker, image: rayproject/ray:2.56.0, resources: {limits: {cpu: 2, memory: 8Gi}}}";
-  const labels = [`${GANG_LABEL}: "true"`, `${PREFIX}queue: root.ml`, ...(id ? [`${APPLICATION.key}: ${id}`] : [])];
+  const labels = [
+    `${GANG_LABEL}: "true"`,
+    `${YUNIKORN_PREFIX}queue: root.ml`,
+    ...(id ? [`${APPLICATION.key}: ${id}`] : []),
+  ];
   return `metadata:\n  labels:\n    ${labels.join("\n    ")}\nspec:\n  workerGroupSpecs:\n    - groupName: workers\n      replicas: 2\n      minReplicas: ${minReplicas}\n      rayStartParams: {}\n      template:\n        spec:\n          containers:\n            - ${container}`;
 }
 
@@ -161,12 +164,12 @@ export const yunikornGangs: RuleTable = {
             also: [{ at: labelRef(APPLICATION.key), message: "The id belongs here." }],
           });
         }
-        if (!id || !dnsSubdomainFault(`tg-${id.value.slice(0, ID_IN_PLACEHOLDER)}-x`)) return;
+        if (!id || !SUBDOMAIN.fault(`tg-${id.value.slice(0, ID_IN_PLACEHOLDER)}-x`)) return;
         const valid = id.value.toLowerCase().replace(/[^a-z\d-]/g, "-");
         reportOnGang(context, {
           at: id.ref,
           message: `YuniKorn names the gang's placeholder pods after the application id, and ${code(id.value)} cannot be part of a pod's name. It falls back to scheduling the pods one by one. Use lower-case letters, digits and hyphens.`,
-          fix: unsafeFix(`Write ${code(valid)}`, set(id.ref, valid)),
+          fix: writeFix(id.ref, valid),
         });
       },
     },
@@ -188,7 +191,7 @@ export const yunikornGangs: RuleTable = {
         reportOnGang(context, {
           at: ref,
           message: `YuniKorn names the gang's placeholder pods after the group, and ${code(spec.groupName)} cannot be part of a pod's name. It falls back to scheduling the pods one by one. Write the name in lower case.`,
-          fix: unsafeFix(`Write ${code(valid)}`, set(ref, valid)),
+          fix: writeFix(ref, valid),
         });
       },
     },
@@ -205,13 +208,13 @@ export const yunikornGangs: RuleTable = {
         good: servedGang("serve-2", "1"),
       },
       edit(before, context) {
-        const { resource, kuberay, cluster } = context;
-        const oldHead = viewsOf(before, kuberay).cluster?.head;
+        const { cluster } = context;
+        const oldHead = before.cluster?.head;
         if (!oldHead || !cluster?.head || !isGang(context)) return;
-        if (effectOfEdit(before, resource, kuberay.version, kuberay.featureGates) !== "second-cluster") return;
+        if (effectOfEdit(context) !== "second-cluster") return;
         const id = applicationOf(cluster.head, context);
-        if (!id || id.value !== applicationOf(oldHead, { ...context, resource: before })?.value) return;
-        const changes = liveEditOf(before, context)?.changes ?? [];
+        if (!id || id.value !== applicationOf(oldHead, before)?.value) return;
+        const changes = liveEditOf(context)?.changes ?? [];
         const change = changes.find(({ path }) => isUnder(path, "spec.rayClusterConfig"));
         if (!change) return;
         context.report({

@@ -1,15 +1,14 @@
 import { nearest } from "../../data/nearest.js";
 import { at, type Ref } from "../../data/ref.js";
 import { code, listed } from "../../data/words.js";
+import type { TextMap } from "../../model/kuberay/metadata.js";
 import { hasSelector } from "../../model/kuberay/views.js";
 import { each, has, known } from "../../model/kubernetes/unknown.js";
-import { integrationOf, SCHEDULER_NAME_LABEL } from "../../model/schedulers/batch-scheduler.js";
+import { integrationOf, SCHEDULER_NAME_LABEL, YUNIKORN_PREFIX } from "../../model/schedulers/batch-scheduler.js";
 import {
   APPLICATION,
   hasYuniKornKeys,
-  mayMeanSomethingElse,
-  onScheduledPods,
-  PREFIX,
+  isAmbiguousLabel,
   QUEUE,
   scheduledGroup,
   type ScheduledPod,
@@ -18,8 +17,9 @@ import {
   SUBJECTS,
   winnerOf,
 } from "../../model/schedulers/yunikorn.js";
-import { type Context, type ObjectContext, rename, type RuleTable, set, unsafeFix } from "../rule.js";
-import { moveToMetadata, type TextMap } from "../shared/metadata.js";
+import { type Context, type ObjectContext, rename, type RuleTable, unsafeFix, writeFix } from "../rule.js";
+import { moveToMetadata } from "../shared/metadata.js";
+import { onScheduledPods } from "./hooks.js";
 
 const MAX_QUEUE_PART = 64;
 const KEY_NAMES = ["app-id", "queue", "task-groups", "task-group-name"];
@@ -36,10 +36,11 @@ function isOnEveryGroup({ key, legacyLabel }: Subject, { cluster }: Context): bo
 }
 
 /** Why KubeRay copies nothing from this resource, whatever its keys. */
-function obstacleOf({ resource, kuberay }: Context): string | undefined {
+function obstacleOf(context: Context): string | undefined {
+  const { resource, kuberay } = context;
   if (resource.kind === "RayCronJob") return "KubeRay gives the jobs of a RayCronJob none of its labels";
   if (kuberay.version.before("1.2")) return "KubeRay has a YuniKorn integration only from 1.2";
-  if (kuberay.version.before("1.2.2") && integrationOf(resource, kuberay) !== "yunikorn")
+  if (kuberay.version.before("1.2.2") && integrationOf(context) !== "yunikorn")
     return `KubeRay ${kuberay.version.toString()} copies it only from a resource with the label \`${SCHEDULER_NAME_LABEL}: yunikorn\``;
   return undefined;
 }
@@ -61,8 +62,7 @@ function ownKeyOf(subject: Subject, context: Context): OwnKey | undefined {
     : [subject.key, subject.earlyLabel];
   // Anything may have a label named `queue`.
   const isLegacyMeant =
-    integrationOf(resource, kuberay) === "yunikorn" &&
-    (subject !== QUEUE || known(() => labels?.queue?.startsWith("root.")));
+    integrationOf(context) === "yunikorn" && (subject !== QUEUE || known(() => labels?.queue?.startsWith("root.")));
   const label = [read, unread, ...(isLegacyMeant ? [subject.legacyLabel] : [])].find((key) => has(labels, key));
   const annotation = [read, unread].find((key) => has(annotations, key));
   const [map, key] = label ? [labels, label] : [annotations, annotation];
@@ -110,11 +110,11 @@ function checkSpelling(map: TextMap | undefined, { report }: ObjectContext): voi
   for (const key of Object.keys(map ?? {})) {
     const [, written] = /^yunikorn\.(?:apache\.\w+|org|io)\/(.+)$/.exec(key) ?? [];
     const name = written && nearest(written, KEY_NAMES);
-    if (!map || !name || has(map, PREFIX + name)) continue;
+    if (!map || !name || has(map, YUNIKORN_PREFIX + name)) continue;
     report({
       at: at(map, key),
-      message: `Neither KubeRay nor YuniKorn reads ${code(key)}. Write ${code(PREFIX + name)}.`,
-      fix: unsafeFix(`Rename it to ${code(PREFIX + name)}`, rename(at(map, key), PREFIX + name)),
+      message: `Neither KubeRay nor YuniKorn reads ${code(key)}. Write ${code(YUNIKORN_PREFIX + name)}.`,
+      fix: unsafeFix(`Rename it to ${code(YUNIKORN_PREFIX + name)}`, rename(at(map, key), YUNIKORN_PREFIX + name)),
     });
   }
 }
@@ -228,7 +228,7 @@ export const yunikornKeys: RuleTable = {
         const pod = scheduledGroup(head, context);
         if (!pod || has(head.spec.template.spec, "schedulerName")) return;
         const [queue, second] = statementsOf(pod, QUEUE);
-        if (!queue || second || !mayMeanSomethingElse(queue)) return;
+        if (!queue || second || !isAmbiguousLabel(queue)) return;
         if (pod.labels.some((map) => has(map, APPLICATION.legacyLabel))) return;
         context.report({
           at: queue.ref,
@@ -256,7 +256,7 @@ export const yunikornKeys: RuleTable = {
         context.report({
           at: ref,
           message: `The queue ${code(value)} doesn't start with \`root.\`, so YuniKorn takes it for the name of a single queue and replaces its dots. Write the whole path.`,
-          fix: unsafeFix(`Write ${code(`root.${value}`)}`, set(ref, `root.${value}`)),
+          fix: writeFix(ref, `root.${value}`),
         });
       }),
     },

@@ -2,7 +2,7 @@
 import { childOf, isMap, isScalar, listAt, type Path, stringAt, type Value, type ValueMap } from "../../data/value.js";
 import { code } from "../../data/words.js";
 import type { Evaluator } from "../../model/formats/cel.js";
-import type { Condition, Schema } from "../../model/kubernetes/schema/schema.js";
+import type { Schema, ValidationRule } from "../../model/kubernetes/schema/schema.js";
 
 /** Part of a CRD that the API server would refuse. The message completes "The field …". */
 export class CrdFault extends Error {
@@ -49,7 +49,7 @@ function typeOf(node: ValueMap, path: Path): Schema["type"] {
 }
 
 function addValidations(schema: Schema, node: ValueMap, evaluator: Evaluator): void {
-  const conditions: Condition[] = [];
+  const conditions: ValidationRule[] = [];
   for (const validation of listAt(node, ["x-kubernetes-validations"])) {
     const rule = stringAt(validation, ["rule"]) ?? "";
     const choices = schema.enum ? undefined : CHOICES.exec(rule.replace(/\s+/g, " "))?.[1];

@@ -15,7 +15,7 @@ import {
 } from "../../data/value.js";
 import { code } from "../../data/words.js";
 import { isUnknownField } from "../../model/kuberay/schema/fields.js";
-import { dns1035LabelFault } from "../../model/kubernetes/names.js";
+import { SERVICE_NAME } from "../../model/kubernetes/syntaxes.js";
 import type { Edit, Location, Origin } from "../../repo/origin.js";
 import type { Builder } from "./build.js";
 import { mayTouch, type ResourceFile, type Step, stepsOf } from "./model.js";
@@ -80,7 +80,7 @@ function isChanged(before: ValueMap, after: ValueMap, path: Path, earlier: Path 
 
 function hasSoundName(object: ValueMap): boolean {
   const name = stringAt(object, NAME) ?? "";
-  return dns1035LabelFault(name) === undefined && name.length <= (object.kind === "RayCluster" ? 53 : 47);
+  return SERVICE_NAME.fault(name) === undefined && name.length <= (object.kind === "RayCluster" ? 53 : 47);
 }
 
 function withLocation(site: PatchSite, change: (location: Location) => Location | Promise<Location>): PatchSite {

@@ -6,7 +6,7 @@ import type { Model } from "../../kubernetes/schema/model.js";
 import type { Schema } from "../../kubernetes/schema/schema.js";
 import { type ClusterSpec, clusterSpec } from "./cluster-spec.js";
 import { type CronJobSpec, cronJobSpec, type JobSpec, jobSpec } from "./job-spec.js";
-import { type ServiceSpec, serviceSpec } from "./service-spec.js";
+import { type RayServiceSpec, serviceSpec } from "./service-spec.js";
 
 interface ResourceOf<Kind, Spec> {
   apiVersion: string;
@@ -18,7 +18,7 @@ interface ResourceOf<Kind, Spec> {
 export type RayResource =
   | ResourceOf<"RayCluster", ClusterSpec>
   | ResourceOf<"RayJob", JobSpec>
-  | ResourceOf<"RayService", ServiceSpec>
+  | ResourceOf<"RayService", RayServiceSpec>
   | ResourceOf<"RayCronJob", CronJobSpec>;
 
 export type RayKind = RayResource["kind"];

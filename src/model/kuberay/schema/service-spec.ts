@@ -24,4 +24,4 @@ export const serviceSpec = object({
   suspend: [flag, { since: "1.7" }],
 });
 
-export type ServiceSpec = TypeOf<typeof serviceSpec>;
+export type RayServiceSpec = TypeOf<typeof serviceSpec>;

@@ -3,7 +3,7 @@
 import type { Scalar, ValueMap } from "../../../data/value.js";
 import type { Version } from "../../formats/version.js";
 import { kubernetesSchema } from "./kubernetes.js";
-import type { Condition, Schema } from "./schema.js";
+import type { Schema, ValidationRule } from "./schema.js";
 
 export interface SchemaContext {
   kuberay: Version;
@@ -79,7 +79,7 @@ export function kubernetes<Type>(name: string): Model<Type> {
 
 export function object<const Fields extends Record<string, Field>>(
   fields: Fields,
-  conditions: (Condition<ValueMap> & Releases)[] = [],
+  conditions: (ValidationRule<ValueMap> & Releases)[] = [],
 ): Model<ObjectType<Fields>> {
   return {
     build(target) {

@@ -3,7 +3,7 @@ import type { Scalar, Value } from "../../../data/value.js";
 export type Pattern = Pick<RegExp, "source" | "test">;
 
 /** A CRD's CEL condition, most often across the fields of one object. */
-export interface Condition<Subject = Value> {
+export interface ValidationRule<Subject = Value> {
   holds(value: Subject): boolean;
   /** A clause that completes "The field …". */
   demand: string;
@@ -30,7 +30,7 @@ export interface Schema {
   maxLength?: number;
   minItems?: number;
   maxItems?: number;
-  conditions?: readonly Condition[];
+  conditions?: readonly ValidationRule[];
   /** An update may not change the value. */
   immutable?: boolean;
   /** On the root of a team's own CRD: the built-in schema, whose types the rules rely on. */

@@ -1,7 +1,7 @@
 import { getOrCreate } from "../../../data/collections.js";
 import { at, under } from "../../../data/ref.js";
 import type { ValueMap } from "../../../data/value.js";
-import type { ServiceSpec } from "../../../model/kuberay/schema/service-spec.js";
+import type { RayServiceSpec } from "../../../model/kuberay/schema/service-spec.js";
 import { each, known } from "../../../model/kubernetes/unknown.js";
 import { type Context, move, unsafeFix } from "../../rule.js";
 import { list, section } from "./collections.js";
@@ -82,7 +82,7 @@ function refuseSingleApplication(root: ValueMap, site: Site): void {
   });
 }
 
-function readServeConfig(service: ServiceSpec, context: Context): ServeReading {
+function readServeConfig(service: RayServiceSpec, context: Context): ServeReading {
   const ref = at(service, "serveConfigV2");
   const { site, root } = openDocument(ref, context, {
     family: "serve",
@@ -99,16 +99,16 @@ function readServeConfig(service: ServiceSpec, context: Context): ServeReading {
 
 const readings = new WeakMap<Context, ServeReading>();
 
-export function serveOf(service: ServiceSpec, context: Context): ServeReading {
+export function serveOf(service: RayServiceSpec, context: Context): ServeReading {
   return getOrCreate(readings, context, () => readServeConfig(service, context));
 }
 
-export function eachApplication(service: ServiceSpec, context: Context, visit: (app: Application) => void): void {
+export function eachApplication(service: RayServiceSpec, context: Context, visit: (app: Application) => void): void {
   each(serveOf(service, context).config?.applications, visit);
 }
 
 export function eachDeployment(
-  service: ServiceSpec,
+  service: RayServiceSpec,
   context: Context,
   visit: (deployment: Deployment, app: Application) => void,
 ): void {

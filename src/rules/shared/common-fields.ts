@@ -1,10 +1,10 @@
-// Selectors of labels, which affinities, spread constraints and volume claims share.
+// Checks of the fields that several Kubernetes objects share: label selectors, access modes and port references.
 import { at } from "../../data/ref.js";
 import { code } from "../../data/words.js";
 import type { LabelSelector, LabelSelectorRequirement } from "../../model/kubernetes/generated/kubernetes-types.js";
-import { LABEL_VALUE, QUALIFIED_NAME } from "../../model/kubernetes/syntaxes.js";
+import { LABEL_VALUE, MAX_PORT, PORT_NAME, QUALIFIED_NAME } from "../../model/kubernetes/syntaxes.js";
 import { each, known } from "../../model/kubernetes/unknown.js";
-import { set, unsafeFix } from "../rule.js";
+import { safeFix, set, writeFix } from "../rule.js";
 import type { Checks } from "./checks.js";
 
 export const SET_OPERATORS = ["In", "NotIn", "Exists", "DoesNotExist"];
@@ -22,7 +22,7 @@ export function checkRequirement(requirement: LabelSelectorRequirement, operator
   if (/^(?:equals?|==?)$/i.test(operator))
     return check.refuse(operatorRef, `A selector has no operator ${code(operator)}`, {
       advice: "Write `In`.",
-      fix: unsafeFix("Write `In`", set(operatorRef, "In")),
+      fix: writeFix(operatorRef, "In"),
     });
   if (!operators.includes(operator)) return check.choice(requirement, "operator", operators, "refused");
   const count = requirement.values?.length ?? 0;
@@ -34,7 +34,7 @@ export function checkRequirement(requirement: LabelSelectorRequirement, operator
       check.refuse(ref, `The operator ${code(operator)} takes no \`values\``, {
         also,
         advice: `Write ${code(counterpart)} to compare with them, or remove them.`,
-        fix: unsafeFix(`Write ${code(counterpart)}`, set(operatorRef, counterpart)),
+        fix: writeFix(operatorRef, counterpart),
       });
   } else if (count === 0) {
     if (check.isWhole(requirement)) check.refuse(ref, `The operator ${code(operator)} needs \`values\``, { also });
@@ -86,5 +86,31 @@ export function checkLabelKeys(term: KeyedTerm, podLabels: () => object | undefi
       check.refuse(at(keys, index), `The key ${code(key)} is in both \`matchLabelKeys\` and ${code(other)}`, {
         also: [{ at: at(term, other), message: "Its other use" }],
       });
+  });
+}
+
+const ACCESS_MODES = ["ReadWriteOnce", "ReadOnlyMany", "ReadWriteMany", "ReadWriteOncePod"];
+
+export function checkAccessModes({ accessModes = [] }: { accessModes?: string[] }, check: Checks): void {
+  each(accessModes, (_mode, index) => check.choice(accessModes, index, ACCESS_MODES, "refused"));
+  if (accessModes.includes("ReadWriteOncePod") && new Set(accessModes).size > 1)
+    check.refuse(at(accessModes), "`ReadWriteOncePod` cannot stand beside another access mode");
+}
+
+/** A field that takes a port's number or its name. */
+export function checkPortReference<Key extends string>(
+  owner: Partial<Record<Key, string | number>> | undefined,
+  key: Key,
+  check: Checks,
+): void {
+  const port = known(() => owner?.[key]);
+  if (!owner || port === undefined) return;
+  const holder: Record<string, string | number | undefined> = owner;
+  if (typeof port === "number") return check.range(holder, key, 1, MAX_PORT);
+  if (!/^[1-9]\d{0,4}$/.test(port)) return check.syntax(holder, key, PORT_NAME, "port name", "refused");
+  const ref = at(owner, key);
+  check.refuse(ref, `In quotes, the port ${code(port)} is read as a name, which needs a letter`, {
+    advice: "Remove the quotes.",
+    fix: safeFix("Remove the quotes", set(ref, Number(port))),
   });
 }

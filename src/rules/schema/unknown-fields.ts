@@ -171,7 +171,7 @@ function adviceOnBareAmount(path: Path, context: Context): Advice | undefined {
   return adviceOnPlace(path, [...parent, "limits", key], context);
 }
 
-export function adviceOnStrayField(path: Path, meant: Path | undefined, context: Context): Advice | undefined {
+export function adviceOnUnknownField(path: Path, meant: Path | undefined, context: Context): Advice | undefined {
   const evident =
     adviceToRemove(path, context) ??
     adviceToUnwrap(path, context) ??

@@ -1,13 +1,14 @@
 // The value that one of the wrong shape evidently stands for.
 import { isMap, isScalar, type Path, type Value } from "../../data/value.js";
 import { parseGoDuration, repairGoDuration } from "../../model/formats/go-duration.js";
+import { CLUSTER_LABEL } from "../../model/kuberay/metadata.js";
 import type { Schema } from "../../model/kubernetes/schema/schema.js";
 
 /** The one field that a scalar gives, where it stands for the whole map of that key or for an item of that list. */
 const MAIN_FIELDS = new Map<unknown, string>([
   ["ports", "containerPort"],
   ["upgradeStrategy", "type"],
-  ["clusterSelector", "ray.io/cluster"],
+  ["clusterSelector", CLUSTER_LABEL],
 ]);
 const PLAIN_WORD = /^[\w./=:,@+-]+$/;
 
@@ -63,7 +64,7 @@ function asSeconds(value: Value, key: unknown): number | undefined {
   return Number.isInteger(seconds) ? seconds : undefined;
 }
 
-export function reshaped(path: Path, value: Value, schema: Schema): Value | undefined {
+export function convertedValue(path: Path, value: Value, schema: Schema): Value | undefined {
   const key = path.at(-1);
   switch (schema.type) {
     case "array":

@@ -1,8 +1,8 @@
 // Hooks that visit the pods, containers and Services that the operator really builds.
 import { code } from "../../data/words.js";
 import { type BuiltService, serveTemplateOf } from "../../model/kuberay/built-services.js";
-import { desiredReplicas } from "../../model/kuberay/impact.js";
 import { hasAutoscaler, hasSubmitterJob } from "../../model/kuberay/pod-additions.js";
+import { desiredReplicas } from "../../model/kuberay/replicas.js";
 import { hasSelector, type Pod, type PodContainer } from "../../model/kuberay/views.js";
 import type { Container } from "../../model/kubernetes/generated/kubernetes-types.js";
 import { known } from "../../model/kubernetes/unknown.js";
