@@ -20,7 +20,6 @@ import { growsLinearly } from "../support/timing.js";
 import { holds, TIMEOUT } from "./runs.js";
 
 const words = (text) => [...text.split(" "), " ", "\n"];
-const evaluator = new Evaluator();
 const diffOf = (patch) => new Diff([{ filename: "f", status: "modified", patch }]);
 
 /** Each parser's tokens, and a function that runs it and checks what must hold for any text. */
@@ -52,7 +51,7 @@ const PARSERS = {
   "shell words": [words("a A=1 ' \" \\ ` $ $A ${ $( ( ) { } ; && | & # < > << 2>&1 \\\n"), readScript],
   CEL: [
     words("self . a has( size( ( ) [ ] , ! == < in && || ? : 1 'a' ' \" true __proto__"),
-    (text) => evaluator.compile(text, ["self"])?.({ self: { value: { a: { a: [1, "a"] } } } }),
+    (text) => new Evaluator().compile(text, ["self"])?.({ self: { value: { a: { a: [1, "a"] } } } }),
   ],
   Terraform: [words('a a= = " ${ %{ $${ { } [ ] ( ) f( , . ? : # // /* */ <<E\n <<-E\n \nE\n \\ 1 - ! for'), parseHcl],
   placeholders: [

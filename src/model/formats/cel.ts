@@ -27,10 +27,11 @@ type Expr = ReturnType<typeof parse>["expr"];
 export type CelCondition = (variables: Record<string, { value: Value; schema?: Schema }>) => boolean | undefined;
 
 const MAX_LENGTH = 2000;
+const MAX_TOTAL_LENGTH = 200_000;
 /** A step is about 0.1 µs. Each evaluation gets `FREE_STEPS`, and takes any more from the shared reserve. */
 const FREE_STEPS = 20_000;
 const RESERVE_STEPS = 20_000_000;
-const STEPS = { parsedCharacter: 100, loopedCharacter: 10, patternCharacter: 1000, wideRange: 300_000 };
+const STEPS = { loopedCharacter: 10, patternCharacter: 1000, wideRange: 300_000 };
 /** RE2 folds the case of a range one character at a time. */
 const WIDE_RANGE = /-(?:\\x\{|[^ -~])/g;
 
@@ -61,6 +62,7 @@ function sizeOf(value: CelValue): number {
 /** The expressions and patterns of one file. Neither library limits its work, so they run on a budget. */
 export class Evaluator {
   private steps = RESERVE_STEPS;
+  private totalLength = 0;
   private readonly patterns = new Map<string, RE2JS>();
   private readonly env = celEnv({
     re2: { compile: (source) => ({ test: (text) => this.matches(source, text) }) },
@@ -74,11 +76,10 @@ export class Evaluator {
     ],
   });
 
-  /** Undefined for an expression that is invalid, or uses a function or a variable that isn't here. */
+  /** Undefined for an expression that is invalid, is too long, or uses a function or a variable that isn't here. */
   compile(source: string, variables: readonly string[]): CelCondition | undefined {
-    if (source.length > MAX_LENGTH) return undefined;
+    if (source.length > MAX_LENGTH || (this.totalLength += source.length) > MAX_TOTAL_LENGTH) return undefined;
     const evaluate = this.attempt(() => {
-      this.spend(source.length * STEPS.parsedCharacter);
       const { expr } = parse(source);
       this.prepare(expr, [...variables, ...TYPE_NAMES], source.length * STEPS.loopedCharacter);
       return plan(this.env, expr);

@@ -145,6 +145,12 @@ describe("work is bounded", () => {
     expect(await millisecondsOf(work)).toBeLessThan(MOST_MILLISECONDS);
   });
 
+  test("only so many expressions are parsed", () => {
+    const shared = new Evaluator();
+    const rule = `'${"a".repeat(992)}' != ''`;
+    expect(Array.from({ length: 8000 }, () => shared.compile(rule, [])).filter(Boolean)).toHaveLength(200);
+  });
+
   test("deep nesting doesn't throw", () => {
     const rule = `${"(".repeat(900)}true${")".repeat(900)}`;
     expect(evaluator.compile(rule, [])?.({})).not.toBe(false);
