@@ -60,9 +60,9 @@ import { podVolumes } from "./pod/volumes.js";
 import { rayAddresses } from "./ray/addresses.js";
 import { rayCommands } from "./ray/commands.js";
 import { rayFileSystem } from "./ray/file-system.js";
-import { rayOffers } from "./ray/offers.js";
 import { rayPorts } from "./ray/ports.js";
 import { rayProbes } from "./ray/probes.js";
+import { rayResources } from "./ray/resources.js";
 import { raySizes } from "./ray/sizes.js";
 import { rayStartParams } from "./ray/start-params.js";
 import { rayStartQuoting } from "./ray/start-quoting.js";
@@ -164,7 +164,7 @@ export const RULE_TABLES: Record<string, RuleTable> = {
   "ray/ports": rayPorts,
   "ray/probes": rayProbes,
   "ray/sizes": raySizes,
-  "ray/offers": rayOffers,
+  "ray/resources": rayResources,
   "ray/versions": rayVersions,
   "autoscaler/input": autoscalerInput,
   "autoscaler/setup": autoscalerSetup,

@@ -1,34 +1,28 @@
 // The little of pip's requirement syntax that the rules need.
+import { createRequire } from "node:module";
+import type * as Pep440 from "@renovatebot/pep440";
 import type { Version } from "./version.js";
 
 const LONGEST_REQUIREMENT = 500;
 const RAY = /^ray\s*(?:\[[\w\s,-]*\]\s*)?((?:[<>]=?|[=!~]=|===)[^;#@]*)(?:#.*)?$/i;
 const RAY_WHEEL = /\/ray-(\d[\w.]*)-cp\d[\w.-]*\.whl/;
-const CLAUSE = /^(===|[=!~<>]=|[<>])\s*(\d{1,6}(?:\.\d{1,6}){0,2})(\.\*)?$/;
 const NAME = /^[a-z\d][\w.-]*(?:\[[\w, -]*\])?/i;
 const PLAIN = /^[a-z\d][\w.-]*(?:\[[\w,-]*\])?(?:[=<>~!]=[\w.*+]+)?$/i;
 
 /** Other package managers' operators, and pip's own back to front. */
 const MEANT_OPERATORS: Readonly<Record<string, string>> = { "=>": ">=", "=<": "<=", "^": "~=", "~": "~=" };
 
-/** Undefined for a clause that is not understood, such as one with a pre-release. */
-function satisfies({ major, minor, patch = 0 }: Version, clause: string): boolean | undefined {
-  const [, operator, number, wildcard] = CLAUSE.exec(clause.trim()) ?? [];
-  if (!number) return undefined;
-  const [actual, wanted] = [[major, minor, patch], number.split(".").map(Number)];
-  const order = actual.map((part, index) => part - (wanted[index] ?? 0)).find(Boolean) ?? 0;
-  const shares = (count: number): boolean => wanted.slice(0, count).every((part, index) => part === actual[index]);
-  const isEqual = wildcard ? shares(wanted.length) : order === 0;
-  if (operator === "~=") return order >= 0 && shares(wanted.length - 1);
-  if (operator === "!=") return !isEqual;
-  if (operator?.startsWith("=")) return isEqual;
-  return (order === 0 && operator?.endsWith("=")) || (operator?.startsWith("<") ? order < 0 : order > 0);
-}
+/** Loaded on first use, since few lists of packages pin Ray itself. */
+const pep440 = (): typeof Pep440 => createRequire(import.meta.url)("@renovatebot/pep440") as typeof Pep440;
 
 /** Where the requirement is for Ray itself and rules out this version: its version clauses. */
 export function rayClausesExcluding(requirement: string, version: Version): string | undefined {
   const clauses = requirement.length > LONGEST_REQUIREMENT ? undefined : RAY.exec(requirement.trim())?.[1]?.trim();
-  return clauses?.split(",").some((clause) => satisfies(version, clause) === false) ? clauses : undefined;
+  if (!clauses) return undefined;
+  const { satisfies, validRange } = pep440();
+  const excludes = (clause: string): boolean =>
+    clause.trim() !== "" && validRange(clause) && !satisfies(version.toString(), clause);
+  return clauses.split(",").some(excludes) ? clauses : undefined;
 }
 
 /** The release in the name of a Ray wheel that the requirement installs. */
@@ -37,7 +31,7 @@ export function rayWheelVersion(requirement: string): string | undefined {
 }
 
 /** The requirements that a line which pip cannot parse evidently means. Undefined for a line that it may parse. */
-export function mendedRequirement(requirement: string): string[] | undefined {
+export function intendedRequirements(requirement: string): string[] | undefined {
   const line = requirement.trim();
   const name = line.length > LONGEST_REQUIREMENT ? undefined : NAME.exec(line)?.[0];
   if (!name) return undefined;

@@ -2,6 +2,8 @@
 import type { KubeRay } from "../environment.js";
 import type { Version } from "../formats/version.js";
 import type { ContainerPort, Service, ServicePort } from "../kubernetes/generated/kubernetes-types.js";
+import { DEFAULT_PORTS } from "../ray/flags.js";
+import { DEFAULT_HTTP_PORT, SERVE_PORT_NAME } from "../ray/serve.js";
 import { METRICS_PORT } from "./pod-additions.js";
 import { isIncremental } from "./rollout.js";
 import type { HeadGroupSpec } from "./schema/cluster-spec.js";
@@ -25,10 +27,10 @@ export interface BuiltService {
 
 function defaultPorts(kuberay: Version): GeneratedPort[] {
   return [
-    { name: "client", port: 10001 },
-    { name: kuberay.atLeast("1.3") ? "gcs-server" : "redis", port: 6379 },
-    { name: "dashboard", port: 8265 },
-    { name: "serve", port: 8000 },
+    { name: "client", port: DEFAULT_PORTS["ray-client-server-port"] },
+    { name: kuberay.atLeast("1.3") ? "gcs-server" : "redis", port: DEFAULT_PORTS.port },
+    { name: "dashboard", port: DEFAULT_PORTS["dashboard-port"] },
+    { name: SERVE_PORT_NAME, port: DEFAULT_HTTP_PORT },
   ];
 }
 

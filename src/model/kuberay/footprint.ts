@@ -4,6 +4,7 @@ import type { PodSpec, ResourceRequirements } from "../kubernetes/generated/kube
 import { fromNanos, type Nanos, parseQuantity } from "../kubernetes/quantity.js";
 import { requestIn, totalRequest } from "../kubernetes/requests.js";
 import { known } from "../kubernetes/unknown.js";
+import { isAnyGpu } from "../ray/devices.js";
 import { isSuspended } from "./edits.js";
 import { desiredReplicas, podsPerReplica } from "./replicas.js";
 import type { ClusterSpec, WorkerGroupSpec } from "./schema/cluster-spec.js";
@@ -14,7 +15,7 @@ const DEFAULT_MAX_REPLICAS = 2 ** 31 - 1;
 const MEASURES: Record<keyof Footprint, (resourceName: string) => boolean> = {
   cpus: (name) => name === "cpu",
   memory: (name) => name === "memory",
-  gpus: (name) => /gpu$|^nvidia\.com\/(?:mig-|gpu\.shared$)|^gpu\.intel\.com\/(?:i915|xe)$/.test(name),
+  gpus: isAnyGpu,
 };
 type Measure = (typeof MEASURES)[keyof Footprint];
 

@@ -4,6 +4,7 @@ import { memoized } from "../../data/collections.js";
 import { Version } from "../formats/version.js";
 import { type Cluster, type Group, rayContainerOf } from "../kuberay/views.js";
 import { known } from "../kubernetes/unknown.js";
+import { isInRange, RAY_FACTS } from "./releases.js";
 
 export interface RayImage {
   /** Without registry or tag, such as `rayproject/ray-ml`. */
@@ -58,14 +59,32 @@ export function imageRayVersion(cluster: Cluster | undefined): Version | undefin
   return undefined;
 }
 
-export interface ClusterRayVersion {
-  version: Version;
-  /** False where only `rayVersion` says so. That field installs nothing and is often stale, so it cannot prove an error. */
-  isCertain: boolean;
+export interface RayVersion {
+  /** An official image shows it. Only this can prove an error. */
+  certain?: Version;
+  /** The same, or else `rayVersion`, which installs nothing and is often stale. */
+  likely?: Version;
 }
 
-export function rayVersionOf(cluster: Cluster | undefined): ClusterRayVersion | undefined {
-  const shown = imageRayVersion(cluster);
-  const version = shown ?? known(() => Version.parse(cluster?.spec.rayVersion ?? ""));
-  return version && { version, isCertain: shown !== undefined };
+export const statedRayVersion = ({ spec }: Cluster): Version | undefined => Version.parse(spec.rayVersion ?? "");
+
+export function rayVersionOf(cluster: Cluster | undefined, certain: Version | undefined): RayVersion {
+  return { certain, likely: certain ?? known(() => cluster && statedRayVersion(cluster)) };
 }
+
+/** The release that reads a Serve config or a runtime environment. Anyscale's builds accept more there than Ray does. */
+export function configRayVersion(cluster: Cluster | undefined): RayVersion {
+  const ray = rayVersionOf(cluster, imageRayVersion(cluster));
+  return imageOf(cluster?.head)?.repository.startsWith("anyscale/") ? { likely: ray.likely } : ray;
+}
+
+/** The Python that a tag names, or else its release's usual one, where that is known. */
+export function pythonOf({ repository, ray, python }: RayImage): string | undefined {
+  if (python || !/^rayproject\/ray(?:-ml)?$/.test(repository)) return python;
+  if (isInRange(ray, RAY_FACTS.defaultPython39)) return "3.9";
+  return isInRange(ray, RAY_FACTS.defaultPython310) ? "3.10" : undefined;
+}
+
+/** The Ray project's own images have a known layout, and no entry point. */
+export const isStockImage = (image: RayImage | undefined): boolean =>
+  image?.repository.startsWith("rayproject/") === true;

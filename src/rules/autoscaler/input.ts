@@ -1,21 +1,16 @@
 import { at } from "../../data/ref.js";
 import { code } from "../../data/words.js";
-import { Version } from "../../model/formats/version.js";
+import { jsonObject, pythonInt } from "../../model/formats/python.js";
+import type { Group } from "../../model/kuberay/views.js";
+import { envNamesOf, limitOf, limitRef } from "../../model/kubernetes/containers.js";
 import { amountOf } from "../../model/kubernetes/quantity.js";
-import { each, has, known } from "../../model/kubernetes/unknown.js";
-import { devicesOf, envNamesOf, isMigName, limitOf, limitRef } from "../../model/ray/containers.js";
-import {
-  flagText,
-  jsonObject,
-  numberOf,
-  paramOf,
-  portOf,
-  quotedJson,
-  variableOf,
-  wholeNumber,
-} from "../../model/ray/flags.js";
-import { officialImage } from "../../model/ray/image.js";
-import { groupTitle, onRay, onStart, paramRef, type Start, startCommand } from "../../model/ray/start.js";
+import { each, has } from "../../model/kubernetes/unknown.js";
+import { autoscalerRayVersion } from "../../model/ray/autoscaler.js";
+import { devicesOf, isMigSlice, isPlainGpu, SHARED_GPU } from "../../model/ray/devices.js";
+import { DEFAULT_PORTS } from "../../model/ray/flags.js";
+import { builtInResource, quotedJson } from "../../model/ray/params.js";
+import { RAY_FACTS } from "../../model/ray/releases.js";
+import type { StartCommand } from "../../model/ray/start.js";
 import {
   type Context,
   type Hooks,
@@ -27,72 +22,53 @@ import {
   set,
   unsafeFix,
 } from "../rule.js";
+import { errorIfVerified } from "../shared/ray-releases.js";
+import { groupTitle, onStart } from "../shared/ray-start.js";
 
-interface Scaled extends Start {
-  /** The release that the autoscaler's container runs, where an official image shows it. */
-  autoscaler?: Version;
-  /** The same, or else what `rayVersion` claims, which is enough for a warning. */
-  likely?: Version;
-  also: Report["also"];
-}
-
-/** A `group` hook for clusters that run Ray's own autoscaler. */
-function onScaled(hook: (scaled: Scaled, context: Context) => void): Hooks["group"] {
+/** A `group` hook for clusters that run Ray's own autoscaler. Its reports also point at the switch. */
+function onScaled(hook: (start: StartCommand, context: Context) => void): Hooks["group"] {
   return onStart((start, context) => {
-    const { spec, head } = start.group.cluster;
+    const { spec } = start.group.cluster;
     const options = spec.autoscalerOptions;
     if (!spec.enableInTreeAutoscaling || has(options, "command") || has(options, "args")) return;
-    const autoscaler = known(() =>
-      has(options, "image") ? officialImage(options?.image)?.ray : head && startCommand(head, context)?.ray,
-    );
-    hook(
-      {
-        autoscaler,
-        likely: autoscaler ?? known(() => Version.parse(spec.rayVersion ?? "")),
-        also: [{ at: at(spec, "enableInTreeAutoscaling"), message: "This starts the autoscaler." }],
-        ...start,
-      },
-      context,
-    );
+    const also = [{ at: at(spec, "enableInTreeAutoscaling"), message: "This starts the autoscaler." }];
+    hook(start, { ...context, report: (report) => context.report({ also, ...report }) });
   });
 }
 
-function checkReadable(scaled: Scaled, key: string, context: Context): void {
-  const { autoscaler, also } = scaled;
-  const ref = paramRef(scaled, key);
+const autoscalerError = ({ cluster }: Group, report: Report): Report =>
+  errorIfVerified(report, autoscalerRayVersion(cluster).certain, RAY_FACTS.startErrors);
+
+function checkReadable(start: StartCommand, key: string, context: Context): void {
+  const ref = start.paramRef(key);
   const problem = `The autoscaler reads ${code(key)} from the manifest, without a shell`;
-  const variable = variableOf(scaled, key, context);
-  if (variable !== undefined && envNamesOf(scaled.container).has(variable)) {
+  const variable = start.paramVariable(key);
+  if (variable !== undefined && envNamesOf(start.container).has(variable)) {
     const message = `${problem}, so it crashes on the variable ${code(variable)}. Write the value itself, or leave it out to use the container's limit.`;
-    return context.report({ at: ref, also, severity: "warning", message });
+    return context.report({ at: ref, severity: "warning", message });
   }
-  const written = paramOf(scaled, key) ?? "";
+  const written = start.param(key) ?? "";
   // What `ray start` refuses has a finding already.
-  const resources = key === "resources" ? jsonObject(flagText(scaled, key)) : undefined;
-  const meant = resources ? quotedJson(resources) : numberOf(scaled, key)?.toString();
+  const resources = key === "resources" ? jsonObject(start.paramText(key)) : undefined;
+  const meant = resources ? quotedJson(resources) : pythonInt(start.paramText(key))?.toString();
   const isReadable = resources
     ? jsonObject(written.slice(1, -1).replaceAll("\\", "")) && !/:\s*\d+\.0+\s*[,}]/.test(written)
-    : wholeNumber(written) !== undefined;
+    : pythonInt(written) !== undefined;
   if (meant === undefined || isReadable) return;
   const wanted = resources ? "JSON with whole numbers inside exactly one pair of quotes" : "a bare whole number";
   const message = `${problem}, and crashes unless it is ${wanted}.`;
-  context.report({
-    at: ref,
-    also,
-    fix: safeFix("Write it as the autoscaler reads it", set(ref, meant)),
-    ...onRay(autoscaler, message),
-  });
+  const fix = safeFix("Write it as the autoscaler reads it", set(ref, meant));
+  context.report(autoscalerError(start.group, { at: ref, message, fix }));
 }
 
-function checkGroupResources({ group, container, also }: Scaled, { report }: Context): void {
+function checkGroupResources({ group, container }: StartCommand, { report }: Context): void {
   const { resources } = group.spec;
   each(Object.keys(resources ?? {}), (name) => {
-    const lower = name.toLowerCase();
-    const meant = lower === "cpu" ? "CPU" : lower.endsWith("gpu") || isMigName(lower) ? "GPU" : undefined;
-    if (!resources || !meant || has(resources, meant)) return;
+    const meant = builtInResource(name);
+    if (!resources || !meant || meant === "memory" || has(resources, meant)) return;
     const fallback =
       meant === "GPU"
-        ? devicesOf(container).find((device) => device.name.endsWith("gpu"))?.count
+        ? devicesOf(container).find((device) => isPlainGpu(device.name))?.count
         : (limitOf(container, "cpu") ?? amountOf(container.resources?.requests?.cpu));
     // With no count of CPUs at all it crashes, which has a rule of its own.
     if (
@@ -103,25 +79,26 @@ function checkGroupResources({ group, container, also }: Scaled, { report }: Con
     const ref = at(resources, name);
     report({
       at: ref,
-      also,
       message: `KubeRay reads ${code(name)} as ${meant}s, but the autoscaler of Ray 2.54 knows only the key ${code(meant)}, so it plans with another number than the nodes have. Write ${code(meant)}.`,
       fix: safeFix(`Rename it to ${code(meant)}`, rename(ref, meant)),
     });
   });
 }
 
-function checkDevices(scaled: Scaled, { report }: Context): void {
-  const { group, container, also } = scaled;
+function checkDevices(start: StartCommand, { report }: Context): void {
+  const { group, container } = start;
   if (group.role === "head" || group.spec.maxReplicas <= group.spec.minReplicas) return;
   const { resources, rayStartParams } = group.spec;
   const devices = devicesOf(container);
   const isGpuStated =
     has(rayStartParams, "num-gpus") ||
-    [...Object.keys(resources ?? {}), ...devices.map(({ name }) => name)].some((name) => /gpu$/i.test(name));
+    [...Object.keys(resources ?? {}), ...devices.map(({ name }) => name)].some((name) =>
+      isPlainGpu(name.toLowerCase()),
+    );
   const gpu = isGpuStated
     ? undefined
-    : devices.find(({ name }) => (isMigName(name) && !has(resources, name)) || name === "nvidia.com/gpu.shared");
-  const isNeuronStated = has(resources, "neuron_cores") || paramOf(scaled, "resources")?.includes("neuron_cores");
+    : devices.find(({ name }) => (isMigSlice(name) && !has(resources, name)) || name === SHARED_GPU);
+  const isNeuronStated = has(resources, "neuron_cores") || start.param("resources")?.includes("neuron_cores");
   const neuron =
     isNeuronStated || group.spec.minReplicas > 0
       ? undefined
@@ -131,11 +108,8 @@ function checkDevices(scaled: Scaled, { report }: Context): void {
   const canFix = gpu && !resources;
   report({
     at: limitRef(container, device.name),
-    also,
     message: `The autoscaler doesn't recognise ${code(device.name)}, so it never adds a node of ${groupTitle(group)} for work that needs ${gpu ? "a GPU" : "`neuron_cores`"}. State ${gpu ? (resources ? "`GPU` in the group's `resources`" : "`num-gpus` in `rayStartParams`") : "`neuron_cores` as a custom resource"}.`,
-    fix: canFix
-      ? unsafeFix("State the number of GPUs", set(paramRef(scaled, "num-gpus"), String(gpu.count)))
-      : undefined,
+    fix: canFix ? unsafeFix("State the number of GPUs", set(start.paramRef("num-gpus"), String(gpu.count))) : undefined,
   });
 }
 
@@ -157,18 +131,14 @@ export const autoscalerInput: RuleTable = {
         bad: 'enableInTreeAutoscaling: true\nheadGroupSpec:\n  rayStartParams:\n    port: "6380"',
         good: "enableInTreeAutoscaling: true",
       },
-      group: onScaled((scaled, { report }) => {
-        const port = scaled.group.role === "head" && scaled.line !== "unused" ? portOf(scaled, "port") : undefined;
-        if (port === undefined || port === 6379) return;
-        const ref = paramRef(scaled, "port");
+      group: onScaled((start, { report }) => {
+        const port = start.group.role === "head" && start.line !== "unused" ? start.port("port") : undefined;
+        if (port === undefined || port === DEFAULT_PORTS.port) return;
+        const ref = start.paramRef("port");
         const message = `The autoscaler looks for the GCS only on port 6379. With ${port} it waits for ever, and the cluster never scales. Keep the default port.`;
-        const isDeclared = scaled.container.ports?.some(({ containerPort }) => containerPort === port);
-        report({
-          at: ref,
-          also: scaled.also,
-          fix: isDeclared ? undefined : unsafeFix("Use the default port", remove(ref)),
-          ...onRay(scaled.autoscaler, message),
-        });
+        const isDeclared = start.container.ports?.some(({ containerPort }) => containerPort === port);
+        const fix = isDeclared ? undefined : unsafeFix("Use the default port", remove(ref));
+        report(autoscalerError(start.group, { at: ref, message, fix }));
       }),
     },
     {
@@ -204,7 +174,7 @@ export const autoscalerInput: RuleTable = {
         bad: scaledWorker("groupName: workers", "resources:\n              limits: {memory: 8Gi}"),
         good: scaledWorker("groupName: workers"),
       },
-      group: onScaled(({ group, container, autoscaler, likely, also }, { report }) => {
+      group: onScaled(({ group, container }, { report }) => {
         const { resources } = container;
         if (
           has(group.spec.resources, "CPU") ||
@@ -213,12 +183,13 @@ export const autoscalerInput: RuleTable = {
         )
           return;
         const isRequested = has(resources?.requests, "cpu");
-        if (isRequested && !likely?.before("2.40")) return;
+        const { likely } = autoscalerRayVersion(group.cluster);
+        if (isRequested && !likely?.before(RAY_FACTS.autoscalerReadsCpuRequest.from)) return;
         const lacks = isRequested
           ? `only a CPU request, which Ray ${likely?.toString() ?? ""} doesn't look at`
           : "no CPU limit or request";
         const message = `The autoscaler crashes on a group whose CPUs it cannot count, and ${groupTitle(group)} has ${lacks}. Set a CPU limit, or \`num-cpus\` in \`rayStartParams\`.`;
-        report({ at: at(container, resources ? "resources" : "name"), also, ...onRay(autoscaler, message) });
+        report(autoscalerError(group, { at: at(container, resources ? "resources" : "name"), message }));
       }),
     },
     {
@@ -232,16 +203,16 @@ export const autoscalerInput: RuleTable = {
         bad: scaledWorker(`groupName: workers\n    rayStartParams:\n      resources: "'{\\"licence\\": 1.0}'"`),
         good: scaledWorker(`groupName: workers\n    rayStartParams:\n      resources: "'{\\"licence\\": 1}'"`),
       },
-      group: onScaled((scaled, context) => {
-        const { group, autoscaler, likely, also } = scaled;
+      group: onScaled((start, context) => {
+        const { group } = start;
         if (group.spec.rayStartParams)
-          return each(["num-cpus", "num-gpus", "memory", "resources"], (key) => checkReadable(scaled, key, context));
-        if (!likely?.before("2.45")) return;
+          return each(["num-cpus", "num-gpus", "memory", "resources"], (key) => checkReadable(start, key, context));
+        const { certain, likely } = autoscalerRayVersion(group.cluster);
+        if (!likely?.before(RAY_FACTS.autoscalerWithoutStartParams.from)) return;
         const ref = at(group.spec, "rayStartParams");
         context.report({
           at: ref,
-          also,
-          severity: autoscaler ? "error" : "warning",
+          severity: certain ? "error" : "warning",
           message: `The autoscaler of Ray ${likely.toString()} crashes on a group without \`rayStartParams\`, and ${groupTitle(group)} has none. Give it the map (in the \`ray-cluster\` chart, which drops an empty one, with an entry), or use Ray 2.45 or later.`,
           fix: safeFix("Add an empty map", set(ref, {})),
         });
@@ -258,9 +229,9 @@ export const autoscalerInput: RuleTable = {
         bad: scaledWorker("groupName: workers", MIG),
         good: scaledWorker('groupName: workers\n    rayStartParams:\n      num-gpus: "1"', MIG),
       },
-      group: onScaled((scaled, context) => {
-        if (scaled.group.role === "worker") checkGroupResources(scaled, context);
-        checkDevices(scaled, context);
+      group: onScaled((start, context) => {
+        if (start.group.role === "worker") checkGroupResources(start, context);
+        checkDevices(start, context);
       }),
     },
     {
@@ -270,11 +241,12 @@ export const autoscalerInput: RuleTable = {
       explanation:
         "The autoscaler keeps the head among the groups, as `headgroup` (`head-group` in Ray 2.39). A worker group of that name overwrites the head's entry.",
       example: { in: "cluster", bad: scaledWorker("groupName: headgroup"), good: scaledWorker("groupName: workers") },
-      group: onScaled(({ group, likely, also }, { report }) => {
-        const name = likely?.before("2.40") ? "head-group" : "headgroup";
+      group: onScaled(({ group }, { report }) => {
+        const { likely } = autoscalerRayVersion(group.cluster);
+        const name = likely?.before(RAY_FACTS.autoscalerHeadNamedHeadgroup.from) ? "head-group" : "headgroup";
         if (group.role === "head" || group.spec.groupName !== name) return;
         const message = `${code(name)} is the autoscaler's name for the head, so it takes these workers and the head for one kind of node. Choose another name.`;
-        report({ at: at(group.spec, "groupName"), also, message });
+        report({ at: at(group.spec, "groupName"), message });
       }),
     },
   ],

@@ -1,10 +1,10 @@
 import { at } from "../../data/ref.js";
 import { code } from "../../data/words.js";
-import { type Cluster, type Group, hasSelector, rayContainerOf } from "../../model/kuberay/views.js";
-import { has } from "../../model/kubernetes/unknown.js";
-import { devicesOf, envEntryOf, mountOf } from "../../model/ray/containers.js";
-import { groupTitle } from "../../model/ray/start.js";
-import { type Context, remove, type RuleTable, set, unsafeFix } from "../rule.js";
+import { mountOf } from "../../model/kubernetes/containers.js";
+import { groupAwaitingAutoscaler } from "../../model/ray/autoscaler.js";
+import { devicesOf } from "../../model/ray/devices.js";
+import { remove, type RuleTable, set, unsafeFix } from "../rule.js";
+import { groupTitle } from "../shared/ray-start.js";
 
 const REPLICAS_EXPRESSION = ".spec.workerGroupSpecs[].replicas";
 
@@ -16,38 +16,6 @@ function covers(ignored: string, index: number): boolean {
   const only = /workerGroupSpecs\[(\d+)\]/.exec(ignored)?.[1];
   if (only !== undefined && Number(only) !== index) return false;
   return /\breplicas\b/.test(ignored) || /^\.spec(?:\.workerGroupSpecs(?:\[\d*\])?\??)?$/.test(ignored.trim());
-}
-
-const isEmpty = (group: Group): boolean =>
-  group.role === "worker" && group.spec.replicas === 0 && group.spec.minReplicas === 0;
-
-function hasDevices({ spec }: Group): boolean {
-  const container = rayContainerOf(spec);
-  return container !== undefined && devicesOf(container).length > 0;
-}
-
-/** The group that is evidently meant to grow from zero, on a cluster that says nothing of autoscaling. */
-export function groupAwaitingAutoscaler(
-  { spec, groups, workers }: Cluster,
-  { job, written }: Context,
-): Group | undefined {
-  // Options without the switch have a finding of their own.
-  if (has(spec, "enableInTreeAutoscaling") || has(spec, "autoscalerOptions") || hasSelector(job)) return undefined;
-  if (spec.suspend || workers.length !== spec.workerGroupSpecs?.length) return undefined;
-  const waiting = workers.filter(
-    (group) =>
-      isEmpty(group) &&
-      !group.spec.suspend &&
-      typeof written(at(group.spec, "maxReplicas")) === "number" &&
-      group.spec.maxReplicas > 0,
-  );
-  const lacksDevices = (): boolean => groups.every((group) => isEmpty(group) || !hasDevices(group));
-  const group = workers.every(isEmpty) ? waiting[0] : lacksDevices() ? waiting.find(hasDevices) : undefined;
-  const [ray, ...sidecars] = spec.headGroupSpec.template.spec?.containers ?? [];
-  if (!group || sidecars.some(({ name }) => name.includes("autoscaler"))) return undefined;
-  // Like the options, this variable has a finding of its own.
-  if (/^(?:1|true)$/i.test(envEntryOf(ray ?? {}, "RAY_enable_autoscaler_v2")?.value ?? "")) return undefined;
-  return group;
 }
 
 const FROM_ZERO =
@@ -81,9 +49,9 @@ export const autoscalerSetup: RuleTable = {
       explanation:
         "`minReplicas` and `maxReplicas` only bound `replicas`; nothing but the autoscaler raises it. This rule speaks where that leaves the cluster without any worker, or without any GPU or other device. An explicit `enableInTreeAutoscaling: false`, `maxReplicas: 0` or a suspended group is taken as deliberate.",
       example: { in: "cluster", bad: FROM_ZERO, good: `enableInTreeAutoscaling: true\n${FROM_ZERO}` },
-      cluster(cluster, context) {
-        const [{ spec }, { written, report }] = [cluster, context];
-        const group = groupAwaitingAutoscaler(cluster, context);
+      cluster(cluster, { written, report }) {
+        const { spec } = cluster;
+        const group = groupAwaitingAutoscaler(cluster, written);
         if (!group) return;
         report({
           at: at(group.spec, written(at(group.spec, "replicas")) === undefined ? "maxReplicas" : "replicas"),

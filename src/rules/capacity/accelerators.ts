@@ -2,11 +2,12 @@ import { type Ref, under } from "../../data/ref.js";
 import { code } from "../../data/words.js";
 import { desiredReplicas } from "../../model/kuberay/replicas.js";
 import { each, has, known } from "../../model/kubernetes/unknown.js";
+import { declaredResources } from "../../model/ray/resources.js";
 import { type RuleTable, set, unsafeFix } from "../rule.js";
 import { ACCELERATOR_TYPE } from "../shared/demands.js";
 import { eachApplication, eachModel, serveOf } from "../shared/reading/serve-config.js";
 import { inServeConfig, SIZE, withContainer } from "../shared/serve-examples.js";
-import { offersIn, sourcesOf } from "./fit.js";
+import { nodesIn, sourcesOf } from "./fit.js";
 import { deploymentWorkloads } from "./workloads.js";
 
 const GPU_WORKERS = withContainer("worker", `${SIZE}\n    nvidia.com/gpu: 1`);
@@ -36,13 +37,13 @@ export const capacityAccelerators: RuleTable = {
       explanation:
         "Ray names a GPU by its model alone, in capitals: `L4`, `A100`. No node has the type `nvidia-l4` unless its group declares it, so the replica stays pending. `ray.serve.llm` refuses such a name.",
       example: { in: "service", bad: withType("nvidia-l4"), good: withType("L4") },
-      service(service, context) {
-        const offers = offersIn(context);
-        const declared = new Set(offers?.flatMap((offer) => offer.declared));
+      service(_service, context) {
+        const nodes = nodesIn(context);
+        const declared = new Set(nodes?.flatMap(declaredResources));
         const check = (owner: { ref: Ref; accelerator_type?: string } | undefined): void => {
           const type = owner?.accelerator_type;
           const meant = type && rayNameOf(type);
-          if (!meant || !offers || declared.has(ACCELERATOR_TYPE + type)) return;
+          if (!meant || !nodes || declared.has(ACCELERATOR_TYPE + type)) return;
           const at = under(owner.ref, "accelerator_type");
           context.report({
             at,
@@ -50,7 +51,7 @@ export const capacityAccelerators: RuleTable = {
             fix: unsafeFix(`Write ${code(meant)}`, set(at, meant)),
           });
         };
-        eachApplication(service, context, (app) => {
+        eachApplication(context, (app) => {
           eachModel(app, check);
           each(
             known(() => app.deployments),
@@ -70,18 +71,16 @@ export const capacityAccelerators: RuleTable = {
         bad: `${inServeConfig(`${RANKER}\n          num_gpus: 1\n          accelerator_type: L4`)}\n${GPU_WORKERS.replace("replicas: 2\n      minReplicas: 2", "minReplicas: 0")}\n  enableInTreeAutoscaling: true`,
         good: `${inServeConfig(`${RANKER}\n          num_gpus: 1`)}\n${GPU_WORKERS.replace("replicas: 2\n      minReplicas: 2", "minReplicas: 0")}\n  enableInTreeAutoscaling: true`,
       },
-      service(service, context) {
-        const offers = context.cluster?.spec.enableInTreeAutoscaling ? offersIn(context) : undefined;
-        for (const need of offers ? deploymentWorkloads(service, context).flatMap(({ parts }) => parts.flat()) : []) {
+      service(_service, context) {
+        const nodes = context.cluster?.spec.enableInTreeAutoscaling ? nodesIn(context) : undefined;
+        for (const need of nodes ? deploymentWorkloads(context).flatMap(({ parts }) => parts.flat()) : []) {
           if (!need.resource.startsWith(ACCELERATOR_TYPE)) continue;
-          const able = offers?.filter((offer) => offer.amount(need.resource).most > 0) ?? [];
-          const isBlind = able.every(
-            ({ group: { role, spec }, declared }) =>
-              role === "worker" &&
-              desiredReplicas(spec) === 0 &&
-              !declared.includes(need.resource) &&
-              !has(spec.labels, "ray.io/accelerator-type"),
-          );
+          const able = nodes?.filter((node) => node.resource(need.resource).most > 0) ?? [];
+          const isBlind = able.every((node) => {
+            const { role, spec } = node.group;
+            if (role === "head" || desiredReplicas(spec) !== 0) return false;
+            return !declaredResources(node).includes(need.resource) && !has(spec.labels, "ray.io/accelerator-type");
+          });
           if (able.length === 0 || !isBlind || rayNameOf(need.resource.slice(ACCELERATOR_TYPE.length))) continue;
           context.report({
             at: need.ref,
@@ -103,7 +102,7 @@ export const capacityAccelerators: RuleTable = {
         good: `${inServeConfig(`${RANKER}\n          num_gpus: 1`)}\n${GPU_WORKERS}`,
       },
       service(service, context) {
-        const { config, reader } = serveOf(service, context);
+        const { config, reader } = serveOf(context);
         if (OWN_GPU_WORKERS.test(service.serveConfigV2 ?? "")) return;
         const lists = config?.applications?.map(({ deployments = [] }) => deployments) ?? [];
         if (reader.meant.size > 0 || lists.some((list) => list.length === 0)) return;
@@ -111,7 +110,9 @@ export const capacityAccelerators: RuleTable = {
         const [first] = options;
         const isSilent = options.every((one) => one && !has(one, "num_gpus") && !has(one, "resources"));
         if (!first || !isSilent) return;
-        const withGpus = offersIn(context)?.filter(({ amount }) => amount("GPU").isCertain && amount("GPU").most > 0);
+        const withGpus = nodesIn(context)?.filter(
+          (node) => node.resource("GPU").isCertain && node.resource("GPU").most > 0,
+        );
         if (!withGpus?.length) return;
         context.report({
           at: first.ref,

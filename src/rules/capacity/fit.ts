@@ -2,13 +2,15 @@ import { nearest } from "../../data/nearest.js";
 import { at } from "../../data/ref.js";
 import { code, listed } from "../../data/words.js";
 import { desiredReplicas } from "../../model/kuberay/replicas.js";
-import { type Group, rayContainerOf } from "../../model/kuberay/views.js";
+import type { Group } from "../../model/kuberay/views.js";
 import { has, known } from "../../model/kubernetes/unknown.js";
-import { type NodeOffer, nodeOffersOf } from "../../model/ray/node-resources.js";
-import { groupTitle } from "../../model/ray/start.js";
-import { groupAwaitingAutoscaler } from "../autoscaler/setup.js";
+import { groupAwaitingAutoscaler } from "../../model/ray/autoscaler.js";
+import { RESOURCE_FLAGS } from "../../model/ray/flags.js";
+import { declaredResources } from "../../model/ray/resources.js";
+import { type StartCommand, startCommand } from "../../model/ray/start.js";
 import { type Context, rename, type Report, unsafeFix } from "../rule.js";
 import { ACCELERATOR_TYPE, described, type Need, OWN_OPTIONS } from "../shared/demands.js";
+import { groupTitle } from "../shared/ray-start.js";
 
 /** Ray counts resources in ten-thousandths. */
 export const TOLERANCE = 1e-5;
@@ -17,8 +19,11 @@ const MOST_RELATED = 10;
 /** Comparing every deployment with every group is quadratic, and no real cluster has this many. */
 const MOST_GROUPS = 200;
 
-export function offersIn({ cluster, kuberay }: Context): NodeOffer[] | undefined {
-  return cluster && cluster.groups.length <= MOST_GROUPS ? nodeOffersOf(cluster, kuberay.version) : undefined;
+/** One node of each group. Undefined where a group is unknown, since it might offer anything. */
+export function nodesIn({ cluster }: Context): StartCommand[] | undefined {
+  if (!cluster || cluster.groups.length > MOST_GROUPS) return undefined;
+  const nodes = cluster.groups.flatMap((group) => known(() => startCommand(group)) ?? []);
+  return nodes.length === known(() => 1 + (cluster.spec.workerGroupSpecs?.length ?? 0)) ? nodes : undefined;
 }
 
 /** The most pods that a group can have: up to its maximum under the autoscaler, else as many as it asks for. */
@@ -31,28 +36,26 @@ export function mostNodes({ role, spec, cluster }: Group): number {
   return count ?? Infinity;
 }
 
-const falls = (offer: NodeOffer, { resource, amount }: Need): boolean =>
-  offer.amount(resource).most + TOLERANCE < amount;
+const lacks = (node: StartCommand, { resource, amount }: Need): boolean =>
+  node.resource(resource).most + TOLERANCE < amount;
 
 /** How many times the needs fit on one node. */
-export function timesOn(offer: NodeOffer, needs: readonly Need[]): number {
+export function timesOn(node: StartCommand, needs: readonly Need[]): number {
   return needs.reduce(
-    (least, { resource, amount }) => Math.min(least, Math.floor((offer.amount(resource).most + TOLERANCE) / amount)),
+    (least, { resource, amount }) => Math.min(least, Math.floor((node.resource(resource).most + TOLERANCE) / amount)),
     Infinity,
   );
 }
 
 /** The fields that decide what the groups offer of a resource, and how many nodes they have. */
-export function sourcesOf(offers: readonly NodeOffer[], resource: string, withCounts = false): Report["also"] {
-  const parameter = OWN_OPTIONS.get(resource)?.replace("_", "-") ?? "resources";
-  return offers.slice(0, MOST_RELATED).flatMap(({ group: { role, spec, cluster } }) => {
-    const container = known(() => rayContainerOf(spec));
-    const isStated = known(() => spec.rayStartParams?.[parameter]) !== undefined;
+export function sourcesOf(nodes: readonly StartCommand[], resource: string, withCounts = false): Report["also"] {
+  const parameter = RESOURCE_FLAGS.get(resource) ?? "resources";
+  return nodes.slice(0, MOST_RELATED).flatMap((node) => {
+    const { role, spec, cluster } = node.group;
+    const isStated = known(() => node.param(parameter)) !== undefined;
     const size = isStated
-      ? at(spec, "rayStartParams", parameter)
-      : known(() => spec.resources) || !container
-        ? at(spec, "resources")
-        : at(container, "resources");
+      ? node.paramRef(parameter)
+      : at(known(() => spec.resources) ? spec : node.container, "resources");
     const count = known(() => cluster.spec.enableInTreeAutoscaling) ? "maxReplicas" : "replicas";
     const related = [{ at: size, message: `What ${role === "head" ? "the head" : "a worker of this group"} offers` }];
     return withCounts && role === "worker"
@@ -61,16 +64,16 @@ export function sourcesOf(offers: readonly NodeOffer[], resource: string, withCo
   });
 }
 
-function meantResource({ resource, isNamedByKey }: Need, offers: readonly NodeOffer[]): string | undefined {
+function meantResource({ resource, isNamedByKey }: Need, nodes: readonly StartCommand[]): string | undefined {
   if (!isNamedByKey || OWN_OPTIONS.has(resource)) return undefined;
   const builtIn = /^(?:num_|.*\/)?([cgt]pu)s?$/i.exec(resource)?.[1]?.toUpperCase();
-  const meant = builtIn ?? nearest(resource, new Set(["memory", ...offers.flatMap(({ declared }) => declared)]));
+  const meant = builtIn ?? nearest(resource, new Set(["memory", ...nodes.flatMap(declaredResources)]));
   return meant === resource ? undefined : meant;
 }
 
-function fixFor(need: Need, offers: readonly NodeOffer[]): Pick<Report, "message" | "fix"> {
+function fixFor(need: Need, nodes: readonly StartCommand[]): Pick<Report, "message" | "fix"> {
   const { resource, ref } = need;
-  const meant = meantResource(need, offers);
+  const meant = meantResource(need, nodes);
   const option = meant && ref.keys.at(-2) === "resources" ? OWN_OPTIONS.get(meant) : undefined;
   if (option) return { message: `Did you mean ${code(option)}, beside \`resources\`?` };
   if (meant)
@@ -93,17 +96,21 @@ interface Subject {
 }
 
 /** The finding where no node can hold the needs. An error only if what rules out each group is stated in the files. */
-export function unplaceable(needs: readonly Need[], all: readonly NodeOffer[], subject: Subject): Report | undefined {
-  const offers = all.filter(({ group }) => group.role === "head" || known(() => group.spec.maxReplicas) !== 0);
-  if (offers.some((offer) => !needs.some((need) => falls(offer, need)))) return undefined;
-  const alone = needs.find((need) => offers.every((offer) => falls(offer, need)));
-  const lacking = needs.filter((need) => offers.some((offer) => falls(offer, need)));
-  const blamed = alone ?? lacking[0];
-  if (!blamed) return undefined;
+export function unplaceable(
+  needs: readonly Need[],
+  all: readonly StartCommand[],
+  subject: Subject,
+): Report | undefined {
+  const nodes = all.filter(({ group }) => group.role === "head" || known(() => group.spec.maxReplicas) !== 0);
+  if (nodes.some((node) => !needs.some((need) => lacks(node, need)))) return undefined;
+  const alone = needs.find((need) => nodes.every((node) => lacks(node, need)));
+  const lacking = needs.filter((need) => nodes.some((node) => lacks(node, need)));
+  const reported = alone ?? lacking[0];
+  if (!reported) return undefined;
 
   const shown = ({ resource, amount, isDefault }: Need): string =>
     described(resource, amount) + (isDefault ? " by default" : "");
-  const most = offers.reduce((largest, offer) => Math.max(largest, offer.amount(blamed.resource).most), 0);
+  const most = nodes.reduce((largest, node) => Math.max(largest, node.resource(reported.resource).most), 0);
   const isAbsent = alone !== undefined && most === 0;
   const problem = !alone
     ? `${listed(lacking.slice(0, MOST_RELATED).map(shown))} on one node, but no group's nodes offer all of that`
@@ -111,16 +118,16 @@ export function unplaceable(needs: readonly Need[], all: readonly NodeOffer[], s
       ? `${shown(alone)}, but no node offers any`
       : `${shown(alone)} on one node, but the largest offers ${described(alone.resource, most)}`;
   const { message: advice, fix } = isAbsent
-    ? fixFor(alone, offers)
+    ? fixFor(alone, nodes)
     : { message: "Ask for less, or enlarge a group's pods.", fix: undefined };
-  const isCertain = all.every((offer) =>
-    needs.some((need) => falls(offer, need) && offer.amount(need.resource).isCertain),
+  const isCertain = all.every((node) =>
+    needs.some((need) => lacks(node, need) && node.resource(need.resource).isCertain),
   );
   return {
-    at: blamed.ref,
+    at: reported.ref,
     severity: isCertain ? "error" : "warning",
     message: `${subject.name} needs ${problem}, so ${subject.outcome}. ${advice}`,
-    also: sourcesOf(all, blamed.resource),
+    also: sourcesOf(all, reported.resource),
     fix,
   };
 }
@@ -130,19 +137,19 @@ export function isAutoscalingForgotten(context: Context): boolean {
   const { cluster } = context;
   if (!cluster || has(cluster.spec, "enableInTreeAutoscaling")) return false;
   const hasOptions = known(() => Object.keys(cluster.spec.autoscalerOptions ?? {}).length > 0);
-  return hasOptions === true || known(() => groupAwaitingAutoscaler(cluster, context)) !== undefined;
+  return hasOptions === true || known(() => groupAwaitingAutoscaler(cluster, context.written)) !== undefined;
 }
 
 /** The finding where the needs fit only on groups that never get a pod. */
 export function onlyOnEmptyGroups(
   needs: readonly Need[],
-  offers: readonly NodeOffer[],
+  nodes: readonly StartCommand[],
   subject: Subject,
   context: Context,
 ): Report | undefined {
-  const able = offers.filter((offer) => timesOn(offer, needs) > 0);
+  const able = nodes.filter((node) => timesOn(node, needs) > 0);
   const [first] = able;
-  const need = needs.find((one) => offers.some((offer) => falls(offer, one)));
+  const need = needs.find((one) => nodes.some((node) => lacks(node, one)));
   if (!first || !need || able.some(({ group }) => mostNodes(group) > 0)) return undefined;
   const { group } = first;
   if (isAutoscalingForgotten(context) || group.role === "head") return undefined;

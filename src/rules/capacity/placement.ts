@@ -2,10 +2,10 @@ import { groupBy } from "../../data/collections.js";
 import { at } from "../../data/ref.js";
 import { counted } from "../../data/words.js";
 import type { JobSpec } from "../../model/kuberay/schema/job-spec.js";
-import type { RayServiceSpec } from "../../model/kuberay/schema/service-spec.js";
 import { hasSelector } from "../../model/kuberay/views.js";
 import { has, known } from "../../model/kubernetes/unknown.js";
-import { type NodeOffer, parseResources } from "../../model/ray/node-resources.js";
+import { parseResources } from "../../model/ray/resources.js";
+import type { StartCommand } from "../../model/ray/start.js";
 import type { Context, Report, RuleTable } from "../rule.js";
 import { described, type Need, OWN_OPTIONS, summed } from "../shared/demands.js";
 import { eachApplication, serveOf } from "../shared/reading/serve-config.js";
@@ -13,7 +13,7 @@ import { deploymentExample } from "../shared/serve-examples.js";
 import {
   isAutoscalingForgotten,
   mostNodes,
-  offersIn,
+  nodesIn,
   onlyOnEmptyGroups,
   sourcesOf,
   timesOn,
@@ -30,7 +30,7 @@ function entrypointNeeds(job: JobSpec): Need[] {
     amount: known(() => job[key]) ?? 0,
     ref: at(job, key),
   });
-  const custom = [...(parseResources(known(() => job.entrypointResources) ?? "{}") ?? [])]
+  const custom = [...(parseResources(known(() => job.entrypointResources)) ?? [])]
     .filter(([resource]) => !OWN_OPTIONS.has(resource))
     .map(([resource, amount]) => ({ resource, amount, ref: at(job, "entrypointResources") }));
   return [stated("GPU", "entrypointNumGpus"), ...custom, stated("CPU", "entrypointNumCpus")].filter(
@@ -40,24 +40,24 @@ function entrypointNeeds(job: JobSpec): Need[] {
 
 function unplaceablePart(
   { parts, partName, fewest }: Workload,
-  offers: NodeOffer[],
+  nodes: StartCommand[],
   context: Context,
 ): Report | undefined {
   const outcome = fewest > 0 ? `it stays pending and ${NEVER_READY}` : "it can never start";
   for (const needs of parts) {
     const subject = { name: partName, outcome };
     const report =
-      unplaceable(needs, offers, subject) ?? (fewest > 0 && onlyOnEmptyGroups(needs, offers, subject, context));
+      unplaceable(needs, nodes, subject) ?? (fewest > 0 && onlyOnEmptyGroups(needs, nodes, subject, context));
     if (report) return report;
   }
   return undefined;
 }
 
 /** The sum over all the nodes that the cluster can have. */
-function overNodes(offers: NodeOffer[], perNode: (offer: NodeOffer) => number): number {
-  return offers.reduce((sum, offer) => {
-    const [nodes, amount] = [mostNodes(offer.group), perNode(offer)];
-    return nodes === 0 || amount === 0 ? sum : sum + nodes * amount;
+function overNodes(nodes: StartCommand[], perNode: (node: StartCommand) => number): number {
+  return nodes.reduce((sum, node) => {
+    const [count, amount] = [mostNodes(node.group), perNode(node)];
+    return count === 0 || amount === 0 ? sum : sum + count * amount;
   }, 0);
 }
 
@@ -68,20 +68,20 @@ function adviceToGrow({ cluster }: Context): string {
 }
 
 /** Where one deployment's replicas don't fit even with the cluster to themselves. */
-function tooManyAlone(workload: Workload, offers: NodeOffer[], context: Context): Report | undefined {
+function tooManyAlone(workload: Workload, nodes: StartCommand[], context: Context): Report | undefined {
   const { parts, fewest, fewestRef, perNode, isSpread } = workload;
   const [needs = [], ...others] = parts;
   const [first] = needs;
-  const also = sourcesOf(offers, first?.resource ?? "CPU", true);
+  const also = sourcesOf(nodes, first?.resource ?? "CPU", true);
   if (isSpread && first) {
-    const nodes = overNodes(offers, (offer) => (parts.some((part) => timesOn(offer, part) > 0) ? 1 : 0));
-    const message = `With \`STRICT_SPREAD\` each of the ${parts.length} bundles needs a node of its own, but at most ${counted(nodes, "node")} can hold one, so the replica never starts. ${adviceToGrow(context)}`;
-    if (nodes > 0 && nodes < parts.length) return { at: first.ref, message, also };
+    const able = overNodes(nodes, (node) => (parts.some((part) => timesOn(node, part) > 0) ? 1 : 0));
+    const message = `With \`STRICT_SPREAD\` each of the ${parts.length} bundles needs a node of its own, but at most ${counted(able, "node")} can hold one, so the replica never starts. ${adviceToGrow(context)}`;
+    if (able > 0 && able < parts.length) return { at: first.ref, message, also };
   }
   if (others.length > 0 || !fewestRef) return undefined;
-  const room = overNodes(offers, (offer) => Math.min(timesOn(offer, needs), perNode?.most ?? Infinity));
+  const room = overNodes(nodes, (node) => Math.min(timesOn(node, needs), perNode?.most ?? Infinity));
   if (room === 0 || room >= fewest) return undefined;
-  const isLimited = perNode && overNodes(offers, (offer) => timesOn(offer, needs)) > room;
+  const isLimited = perNode && overNodes(nodes, (node) => timesOn(node, needs)) > room;
   const asked = needs.filter(({ resource }) => resource === "GPU" || !needs.some((need) => need.resource === "GPU"));
   const each = isLimited
     ? `at most ${perNode.most} to a node`
@@ -98,13 +98,13 @@ function tooManyAlone(workload: Workload, offers: NodeOffer[], context: Context)
 }
 
 /** The first resource of which all deployments together need more than there is. */
-function tooManyTogether(workloads: Workload[], offers: NodeOffer[], context: Context): Report | undefined {
+function tooManyTogether(workloads: Workload[], nodes: StartCommand[], context: Context): Report | undefined {
   const shares = workloads.flatMap(({ parts, fewest, fewestRef }) =>
     summed(parts.flat()).map((need) => ({ ...need, amount: need.amount * fewest, ref: fewestRef ?? need.ref })),
   );
   for (const [resource, parts] of groupBy(shares, (share) => share.resource)) {
     const needed = parts.reduce((sum, { amount }) => sum + amount, 0);
-    const offered = overNodes(offers, (offer) => offer.amount(resource).most);
+    const offered = overNodes(nodes, (node) => node.resource(resource).most);
     if (offered === 0 || needed <= offered + TOLERANCE) continue;
     const largest = parts.reduce((a, b) => (b.amount > a.amount ? b : a));
     const others = parts.filter((part) => part !== largest).slice(0, 10);
@@ -113,31 +113,31 @@ function tooManyTogether(workloads: Workload[], offers: NodeOffer[], context: Co
       message: `The config's minimum replicas need ${described(resource, needed)} in all, but the cluster never has more than ${described(resource, offered)}, so ${NEVER_READY}. ${adviceToGrow(context)}`,
       also: [
         ...others.map(({ ref }) => ({ at: ref, message: "These replicas need some too" })),
-        ...(sourcesOf(offers, resource, true) ?? []),
+        ...(sourcesOf(nodes, resource, true) ?? []),
       ],
     };
   }
   return undefined;
 }
 
-function checkCpuForCode(service: RayServiceSpec, offers: NodeOffer[], context: Context): void {
-  if (offers.some((offer) => offer.amount("CPU").most > 0)) return;
-  eachApplication(service, context, (app) => {
+function checkCpuForCode(nodes: StartCommand[], context: Context): void {
+  if (nodes.some((node) => node.resource("CPU").most > 0)) return;
+  eachApplication(context, (app) => {
     if (app.deployments?.some((deployment) => has(deployment, "ray_actor_options"))) return;
     context.report({
       at: app.ref,
       severity: "warning",
       message: `No node offers a CPU, and a replica needs one unless the code says otherwise, so it stays pending and ${NEVER_READY}. Add a worker group, or let the head offer CPUs.`,
-      also: sourcesOf(offers, "CPU"),
+      also: sourcesOf(nodes, "CPU"),
     });
   });
 }
 
 /** A model that names neither an accelerator nor a parallelism may be meant for a build of the engine for CPUs. */
-function checkGpuForModels(service: RayServiceSpec, offers: NodeOffer[], context: Context): void {
-  if (offers.some((offer) => offer.amount("GPU").most > 0)) return;
-  for (const model of modelWorkloads(service, context)) {
-    const report = !model.parts.flat().some(({ isDefault }) => isDefault) && unplaceablePart(model, offers, context);
+function checkGpuForModels(nodes: StartCommand[], context: Context): void {
+  if (nodes.some((node) => node.resource("GPU").most > 0)) return;
+  for (const model of modelWorkloads(context)) {
+    const report = !model.parts.flat().some(({ isDefault }) => isDefault) && unplaceablePart(model, nodes, context);
     if (report) context.report({ ...report, severity: "warning" });
   }
 }
@@ -152,15 +152,15 @@ export const capacityPlacement: RuleTable = {
       explanation:
         "A replica, a bundle, and a whole `STRICT_PACK` placement group must each fit on one node. A node offers what its group's `resources` or `rayStartParams` say, else what its Ray container's limits say (for CPUs, from KubeRay 1.3, else the request). It is a warning where a group without a GPU limit is all that stands in the way, since Ray uses any GPU that the container can see. So is a fit only on groups that are suspended or stay at zero pods.",
       example: deploymentExample("ray_actor_options:\n  num_cpus: 4", "ray_actor_options:\n  num_cpus: 2"),
-      service(service, context) {
-        const offers = offersIn(context);
-        if (!offers) return;
-        for (const workload of deploymentWorkloads(service, context)) {
-          const report = unplaceablePart(workload, offers, context);
+      service(_service, context) {
+        const nodes = nodesIn(context);
+        if (!nodes) return;
+        for (const workload of deploymentWorkloads(context)) {
+          const report = unplaceablePart(workload, nodes, context);
           if (report) context.report(report);
         }
-        checkCpuForCode(service, offers, context);
-        checkGpuForModels(service, offers, context);
+        checkCpuForCode(nodes, context);
+        checkGpuForModels(nodes, context);
       },
     },
     {
@@ -173,10 +173,10 @@ export const capacityPlacement: RuleTable = {
       job(job, context) {
         const needs = entrypointNeeds(job);
         if (needs.length === 0 || hasSelector(job) || job.submissionMode === "InteractiveMode") return;
-        const offers = offersIn(context);
+        const nodes = nodesIn(context);
         const subject = { name: "The entrypoint", outcome: "the job stays pending until it times out" };
         const report =
-          offers && (unplaceable(needs, offers, subject) ?? onlyOnEmptyGroups(needs, offers, subject, context));
+          nodes && (unplaceable(needs, nodes, subject) ?? onlyOnEmptyGroups(needs, nodes, subject, context));
         if (report) context.report(report);
       },
     },
@@ -190,14 +190,14 @@ export const capacityPlacement: RuleTable = {
         "num_replicas: 8\nray_actor_options:\n  num_cpus: 1",
         "num_replicas: 4\nray_actor_options:\n  num_cpus: 1",
       ),
-      service(service, context) {
-        const offers = offersIn(context);
-        if (!offers || (serveOf(service, context).config?.target_capacity ?? 100) < 100) return;
+      service(_service, context) {
+        const nodes = nodesIn(context);
+        if (!nodes || (serveOf(context).config?.target_capacity ?? 100) < 100) return;
         if (isAutoscalingForgotten(context)) return;
-        const workloads = deploymentWorkloads(service, context).filter((one) => !unplaceablePart(one, offers, context));
-        const alone = workloads.flatMap((workload) => tooManyAlone(workload, offers, context) ?? []);
-        const all = [...workloads, ...modelWorkloads(service, context)];
-        const together = alone.length === 0 && tooManyTogether(all, offers, context);
+        const workloads = deploymentWorkloads(context).filter((one) => !unplaceablePart(one, nodes, context));
+        const alone = workloads.flatMap((workload) => tooManyAlone(workload, nodes, context) ?? []);
+        const all = [...workloads, ...modelWorkloads(context)];
+        const together = alone.length === 0 && tooManyTogether(all, nodes, context);
         for (const report of together ? [together] : alone) context.report(report);
       },
     },

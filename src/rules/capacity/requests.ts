@@ -3,10 +3,10 @@ import { code, listed } from "../../data/words.js";
 import { eachEntry, known } from "../../model/kubernetes/unknown.js";
 import { type Context, move, type RuleTable, unsafeFix } from "../rule.js";
 import { OWN_OPTIONS } from "../shared/demands.js";
+import { reportConfigError } from "../shared/ray-releases.js";
 import { APPLICATION_FAILS } from "../shared/reading/deployment.js";
-import { byRelease, type RayVersion, releaseOf } from "../shared/reading/release.js";
 import { JOB_FAILS } from "../shared/reading/runtime-env.js";
-import { eachDeployment } from "../shared/reading/serve-config.js";
+import { onDeployment } from "../shared/reading/serve-config.js";
 import { deploymentExample } from "../shared/serve-examples.js";
 
 const TPU_CHIP_COUNTS = [1, 2, 4, 8];
@@ -19,7 +19,7 @@ function checkGpuShare(gpus: number | undefined, ref: Ref, outcome: string, { re
   });
 }
 
-function checkCustomResource(name: string, amount: number, options: Ref, release: RayVersion, context: Context): void {
+function checkCustomResource(name: string, amount: number, options: Ref, context: Context): void {
   const ref = under(options, "resources", name);
   const option = OWN_OPTIONS.get(name);
   if (option)
@@ -33,7 +33,7 @@ function checkCustomResource(name: string, amount: number, options: Ref, release
     });
   else if (name === "TPU" && !TPU_CHIP_COUNTS.includes(amount)) {
     const message = `An actor gets ${listed(TPU_CHIP_COUNTS.map(String), "or")} TPU chips, never ${amount}, so ${APPLICATION_FAILS}.`;
-    context.report(byRelease(release, { at: ref, message }));
+    reportConfigError(context, { at: ref, message });
   }
 }
 
@@ -47,16 +47,11 @@ export const capacityRequests: RuleTable = {
       explanation:
         "More than one GPU must be a whole number of them, and TPU chips come in ones, twos, fours and eights. `resources` is for custom resources only: CPUs, GPUs and memory have options of their own.",
       example: deploymentExample("ray_actor_options:\n  resources:\n    CPU: 2", "ray_actor_options:\n  num_cpus: 2"),
-      service(service, context) {
-        const release = releaseOf(context.cluster);
-        eachDeployment(service, context, ({ ray_actor_options: options }) => {
-          if (!options) return;
-          known(() => checkGpuShare(options.num_gpus, under(options.ref, "num_gpus"), APPLICATION_FAILS, context));
-          eachEntry(options.resources, (name, amount) =>
-            checkCustomResource(name, amount, options.ref, release, context),
-          );
-        });
-      },
+      service: onDeployment(({ ray_actor_options: options }, context) => {
+        if (!options) return;
+        known(() => checkGpuShare(options.num_gpus, under(options.ref, "num_gpus"), APPLICATION_FAILS, context));
+        eachEntry(options.resources, (name, amount) => checkCustomResource(name, amount, options.ref, context));
+      }),
       job: (job, context) => checkGpuShare(job.entrypointNumGpus, at(job, "entrypointNumGpus"), JOB_FAILS, context),
     },
   ],

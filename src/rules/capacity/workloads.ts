@@ -1,6 +1,5 @@
 // What the replicas of a Serve config ask of the cluster.
 import { type Ref, under } from "../../data/ref.js";
-import type { RayServiceSpec } from "../../model/kuberay/schema/service-spec.js";
 import { known } from "../../model/kubernetes/unknown.js";
 import type { Context } from "../rule.js";
 import { actorNeeds, bundleNeeds, type Need, summed } from "../shared/demands.js";
@@ -64,16 +63,16 @@ function modelGpus(model: LlmModel): Need | undefined {
     : { resource: "GPU", amount, ref: model.ref, isDefault: true };
 }
 
-export function deploymentWorkloads(service: RayServiceSpec, context: Context): Workload[] {
+export function deploymentWorkloads(context: Context): Workload[] {
   const workloads: Workload[] = [];
-  eachDeployment(service, context, (deployment) => workloads.push(deploymentWorkload(deployment)));
+  eachDeployment(context, (deployment) => workloads.push(deploymentWorkload(deployment)));
   return workloads;
 }
 
 /** The models of `ray.serve.llm`. Their one part may span nodes, so it only counts towards totals. */
-export function modelWorkloads(service: RayServiceSpec, context: Context): Workload[] {
+export function modelWorkloads(context: Context): Workload[] {
   const workloads: Workload[] = [];
-  eachApplication(service, context, (app) =>
+  eachApplication(context, (app) =>
     eachModel(app, (model) => {
       const gpus = modelGpus(model);
       if (gpus) workloads.push({ ...fewestOf(model.deployment_config), parts: [[gpus]], partName: "Each replica" });

@@ -2,8 +2,9 @@ import { at, type Ref } from "../../data/ref.js";
 import { code, listed } from "../../data/words.js";
 import { STORAGE_MOUNT } from "../../model/kuberay/pod-additions.js";
 import { each, findKnown, has, known } from "../../model/kubernetes/unknown.js";
+import { headContainerOf } from "../../model/ray/containers.js";
 import { remove, type RuleFix, type RuleTable, set, unsafeFix } from "../rule.js";
-import { eachClashingMount, headContainerOf, headEnv } from "../shared/lookups.js";
+import { eachClashingMount, headEnv } from "../shared/lookups.js";
 import { refuse } from "../shared/refusal.js";
 
 const SETTINGS = "kuberay:\n  featureGates:\n    GCSFaultToleranceEmbeddedStorage: true";

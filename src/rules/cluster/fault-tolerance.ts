@@ -10,9 +10,10 @@ import {
 import type { ClusterSpec } from "../../model/kuberay/schema/cluster-spec.js";
 import { isClusterBuilt } from "../../model/kuberay/views.js";
 import { has, known } from "../../model/kubernetes/unknown.js";
+import { headContainerOf } from "../../model/ray/containers.js";
 import { type Context, move, remove, type RuleFix, type RuleTable, safeFix, set, unsafeFix } from "../rule.js";
 import { headWith } from "../shared/cluster-examples.js";
-import { type FoundEnv, headContainerOf, headEnv } from "../shared/lookups.js";
+import { type FoundEnv, headEnv } from "../shared/lookups.js";
 import { annotationRemoval } from "../shared/metadata.js";
 import { firstClusterCheck, type Refusal, refuse } from "../shared/refusal.js";
 

@@ -4,37 +4,24 @@ import { code } from "../../data/words.js";
 import { isServePort } from "../../model/kuberay/built-services.js";
 import { annotationRef, clusterAnnotation, SERVE_SERVICE } from "../../model/kuberay/metadata.js";
 import { isIncremental } from "../../model/kuberay/rollout.js";
-import type { ClusterSpec } from "../../model/kuberay/schema/cluster-spec.js";
-import { isClusterBuilt } from "../../model/kuberay/views.js";
-import type { Container, ContainerPort } from "../../model/kubernetes/generated/kubernetes-types.js";
+import type { Cluster } from "../../model/kuberay/views.js";
 import { known } from "../../model/kubernetes/unknown.js";
-import { misplacedRayContainer } from "../../model/ray/containers.js";
+import { DEFAULT_HTTP_PORT } from "../../model/ray/serve.js";
+import { type StartCommand, startCommand } from "../../model/ray/start.js";
 import { type Context, type RuleFix, type RuleTable, set, unsafeFix } from "../rule.js";
 import { headWith, indented } from "../shared/cluster-examples.js";
-import { headContainerOf } from "../shared/lookups.js";
 
 const REPLACES = "A port list replaces the Service's default ports";
 
-interface Listed {
-  container: Container;
-  ports: ContainerPort[];
+/** The head, where it lists ports. A sidecar's ports are not at fault where it only stands in the Ray container's place. */
+function listingHead({ head }: Cluster): StartCommand | undefined {
+  const start = head && startCommand(head);
+  return start?.container.ports?.length ? start : undefined;
 }
 
-function listedPorts(spec: ClusterSpec, context: Context): Listed | undefined {
-  const container = headContainerOf(spec);
-  if (!container?.ports?.length || !isClusterBuilt(context)) return undefined;
-  // A sidecar's ports are not at fault where it only stands in the Ray container's place.
-  const pod = spec.headGroupSpec.template.spec;
-  return pod && known(() => misplacedRayContainer(pod)) ? undefined : { container, ports: container.ports };
-}
-
-function portFlag(spec: ClusterSpec, flag: string, fallback: number): number | undefined {
-  const value = spec.headGroupSpec.rayStartParams?.[flag];
-  return value === undefined ? fallback : /^\d{1,5}$/.test(value) ? Number(value) : undefined;
-}
-
-function portFix({ container, ports }: Listed, name: string, number: number | undefined): RuleFix | undefined {
+function portFix({ container }: StartCommand, name: string, number: number | undefined): RuleFix | undefined {
   if (number === undefined) return undefined;
+  const { ports = [] } = container;
   const existing = ports.find(({ containerPort }) => containerPort === number);
   return existing
     ? unsafeFix(`Name port ${number} ${code(name)}`, set(at(existing, "name"), name))
@@ -46,7 +33,9 @@ function portFix({ container, ports }: Listed, name: string, number: number | un
 
 /** Undefined where the Serve config may move it. */
 function servePortNumber({ resource }: Context): number | undefined {
-  return resource.kind === "RayService" && resource.spec.serveConfigV2?.includes("http_options") ? undefined : 8000;
+  return resource.kind === "RayService" && resource.spec.serveConfigV2?.includes("http_options")
+    ? undefined
+    : DEFAULT_HTTP_PORT;
 }
 
 /** The cluster's own Service for Serve is made before its pods. */
@@ -81,16 +70,16 @@ export const clusterHeadPorts: RuleTable = {
         bad: `rayClusterSpec:\n${indented(portsExample(GCS, "{containerPort: 8265}"), 2)}`,
         good: `rayClusterSpec:\n${indented(portsExample(GCS, DASHBOARD), 2)}`,
       },
-      cluster({ spec }, context) {
-        const listed = context.resource.kind === "RayCluster" ? undefined : listedPorts(spec, context);
-        if (!listed) return;
-        const servicePorts = spec.headGroupSpec.headService?.spec?.ports ?? [];
-        if ([...listed.ports, ...servicePorts].some(({ name }) => name === "dashboard")) return;
+      cluster(cluster, context) {
+        const start = context.resource.kind === "RayCluster" ? undefined : listingHead(cluster);
+        if (!start) return;
+        const servicePorts = cluster.spec.headGroupSpec.headService?.spec?.ports ?? [];
+        if ([...(start.container.ports ?? []), ...servicePorts].some(({ name }) => name === "dashboard")) return;
         const outcome = context.job ? "the job is never submitted" : "the applications are never deployed";
         context.report({
-          at: at(listed.container, "ports"),
+          at: at(start.container, "ports"),
           message: `No port of the head is named \`dashboard\`. ${REPLACES}, and the operator reaches Ray by that name, so ${outcome}. Give the dashboard's port that name.`,
-          fix: known(() => portFix(listed, "dashboard", portFlag(spec, "dashboard-port", 8265))),
+          fix: known(() => portFix(start, "dashboard", start.port("dashboard-port"))),
         });
       },
     },
@@ -105,16 +94,16 @@ export const clusterHeadPorts: RuleTable = {
         bad: `rayClusterConfig:\n${indented(portsExample(GCS, DASHBOARD), 2)}`,
         good: `rayClusterConfig:\n${indented(portsExample(GCS, DASHBOARD, "{name: serve, containerPort: 8000}"), 2)}`,
       },
-      cluster({ spec }, context) {
-        const listed = needsServePort(context) ? listedPorts(spec, context) : undefined;
-        if (!listed || listed.ports.some(({ name }) => isServePort(name, context.kuberay.version))) return;
+      cluster(cluster, context) {
+        const start = needsServePort(context) ? listingHead(cluster) : undefined;
+        if (!start || start.container.ports?.some(({ name }) => isServePort(name, context.kuberay.version))) return;
         const blocksPods = known(() => asksForServeService(context));
         context.report({
-          at: at(listed.container, "ports"),
+          at: at(start.container, "ports"),
           severity: blocksPods ? "error" : "warning",
           also: blocksPods ? [{ at: annotationRef(SERVE_SERVICE), message: "Asks for the Service" }] : [],
           message: `No port of the head is named \`serve\`. ${REPLACES}, so the Service for Serve traffic is never made${blocksPods ? ", nor any pod" : ""}. Give Serve's HTTP port that name.`,
-          fix: known(() => portFix(listed, "serve", servePortNumber(context))),
+          fix: known(() => portFix(start, "serve", servePortNumber(context))),
         });
       },
     },
@@ -129,26 +118,26 @@ export const clusterHeadPorts: RuleTable = {
         bad: `${portsExample(DASHBOARD)}\n  serviceType: NodePort`,
         good: `${portsExample(GCS, DASHBOARD)}\n  serviceType: NodePort`,
       },
-      cluster({ spec, workers }, context) {
-        const listed = workers.length > 0 ? listedPorts(spec, context) : undefined;
-        if (!listed) return;
-        const head = spec.headGroupSpec;
+      cluster(cluster, context) {
+        const start = cluster.workers.length > 0 ? listingHead(cluster) : undefined;
+        if (!start) return;
+        const head = cluster.spec.headGroupSpec;
         const isHeadless = head.headService
           ? head.headService.spec?.clusterIP === "None"
           : context.kuberay.version.atLeast("1.2") &&
             head.serviceType !== "NodePort" &&
             head.serviceType !== "LoadBalancer";
-        const gcs = isHeadless ? undefined : portFlag(spec, "port", 6379);
-        if (!gcs || listed.ports.some(({ containerPort }) => containerPort === gcs)) return;
+        const gcs = isHeadless ? undefined : start.port("port");
+        if (!gcs || start.container.ports?.some(({ containerPort }) => containerPort === gcs)) return;
         if (head.headService?.spec?.ports?.some(({ port }) => port === gcs)) return;
         context.report({
-          at: at(listed.container, "ports"),
+          at: at(start.container, "ports"),
           also: ["serviceType", "headService"].map((field) => ({
             at: at(head, field),
             message: "Gives the Service an IP",
           })),
           message: `The head doesn't list port ${gcs}, which workers join through. ${REPLACES}, and this Service forwards no others, so no worker joins. Add the port.`,
-          fix: portFix(listed, "gcs-server", gcs),
+          fix: portFix(start, "gcs-server", gcs),
         });
       },
     },

@@ -4,6 +4,8 @@ import { trimmed } from "../../model/kuberay/derived-names.js";
 import { isClusterBuilt } from "../../model/kuberay/views.js";
 import type { ObjectMeta, Service } from "../../model/kubernetes/generated/kubernetes-types.js";
 import { each, known } from "../../model/kubernetes/unknown.js";
+import { GENERATED } from "../../model/ray/launch.js";
+import { isForced, switchValue } from "../../model/ray/params.js";
 import { startCommand } from "../../model/ray/start.js";
 import { type Context, remove, type RuleTable, safeFix, set, unsafeFix } from "../rule.js";
 import { envIn } from "../shared/lookups.js";
@@ -14,7 +16,7 @@ const APPENDED_ENV: { name: string; since?: string; role?: "worker" }[] = [
   { name: "RAY_CLUSTER_NAMESPACE", since: "1.6" },
   { name: "RAY_CLOUD_INSTANCE_ID" },
   { name: "RAY_NODE_TYPE_NAME" },
-  { name: "KUBERAY_GEN_RAY_START_CMD" },
+  { name: GENERATED },
   { name: "FQ_RAY_IP", role: "worker" },
   { name: "RAY_IP", role: "worker" },
 ];
@@ -120,10 +122,10 @@ export const clusterOverridden: RuleTable = {
       group(group, context) {
         const params = group.spec.rayStartParams;
         if (!params || !isClusterBuilt(context)) return;
-        const isScaledHead = group.role === "head" && known(() => group.cluster.spec.enableInTreeAutoscaling);
-        each(isScaledHead ? ["block", "no-monitor"] : ["block"], (flag) => {
+        each(["block", "no-monitor"], (flag) => {
+          if (!isForced(group, flag) || switchValue(group, flag, params[flag]) !== false) return;
           // Parameters beside the container's own `ray start` have a finding of their own.
-          if (params[flag]?.toLowerCase() !== "false" || startCommand(group, context)?.line === "unused") return;
+          if (startCommand(group)?.line === "unused") return;
           context.report({
             at: at(params, flag),
             message: `The operator passes ${code(`--${flag}`)} to \`ray start\` whatever this says. Remove it.`,

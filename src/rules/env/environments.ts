@@ -1,9 +1,8 @@
 import { each, known } from "../../model/kubernetes/unknown.js";
 import type { Context, Hooks } from "../rule.js";
 import { APPLICATION_FAILS } from "../shared/reading/deployment.js";
-import type { RayVersion } from "../shared/reading/release.js";
 import { JOB_FAILS, jobEnvironmentOf, type RuntimeEnv } from "../shared/reading/runtime-env.js";
-import { eachApplication, eachModel, serveOf } from "../shared/reading/serve-config.js";
+import { eachApplication, eachModel } from "../shared/reading/serve-config.js";
 
 export interface RuntimeEnvUse {
   env: RuntimeEnv;
@@ -11,7 +10,6 @@ export interface RuntimeEnvUse {
   inherited?: RuntimeEnv;
   isInServe: boolean;
   outcome: string;
-  release: RayVersion;
 }
 
 /** Hooks that visit every runtime environment: a job's, an application's, a deployment's and a model's. */
@@ -19,15 +17,14 @@ export function forEachEnvironment(
   visit: (environment: RuntimeEnvUse, context: Context) => void,
 ): Pick<Hooks, "job" | "service"> {
   return {
-    job(job, context) {
-      const { env, reader } = jobEnvironmentOf(job, context);
-      if (env) visit({ env, isInServe: false, outcome: JOB_FAILS, release: reader.release }, context);
+    job(_job, context) {
+      const { env } = jobEnvironmentOf(context);
+      if (env) visit({ env, isInServe: false, outcome: JOB_FAILS }, context);
     },
-    service(service, context) {
-      const { release } = serveOf(service, context).reader;
+    service(_service, context) {
       const one = (env: RuntimeEnv | undefined, inherited?: RuntimeEnv): void =>
-        env && visit({ env, inherited, isInServe: true, outcome: APPLICATION_FAILS, release }, context);
-      eachApplication(service, context, (app) => {
+        env && visit({ env, inherited, isInServe: true, outcome: APPLICATION_FAILS }, context);
+      eachApplication(context, (app) => {
         const own = known(() => app.runtime_env);
         known(() => one(own));
         eachModel(app, (model) => one(model.runtime_env));

@@ -1,10 +1,9 @@
 import { at, type Ref, under } from "../../data/ref.js";
 import { code } from "../../data/words.js";
-import { mendedRequirement, rayClausesExcluding, rayWheelVersion } from "../../model/formats/pip-requirements.js";
-import { rayContainerOf } from "../../model/kuberay/views.js";
+import { intendedRequirements, rayClausesExcluding, rayWheelVersion } from "../../model/formats/pip-requirements.js";
 import { each, has, known } from "../../model/kubernetes/unknown.js";
-import { imageOf, rayVersionOf } from "../../model/ray/image.js";
-import { pythonOf } from "../ray/versions.js";
+import { headContainerOf } from "../../model/ray/containers.js";
+import { imageOf, imageRayVersion, pythonOf, rayVersionOf } from "../../model/ray/image.js";
 import { type Context, type Hooks, remove, type RuleTable, set, unsafeFix } from "../rule.js";
 import { applicationExample, jobEnvironmentExample } from "../shared/serve-examples.js";
 import { condaItemsOf } from "./conda.js";
@@ -55,21 +54,20 @@ export const envPackages: RuleTable = {
         "Ray gives up on an environment whose packages change its own version. Leave the version out, as in `ray[tune]`, to get the extras for the installed release. It is an error where an official image shows the version, and a warning where only `rayVersion` does.",
       example: jobEnvironmentExample("pip:\n  - ray[tune]==2.40.0", "pip:\n  - ray[tune]"),
       ...forEachRequirement(({ line, ref }, { outcome }, { cluster, report }) => {
-        const running = rayVersionOf(cluster);
-        if (!cluster || running?.version.patch === undefined) return;
+        const { certain, likely: running } = rayVersionOf(cluster, imageRayVersion(cluster));
+        if (!cluster || running?.patch === undefined) return;
         const wheel = rayWheelVersion(line);
-        const clauses =
-          wheel === running.version.toString() ? undefined : (wheel ?? rayClausesExcluding(line, running.version));
+        const clauses = wheel === running.toString() ? undefined : (wheel ?? rayClausesExcluding(line, running));
         if (!clauses) return;
-        const container = known(() => cluster.head && rayContainerOf(cluster.head.spec));
-        const source = running.isCertain && container ? at(container, "image") : at(cluster.spec, "rayVersion");
+        const container = known(() => headContainerOf(cluster.spec));
+        const source = certain && container ? at(container, "image") : at(cluster.spec, "rayVersion");
         const unpinned = wheel
           ? (/^ray\[[\w, -]*\]/.exec(line)?.[0] ?? "ray")
           : line.slice(0, line.indexOf(clauses)).trim();
         report({
           at: ref,
-          severity: running.isCertain ? "error" : "warning",
-          message: `This asks for Ray ${code(clauses)}, but ${running.isCertain ? "the image has" : "`rayVersion` says"} ${running.version.toString()}. Ray refuses packages that change its own version, so ${outcome}. Write ${code(unpinned)}, without a version.`,
+          severity: certain ? "error" : "warning",
+          message: `This asks for Ray ${code(clauses)}, but ${certain ? "the image has" : "`rayVersion` says"} ${running.toString()}. Ray refuses packages that change its own version, so ${outcome}. Write ${code(unpinned)}, without a version.`,
           also: [{ at: source, message: "The cluster's Ray version" }],
           fix: unsafeFix("Drop the version", set(ref, unpinned)),
         });
@@ -129,7 +127,7 @@ export const envPackages: RuleTable = {
       example: jobEnvironmentExample("pip:\n  - torch=2.4.0", "pip:\n  - torch==2.4.0"),
       ...forEachRequirement(
         ({ line, ref, installer }, { outcome }, { report }) => {
-          const meant = mendedRequirement(line);
+          const meant = intendedRequirements(line);
           if (!meant) return;
           const [only] = meant.length === 1 ? meant : [];
           report({

@@ -2,17 +2,11 @@
 import { type Ref, under } from "../../data/ref.js";
 import { code } from "../../data/words.js";
 import { each, known } from "../../model/kubernetes/unknown.js";
+import { configRayVersion } from "../../model/ray/image.js";
+import { isAtMost, isInRange, RAY_FACTS } from "../../model/ray/releases.js";
 import { type Context, type Hooks, type RuleTable, set, unsafeFix } from "../rule.js";
+import { reportConfigError } from "../shared/ray-releases.js";
 import { CONFIG_REFUSED } from "../shared/reading/deployment.js";
-import {
-  byRelease,
-  isAtMost,
-  isKnownRelease,
-  MIDDLE_RAY,
-  NEWEST_RAY,
-  OLDEST_RAY,
-  type RayVersion,
-} from "../shared/reading/release.js";
 import { applicationExample, jobEnvironmentExample } from "../shared/serve-examples.js";
 import { forEachEnvironment, type RuntimeEnvUse } from "./environments.js";
 
@@ -49,13 +43,13 @@ function forEachSource(visit: (source: Source, environment: RuntimeEnvUse, conte
   });
 }
 
-/** Plain HTTP and tarballs came after the middle one of the known releases. */
-const fetchesMore = ({ version }: RayVersion): boolean => version?.atLeast(NEWEST_RAY) === true;
+const fetchesMore = ({ cluster }: Context): boolean =>
+  isInRange(configRayVersion(cluster).likely, RAY_FACTS.httpAndTarballs);
 
 function checkScheme(
   { text, scheme = "", ref }: Source,
-  { release, outcome, isInServe }: RuntimeEnvUse,
-  { report }: Context,
+  { outcome, isInServe }: RuntimeEnvUse,
+  context: Context,
 ): void {
   const meant = MEANT_SCHEMES.get(scheme);
   const advice = meant
@@ -66,21 +60,18 @@ function checkScheme(
     scheme === "gcs"
       ? `\`gcs://\` is the Ray cluster's own store, not Google Cloud Storage, so ${outcome}. ${advice}`
       : `Ray cannot fetch from ${code(`${scheme}:`)}, so ${isInServe ? CONFIG_REFUSED : outcome}. ${advice}`;
-  const [from, to] = [OLDEST_RAY, scheme === "http" ? MIDDLE_RAY : AZURE_SCHEMES.has(scheme) ? OLDEST_RAY : NEWEST_RAY];
-  report(byRelease(release, { at: ref, message, fix, offending: scheme }, from, to));
+  const range =
+    scheme === "http" ? RAY_FACTS.noHttpOrTarballs : AZURE_SCHEMES.has(scheme) ? RAY_FACTS.noAzureUris : undefined;
+  reportConfigError(context, { at: ref, message, fix, offending: scheme }, range);
 }
 
-function checkArchive(
-  { key, text, scheme, ref }: Source,
-  { release, outcome }: RuntimeEnvUse,
-  { report }: Context,
-): void {
+function checkArchive({ key, text, scheme, ref }: Source, { outcome }: RuntimeEnvUse, context: Context): void {
   const [path = ""] = text.split(/[?#]/, 1);
   const tarball = /\.(?:tar\.gz|tgz)$/.exec(path)?.[0];
   const isArchive =
-    path.endsWith(".zip") || (key === "py_modules" && path.endsWith(".whl")) || (tarball && fetchesMore(release));
+    path.endsWith(".zip") || (key === "py_modules" && path.endsWith(".whl")) || (tarball && fetchesMore(context));
   if (isArchive && GITHUB_PAGE.test(path) && !text.includes("raw=true"))
-    return report({
+    return context.report({
       at: ref,
       severity: "warning",
       message: `This address is GitHub's page about the file, not the file, so ${outcome}. Write \`raw\` in place of \`blob\`.`,
@@ -97,21 +88,13 @@ function checkArchive(
       : isGitHub
         ? "GitHub serves one as `…/archive/COMMIT.zip`."
         : "Pack the code as a zip file with one top-level directory.";
-  report(
-    byRelease(
-      release,
-      {
-        at: ref,
-        message: `A URI in ${code(key)} must end in \`.zip\`${key === "py_modules" ? " or `.whl`" : ""}, so ${outcome}. ${advice}`,
-        fix: isGenerated
-          ? unsafeFix("Use the zip archive", set(ref, `${path.slice(0, -tarball.length)}.zip`))
-          : undefined,
-        offending: tarball ?? "no archive",
-      },
-      OLDEST_RAY,
-      tarball ? MIDDLE_RAY : NEWEST_RAY,
-    ),
-  );
+  const report = {
+    at: ref,
+    message: `A URI in ${code(key)} must end in \`.zip\`${key === "py_modules" ? " or `.whl`" : ""}, so ${outcome}. ${advice}`,
+    fix: isGenerated ? unsafeFix("Use the zip archive", set(ref, `${path.slice(0, -tarball.length)}.zip`)) : undefined,
+    offending: tarball ?? "no archive",
+  };
+  reportConfigError(context, report, tarball ? RAY_FACTS.noHttpOrTarballs : undefined);
 }
 
 export const envSources: RuleTable = {
@@ -129,13 +112,13 @@ export const envSources: RuleTable = {
       ),
       ...forEachSource((source, environment, context) => {
         const { scheme, text } = source;
-        const { release } = environment;
+        const { certain, likely } = configRayVersion(context.cluster);
         if (!scheme || text.startsWith(UPLOADED)) return;
-        if (scheme === "local" && !(release.version && isAtMost(release.version, NEWEST_RAY))) return;
-        const lacksAzure = isKnownRelease(release) && release.version && isAtMost(release.version, OLDEST_RAY);
+        if (scheme === "local" && !(likely && isAtMost(likely, RAY_FACTS.configErrors.to))) return;
+        const lacksAzure = isInRange(certain, RAY_FACTS.noAzureUris);
         const isFetched =
           scheme === "http"
-            ? fetchesMore(release)
+            ? fetchesMore(context)
             : REMOTE_SCHEMES.has(scheme) && !(lacksAzure && AZURE_SCHEMES.has(scheme));
         (isFetched ? checkArchive : checkScheme)(source, environment, context);
       }),
@@ -150,19 +133,17 @@ export const envSources: RuleTable = {
         "runtime_env:\n  working_dir: /home/ray/search",
         "runtime_env:\n  env_vars:\n    PYTHONPATH: /home/ray/search",
       ),
-      ...forEachSource(({ key, text, scheme, ref }, { isInServe, release }, { report }) => {
+      ...forEachSource(({ key, text, scheme, ref }, { isInServe }, context) => {
         if (scheme || !isInServe) return;
         const isArchive = text.startsWith("/") && /\.(?:zip|whl)$/.test(text);
         const advice = isArchive
           ? "For an archive that every pod has, start it with `file://`."
           : "Give the URI of a zip file; or, for code in the image, remove it and set `PYTHONPATH` in `env_vars`.";
-        report(
-          byRelease(release, {
-            at: ref,
-            message: `In a Serve config ${code(key)} takes only URIs, not a path, so ${CONFIG_REFUSED}. ${advice}`,
-            fix: isArchive ? unsafeFix("Start it with `file://`", set(ref, `file://${text}`)) : undefined,
-          }),
-        );
+        reportConfigError(context, {
+          at: ref,
+          message: `In a Serve config ${code(key)} takes only URIs, not a path, so ${CONFIG_REFUSED}. ${advice}`,
+          fix: isArchive ? unsafeFix("Start it with `file://`", set(ref, `file://${text}`)) : undefined,
+        });
       }),
     },
   ],

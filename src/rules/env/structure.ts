@@ -2,14 +2,15 @@ import { type Ref, under } from "../../data/ref.js";
 import { isMap, Unknown, type Value } from "../../data/value.js";
 import { code } from "../../data/words.js";
 import { rayContainerOf } from "../../model/kuberay/views.js";
+import { envNamesOf } from "../../model/kubernetes/containers.js";
 import { each, known } from "../../model/kubernetes/unknown.js";
-import { envNamesOf } from "../../model/ray/containers.js";
-import { type RuleTable, safeFix, set, unsafeFix } from "../rule.js";
+import { RAY_FACTS } from "../../model/ray/releases.js";
+import { type Context, type RuleTable, safeFix, set, unsafeFix } from "../rule.js";
+import { reportConfigError } from "../shared/ray-releases.js";
 import { APPLICATION_FAILS, CONFIG_REFUSED } from "../shared/reading/deployment.js";
 import { readFaultRule } from "../shared/reading/fault-rule.js";
-import { byRelease, MIDDLE_RAY } from "../shared/reading/release.js";
 import type { RuntimeEnv } from "../shared/reading/runtime-env.js";
-import { eachApplication, serveOf } from "../shared/reading/serve-config.js";
+import { onApplication } from "../shared/reading/serve-config.js";
 import {
   applicationExample,
   inServeConfig,
@@ -56,6 +57,16 @@ function statementsOf({ env, inherited }: RuntimeEnvUse, keys: readonly Key[]): 
     const owner = key in env || !inherited ? env : inherited;
     return isSet(owner, key) ? [{ key, ref: under(owner.ref, key), isOwn: owner === env }] : [];
   });
+}
+
+function checkEmptyKeys(env: RuntimeEnv | undefined, isMerged: boolean, context: Context): void {
+  for (const [key, empty, outcome] of EMPTY_FORMS) {
+    const at = env && under(env.ref, key);
+    if (!at || context.written(at) !== null || (key === "env_vars" && !isMerged)) continue;
+    const written = code(JSON.stringify(empty));
+    const message = `${code(key)} has no value, so ${outcome}. Write ${written}, or remove it.`;
+    reportConfigError(context, { at, message, fix: safeFix(`Write ${written}`, set(at, empty)) });
+  }
 }
 
 export const envStructure: RuleTable = {
@@ -125,22 +136,10 @@ export const envStructure: RuleTable = {
       explanation:
         "A job accepts that, but Serve fails on an empty `py_modules`, and on an empty `env_vars` once it lays a listed deployment's environment over its application's. It happens when the last entry is deleted or commented out. This is a warning unless an official image shows a Ray release from 2.39 to 2.58.",
       example: applicationExample("runtime_env:\n  py_modules:\n  pip: [pandas]", "runtime_env:\n  pip: [pandas]"),
-      service(service, context) {
-        const { release } = serveOf(service, context).reader;
-        const check = (env: RuntimeEnv | undefined, isMerged: boolean): void => {
-          for (const [key, empty, outcome] of EMPTY_FORMS) {
-            const at = env && under(env.ref, key);
-            if (!at || context.written(at) !== null || (key === "env_vars" && !isMerged)) continue;
-            const written = code(JSON.stringify(empty));
-            const message = `${code(key)} has no value, so ${outcome}. Write ${written}, or remove it.`;
-            context.report(byRelease(release, { at, message, fix: safeFix(`Write ${written}`, set(at, empty)) }));
-          }
-        };
-        eachApplication(service, context, (app) => {
-          known(() => check(app.runtime_env, Boolean(known(() => app.deployments?.length))));
-          each(app.deployments, (deployment) => check(deployment.ray_actor_options?.runtime_env, true));
-        });
-      },
+      service: onApplication((app, context) => {
+        known(() => checkEmptyKeys(app.runtime_env, Boolean(known(() => app.deployments?.length)), context));
+        each(app.deployments, (deployment) => checkEmptyKeys(deployment.ray_actor_options?.runtime_env, true, context));
+      }),
     },
     {
       id: "env/variable-not-expanded",
@@ -174,22 +173,22 @@ export const envStructure: RuleTable = {
       explanation:
         "At most one of `pip`, `uv` and `conda` may be set. `image_uri` and `container` go only with `env_vars` and `config`. A deployment's environment is laid over its application's, so their keys count together. This is a warning unless an official image shows a release that is known to refuse it.",
       example: example("conda: training\npip: [pandas]", "conda:\n  dependencies:\n    - pip\n    - pip: [pandas]"),
-      ...forEachEnvironment((environment, { report }) => {
+      ...forEachEnvironment((environment, context) => {
         const [image, ...images] = statementsOf(environment, IMAGES);
         const others = [...images, ...statementsOf(environment, image ? BESIDE_NO_IMAGE : INSTALLERS)];
         const first = image ?? others.shift();
         const second = first?.isOwn ? others[0] : others.find(({ isOwn }) => isOwn);
         if (!first || !second) return;
-        const [blamed, other] = second.isOwn ? [second, first] : [first, second];
+        const [reported, other] = second.isOwn ? [second, first] : [first, second];
         const advice = image && images.length === 0 ? "Put the code and packages into the image." : "Keep one of them.";
         const finding = {
-          at: blamed.ref,
-          message: `${code(blamed.key)} cannot be combined with ${other.isOwn ? "" : "the application's "}${code(other.key)}, so ${environment.outcome}. ${advice}`,
+          at: reported.ref,
+          message: `${code(reported.key)} cannot be combined with ${other.isOwn ? "" : "the application's "}${code(other.key)}, so ${environment.outcome}. ${advice}`,
           also: [{ at: other.ref, message: `${code(other.key)} is set here` }],
           offending: other.key,
         };
         const hasUv = !image && (first.key === "uv" || second.key === "uv");
-        report(byRelease(environment.release, finding, hasUv ? MIDDLE_RAY : undefined));
+        reportConfigError(context, finding, hasUv ? RAY_FACTS.fieldsAfter239 : undefined);
       }),
     },
   ],

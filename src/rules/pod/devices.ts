@@ -4,21 +4,20 @@ import { code, counted } from "../../data/words.js";
 import { amountOf } from "../../model/kubernetes/quantity.js";
 import { QUALIFIED_NAME } from "../../model/kubernetes/syntaxes.js";
 import { each, has } from "../../model/kubernetes/unknown.js";
+import { TPU, USUAL_DEVICES } from "../../model/ray/devices.js";
 import { rename, type RuleTable, set, unsafeFix } from "../rule.js";
 import { inContainers, inPods } from "../shared/hooks.js";
 import { namesIn, SIDES } from "./resources.js";
 
 const NVIDIA = "nvidia.com";
-const TPU = "google.com/tpu";
-const DEVICES = [`${NVIDIA}/gpu`, "amd.com/gpu", TPU];
 const TOPOLOGY = "cloud.google.com/gke-tpu-topology";
 
 /** Vendors have many names one letter apart, such as `nvidia.com/vgpu`, so only the domain may be a near miss. */
 function meantDevice(name: string): string | undefined {
   const [domain = "", device] = name.split("/");
-  if (device === undefined || DEVICES.includes(name) || QUALIFIED_NAME.fault(name)) return undefined;
+  if (device === undefined || USUAL_DEVICES.includes(name) || QUALIFIED_NAME.fault(name)) return undefined;
   const vendor = domain.includes(".") ? (nearest(domain, [NVIDIA]) ?? domain) : `${domain}.com`;
-  return DEVICES.find((usual) => usual === `${vendor}/${device.toLowerCase().replace(/s$/, "")}`);
+  return USUAL_DEVICES.find((usual) => usual === `${vendor}/${device.toLowerCase().replace(/s$/, "")}`);
 }
 
 function chipsIn(topology: string): number | undefined {

@@ -1,6 +1,7 @@
 import { at } from "../../data/ref.js";
 import { code } from "../../data/words.js";
 import type { Pod } from "../../model/kuberay/views.js";
+import { PROBES } from "../../model/kubernetes/containers.js";
 import type { LifecycleHandler, Probe } from "../../model/kubernetes/generated/kubernetes-types.js";
 import { MAX_PORT, type Syntax } from "../../model/kubernetes/syntaxes.js";
 import { each, known } from "../../model/kubernetes/unknown.js";
@@ -9,7 +10,6 @@ import type { Checks } from "../shared/checks.js";
 import { checkPortReference } from "../shared/common-fields.js";
 import { type BuiltContainer, inContainers } from "../shared/hooks.js";
 
-export const PROBES = ["livenessProbe", "readinessProbe", "startupProbe"] as const;
 const COUNTS = [
   "initialDelaySeconds",
   "timeoutSeconds",

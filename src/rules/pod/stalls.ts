@@ -3,11 +3,11 @@ import { nearest } from "../../data/nearest.js";
 import { at, type Ref } from "../../data/ref.js";
 import { code } from "../../data/words.js";
 import { METRICS_PORT } from "../../model/kuberay/pod-additions.js";
+import { PROBES } from "../../model/kubernetes/containers.js";
 import { PORT_NAME, repaired, SUBDOMAIN } from "../../model/kubernetes/syntaxes.js";
 import { each, known } from "../../model/kubernetes/unknown.js";
 import { type Context, type RuleTable, safeFix, set, writeFix } from "../rule.js";
 import { inContainers, inPods } from "../shared/hooks.js";
-import { PROBES } from "./probes.js";
 import { inVolumes } from "./volumes.js";
 
 /** A word in capitals or brackets is there to be replaced by a script. */

@@ -1,10 +1,10 @@
 import { at, type Ref } from "../../data/ref.js";
 import { code } from "../../data/words.js";
+import { envEntryOf, mayHaveEnv } from "../../model/kubernetes/containers.js";
 import { each, has, known } from "../../model/kubernetes/unknown.js";
-import { envEntryOf, mayHaveEnv } from "../../model/ray/containers.js";
-import { flagText, portOf, variableOf } from "../../model/ray/flags.js";
-import { onParams, paramRef, type Start, startCommand } from "../../model/ray/start.js";
+import { type StartCommand, startCommand } from "../../model/ray/start.js";
 import { remove, type RuleTable, set, unsafeFix } from "../rule.js";
+import { onParams } from "../shared/ray-start.js";
 
 const LOOPBACK = /^(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\])$/;
 const HEAD_SERVICE = /^[\w-]+-head-svc(?:\.|$)/;
@@ -17,16 +17,15 @@ function splitAddress(address: string): { scheme?: string; host: string; port?: 
   return colon < 0 ? { scheme, host: rest } : { scheme, host: rest.slice(0, colon), port: rest.slice(colon + 1) };
 }
 
-function joinFault(address: string, worker: Start, head: Start | undefined): string | undefined {
+function joinFault(address: string, worker: StartCommand, head: StartCommand | undefined): string | undefined {
   const { scheme, host, port } = splitAddress(address);
-  const pod = worker.group.spec.template.spec;
   if (scheme) return `has the scheme ${code(`${scheme}://`)}, but a worker joins at the GCS's plain host and port`;
-  if (host === "auto" || (LOOPBACK.test(host) && !pod?.hostNetwork && pod?.containers.length === 1))
+  if (host === "auto" || (LOOPBACK.test(host) && !worker.pod.hostNetwork && !worker.hasSidecar))
     return "leads to the worker's own pod, where no head runs";
   if (port === undefined) return "has no port";
   if (head?.line !== "parsed") return undefined;
-  const gcs = portOf(head, "port");
-  const isHeads = HEAD_SERVICE.test(host) || NOT_THE_GCS.some((key) => portOf(head, key) === Number(port));
+  const gcs = head.port("port");
+  const isHeads = HEAD_SERVICE.test(host) || NOT_THE_GCS.some((key) => head.port(key) === Number(port));
   return isHeads && gcs !== undefined && gcs !== Number(port) && !has(head.group.spec, "headService")
     ? `has the port ${code(port)}, but the head's GCS listens on ${gcs}`
     : undefined;
@@ -62,25 +61,22 @@ export const rayAddresses: RuleTable = {
         bad: "rayStartParams:\n  address: ray://demo-head-svc:10001",
         good: "rayStartParams: {}",
       },
-      group: onParams((start, context) => {
-        const address = flagText(start, "address");
+      group: onParams((start, { report }) => {
+        const address = start.paramText("address");
         if (!address) return;
-        const ref = paramRef(start, "address");
+        const ref = start.paramRef("address");
         const fix = unsafeFix("Leave the address to KubeRay", remove(ref));
         const { role, cluster } = start.group;
         if (role === "worker") {
-          const fault = joinFault(
-            address,
-            start,
-            known(() => cluster.head && startCommand(cluster.head, context)),
-          );
+          const head = known(() => cluster.head && startCommand(cluster.head));
+          const fault = joinFault(address, start, head);
           const message = `\`address\` ${fault ?? ""}, so these workers never join. Leave it out, and KubeRay fills in the head's.`;
-          return fault ? context.report({ at: ref, message, fix }) : undefined;
+          return fault ? report({ at: ref, message, fix }) : undefined;
         }
         const { host } = splitAddress(address);
-        const isAlone = start.group.spec.template.spec?.containers.length === 1;
-        if (host === "auto" || HEAD_SERVICE.test(host) || (LOOPBACK.test(host) && isAlone))
-          context.report({
+
+        if (host === "auto" || HEAD_SERVICE.test(host) || (LOOPBACK.test(host) && !start.hasSidecar))
+          report({
             at: ref,
             message:
               "On the head, `address` names an external Redis for the GCS, and none answers at this one, so the head fails to start. Remove it.",
@@ -101,29 +97,29 @@ export const rayAddresses: RuleTable = {
           "\n        env:\n          - name: POD_IP\n            valueFrom:\n              fieldRef: {fieldPath: status.podIP}",
         ),
       },
-      group: onParams((start, context) => {
+      group: onParams((start, { report }) => {
         // A command of the container's own may export it.
-        if (start.line !== "parsed" || start.argv.length > 0) return;
-        const address = variableOf(start, "node-ip-address", context);
+        if (!start.isPlain) return;
+        const address = start.paramVariable("node-ip-address");
         if (address !== undefined && /POD_IP$/.test(address) && !mayHaveEnv(start.container, address)) {
-          const ref = paramRef(start, "node-ip-address");
-          context.report({
+          const ref = start.paramRef("node-ip-address");
+          report({
             at: ref,
             message: `The container has no variable ${code(address)}, so \`ray start\` gets no address and exits. Set it from \`status.podIP\`, or leave \`node-ip-address\` out: Ray finds the pod's address itself.`,
             fix: unsafeFix("Let Ray find the address", remove(ref)),
             offending: address,
           });
         }
-        const ref = paramRef(start, "redis-password");
+        const ref = start.paramRef("redis-password");
         const { role, cluster } = start.group;
         if (
           role === "head" &&
-          variableOf(start, "redis-password", context) === "REDIS_PASSWORD" &&
+          start.paramVariable("redis-password") === "REDIS_PASSWORD" &&
           !mayHaveEnv(start.container, "REDIS_PASSWORD") &&
           !has(cluster.spec, "gcsFaultToleranceOptions") &&
           envEntryOf(start.container, "RAY_REDIS_ADDRESS")
         )
-          context.report({
+          report({
             at: ref,
             message:
               "The head's container has no variable `REDIS_PASSWORD`, so Redis doesn't get its password and the GCS fails to start. Add the variable to `env`, from a Secret.",

@@ -1,12 +1,15 @@
 import { at, type Ref } from "../../data/ref.js";
 import { code, listed } from "../../data/words.js";
 import { type Command, openingOf, programName, readScript, scriptIndexOf, textsOf } from "../../model/formats/shell.js";
+import { OVERWRITE_COMMAND } from "../../model/kuberay/metadata.js";
 import { known } from "../../model/kubernetes/unknown.js";
 import { isBareImage, isHelperImage, misplacedRayContainer } from "../../model/ray/containers.js";
 import { imageOf } from "../../model/ray/image.js";
-import { argvRef, GENERATED, joined, onStart, OVERWRITE, paramRef, type Start } from "../../model/ray/start.js";
+import { GENERATED, joined } from "../../model/ray/launch.js";
+import type { StartCommand } from "../../model/ray/start.js";
 import { type RuleTable, safeFix, set } from "../rule.js";
-import { mayStartRay, ownStartFault, ownStartOf } from "./own-start.js";
+import { onStart } from "../shared/ray-start.js";
+import { mayStartRay, ownStartFault } from "./own-start.js";
 
 const NEVER_ENDS =
   /^(?:sleep (?:inf|infinity|\d{4,}s?|\d+[hd])|tail (?:-\S+ )?-[fF]|while (?:true|:)|jupyter[ -](?:lab|notebook|server)|uvicorn|gunicorn|vllm serve|serve run|streamlit run|sshd -D|(?:flask|fastapi) run|mlflow server|tensorboard|python3? -m (?:http\.server|jupyterlab|uvicorn|vllm\.entrypoints\.\S*api_server))(?= |$)/;
@@ -16,16 +19,16 @@ const HARMLESS = /^(?:ulimit|echo|set|true|:)$/;
 /** The operator's own defaults, which people repeat without needing them. */
 const IDLE_PARAMS = new Set(["block", "dashboard-host"]);
 
-function commandRef({ container }: Start): Ref {
+function commandRef({ container }: StartCommand): Ref {
   return at(container, container.command?.length ? "command" : "args");
 }
 
 /** Whether the operator puts the container's command before its own `ray start`. */
-const runsFirst = ({ argv, isOwnCommand, line }: Start): boolean =>
+const runsFirst = ({ argv, isOwnCommand, line }: StartCommand): boolean =>
   argv.length > 0 && !isOwnCommand && line === "parsed";
 
 /** The first command of a `bash -c` script, where joining the items makes bash run only its first word. */
-function truncatedCommand({ argv }: Start): { index: number; program: string } | undefined {
+function truncatedCommand({ argv }: StartCommand): { index: number; program: string } | undefined {
   const index = scriptIndexOf(argv);
   if (index === undefined) return undefined;
   const [first, second] = readScript(argv[index] ?? "").commands[0]?.words ?? [];
@@ -41,7 +44,7 @@ function foregroundOf(text: string): Command[] {
   return commands.slice(commands.findLastIndex(({ end }) => end === "&") + 1);
 }
 
-function obstacleOf(start: Start): string | undefined {
+function obstacleOf(start: StartCommand): string | undefined {
   const commands = foregroundOf(joined(start.argv)).flatMap((command) => {
     const texts = textsOf(command);
     const index = scriptIndexOf(texts);
@@ -104,8 +107,8 @@ export const rayCommands: RuleTable = {
       explanation:
         "The operator installs nothing: it runs `ray start` in the image, and a plain base image such as `python`, `ubuntu` or `nvidia/cuda` doesn't have it. A container with a command or a mount of its own may get Ray from there, and is not reported.",
       example: { in: "workerContainer", bad: "image: python:3.11-slim", good: "image: rayproject/ray:2.56.0" },
-      group: onStart(({ container, argv, line }, { report }) => {
-        if (!isBareImage(container) || argv.length > 0 || line !== "parsed" || container.volumeMounts?.length) return;
+      group: onStart(({ container, isPlain }, { report }) => {
+        if (!isBareImage(container) || !isPlain || container.volumeMounts?.length) return;
         report({
           at: at(container, "image"),
           message: `KubeRay runs \`ray start\` in this container, and ${code(container.image ?? "")} has no Ray, so it exits. Use an image with Ray, such as \`rayproject/ray\`.`,
@@ -144,7 +147,7 @@ export const rayCommands: RuleTable = {
         if (!runsFirst(start)) return;
         if (start.argv[0]?.startsWith("--"))
           return report({
-            at: argvRef(start, 0),
+            at: start.argvRef(0),
             message:
               "KubeRay replaces the image's entry point and runs `args` as a shell command before `ray start`, so these flags reach no program. Put Ray's flags in `rayStartParams`.",
             offending: "flags",
@@ -152,7 +155,7 @@ export const rayCommands: RuleTable = {
         const truncated = truncatedCommand(start);
         if (truncated)
           return report({
-            at: argvRef(start, truncated.index),
+            at: start.argvRef(truncated.index),
             message: `KubeRay joins \`command\` and \`args\` without quoting them, so this shell runs ${code(truncated.program)} without its arguments. KubeRay supplies a shell itself: give the script alone, without a final line break.`,
             offending: truncated.program,
           });
@@ -170,7 +173,7 @@ export const rayCommands: RuleTable = {
           : end === "\n"
             ? "a line break"
             : code(end);
-        const ref = argvRef(start, index);
+        const ref = start.argvRef(index);
         report({
           at: ref,
           message: `KubeRay appends \`&& … ray start\` to this command. After ${ending} bash cannot run that, so Ray never starts. End it with a command${ending === "a line break" ? ", as a block that opens with `|-` does" : ""}.`,
@@ -183,7 +186,7 @@ export const rayCommands: RuleTable = {
       id: "ray/own-start-command",
       severity: "warning",
       summary: "A command that replaces the operator's doesn't bring Ray up",
-      explanation: `The operator leaves a command alone if it contains \`ray start\`, or if \`${OVERWRITE}\` is \`"true"\`; on the resource, that annotation covers every group. The command must then start Ray itself and keep running: with \`--block\`, with \`--head\` or \`--address\`, and in a RayJob or RayService with \`--dashboard-host\`. It gets no shell unless it names one.`,
+      explanation: `The operator leaves a command alone if it contains \`ray start\`, or if \`${OVERWRITE_COMMAND}\` is \`"true"\`; on the resource, that annotation covers every group. The command must then start Ray itself and keep running: with \`--block\`, with \`--head\` or \`--address\`, and in a RayJob or RayService with \`--dashboard-host\`. It gets no shell unless it names one.`,
       example: {
         in: "workerContainer",
         bad: command("[bash, -c, ray start --address=$RAY_ADDRESS]"),
@@ -192,11 +195,11 @@ export const rayCommands: RuleTable = {
       group: onStart((start, context) => {
         const { report } = context;
         const message = ownStartFault(start, context);
-        if (message) return report({ at: argvRef(start, scriptIndexOf(start.argv) ?? 0), message, offending: message });
+        if (message) return report({ at: start.argvRef(scriptIndexOf(start.argv) ?? 0), message, offending: message });
         if (!start.isOwnCommand || mayStartRay(start)) return;
         report({
           at: start.argv.length > 0 ? commandRef(start) : at(start.container, "name"),
-          message: `With ${code(OVERWRITE)}, KubeRay adds no \`ray start\`, and this container has none of its own, so Ray never runs. End its command with ${code(`eval "$${GENERATED}"`)}.`,
+          message: `With ${code(OVERWRITE_COMMAND)}, KubeRay adds no \`ray start\`, and this container has none of its own, so Ray never runs. End its command with ${code(`eval "$${GENERATED}"`)}.`,
         });
       }),
     },
@@ -211,15 +214,13 @@ export const rayCommands: RuleTable = {
         good: 'rayStartParams:\n  num-cpus: "1"',
       },
       group: onStart((start, context) => {
-        const own = ownStartOf(start);
+        const { own } = start;
         if (!own || ownStartFault(start, context)) return;
-        const unused = Object.keys(start.group.spec.rayStartParams ?? {}).filter(
-          (key) => !IDLE_PARAMS.has(key) && !own.flags.has(key),
-        );
+        const unused = start.paramKeys.filter((key) => !IDLE_PARAMS.has(key) && !own.flags.has(key));
         const [first] = unused;
         if (first === undefined) return;
         context.report({
-          at: paramRef(start, first),
+          at: start.paramRef(first),
           message: `The container runs its own \`ray start\`, which never gets ${listed(unused.slice(0, 4).map(code))}. Add the flags there, or run ${code(`eval "$${GENERATED}"`)} in its place.`,
           also: [{ at: commandRef(start), message: "The container's own command." }],
         });

@@ -1,38 +1,31 @@
 import { at } from "../../data/ref.js";
 import { Unknown } from "../../data/value.js";
 import { code } from "../../data/words.js";
+import { envEntryOf, isWithin, mayHaveEnv, mountOf } from "../../model/kubernetes/containers.js";
 import type { VolumeMount } from "../../model/kubernetes/generated/kubernetes-types.js";
 import { has } from "../../model/kubernetes/unknown.js";
-import { envEntryOf, isWithin, mayHaveEnv, mountOf } from "../../model/ray/containers.js";
-import { flagText } from "../../model/ray/flags.js";
-import { imageOf } from "../../model/ray/image.js";
-import { onStart, type Start } from "../../model/ray/start.js";
+import { DEFAULT_TEMP_DIR } from "../../model/ray/flags.js";
+import { imageOf, isStockImage } from "../../model/ray/image.js";
+import type { StartCommand } from "../../model/ray/start.js";
 import type { RuleTable } from "../rule.js";
+import { onStart } from "../shared/ray-start.js";
 
 /** Where the Ray project's images keep Python and the `ray` command. */
 const PROGRAMS = "/home/ray/anaconda3/bin";
-const USUAL_TEMP_DIR = "/tmp/ray";
 const READ_ONLY_SOURCES = ["configMap", "secret", "downwardAPI", "projected"];
 
-function usesImagesRay({ group, argv }: Start): boolean {
-  return argv.length === 0 && imageOf(group)?.repository.startsWith("rayproject/") === true;
-}
-
-function isReadOnly({ group }: Start, mount: VolumeMount): boolean {
-  const volume = group.spec.template.spec?.volumes?.find(({ name }) => name === mount.name);
+function isReadOnly({ pod }: StartCommand, mount: VolumeMount): boolean {
+  const volume = pod.volumes?.find(({ name }) => name === mount.name);
   return mount.readOnly === true || READ_ONLY_SOURCES.some((source) => has(volume, source));
 }
 
 /** Undefined where a setting may move it. */
-function tempDirOf(start: Start): string | undefined {
+function tempDirOf(start: StartCommand): string | undefined {
   const { group, container } = start;
   if (["RAY_TMPDIR", "TMPDIR"].some((name) => mayHaveEnv(container, name)) || start.line !== "parsed") return undefined;
-  if (group.role === "head")
-    return has(group.spec.rayStartParams, "temp-dir") ? flagText(start, "temp-dir") : USUAL_TEMP_DIR;
-  const isMoved = [group.spec, group.cluster.spec.headGroupSpec].some(({ rayStartParams }) =>
-    has(rayStartParams, "temp-dir"),
-  );
-  return isMoved ? undefined : USUAL_TEMP_DIR;
+  if (start.hasParam("temp-dir")) return group.role === "head" ? start.paramText("temp-dir") : undefined;
+  const isMoved = has(group.cluster.spec.headGroupSpec.rayStartParams, "temp-dir");
+  return isMoved ? undefined : DEFAULT_TEMP_DIR;
 }
 
 const mounted = (path: string, fields = ""): string =>
@@ -50,10 +43,10 @@ export const rayFileSystem: RuleTable = {
       example: { in: "workerPod", bad: mounted("/home/ray"), good: mounted("/home/ray/work") },
       group: onStart((start, { written, report }) => {
         const { group, container } = start;
-        if (!usesImagesRay(start)) return;
+        if (start.argv.length > 0 || !isStockImage(imageOf(group))) return;
         const mount = mountOf(container, PROGRAMS);
         // An init container may fill the volume with an installation.
-        const isFilled = group.spec.template.spec?.initContainers?.some(({ volumeMounts }) =>
+        const isFilled = start.pod.initContainers?.some(({ volumeMounts }) =>
           volumeMounts?.some(({ name }) => name === mount?.name),
         );
         if (mount && !isFilled)
@@ -89,8 +82,8 @@ export const rayFileSystem: RuleTable = {
         const { enableInTreeAutoscaling, historyServerOptions } = group.cluster.spec;
         const isOperators =
           ((group.role === "head" && enableInTreeAutoscaling) || historyServerOptions) &&
-          isWithin(directory, USUAL_TEMP_DIR) &&
-          mount?.mountPath !== USUAL_TEMP_DIR;
+          isWithin(directory, DEFAULT_TEMP_DIR) &&
+          mount?.mountPath !== DEFAULT_TEMP_DIR;
         if (isOperators || isWithin(directory, "/dev/shm")) return;
         const outcome = `so Ray cannot write to ${code(directory)} and \`ray start\` exits`;
         if (mount && isReadOnly(start, mount))
@@ -101,7 +94,7 @@ export const rayFileSystem: RuleTable = {
         else if (!mount && container.securityContext?.readOnlyRootFilesystem)
           report({
             at: at(container.securityContext, "readOnlyRootFilesystem"),
-            message: `The root file system is read-only, ${outcome}. Mount an \`emptyDir\` at ${code(directory === USUAL_TEMP_DIR ? "/tmp" : directory)}.`,
+            message: `The root file system is read-only, ${outcome}. Mount an \`emptyDir\` at ${code(directory === DEFAULT_TEMP_DIR ? "/tmp" : directory)}.`,
             also: [{ at: at(container, "volumeMounts"), message: "The container's mounts." }],
           });
       }),

@@ -1,27 +1,21 @@
 import { at, type Ref } from "../../data/ref.js";
 import { code } from "../../data/words.js";
-import { Version } from "../../model/formats/version.js";
+import { pythonBool } from "../../model/formats/python.js";
+import { envEntryOf, PROBES } from "../../model/kubernetes/containers.js";
 import type { Probe } from "../../model/kubernetes/generated/kubernetes-types.js";
-import { each, has } from "../../model/kubernetes/unknown.js";
-import { envEntryOf } from "../../model/ray/containers.js";
-import { DEFAULT_PORTS, flagText, HEAD_SERVERS, portOf } from "../../model/ray/flags.js";
+import { each } from "../../model/kubernetes/unknown.js";
+import { DEFAULT_PORTS, defaultPortOf, FLAGS, SERVER_PORTS } from "../../model/ray/flags.js";
 import { imageOf } from "../../model/ray/image.js";
-import { onParams, onStart, paramRef, refused, type Start } from "../../model/ray/start.js";
+import { hasDefaultProbe, isProbedWithWget } from "../../model/ray/probes.js";
+import { RAY_FACTS } from "../../model/ray/releases.js";
+import type { StartCommand } from "../../model/ray/start.js";
 import { type Context, remove, type RuleTable, set, unsafeFix } from "../rule.js";
+import { startError } from "../shared/ray-releases.js";
+import { onParams, onStart } from "../shared/ray-start.js";
 
-const PROBES = ["livenessProbe", "readinessProbe", "startupProbe"] as const;
-const PROBED_FLAGS = ["dashboard-agent-listen-port", "dashboard-port"];
+const HEAD_SERVERS = SERVER_PORTS.filter((name) => FLAGS.get(name)?.server === "head");
+const AGENT = "dashboard-agent-listen-port";
 const PROXY = "env:\n  - name: http_proxy\n    value: http://proxy.example.com:3128";
-
-/** The operator adds each of the two probes that the container lacks. */
-export function hasDefaultProbe({ container }: Start): boolean {
-  return !has(container, "livenessProbe") || !has(container, "readinessProbe");
-}
-
-/** From KubeRay 1.6, `rayVersion` selects one HTTP check of the agent in place of `wget` to the agent and the dashboard. */
-export function claimsHealthEndpoint({ group }: Start): boolean {
-  return Version.parse(group.cluster.spec.rayVersion ?? "")?.atLeast("2.53") ?? false;
-}
 
 function dials(probe: Probe, port: number): Ref | undefined {
   const action = probe.httpGet ?? probe.tcpSocket;
@@ -31,14 +25,12 @@ function dials(probe: Probe, port: number): Ref | undefined {
   return index < 0 ? undefined : at(command, index);
 }
 
-function checkProbedPort(start: Start, key: string, { kuberay, report }: Context): void {
-  const [usual = 0, actual] = [DEFAULT_PORTS[key], portOf(start, key)];
-  const hasSidecar = (start.group.spec.template.spec?.containers.length ?? 0) > 1;
-  if (actual === undefined || actual === usual) return;
-  if (key === "dashboard-port" && (start.group.role !== "head" || hasSidecar)) return;
-  if (kuberay.version.before("1.6") && hasDefaultProbe(start))
+function checkProbedPort(start: StartCommand, key: string, { kuberay, report }: Context): void {
+  const [usual = 0, actual] = [defaultPortOf(key), start.listeningPort(key)];
+  if (actual === undefined || actual === usual || (key === "dashboard-port" && start.hasSidecar)) return;
+  if (kuberay.version.before("1.6") && hasDefaultProbe(start.group))
     report({
-      at: paramRef(start, key),
+      at: start.paramRef(key),
       message: `${code(key)} moves Ray to port ${actual}, but before 1.6 KubeRay's own probes always ask ${usual}, so the pods never turn ready or are restarted. Keep the default, or write both \`readinessProbe\` and \`livenessProbe\`.`,
     });
   each(PROBES, (name) => {
@@ -48,7 +40,7 @@ function checkProbedPort(start: Start, key: string, { kuberay, report }: Context
     report({
       at: ref,
       message: `The ${code(name)} asks port ${usual}, but ${code(key)} moves Ray to ${actual}, so it always fails. Probe port ${actual}.`,
-      also: [{ at: paramRef(start, key), message: "This moves the port." }],
+      also: [{ at: start.paramRef(key), message: "This moves the port." }],
       fix: probe.exec ? undefined : unsafeFix(`Probe port ${actual}`, set(ref, actual)),
       offending: usual,
     });
@@ -56,23 +48,22 @@ function checkProbedPort(start: Start, key: string, { kuberay, report }: Context
 }
 
 /** A probe that was copied from the head, or from a newer release. */
-function checkAnswered(start: Start, { report }: Context): void {
+function checkAnswered(start: StartCommand, { report }: Context): void {
   const { group, container, ray } = start;
-  const pod = group.spec.template.spec;
-  if (start.line !== "parsed" || start.argv.length > 0 || pod?.containers.length !== 1 || pod.hostNetwork) return;
+  if (!start.isPlain || start.hasSidecar || start.pod.hostNetwork) return;
   each(PROBES, (name) => {
     const probe = container[name];
     // Another host may well be the head, and a script may have a fallback.
     if (!probe || (probe.httpGet ?? probe.tcpSocket)?.host || probe.exec?.command?.join().includes("||")) return;
     for (const key of group.role === "worker" ? HEAD_SERVERS : []) {
-      const port = DEFAULT_PORTS[key] ?? 0;
+      const port = defaultPortOf(key) ?? 0;
       const ref = dials(probe, port);
-      const message = `The ${code(name)} asks port ${port}, on which only the head listens, so on a worker it always fails. Ask the agent, on port ${portOf(start, "dashboard-agent-listen-port") ?? 52365}, or leave the probe to KubeRay.`;
+      const message = `The ${code(name)} asks port ${port}, on which only the head listens, so on a worker it always fails. Ask the agent, on port ${start.port(AGENT) ?? DEFAULT_PORTS[AGENT]}, or leave the probe to KubeRay.`;
       if (ref) return report({ at: ref, message, offending: port });
     }
     const action = probe.httpGet;
-    if (action?.path !== "/api/healthz" || action.port !== portOf(start, "dashboard-agent-listen-port")) return;
-    if (ray?.before("2.53"))
+    if (action?.path !== "/api/healthz" || action.port !== start.port(AGENT)) return;
+    if (ray?.before(RAY_FACTS.healthEndpoint.from))
       report({
         at: at(action, "path"),
         message: `The agent answers \`/api/healthz\` from Ray 2.53, and the image runs ${ray.toString()}, so the ${code(name)} always fails. Ask \`/api/local_raylet_healthz\`.`,
@@ -81,17 +72,10 @@ function checkAnswered(start: Start, { report }: Context): void {
   });
 }
 
-/** The readiness probe of a RayService's worker also asks Serve, and so stays a command on every version. */
-function isProbedWithWget(start: Start, { kuberay, resource }: Context): boolean {
-  if (kuberay.version.before("1.6") || !claimsHealthEndpoint(start)) return hasDefaultProbe(start);
-  return resource.kind === "RayService" && start.group.role === "worker" && !has(start.container, "readinessProbe");
-}
-
 /** `wget` reads these variables only in lower case. */
-function checkProxy(start: Start, context: Context): void {
-  const { container, group } = start;
+function checkProxy({ container, group }: StartCommand, context: Context): void {
   const proxy = envEntryOf(container, "http_proxy");
-  if (!proxy?.value || !isProbedWithWget(start, context)) return;
+  if (!proxy?.value || !isProbedWithWget(group)) return;
   const exempt = envEntryOf(container, "no_proxy");
   // Without the variable here, it may come from `envFrom` or from a custom image.
   const mayBeExempt = exempt
@@ -128,7 +112,9 @@ export const rayProbes: RuleTable = {
         bad: 'rayStartParams:\n  dashboard-agent-listen-port: "52400"',
         good: "rayStartParams: {}",
       },
-      group: onParams((start, context) => each(PROBED_FLAGS, (key) => checkProbedPort(start, key, context))),
+      group: onParams((start, context) =>
+        each([AGENT, "dashboard-port"], (key) => checkProbedPort(start, key, context)),
+      ),
     },
     {
       id: "ray/probe-unanswered",
@@ -170,31 +156,24 @@ export const rayProbes: RuleTable = {
       },
       group: onParams((start, context) => {
         if (start.group.role !== "head") return;
-        const { kuberay, report } = context;
+        const { report } = context;
         const use = dashboardUse(context);
-        if (/^(?:0|f|false|n|no|off)$/i.test(flagText(start, "include-dashboard") ?? "")) {
-          const ref = paramRef(start, "include-dashboard");
+        if (pythonBool(start.paramText("include-dashboard")) === false) {
+          const ref = start.paramRef("include-dashboard");
           const fix = unsafeFix("Leave the dashboard on", remove(ref));
-          if (use)
-            return report({
-              at: ref,
-              fix,
-              ...refused(start, `The dashboard is Ray's API, and without it ${use}. Leave it on.`),
-            });
-          if (!hasDefaultProbe(start) || (kuberay.version.atLeast("1.6") && claimsHealthEndpoint(start))) return;
+          if (use) {
+            const message = `The dashboard is Ray's API, and without it ${use}. Leave it on.`;
+            return report(startError(start, { at: ref, fix, message }));
+          }
+          if (!isProbedWithWget(start.group)) return;
           const message =
             "KubeRay's own probes ask the dashboard, so without it the head never turns ready or is restarted. Leave it on, or write both `readinessProbe` and `livenessProbe`.";
           return report({ at: ref, severity: "warning", message });
         }
-        const host = flagText(start, "dashboard-host") ?? "";
+        const host = start.paramText("dashboard-host") ?? "";
         const loss = use ?? (start.group.spec.enableIngress ? "the Ingress gets no answer" : undefined);
-        if (
-          !loss ||
-          !/^(?:localhost|127\.0\.0\.1|::1)$/.test(host) ||
-          start.group.spec.template.spec?.containers.length !== 1
-        )
-          return;
-        const ref = paramRef(start, "dashboard-host");
+        if (!loss || !/^(?:localhost|127\.0\.0\.1|::1)$/.test(host) || start.hasSidecar) return;
+        const ref = start.paramRef("dashboard-host");
         report({
           at: ref,
           // A service mesh may add a proxy that the manifest doesn't show.

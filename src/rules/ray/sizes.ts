@@ -1,27 +1,18 @@
 import { at, type Ref } from "../../data/ref.js";
 import { code, counted } from "../../data/words.js";
+import { pythonInt } from "../../model/formats/python.js";
+import { isAboveLimit, isWithin, limitOf, limitRef, mayHaveEnv, mountOf } from "../../model/kubernetes/containers.js";
 import type { ResourceRequirements, Volume, VolumeMount } from "../../model/kubernetes/generated/kubernetes-types.js";
 import { amountOf } from "../../model/kubernetes/quantity.js";
 import { each, has, known } from "../../model/kubernetes/unknown.js";
-import {
-  devicesOf,
-  isAboveLimit,
-  isMigName,
-  isWithin,
-  limitOf,
-  limitRef,
-  mayHaveEnv,
-  memoryLimitOf,
-  MIB,
-  mountOf,
-  sized,
-  SMALLEST_SIZE,
-} from "../../model/ray/containers.js";
-import { flagText, numberOf } from "../../model/ray/flags.js";
+import { devicesOf, isMigSlice, isPlainGpu, isWholeGpu, NVIDIA_GPU } from "../../model/ray/devices.js";
 import { imageOf } from "../../model/ray/image.js";
-import { groupTitle, onParams, onStart, paramRef, refused, type Start } from "../../model/ray/start.js";
+import { isInRange, RAY_FACTS } from "../../model/ray/releases.js";
+import { memoryLimitOf, MIB, SMALLEST_SIZE, statedResource } from "../../model/ray/resources.js";
+import type { StartCommand } from "../../model/ray/start.js";
 import { type Context, remove, type RuleTable, set, unsafeFix } from "../rule.js";
-import { statedMemoryOf } from "./offers.js";
+import { startError } from "../shared/ray-releases.js";
+import { groupTitle, onParams, onStart } from "../shared/ray-start.js";
 
 const STORE = "object-store-memory";
 const STORE_SHARE_ENV = "RAY_DEFAULT_OBJECT_STORE_MEMORY_PROPORTION";
@@ -29,6 +20,12 @@ const SMALLEST_STORE = 75 * MIB;
 const DEFAULT_STORE_SHARE = 0.3;
 const LARGEST_STORE_ON_DISK = 1e10;
 const MOST_CORES = 500;
+
+export function sized(bytes: number): string {
+  if (bytes < MIB) return counted(bytes, "byte");
+  const [amount, unit] = bytes < 1024 * MIB ? [bytes / MIB, "MiB"] : [bytes / 1024 / MIB, "GiB"];
+  return `${Number(amount.toFixed(1))} ${unit}`;
+}
 
 function unitFault(name: string, written: string): { means: string; meant?: string } | undefined {
   const amount = amountOf(written) ?? 0;
@@ -62,16 +59,16 @@ function checkUnits(resources: ResourceRequirements | undefined, { report }: Con
   });
 }
 
-const sharedMountOf = ({ container }: Start): VolumeMount | undefined =>
+const sharedMountOf = ({ container }: StartCommand): VolumeMount | undefined =>
   container.volumeMounts?.find(({ mountPath }) => mountPath === "/dev/shm");
 
-function sharedVolumeOf(start: Start): Volume["emptyDir"] {
+function sharedVolumeOf(start: StartCommand): Volume["emptyDir"] {
   const mount = sharedMountOf(start);
-  return mount && start.group.spec.template.spec?.volumes?.find(({ name }) => name === mount.name)?.emptyDir;
+  return mount && start.pod.volumes?.find(({ name }) => name === mount.name)?.emptyDir;
 }
 
 /** The size of `/dev/shm`, where a field other than the memory limit sets it. */
-function sharedMemoryOf(start: Start): { size: number; ref: Ref } | undefined {
+function sharedMemoryOf(start: StartCommand): { size: number; ref: Ref } | undefined {
   const { container } = start;
   if (!sharedMountOf(start)) {
     const size = has(container.resources?.limits, "memory")
@@ -85,11 +82,10 @@ function sharedMemoryOf(start: Start): { size: number; ref: Ref } | undefined {
 }
 
 /** Whether the pod may get GPUs in a way that its limits don't show. */
-function mayReachGpus({ group, container }: Start): boolean {
-  const pod = group.spec.template.spec;
+function mayReachGpus({ group, pod, container }: StartCommand): boolean {
   return (
     devicesOf(container).some(({ name }) => !/efa|rdma/i.test(name)) ||
-    Object.keys(container.resources?.requests ?? {}).some((name) => name.endsWith("gpu")) ||
+    Object.keys(container.resources?.requests ?? {}).some(isPlainGpu) ||
     has(container.resources, "claims") ||
     has(pod, "runtimeClassName") ||
     container.securityContext?.privileged === true ||
@@ -99,7 +95,7 @@ function mayReachGpus({ group, container }: Start): boolean {
 }
 
 /** Demos give a small CPU-only pod make-believe GPUs, to show scheduling on a laptop. */
-function isSimulation({ group, container }: Start): boolean {
+function isSimulation({ group, container }: StartCommand): boolean {
   const image = imageOf(group);
   const isCpuOnly = image?.repository === "rayproject/ray" && !image.variants.some((name) => /^(?:gpu|cu)/.test(name));
   return isCpuOnly && (limitOf(container, "memory") ?? amountOf(container.resources?.requests?.memory) ?? 0) < 8e9;
@@ -122,9 +118,9 @@ export const raySizes: RuleTable = {
       container: ({ spec }, context) => checkUnits(spec.resources, context),
       cluster: ({ spec }, context) => checkUnits(spec.autoscalerOptions?.resources, context),
       group: onParams((start, { report }) => {
-        const { bytes: memory = 0, ref } = statedMemoryOf(start);
+        const { amount: memory = 0, ref } = statedResource(start, "memory") ?? {};
         // Zero, or one byte, is a way to keep tasks off a node.
-        if (memory <= 1 || memory >= SMALLEST_SIZE) return;
+        if (!ref || memory <= 1 || memory >= SMALLEST_SIZE) return;
         report({
           at: ref,
           message: `\`memory\` is in bytes, so this node offers ${sized(memory)} and no task that asks for memory fits on it. Write the size in bytes, or leave it out to use the container's limit.`,
@@ -140,7 +136,7 @@ export const raySizes: RuleTable = {
       example: { in: "headContainer", bad: limits("512Mi"), good: limits("8Gi") },
       group: onStart((start, { report }) => {
         const limit = start.group.role === "head" ? memoryLimitOf(start.container) : undefined;
-        if (limit === undefined || limit >= (start.ray?.atLeast("2.52") ? 2048 * MIB : 1e9)) return;
+        if (limit === undefined || limit >= (isInRange(start.ray, RAY_FACTS.largerHead) ? 2048 * MIB : 1e9)) return;
         const isTight = limit >= 2e9;
         const effect = isTight
           ? "which leaves little beside its GCS, dashboard and object store"
@@ -164,30 +160,34 @@ export const raySizes: RuleTable = {
         good: 'rayStartParams:\n  object-store-memory: "2000000000"',
       },
       group: onParams((start, { report }) => {
-        const params = start.group.spec.rayStartParams;
-        const store = numberOf(start, STORE);
-        const ref = paramRef(start, STORE);
+        const store = pythonInt(start.paramText(STORE));
+        const ref = start.paramRef(STORE);
         if (store !== undefined && store > 0 && store < SMALLEST_STORE) {
           const message = `${code(STORE)} is in bytes, and ${sized(store)} is below Ray's minimum of 75 MiB, so \`ray start\` exits. Write at least \`"${SMALLEST_STORE}"\`.`;
-          return report({ at: ref, ...refused(start, message) });
+          return report(startError(start, { at: ref, message }));
         }
         const limit = memoryLimitOf(start.container);
         if (limit === undefined) return;
-        if (!has(params, STORE) && start.group.role === "worker" && limit * DEFAULT_STORE_SHARE < SMALLEST_STORE) {
+        if (!start.hasParam(STORE) && start.group.role === "worker" && limit * DEFAULT_STORE_SHARE < SMALLEST_STORE) {
           const message = `Ray gives 30% of a worker's memory to the object store, and of ${sized(limit)} that is below its minimum of 75 MiB, so \`ray start\` exits. Give the worker 1Gi or more.`;
           return report({ at: limitRef(start.container, "memory"), severity: "warning", message });
         }
-        if (store === undefined || store < limit || has(params, "plasma-directory")) return;
+        if (store === undefined || store < limit || start.hasParam("plasma-directory")) return;
         const problem = `The object store takes ${sized(store)}, and the container is limited to ${sized(limit)}`;
         const advice = "Lower it, raise the limit, or leave it out to get 30% of the memory.";
-        report({
+        const fields = {
           at: ref,
           also: [{ at: limitRef(start.container, "memory"), message: "The container's limit." }],
-          // A privileged container may read the node's memory in place of its own limit.
-          ...(store > limit && !start.container.securityContext?.privileged
-            ? refused(start, `${problem}, so \`ray start\` exits. ${advice}`)
-            : { severity: "warning", message: `${problem}, so the pod is killed as the store fills. ${advice}` }),
-        });
+        };
+        // A privileged container may read the node's memory in place of its own limit.
+        if (store > limit && !start.container.securityContext?.privileged)
+          report(startError(start, { ...fields, message: `${problem}, so \`ray start\` exits. ${advice}` }));
+        else
+          report({
+            ...fields,
+            severity: "warning",
+            message: `${problem}, so the pod is killed as the store fills. ${advice}`,
+          });
       }),
     },
     {
@@ -202,11 +202,10 @@ export const raySizes: RuleTable = {
         good: sharedMemory("medium: Memory, sizeLimit: 4Gi"),
       },
       group: onParams((start, { kuberay, report }) => {
-        const params = start.group.spec.rayStartParams;
-        const directory = kuberay.version.atLeast("1.6") ? flagText(start, "plasma-directory") : undefined;
+        const directory = kuberay.version.atLeast("1.6") ? start.paramText("plasma-directory") : undefined;
         if (directory && isWithin(directory, "/dev/shm") && !mountOf(start.container, directory)) {
-          if (start.group.spec.template.spec?.hostIPC) return;
-          const ref = paramRef(start, "plasma-directory");
+          if (start.pod.hostIPC) return;
+          const ref = start.paramRef("plasma-directory");
           return report({
             at: ref,
             message:
@@ -214,10 +213,10 @@ export const raySizes: RuleTable = {
             fix: unsafeFix("Leave the mount to KubeRay", remove(ref)),
           });
         }
-        const shared = has(params, "plasma-directory") ? undefined : sharedMemoryOf(start);
+        const shared = start.hasParam("plasma-directory") ? undefined : sharedMemoryOf(start);
         if (!shared || mayHaveEnv(start.container, "RAY_OBJECT_STORE_ALLOW_SLOW_STORAGE")) return;
         const limit = memoryLimitOf(start.container);
-        if (!has(params, STORE)) {
+        if (!start.hasParam(STORE)) {
           // Ray's own processes take some memory first, and it shrinks a large default store to fit.
           const least = Math.min((limit ?? 0) * DEFAULT_STORE_SHARE * 0.8, LARGEST_STORE_ON_DISK);
           if (limit === undefined || shared.size >= least || mayHaveEnv(start.container, STORE_SHARE_ENV)) return;
@@ -227,11 +226,11 @@ export const raySizes: RuleTable = {
             also: [{ at: limitRef(start.container, "memory"), message: "This sizes the object store." }],
           });
         }
-        const store = numberOf(start, STORE);
+        const store = pythonInt(start.paramText(STORE));
         if (store === undefined || store <= shared.size || store >= (limit ?? Infinity)) return;
         const outcome = store > LARGEST_STORE_ON_DISK ? "`ray start` exits" : "Ray keeps it on disk, which is slow";
         report({
-          at: paramRef(start, STORE),
+          at: start.paramRef(STORE),
           message: `The object store takes ${sized(store)}, but \`/dev/shm\` holds ${sized(shared.size)}, so ${outcome}. Lower it, or make room.`,
           also: [{ at: shared.ref, message: "This sizes `/dev/shm`." }],
         });
@@ -246,7 +245,7 @@ export const raySizes: RuleTable = {
       example: { in: "worker", bad: sharedMemory("sizeLimit: 4Gi"), good: sharedMemory("medium: Memory") },
       group: onStart((start, { report }) => {
         const volume = sharedVolumeOf(start);
-        if (!volume || volume.medium || has(start.group.spec.rayStartParams, "plasma-directory")) return;
+        if (!volume || volume.medium || start.hasParam("plasma-directory")) return;
         report({
           at: at(volume),
           message:
@@ -264,11 +263,9 @@ export const raySizes: RuleTable = {
       example: { in: "worker", bad: 'rayStartParams:\n  num-gpus: "1"', good: "rayStartParams: {}" },
       group: onParams((start, { report }) => {
         const { group, container } = start;
-        const key = Object.keys(group.spec.resources ?? {}).find((name) => name.toLowerCase().endsWith("gpu"));
-        const told = key === undefined ? numberOf(start, "num-gpus") : amountOf(group.spec.resources?.[key]);
-        if (told === undefined || told < 0) return;
-        const ref = key === undefined ? paramRef(start, "num-gpus") : at(group.spec, "resources", key);
-        const gpus = devicesOf(container).filter(({ name }) => name.endsWith("/gpu") || isMigName(name));
+        const { amount: told = -1, ref } = statedResource(start, "GPU") ?? {};
+        if (!ref || told < 0) return;
+        const gpus = devicesOf(container).filter(({ name }) => isWholeGpu(name) || isMigSlice(name));
         const given = gpus.reduce((sum, { count }) => sum + count, 0);
         if (
           told === given ||
@@ -282,9 +279,9 @@ export const raySizes: RuleTable = {
         report({
           at: ref,
           message: `Ray is told that ${groupTitle(group)} has ${counted(told, "GPU")}, but its container gets ${given || "none"}. ${outcome}. ${device ? "Make the two agree, or leave this out to use the limit." : "Add a limit such as `nvidia.com/gpu`."}`,
-          also: [{ at: limitRef(container, device?.name ?? "nvidia.com/gpu"), message: "The container's GPUs." }],
+          also: [{ at: limitRef(container, device?.name ?? NVIDIA_GPU), message: "The container's GPUs." }],
           fix:
-            gpus.length === 1 && device?.name.endsWith("/gpu")
+            gpus.length === 1 && device && isWholeGpu(device.name)
               ? unsafeFix(`Tell Ray of ${counted(given, "GPU")}`, set(ref, String(given)))
               : undefined,
         });

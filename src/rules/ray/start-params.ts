@@ -1,11 +1,17 @@
 import { nearest } from "../../data/nearest.js";
+import { at } from "../../data/ref.js";
 import { code, listed } from "../../data/words.js";
-import { Version } from "../../model/formats/version.js";
+import { pythonBool, pythonInt } from "../../model/formats/python.js";
 import { amountOf, repairQuantity } from "../../model/kubernetes/quantity.js";
-import { eachEntry, has, known } from "../../model/kubernetes/unknown.js";
-import { type Flag, FLAGS, flagText, isWord, paramOf, wholeNumber } from "../../model/ray/flags.js";
-import { onParams, paramRef, refused, type Start } from "../../model/ray/start.js";
+import { eachEntry, known } from "../../model/kubernetes/unknown.js";
+import { DEFAULT_TEMP_DIR, type Flag, FLAGS, HEAD_ONLY_FLAGS, ISOLATION_FLAGS } from "../../model/ray/flags.js";
+import { rayVersionOf } from "../../model/ray/image.js";
+import { isBoolean, isForced, switchValue } from "../../model/ray/params.js";
+import { isInRange, RAY_FACTS } from "../../model/ray/releases.js";
+import type { StartCommand } from "../../model/ray/start.js";
 import { type Context, remove, rename, type Report, type RuleTable, safeFix, set, unsafeFix } from "../rule.js";
+import { startError } from "../shared/ray-releases.js";
+import { onParams } from "../shared/ray-start.js";
 
 /** Names from old releases, from Ray's Python API and from advice that goes around. */
 const MEANT = new Map([
@@ -19,46 +25,39 @@ const MEANT = new Map([
   ["cpus", "num-cpus"],
   ["gpus", "num-gpus"],
 ]);
-const HEAD_ONLY = ["port", "redis-shard-ports", "include-dashboard", "system-config"];
-const NEED_ISOLATION = ["system-reserved-cpu", "system-reserved-memory", "cgroup-path"];
-const YES = /^(?:1|t|true|y|yes|on)$/i;
-const NO = /^(?:0|f|false|n|no|off)$/i;
 
-function unknownFlag(start: Start, key: string): Report | undefined {
+const isDropped = (start: StartCommand, key: string): boolean =>
+  known(() => switchValue(start.group, key, start.param(key))) === false;
+
+function unknownFlag(start: StartCommand, key: string): Report | undefined {
   const meant = MEANT.get(key) ?? nearest(key, FLAGS.keys());
-  const ref = paramRef(start, key);
+  const ref = start.paramRef(key);
   const fix =
-    meant && !has(start.group.spec.rayStartParams, meant)
-      ? unsafeFix(`Rename it to ${code(meant)}`, rename(ref, meant))
-      : undefined;
+    meant && !start.hasParam(meant) ? unsafeFix(`Rename it to ${code(meant)}`, rename(ref, meant)) : undefined;
   const problem = `${code(key)} is not a flag of \`ray start\``;
   const advice = meant ? `Write ${code(meant)}.` : "Remove it.";
   // The operator drops a flag whose value is false.
-  if (known(() => isWord(paramOf(start, key), "false")))
+  if (isDropped(start, key))
     return meant
       ? { at: ref, fix, severity: "warning", message: `${problem}, so it has no effect. ${advice}` }
       : undefined;
-  return { at: ref, fix, ...refused(start, `${problem}, which exits with a usage error. ${advice}`) };
+  return startError(start, { at: ref, fix, message: `${problem}, which exits with a usage error. ${advice}` });
 }
 
-function flagOfOtherRelease(start: Start, key: string, { history }: Flag): Report | undefined {
-  if (!history || known(() => isWord(paramOf(start, key), "false"))) return undefined;
-  const ray = start.ray ?? known(() => Version.parse(start.group.cluster.spec.rayVersion ?? ""));
-  const ref = paramRef(start, key);
-  const also = [{ at: { owner: start.container, keys: ["image"] }, message: "The image decides which flags exist." }];
-  if (history === "added") {
-    if (!ray?.before("2.40")) return undefined;
+function flagOfOtherRelease(start: StartCommand, key: string, { history }: Flag): Report | undefined {
+  if (!history || isDropped(start, key)) return undefined;
+  const { likely: ray } = rayVersionOf(start.group.cluster, start.ray);
+  const also = [{ at: at(start.container, "image"), message: "The image decides which flags exist." }];
+  const fields = { at: start.paramRef(key), also };
+  if (ray?.before(RAY_FACTS.addedFlags.from)) {
     const message = `Ray ${ray.toString()} has no ${code(key)} flag yet, so \`ray start\` exits with a usage error. Remove it, or use a newer image.`;
-    return { at: ref, also, ...refused(start, message) };
+    return history === "added" ? startError(start, { ...fields, message }) : undefined;
   }
-  if (ray?.before("2.40")) return undefined;
+  if (history === "added") return undefined;
   const message = `Ray dropped the ${code(key)} flag between 2.39 and 2.52, and without it \`ray start\` exits with a usage error. Remove it.`;
-  return { at: ref, also, ...(ray?.atLeast("2.52.1") ? refused(start, message) : { message, severity: "warning" }) };
-}
-
-interface Mistype {
-  wanted: string;
-  meant?: string;
+  return isInRange(ray, RAY_FACTS.removedFlags)
+    ? startError(start, { ...fields, message })
+    : { ...fields, message, severity: "warning" };
 }
 
 function wholeAmount(text: string): string | undefined {
@@ -68,8 +67,8 @@ function wholeAmount(text: string): string | undefined {
     : undefined;
 }
 
-export function mistype({ type, choices = [] }: Flag, text: string): Mistype | undefined {
-  const number = wholeNumber(text);
+export function valueFault({ type, choices = [] }: Flag, text: string): { wanted: string; meant?: string } | undefined {
+  const number = pythonInt(text);
   const isAmount = number !== undefined && number >= 0;
   switch (type) {
     case "count":
@@ -86,12 +85,9 @@ export function mistype({ type, choices = [] }: Flag, text: string): Mistype | u
     case "decimal":
       return text.trim() && Number.isFinite(Number(text)) ? undefined : { wanted: "a plain number" };
     case "boolean":
-      return YES.test(text) || NO.test(text) ? undefined : { wanted: '`"true"` or `"false"`' };
+      return pythonBool(text) !== undefined ? undefined : { wanted: '`"true"` or `"false"`' };
     case "switch":
-      return {
-        wanted: '`"true"` or `"false"`',
-        meant: NO.test(text) ? "false" : !text || YES.test(text) ? "true" : undefined,
-      };
+      return { wanted: '`"true"` or `"false"`', meant: text ? pythonBool(text)?.toString() : "true" };
     case "choice":
       return choices.includes(text.toLowerCase())
         ? undefined
@@ -101,23 +97,12 @@ export function mistype({ type, choices = [] }: Flag, text: string): Mistype | u
   }
 }
 
-function isForced({ group }: Start, key: string): boolean {
-  return (
-    key === "block" ||
-    (key === "no-monitor" && group.role === "head" && group.cluster.spec.enableInTreeAutoscaling === true)
-  );
-}
-
-function checkType(start: Start, key: string, written: string, { kuberay, report }: Context): void {
+function checkType(start: StartCommand, key: string, written: string, { report }: Context): void {
   const flag = FLAGS.get(key);
-  if (!flag || isForced(start, key)) return;
-  const ref = paramRef(start, key);
-  const keepsValue =
-    key === "log-color" ||
-    key === "include-dashboard" ||
-    (key === "include-log-monitor" && kuberay.version.atLeast("1.7"));
-  if (!keepsValue && (isWord(written, "true") || isWord(written, "false"))) {
-    const isOn = isWord(written, "true");
+  if (!flag || isForced(start.group, key)) return;
+  const ref = start.paramRef(key);
+  const isOn = switchValue(start.group, key, written);
+  if (isOn !== undefined) {
     if (flag.type === "boolean") {
       const meant = isOn ? "1" : "0";
       const outcome = isOn
@@ -125,23 +110,22 @@ function checkType(start: Start, key: string, written: string, { kuberay, report
         : "drops it, so the log monitor stays on";
       const message = `Before 1.7 KubeRay takes ${code(key)} for a switch and ${outcome}. Write \`"${meant}"\`.`;
       const fix = safeFix(`Write "${meant}"`, set(ref, meant));
-      report({ at: ref, fix, ...(isOn ? refused(start, message) : { message, severity: "warning" }) });
+      report(isOn ? startError(start, { at: ref, fix, message }) : { at: ref, fix, message, severity: "warning" });
     } else if (isOn && flag.type !== "switch") {
       const message = `${code(key)} needs a value, but KubeRay turns \`true\` into a bare flag, so \`ray start\` takes the next flag for its value. Write the value itself.`;
-      report({ at: ref, ...(flag.type === "text" ? { message, severity: "warning" } : refused(start, message)) });
+      report(
+        flag.type === "text" ? { at: ref, message, severity: "warning" } : startError(start, { at: ref, message }),
+      );
     }
     return;
   }
-  const text = flagText(start, key);
-  const fault = text === undefined ? undefined : mistype(flag, text);
+  const text = start.paramText(key);
+  const fault = text === undefined ? undefined : valueFault(flag, text);
   if (!fault) return;
   const { wanted, meant } = fault;
   const message = `${code(key)} takes ${wanted}. With ${code(written)}, \`ray start\` exits.${meant ? ` Write \`"${meant}"\`.` : ""}`;
-  report({
-    at: ref,
-    fix: meant ? unsafeFix(`Write "${meant}"`, set(ref, meant)) : undefined,
-    ...refused(start, message),
-  });
+  const fix = meant ? unsafeFix(`Write "${meant}"`, set(ref, meant)) : undefined;
+  report(startError(start, { at: ref, fix, message }));
 }
 
 export const rayStartParams: RuleTable = {
@@ -155,7 +139,7 @@ export const rayStartParams: RuleTable = {
         "The operator turns every key into a flag without checking it, and `ray start` exits on one that it doesn't know. Flags come and go with Ray's releases, so this is an error only where an official image's tag shows a release from 2.0 to 2.54, and otherwise a warning. The same holds for the other rules about what Ray refuses.",
       example: { in: "head", bad: 'rayStartParams:\n  num_cpus: "0"', good: 'rayStartParams:\n  num-cpus: "0"' },
       group: onParams((start, { report }) => {
-        for (const key of Object.keys(start.group.spec.rayStartParams ?? {})) {
+        for (const key of start.paramKeys) {
           const flag = FLAGS.get(key);
           // The shell makes a flag and its value of such a key.
           if (/[=\s]/.test(key)) continue;
@@ -174,22 +158,21 @@ export const rayStartParams: RuleTable = {
       group: onParams((start, { report }) => {
         const { group } = start;
         if (group.role === "head") return;
-        for (const key of HEAD_ONLY.filter((name) => has(group.spec.rayStartParams, name))) {
-          if (key !== "include-dashboard" && known(() => isWord(paramOf(start, key), "false"))) continue;
-          const ref = paramRef(start, key);
+        for (const key of HEAD_ONLY_FLAGS.filter((name) => start.hasParam(name) && !isDropped(start, name))) {
+          const ref = start.paramRef(key);
           const message = `${code(key)} is for the head only, and a worker that gets it exits. Set it in \`headGroupSpec\` alone.`;
-          report({ at: ref, fix: unsafeFix("Remove it from the worker", remove(ref)), ...refused(start, message) });
+          report(startError(start, { at: ref, fix: unsafeFix("Remove it from the worker", remove(ref)), message }));
         }
-        if (isWord(paramOf(start, "head"), "true")) {
-          const ref = paramRef(start, "head");
+        if (start.flag("head")?.is === "bare") {
+          const ref = start.paramRef("head");
           const message = "With `head`, each of these workers starts as a head and never joins the cluster. Remove it.";
-          report({ at: ref, fix: unsafeFix("Remove it", remove(ref)), ...refused(start, message) });
+          report(startError(start, { at: ref, fix: unsafeFix("Remove it", remove(ref)), message }));
         }
-        const directory = paramOf(start, "temp-dir");
-        const heads = group.cluster.spec.headGroupSpec.rayStartParams?.["temp-dir"] ?? "/tmp/ray";
-        if (directory === undefined || directory === heads || start.ray?.atLeast("2.55")) return;
+        const directory = start.param("temp-dir");
+        const heads = group.cluster.spec.headGroupSpec.rayStartParams?.["temp-dir"] ?? DEFAULT_TEMP_DIR;
+        if (directory === undefined || directory === heads || isInRange(start.ray, RAY_FACTS.workerTempDir)) return;
         report({
-          at: paramRef(start, "temp-dir"),
+          at: start.paramRef("temp-dir"),
           severity: "warning",
           message: `Up to Ray 2.54 a worker ignores \`temp-dir\` and uses the head's, ${code(heads)}. Set it in \`headGroupSpec\`.`,
         });
@@ -210,21 +193,20 @@ export const rayStartParams: RuleTable = {
         const { report } = context;
         eachEntry(start.group.spec.rayStartParams, (key, written) => {
           checkType(start, key, written, context);
-          const text = flagText(start, key);
-          if (!text || isWord(text, "true") || isWord(text, "false")) return;
-          const ref = paramRef(start, key);
-          if (key === "temp-dir" && start.group.role === "head" && !text.startsWith("/"))
-            report({
-              at: ref,
-              ...refused(start, "`temp-dir` is not an absolute path, so `ray start` exits. Begin it with `/`."),
-            });
+          const text = start.paramText(key);
+          if (!text || isBoolean(text)) return;
+          const ref = start.paramRef(key);
+          if (key === "temp-dir" && start.group.role === "head" && !text.startsWith("/")) {
+            const message = "`temp-dir` is not an absolute path, so `ray start` exits. Begin it with `/`.";
+            report(startError(start, { at: ref, message }));
+          }
           if (
-            NEED_ISOLATION.includes(key) &&
+            ISOLATION_FLAGS.includes(key) &&
             (key === "cgroup-path" || Number(text) > 0) &&
-            !isWord(paramOf(start, "enable-resource-isolation"), "true")
+            start.flag("enable-resource-isolation")?.is !== "bare"
           ) {
             const message = `${code(key)} needs resource isolation, and without it \`ray start\` exits. Add \`enable-resource-isolation: "true"\`, or remove it.`;
-            report({ at: ref, ...refused(start, message) });
+            report(startError(start, { at: ref, message }));
           }
         });
       }),

@@ -1,31 +1,24 @@
 import { at, type Ref } from "../../data/ref.js";
-import type { ValueMap } from "../../data/value.js";
 import { code, listed } from "../../data/words.js";
+import { intendedObject, jsonObject } from "../../model/formats/python.js";
+import { limitRef } from "../../model/kubernetes/containers.js";
 import { amountOf } from "../../model/kubernetes/quantity.js";
 import { eachEntry, has } from "../../model/kubernetes/unknown.js";
-import { ACCELERATORS, devicesOf, isGpuName, limitOf, limitRef } from "../../model/ray/containers.js";
+import { ACCELERATORS, devicesOf, isPassedAsGpu, TPU, USUAL_DEVICES } from "../../model/ray/devices.js";
+import { FLAGS, RESOURCE_FLAGS } from "../../model/ray/flags.js";
+import { GENERATED } from "../../model/ray/launch.js";
 import {
+  addedAccelerator,
   argumentOf,
-  FLAGS,
-  flagText,
-  intendedObject,
-  isWord,
-  jsonObject,
-  paramOf,
+  builtInResource,
+  isBoolean,
+  operatorReading,
   quotedJson,
-} from "../../model/ray/flags.js";
-import { argvRef, GENERATED, onParams, paramRef, refused, type Start } from "../../model/ray/start.js";
+} from "../../model/ray/params.js";
+import type { StartCommand } from "../../model/ray/start.js";
 import { type Context, type RuleFix, type RuleTable, safeFix, set } from "../rule.js";
-
-const BUILT_IN = new Map([
-  ["CPU", "num-cpus"],
-  ["GPU", "num-gpus"],
-  ["memory", "memory"],
-  ["object_store_memory", "object-store-memory"],
-]);
-
-/** Without a count, `ray start` asks the driver, which shows a container the devices that it was given. */
-const COUNTED_BY_RAY = new Set(["nvidia.com/gpu", "amd.com/gpu", "google.com/tpu"]);
+import { startError } from "../shared/ray-releases.js";
+import { onParams } from "../shared/ray-start.js";
 
 const BREAKS = {
   space: "splits it at a space, so `ray start` exits on the extra argument",
@@ -35,42 +28,29 @@ const BREAKS = {
   braces: "expands its braces into several words",
 };
 
-/** `resources` as the operator reads it: it trims quotes from both ends, and undoes no escapes. */
-function operatorReading(start: Start): ValueMap | undefined {
-  const written = paramOf(start, "resources") ?? "{}";
-  const [from, to] = [written.indexOf("{"), written.lastIndexOf("}") + 1];
-  return /^['"` ]*$/.test(written.slice(0, from) + written.slice(to)) ? jsonObject(written.slice(from, to)) : undefined;
-}
-
 /** The limit for which the operator writes `resources` anew, in single quotes. */
-function rewritingLimit(start: Start): Ref | undefined {
-  const resources = operatorReading(start);
-  if (!resources || Object.values(ACCELERATORS).some((name) => has(resources, name))) return undefined;
-  const device = Object.keys(ACCELERATORS).find((name) => limitOf(start.container, name));
-  return device === undefined ? undefined : limitRef(start.container, device);
+function rewritingLimit(start: StartCommand): Ref | undefined {
+  const [limit] = addedAccelerator(start.param("resources"), start.container) ?? [];
+  return limit === undefined ? undefined : limitRef(start.container, limit);
 }
 
-function requote(start: Start, key: string, written: string): RuleFix | undefined {
+function requote(start: StartCommand, key: string, written: string): RuleFix | undefined {
   const quoted = quotedJson(intendedObject(written));
-  return quoted === undefined ? undefined : safeFix("Put the JSON in single quotes", set(paramRef(start, key), quoted));
+  return quoted === undefined ? undefined : safeFix("Put the JSON in single quotes", set(start.paramRef(key), quoted));
 }
 
-function checkQuoting(start: Start, key: string, written: string, { report }: Context): void {
+function checkQuoting(start: StartCommand, key: string, written: string, { report }: Context): void {
   const type = FLAGS.get(key)?.type;
-  const argument = argumentOf(start, written);
-  if (!type || argument.is === "unknown" || key === "block" || isWord(written, "true") || isWord(written, "false"))
-    return;
+  const argument = argumentOf(written, start.line === "expanded");
+  if (!type || argument.is === "unknown" || key === "block" || isBoolean(written)) return;
   if (key === "resources" && rewritingLimit(start)) return;
-  const ref = paramRef(start, key);
+  const ref = start.paramRef(key);
   const isFatal = argument.is === "broken" && (argument.by === "space" || argument.by === "unclosed");
   const severity = isFatal && start.line === "parsed" ? "error" : "warning";
   if (type === "json" && (argument.is === "text" ? !jsonObject(argument.text) : argument.by !== "line-break")) {
     const message = `KubeRay pastes ${code(key)} into a bash line as it is, and what bash leaves of this value is not a JSON object, so \`ray start\` exits. Write JSON inside single quotes that are part of the value.`;
-    return report({
-      at: ref,
-      fix: requote(start, key, written),
-      ...(isFatal ? { message, severity } : refused(start, message)),
-    });
+    const finding = { at: ref, message, fix: requote(start, key, written) };
+    return report(isFatal ? { ...finding, severity } : startError(start, finding));
   }
   if (argument.is === "text") return;
   const advice =
@@ -80,21 +60,17 @@ function checkQuoting(start: Start, key: string, written: string, { report }: Co
 }
 
 /** The field that puts quotes, or a value with spaces, into the generated line. */
-function quotedSource(start: Start, { kuberay }: Context): Ref | undefined {
+function quotedSource(start: StartCommand, { kuberay }: Context): Ref | undefined {
   const { spec } = start.group;
   const needsShell = (value: string): boolean => /^["']|\\"|\s/.test(value.trim()) && !/\s--/.test(value);
   const sources: Ref[] = [];
-  eachEntry(spec.rayStartParams, (key, value) => needsShell(value) && sources.push(paramRef(start, key)));
-  eachEntry(spec.resources, (name) => {
-    const lower = name.toLowerCase();
-    if (lower !== "cpu" && lower !== "memory" && !isGpuName(lower, kuberay.version))
-      sources.push(at(spec, "resources", name));
-  });
+  eachEntry(spec.rayStartParams, (key, value) => needsShell(value) && sources.push(start.paramRef(key)));
+  eachEntry(spec.resources, (name) => builtInResource(name) ?? sources.push(at(spec, "resources", name)));
   return sources[0] ?? (kuberay.version.atLeast("1.3") ? rewritingLimit(start) : undefined);
 }
 
 function amountFault(name: string, amount: unknown): string | undefined {
-  const flag = BUILT_IN.get(name);
+  const flag = RESOURCE_FLAGS.get(name);
   if (flag)
     return `${code(name)} is not a custom resource, so \`ray start\` exits. Use the start parameter ${code(flag)}.`;
   if (typeof amount === "boolean" || (Number.isInteger(amount) && Number(amount) >= 0)) return undefined;
@@ -136,7 +112,7 @@ export const rayStartQuoting: RuleTable = {
         const isQuoted = word.raw.startsWith('"');
         const source = isQuoted ? undefined : quotedSource(start, context);
         if (!isQuoted && !source) return;
-        const ref = argvRef(start, index);
+        const ref = start.argvRef(index);
         const evaluated = `eval "$${GENERATED}"`;
         const [before = "", after, ...more] = (start.argv[index] ?? "").split(word.raw);
         const fixed = before.endsWith("exec ")
@@ -164,20 +140,18 @@ export const rayStartQuoting: RuleTable = {
       explanation:
         "`CPU`, `GPU`, `memory` and `object_store_memory` have start parameters of their own and may not appear in the `resources` parameter. The amounts that a node offers are whole numbers.",
       example: { in: "worker", bad: 'resources:\n  licence: "0.5"', good: 'resources:\n  licence: "1"' },
-      group: onParams((start, { kuberay, report }) => {
+      group: onParams((start, { report }) => {
         const { spec } = start.group;
         eachEntry(spec.resources, (name, quantity) => {
           const ref = at(spec, "resources", name);
           const amount = amountOf(quantity);
-          const lower = name.toLowerCase();
-          const isCustom = lower !== "cpu" && lower !== "memory" && !isGpuName(lower, kuberay.version);
-          const message = isCustom && amount !== undefined ? amountFault(name, amount) : undefined;
-          if (message) report({ at: ref, ...refused(start, message) });
+          const message = !builtInResource(name) && amount !== undefined ? amountFault(name, amount) : undefined;
+          if (message) report(startError(start, { at: ref, message }));
         });
-        const message = Object.entries(jsonObject(flagText(start, "resources")) ?? {})
+        const message = Object.entries(jsonObject(start.paramText("resources")) ?? {})
           .map(([name, amount]) => amountFault(name, amount))
           .find(Boolean);
-        if (message) report({ at: paramRef(start, "resources"), ...refused(start, message) });
+        if (message) report(startError(start, { at: start.paramRef("resources"), message }));
       }),
     },
     {
@@ -192,21 +166,20 @@ export const rayStartQuoting: RuleTable = {
         good: 'rayStartParams:\n  resources: "\'{\\"licence\\": 1}\'"\ntemplate:\n  spec:\n    containers:\n      - name: ray-worker\n        image: rayproject/ray:2.56.0-gpu\n        securityContext: {privileged: true}\n        resources:\n          limits: {cpu: 4, memory: 16Gi, nvidia.com/gpu: 1}',
       },
       group: onParams((start, { kuberay, report }) => {
-        const written = paramOf(start, "resources");
-        const resources = jsonObject(flagText(start, "resources"));
-        if (written === undefined || !resources || operatorReading(start) || kuberay.version.before("1.3")) return;
-        const accelerators = new Map(Object.entries(ACCELERATORS));
+        const written = start.param("resources");
+        const resources = jsonObject(start.paramText("resources"));
+        if (written === undefined || !resources || operatorReading(written) || kuberay.version.before("1.3")) return;
         const lost = devicesOf(start.container).filter(({ name }) =>
-          isGpuName(name, kuberay.version)
-            ? !has(start.group.spec.rayStartParams, "num-gpus")
-            : accelerators.has(name) && !has(resources, accelerators.get(name) ?? ""),
+          isPassedAsGpu(name, kuberay.version)
+            ? !start.hasParam("num-gpus")
+            : ACCELERATORS.has(name) && !has(resources, ACCELERATORS.get(name) ?? ""),
         );
         // A pod always takes all of its node's TPUs.
         const seesMore = (name: string): boolean =>
-          name !== "google.com/tpu" && start.container.securityContext?.privileged === true;
-        if (!lost.some(({ name }) => seesMore(name) || !COUNTED_BY_RAY.has(name))) return;
+          name !== TPU && start.container.securityContext?.privileged === true;
+        if (!lost.some(({ name }) => seesMore(name) || !USUAL_DEVICES.includes(name))) return;
         report({
-          at: paramRef(start, "resources"),
+          at: start.paramRef("resources"),
           message: `KubeRay cannot read the escaped quotes in \`resources\`, and then doesn't tell Ray of the ${listed(lost.slice(0, 3).map(({ name }) => code(name)))} limit. Ray is left to detect the devices, and may find another number. Put the JSON in single quotes.`,
           also: lost
             .slice(0, 3)

@@ -1,14 +1,16 @@
 import { at } from "../../data/ref.js";
 import { code, counted, listed } from "../../data/words.js";
+import { pythonInt } from "../../model/formats/python.js";
 import type { Cluster } from "../../model/kuberay/views.js";
+import { envEntryOf, limitOf, limitRef, mayHaveEnv } from "../../model/kubernetes/containers.js";
 import type { Container } from "../../model/kubernetes/generated/kubernetes-types.js";
 import { each, has, known } from "../../model/kubernetes/unknown.js";
-import { envEntryOf, limitOf, limitRef, mayHaveEnv } from "../../model/ray/containers.js";
-import { numberOf } from "../../model/ray/flags.js";
-import { groupTitle, onParams, onStart, type Start, startCommand } from "../../model/ray/start.js";
+import { NVIDIA_GPU } from "../../model/ray/devices.js";
+import { type StartCommand, startCommand } from "../../model/ray/start.js";
 import type { Context, RuleTable } from "../rule.js";
+import { groupTitle, onParams, onStart } from "../shared/ray-start.js";
 
-interface Guard {
+interface SecuritySetting {
   name: string;
   isOn: RegExp;
   title: string;
@@ -16,8 +18,8 @@ interface Guard {
   managedBy: string;
 }
 
-const TLS: Guard = { name: "RAY_USE_TLS", isOn: /^(?:1|true)$/i, title: "TLS", managedBy: "tlsOptions" };
-const TOKEN: Guard = {
+const TLS: SecuritySetting = { name: "RAY_USE_TLS", isOn: /^(?:1|true)$/i, title: "TLS", managedBy: "tlsOptions" };
+const TOKEN: SecuritySetting = {
   name: "RAY_AUTH_MODE",
   isOn: /^token$/i,
   title: "token authentication",
@@ -28,52 +30,52 @@ const TLS_FILES = ["RAY_TLS_SERVER_CERT", "RAY_TLS_SERVER_KEY", "RAY_TLS_CA_CERT
 type Environment = Pick<Container, "env" | "envFrom">;
 
 /** Undefined where the files don't show it. */
-function isOnIn(holder: Environment, { name, isOn }: Guard): boolean | undefined {
+function isOnIn(holder: Environment, { name, isOn }: SecuritySetting): boolean | undefined {
   const entry = envEntryOf(holder, name);
   if (!entry) return holder.envFrom?.length ? undefined : false;
   return entry.valueFrom ? undefined : isOn.test(entry.value ?? "");
 }
 
 /** A command of the container's own may export any variable. */
-const isOnAt = ({ container, argv }: Start, guard: Guard): boolean | undefined =>
-  argv.length > 0 && !envEntryOf(container, guard.name) ? undefined : isOnIn(container, guard);
+const isOnAt = ({ container, argv }: StartCommand, setting: SecuritySetting): boolean | undefined =>
+  argv.length > 0 && !envEntryOf(container, setting.name) ? undefined : isOnIn(container, setting);
 
-function missingTlsFiles({ group, container, argv }: Start): string[] {
+function missingTlsFiles({ group, container, argv }: StartCommand): string[] {
   if (argv.length > 0 || has(group.cluster.spec, TLS.managedBy) || !isOnIn(container, TLS)) return [];
   return TLS_FILES.filter((name) => !mayHaveEnv(container, name));
 }
 
-function checkGuard({ spec, head, workers }: Cluster, guard: Guard, context: Context): void {
-  const start = head && !has(spec, guard.managedBy) ? startCommand(head, context) : undefined;
-  const isHeadOn = start && isOnAt(start, guard);
-  if (!start || isHeadOn === undefined || (guard === TLS && missingTlsFiles(start).length > 0)) return;
-  const heads = envEntryOf(start.container, guard.name);
-  const outsiders: Start[] = [];
+function checkSetting({ spec, head, workers }: Cluster, setting: SecuritySetting, context: Context): void {
+  const start = head && !has(spec, setting.managedBy) ? startCommand(head) : undefined;
+  const isHeadOn = start && isOnAt(start, setting);
+  if (!start || isHeadOn === undefined || (setting === TLS && missingTlsFiles(start).length > 0)) return;
+  const heads = envEntryOf(start.container, setting.name);
+  const outsiders: StartCommand[] = [];
   each(workers, (worker) => {
-    const own = startCommand(worker, context);
-    if (own && isOnAt(own, guard) === !isHeadOn) outsiders.push(own);
+    const own = startCommand(worker);
+    if (own && isOnAt(own, setting) === !isHeadOn) outsiders.push(own);
   });
   const [outsider] = outsiders;
   if (!isHeadOn) {
-    const entry = guard === TLS && outsider && envEntryOf(outsider.container, guard.name);
+    const entry = setting === TLS && outsider && envEntryOf(outsider.container, setting.name);
     if (entry)
       context.report({
         at: at(entry, "name"),
-        message: `${code(guard.name)} turns on TLS for ${groupTitle(outsider.group)} but not for the head, so these workers never join. Set it in every group or in none.`,
+        message: `${code(setting.name)} turns on TLS for ${groupTitle(outsider.group)} but not for the head, so these workers never join. Set it in every group or in none.`,
         also: [{ at: at(start.container, "env"), message: "The head's variables." }],
       });
     return;
   }
   const options = spec.autoscalerOptions;
   const isAutoscalerOut = known(
-    () => spec.enableInTreeAutoscaling && !has(options, "args") && isOnIn(options ?? {}, guard) === false,
+    () => spec.enableInTreeAutoscaling && !has(options, "args") && isOnIn(options ?? {}, setting) === false,
   );
   const names = outsiders.slice(0, 3).map(({ group }) => groupTitle(group));
   if (isAutoscalerOut) names.push("the autoscaler (`autoscalerOptions.env`)");
   if (!heads || names.length === 0) return;
   context.report({
     at: at(heads, "name"),
-    message: `${code(guard.name)} turns on ${guard.title} for the head, but not for ${listed(names)}, which then cannot connect to it. Set it there too, with the same credentials.`,
+    message: `${code(setting.name)} turns on ${setting.title} for the head, but not for ${listed(names)}, which then cannot connect to it. Set it there too, with the same credentials.`,
     also: [
       ...outsiders
         .slice(0, 3)
@@ -98,7 +100,7 @@ export const rayVariables: RuleTable = {
       explanation:
         "Where `RAY_USE_TLS` or `RAY_AUTH_MODE` is set by hand, the head, every worker and the autoscaler's container each need it: the operator copies it to none of them. `tlsOptions` and `authOptions` set it everywhere.",
       example: { in: "headContainer", bad: env(["RAY_AUTH_MODE", "token"]), good: env(["RAY_AUTH_MODE", "disabled"]) },
-      cluster: (cluster, context) => each([TLS, TOKEN], (guard) => checkGuard(cluster, guard, context)),
+      cluster: (cluster, context) => each([TLS, TOKEN], (setting) => checkSetting(cluster, setting, context)),
     },
     {
       id: "ray/tls-files-missing",
@@ -130,16 +132,16 @@ export const rayVariables: RuleTable = {
       group: onParams((start, { report }) => {
         const { group, container } = start;
         const entry = envEntryOf(container, "CUDA_VISIBLE_DEVICES");
-        const limit = limitOf(container, "nvidia.com/gpu");
+        const limit = limitOf(container, NVIDIA_GPU);
         if (!entry || entry.valueFrom || !limit || start.argv.length > 0 || has(group.spec, "resources")) return;
-        const told = has(group.spec.rayStartParams, "num-gpus") ? numberOf(start, "num-gpus") : limit;
+        const told = has(group.spec.rayStartParams, "num-gpus") ? pythonInt(start.paramText("num-gpus")) : limit;
         const visible = entry.value ? entry.value.split(",").length : 0;
         // More GPUs than the limit has a finding of its own.
         if (told === undefined || told <= visible || told > limit) return;
         report({
           at: at(entry, "value"),
           message: `Ray is told of ${counted(told, "GPU")}, but \`CUDA_VISIBLE_DEVICES\` lists ${visible || "none"}, so \`ray start\` exits. Remove the variable: the container sees only its own GPUs.`,
-          also: [{ at: limitRef(container, "nvidia.com/gpu"), message: "The container's GPUs." }],
+          also: [{ at: limitRef(container, NVIDIA_GPU), message: "The container's GPUs." }],
         });
       }),
     },

@@ -1,49 +1,42 @@
 import { at, type Ref } from "../../data/ref.js";
 import { code } from "../../data/words.js";
-import { Version } from "../../model/formats/version.js";
+import type { Version } from "../../model/formats/version.js";
 import type { Cluster } from "../../model/kuberay/views.js";
 import { each, known } from "../../model/kubernetes/unknown.js";
-import { imageOf, officialImage, type RayImage } from "../../model/ray/image.js";
-import { groupTitle, type Start, startCommand } from "../../model/ray/start.js";
+import { imageOf, officialImage, pythonOf, type RayImage, statedRayVersion } from "../../model/ray/image.js";
+import { hasDefaultProbe } from "../../model/ray/probes.js";
+import { isInRange, RAY_FACTS, type RayRange } from "../../model/ray/releases.js";
+import { type StartCommand, startCommand } from "../../model/ray/start.js";
 import { type Context, type Report, type RuleFix, type RuleTable, set, unsafeFix } from "../rule.js";
-import { claimsHealthEndpoint, hasDefaultProbe } from "./probes.js";
+import { groupTitle } from "../shared/ray-start.js";
 
 interface Node {
-  start: Start;
+  start: StartCommand;
   image: RayImage;
   name: string;
   ref: Ref;
 }
 
 /** The groups that run an official image. One whose command installs packages may change its Ray. */
-function nodesOf(cluster: Cluster, context: Context): Node[] {
+function nodesOf(cluster: Cluster): Node[] {
   const nodes: Node[] = [];
   each(cluster.groups, (group) => {
-    const [start, image] = [startCommand(group, context), imageOf(group)];
+    const [start, image] = [startCommand(group), imageOf(group)];
     if (!start || !image || start.argv.some((item) => /\b(?:pip3?|conda|uv)\b/.test(item))) return;
     nodes.push({ start, image, name: start.container.image ?? "", ref: at(start.container, "image") });
   });
   return nodes;
 }
 
-function withHead(cluster: Cluster, context: Context, visit: (worker: Node, head: Node) => void): void {
-  const [head, ...workers] = nodesOf(cluster, context);
+function withHead(cluster: Cluster, visit: (worker: Node, head: Node) => void): void {
+  const [head, ...workers] = nodesOf(cluster);
   if (head?.start.group.role === "head") each(workers, (worker) => visit(worker, head));
 }
 
 function isCertain(...nodes: Node[]): boolean {
-  return nodes.every(({ start: { group, argv, line } }) => {
-    const hasPods = group.role === "head" || group.spec.maxReplicas > 0;
-    return hasPods && argv.length === 0 && line === "parsed";
-  });
-}
-
-/** The Python that a tag names, or else its release's usual one, where that is known. */
-export function pythonOf({ repository, ray, python }: RayImage): string | undefined {
-  if (python) return python;
-  if (!ray || !/^rayproject\/ray(?:-ml)?$/.test(repository)) return undefined;
-  if (ray.atLeast("2.11") && ray.before("2.52")) return "3.9";
-  return ray.atLeast("2.52") && ray.before("2.59") ? "3.10" : undefined;
+  return nodes.every(
+    ({ start: { group, isPlain } }) => (group.role === "head" || group.spec.maxReplicas > 0) && isPlain,
+  );
 }
 
 /** Tags with a commit in them cannot be made up. */
@@ -85,9 +78,9 @@ function checkRay(worker: Node, head: Node, { report }: Context): void {
 }
 
 /** Where `rayVersion` and every worker agree, the head is the one to change. */
-function headLeftBehind(cluster: Cluster, context: Context): Report | undefined {
-  const [head, ...workers] = nodesOf(cluster, context);
-  const [own, meant] = [head?.image.ray, known(() => Version.parse(cluster.spec.rayVersion ?? ""))];
+function headLeftBehind(cluster: Cluster): Report | undefined {
+  const [head, ...workers] = nodesOf(cluster);
+  const [own, meant] = [head?.image.ray, known(() => statedRayVersion(cluster))];
   if (head?.start.group.role !== "head" || !own || !meant || own.compare(meant) === 0) return undefined;
   if (workers.length === 0 || workers.some(({ image }) => image.ray?.compare(meant) !== 0)) return undefined;
   return {
@@ -114,9 +107,9 @@ export const rayVersions: RuleTable = {
         "A worker exits unless it runs exactly the head's Ray release. Versions are read only from the tags of the Ray project's own images; a custom image's tag says nothing. A moving tag beside a fixed one, `nightly` beside `latest`, and an autoscaler image of another release, get a warning.",
       example: { in: "workerContainer", bad: workerImage("2.55.1"), good: workerImage("2.56.0") },
       cluster(cluster, context) {
-        const onHead = known(() => headLeftBehind(cluster, context));
+        const onHead = known(() => headLeftBehind(cluster));
         if (onHead) return context.report(onHead);
-        withHead(cluster, context, (worker, head) => checkRay(worker, head, context));
+        withHead(cluster, (worker, head) => checkRay(worker, head, context));
         const options = cluster.spec.autoscalerOptions;
         const [own, heads] = [officialImage(options?.image)?.ray, imageOf(cluster.head)?.ray];
         if (!options?.image || !cluster.spec.enableInTreeAutoscaling || !own || !heads || own.compare(heads) === 0)
@@ -142,7 +135,7 @@ export const rayVersions: RuleTable = {
         good: headAndWorker("2.56.0-py311", "2.56.0-py311"),
       },
       cluster(cluster, context) {
-        withHead(cluster, context, (worker, head) => {
+        withHead(cluster, (worker, head) => {
           const [own, heads] = [worker, head].map(({ image }) => pythonOf(image));
           const isOtherRay = worker.image.ray && head.image.ray && worker.image.ray.compare(head.image.ray) !== 0;
           if (!own || !heads || own === heads || isOtherRay) return;
@@ -170,8 +163,8 @@ export const rayVersions: RuleTable = {
       example: { in: "cluster", bad: "rayVersion: 2.46.0", good: "rayVersion: 2.56.0" },
       cluster(cluster, context) {
         const { spec } = cluster;
-        const claimed = Version.parse(spec.rayVersion ?? "");
-        const nodes = claimed ? nodesOf(cluster, context).filter(({ image }) => image.ray) : [];
+        const claimed = statedRayVersion(cluster);
+        const nodes = claimed ? nodesOf(cluster).filter(({ image }) => image.ray) : [];
         const [first] = nodes;
         const actual = first?.image.ray;
         if (!claimed || !actual || claimed.minorOnly === actual.minorOnly) return;
@@ -180,15 +173,14 @@ export const rayVersions: RuleTable = {
         const ref = at(spec, "rayVersion");
         const problem = `\`rayVersion\` is ${code(claimed.toString())}, but the image runs Ray ${actual.toString()}.`;
         const report = { at: ref, also: [{ at: first.ref, message: "The image." }] };
-        if (known(() => spec.authOptions?.mode) === "token" && actual.before("2.52") && claimed.atLeast("2.52"))
+        const isOnlyClaimed = (fact: RayRange): boolean => isInRange(claimed, fact) && !isInRange(actual, fact);
+        if (known(() => spec.authOptions?.mode) === "token" && isOnlyClaimed(RAY_FACTS.tokenAuth))
           return context.report({
             ...report,
             message: `${problem} That release has no token authentication, so the cluster stays open. Use an image of 2.52 or later.`,
           });
         const breaksProbes =
-          actual.before("2.53") &&
-          claimsHealthEndpoint(first.start) &&
-          nodes.some(({ start }) => hasDefaultProbe(start));
+          isOnlyClaimed(RAY_FACTS.healthEndpoint) && nodes.some(({ start }) => hasDefaultProbe(start.group));
         const effect = breaksProbes
           ? " From 1.6 KubeRay then probes an endpoint that came with Ray 2.53, so the pods never turn ready and are restarted."
           : "";

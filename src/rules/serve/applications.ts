@@ -1,10 +1,17 @@
 import { type Ref, under } from "../../data/ref.js";
 import { code } from "../../data/words.js";
 import { each, known } from "../../model/kubernetes/unknown.js";
+import { RAY_FACTS } from "../../model/ray/releases.js";
 import { type Context, type Report, type RuleTable, set, unsafeFix } from "../rule.js";
+import { reportConfigError } from "../shared/ray-releases.js";
 import { APPLICATION_FAILS, CONFIG_REFUSED } from "../shared/reading/deployment.js";
-import { byRelease, MIDDLE_RAY } from "../shared/reading/release.js";
-import { type Application, eachApplication, eachDeployment, serveOf } from "../shared/reading/serve-config.js";
+import {
+  type Application,
+  eachApplication,
+  onApplication,
+  onDeployment,
+  serveOf,
+} from "../shared/reading/serve-config.js";
 import { applicationExample, configExample } from "../shared/serve-examples.js";
 
 const IDENTIFIER = /^[\p{L}_][\p{L}\p{N}_]*$/u;
@@ -72,14 +79,14 @@ export const serveApplications: RuleTable = {
         "applications:\n  - import_path: search:app\n    route_prefix: /search\n  - import_path: rank:app\n    route_prefix: /rank",
         "applications:\n  - name: search\n    import_path: search:app\n    route_prefix: /search\n  - name: rank\n    import_path: rank:app\n    route_prefix: /rank",
       ),
-      service(service, context) {
-        eachApplication(service, context, (app) => {
+      service(_service, context) {
+        eachApplication(context, (app) => {
           if (app.name !== "") return;
           const message = `The application's name is empty, so ${CONFIG_REFUSED}. Give it one.`;
           context.report({ at: under(app.ref, "name"), message });
         });
         eachRepeat(
-          serveOf(service, context).config?.applications,
+          serveOf(context).config?.applications,
           ({ name = "default" }) => name || undefined,
           (app, first, name) =>
             context.report({
@@ -101,9 +108,9 @@ export const serveApplications: RuleTable = {
         "applications:\n  - name: search\n    import_path: search:app\n  - name: rank\n    import_path: rank:app",
         "applications:\n  - name: search\n    import_path: search:app\n  - name: rank\n    import_path: rank:app\n    route_prefix: /rank",
       ),
-      service(service, context) {
+      service(_service, context) {
         eachRepeat(
-          serveOf(service, context).config?.applications,
+          serveOf(context).config?.applications,
           (app) => routeOf(app, context),
           (app, first, route) =>
             context.report({
@@ -122,25 +129,23 @@ export const serveApplications: RuleTable = {
       explanation:
         "A prefix starts with `/`, has no `/` at its end unless it is just `/`, and has no braces. Path parameters belong in the application's own routes. `None` is a string in YAML; write `null` for no route.",
       example: applicationExample("route_prefix: /search/", "route_prefix: /search"),
-      service(service, context) {
-        eachApplication(service, context, ({ ref, route_prefix: route }) => {
-          if (route === undefined) return;
-          const problem = /[{}]/.test(route)
-            ? "has braces"
-            : !route.startsWith("/")
-              ? "does not start with `/`"
-              : route !== "/" && route.endsWith("/") && "ends with `/`";
-          if (!problem) return;
-          const at = under(ref, "route_prefix");
-          const meant = route === "None" ? null : `/${route.split("/").filter(Boolean).join("/")}`;
-          const isMendable = problem !== "has braces";
-          context.report({
-            at,
-            message: `The route prefix ${code(route)} ${problem}, so ${APPLICATION_FAILS}. ${isMendable ? `Write ${code(meant)}.` : "Keep the fixed part here, and match the rest in the application."}`,
-            fix: isMendable ? unsafeFix(`Write ${code(meant)}`, set(at, meant)) : undefined,
-          });
+      service: onApplication(({ ref, route_prefix: route }, context) => {
+        if (route === undefined) return;
+        const problem = /[{}]/.test(route)
+          ? "has braces"
+          : !route.startsWith("/")
+            ? "does not start with `/`"
+            : route !== "/" && route.endsWith("/") && "ends with `/`";
+        if (!problem) return;
+        const at = under(ref, "route_prefix");
+        const meant = route === "None" ? null : `/${route.split("/").filter(Boolean).join("/")}`;
+        const canFix = problem !== "has braces";
+        context.report({
+          at,
+          message: `The route prefix ${code(route)} ${problem}, so ${APPLICATION_FAILS}. ${canFix ? `Write ${code(meant)}.` : "Keep the fixed part here, and match the rest in the application."}`,
+          fix: canFix ? unsafeFix(`Write ${code(meant)}`, set(at, meant)) : undefined,
         });
-      },
+      }),
     },
     {
       id: "serve/invalid-import-path",
@@ -152,21 +157,19 @@ export const serveApplications: RuleTable = {
         "applications:\n  - name: search\n    import_path: src/search.py:app",
         "applications:\n  - name: search\n    import_path: src.search:app",
       ),
-      service(service, context) {
-        eachApplication(service, context, ({ ref, import_path: path }) => {
-          const fault = path === undefined ? undefined : importFault(path);
-          if (path === undefined || !fault) return;
-          const at = under(ref, "import_path");
-          const mended = asModulePath(path);
-          const meant = mended && !importFault(mended) ? mended : undefined;
-          context.report({
-            ...fault,
-            at,
-            message: `The import path ${code(path)} ${fault.message}. Write ${meant ? code(meant) : "it as `package.module:variable`"}.`,
-            fix: meant ? unsafeFix(`Write ${code(meant)}`, set(at, meant)) : undefined,
-          });
+      service: onApplication(({ ref, import_path: path }, context) => {
+        const fault = path === undefined ? undefined : importFault(path);
+        if (path === undefined || !fault) return;
+        const at = under(ref, "import_path");
+        const fixed = asModulePath(path);
+        const meant = fixed && !importFault(fixed) ? fixed : undefined;
+        context.report({
+          ...fault,
+          at,
+          message: `The import path ${code(path)} ${fault.message}. Write ${meant ? code(meant) : "it as `package.module:variable`"}.`,
+          fix: meant ? unsafeFix(`Write ${code(meant)}`, set(at, meant)) : undefined,
         });
-      },
+      }),
     },
     {
       id: "serve/deployment-listed-twice",
@@ -178,20 +181,18 @@ export const serveApplications: RuleTable = {
         "deployments:\n  - name: Ranker\n    num_replicas: 2\n  - name: Ranker\n    num_replicas: 1",
         "deployments:\n  - name: Ranker\n    num_replicas: 2\n  - name: Embedder\n    num_replicas: 1",
       ),
-      service(service, context) {
-        eachApplication(service, context, (app) =>
-          eachRepeat(
-            app.deployments,
-            ({ name }) => name,
-            (deployment, first, name) =>
-              context.report({
-                at: under(deployment.ref, "name"),
-                message: `The deployment ${code(name)} is listed twice, so these options replace the earlier ones. Merge the entries, or correct the name.`,
-                also: [{ at: under(first.ref, "name"), message: "The first entry" }],
-              }),
-          ),
-        );
-      },
+      service: onApplication((app, context) =>
+        eachRepeat(
+          app.deployments,
+          ({ name }) => name,
+          (deployment, first, name) =>
+            context.report({
+              at: under(deployment.ref, "name"),
+              message: `The deployment ${code(name)} is listed twice, so these options replace the earlier ones. Merge the entries, or correct the name.`,
+              also: [{ at: under(first.ref, "name"), message: "The first entry" }],
+            }),
+        ),
+      ),
     },
     {
       id: "serve/model-id-clash",
@@ -200,22 +201,20 @@ export const serveApplications: RuleTable = {
       explanation:
         "Requests choose a model by its `model_id`, so the application fails to deploy. This is known for Ray 2.54 to 2.58, and a warning on other releases.",
       example: configExample(withModels("chat", "chat"), withModels("chat", "code")),
-      service(service, context) {
-        eachApplication(service, context, (app) =>
-          eachRepeat(
-            app.args?.llm_configs,
-            (model) => model.model_loading_config?.model_id,
-            (model, first, id) => {
-              const report = {
-                at: under(model.ref, "model_loading_config", "model_id"),
-                message: `Two models have the id ${code(id)}, so ${APPLICATION_FAILS}. Give each a \`model_id\` of its own.`,
-                also: [{ at: under(first.ref, "model_loading_config", "model_id"), message: "The other model" }],
-              };
-              context.report(byRelease(serveOf(service, context).reader.release, report, MIDDLE_RAY));
-            },
-          ),
-        );
-      },
+      service: onApplication((app, context) =>
+        eachRepeat(
+          app.args?.llm_configs,
+          (model) => model.model_loading_config?.model_id,
+          (model, first, id) => {
+            const report = {
+              at: under(model.ref, "model_loading_config", "model_id"),
+              message: `Two models have the id ${code(id)}, so ${APPLICATION_FAILS}. Give each a \`model_id\` of its own.`,
+              also: [{ at: under(first.ref, "model_loading_config", "model_id"), message: "The other model" }],
+            };
+            reportConfigError(context, report, RAY_FACTS.serveLlm);
+          },
+        ),
+      ),
     },
     {
       id: "serve/external-scaler-with-autoscaling",
@@ -227,19 +226,17 @@ export const serveApplications: RuleTable = {
         "external_scaler_enabled: true\ndeployments:\n  - name: Ranker\n    num_replicas: auto",
         "external_scaler_enabled: true\ndeployments:\n  - name: Ranker\n    num_replicas: 1",
       ),
-      service(service, context) {
-        eachDeployment(service, context, (deployment, app) => {
-          if (!app.external_scaler_enabled) return;
-          const isAuto = known(() => deployment.num_replicas) === "auto";
-          if (!isAuto && !deployment.autoscaling_config) return;
-          const report = {
-            at: under(deployment.ref, isAuto ? "num_replicas" : "autoscaling_config"),
-            message: `The deployment autoscales, but its application leaves scaling to an external scaler, so ${CONFIG_REFUSED}. Keep one of the two.`,
-            also: [{ at: under(app.ref, "external_scaler_enabled"), message: "The external scaler is enabled here" }],
-          };
-          context.report(byRelease(serveOf(service, context).reader.release, report, MIDDLE_RAY));
-        });
-      },
+      service: onDeployment((deployment, context, app) => {
+        if (!app.external_scaler_enabled) return;
+        const isAuto = known(() => deployment.num_replicas) === "auto";
+        if (!isAuto && !deployment.autoscaling_config) return;
+        const report = {
+          at: under(deployment.ref, isAuto ? "num_replicas" : "autoscaling_config"),
+          message: `The deployment autoscales, but its application leaves scaling to an external scaler, so ${CONFIG_REFUSED}. Keep one of the two.`,
+          also: [{ at: under(app.ref, "external_scaler_enabled"), message: "The external scaler is enabled here" }],
+        };
+        reportConfigError(context, report, RAY_FACTS.fieldsAfter239);
+      }),
     },
   ],
 };

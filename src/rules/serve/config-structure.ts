@@ -36,7 +36,7 @@ export const serveConfigStructure: RuleTable = {
         "The operator counts a RayService as ready only when it has an application and all of them run. Without one it sends the config again and again, which removes applications that were deployed by other means. For a cluster without applications, use a RayCluster.",
       example: configExample("applications: []", SOUND),
       service(service, context) {
-        const { config, isBlank } = serveOf(service, context);
+        const { config, isBlank } = serveOf(context);
         // A removed or misspelt field in its place has a finding of its own.
         const spec = context.written(at(service));
         if (isBlank && isMap(spec) && Object.keys(spec).some((key) => OTHER_CONFIG_FIELD.test(key))) return;

@@ -1,18 +1,10 @@
-// Where Serve's proxies listen, and which ports the pods declare for them.
+// Where a Serve config has its proxies listen.
 import { type Ref, under } from "../../data/ref.js";
 import { code } from "../../data/words.js";
-import type { RayServiceSpec } from "../../model/kuberay/schema/service-spec.js";
-import { type Group, rayContainerOf } from "../../model/kuberay/views.js";
-import type { Container, ContainerPort, Probe } from "../../model/kubernetes/generated/kubernetes-types.js";
+import type { Group } from "../../model/kuberay/views.js";
+import { DEFAULT_GRPC_PORT, DEFAULT_HTTP_PORT } from "../../model/ray/serve.js";
 import type { Context } from "../rule.js";
 import { type ServeConfig, serveOf } from "../shared/reading/serve-config.js";
-
-export const DEFAULT_HTTP_PORT = 8000;
-export const DEFAULT_GRPC_PORT = 9000;
-export const SERVE_PORT_NAME = "serve";
-
-const PROXY_PATH = /^\/?-\/(?:healthz|routes)$/;
-const PROXY_URL = /(?:localhost|127\.0\.0\.1):(\d{1,5})\/-\/(?:healthz|routes)/;
 
 export interface Listener {
   port: number;
@@ -22,8 +14,8 @@ export interface Listener {
 }
 
 /** The config, where it starts proxies at all. */
-export function proxyConfigOf(service: RayServiceSpec, context: Context): ServeConfig | undefined {
-  const { config } = serveOf(service, context);
+export function proxyConfigOf(context: Context): ServeConfig | undefined {
+  const { config } = serveOf(context);
   return config?.proxy_location === "Disabled" ? undefined : config;
 }
 
@@ -41,27 +33,6 @@ export function grpcListener(config: ServeConfig): Listener | undefined {
 }
 
 export const shownPort = ({ port, isDefault }: Listener): string => (isDefault ? `${port}, its default` : String(port));
-
-export function servePortOf(container: Container | undefined): ContainerPort | undefined {
-  return container?.ports?.find(({ name }) => name === SERVE_PORT_NAME);
-}
-
-/** The operator's own readiness probe of a RayService's worker also asks the local Serve proxy. */
-export function hasDefaultReadiness(group: Group): boolean {
-  const container = rayContainerOf(group.spec);
-  return container !== undefined && container.readinessProbe === undefined;
-}
-
-/** The port on which a probe asks a Serve proxy, if it does. */
-export function probedProxyPort(probe: Probe | undefined, container: Container): number | undefined {
-  const { httpGet, exec } = probe ?? {};
-  if (httpGet && PROXY_PATH.test(httpGet.path ?? ""))
-    return typeof httpGet.port === "number"
-      ? httpGet.port
-      : container.ports?.find(({ name }) => name === httpGet.port)?.containerPort;
-  const port = PROXY_URL.exec(exec?.command?.join(" ") ?? "")?.[1];
-  return port === undefined ? undefined : Number(port);
-}
 
 export const listenerName = (group: Group): string =>
   group.role === "head" ? "the head" : `the group ${code(group.spec.groupName)}`;

@@ -1,37 +1,22 @@
 import { groupBy } from "../../data/collections.js";
 import { at } from "../../data/ref.js";
 import { code, listed } from "../../data/words.js";
+import { type BuiltPorts, portsOf, serveTemplateOf } from "../../model/kuberay/built-services.js";
 import type { RayServiceSpec } from "../../model/kuberay/schema/service-spec.js";
 import { type Group, rayContainerOf } from "../../model/kuberay/views.js";
-import type { ContainerPort, ServicePort } from "../../model/kubernetes/generated/kubernetes-types.js";
+import { PROBES } from "../../model/kubernetes/containers.js";
+import type { ContainerPort, Service, ServicePort } from "../../model/kubernetes/generated/kubernetes-types.js";
 import { each, known } from "../../model/kubernetes/unknown.js";
+import { headContainerOf } from "../../model/ray/containers.js";
+import { probesServeProxy } from "../../model/ray/probes.js";
+import { DEFAULT_HTTP_PORT, probedProxyPort, SERVE_PORT_NAME } from "../../model/ray/serve.js";
+import { startCommand } from "../../model/ray/start.js";
 import { type Context, type RuleTable, set, unsafeFix } from "../rule.js";
 import { proxyExample, SIZE, withContainer, withProxy } from "../shared/serve-examples.js";
-import {
-  DEFAULT_HTTP_PORT,
-  grpcListener,
-  hasDefaultReadiness,
-  httpListener,
-  type Listener,
-  listenerName,
-  probedProxyPort,
-  proxyConfigOf,
-  SERVE_PORT_NAME,
-  servePortOf,
-  shownPort,
-} from "./listeners.js";
+import { grpcListener, httpListener, type Listener, listenerName, proxyConfigOf, shownPort } from "./listeners.js";
 
 const MOST_NAMED = 5;
 const GRPC = "grpc_options:\n  grpc_servicer_functions:\n    - search_pb2_grpc.add_SearchServicer_to_server";
-
-/** Ray's own listeners: the start parameter, its default under KubeRay, and whether workers have it too. */
-const RAY_PORTS = [
-  ["metrics-export-port", 8080, true],
-  ["dashboard-agent-listen-port", 52365, true],
-  ["dashboard-port", 8265, false],
-  ["port", 6379, false],
-  ["ray-client-server-port", 10001, false],
-] as const;
 
 const headWith = (ports: string): string =>
   withContainer(
@@ -40,23 +25,12 @@ const headWith = (ports: string): string =>
   );
 const portLines = (name: string, port: number): string => `  - name: ${name}\n    containerPort: ${port}`;
 
-const isServing = (name: string | undefined, { kuberay }: Context): boolean =>
-  name === SERVE_PORT_NAME || (kuberay.version.atLeast("1.6") && name?.startsWith(`${SERVE_PORT_NAME}-`) === true);
+const isServe = ({ name }: { name?: string }): boolean => name === SERVE_PORT_NAME;
+const headPortsOf = ({ cluster }: Context): ContainerPort[] => (cluster && headContainerOf(cluster.spec)?.ports) ?? [];
 
-function headPortsOf({ cluster }: Context): ContainerPort[] {
-  return (cluster?.head && rayContainerOf(cluster.head.spec)?.ports) ?? [];
-}
-
-/** The ports that the operator gives the serve Service by itself. */
-function automaticPorts(context: Context): Map<string | undefined, number> {
-  const ports = headPortsOf(context);
-  if (ports.length === 0) return new Map([[SERVE_PORT_NAME, DEFAULT_HTTP_PORT]]);
-  return new Map(ports.filter(({ name }) => isServing(name, context)).map((port) => [port.name, port.containerPort]));
-}
-
-/** An incremental upgrade makes a Service for each cluster, and doesn't use `serveService`. */
-function ownPortsOf({ serveService, upgradeStrategy }: RayServiceSpec): ServicePort[] {
-  return upgradeStrategy?.type === "NewClusterWithIncrementalUpgrade" ? [] : (serveService?.spec?.ports ?? []);
+/** The ports of the serve Service that is built from this template, or by the operator alone. */
+function servicePorts({ cluster, kuberay }: Context, template?: Service): BuiltPorts | undefined {
+  return cluster && portsOf({ role: "serve", head: cluster.spec.headGroupSpec, template }, kuberay.version);
 }
 
 /** The container port that a port of `serveService` leads to. Up to KubeRay 1.5 its `targetPort` is dropped. */
@@ -65,12 +39,6 @@ function targetOf({ port, targetPort }: ServicePort, context: Context): number |
   return typeof targetPort === "number"
     ? targetPort
     : headPortsOf(context).find(({ name }) => name === targetPort)?.containerPort;
-}
-
-function isKept({ name }: ServicePort, automatic: Map<string | undefined, number>, { kuberay }: Context): boolean {
-  return kuberay.version.atLeast("1.6")
-    ? automatic.size === 0 || automatic.has(name)
-    : automatic.size === 0 && name === SERVE_PORT_NAME;
 }
 
 const namesOf = (groups: Group[]): string => listed(groups.slice(0, MOST_NAMED).map(listenerName));
@@ -85,8 +53,8 @@ function checkDeclaredPorts(http: Listener, hasWorkerProxies: boolean, context: 
   const declared: { group: Group; port: ContainerPort }[] = [];
   const silent: Group[] = [];
   each(context.cluster?.groups, (group) => {
-    if (group.role === "worker" && !(hasWorkerProxies && hasDefaultReadiness(group))) return;
-    const port = servePortOf(rayContainerOf(group.spec));
+    if (group.role === "worker" && !(hasWorkerProxies && probesServeProxy(group))) return;
+    const port = rayContainerOf(group.spec)?.ports?.find(isServe);
     if (port && port.containerPort !== http.port) declared.push({ group, port });
     else if (!port && http.port !== DEFAULT_HTTP_PORT) silent.push(group);
   });
@@ -132,7 +100,7 @@ function checkDeclaredPorts(http: Listener, hasWorkerProxies: boolean, context: 
 function checkOwnProbes(http: Listener, context: Context): void {
   each(context.cluster?.workers, ({ spec }) => {
     const container = rayContainerOf(spec);
-    each(["readinessProbe", "livenessProbe", "startupProbe"] as const, (key) => {
+    each(PROBES, (key) => {
       const port = container && probedProxyPort(container[key], container);
       if (!container || port === undefined || port === http.port) return;
       context.report({
@@ -146,10 +114,10 @@ function checkOwnProbes(http: Listener, context: Context): void {
 }
 
 function checkServiceTarget(service: RayServiceSpec, http: Listener, context: Context): void {
-  const automatic = automaticPorts(context);
-  const own = ownPortsOf(service).find(({ name }) => name === SERVE_PORT_NAME);
-  const target = own && isKept(own, automatic, context) ? targetOf(own, context) : undefined;
-  if (!own || target === undefined || target === http.port || target === automatic.get(SERVE_PORT_NAME)) return;
+  const own = servicePorts(context, serveTemplateOf(service, context.kuberay))?.kept.find(isServe);
+  const target = own && targetOf(own, context);
+  if (!own || target === undefined || target === http.port) return;
+  if (target === servicePorts(context)?.generated.find(isServe)?.port) return;
   // Another container may stand in front of Serve.
   const containers = context.cluster?.head?.spec.template.spec?.containers ?? [];
   if (containers.slice(1).some(({ ports }) => ports?.some(({ containerPort }) => containerPort === target))) return;
@@ -173,7 +141,7 @@ export const servePorts: RuleTable = {
         "Serve listens on `http_options.port`, 8000 by default. KubeRay doesn't read that. It takes the container port named `serve`, or else 8000: the head's for the serve Service and its own health check, and each worker's for that worker's readiness probe. Probes of your own and the ports of `serveService` must agree too.",
       example: { in: "service", bad: headWith(portLines("serve", 8500)), good: headWith(portLines("serve", 8000)) },
       service(service, context) {
-        const config = proxyConfigOf(service, context);
+        const config = proxyConfigOf(context);
         if (!config) return;
         const http = httpListener(config);
         known(() => checkDeclaredPorts(http, config.proxy_location !== "HeadOnly", context));
@@ -188,8 +156,8 @@ export const servePorts: RuleTable = {
       explanation:
         "KubeRay has Ray export its metrics on 8080, and the dashboard, its agent, the GCS and the client server have ports of their own. A proxy on one of those, or HTTP and gRPC on the same port, cannot start.",
       example: proxyExample("http_options:\n  port: 8080", "http_options:\n  port: 8000"),
-      service(service, context) {
-        const config = proxyConfigOf(service, context);
+      service(_service, context) {
+        const config = proxyConfigOf(context);
         if (!config) return;
         const [http, grpc] = [known(() => httpListener(config)), known(() => grpcListener(config))];
         if (http && grpc?.port === http.port)
@@ -202,14 +170,10 @@ export const servePorts: RuleTable = {
           ({ role }) => role === "head" || config.proxy_location !== "HeadOnly",
         );
         for (const listener of [http, grpc]) {
-          const clashes = (groups ?? []).flatMap((group) =>
-            RAY_PORTS.filter(
-              ([key, fallback, isOnWorkers]) =>
-                (isOnWorkers || group.role === "head") &&
-                known(() => Number(group.spec.rayStartParams?.[key] ?? fallback) === listener?.port),
-            ).map(([key]) => ({ group, key, ref: at(group.spec, "rayStartParams", key) })),
-          );
-          const [clash] = clashes;
+          const [clash] = (groups ?? []).flatMap((group) => {
+            const key = listener && known(() => startCommand(group)?.serverOn(listener.port));
+            return key ? { group, key, ref: at(group.spec, "rayStartParams", key) } : [];
+          });
           if (!listener || !clash) continue;
           context.report({
             at: listener.isDefault ? clash.ref : listener.ref,
@@ -235,11 +199,12 @@ export const servePorts: RuleTable = {
         good: `${withProxy(GRPC)}\n${headWith(`${portLines("serve", 8000)}\n${portLines("serve-grpc", 9000)}`)}`,
       },
       service(service, context) {
-        const config = proxyConfigOf(service, context);
+        const config = proxyConfigOf(context);
         const grpc = config && grpcListener(config);
-        if (!grpc || [...automaticPorts(context).values()].includes(grpc.port)) return;
+        if (!grpc || servicePorts(context)?.generated.some(({ port }) => port === grpc.port)) return;
         // `service/serve-service-ignored` speaks of those that the operator drops.
-        if (ownPortsOf(service).some(({ port, targetPort }) => port === grpc.port || targetPort === grpc.port)) return;
+        const own = serveTemplateOf(service, context.kuberay)?.spec?.ports;
+        if (own?.some(({ port, targetPort }) => port === grpc.port || targetPort === grpc.port)) return;
         const declared = headPortsOf(context);
         const same = declared.find(({ containerPort }) => containerPort === grpc.port);
         const named = declared.find(({ name }) => name === "serve-grpc");

@@ -2,20 +2,16 @@ import { at, under } from "../../data/ref.js";
 import { type Path, type Value, valueAt } from "../../data/value.js";
 import { code, listed } from "../../data/words.js";
 import { effectOfEdit, isOrWasSuspended } from "../../model/kuberay/edits.js";
-import { rayContainerOf } from "../../model/kuberay/views.js";
 import { each, known } from "../../model/kubernetes/unknown.js";
+import { headContainerOf } from "../../model/ray/containers.js";
+import { probesServeProxy } from "../../model/ray/probes.js";
+import { RAY_FACTS } from "../../model/ray/releases.js";
+import { DEFAULT_GRPC_PORT, DEFAULT_HTTP_PORT, probedProxyPort } from "../../model/ray/serve.js";
 import { type RuleTable, set, unsafeFix } from "../rule.js";
-import { byRelease, MIDDLE_RAY } from "../shared/reading/release.js";
+import { reportConfigError } from "../shared/ray-releases.js";
 import { serveOf } from "../shared/reading/serve-config.js";
 import { proxyExample, SIZE, withContainer, withProxy } from "../shared/serve-examples.js";
-import {
-  DEFAULT_GRPC_PORT,
-  DEFAULT_HTTP_PORT,
-  hasDefaultReadiness,
-  listenerName,
-  probedProxyPort,
-  proxyConfigOf,
-} from "./listeners.js";
+import { listenerName, proxyConfigOf } from "./listeners.js";
 
 const LOOPBACK = /^(?:localhost|127(?:\.\d{1,3}){3}|::1)$/;
 const MOST_NAMED = 5;
@@ -50,7 +46,7 @@ export const serveProxies: RuleTable = {
         "A RayService's worker is ready only when a Serve proxy answers on it, unless it has a readiness probe of its own. With `HeadOnly` no worker ever is. With `Disabled`, or with `HeadOnly` and `excludeHeadPodFromServeSvc`, the serve Service has no pod to send requests to.",
       example: proxyExample("proxy_location: HeadOnly", "proxy_location: EveryNode"),
       service(service, context) {
-        const { config } = serveOf(service, context);
+        const { config } = serveOf(context);
         const location = config?.proxy_location;
         if (!config || location === undefined || location === "EveryNode") return;
         const ref = under(config.ref, "proxy_location");
@@ -63,7 +59,7 @@ export const serveProxies: RuleTable = {
             also: [{ at: at(service, "excludeHeadPodFromServeSvc"), message: "The head is excluded here" }],
             fix,
           });
-        const waiting = (context.cluster?.workers ?? []).filter((group) => known(() => hasDefaultReadiness(group)));
+        const waiting = (context.cluster?.workers ?? []).filter((group) => known(() => probesServeProxy(group)));
         const named = waiting.slice(0, MOST_NAMED);
         if (location === "HeadOnly" && waiting.length === 0) return;
         context.report({
@@ -84,8 +80,8 @@ export const serveProxies: RuleTable = {
       explanation:
         "With a loopback address as `http_options.host`, neither the serve Service nor the operator's health check reaches the proxy. It is not reported where the head has a sidecar, which may pass requests on.",
       example: proxyExample("http_options:\n  host: 127.0.0.1", "http_options:\n  host: 0.0.0.0"),
-      service(service, context) {
-        const options = proxyConfigOf(service, context)?.http_options;
+      service(_service, context) {
+        const options = proxyConfigOf(context)?.http_options;
         if (!options?.host || !LOOPBACK.test(options.host)) return;
         const containers = context.cluster?.head?.spec.template.spec?.containers ?? [];
         if (containers.slice(1).some(({ ports }) => ports?.length)) return;
@@ -109,7 +105,7 @@ export const serveProxies: RuleTable = {
         good: withContainer("head", SIZE),
       },
       service(_service, { cluster, report }) {
-        const container = cluster?.head && rayContainerOf(cluster.head.spec);
+        const container = cluster && headContainerOf(cluster.spec);
         each(["startupProbe", "readinessProbe"] as const, (key) => {
           if (!container || probedProxyPort(container[key], container) === undefined) return;
           report({
@@ -130,8 +126,8 @@ export const serveProxies: RuleTable = {
         "grpc_options:\n  port: 9001",
         "grpc_options:\n  port: 9000\n  grpc_servicer_functions: []",
       ),
-      service(service, context) {
-        const options = proxyConfigOf(service, context)?.grpc_options;
+      service(_service, context) {
+        const options = proxyConfigOf(context)?.grpc_options;
         const servicers = options?.grpc_servicer_functions;
         if (!options?.port || options.port < 0 || servicers?.length) return;
         if (servicers && options.port === DEFAULT_GRPC_PORT) return;
@@ -152,15 +148,14 @@ export const serveProxies: RuleTable = {
         "http_options:\n  ssl_certfile: /tls/tls.crt",
         "http_options:\n  ssl_certfile: /tls/tls.crt\n  ssl_keyfile: /tls/tls.key",
       ),
-      service(service, context) {
-        const { config, reader } = serveOf(service, context);
-        const options = config?.http_options;
+      service(_service, context) {
+        const options = serveOf(context).config?.http_options;
         if (!options || !options.ssl_certfile === !options.ssl_keyfile) return;
         const [given, missing] = options.ssl_certfile
           ? ["ssl_certfile", "ssl_keyfile"]
           : ["ssl_keyfile", "ssl_certfile"];
         const message = `${code(given)} is set without ${code(missing)}, so Serve does not start. Set both.`;
-        context.report(byRelease(reader.release, { at: under(options.ref, given), message }, MIDDLE_RAY));
+        reportConfigError(context, { at: under(options.ref, given), message }, RAY_FACTS.fieldsAfter239);
       },
     },
     {
@@ -179,7 +174,7 @@ export const serveProxies: RuleTable = {
         const { resource, parseYaml } = context;
         if (before.kind !== "RayService" || resource.kind !== "RayService") return;
         if (before.spec.serveConfigV2 === resource.spec.serveConfigV2 || isOrWasSuspended(context)) return;
-        const { config, reader } = serveOf(resource.spec, context);
+        const { config, reader } = serveOf(context);
         const [earlier, later] = [before, resource].map(({ spec }) => parseYaml(spec.serveConfigV2 ?? ""));
         if (
           !config ||

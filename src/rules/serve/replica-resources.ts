@@ -1,13 +1,13 @@
 import { under } from "../../data/ref.js";
 import { each, has, known } from "../../model/kubernetes/unknown.js";
+import { RAY_FACTS } from "../../model/ray/releases.js";
+import { SMALLEST_SIZE } from "../../model/ray/resources.js";
 import { type RuleTable, set, unsafeFix } from "../rule.js";
 import { actorNeeds, described, OWN_OPTIONS } from "../shared/demands.js";
+import { reportConfigError } from "../shared/ray-releases.js";
 import { APPLICATION_FAILS, CONFIG_REFUSED } from "../shared/reading/deployment.js";
-import { byRelease, MIDDLE_RAY } from "../shared/reading/release.js";
-import { eachDeployment, serveOf } from "../shared/reading/serve-config.js";
+import { onDeployment } from "../shared/reading/serve-config.js";
 import { deploymentExample } from "../shared/serve-examples.js";
-
-const MEBIBYTE = 2 ** 20;
 
 export const serveReplicaResources: RuleTable = {
   title: "Resources and placement groups of Serve replicas",
@@ -19,15 +19,13 @@ export const serveReplicaResources: RuleTable = {
       explanation:
         "`memory` counts bytes. A value below one mebibyte reserves next to nothing, so Ray packs replicas onto a node until it runs out of memory.",
       example: deploymentExample("ray_actor_options:\n  memory: 2", "ray_actor_options:\n  memory: 2147483648"),
-      service(service, context) {
-        eachDeployment(service, context, ({ ray_actor_options: options }) => {
-          if (!options?.memory || options.memory >= MEBIBYTE) return;
-          context.report({
-            at: under(options.ref, "memory"),
-            message: `\`memory\` counts bytes, so ${options.memory} reserves next to nothing for the replica. One GiB is 1073741824.`,
-          });
+      service: onDeployment(({ ray_actor_options: options }, context) => {
+        if (!options?.memory || options.memory >= SMALLEST_SIZE) return;
+        context.report({
+          at: under(options.ref, "memory"),
+          message: `\`memory\` counts bytes, so ${options.memory} reserves next to nothing for the replica. One GiB is 1073741824.`,
         });
-      },
+      }),
     },
     {
       id: "serve/invalid-placement",
@@ -39,41 +37,38 @@ export const serveReplicaResources: RuleTable = {
         "max_replicas_per_node: 1\nplacement_group_bundles:\n  - CPU: 1",
         "placement_group_bundles:\n  - CPU: 1",
       ),
-      service(service, context) {
+      service: onDeployment((deployment, context) => {
         const { report } = context;
-        const { release } = serveOf(service, context).reader;
-        eachDeployment(service, context, (deployment) => {
-          const { ref, placement_group_bundles: bundles } = deployment;
-          const bundlesRef = under(ref, "placement_group_bundles");
-          const also = [{ at: bundlesRef, message: "The bundles" }];
-          if (bundles && known(() => deployment.max_replicas_per_node) !== undefined) {
-            const message = `\`max_replicas_per_node\` cannot be combined with \`placement_group_bundles\`, so ${CONFIG_REFUSED}. Remove one of them.`;
-            report(byRelease(release, { at: under(ref, "max_replicas_per_node"), message, also }));
-          }
-          if (!bundles && known(() => deployment.placement_group_strategy))
-            report({
-              at: under(ref, "placement_group_strategy"),
-              severity: "warning",
-              message: `A strategy arranges the bundles of one replica, but the config has no \`placement_group_bundles\`. Unless the code gives them, ${APPLICATION_FAILS}. To spread replicas over nodes, use \`max_replicas_per_node\`.`,
-            });
-          if (bundles?.length === 0)
-            report({
-              at: bundlesRef,
-              message: `The list of bundles is empty, so ${APPLICATION_FAILS}. Add one, or remove the list.`,
-            });
-          each(bundles, (bundle, index) => {
-            if (Object.values(bundle).some((amount) => amount > 0)) return;
-            const message = `The bundle asks for nothing, so ${APPLICATION_FAILS}. Give it a resource, such as \`CPU: 1\`.`;
-            report({ at: under(bundlesRef, index), message });
+        const { ref, placement_group_bundles: bundles } = deployment;
+        const bundlesRef = under(ref, "placement_group_bundles");
+        const also = [{ at: bundlesRef, message: "The bundles" }];
+        if (bundles && known(() => deployment.max_replicas_per_node) !== undefined) {
+          const message = `\`max_replicas_per_node\` cannot be combined with \`placement_group_bundles\`, so ${CONFIG_REFUSED}. Remove one of them.`;
+          reportConfigError(context, { at: under(ref, "max_replicas_per_node"), message, also });
+        }
+        if (!bundles && known(() => deployment.placement_group_strategy))
+          report({
+            at: under(ref, "placement_group_strategy"),
+            severity: "warning",
+            message: `A strategy arranges the bundles of one replica, but the config has no \`placement_group_bundles\`. Unless the code gives them, ${APPLICATION_FAILS}. To spread replicas over nodes, use \`max_replicas_per_node\`.`,
           });
-
-          const selectors = deployment.placement_group_bundle_label_selector;
-          if (!selectors || (bundles && [1, bundles.length].includes(selectors.length))) return;
-          const message = `The label selectors need \`placement_group_bundles\`, with one selector for all bundles or one for each, so ${CONFIG_REFUSED}.`;
-          const selectorsRef = under(ref, "placement_group_bundle_label_selector");
-          report(byRelease(release, { at: selectorsRef, message, also }, MIDDLE_RAY));
+        if (bundles?.length === 0)
+          report({
+            at: bundlesRef,
+            message: `The list of bundles is empty, so ${APPLICATION_FAILS}. Add one, or remove the list.`,
+          });
+        each(bundles, (bundle, index) => {
+          if (Object.values(bundle).some((amount) => amount > 0)) return;
+          const message = `The bundle asks for nothing, so ${APPLICATION_FAILS}. Give it a resource, such as \`CPU: 1\`.`;
+          report({ at: under(bundlesRef, index), message });
         });
-      },
+
+        const selectors = deployment.placement_group_bundle_label_selector;
+        if (!selectors || (bundles && [1, bundles.length].includes(selectors.length))) return;
+        const message = `The label selectors need \`placement_group_bundles\`, with one selector for all bundles or one for each, so ${CONFIG_REFUSED}.`;
+        const selectorsRef = under(ref, "placement_group_bundle_label_selector");
+        reportConfigError(context, { at: selectorsRef, message, also }, RAY_FACTS.fieldsAfter239);
+      }),
     },
     {
       id: "serve/actor-exceeds-bundle",
@@ -85,36 +80,33 @@ export const serveReplicaResources: RuleTable = {
         "ray_actor_options:\n  num_cpus: 2\nplacement_group_bundles:\n  - CPU: 1\n  - CPU: 1",
         "ray_actor_options:\n  num_cpus: 1\nplacement_group_bundles:\n  - CPU: 1\n  - CPU: 1",
       ),
-      service(service, context) {
-        eachDeployment(service, context, (deployment) => {
-          const [first] = deployment.placement_group_bundles ?? [];
-          if (!first || !Object.values(first).some((amount) => amount > 0)) return;
-          const bundleRef = under(deployment.ref, "placement_group_bundles", 0);
-          const stated = actorNeeds(deployment);
-          const isMisspelt = (resource: string): boolean =>
-            !has(first, resource) &&
-            Object.keys(first).some((key) => key.toUpperCase().includes(resource.toUpperCase()));
-          const need = (stated ?? [{ resource: "CPU", amount: 1, ref: bundleRef, isDefault: true }]).find(
-            ({ resource, amount, isNamedByKey }) =>
-              (isNamedByKey || OWN_OPTIONS.has(resource)) && amount > (first[resource] ?? 0),
-          );
-          if (!need || isMisspelt(need.resource)) return;
-          const { resource, amount, ref, isDefault } = need;
-          const source = !isDefault ? "" : stated ? " by default" : " unless the code says otherwise";
-          context.report({
-            at: isDefault ? bundleRef : ref,
-            // Serve leaves memory for Ray to check, when it makes the actor.
-            severity: stated && resource !== "memory" ? "error" : "warning",
-            message: `The replica's actor needs ${described(resource, amount)}${source}, but the first bundle, where it runs, holds ${resource === "memory" && first.memory ? described(resource, first.memory) : (first[resource] ?? "none")}, so ${APPLICATION_FAILS}. Enlarge the bundle, or lower \`ray_actor_options\`.`,
-            also: [
-              isDefault ? { at: ref, message: "The actor's options" } : { at: bundleRef, message: "The first bundle" },
-            ],
-            fix: has(first, resource)
-              ? undefined
-              : unsafeFix("Add it to the first bundle", set(under(bundleRef, resource), amount)),
-          });
+      service: onDeployment((deployment, context) => {
+        const [first] = deployment.placement_group_bundles ?? [];
+        if (!first || !Object.values(first).some((amount) => amount > 0)) return;
+        const bundleRef = under(deployment.ref, "placement_group_bundles", 0);
+        const stated = actorNeeds(deployment);
+        const isMisspelt = (resource: string): boolean =>
+          !has(first, resource) && Object.keys(first).some((key) => key.toUpperCase().includes(resource.toUpperCase()));
+        const need = (stated ?? [{ resource: "CPU", amount: 1, ref: bundleRef, isDefault: true }]).find(
+          ({ resource, amount, isNamedByKey }) =>
+            (isNamedByKey || OWN_OPTIONS.has(resource)) && amount > (first[resource] ?? 0),
+        );
+        if (!need || isMisspelt(need.resource)) return;
+        const { resource, amount, ref, isDefault } = need;
+        const source = !isDefault ? "" : stated ? " by default" : " unless the code says otherwise";
+        context.report({
+          at: isDefault ? bundleRef : ref,
+          // Serve leaves memory for Ray to check, when it makes the actor.
+          severity: stated && resource !== "memory" ? "error" : "warning",
+          message: `The replica's actor needs ${described(resource, amount)}${source}, but the first bundle, where it runs, holds ${resource === "memory" && first.memory ? described(resource, first.memory) : (first[resource] ?? "none")}, so ${APPLICATION_FAILS}. Enlarge the bundle, or lower \`ray_actor_options\`.`,
+          also: [
+            isDefault ? { at: ref, message: "The actor's options" } : { at: bundleRef, message: "The first bundle" },
+          ],
+          fix: has(first, resource)
+            ? undefined
+            : unsafeFix("Add it to the first bundle", set(under(bundleRef, resource), amount)),
         });
-      },
+      }),
     },
   ],
 };

@@ -1,11 +1,12 @@
 import { type Ref, under } from "../../data/ref.js";
 import { code } from "../../data/words.js";
-import type { RayServiceSpec } from "../../model/kuberay/schema/service-spec.js";
 import { each, known } from "../../model/kubernetes/unknown.js";
+import { configRayVersion } from "../../model/ray/image.js";
+import { RAY_FACTS } from "../../model/ray/releases.js";
 import { type Context, remove, type RuleTable, unsafeFix } from "../rule.js";
+import { reportConfigError } from "../shared/ray-releases.js";
 import { APPLICATION_FAILS, CONFIG_REFUSED, type Scaling } from "../shared/reading/deployment.js";
-import { byRelease, NEWEST_RAY, OLDEST_RAY } from "../shared/reading/release.js";
-import { eachApplication, eachDeployment, eachModel, serveOf } from "../shared/reading/serve-config.js";
+import { eachApplication, eachDeployment, eachModel, onDeployment } from "../shared/reading/serve-config.js";
 import { deploymentExample } from "../shared/serve-examples.js";
 
 const DEFAULT_MAX_ONGOING = 5;
@@ -16,12 +17,6 @@ interface Bound {
   key: string;
   value: number;
   isDefault: boolean;
-}
-
-function eachModelScaling(service: RayServiceSpec, context: Context, visit: (scaling: Scaling) => void): void {
-  eachApplication(service, context, (app) =>
-    eachModel(app, ({ deployment_config: config }) => config && visit(config)),
-  );
 }
 
 /** @param hasServeDefaults False where a builder lays the settings over defaults of its own. */
@@ -42,11 +37,11 @@ function checkBounds(scaled: Scaling, hasServeDefaults: boolean, { report }: Con
       [initial, max],
     ].find(([a, b]) => a && b && a.value > b.value) ?? [];
   if (!low || !high) return;
-  const [blamed, other] = low.isDefault || high === initial ? [high, low] : [low, high];
+  const [reported, other] = low.isDefault || high === initial ? [high, low] : [low, high];
   const shown = ({ key, value, isDefault }: Bound): string =>
     `${code(key)} (${value}${isDefault ? " by default" : ""})`;
   report({
-    at: under(autoscaling.ref, blamed.key),
+    at: under(autoscaling.ref, reported.key),
     message: `${shown(low)} is above ${shown(high)}, so ${APPLICATION_FAILS}. ${other.isDefault ? `Set ${code(other.key)} too` : "Change one of them"}.`,
     also: other.isDefault ? [] : [{ at: under(autoscaling.ref, other.key), message: "The other bound" }],
   });
@@ -65,21 +60,19 @@ export const serveScaling: RuleTable = {
         "num_replicas: 2\nautoscaling_config:\n  max_replicas: 4",
         "autoscaling_config:\n  initial_replicas: 2\n  max_replicas: 4",
       ),
-      service(service, context) {
-        eachDeployment(service, context, ({ ref, num_replicas: count, autoscaling_config: autoscaling }) => {
-          if (typeof count !== "number" || !autoscaling) return;
-          const at = under(ref, "num_replicas");
-          const isEmpty = Object.keys(autoscaling).every((key) => key === "ref");
-          context.report({
-            at,
-            message: `\`num_replicas\` is a fixed number, but the deployment also has \`autoscaling_config\`, so ${CONFIG_REFUSED}. Remove one of them.`,
-            also: [{ at: autoscaling.ref, message: "Autoscaling is configured here" }],
-            fix: isEmpty
-              ? unsafeFix("Remove `autoscaling_config`", remove(autoscaling.ref))
-              : unsafeFix("Remove `num_replicas`", remove(at)),
-          });
+      service: onDeployment(({ ref, num_replicas: count, autoscaling_config: autoscaling }, context) => {
+        if (typeof count !== "number" || !autoscaling) return;
+        const at = under(ref, "num_replicas");
+        const isEmpty = Object.keys(autoscaling).every((key) => key === "ref");
+        context.report({
+          at,
+          message: `\`num_replicas\` is a fixed number, but the deployment also has \`autoscaling_config\`, so ${CONFIG_REFUSED}. Remove one of them.`,
+          also: [{ at: autoscaling.ref, message: "Autoscaling is configured here" }],
+          fix: isEmpty
+            ? unsafeFix("Remove `autoscaling_config`", remove(autoscaling.ref))
+            : unsafeFix("Remove `num_replicas`", remove(at)),
         });
-      },
+      }),
     },
     {
       id: "serve/replica-bounds",
@@ -91,9 +84,11 @@ export const serveScaling: RuleTable = {
         "autoscaling_config:\n  min_replicas: 2",
         "autoscaling_config:\n  min_replicas: 2\n  max_replicas: 4",
       ),
-      service(service, context) {
-        eachDeployment(service, context, (deployment) => checkBounds(deployment, true, context));
-        eachModelScaling(service, context, (model) => checkBounds(model, false, context));
+      service(_service, context) {
+        eachDeployment(context, (deployment) => checkBounds(deployment, true, context));
+        eachApplication(context, (app) =>
+          eachModel(app, ({ deployment_config: config }) => config && checkBounds(config, false, context)),
+        );
       },
     },
     {
@@ -106,43 +101,36 @@ export const serveScaling: RuleTable = {
         "num_replicas: 3\ngang_scheduling_config:\n  gang_size: 2",
         "num_replicas: 4\ngang_scheduling_config:\n  gang_size: 2",
       ),
-      service(service, context) {
-        const { release } = serveOf(service, context).reader;
-        eachDeployment(service, context, (deployment) => {
-          const gang = deployment.gang_scheduling_config;
-          if (!gang) return;
-          const also = [{ at: gang.ref, message: "The gang" }];
-          const refuse = (owner: Ref, key: string, problem: string, advice: string): void => {
-            const message = `${code(key)} ${problem}, so ${CONFIG_REFUSED}. ${advice}`;
-            context.report(byRelease(release, { at: under(owner, key), message, also }, NEWEST_RAY));
-          };
-          each(["max_replicas_per_node", "placement_group_strategy"] as const, (key) => {
-            if (deployment[key] !== undefined)
-              refuse(deployment.ref, key, "cannot be combined with a gang", "Remove it.");
-          });
-          const { gang_size: size = 1 } = gang;
-          const checkCount = (owner: Ref, key: string, count: number | string | undefined): void => {
-            if (
-              typeof count !== "number" ||
-              (count > 0 && count % size === 0) ||
-              (count === 0 && key !== "min_replicas")
-            )
-              return;
-            refuse(
-              owner,
-              key,
-              `is ${count}, but replicas start in gangs of ${size}`,
-              `Write a multiple of ${size} above 0.`,
-            );
-          };
-          checkCount(deployment.ref, "num_replicas", deployment.num_replicas);
-          const autoscaling = deployment.num_replicas === "auto" && deployment.autoscaling_config;
-          if (autoscaling)
-            each(["min_replicas", "initial_replicas", "max_replicas"] as const, (key) =>
-              checkCount(autoscaling.ref, key, autoscaling[key]),
-            );
+      service: onDeployment((deployment, context) => {
+        const gang = deployment.gang_scheduling_config;
+        if (!gang) return;
+        const also = [{ at: gang.ref, message: "The gang" }];
+        const reject = (owner: Ref, key: string, problem: string, advice: string): void => {
+          const message = `${code(key)} ${problem}, so ${CONFIG_REFUSED}. ${advice}`;
+          reportConfigError(context, { at: under(owner, key), message, also }, RAY_FACTS.fieldsAfter254);
+        };
+        each(["max_replicas_per_node", "placement_group_strategy"] as const, (key) => {
+          if (deployment[key] !== undefined)
+            reject(deployment.ref, key, "cannot be combined with a gang", "Remove it.");
         });
-      },
+        const { gang_size: size = 1 } = gang;
+        const checkCount = (owner: Ref, key: string, count: number | string | undefined): void => {
+          if (typeof count !== "number" || (count > 0 && count % size === 0) || (count === 0 && key !== "min_replicas"))
+            return;
+          reject(
+            owner,
+            key,
+            `is ${count}, but replicas start in gangs of ${size}`,
+            `Write a multiple of ${size} above 0.`,
+          );
+        };
+        checkCount(deployment.ref, "num_replicas", deployment.num_replicas);
+        const autoscaling = deployment.num_replicas === "auto" && deployment.autoscaling_config;
+        if (autoscaling)
+          each(["min_replicas", "initial_replicas", "max_replicas"] as const, (key) =>
+            checkCount(autoscaling.ref, key, autoscaling[key]),
+          );
+      }),
     },
     {
       id: "serve/autoscaling-never-grows",
@@ -154,8 +142,8 @@ export const serveScaling: RuleTable = {
         "max_ongoing_requests: 5\nautoscaling_config:\n  max_replicas: 4\n  target_ongoing_requests: 10",
         "max_ongoing_requests: 15\nautoscaling_config:\n  max_replicas: 4\n  target_ongoing_requests: 10",
       ),
-      service(service, context) {
-        eachDeployment(service, context, ({ num_replicas: count, autoscaling_config: autoscaling }) => {
+      service(_service, context) {
+        eachDeployment(context, ({ num_replicas: count, autoscaling_config: autoscaling }) => {
           if (count !== undefined || !autoscaling || autoscaling.max_replicas !== undefined) return;
           if ((autoscaling.min_replicas ?? 1) !== 1 || (autoscaling.initial_replicas ?? 1) !== 1) return;
           context.report({
@@ -164,12 +152,12 @@ export const serveScaling: RuleTable = {
               "`autoscaling_config` has no `max_replicas`, which defaults to 1, so the deployment never gets a second replica. Set `max_replicas`.",
           });
         });
-        const { version } = serveOf(service, context).reader.release;
-        eachDeployment(service, context, (deployment) => {
+        const { likely } = configRayVersion(context.cluster);
+        eachDeployment(context, (deployment) => {
           const { ref, max_ongoing_requests: stated, autoscaling_config: autoscaling } = deployment;
           if (
             (!autoscaling && deployment.num_replicas !== "auto") ||
-            (stated === undefined && version?.before(OLDEST_RAY))
+            (stated === undefined && likely?.before(RAY_FACTS.configErrors.from))
           )
             return;
           const target = autoscaling?.target_ongoing_requests;

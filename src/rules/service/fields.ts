@@ -7,8 +7,9 @@ import { annotationRef, clusterAnnotation } from "../../model/kuberay/metadata.j
 import { isIncremental } from "../../model/kuberay/rollout.js";
 import type { ClusterSpec } from "../../model/kuberay/schema/cluster-spec.js";
 import { each, has } from "../../model/kubernetes/unknown.js";
+import { headContainerOf } from "../../model/ray/containers.js";
 import { remove, type RuleTable, safeFix, set, unsafeFix } from "../rule.js";
-import { hasUnknownBlock, headContainerOf } from "../shared/lookups.js";
+import { hasUnknownBlock } from "../shared/lookups.js";
 import { annotationRemoval } from "../shared/metadata.js";
 import { refuse } from "../shared/refusal.js";
 

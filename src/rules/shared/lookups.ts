@@ -5,9 +5,9 @@ import { at, type Ref } from "../../data/ref.js";
 import { isMap, Unknown } from "../../data/value.js";
 import { code } from "../../data/words.js";
 import type { ClusterSpec } from "../../model/kuberay/schema/cluster-spec.js";
-import { rayContainerOf } from "../../model/kuberay/views.js";
-import type { Container, EnvVar, VolumeMount } from "../../model/kubernetes/generated/kubernetes-types.js";
+import type { EnvVar, VolumeMount } from "../../model/kubernetes/generated/kubernetes-types.js";
 import { each, findKnown, has } from "../../model/kubernetes/unknown.js";
+import { headContainerOf } from "../../model/ray/containers.js";
 import { type Context, remove, type RuleFix, set, unsafeFix } from "../rule.js";
 
 /** A block under an unknown key, such as `spec` in a `jobTemplate`, may hold what seems to be missing. */
@@ -29,10 +29,6 @@ export function envIn(holder: { env?: EnvVar[] } | undefined, name: string): Fou
   const entry = findKnown(holder?.env, (candidate) => candidate.name === name);
   if (!holder || !entry) return undefined;
   return { entry, ref: at(entry, "name"), removal: remove(holder.env?.length === 1 ? at(holder, "env") : at(entry)) };
-}
-
-export function headContainerOf(spec: ClusterSpec): Container | undefined {
-  return rayContainerOf(spec.headGroupSpec);
 }
 
 /** The operator reads only `env` of the head's first container, never `envFrom`. */

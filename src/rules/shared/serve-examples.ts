@@ -1,7 +1,6 @@
 // The frames of the manual's examples, so that each rule gives only the lines that matter.
 import type { Example } from "../rule.js";
-
-const indented = (text: string, by: number): string => text.replace(/^/gm, " ".repeat(by));
+import { indented } from "./cluster-examples.js";
 
 export const inServeConfig = (yaml: string): string => `serveConfigV2: |\n${indented(yaml, 2)}`;
 

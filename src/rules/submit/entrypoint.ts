@@ -1,12 +1,19 @@
-import { at, under } from "../../data/ref.js";
-import { childOf, isMap, type Path, Unknown, type Value } from "../../data/value.js";
+import { at } from "../../data/ref.js";
+import { childOf, isMap, leavesOf, Unknown, type Value } from "../../data/value.js";
 import { code } from "../../data/words.js";
+import { intendedObject, jsonObject } from "../../model/formats/python.js";
 import { type Expansion, readScript, type Script, type Word } from "../../model/formats/shell.js";
+import { hasSubmitterJob } from "../../model/kuberay/pod-additions.js";
 import type { JobSpec } from "../../model/kuberay/schema/job-spec.js";
 import { has, known } from "../../model/kubernetes/unknown.js";
-import { intendedObject, jsonObject } from "../../model/ray/flags.js";
-import { clusterOnlyVariables, hasSubmitterShell, isSubmittedByCommand } from "../../model/ray/submitter.js";
+import {
+  clusterOnlyVariables,
+  hasSubmitterShell,
+  isSubmittedByCommand,
+  isSubmittedByOperator,
+} from "../../model/ray/submitter.js";
 import { type Context, type Report, type RuleTable, safeFix, set, unsafeFix } from "../rule.js";
+import { environmentOf } from "./local-paths.js";
 
 const scriptOf = (job: JobSpec): Script => readScript(job.entrypoint?.trim() ?? "");
 
@@ -18,9 +25,7 @@ function syntaxFault({ commands, stop }: Script, job: JobSpec): string | undefin
   if (first?.end === ")" || (first?.end === "(" && first.redirections.length === 0))
     return "a parenthesis outside quotes";
   if (stop === "comment")
-    return job.submissionMode === "K8sJobMode"
-      ? "a `#` comment at its end, which hides the rest of the submitter's line"
-      : undefined;
+    return hasSubmitterJob(job) ? "a `#` comment at its end, which hides the rest of the submitter's line" : undefined;
   const end = commands.at(-2)?.end;
   const last = commands.at(-1);
   return end !== undefined && end !== ")" && last?.words.length === 0 && last.redirections.length === 0
@@ -50,7 +55,7 @@ function losesQuotes({ text, expansions }: Word): boolean {
   return expansions.length === 0 && !/^\d?[<>]|[\s$\\]|^'.*'$/.test(text) && /\w[&|;<>]+=?\w|\(/.test(text);
 }
 
-function strayQuoting(job: JobSpec, { commands }: Script): Omit<Report, "at"> | undefined {
+function quotingFault(job: JobSpec, { commands }: Script): Omit<Report, "at"> | undefined {
   const ref = at(job, "entrypoint");
   const words = commands[0]?.words ?? [];
   const [first] = words;
@@ -77,19 +82,9 @@ function strayQuoting(job: JobSpec, { commands }: Script): Omit<Report, "at"> | 
 }
 
 /** The runtime environment as it is written, with its placeholders. */
-function runtimeEnvOf(job: JobSpec, { embedded, written }: Context): Record<string, Value> {
-  const ref = at(job, "runtimeEnvYAML");
-  const block = embedded(ref);
-  const keys = block && "value" in block && isMap(block.value) ? Object.keys(block.value) : [];
-  return Object.fromEntries(keys.map((key) => [key, written(under(ref, key)) ?? null]));
-}
-
-function eachText(value: Value, path: Path, visit: (text: string, path: Path) => void): void {
-  const text = value instanceof Unknown ? value.text : value;
-  if (typeof text === "string") visit(text, path);
-  else if (Array.isArray(value)) value.forEach((item, index) => eachText(item, [...path, index], visit));
-  else if (isMap(value))
-    for (const [key, item] of Object.entries(value)) if (key !== Unknown.KEY) eachText(item, [...path, key], visit);
+function runtimeEnvOf(job: JobSpec, context: Context): Record<string, Value> {
+  const keys = Object.keys(environmentOf(job, context) ?? {});
+  return Object.fromEntries(keys.map((key) => [key, context.written(at(job, "runtimeEnvYAML", key)) ?? null]));
 }
 
 function earlyExpansion({ form, body }: Expansion, isClusterOnly: (name: string) => boolean): string | undefined {
@@ -102,7 +97,7 @@ function earlyExpansion({ form, body }: Expansion, isClusterOnly: (name: string)
 }
 
 /** What double quotes do to text that is evidently no variable, such as a password, which the message must not repeat. */
-function manglingOf(text: string): string | undefined {
+function shellEffectOn(text: string): string | undefined {
   if (text.includes("`")) return "runs what stands in backticks as a command";
   return /\$[\d$@*#?!]|[A-Za-z\d]\$[a-z]/.test(text)
     ? "takes a `$` in this value for a variable and replaces it"
@@ -123,11 +118,11 @@ export const submitEntrypoint: RuleTable = {
         const script = scriptOf(job);
         const ref = at(job, "entrypoint");
         const hasShell = hasSubmitterShell(job, context);
-        if (!isSubmittedByCommand(job) && job.submissionMode !== "HTTPMode") return;
+        if (!isSubmittedByOperator(job)) return;
         const fault = hasShell || script.stop === "unclosed" ? syntaxFault(script, job) : undefined;
         if (!fault) {
-          const stray = strayQuoting(job, script);
-          return stray && context.report({ at: ref, severity: "warning", ...stray });
+          const quoting = quotingFault(job, script);
+          return quoting && context.report({ at: ref, severity: "warning", ...quoting });
         }
         const text = job.entrypoint?.trim() ?? "";
         context.report({
@@ -197,17 +192,19 @@ export const submitEntrypoint: RuleTable = {
           if (fault) context.report({ at: at(job, "entrypoint"), message: `The submitter's shell ${fault}.` });
         });
         const isClusterOnly = clusterOnlyVariables(job);
-        eachText(runtimeEnv, [], (text, path) => {
+        for (const { leaf, path } of leavesOf(runtimeEnv)) {
+          const text = leaf instanceof Unknown ? leaf.text : leaf;
+          if (typeof text !== "string" || path.includes(Unknown.KEY)) continue;
           const name = [...text.matchAll(/\$[{(]?(\w+)/g)].map(([, found = ""]) => found).find(isClusterOnly);
           const act =
-            name === undefined ? manglingOf(text) : `replaces ${code(name)}, which it doesn't have, with empty text`;
-          if (act === undefined) return;
+            name === undefined ? shellEffectOn(text) : `replaces ${code(name)}, which it doesn't have, with empty text`;
+          if (act === undefined) continue;
           context.report({
             at: at(job, "runtimeEnvYAML", ...path),
             message: `The runtime environment passes through the submitter's shell, which ${act} before Ray sees it. Write the value another way, or use \`submissionMode: HTTPMode\`.`,
             offending: name ?? act,
           });
-        });
+        }
       },
     },
     {
@@ -219,8 +216,7 @@ export const submitEntrypoint: RuleTable = {
       example: { in: "job", bad: 'entrypointResources: "CPU: 1"', good: "entrypointNumCpus: 1" },
       job(job, { report }) {
         const written = job.entrypointResources;
-        if (!written || written.trim() === "null" || (!isSubmittedByCommand(job) && job.submissionMode !== "HTTPMode"))
-          return;
+        if (!written || written.trim() === "null" || !isSubmittedByOperator(job)) return;
         const ref = at(job, "entrypointResources");
         const parsed = jsonObject(written);
         const meant = parsed ?? intendedObject(written);

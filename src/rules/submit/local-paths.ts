@@ -1,14 +1,14 @@
 // The paths in a job's runtime environment, which are read by whoever submits it.
 import { posix } from "node:path";
 import { at, type Ref } from "../../data/ref.js";
-import { isMap, stringAt, type Value } from "../../data/value.js";
+import { isMap, stringAt, type ValueMap } from "../../data/value.js";
 import { code } from "../../data/words.js";
 import type { JobSpec } from "../../model/kuberay/schema/job-spec.js";
 import { rayContainerOf } from "../../model/kuberay/views.js";
+import { isWithin, mountOf } from "../../model/kubernetes/containers.js";
 import { each, known } from "../../model/kubernetes/unknown.js";
-import { isWithin, mountOf } from "../../model/ray/containers.js";
-import { officialImage } from "../../model/ray/image.js";
-import { headContainerOf, isSubmittedByCommand, submitterOf } from "../../model/ray/submitter.js";
+import { isStockImage, officialImage } from "../../model/ray/image.js";
+import { isSubmittedByOperator, jobHeadOf, submitterOf } from "../../model/ray/submitter.js";
 import type { Context } from "../rule.js";
 
 const STOCK_HOME = "/home/ray";
@@ -24,28 +24,28 @@ interface LocalPath {
   isUploaded: boolean;
 }
 
-function environmentOf(job: JobSpec, { embedded }: Context): Value | undefined {
+export function environmentOf(job: JobSpec, { embedded }: Context): ValueMap | undefined {
   const block = embedded(at(job, "runtimeEnvYAML"));
-  return block && "value" in block ? block.value : undefined;
+  return block && "value" in block && isMap(block.value) ? block.value : undefined;
 }
 
 function localPathsOf(job: JobSpec, context: Context): LocalPath[] {
   const env = environmentOf(job, context);
-  if (!isMap(env)) return [];
+  if (!env) return [];
   const paths: LocalPath[] = [];
-  const offer = (written: unknown, ref: Ref, isUploaded: boolean): void => {
+  const add = (written: unknown, ref: Ref, isUploaded: boolean): void => {
     if (typeof written !== "string" || written === "" || written.includes("://")) return;
     if (isUploaded || /\.(?:txt|in|lock|ya?ml)$/.test(written)) paths.push({ written, ref, isUploaded });
   };
-  each(["working_dir", "pip", "uv", "conda"], (key) => offer(env[key], at(env, key), key === "working_dir"));
+  each(["working_dir", "pip", "uv", "conda"], (key) => add(env[key], at(env, key), key === "working_dir"));
   const modules = known(() => env.py_modules);
-  if (Array.isArray(modules)) each(modules, (path, index) => offer(path, at(modules, index), true));
+  if (Array.isArray(modules)) each(modules, (path, index) => add(path, at(modules, index), true));
   return paths;
 }
 
 export function checkLocalPaths(job: JobSpec, context: Context): void {
   const { cluster, report } = context;
-  if (job.submissionMode !== "HTTPMode" && !isSubmittedByCommand(job)) return;
+  if (!isSubmittedByOperator(job)) return;
   const isRemote = known(() => stringAt(environmentOf(job, context), ["working_dir"])?.includes("://"));
   const isInArchive = ({ written, isUploaded }: LocalPath): boolean =>
     isRemote === true && !isUploaded && /^[\w.]/.test(written);
@@ -61,10 +61,10 @@ export function checkLocalPaths(job: JobSpec, context: Context): void {
       const message = `In \`HTTPMode\` nothing uploads ${code(written)}, and Ray takes only a URI here, so the job fails to start. Use a remote URI, or leave this out and name the files by their full path.`;
       if (isUploaded) report({ at: ref, message });
     });
-  const head = headContainerOf(job);
+  const head = jobHeadOf(job);
   if (!head) return;
   const own = submitterOf(job);
-  const isStock = known(() => officialImage((own ?? head).image)?.repository.startsWith("rayproject/"));
+  const isStock = known(() => isStockImage(officialImage((own ?? head).image)));
   const containers = cluster?.groups.slice(0, MOST_GROUPS).map(({ spec }) => rayContainerOf(spec)) ?? [];
   each(paths, ({ written, ref }) => {
     const usual = head.workingDir ?? (isStock ? STOCK_HOME : undefined);

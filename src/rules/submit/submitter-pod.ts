@@ -1,15 +1,17 @@
 import { posix } from "node:path";
 import { at, type Ref } from "../../data/ref.js";
 import { code, listed } from "../../data/words.js";
-import { invocationOf, readScript, scriptIndexOf } from "../../model/formats/shell.js";
+import { readScript, scriptIndexOf, textsOf } from "../../model/formats/shell.js";
+import { hasSubmitterJob } from "../../model/kuberay/pod-additions.js";
 import type { JobSpec } from "../../model/kuberay/schema/job-spec.js";
 import { type Cluster, type Group, rayContainerOf } from "../../model/kuberay/views.js";
+import { mountOf } from "../../model/kubernetes/containers.js";
 import { has, known } from "../../model/kubernetes/unknown.js";
-import { devicesOf, mountOf } from "../../model/ray/containers.js";
+import { devicesOf } from "../../model/ray/devices.js";
 import { officialImage } from "../../model/ray/image.js";
-import { groupTitle } from "../../model/ray/start.js";
-import { headContainerOf, isSubmittedByCommand, submitterOf } from "../../model/ray/submitter.js";
+import { isSubmittedByOperator, jobHeadOf, submitterOf } from "../../model/ray/submitter.js";
 import type { RuleTable } from "../rule.js";
+import { groupTitle } from "../shared/ray-start.js";
 import { checkLocalPaths } from "./local-paths.js";
 
 /** The fields that reach Ray only through the generated command, and the flag that a command of one's own would need. */
@@ -22,11 +24,7 @@ const SUBMITTED_FIELDS = {
 
 /** The script that the entrypoint runs, where it is named by an absolute path. */
 function scriptPathOf(job: JobSpec): string | undefined {
-  const argvOf = (line: string): string[] =>
-    readScript(line)
-      .commands.slice(0, 1)
-      .flatMap(invocationOf)
-      .map(({ text }) => text);
+  const argvOf = (line: string): string[] => readScript(line).commands.slice(0, 1).flatMap(textsOf);
   const outer = argvOf(job.entrypoint?.trim() ?? "");
   const index = scriptIndexOf(outer);
   const script = (index === undefined ? outer : argvOf(outer[index] ?? ""))
@@ -100,8 +98,8 @@ export const submitterPod: RuleTable = {
         good: `entrypoint: python /code/train.py\n${MOUNTED}\n    rayStartParams:\n      num-cpus: "0"`,
       },
       job(job, { cluster: view, report }) {
-        const path = view && headContainerOf(job) && scriptPathOf(job);
-        if (!view || !path || (!isSubmittedByCommand(job) && job.submissionMode !== "HTTPMode")) return;
+        const path = view && jobHeadOf(job) && scriptPathOf(job);
+        if (!view || !path || !isSubmittedByOperator(job)) return;
         const drivers = driverGroups(job, view);
         const [driver] = drivers;
         if (!driver) return;
@@ -142,14 +140,9 @@ export const submitterPod: RuleTable = {
         good: `${PRIVATE}\n${submitter("image: registry.example.com/trainer:7")}\n    imagePullSecrets:\n      - name: registry`,
       },
       job(job, { report }) {
-        const head = headContainerOf(job);
+        const head = jobHeadOf(job);
         const pod = job.rayClusterSpec?.headGroupSpec.template.spec;
-        if (
-          !head ||
-          !pod?.imagePullSecrets?.length ||
-          job.submissionMode !== "K8sJobMode" ||
-          known(() => officialImage(head.image))
-        )
+        if (!head || !pod?.imagePullSecrets?.length || !hasSubmitterJob(job) || known(() => officialImage(head.image)))
           return;
         const own = job.submitterPodTemplate?.spec;
         if (

@@ -1,8 +1,9 @@
 import { at } from "../../data/ref.js";
 import { code } from "../../data/words.js";
+import { envEntryOf } from "../../model/kubernetes/containers.js";
 import { each } from "../../model/kubernetes/unknown.js";
-import { envEntryOf, isBareImage, isHelperImage } from "../../model/ray/containers.js";
-import { headContainerOf, isSubmittedByCommand, submitterOf } from "../../model/ray/submitter.js";
+import { isBareImage, isHelperImage } from "../../model/ray/containers.js";
+import { isSubmittedByCommand, jobHeadOf, submitterOf } from "../../model/ray/submitter.js";
 import { type RuleTable, set, unsafeFix } from "../rule.js";
 
 /** Helpers that run until they are stopped, unless a command says otherwise. */
@@ -27,7 +28,7 @@ export const submitterSetup: RuleTable = {
         const own = submitterOf(job);
         if (!own?.image || !isSubmittedByCommand(job) || !(isBareImage(own) || isHelperImage(own))) return;
         const ref = at(own, "image");
-        const heads = job.submitterPodTemplate?.spec?.containers.length === 1 ? headContainerOf(job)?.image : undefined;
+        const heads = job.submitterPodTemplate?.spec?.containers.length === 1 ? jobHeadOf(job)?.image : undefined;
         report({
           at: ref,
           message: `KubeRay runs \`ray job submit\` in the submitter's first container, and ${code(own.image)} has no Ray, so the job is never submitted. Use an image with Ray there, such as the head's.`,

@@ -1,18 +1,18 @@
 import type { Ref } from "../../../data/ref.js";
-import { formatPath, isMap, isScalar, Unknown, type Value, type ValueMap } from "../../../data/value.js";
+import { formatPath, isMap, leavesOf, Unknown, type Value, type ValueMap } from "../../../data/value.js";
 import { code } from "../../../data/words.js";
 import { hide } from "../../../model/kubernetes/unknown.js";
+import { isAtMost } from "../../../model/ray/releases.js";
 import { set, unsafeFix } from "../../rule.js";
 import { fieldName } from "../field-name.js";
-import { isAtMost, MIDDLE_RAY, NEWEST_RAY, OLDEST_RAY } from "./release.js";
 import {
   type Fields,
   inside,
-  isUnconverting,
+  isPydantic2,
   kindOf,
   readInto,
   refOf,
-  refuse,
+  reject,
   type Shape,
   type ShapeType,
   type Site,
@@ -20,20 +20,17 @@ import {
   type WrittenValue,
   wrongValue,
 } from "./shape.js";
-import { type KeyPolicy, reportStray } from "./strays.js";
+import { type KeyPolicy, reportUnknownKey } from "./unknown-keys.js";
 
-function isKnown(value: Value): boolean {
-  if (value instanceof Unknown) return false;
-  return isScalar(value) || Object.values(value).every(isKnown);
-}
+const isKnown = (value: Value): boolean => [...leavesOf(value)].every(({ leaf }) => !(leaf instanceof Unknown));
 
 /** Python makes a map of an empty list or string, and pydantic 1 lets it. */
 function asMap(value: WrittenValue, site: Site): ValueMap | undefined {
   if (isMap(value)) return value;
   const isEmpty = value === "" || (Array.isArray(value) && value.length === 0);
-  if (isEmpty && !isUnconverting(site)) return {};
+  if (isEmpty && !isPydantic2(site)) return {};
   const isDashed = Array.isArray(value) && value.every(isMap);
-  return refuse(site, "invalid-value", {
+  return reject(site, "invalid-value", {
     message: wrongValue(
       site,
       "a map",
@@ -47,11 +44,11 @@ function asMap(value: WrittenValue, site: Site): ValueMap | undefined {
   });
 }
 
-export function list<Item>(item: Shape<Item>): Shape<Item[]> {
+export function listOf<Item>(item: Shape<Item>): Shape<Item[]> {
   const read = (value: WrittenValue, site: Site): Item[] | undefined => {
     if (!Array.isArray(value)) {
       const isOneItem = isMap(value) ? item.fields !== undefined : item.fields === undefined;
-      return refuse(site, "invalid-value", {
+      return reject(site, "invalid-value", {
         message: wrongValue(site, "a list", kindOf(value), "Start each item with a dash."),
         fix: isOneItem && isKnown(value) ? unsafeFix("Make it a list", set(refOf(site), [value])) : undefined,
       });
@@ -85,16 +82,15 @@ function readField(
   site: Site,
   policy: KeyPolicy,
 ): void {
-  const { version, isCertain } = site.reader.release;
-  if (shape.after && version && isCertain && isAtMost(version, shape.after)) {
+  const [{ added }, version] = [shape, site.reader.ray.certain];
+  if (added && version && isAtMost(version, added.after)) {
     const problem = `Ray ${version.toString()} has no ${code(key)} yet`;
     const advice = "Remove it, or use a newer Ray image.";
-    if (policy.refusesOthers) warn(site, "refused-key", { message: `${problem}, so ${site.outcome}. ${advice}` });
+    if (policy.rejectsOthers) warn(site, "refused-key", { message: `${problem}, so ${site.outcome}. ${advice}` });
     else warn(site, "ignored-key", { message: `${problem}, and ignores it without a word. ${advice}` });
     return hide(copy, key);
   }
-  const next = shape.after === OLDEST_RAY ? MIDDLE_RAY : shape.after === MIDDLE_RAY ? NEWEST_RAY : undefined;
-  readInto(copy, key, shape, value, next ? { ...site, checkedFrom: next } : site);
+  readInto(copy, key, shape, value, added && "from" in added ? { ...site, verified: added } : site);
 }
 
 export function section<F extends Fields>(fields: F, policy: KeyPolicy = {}): Shape<Section<F>> {
@@ -104,7 +100,7 @@ export function section<F extends Fields>(fields: F, policy: KeyPolicy = {}): Sh
     const site: Site = { ...outer, frame: { path: outer.path, fields, written, parent: outer.frame } };
     const copy = { ref: refOf(site) };
     for (const key of Object.keys(written))
-      if (!Object.hasOwn(fields, key) && key !== Unknown.KEY) reportStray(key, site, policy);
+      if (!Object.hasOwn(fields, key) && key !== Unknown.KEY) reportUnknownKey(key, site, policy);
     for (const [key, entry] of Object.entries(written)) {
       const shape = Object.hasOwn(fields, key) ? fields[key] : undefined;
       if (shape) readField(copy, key, shape, entry, inside(site, key), policy);
@@ -113,13 +109,13 @@ export function section<F extends Fields>(fields: F, policy: KeyPolicy = {}): Sh
     const { meant } = site.reader;
     for (const [key, shape] of Object.entries(fields)) {
       if (Object.hasOwn(written, key)) continue;
-      const isInDoubt = Unknown.KEY in written || (meant.size > 0 && meant.has(formatPath([...site.path, key])));
-      if (shape.required && !isInDoubt)
-        refuse(site, "missing-field", {
+      const mayBeWritten = Unknown.KEY in written || (meant.size > 0 && meant.has(formatPath([...site.path, key])));
+      if (shape.required && !mayBeWritten)
+        reject(site, "missing-field", {
           message: `${fieldName(site.path)} has no ${code(key)}, so ${site.outcome}. Add it.`,
           offending: key,
         });
-      if (shape.required || isInDoubt) hide(copy, key);
+      if (shape.required || mayBeWritten) hide(copy, key);
     }
     return copy as Section<F>;
   };
@@ -129,7 +125,7 @@ export function section<F extends Fields>(fields: F, policy: KeyPolicy = {}): Sh
 /** The same shape, where its faults have another effect or belong to another family of rules. */
 export function within<Result>(
   shape: Shape<Result>,
-  differences: Partial<Pick<Site, "family" | "outcome" | "checkedFrom">>,
+  differences: Partial<Pick<Site, "family" | "outcome" | "verified">>,
 ): Shape<Result> {
   return { ...shape, read: (value, site) => shape.read(value, { ...site, ...differences }) };
 }

@@ -1,29 +1,28 @@
 // A deployment's options, and the shapes that the rest of a Serve config shares with them.
-import { list, mapOf, section, within } from "./collections.js";
-import { MIDDLE_RAY, OLDEST_RAY } from "./release.js";
+import { RAY_FACTS } from "../../../model/ray/releases.js";
+import { listOf, mapOf, section, within } from "./collections.js";
 import { runtimeEnv } from "./runtime-env.js";
 import {
   anything,
   between,
-  flag,
+  bool,
+  int,
+  literal,
   NOT_NEGATIVE,
   number,
   type NumberRange,
-  oneOf,
   POSITIVE,
   POSITIVE_OR_UNLIMITED,
-  strictWhole,
-  text,
-  whole,
+  str,
+  strictInt,
 } from "./scalars.js";
-import { after, isUnconverting, nullable, required, type Shape, type ShapeType } from "./shape.js";
+import { added, after239, isPydantic2, nullable, required, type Shape, type ShapeType } from "./shape.js";
 
 export const CONFIG_REFUSED = "Serve refuses the whole config";
 export const APPLICATION_FAILS = "the application fails to deploy";
 
 /** For what Serve only checks once it has imported the application. */
-export const late = <Result>(shape: Shape<Result>): Shape<Result> => within(shape, { outcome: APPLICATION_FAILS });
-export const recent = <Result>(shape: Shape<Result>): Shape<Result> => after(OLDEST_RAY, shape);
+export const onDeploy = <Result>(shape: Shape<Result>): Shape<Result> => within(shape, { outcome: APPLICATION_FAILS });
 const accepted = (words: string): Record<string, string> =>
   Object.fromEntries(words.split(" ").map((word) => [word, word]));
 
@@ -38,16 +37,16 @@ const LOG_RECORD_ATTRIBUTES =
 
 export const logging = section(
   {
-    encoding: oneOf(["TEXT", "JSON"]),
-    log_level: oneOf(["DEBUG", "INFO", "WARNING", "ERROR", "CRITICAL"], {
+    encoding: literal(["TEXT", "JSON"]),
+    log_level: literal(["DEBUG", "INFO", "WARNING", "ERROR", "CRITICAL"], {
       ...accepted("WARN FATAL NOTSET 0 10 20 30 40 50"),
       warn: "WARNING",
     }),
-    logs_dir: nullable(text),
-    enable_access_log: flag,
-    additional_log_standard_attrs: recent(list(oneOf(LOG_RECORD_ATTRIBUTES.split(" ")))),
+    logs_dir: nullable(str),
+    enable_access_log: bool,
+    additional_log_standard_attrs: after239(listOf(literal(LOG_RECORD_ATTRIBUTES.split(" ")))),
   },
-  { refusesOthers: true, synonyms: { level: "log_level", format: "encoding", access_log: "enable_access_log" } },
+  { rejectsOthers: true, synonyms: { level: "log_level", format: "encoding", access_log: "enable_access_log" } },
 );
 
 const actorOptions = section(
@@ -55,11 +54,11 @@ const actorOptions = section(
     num_cpus: nullable(notNegative),
     num_gpus: nullable(notNegative),
     memory: nullable(notNegative),
-    resources: mapOf(late(number(NOT_NEGATIVE, { isStrict: true }))),
-    accelerator_type: nullable(text),
+    resources: mapOf(onDeploy(number(NOT_NEGATIVE, { isStrict: true }))),
+    accelerator_type: nullable(str),
     runtime_env: environment,
-    label_selector: recent(nullable(mapOf(text))),
-    fallback_strategy: recent(nullable(list(freeMap))),
+    label_selector: after239(nullable(mapOf(str))),
+    fallback_strategy: after239(nullable(listOf(freeMap))),
   },
   {
     removed: { object_store_memory: null },
@@ -69,10 +68,10 @@ const actorOptions = section(
 
 const autoscaling = section(
   {
-    min_replicas: whole(NOT_NEGATIVE),
-    max_replicas: whole(POSITIVE),
-    initial_replicas: nullable(whole(NOT_NEGATIVE)),
-    target_ongoing_requests: after("2.9", positive),
+    min_replicas: int(NOT_NEGATIVE),
+    max_replicas: int(POSITIVE),
+    initial_replicas: nullable(int(NOT_NEGATIVE)),
+    target_ongoing_requests: added(RAY_FACTS.fieldsAfter29, positive),
     metrics_interval_s: positive,
     look_back_period_s: positive,
     upscale_delay_s: notNegative,
@@ -82,9 +81,9 @@ const autoscaling = section(
     smoothing_factor: positive,
     upscale_smoothing_factor: nullable(positive),
     downscale_smoothing_factor: nullable(positive),
-    downscale_to_zero_delay_s: recent(nullable(notNegative)),
-    aggregation_function: recent(oneOf(["mean", "max", "min"], accepted("MEAN MAX MIN Mean Max Min"))),
-    policy: recent(freeMap),
+    downscale_to_zero_delay_s: after239(nullable(notNegative)),
+    aggregation_function: after239(literal(["mean", "max", "min"], accepted("MEAN MAX MIN Mean Max Min"))),
+    policy: after239(freeMap),
   },
   {
     removed: { target_num_ongoing_requests_per_replica: "target_ongoing_requests" },
@@ -97,46 +96,46 @@ const autoscaling = section(
 );
 
 const REPLICA_COUNT: NumberRange = { ...POSITIVE, words: "above 0, or `auto`" };
-const auto = oneOf(["auto"]);
+const auto = literal(["auto"]);
 const replicas: Shape<number | string> = {
-  takes: whole(REPLICA_COUNT).takes,
+  takes: int(REPLICA_COUNT).takes,
   nullable: true,
   read(value, site) {
     if (typeof value === "string" && /^auto$/i.test(value)) return auto.read(value, site);
-    return (isUnconverting(site) ? strictWhole(REPLICA_COUNT) : whole(REPLICA_COUNT)).read(value, site);
+    return (isPydantic2(site) ? strictInt(REPLICA_COUNT) : int(REPLICA_COUNT)).read(value, site);
   },
 };
 
-export const scaling = { num_replicas: replicas, autoscaling_config: nullable(late(autoscaling)) };
+export const scaling = { num_replicas: replicas, autoscaling_config: nullable(onDeploy(autoscaling)) };
 
 const gang = section({
-  gang_size: required(whole(POSITIVE)),
-  gang_placement_strategy: oneOf(["PACK", "SPREAD"]),
-  runtime_failure_policy: text,
+  gang_size: required(int(POSITIVE)),
+  gang_placement_strategy: literal(["PACK", "SPREAD"]),
+  runtime_failure_policy: str,
 });
 
 export const deployment = section(
   {
-    name: required(text),
+    name: required(str),
     ...scaling,
-    max_ongoing_requests: after("2.9", whole(POSITIVE)),
-    max_queued_requests: after("2.9", strictWhole(POSITIVE_OR_UNLIMITED)),
+    max_ongoing_requests: added(RAY_FACTS.fieldsAfter29, int(POSITIVE)),
+    max_queued_requests: added(RAY_FACTS.fieldsAfter29, strictInt(POSITIVE_OR_UNLIMITED)),
     user_config: nullable(freeMap),
     graceful_shutdown_wait_loop_s: notNegative,
     graceful_shutdown_timeout_s: notNegative,
     health_check_period_s: positive,
     health_check_timeout_s: positive,
     ray_actor_options: actorOptions,
-    placement_group_bundles: list(mapOf(notNegative)),
-    placement_group_strategy: late(oneOf(["PACK", "SPREAD", "STRICT_PACK", "STRICT_SPREAD"])),
-    max_replicas_per_node: late(whole(between(1, 100))),
+    placement_group_bundles: listOf(mapOf(notNegative)),
+    placement_group_strategy: onDeploy(literal(["PACK", "SPREAD", "STRICT_PACK", "STRICT_SPREAD"])),
+    max_replicas_per_node: onDeploy(int(between(1, 100))),
     logging_config: logging,
-    placement_group_bundle_label_selector: recent(list(mapOf(text))),
-    request_router_config: recent(freeMap),
-    gang_scheduling_config: after(MIDDLE_RAY, nullable(gang)),
-    backpressure_config: after(MIDDLE_RAY, freeMap),
-    deployment_actors: after(MIDDLE_RAY, anything),
-    rolling_update_percentage: after(MIDDLE_RAY, number(SHARE)),
+    placement_group_bundle_label_selector: after239(listOf(mapOf(str))),
+    request_router_config: after239(freeMap),
+    gang_scheduling_config: added(RAY_FACTS.fieldsAfter254, nullable(gang)),
+    backpressure_config: added(RAY_FACTS.fieldsAfter254, freeMap),
+    deployment_actors: added(RAY_FACTS.fieldsAfter254, anything),
+    rolling_update_percentage: added(RAY_FACTS.fieldsAfter254, number(SHARE)),
   },
   {
     removed: { max_concurrent_queries: "max_ongoing_requests", route_prefix: null, is_driver_deployment: null },

@@ -1,10 +1,10 @@
 import { type Ref, under } from "../../../data/ref.js";
 import { isMap, put, Unknown, type Value, type ValueMap } from "../../../data/value.js";
 import { code } from "../../../data/words.js";
+import { configRayVersion } from "../../../model/ray/image.js";
 import type { Context } from "../../rule.js";
 import { fieldName } from "../field-name.js";
-import { releaseOf } from "./release.js";
-import { type Family, kindOf, type Reader, refuse, type Site, warn } from "./shape.js";
+import { type Family, kindOf, type Reader, reject, type Site, warn } from "./shape.js";
 
 export interface Document {
   site: Site;
@@ -29,7 +29,7 @@ function anchoredKeys(text: Value | undefined): Set<string> {
 export function openDocument(ref: Ref, context: Context, { family, unreadable, refused }: Effects): Document {
   const field = context.written(ref);
   const anchored = anchoredKeys(field instanceof Unknown ? field.text : field);
-  const reader: Reader = { release: releaseOf(context.cluster), faults: [], meant: new Set(), anchored };
+  const reader: Reader = { ray: configRayVersion(context.cluster), faults: [], meant: new Set(), anchored };
   const site: Site = { reader, path: context.pathOf(ref), family, outcome: refused };
   const name = fieldName(site.path);
   const embedded = context.embedded(ref);
@@ -37,7 +37,7 @@ export function openDocument(ref: Ref, context: Context, { family, unreadable, r
 
   if ("error" in embedded) {
     const message = `${name} cannot be read as YAML: ${embedded.error}. So ${unreadable}.`;
-    if (!(field instanceof Unknown)) refuse(site, "unreadable", { at: embedded.at, message });
+    if (!(field instanceof Unknown)) reject(site, "unreadable", { at: embedded.at, message });
     else if (!/\{[{%]/.test(field.text ?? ""))
       warn(site, "unreadable", { at: embedded.at, message: `${message} Filling in its placeholders may mend it.` });
     return { site };
@@ -47,7 +47,7 @@ export function openDocument(ref: Ref, context: Context, { family, unreadable, r
   if (value === null) return { site, root: {} };
   if (!isMap(value)) {
     const advice = typeof value === "string" ? "Write the YAML itself, as `key: value` lines under `|`." : "";
-    refuse(site, "unreadable", {
+    reject(site, "unreadable", {
       message: `${name} must hold a YAML map, but holds ${kindOf(value)}, so ${unreadable}. ${advice}`.trim(),
       offending: kindOf(value),
     });

@@ -1,9 +1,9 @@
 // The arguments of `ray.serve.llm:build_openai_app`.
 import { isMap } from "../../../data/value.js";
-import { list, section, within } from "./collections.js";
+import { RAY_FACTS } from "../../../model/ray/releases.js";
+import { listOf, section, within } from "./collections.js";
 import { APPLICATION_FAILS, environment, freeMap, scaling } from "./deployment.js";
-import { MIDDLE_RAY } from "./release.js";
-import { anything, strictText } from "./scalars.js";
+import { anything, strictStr } from "./scalars.js";
 import { nullable, refOf, required, type Shape, type ShapeType } from "./shape.js";
 
 const BUILDER = /^ray\.serve\.llm[:.]build_openai_app$/;
@@ -22,14 +22,14 @@ const engine = section(
 );
 
 const loading = section(
-  { model_id: required(strictText), model_source: anything, tokenizer_source: anything },
-  { refusesOthers: true, synonyms: { model: "model_source", model_name: "model_id", model_path: "model_source" } },
+  { model_id: required(strictStr), model_source: anything, tokenizer_source: anything },
+  { rejectsOthers: true, synonyms: { model: "model_source", model_name: "model_id", model_path: "model_source" } },
 );
 
 const model = section(
   {
     model_loading_config: required(loading),
-    accelerator_type: nullable(strictText),
+    accelerator_type: nullable(strictStr),
     runtime_env: nullable(environment),
     deployment_config: section({ ...scaling, max_ongoing_requests: anything }, { isOpen: true }),
     engine_kwargs: engine,
@@ -44,7 +44,7 @@ const model = section(
     log_engine_metrics: anything,
     callback_config: anything,
   },
-  { refusesOthers: true, synonyms: { engine_args: "engine_kwargs", engine_config: "engine_kwargs" } },
+  { rejectsOthers: true, synonyms: { engine_args: "engine_kwargs", engine_config: "engine_kwargs" } },
 );
 
 export type LlmModel = ShapeType<typeof model>;
@@ -57,10 +57,10 @@ const modelOrFile: Shape<LlmModel> = {
 
 const llmArguments = within(
   section(
-    { llm_configs: required(list(modelOrFile)), ingress_cls_config: anything, ingress_deployment_config: anything },
-    { refusesOthers: true, synonyms: { llm_config: "llm_configs", models: "llm_configs" } },
+    { llm_configs: required(listOf(modelOrFile)), ingress_cls_config: anything, ingress_deployment_config: anything },
+    { rejectsOthers: true, synonyms: { llm_config: "llm_configs", models: "llm_configs" } },
   ),
-  { outcome: APPLICATION_FAILS, checkedFrom: MIDDLE_RAY },
+  { outcome: APPLICATION_FAILS, verified: RAY_FACTS.serveLlm },
 );
 
 /** Only a builder that ships with Ray gives `args` a known meaning. */

@@ -1,23 +1,23 @@
-import { getOrCreate } from "../../../data/collections.js";
 import { at, type Ref, under } from "../../../data/ref.js";
 import { isMap, isScalar, Unknown, type Value } from "../../../data/value.js";
 import { code } from "../../../data/words.js";
-import type { JobSpec } from "../../../model/kuberay/schema/job-spec.js";
+import { derived } from "../../../model/derived.js";
 import { known } from "../../../model/kubernetes/unknown.js";
+import { isInRange, RAY_FACTS } from "../../../model/ray/releases.js";
+import { isSubmittedByOperator } from "../../../model/ray/submitter.js";
 import { type Context, move, quote, remove, safeFix, set, unsafeFix } from "../../rule.js";
 import { fieldName } from "../field-name.js";
-import { list, section } from "./collections.js";
+import { listOf, section } from "./collections.js";
 import { openDocument } from "./document.js";
-import { isKnownRelease, MIDDLE_RAY, OLDEST_RAY } from "./release.js";
-import { anything, POSITIVE_OR_UNLIMITED, strictFlag, strictText, strictWhole } from "./scalars.js";
+import { anything, POSITIVE_OR_UNLIMITED, strictBool, strictInt, strictStr } from "./scalars.js";
 import {
-  after,
+  after239,
   inside,
   kindOf,
   nullable,
   type Reader,
   refOf,
-  refuse,
+  reject,
   required,
   type Shape,
   type ShapeType,
@@ -26,7 +26,7 @@ import {
   wrongValue,
 } from "./shape.js";
 
-const texts = list(strictText);
+const texts = listOf(strictStr);
 
 /** One item of a container's `env`, or of a Compose file's `environment`. */
 function asEntry(item: Value): [string, string] | undefined {
@@ -54,7 +54,7 @@ function checkEnvVar(name: string, value: Value, site: Site): void {
               unsafeFix("Move it out of `env_vars`", move(refOf(site), { keys: [...site.path.slice(0, -2), name] })),
             ]
           : ["Write a string. A value from a Secret belongs in the container's `env`.", undefined];
-  refuse(site, "env-var-not-string", {
+  reject(site, "env-var-not-string", {
     message: `The variable ${code(name)} is ${kindOf(value)}, but Ray takes only strings in \`env_vars\`, so ${site.outcome}. ${advice}`,
     fix,
     offending: kindOf(value),
@@ -68,7 +68,7 @@ const envVars: Shape<true> = {
     if (isMap(value)) for (const [name, item] of Object.entries(value)) checkEnvVar(name, item, inside(site, name));
     if (isMap(value) || value === "" || (Array.isArray(value) && value.length === 0)) return true;
     const entries = Array.isArray(value) ? value.map(asEntry) : [undefined];
-    return refuse(site, "invalid-value", {
+    return reject(site, "invalid-value", {
       message: wrongValue(site, "a map", kindOf(value), 'Write a line `NAME: "value"` for each variable.'),
       fix: entries.every((entry) => entry !== undefined)
         ? unsafeFix("Make it a map", set(refOf(site), Object.fromEntries(entries)))
@@ -94,7 +94,7 @@ const packageList: Shape<Packages> = {
 
 /** `pip` and `uv` take a list, a file's name, or a map with `packages` and options. */
 function installer(options: Record<string, Shape<unknown>>): Shape<Packages> {
-  const withOptions = section({ ...options, packages: required(packageList) }, { refusesOthers: true });
+  const withOptions = section({ ...options, packages: required(packageList) }, { rejectsOthers: true });
   return {
     takes: packageList.takes,
     nullable: true,
@@ -108,7 +108,7 @@ function installer(options: Record<string, Shape<unknown>>): Shape<Packages> {
             !/^(?:pip|uv)_|pack/i.test(key) && /^(?:[=<>~]|\d)/.test(isScalar(value[key]) ? String(value[key]) : ""),
         );
       if (isVersions)
-        return refuse(site, "invalid-value", {
+        return reject(site, "invalid-value", {
           message: wrongValue(
             site,
             packageList.takes,
@@ -128,7 +128,7 @@ const conda: Shape<Value> = {
   read: (value, site) =>
     typeof value === "string" || isMap(value)
       ? value
-      : refuse(site, "invalid-value", {
+      : reject(site, "invalid-value", {
           message: wrongValue(site, conda.takes, kindOf(value), "Put a list of packages under `dependencies`."),
         }),
 };
@@ -138,7 +138,7 @@ const container: Shape<Value> = {
   nullable: true,
   read: (value, site) =>
     typeof value === "string" && value !== ""
-      ? refuse(site, "invalid-value", {
+      ? reject(site, "invalid-value", {
           message: wrongValue(site, "a map", "a string", "An image's name alone goes in `image_uri`."),
         })
       : value,
@@ -148,37 +148,37 @@ const container: Shape<Value> = {
 const dropped: Shape<Value> = {
   ...anything,
   read(value, site) {
-    if (isKnownRelease(site.reader.release, MIDDLE_RAY))
+    if (isInRange(site.reader.ray.certain, RAY_FACTS.removedEnvKeys))
       warn(site, "ignored-key", {
-        message: `Ray dropped ${fieldName(site.path)} between ${OLDEST_RAY} and ${MIDDLE_RAY}, and ignores it unless a plugin claims it. Remove it.`,
+        message: `Ray dropped ${fieldName(site.path)} between ${RAY_FACTS.configErrors.from} and ${RAY_FACTS.removedEnvKeys.from}, and ignores it unless a plugin claims it. Remove it.`,
       });
     return value;
   },
 };
 
 const config = section({
-  setup_timeout_seconds: strictWhole(POSITIVE_OR_UNLIMITED),
-  eager_install: strictFlag,
+  setup_timeout_seconds: strictInt(POSITIVE_OR_UNLIMITED),
+  eager_install: strictBool,
   log_files: nullable(texts),
 });
 
 export const runtimeEnv = section(
   {
-    working_dir: nullable(strictText),
+    working_dir: nullable(strictStr),
     py_modules: nullable(texts),
-    pip: installer({ pip_check: strictFlag, pip_version: strictText, pip_install_options: after(OLDEST_RAY, texts) }),
-    uv: after(OLDEST_RAY, installer({ uv_check: strictFlag, uv_version: strictText, uv_pip_install_options: texts })),
+    pip: installer({ pip_check: strictBool, pip_version: strictStr, pip_install_options: after239(texts) }),
+    uv: after239(installer({ uv_check: strictBool, uv_version: strictStr, uv_pip_install_options: texts })),
     conda,
     env_vars: envVars,
     excludes: nullable(texts),
     config: nullable(config),
-    image_uri: nullable(strictText),
+    image_uri: nullable(strictStr),
     container,
-    py_executable: after(OLDEST_RAY, nullable(strictText)),
-    worker_process_setup_hook: nullable(strictText),
+    py_executable: after239(nullable(strictStr)),
+    worker_process_setup_hook: nullable(strictStr),
     java_jars: anything,
     nsight: anything,
-    rocprof_sys: after(OLDEST_RAY, anything),
+    rocprof_sys: after239(anything),
     mpi: dropped,
     docker: dropped,
   },
@@ -204,28 +204,24 @@ export const runtimeEnv = section(
 export type RuntimeEnv = ShapeType<typeof runtimeEnv>;
 
 export interface JobEnvironment {
-  reader: Reader;
+  faults: Reader["faults"];
   env?: RuntimeEnv;
 }
 
 export const JOB_FAILS = "the job fails";
 
-/** In the interactive mode, and with a command of the submitter's own, the operator only parses the text. */
-function isSubmitted({ submissionMode, submitterPodTemplate }: JobSpec): boolean {
-  if (submissionMode === "InteractiveMode") return false;
-  return submissionMode !== "K8sJobMode" || !submitterPodTemplate?.spec?.containers[0]?.command?.length;
-}
-
-function readJobEnvironment(job: JobSpec, context: Context): JobEnvironment {
+export const jobEnvironmentOf = derived((context: Context): JobEnvironment => {
+  const { job } = context;
+  if (!job) return { faults: [] };
   const { site, root } = openDocument(at(job, "runtimeEnvYAML"), context, {
     family: "env",
     unreadable: "the operator refuses the job",
     refused: JOB_FAILS,
   });
-  const { reader } = site;
-  if (!root || known(() => isSubmitted(job)) === false) return { reader };
+  const { faults } = site.reader;
+  if (!root || known(() => isSubmittedByOperator(job)) === false) return { faults };
   const { runtime_env: wrapped, ...rest } = root;
-  if (!isMap(wrapped)) return { reader, env: runtimeEnv.read(root, site) };
+  if (!isMap(wrapped)) return { faults, env: runtimeEnv.read(root, site) };
 
   const wrapper = inside(site, "runtime_env");
   const keys = Object.keys(wrapped);
@@ -236,11 +232,5 @@ function readJobEnvironment(job: JobSpec, context: Context): JobEnvironment {
       ? undefined
       : unsafeFix("Move its keys to the top level", ...moves, remove(refOf(wrapper))),
   });
-  return { reader, env: runtimeEnv.read(rest, site) };
-}
-
-const readings = new WeakMap<Context, JobEnvironment>();
-
-export function jobEnvironmentOf(job: JobSpec, context: Context): JobEnvironment {
-  return getOrCreate(readings, context, () => readJobEnvironment(job, context));
-}
+  return { faults, env: runtimeEnv.read(rest, site) };
+});

@@ -3,16 +3,17 @@
 import { nearest } from "../../../data/nearest.js";
 import { isScalar } from "../../../data/value.js";
 import { code, listed } from "../../../data/words.js";
+import { pythonBool } from "../../../model/formats/python.js";
 import { amountOf, repairQuantity } from "../../../model/kubernetes/quantity.js";
+import { RAY_FACTS } from "../../../model/ray/releases.js";
 import { quote, type RuleFix, safeFix, set, unsafeFix } from "../../rule.js";
 import { fieldName } from "../field-name.js";
-import { NEWEST_RAY } from "./release.js";
 import {
-  isUnconverting,
+  isPydantic2,
   kindOf,
   refOf,
-  refuse,
-  refuseOnKnownReleases,
+  reject,
+  rejectIfVerified,
   type Shape,
   type Site,
   warn,
@@ -40,8 +41,6 @@ export const between = (least: number, most: number): NumberRange => ({
 const MOST_LISTED = 5;
 const PYTHON_INT = /^[-+]?\d[\d_]*$/;
 const PYTHON_FLOAT = /^[-+]?(?:\d[\d_]*(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?$/i;
-const TRUE_WORDS = new Set(["1", "on", "t", "true", "y", "yes"]);
-const FALSE_WORDS = new Set(["0", "off", "f", "false", "n", "no"]);
 const SECONDS: Record<string, number> = { ms: 0.001, s: 1, m: 60, min: 60, h: 3600 };
 
 const shown = (value: WrittenValue): string => (isScalar(value) ? code(value) : kindOf(value));
@@ -80,34 +79,33 @@ export function number(range?: NumberRange, { isWhole, isStrict }: NumberOptions
     if (amount === undefined || (isStrict && isNumeric)) {
       const meant = amount ?? (typeof value === "string" ? withoutUnit(value, site) : undefined);
       const advice = meant === undefined ? "" : `Write ${code(meant)}, without ${isNumeric ? "quotes" : "a unit"}.`;
-      return refuse(site, "invalid-value", {
+      return reject(site, "invalid-value", {
         message: wrongValue(site, takes, isNumeric ? "a string" : shown(value), advice),
         fix: meant === undefined ? undefined : write(site, meant, isNumeric ? safeFix : unsafeFix),
       });
     }
     const used = isWhole ? Math.trunc(amount) : amount;
-    if ((isStrict && used !== amount) || range?.holds(used) === false)
-      return refuseOnKnownReleases(site, "invalid-value", { message: wrongValue(site, takes, shown(value)) });
-    if (used === amount) return used;
-    if (isUnconverting(site))
-      return refuseOnKnownReleases(site, "invalid-value", { message: wrongValue(site, takes, shown(value)) });
+    const isCut = used !== amount;
+    if ((isCut && (isStrict || isPydantic2(site))) || range?.holds(used) === false)
+      return rejectIfVerified(site, "invalid-value", { message: wrongValue(site, takes, shown(value)) });
+    if (!isCut) return used;
     warn(site, "invalid-value", {
-      message: `${fieldName(site.path)} takes ${takes}. Serve cuts ${code(amount)} down to ${code(used)}, and Ray ${NEWEST_RAY} refuses it.`,
+      message: `${fieldName(site.path)} takes ${takes}. Serve cuts ${code(amount)} down to ${code(used)}, and Ray ${RAY_FACTS.pydantic2.from} refuses it.`,
     });
     return used;
   };
   return { takes, read };
 }
 
-export const whole = (range?: NumberRange): Shape<number> => number(range, { isWhole: true });
-export const strictWhole = (range: NumberRange): Shape<number> => number(range, { isWhole: true, isStrict: true });
+export const int = (range?: NumberRange): Shape<number> => number(range, { isWhole: true });
+export const strictInt = (range: NumberRange): Shape<number> => number(range, { isWhole: true, isStrict: true });
 
-export const strictText: Shape<string> = {
+export const strictStr: Shape<string> = {
   takes: "a string",
   read(value, site) {
     if (typeof value === "string") return value;
     const [only] = Array.isArray(value) && value.length === 1 ? value : [];
-    return refuse(site, "invalid-value", {
+    return reject(site, "invalid-value", {
       message: wrongValue(site, "a string", kindOf(value), isScalar(value) ? "Quote it." : ""),
       fix: isScalar(value)
         ? safeFix("Quote the value", quote(refOf(site)))
@@ -118,18 +116,17 @@ export const strictText: Shape<string> = {
   },
 };
 
-export const text: Shape<string> = {
-  takes: strictText.takes,
-  read: (value, site) => (isScalar(value) && !isUnconverting(site) ? String(value) : strictText.read(value, site)),
+export const str: Shape<string> = {
+  takes: strictStr.takes,
+  read: (value, site) => (isScalar(value) && !isPydantic2(site) ? String(value) : strictStr.read(value, site)),
 };
 
-function flagOf(isStrict: boolean): Shape<boolean> {
+function boolOf(isStrict: boolean): Shape<boolean> {
   const takes = "`true` or `false`";
   const read = (value: WrittenValue, site: Site): boolean | undefined => {
-    const word = isScalar(value) ? String(value).toLowerCase() : "";
-    const meant = TRUE_WORDS.has(word) ? true : FALSE_WORDS.has(word) ? false : undefined;
+    const meant = isScalar(value) ? pythonBool(String(value)) : undefined;
     if (meant !== undefined && (!isStrict || typeof value === "boolean")) return meant;
-    return refuse(site, "invalid-value", {
+    return reject(site, "invalid-value", {
       message: wrongValue(site, takes, meant === undefined ? shown(value) : kindOf(value)),
       fix: meant === undefined ? undefined : write(site, meant, safeFix),
     });
@@ -137,11 +134,11 @@ function flagOf(isStrict: boolean): Shape<boolean> {
   return { takes, read };
 }
 
-export const flag = flagOf(false);
-export const strictFlag = flagOf(true);
+export const bool = boolOf(false);
+export const strictBool = boolOf(true);
 
 /** @param others What a wrong word stands for, or (mapped to itself) a word that is accepted but not worth listing. */
-export function oneOf(choices: readonly string[], others: Readonly<Record<string, string>> = {}): Shape<string> {
+export function literal(choices: readonly string[], others: Readonly<Record<string, string>> = {}): Shape<string> {
   const named = listed(choices.slice(0, MOST_LISTED).map(code), "or");
   const takes = choices.length > MOST_LISTED ? `one of ${choices.length} names, such as ${named}` : named;
   const read = (value: WrittenValue, site: Site): string | undefined => {
@@ -149,7 +146,7 @@ export function oneOf(choices: readonly string[], others: Readonly<Record<string
     const other = Object.hasOwn(others, word) ? others[word] : undefined;
     if (choices.includes(word) || other === word) return word;
     const meant = other ?? nearest(word, choices);
-    return refuseOnKnownReleases(site, "invalid-value", {
+    return rejectIfVerified(site, "invalid-value", {
       message: wrongValue(site, takes, shown(value), meant && `Did you mean ${code(meant)}?`),
       fix: meant === undefined ? undefined : write(site, meant, other ? unsafeFix : safeFix),
     });

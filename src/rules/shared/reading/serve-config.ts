@@ -1,59 +1,58 @@
-import { getOrCreate } from "../../../data/collections.js";
 import { at, under } from "../../../data/ref.js";
 import type { ValueMap } from "../../../data/value.js";
-import type { RayServiceSpec } from "../../../model/kuberay/schema/service-spec.js";
+import { derived } from "../../../model/derived.js";
 import { each, known } from "../../../model/kubernetes/unknown.js";
-import { type Context, move, unsafeFix } from "../../rule.js";
-import { list, section } from "./collections.js";
-import { CONFIG_REFUSED, type Deployment, deployment, environment, freeMap, logging, recent } from "./deployment.js";
+import { RAY_FACTS } from "../../../model/ray/releases.js";
+import { type Context, type Hooks, move, unsafeFix } from "../../rule.js";
+import { listOf, section } from "./collections.js";
+import { CONFIG_REFUSED, type Deployment, deployment, environment, freeMap, logging } from "./deployment.js";
 import { openDocument } from "./document.js";
 import { builderArguments, type LlmModel } from "./llm-model.js";
-import { MIDDLE_RAY } from "./release.js";
-import { anything, between, flag, number, oneOf, text, whole } from "./scalars.js";
-import { after, nullable, type Reader, refOf, refuse, required, type ShapeType, type Site } from "./shape.js";
+import { anything, between, bool, int, literal, number, str } from "./scalars.js";
+import { added, after239, nullable, type Reader, refOf, reject, required, type ShapeType, type Site } from "./shape.js";
 
 const applicationFields = {
-  name: text,
-  route_prefix: nullable(text),
-  import_path: required(text),
+  name: str,
+  route_prefix: nullable(str),
+  import_path: required(str),
   runtime_env: environment,
   args: builderArguments,
-  deployments: list(deployment),
+  deployments: listOf(deployment),
   logging_config: nullable(logging),
-  autoscaling_policy: recent(nullable(freeMap)),
-  external_scaler_enabled: recent(flag),
+  autoscaling_policy: after239(nullable(freeMap)),
+  external_scaler_enabled: after239(bool),
 };
 const application = section(applicationFields, {
-  refuses: ["host", "port"],
+  rejects: ["host", "port"],
   synonyms: { route: "route_prefix", prefix: "route_prefix", arguments: "args" },
 });
 
-const serveConfig = section(
+export const serveConfig = section(
   {
-    proxy_location: oneOf(["EveryNode", "HeadOnly", "Disabled"], { NoServer: "Disabled" }),
+    proxy_location: literal(["EveryNode", "HeadOnly", "Disabled"], { NoServer: "Disabled" }),
     http_options: section(
       {
-        host: text,
-        port: whole(between(0, 65535)),
-        root_path: text,
+        host: str,
+        port: int(between(0, 65535)),
+        root_path: str,
         request_timeout_s: nullable(number()),
-        keep_alive_timeout_s: whole(),
-        ssl_keyfile: recent(nullable(text)),
-        ssl_certfile: recent(nullable(text)),
-        ssl_keyfile_password: recent(nullable(text)),
-        ssl_ca_certs: recent(nullable(text)),
+        keep_alive_timeout_s: int(),
+        ssl_keyfile: after239(nullable(str)),
+        ssl_certfile: after239(nullable(str)),
+        ssl_keyfile_password: after239(nullable(str)),
+        ssl_ca_certs: after239(nullable(str)),
       },
       { synonyms: { location: "proxy_location" } },
     ),
     grpc_options: section({
-      port: whole(),
-      grpc_servicer_functions: list(text),
-      request_timeout_s: recent(nullable(number())),
+      port: int(),
+      grpc_servicer_functions: listOf(str),
+      request_timeout_s: after239(nullable(number())),
     }),
     logging_config: nullable(logging),
-    applications: required(list(application)),
+    applications: required(listOf(application)),
     target_capacity: nullable(number(between(0, 100))),
-    controller_options: after(MIDDLE_RAY, anything),
+    controller_options: added(RAY_FACTS.fieldsAfter254, anything),
   },
   { synonyms: { apps: "applications" } },
 );
@@ -69,10 +68,10 @@ export interface ServeReading {
 }
 
 /** The format of the removed `serveConfig`, and of one application's own file. */
-function refuseSingleApplication(root: ValueMap, site: Site): void {
+function rejectSingleApplication(root: ValueMap, site: Site): void {
   const ref = refOf(site);
   const keys = Object.keys(root).filter((key) => Object.hasOwn(applicationFields, key));
-  refuse(site, "missing-field", {
+  reject(site, "missing-field", {
     at: under(ref, "import_path"),
     message: `This is the config of a single application, but \`serveConfigV2\` needs a list of them, so ${site.outcome}. Put it in an item of \`applications\`.`,
     fix: unsafeFix(
@@ -82,8 +81,9 @@ function refuseSingleApplication(root: ValueMap, site: Site): void {
   });
 }
 
-function readServeConfig(service: RayServiceSpec, context: Context): ServeReading {
-  const ref = at(service, "serveConfigV2");
+/** A RayService's `serveConfigV2`. */
+export const serveOf = derived((context: Context): ServeReading => {
+  const ref = at(context.resource.spec, "serveConfigV2");
   const { site, root } = openDocument(ref, context, {
     family: "serve",
     unreadable: "the operator deploys nothing and the RayService never turns ready",
@@ -93,26 +93,16 @@ function readServeConfig(service: RayServiceSpec, context: Context): ServeReadin
   if (!root) return { reader, isBlank: (context.written(ref) ?? null) === null };
   if (Object.keys(root).length === 0) return { reader, isBlank: true };
   if ("applications" in root || !("import_path" in root)) return { reader, config: serveConfig.read(root, site) };
-  refuseSingleApplication(root, site);
+  rejectSingleApplication(root, site);
   return { reader };
+});
+
+export function eachApplication(context: Context, visit: (app: Application) => void): void {
+  each(serveOf(context).config?.applications, visit);
 }
 
-const readings = new WeakMap<Context, ServeReading>();
-
-export function serveOf(service: RayServiceSpec, context: Context): ServeReading {
-  return getOrCreate(readings, context, () => readServeConfig(service, context));
-}
-
-export function eachApplication(service: RayServiceSpec, context: Context, visit: (app: Application) => void): void {
-  each(serveOf(service, context).config?.applications, visit);
-}
-
-export function eachDeployment(
-  service: RayServiceSpec,
-  context: Context,
-  visit: (deployment: Deployment, app: Application) => void,
-): void {
-  eachApplication(service, context, (app) => each(app.deployments, (item) => visit(item, app)));
+export function eachDeployment(context: Context, visit: (deployment: Deployment) => void): void {
+  eachApplication(context, (app) => each(app.deployments, visit));
 }
 
 export function eachModel(app: Application, visit: (model: LlmModel) => void): void {
@@ -120,4 +110,16 @@ export function eachModel(app: Application, visit: (model: LlmModel) => void): v
     known(() => app.args?.llm_configs),
     visit,
   );
+}
+
+/** A `service` hook that gets each application. */
+export function onApplication(hook: (app: Application, context: Context) => void): Hooks["service"] {
+  return (_service, context) => eachApplication(context, (app) => hook(app, context));
+}
+
+/** A `service` hook that gets each deployment. */
+export function onDeployment(
+  hook: (deployment: Deployment, context: Context, app: Application) => void,
+): Hooks["service"] {
+  return onApplication((app, context) => each(app.deployments, (item) => hook(item, context, app)));
 }

@@ -2,9 +2,11 @@
 import { atPath, type Ref } from "../../../data/ref.js";
 import { type Path, put, Unknown, type Value, type ValueMap } from "../../../data/value.js";
 import { hide } from "../../../model/kubernetes/unknown.js";
+import type { RayVersion } from "../../../model/ray/image.js";
+import { isInRange, RAY_FACTS, type RayRange } from "../../../model/ray/releases.js";
 import { remove, type Report, unsafeFix } from "../../rule.js";
 import { fieldName } from "../field-name.js";
-import { byRelease, isKnownRelease, NEWEST_RAY, type RayVersion } from "./release.js";
+import { errorIfVerified } from "../ray-releases.js";
 
 export type Family = "serve" | "env";
 export type FaultKind =
@@ -17,7 +19,7 @@ export type FaultKind =
   | "env-var-not-string";
 
 export interface Reader {
-  release: RayVersion;
+  ray: RayVersion;
   faults: { rule: `${Family}/${FaultKind}`; report: Report }[];
   /** The absent fields that a misspelt or misplaced key was meant to be. Their defaults must not cause more findings. */
   meant: Set<string>;
@@ -41,12 +43,14 @@ export interface Site {
   family: Family;
   /** What a fault here leads to, such as "the job fails". */
   outcome: string;
-  /** Set under a field that only the newer of the known releases have: the first release known to check it. */
-  checkedFrom?: string;
+  /** Set under a field that only the newer of the known releases have: the releases known to check it. */
+  verified?: Required<RayRange>;
   frame?: Frame;
 }
 
 export type WrittenValue = string | number | boolean | Value[] | ValueMap;
+
+type AddedFields = (typeof RAY_FACTS)["fieldsAfter29" | "fieldsAfter239" | "fieldsAfter254"];
 
 export interface Shape<Result> {
   read: (value: WrittenValue, site: Site) => Result | undefined;
@@ -55,8 +59,8 @@ export interface Shape<Result> {
   /** A null is read as if the key were absent. */
   nullable?: true;
   required?: true;
-  /** The newest release known to lack the field. */
-  after?: string;
+  /** For a field that older releases lack. */
+  added?: AddedFields;
   /** For a map with fixed keys, and for a list: where a misplaced key may belong. */
   fields?: Fields;
   item?: Shape<unknown>;
@@ -66,13 +70,14 @@ export type ShapeType<S> = S extends Shape<infer Result> ? Result : never;
 
 export const nullable = <Result>(shape: Shape<Result>): Shape<Result> => ({ ...shape, nullable: true });
 export const required = <Result>(shape: Shape<Result>): Shape<Result> => ({ ...shape, required: true });
-export const after = <Result>(release: string, shape: Shape<Result>): Shape<Result> => ({ ...shape, after: release });
+export const added = <Result>(fact: AddedFields, shape: Shape<Result>): Shape<Result> => ({ ...shape, added: fact });
+export const after239 = <Result>(shape: Shape<Result>): Shape<Result> => added(RAY_FACTS.fieldsAfter239, shape);
 
 export const refOf = ({ path }: Site): Ref => atPath(path);
 export const inside = (site: Site, key: string | number): Site => ({ ...site, path: [...site.path, key] });
 
 /** With pydantic 2, Serve makes no string of a number, no whole number of a fraction and no map of an empty list. */
-export const isUnconverting = ({ reader }: Site): boolean => isKnownRelease(reader.release, NEWEST_RAY);
+export const isPydantic2 = ({ reader }: Site): boolean => isInRange(reader.ray.certain, RAY_FACTS.pydantic2);
 
 type Finding = Omit<Report, "at"> & { at?: Ref };
 
@@ -80,14 +85,15 @@ export function warn(site: Site, kind: FaultKind, finding: Finding): void {
   record(site, kind, { at: refOf(site), ...finding, severity: "warning" });
 }
 
-/** A fault that every Ray release with the field refuses. */
-export function refuse(site: Site, kind: FaultKind, finding: Finding): undefined {
-  if (site.checkedFrom) refuseOnKnownReleases(site, kind, finding);
+/** A fault that every Ray release with the field rejects. */
+export function reject(site: Site, kind: FaultKind, finding: Finding): undefined {
+  if (site.verified) rejectIfVerified(site, kind, finding);
   else record(site, kind, { at: refOf(site), ...finding });
 }
 
-export function refuseOnKnownReleases(site: Site, kind: FaultKind, finding: Finding): undefined {
-  record(site, kind, byRelease(site.reader.release, { at: refOf(site), ...finding }, site.checkedFrom));
+export function rejectIfVerified(site: Site, kind: FaultKind, finding: Finding): undefined {
+  const { reader, verified = RAY_FACTS.configErrors } = site;
+  record(site, kind, errorIfVerified({ at: refOf(site), ...finding }, reader.ray.certain, verified));
 }
 
 function record({ reader, family }: Site, kind: FaultKind, report: Report): void {
@@ -109,7 +115,7 @@ export function wrongValue(site: Site, takes: string, found: string, advice = ""
 export function readInto(copy: object, key: string | number, shape: Shape<unknown>, value: Value, site: Site): void {
   if (value === null && shape.nullable) return;
   if (value === null)
-    refuseOnKnownReleases(site, "invalid-value", {
+    rejectIfVerified(site, "invalid-value", {
       message: wrongValue(site, shape.takes, "empty", `Give it a value${shape.required ? "" : ", or remove it"}.`),
       fix: shape.required ? undefined : unsafeFix("Remove it", remove(refOf(site))),
     });

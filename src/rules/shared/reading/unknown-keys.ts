@@ -3,16 +3,16 @@ import { nearest } from "../../../data/nearest.js";
 import { atPath } from "../../../data/ref.js";
 import { childOf, formatPath, isMap, type Path, type Value } from "../../../data/value.js";
 import { code } from "../../../data/words.js";
+import { isInRange, RAY_FACTS } from "../../../model/ray/releases.js";
 import { move, rename, type RuleFix, safeFix, unsafeFix } from "../../rule.js";
 import { fieldName } from "../field-name.js";
-import { isKnownRelease, NEWEST_RAY, OLDEST_RAY } from "./release.js";
-import { type Fields, type Frame, inside, refOf, refuse, refuseOnKnownReleases, type Site, warn } from "./shape.js";
+import { type Fields, type Frame, inside, refOf, reject, rejectIfVerified, type Site, warn } from "./shape.js";
 
 export interface KeyPolicy {
-  /** Ray refuses any other key. By default it ignores them. */
-  refusesOthers?: true;
-  /** Keys that are refused although others are ignored. */
-  refuses?: readonly string[];
+  /** Ray rejects any other key. By default it ignores them. */
+  rejectsOthers?: true;
+  /** Keys that are rejected although others are ignored. */
+  rejects?: readonly string[];
   /** The map has more keys than are listed, so others get no finding. */
   isOpen?: true;
   /** Keys that releases before the known ones had, each with its successor if it has one. */
@@ -24,7 +24,7 @@ export interface KeyPolicy {
 /** By convention these hold YAML anchors, and are meant to be ignored. */
 const ANCHOR_HOLDER = /^(?:x-|[._])/;
 
-interface Home {
+interface MeantField {
   path: Path;
   /** The field is not written yet, and there is one place for it. */
   isFree: boolean;
@@ -47,7 +47,7 @@ const snakeCase = (key: string): string =>
     .replaceAll("-", "_")
     .toLowerCase();
 
-function homeIn({ path, fields, written, isOnly }: Candidate, key: string): Home {
+function fieldIn({ path, fields, written, isOnly }: Candidate, key: string): MeantField {
   const isAbsent = childOf(written, key) === undefined;
   return {
     path: [...path, key],
@@ -74,15 +74,15 @@ function mapsUnder(frame: Frame, entersLists: boolean): Candidate[] {
   return found;
 }
 
-function homeElsewhere(key: string, start: Frame): Home | undefined {
+function fieldElsewhere(key: string, start: Frame): MeantField | undefined {
   for (let frame: Frame | undefined = start; frame; frame = frame.parent) {
     const candidate = mapsUnder(frame, frame === start).find(({ fields }) => Object.hasOwn(fields, key));
-    if (candidate) return homeIn(candidate, key);
+    if (candidate) return fieldIn(candidate, key);
   }
   return undefined;
 }
 
-function placeOf({ path }: Home, frame: Frame): string {
+function placeOf({ path }: MeantField, frame: Frame): string {
   let root = frame;
   while (root.parent) root = root.parent;
   const parent = path.slice(0, -1);
@@ -93,17 +93,17 @@ function placeOf({ path }: Home, frame: Frame): string {
 }
 
 interface Intent {
-  home: Home;
+  field: MeantField;
   advice: string;
   fix?: RuleFix;
 }
 
 function intentOf(key: string, site: Site, frame: Frame, policy: KeyPolicy): Intent | undefined {
   const renamed = (meant: string, advice: string, fix: typeof safeFix): Intent => {
-    const home = homeIn({ ...frame, isOnly: true }, meant);
-    return home.isFree
-      ? { home, advice, fix: fix(`Rename it to ${code(meant)}`, rename(refOf(site), meant)) }
-      : { home, advice: `${code(meant)} is already set; remove this one.` };
+    const field = fieldIn({ ...frame, isOnly: true }, meant);
+    return field.isFree
+      ? { field, advice, fix: fix(`Rename it to ${code(meant)}`, rename(refOf(site), meant)) }
+      : { field, advice: `${code(meant)} is already set; remove this one.` };
   };
   const word = snakeCase(key);
   const successor = entryOf(policy.removed, word);
@@ -113,15 +113,15 @@ function intentOf(key: string, site: Site, frame: Frame, policy: KeyPolicy): Int
   if (synonym && Object.hasOwn(frame.fields, synonym))
     return renamed(synonym, `Did you mean ${code(synonym)}?`, unsafeFix);
 
-  const home = homeElsewhere(synonym ?? word, frame);
-  if (home) {
-    const place = placeOf(home, frame);
-    const meant = String(home.path.at(-1));
+  const field = fieldElsewhere(synonym ?? word, frame);
+  if (field) {
+    const place = placeOf(field, frame);
+    const meant = String(field.path.at(-1));
     return {
-      home,
+      field,
       advice: `It belongs ${place}${meant === key ? "" : `, as ${code(meant)}`}.`,
-      fix: home.isFree
-        ? unsafeFix(`Move it ${place.replace(/^at|^in/, "to")}`, move(refOf(site), atPath(home.path)))
+      fix: field.isFree
+        ? unsafeFix(`Move it ${place.replace(/^at|^in/, "to")}`, move(refOf(site), atPath(field.path)))
         : undefined,
     };
   }
@@ -129,30 +129,30 @@ function intentOf(key: string, site: Site, frame: Frame, policy: KeyPolicy): Int
   return near === undefined ? undefined : renamed(near, `Did you mean ${code(near)}?`, safeFix);
 }
 
-export function reportStray(key: string, owner: Site, policy: KeyPolicy): void {
+export function reportUnknownKey(key: string, owner: Site, policy: KeyPolicy): void {
   const { frame, reader, outcome } = owner;
-  const { version } = reader.release;
+  const [{ certain, likely }, verified] = [reader.ray, RAY_FACTS.configErrors];
   const wasRemoved = entryOf(policy.removed, key) !== undefined;
-  if (!frame || policy.isOpen || (wasRemoved && version?.before(OLDEST_RAY))) return;
-  if (ANCHOR_HOLDER.test(key) && !policy.refusesOthers) return;
+  if (!frame || policy.isOpen || (wasRemoved && likely?.before(verified.from))) return;
+  if (ANCHOR_HOLDER.test(key) && !policy.rejectsOthers) return;
 
   const site = inside(owner, key);
-  const { home, advice, fix } = intentOf(key, site, frame, policy) ?? {};
-  if (!frame.parent && reader.anchored.has(key) && !home?.isRequired) return;
-  if (home) reader.meant.add(formatPath(home.path));
+  const { field, advice, fix } = intentOf(key, site, frame, policy) ?? {};
+  if (!frame.parent && reader.anchored.has(key) && !field?.isRequired) return;
+  if (field) reader.meant.add(formatPath(field.path));
   const problem = `${frame.parent ? fieldName(frame.path) : "The top level"} has no field ${code(key)}`;
 
-  if (policy.refusesOthers || policy.refuses?.includes(key))
-    return refuseOnKnownReleases(site, "refused-key", {
+  if (policy.rejectsOthers || policy.rejects?.includes(key))
+    return rejectIfVerified(site, "refused-key", {
       message: `${problem}, so ${outcome}. ${advice ?? "Remove it."}`,
       fix,
     });
-  if (home?.isRequired)
-    return refuse(site, "missing-field", {
-      message: `${problem}, which leaves the required ${code(String(home.path.at(-1)))} unset, so ${outcome}. ${advice ?? ""}`,
+  if (field?.isRequired)
+    return reject(site, "missing-field", {
+      message: `${problem}, which leaves the required ${code(String(field.path.at(-1)))} unset, so ${outcome}. ${advice ?? ""}`,
       fix,
     });
-  const releases = home || isKnownRelease(reader.release) ? "" : ` in Ray ${OLDEST_RAY} to ${NEWEST_RAY}`;
+  const releases = field || isInRange(certain, verified) ? "" : ` in Ray ${verified.from} to ${verified.to}`;
   const effect = site.family === "serve" ? "Serve drops it without a word" : "Ray ignores it unless a plugin claims it";
   warn(site, "ignored-key", { message: `${problem}${releases}, so ${effect}. ${advice ?? "Remove it."}`, fix });
 }

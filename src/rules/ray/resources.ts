@@ -1,11 +1,15 @@
 import { at, type Ref } from "../../data/ref.js";
 import { code, counted } from "../../data/words.js";
+import { jsonObject } from "../../model/formats/python.js";
+import { limitRef } from "../../model/kubernetes/containers.js";
 import { amountOf } from "../../model/kubernetes/quantity.js";
 import { each, has } from "../../model/kubernetes/unknown.js";
-import { devicesOf, isGpuName, isMigName, limitRef, memoryLimitOf, sized } from "../../model/ray/containers.js";
-import { flagText, jsonObject, numberOf } from "../../model/ray/flags.js";
-import { groupTitle, onParams, paramRef, type Start } from "../../model/ray/start.js";
+import { devicesOf, isMigSlice, isPassedAsGpu, NVIDIA_GPU } from "../../model/ray/devices.js";
+import { RESOURCE_FLAGS } from "../../model/ray/flags.js";
+import { memoryLimitOf, statedResource } from "../../model/ray/resources.js";
 import { rename, type RuleTable, set, unsafeFix } from "../rule.js";
+import { groupTitle, onParams } from "../shared/ray-start.js";
+import { sized } from "./sizes.js";
 
 /** Names from `ray start` and from Ray's Python API, with the key of a group's `resources` that each stands for. */
 const BUILT_IN_NAMES: [RegExp, string][] = [
@@ -15,24 +19,11 @@ const BUILT_IN_NAMES: [RegExp, string][] = [
 /** A gigabyte is often written for a gibibyte. */
 const ROUNDING = 1.1;
 
-const builtInOf = (name: string): string | undefined => BUILT_IN_NAMES.find(([pattern]) => pattern.test(name))?.[1];
-
-/** The memory that Ray is told of in place of the container's limit. */
-export function statedMemoryOf(start: Start): { bytes: number | undefined; ref: Ref } {
-  const { spec } = start.group;
-  const key = Object.keys(spec.resources ?? {}).find((name) => name.toLowerCase() === "memory");
-  return key === undefined
-    ? { bytes: numberOf(start, "memory"), ref: paramRef(start, "memory") }
-    : { bytes: amountOf(spec.resources?.[key]), ref: at(spec, "resources", key) };
-}
-
-function isStated({ group: { spec } }: Start, flag: string, key: RegExp): boolean {
-  return has(spec.rayStartParams, flag) || Object.keys(spec.resources ?? {}).some((name) => key.test(name));
-}
+const intendedName = (name: string): string | undefined => BUILT_IN_NAMES.find(([pattern]) => pattern.test(name))?.[1];
 
 const limits = (fields: string): string => `resources:\n  limits: {${fields}}`;
 
-export const rayOffers: RuleTable = {
+export const rayResources: RuleTable = {
   title: "What a node offers to Ray's scheduler",
   rules: [
     {
@@ -43,11 +34,11 @@ export const rayOffers: RuleTable = {
         "The `memory` start parameter, or `memory` in a group's `resources`, is what Ray hands out to tasks and actors. The container's limit still holds, so work that Ray admits is killed. Without either, the operator passes on the limit.",
       example: { in: "worker", bad: 'rayStartParams:\n  memory: "32000000000"', good: "rayStartParams: {}" },
       group: onParams((start, { report }) => {
-        const [{ bytes, ref }, limit] = [statedMemoryOf(start), memoryLimitOf(start.container)];
-        if (bytes === undefined || limit === undefined || bytes <= limit * ROUNDING) return;
+        const [stated, limit] = [statedResource(start, "memory"), memoryLimitOf(start.container)];
+        if (!stated?.amount || limit === undefined || stated.amount <= limit * ROUNDING) return;
         report({
-          at: ref,
-          message: `Ray is told of ${sized(bytes)} of memory, but the container is limited to ${sized(limit)}, so work that Ray admits is killed for running out of it. Lower this, or leave it out to use the limit.`,
+          at: stated.ref,
+          message: `Ray is told of ${sized(stated.amount)} of memory, but the container is limited to ${sized(limit)}, so work that Ray admits is killed for running out of it. Lower this, or leave it out to use the limit.`,
           also: [{ at: limitRef(start.container, "memory"), message: "The container's limit." }],
         });
       }),
@@ -68,13 +59,13 @@ export const rayOffers: RuleTable = {
         const { group, container } = start;
         // The autoscaler's reading of the same fields has a rule of its own.
         if (kuberay.version.atLeast("1.3") || group.cluster.spec.enableInTreeAutoscaling) return;
-        if (has(container.resources?.limits, "cpu") || isStated(start, "num-cpus", /^cpu$/i)) return;
+        if (has(container.resources?.limits, "cpu") || statedResource(start, "CPU")) return;
         const cores = Math.ceil(amountOf(container.resources?.requests?.cpu) ?? 0);
         if (cores === 0) return;
         report({
           at: at(container, "resources", "requests", "cpu"),
           message: `Before 1.3 KubeRay tells Ray only of a CPU limit, so each pod of ${groupTitle(group)} offers all the cores of its Kubernetes node, not ${cores}. Set \`num-cpus\` in \`rayStartParams\`.`,
-          fix: unsafeFix(`Tell Ray of ${counted(cores, "CPU")}`, set(paramRef(start, "num-cpus"), String(cores))),
+          fix: unsafeFix(`Tell Ray of ${counted(cores, "CPU")}`, set(start.paramRef("num-cpus"), String(cores))),
         });
       }),
     },
@@ -91,11 +82,11 @@ export const rayOffers: RuleTable = {
       },
       group: onParams((start, { kuberay, report }) => {
         const { group, container } = start;
-        if (isStated(start, "num-gpus", /gpu$|\/mig-/i)) return;
-        const gpus = devicesOf(container).filter(({ name }) => name === "nvidia.com/gpu" || isMigName(name));
-        const passed = gpus.find(({ name }) => isGpuName(name, kuberay.version));
+        if (statedResource(start, "GPU")) return;
+        const gpus = devicesOf(container).filter(({ name }) => name === NVIDIA_GPU || isMigSlice(name));
+        const passed = gpus.find(({ name }) => isPassedAsGpu(name, kuberay.version));
         const lost = gpus.find((device) => device !== passed);
-        // The autoscaler doesn't see slices either, and the same `num-gpus` mends both.
+        // The autoscaler doesn't see slices either, and the same `num-gpus` fixes both.
         if (!lost || (group.cluster.spec.enableInTreeAutoscaling && group.role === "worker")) return;
         const total = gpus.reduce((sum, { count }) => sum + count, 0);
         const cause = passed
@@ -106,7 +97,7 @@ export const rayOffers: RuleTable = {
           message: `${cause}, so Ray doesn't count on ${code(lost.name)}. State the container's ${counted(total, "GPU")} as ${group.spec.resources ? "`GPU` in the group's `resources`" : "`num-gpus` in `rayStartParams`"}.`,
           fix: group.spec.resources
             ? undefined
-            : unsafeFix("State the number of GPUs", set(paramRef(start, "num-gpus"), String(total))),
+            : unsafeFix("State the number of GPUs", set(start.paramRef("num-gpus"), String(total))),
         });
       }),
     },
@@ -120,9 +111,9 @@ export const rayOffers: RuleTable = {
       group: onParams((start, { report }) => {
         const { spec } = start.group;
         const check = (name: string, ref: Ref, isParameter: boolean): void => {
-          const meant = builtInOf(name);
+          const meant = intendedName(name);
           if (!meant && !/^object-store-memory$|^objectStoreMemory$/.test(name)) return;
-          const flag = meant ? `num-${meant.toLowerCase()}s` : "object-store-memory";
+          const flag = RESOURCE_FLAGS.get(meant ?? "object_store_memory") ?? "";
           const key = isParameter || has(spec.resources, meant ?? "") ? undefined : meant;
           report({
             at: ref,
@@ -132,8 +123,8 @@ export const rayOffers: RuleTable = {
           });
         };
         each(Object.keys(spec.resources ?? {}), (name) => check(name, at(spec, "resources", name), false));
-        for (const name of Object.keys(jsonObject(flagText(start, "resources")) ?? {}))
-          check(name, paramRef(start, "resources"), true);
+        for (const name of Object.keys(jsonObject(start.paramText("resources")) ?? {}))
+          check(name, start.paramRef("resources"), true);
       }),
     },
   ],

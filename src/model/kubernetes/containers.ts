@@ -1,0 +1,45 @@
+import { at, type Ref } from "../../data/ref.js";
+import type { Container, EnvVar, ResourceRequirements, VolumeMount } from "./generated/kubernetes-types.js";
+import { amountOf } from "./quantity.js";
+import { known } from "./unknown.js";
+
+export function limitOf(container: Pick<Container, "resources">, name: string): number | undefined {
+  return amountOf(container.resources?.limits?.[name]);
+}
+
+export function limitRef(container: Container, name: string): Ref {
+  return at(container, "resources", "limits", name);
+}
+
+/** The API server refuses such a pod, which has a finding of its own. */
+export function isAboveLimit(resources: ResourceRequirements | undefined, name: string): boolean {
+  return (
+    known(() => (amountOf(resources?.requests?.[name]) ?? 0) > (amountOf(resources?.limits?.[name]) ?? Infinity)) ??
+    false
+  );
+}
+
+export function envNamesOf(container: Container | undefined): Set<string> {
+  return new Set(container?.env?.map(({ name }) => name));
+}
+
+/** Of several entries with one name, the last counts. */
+export function envEntryOf(holder: Pick<Container, "env">, name: string): EnvVar | undefined {
+  return holder.env?.findLast((entry) => entry.name === name);
+}
+
+export function mayHaveEnv(container: Container, name: string): boolean {
+  return Boolean(container.envFrom?.length) || envNamesOf(container).has(name);
+}
+
+export function isWithin(path: string, directory: string): boolean {
+  return `${path}/`.startsWith(directory.endsWith("/") ? directory : `${directory}/`);
+}
+
+/** The innermost mount that holds an absolute path. */
+export function mountOf(container: Pick<Container, "volumeMounts"> | undefined, path: string): VolumeMount | undefined {
+  const holders = container?.volumeMounts?.filter(({ mountPath }) => isWithin(path, mountPath));
+  return holders?.sort((a, b) => b.mountPath.length - a.mountPath.length)[0];
+}
+
+export const PROBES = ["livenessProbe", "readinessProbe", "startupProbe"] as const;

@@ -1,0 +1,28 @@
+// Another Ray release may accept what the known ones reject, so such a finding is an error only where it was verified.
+import type { Version } from "../../model/formats/version.js";
+import { configRayVersion } from "../../model/ray/image.js";
+import { isInRange, RAY_FACTS, type RayRange } from "../../model/ray/releases.js";
+import type { StartCommand } from "../../model/ray/start.js";
+import type { Context, Report } from "../rule.js";
+
+export function errorIfVerified(report: Report, ray: Version | undefined, range: Required<RayRange>): Report {
+  if (isInRange(ray, range)) return report;
+  const releases = range.from === range.to ? range.from : `${range.from} to ${range.to}`;
+  const image = ray ? `runs ${ray.toString()}` : "doesn't show which release it runs";
+  const reason = `This is only a warning because it was verified for Ray ${releases}, and the image ${image}.`;
+  return { ...report, severity: "warning", message: `${report.message} ${reason}` };
+}
+
+/** For a start parameter, which must also be sure to reach `ray start`. */
+export function startError({ line, ray }: StartCommand, report: Report): Report {
+  return line === "unknown" ? { ...report, severity: "warning" } : errorIfVerified(report, ray, RAY_FACTS.startErrors);
+}
+
+/** For a Serve config or a runtime environment. */
+export function reportConfigError(
+  context: Context,
+  report: Report,
+  range: Required<RayRange> = RAY_FACTS.configErrors,
+): void {
+  context.report(errorIfVerified(report, configRayVersion(context.cluster).certain, range));
+}
