@@ -1,6 +1,7 @@
 import type { CheckResult } from "./data/result.js";
 import { review } from "./engine/review.js";
-import { memorySnapshot, type Snapshot } from "./repo/snapshot.js";
+import type { Snapshot } from "./repo/snapshot.js";
+import { snapshotOfTexts } from "./sources/index.js";
 
 export type { LineEdit, Place, RelatedPlace } from "./data/place.js";
 export type {
@@ -32,7 +33,7 @@ function snapshotOf(name: string, files: unknown): Snapshot {
   }
   const [path] = Object.entries(files).find(([, text]) => typeof text !== "string") ?? [];
   if (path !== undefined) throw new TypeError(`check: \`${name}\` must give ${JSON.stringify(path)} as a string`);
-  return memorySnapshot(files as Record<string, string>);
+  return snapshotOfTexts(files as Record<string, string>);
 }
 
 export async function check({ files, base, config }: CheckInput): Promise<CheckResult> {

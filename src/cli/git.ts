@@ -1,6 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { decode, type Snapshot, withinLimit } from "../repo/snapshot.js";
-import { isCandidate, type Trait, traitsOf } from "../repo/traits.js";
+import type { Trait } from "../repo/traits.js";
+import { isCandidate, traitsOf } from "../sources/index.js";
 
 const SYMLINK_MODE = "120000";
 

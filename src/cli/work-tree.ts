@@ -2,7 +2,8 @@ import { lstatSync, readFileSync, readlinkSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf } from "../data/words.js";
 import { type Content, decode, type Snapshot, withinLimit } from "../repo/snapshot.js";
-import { isCandidate, type Trait, traitsOf } from "../repo/traits.js";
+import type { Trait } from "../repo/traits.js";
+import { isCandidate, traitsOf } from "../sources/index.js";
 
 /** Past this a file is not even looked at for signs of Ray. */
 const LARGEST_READABLE_BYTES = 256 * 2 ** 20;

@@ -10,6 +10,14 @@ export type Change<Target = Path> =
   /** Turns a scalar into a string, as it is spelt: `0755` becomes `"0755"`. */
   | { op: "quote"; at: Target };
 
+export interface ValueFix<Target = Path> {
+  /** Imperative, without a full stop: "Quote the value". */
+  title: string;
+  /** True only where it cannot change what the author meant. */
+  safe: boolean;
+  changes: Change<Target>[];
+}
+
 export function retarget<From, To>(change: Change<From>, map: (target: From) => To): Change<To> {
   return change.op === "move"
     ? { op: "move", at: map(change.at), to: map(change.to) }

@@ -1,4 +1,4 @@
-import type { Change } from "../data/change.js";
+import { type Change, retarget } from "../data/change.js";
 import type { LineEdit, Place, RelatedPlace } from "../data/place.js";
 import type { Fix } from "../data/result.js";
 import type { Path } from "../data/value.js";
@@ -33,4 +33,19 @@ export interface Origin {
 export interface WrittenOrigin {
   locate(path: Path): Location;
   edit(changes: readonly Change[]): Edit | undefined;
+  /** How the number at a path is written. */
+  spelling?(path: Path): string | undefined;
+}
+
+export function originAt(origin: WrittenOrigin, prefix: Path): WrittenOrigin {
+  return {
+    locate: (path) => origin.locate([...prefix, ...path]),
+    edit: (changes) => origin.edit(changes.map((change) => retarget(change, (path) => [...prefix, ...path]))),
+    spelling: (path) => origin.spelling?.([...prefix, ...path]),
+  };
+}
+
+/** For a value that can be pointed to, and not edited. */
+export function inexactOrigin(placeOf: (path: Path) => Place): WrittenOrigin {
+  return { locate: (path) => ({ place: placeOf(path), exact: false }), edit: () => undefined };
 }

@@ -1,5 +1,5 @@
 import { MAX_FILE_BYTES } from "../data/limits.js";
-import { isCandidate, type Trait, traitsOf } from "./traits.js";
+import type { Trait } from "./traits.js";
 
 /** `null` for a file over the size limit. */
 export type Content = string | Uint8Array | null;
@@ -27,21 +27,17 @@ export function withinLimit(content: string | Uint8Array): Content {
   return Buffer.byteLength(content) > MAX_FILE_BYTES ? null : content;
 }
 
-export function indexOf(paths: Iterable<string>, textOf: (path: string) => string): Map<string, Trait[]> {
-  const index = new Map<string, Trait[]>();
-  for (const path of paths) {
-    const traits = isCandidate(path) ? traitsOf(path, textOf(path)) : [];
-    if (traits.length > 0) index.set(path, traits);
-  }
-  return index;
-}
-
-export function memorySnapshot(texts: Readonly<Record<string, string>>): Snapshot {
+/** @param traitsOf Gives none for a file that is not searched. */
+export function memorySnapshot(
+  texts: Readonly<Record<string, string>>,
+  traitsOf: (path: string, text: string) => Trait[],
+): Snapshot {
   const files = new Map(Object.entries(texts));
+  const index = (): [string, Trait[]][] => [...files].map(([path, text]) => [path, traitsOf(path, text)]);
   return {
     files,
     read: (paths) => Promise.resolve(paths.map((path) => withinLimit(files.get(path) ?? ""))),
-    index: () => Promise.resolve(indexOf(files.keys(), (path) => files.get(path) ?? "")),
+    index: () => Promise.resolve(new Map(index().filter(([, traits]) => traits.length > 0))),
   };
 }
 

@@ -1,5 +1,6 @@
 import { getOrCreate } from "../data/collections.js";
 import { matcher } from "./globs.js";
+import type { Node } from "./node.js";
 import { type Content, decode, type Snapshot } from "./snapshot.js";
 import type { Trait } from "./traits.js";
 import { YamlFile } from "./yaml-file.js";
@@ -72,6 +73,11 @@ export class Tree {
     });
   }
 
+  /** A file's first document. It doesn't exist where the file cannot be read. */
+  async node(path: string): Promise<Node> {
+    return ((await this.yaml(path)) ?? new YamlFile(path, "")).node;
+  }
+
   async yamlWithTrait(...traits: Trait[]): Promise<YamlFile[]> {
     const paths = await this.withTrait(...traits);
     await this.read(paths);
@@ -102,4 +108,10 @@ export class Tree {
     edited.sortedPaths = this.sortedPaths;
     return edited;
   }
+}
+
+/** Computes something once for each tree. */
+export function perTree<Result>(compute: (tree: Tree) => Result): (tree: Tree) => Result {
+  const results = new WeakMap<Tree, Result>();
+  return (tree) => getOrCreate(results, tree, () => compute(tree));
 }

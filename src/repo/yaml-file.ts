@@ -1,9 +1,23 @@
+import { isScalar } from "yaml";
 import { retarget } from "../data/change.js";
-import type { Place } from "../data/place.js";
+import { type Place, startOf } from "../data/place.js";
 import type { Path } from "../data/value.js";
-import { BYTE_ORDER_MARK, splitDocuments, type YamlDocument } from "../yaml/document.js";
+import { BYTE_ORDER_MARK, splitDocuments, YamlDocument } from "../yaml/document.js";
 import { editDocument } from "../yaml/edit.js";
-import type { WrittenOrigin } from "./origin.js";
+import { walk } from "../yaml/walk.js";
+import { Node } from "./node.js";
+import { inexactOrigin, type WrittenOrigin } from "./origin.js";
+
+/** A path may go on inside a string that holds YAML. */
+function spellingIn({ tree }: YamlDocument, path: Path): string | undefined {
+  const { node, rest } = tree ? walk(tree, path) : { node: null, rest: [] };
+  if (!isScalar(node)) return undefined;
+  return rest.length === 0
+    ? node.source
+    : rest.length < path.length
+      ? spellingIn(new YamlDocument(node.source), rest)
+      : undefined;
+}
 
 export class YamlFile {
   readonly documents: YamlDocument[];
@@ -18,6 +32,12 @@ export class YamlFile {
   /** The first document that holds anything: all that is read of a values file, a kustomization or the settings. */
   get first(): YamlDocument | undefined {
     return this.documents.find((document) => document.value !== null);
+  }
+
+  /** The first document, which doesn't exist where it is no YAML. */
+  get node(): Node {
+    const { first, path } = this;
+    return Node.of(first?.value, first ? this.origin(first) : inexactOrigin(() => startOf(path)));
   }
 
   place(document: YamlDocument, path: Path): Place {
@@ -36,6 +56,7 @@ export class YamlFile {
           related: aliases.map((alias) => ({ file, ...alias, message: "Used here through an alias" })),
         };
       },
+      spelling: (path) => spellingIn(document, [...prefix, ...path]),
       edit: (changes) => {
         const edits = editDocument(
           document,

@@ -5,7 +5,7 @@ import type { ChangedFile } from "../github/diff.js";
 import { type CommitRange, compare } from "../github/pulls.js";
 import { CommitSnapshot } from "../github/snapshot.js";
 import { decode, type Snapshot } from "../repo/snapshot.js";
-import { isCandidate } from "../repo/traits.js";
+import { isReadBySource } from "../sources/index.js";
 import type { ReviewContext } from "./context.js";
 import { type CheckEnforcement, enforcementOf, readOwnerSettings } from "./enforcement.js";
 
@@ -18,10 +18,6 @@ export interface Reviewed {
   head?: Snapshot;
 }
 
-/** Beside manifests: what a chart or a kustomization reads. */
-const RENDERER_INPUT =
-  /(?:^|\/)(?:templates|files)\/|(?:^|\/)(?:\.helmignore|Chart\.lock)$|\.(?:tgz|env|properties|patch)$/;
-
 const NOTHING: CheckResult = {
   failed: false,
   findings: [],
@@ -32,8 +28,7 @@ const NOTHING: CheckResult = {
   addedIgnores: [],
 };
 
-const mayAffectRay = (path: string | undefined): boolean =>
-  path !== undefined && (isCandidate(path) || RENDERER_INPUT.test(path));
+const mayAffectRay = (path: string | undefined): boolean => path !== undefined && isReadBySource(path);
 
 export const enforcementKey = ({ repository: { name } }: ReviewContext, baseRef: string): string =>
   `${name.owner}/${name.repo} ${baseRef}`;

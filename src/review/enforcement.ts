@@ -3,8 +3,8 @@ import { readSettings } from "../engine/read-settings.js";
 import type { Repository } from "../github/client.js";
 import { ignoringStatus, REFUSED } from "../github/errors.js";
 import { readFile } from "../github/pulls.js";
-import { memorySnapshot } from "../repo/snapshot.js";
 import { Tree } from "../repo/tree.js";
+import { snapshotOfTexts } from "../sources/index.js";
 
 /** The part of the policy that applies even where nothing can be checked. */
 export type CheckEnforcement = Pick<Enforcement, "failOn" | "overrideLabel">;
@@ -21,7 +21,7 @@ export function readOwnerSettings(repository: Repository): Promise<string | unde
 
 export async function enforcementOf(own: string | undefined, owner: string | undefined): Promise<CheckEnforcement> {
   const small = (text: string | undefined): string => (text && text.length <= MAX_SETTINGS_LENGTH ? text : "");
-  const { files } = await readSettings(new Tree(memorySnapshot({ [SETTINGS_PATH]: small(own) })), {
+  const { files } = await readSettings(new Tree(snapshotOfTexts({ [SETTINGS_PATH]: small(own) })), {
     owner: small(owner),
   });
   const { failOn, overrideLabel } = new Settings(files).enforcementFor("");

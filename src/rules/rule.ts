@@ -1,4 +1,4 @@
-import type { Change } from "../data/change.js";
+import type { Change, ValueFix } from "../data/change.js";
 import type { Ref } from "../data/ref.js";
 import type { Severity } from "../data/result.js";
 import type { Path, Scalar, Value, ValueMap } from "../data/value.js";
@@ -14,13 +14,7 @@ import type { Fault } from "../model/kubernetes/schema/validate.js";
 import type { Component } from "../model/releases.js";
 import type { Reference } from "./references.js";
 
-export interface RuleFix<Target = Ref> {
-  /** Imperative, without a full stop: "Quote the value". */
-  title: string;
-  /** True only where it cannot change what the author meant. */
-  safe: boolean;
-  changes: Change<Target>[];
-}
+export type RuleFix<Target = Ref> = ValueFix<Target>;
 
 export const set = (ref: Ref, value: Value): Change<Ref> => ({ op: "set", at: ref, value });
 export const remove = (ref: Ref): Change<Ref> => ({ op: "remove", at: ref });

@@ -1,16 +1,20 @@
 // An Application, a HelmRelease or the like: an object that says how something else is deployed.
-import type { Place } from "../data/place.js";
-import { isMap, listAt, type Path, stringAt, Unknown, type Value, valueAt, type ValueMap } from "../data/value.js";
-import type { WrittenOrigin } from "../repo/origin.js";
+import { isMap, type Path, Unknown, valueAt, type ValueMap } from "../data/value.js";
+import { Node } from "../repo/node.js";
+import { originAt } from "../repo/origin.js";
 import { isPlaceholder } from "../repo/placeholders.js";
+import { mayHoldYaml } from "../repo/traits.js";
 import type { Tree } from "../repo/tree.js";
 import type { YamlFile } from "../repo/yaml-file.js";
+import type { YamlDocument } from "../yaml/document.js";
 import type { Values, ValuesLayer } from "./deployers.js";
-import { duplicateKeys } from "./unreadable.js";
-import { combineValues, faultOf, inlineValues, originAt, uncheckedValues } from "./values/layers.js";
+import { NAMES_A_COMPONENT } from "./pins/upstream.js";
+import { duplicateKeys, faultOf } from "./unreadable.js";
+import { combineValues, inlineValues, uncheckedValues } from "./values/layers.js";
 import { mergeLayers, writerOf } from "./values/merge.js";
 
-const AIMED_AT_RAY = /Ray(?:Cluster|Job|Service|CronJob)\b|"(?:kind":"Ray|group":"ray\.io")/;
+/** No document that installs something comes near this, and the CRDs that often share its file are far above it. */
+export const LARGEST_PARSED = 256 * 1024;
 
 /** Where a value is written. */
 export interface Address {
@@ -27,117 +31,117 @@ export interface Overlay {
   layersOver(base: ValuesLayer, tree: Tree): Promise<ValuesLayer[]>;
 }
 
-export class Declaration {
-  readonly value: ValueMap;
+export class Declaration extends Node {
+  declare readonly value: ValueMap;
 
+  /** @param parts The object as it is written, and then an overlay's patches. */
   private constructor(
     readonly address: Address,
+    readonly document: YamlDocument,
     private readonly parts: readonly [ValuesLayer, ...ValuesLayer[]],
-    private readonly overlay?: Overlay,
+    readonly isTemplate = false,
+    readonly overlay?: Overlay,
   ) {
-    this.value = parts.length === 1 ? parts[0].value : mergeLayers(parts);
+    super(parts.length === 1 ? parts[0].value : mergeLayers(parts), {
+      originAt: (path) => originAt((writerOf(parts, path)?.layer ?? parts[0]).origin, path),
+    });
   }
 
-  static at(file: YamlFile, address: Address): Declaration | undefined {
-    const document = file.documents[address.document];
-    const value = valueAt(document?.value, address.path);
-    return document && isMap(value)
-      ? new Declaration(address, [{ value, origin: file.origin(document, address.path) }])
-      : undefined;
+  /** The object in a document, or the items of a List. */
+  static allIn(file: YamlFile, index: number): Declaration[] {
+    const document = file.documents[index];
+    // A template is never rendered, so it can show a pin and nothing else.
+    if (!document || (document.error && !NAMES_A_COMPONENT.test(document.text))) return [];
+    const whole = Node.in(file, document);
+    const items = whole.at("items");
+    return (Array.isArray(items.value) ? items.items : [whole]).flatMap(({ value, origin, path }) =>
+      isMap(value)
+        ? new Declaration(
+            { file: file.path, document: index, path },
+            document,
+            [{ value, origin }],
+            whole.root.isTemplate,
+          )
+        : [],
+    );
+  }
+
+  get kind(): string {
+    return this.at("kind").string ?? "";
   }
 
   get name(): string {
-    return stringAt(this.value, ["metadata", "name"]) ?? "";
+    return this.at("metadata", "name").string ?? "";
   }
 
   get namespace(): string | undefined {
-    return stringAt(this.value, ["metadata", "namespace"]);
+    return this.at("metadata", "namespace").string;
   }
 
-  get root(): string {
+  /** The file that it is deployed from. */
+  get home(): string {
     return this.overlay?.root ?? this.address.file;
   }
 
   get id(): string {
-    return `${this.root}#${this.namespace === undefined ? "" : `${this.namespace}/`}${this.name}`;
+    return `${this.home}#${this.namespace === undefined ? "" : `${this.namespace}/`}${this.name}`;
   }
 
   get files(): string[] {
-    return [this.address.file, ...this.overlayFiles];
+    return [this.address.file, ...(this.overlay?.files ?? [])];
   }
 
-  get overlayFiles(): string[] {
-    return this.overlay?.files ?? [];
+  is(group: string, ...kinds: string[]): boolean {
+    return kinds.includes(this.kind) && this.at("apiVersion").string?.startsWith(`${group}/`) === true;
   }
 
   async patchedBy(overlay: Overlay, tree: Tree): Promise<Declaration> {
     const [base] = this.parts;
-    return new Declaration(this.address, [base, ...(await overlay.layersOver(base, tree))], overlay);
+    const patches = (await overlay.layersOver(base, tree)).map((layer) => ({ ...layer, isPatch: true }));
+    return new Declaration(this.address, this.document, [base, ...patches], this.isTemplate, overlay);
   }
 
-  origin(path: Path): WrittenOrigin {
-    return originAt((writerOf(this.parts, path)?.layer ?? this.parts[0]).origin, path);
-  }
-
-  place(path: Path): Place {
-    return this.origin(path).locate([]).place;
-  }
-
-  /**
-   * The `patches` and `components` of a block of Kustomize options that may change a Ray resource.
-   * @param holdsRay Whether the component at a path names a Ray kind.
-   */
-  rayPatchesAt(block: Path, holdsRay: (component: string) => boolean = () => false): Place[] {
-    const placesOf = (key: string, isWanted: (entry: Value) => boolean): Place[] =>
-      listAt(this.value, [...block, key]).flatMap((entry, index) =>
-        isWanted(entry) ? this.place([...block, key, index]) : [],
-      );
-    return [
-      ...placesOf("patches", (patch) => AIMED_AT_RAY.test(JSON.stringify(patch))),
-      ...placesOf("components", (path) => typeof path === "string" && holdsRay(path)),
-    ];
-  }
-
-  /** The Helm values that are written at a path, as a map or as text. */
-  valuesAt(path: Path): Values {
-    const value = valueAt(this.value, path);
-    if (!isMap(value)) return inlineValues(value, this.origin(path));
+  /** The Helm values that are written at one of its nodes, as a map or as text. */
+  valuesAt({ value, origin, path }: Node): Values {
+    if (!isMap(value)) return inlineValues(value, origin);
     const writers = this.parts.filter((part) => isMap(valueAt(part.value, path)));
-    return combineValues(writers.map((part) => inlineValues(valueAt(part.value, path), originAt(part.origin, path))));
+    return combineValues(
+      writers.map(({ value: own, origin: from, isPatch }) => {
+        const values = inlineValues(valueAt(own, path), originAt(from, path));
+        return { ...values, layers: values.layers.map((layer) => ({ ...layer, isPatch })) };
+      }),
+    );
   }
 
   /** Reads it again from a tree in which a fix may have been applied, and then its values. */
-  async valuesIn(tree: Tree, read: (current: Declaration) => Promise<Values>): Promise<Values> {
-    const file = await tree.yaml(this.address.file);
-    const document = file?.documents[this.address.document];
-    const fault = document && faultOf(this.address.file, document);
+  async valuesIn(tree: Tree, read: (current: Declaration) => Values | Promise<Values>): Promise<Values> {
+    if (this.isTemplate) return { ...(await read(this)), incomplete: true };
+    const { file: path, document: index } = this.address;
+    const file = await tree.yaml(path);
+    const document = file?.documents[index];
+    const fault = document && faultOf(path, document);
     if (fault) return uncheckedValues(fault);
-    const current = (file && Declaration.at(file, this.address)) ?? this;
+    const again = file && document !== this.document ? Declaration.allIn(file, index) : [];
+    const current = again.find(({ address }) => address.path[1] === this.address.path[1]) ?? this;
     const values = await read(this.overlay ? await current.patchedBy(this.overlay, tree) : current);
-    const duplicates = document ? duplicateKeys(this.address.file, document) : [];
-    return { ...values, diagnostics: [...duplicates, ...values.diagnostics] };
+    return { ...values, diagnostics: [...(document ? duplicateKeys(path, document) : []), ...values.diagnostics] };
   }
 }
 
-/** The objects in a file. Only documents whose text matches `mention` are parsed. */
-export function declarationsIn(file: YamlFile, mention: RegExp): Declaration[] {
-  return file.documents.flatMap((document, index) => {
-    if (!mention.test(document.text) || /^kind: CustomResourceDefinition$/m.test(document.text)) return [];
-    const items = valueAt(document.value, ["items"]);
-    const paths = Array.isArray(items) ? items.map((_item, at): Path => ["items", at]) : [[]];
-    return paths.flatMap((path) => Declaration.at(file, { file: file.path, document: index, path }) ?? []);
-  });
+/** The YAML files that name an operator, or that write values for the `ray-cluster` chart. */
+export async function installerFiles(tree: Tree): Promise<YamlFile[]> {
+  return (await tree.yamlWithTrait("pin", "ray-release")).filter(({ path }) => mayHoldYaml(path));
 }
 
-export function isKind({ value }: Declaration, group: string, ...kinds: string[]): boolean {
-  return kinds.some((kind) => kind === value.kind) && stringAt(value, ["apiVersion"])?.startsWith(`${group}/`) === true;
-}
-
-/** A version may be written as a number. */
-export function textAt(value: Value | undefined, path: Path): string | undefined {
-  const found = valueAt(value, path);
-  if (found instanceof Unknown) return found.text;
-  return (typeof found === "string" && found !== "") || typeof found === "number" ? String(found) : undefined;
+/** The objects in some files. Only documents whose text matches every pattern are parsed. */
+export function declarationsIn(files: readonly YamlFile[], ...patterns: RegExp[]): Declaration[] {
+  return files.flatMap((file) =>
+    file.documents.flatMap(({ text }, index) =>
+      patterns.every((pattern) => pattern.test(text)) && !/^kind: CustomResourceDefinition$/m.test(text)
+        ? Declaration.allIn(file, index)
+        : [],
+    ),
+  );
 }
 
 export function nameOrUnknown(text: string | undefined): string | Unknown {

@@ -1,10 +1,12 @@
-// What Argo CD, Flux and the settings say is deployed, in the terms that the renderers take.
+// What the sources say is deployed, in the terms that the renderers take.
 import type { Place } from "../data/place.js";
-import type { Unknown, ValueMap } from "../data/value.js";
+import { Unknown, type ValueMap } from "../data/value.js";
 import type { Delivery } from "../model/environment.js";
+import type { Component } from "../model/releases.js";
 import type { WrittenOrigin } from "../repo/origin.js";
 import type { Tree } from "../repo/tree.js";
-import type { Rewrites } from "./rewrites.js";
+import type { Rewrites } from "./gitops/rewrites.js";
+import type { PinCandidate } from "./pins/settle.js";
 import type { SourceDiagnostic, Unchecked } from "./source.js";
 
 /** An entry of the settings' `helm` key. */
@@ -23,6 +25,8 @@ export interface ValuesLayer {
   origin: WrittenOrigin;
   /** Set a path at a time, as by `--set`: whole numbers stay whole, and no key can be added to it. */
   isAssignments?: boolean;
+  /** An overlay's patch on the object that holds the values writes it. */
+  isPatch?: boolean;
 }
 
 export interface Values {
@@ -39,6 +43,17 @@ export interface Values {
   isDisabled?: boolean;
 }
 
+/** The chart of KubeRay's operator, of Kueue or of YuniKorn. */
+export interface OperatorChart {
+  component: Component;
+  /** As it is written: a version, a range or a Git revision. */
+  version?: string;
+  /** Where the version is written, or else the line that names the chart. */
+  place: Place;
+  /** The flags and the image that patches give the operator once it is rendered. */
+  amendment?: PinCandidate;
+}
+
 /** A chart with the values that it is really deployed with. */
 export interface HelmRelease {
   id: string;
@@ -46,7 +61,10 @@ export interface HelmRelease {
   label?: string;
   /** The line that names the chart. */
   place: Place;
-  chart: { folder: string } | { name: string; version?: string };
+  chart: { folder: string } | { name: string; version?: string } | OperatorChart;
+  /** It may make a pin, but no target. */
+  pinsOnly?: true;
+  evidence?: PinCandidate["evidence"];
   /** The name that the chart goes by as another's dependency. */
   alias?: string;
   /** The settings name it, so it is meant to be checked whatever the chart is called. */
@@ -66,6 +84,12 @@ export interface HelmRelease {
   values(tree: Tree): Promise<Values>;
 }
 
+/** A release without a name or values, in the file that names its chart. */
+export function plainRelease(place: Place, chart: HelmRelease["chart"]): HelmRelease {
+  const values = (): Promise<Values> => Promise.resolve({ layers: [], diagnostics: [], unchecked: [] });
+  return { id: place.file, root: place.file, place, chart, name: new Unknown(), inputs: [place.file], values };
+}
+
 /** A folder of manifests, or with a kustomization, that Argo CD or Flux deploys. The root is `""`. */
 export interface DeployedFolder {
   folder: string;
@@ -81,14 +105,4 @@ export interface DeployedDirectory extends DeployedFolder {
   takes(path: string): boolean;
   /** The patches on Ray resources that the Application or Flux Kustomization itself holds, or adds as components. */
   rayPatches: Place[];
-}
-
-/** Whether a file with a Ray kind in it lies under the folder at `path`, which is relative to `from`. */
-export type RayFolderTest = (from: string, path: string) => boolean;
-
-export interface Declared {
-  releases: HelmRelease[];
-  directories: DeployedDirectory[];
-  /** The values files of remote charts that have nothing to do with Ray. */
-  unrelatedValues: string[];
 }

@@ -1,17 +1,17 @@
 import { groupBy } from "../data/collections.js";
 import { folderOf, foldersAbove, inFolder } from "../repo/paths.js";
 import type { Tree } from "../repo/tree.js";
-import { ChartCatalog, releaseTarget, renderChart } from "./charts.js";
-import { dependencyReleases } from "./dependencies.js";
-import { DeployedFolders, unappliedPatches } from "./deployed-folders.js";
 import type { HelmRelease, HelmSetting } from "./deployers.js";
-import { deployedByGitOps, unreadableDeployers } from "./gitops.js";
-import { findCharts } from "./helm/index.js";
-import { findOverlays } from "./kustomize/index.js";
-import { manifestTarget } from "./manifest.js";
-import { narrowedToRay } from "./prefilter.js";
-import { nothingLoaded, type Target } from "./source.js";
-import { releasesOfSettings, unclaimedValues } from "./values-files.js";
+import { extract } from "./extract.js";
+import { DeployedFolders, unappliedPatches } from "./gitops/directories.js";
+import { dependencyReleases } from "./helm/dependencies.js";
+import { releasesOfSettings } from "./helm/settings.js";
+import { findCharts } from "./helm/targets.js";
+import { findOverlays } from "./kustomize/overlays.js";
+import { manifestTarget } from "./manifest/read.js";
+import { releaseTarget } from "./ray-chart/remote.js";
+import { unclaimedValues } from "./ray-chart/unclaimed-values.js";
+import { nothingLoaded, type Target, uncheckedTarget, type Unreadable } from "./source.js";
 
 /** @param entries Files, and folders that end in `/`. */
 function coveredBy(entries: readonly string[]): (path: string) => boolean {
@@ -31,20 +31,27 @@ function oneForEachFile(unclaimed: readonly Target[]): Target[] {
   }));
 }
 
+/** @param rayTargets What Ray is known to be deployed from. */
+function unreadableTargets(all: readonly Unreadable[], rayTargets: readonly Target[]): Target[] {
+  const rayFolders = new Set(rayTargets.flatMap(({ root }) => foldersAbove(root)));
+  const faults = all.flatMap(({ folders, ...fault }) =>
+    (folders?.some((folder) => folder !== "" && rayFolders.has(folder)) ?? true) ? fault : [],
+  );
+  return [...groupBy(faults, ({ place }) => place.file)].map(([file, own]) =>
+    uncheckedTarget(`${file}#unreadable`, file, ...own),
+  );
+}
+
 const isRemote = ({ chart }: HelmRelease): boolean => "name" in chart;
 
 /** Everything in a tree that may deploy Ray. Nothing is rendered until a deployment is loaded. */
 export async function discover(whole: Tree, helm: readonly HelmSetting[]): Promise<Target[]> {
-  const tree = await narrowedToRay(whole);
-  const catalog = await ChartCatalog.of(tree);
-  const { releases: declared, directories, unrelatedValues } = await deployedByGitOps(tree, catalog);
+  const { tree, charts: catalog, directories, unrelatedValues, unreadable, ...found } = await extract(whole);
+  const declared = found.releases.filter(({ chart, pinsOnly }) => !pinsOnly && !("component" in chart));
   const named = [...declared, ...releasesOfSettings(tree, helm, catalog)];
-  const dependencies = await dependencyReleases(tree, named, catalog);
+  const dependencies = await dependencyReleases(tree, named, catalog, "Ray");
   const releases = [...named, ...dependencies];
-  const [charts, overlays] = await Promise.all([
-    findCharts(tree, releases),
-    findOverlays(tree, directories, renderChart),
-  ]);
+  const [charts, overlays] = await Promise.all([findCharts(tree, releases), findOverlays(tree, directories)]);
 
   const sharedFiles = new Set([
     ...unrelatedValues,
@@ -77,9 +84,6 @@ export async function discover(whole: Tree, helm: readonly HelmSetting[]): Promi
       ...(await unclaimedValues(tree, parents, isRead)),
     ]),
     ...unappliedPatches(directories),
-    ...(await unreadableDeployers(
-      tree,
-      [...manifests, ...checked].map(({ root }) => root),
-    )),
+    ...unreadableTargets(unreadable, [...manifests, ...checked]),
   ];
 }

@@ -1,11 +1,10 @@
-// Which Applications, Flux objects and kustomizations can lead to Ray, judged from their words alone. In a large
-// repository few do, and the others are never parsed. This may keep too many, never too few.
+// Which Applications, Flux objects and kustomizations can lead to Ray or to an operator, judged from their words alone.
+// In a large repository few do, and the others are never parsed. This may keep too many, never too few.
 import { groupBy } from "../data/collections.js";
 import { folderOf, foldersAbove, inFolder, resolvePath } from "../repo/paths.js";
 import type { Trait } from "../repo/traits.js";
 import type { Tree } from "../repo/tree.js";
 
-const NARROWED: Trait[] = ["argo", "flux", "kustomization"];
 const NAMES_RAY = /(?<![a-z])ray/i;
 /** It finds its chart or its files in a way that its words don't show. */
 const IS_INDIRECT = /chartRef|\{\{|\*[\w./*-]{0,80}\.ya?ml/;
@@ -39,19 +38,20 @@ function mentionsIn(by: string, text: string, isRelative: boolean, pathsNamed: (
   });
 }
 
-/** The same tree, in which only the files that may bear on Ray count as Argo CD's, Flux's or Kustomize's. */
-export async function narrowedToRay(tree: Tree): Promise<Tree> {
-  const [paths, rayFiles, kustomizations, charts] = await Promise.all([
-    tree.withTrait(...NARROWED, "chart"),
+/** The same tree, in which only the files that may matter keep the `narrowed` traits. */
+export async function narrowedToRay(tree: Tree, narrowed: readonly Trait[]): Promise<Tree> {
+  const [paths, rayFiles, kustomizations, charts, pins] = await Promise.all([
+    tree.withTrait(...narrowed, "chart"),
     tree.withTrait("ray", "yunikorn-pod", "ray-values"),
     tree.withTrait("kustomization"),
     tree.withTrait("chart"),
+    tree.withTrait("pin"),
   ]);
   await tree.read(paths);
   const texts = new Map(await Promise.all(paths.map(async (path) => [path, (await tree.text(path)) ?? ""] as const)));
   const matching = (pattern: RegExp): string[] => paths.filter((path) => pattern.test(texts.get(path) ?? ""));
-  const relevant = new Set([...rayFiles, ...matching(NAMES_RAY)]);
-  if (relevant.size === 0) return tree.withoutTraits(NARROWED, () => true);
+  const relevant = new Set([...rayFiles, ...matching(NAMES_RAY), ...pins.filter((path) => texts.has(path))]);
+  if (relevant.size + pins.length === 0) return tree.withoutTraits(narrowed, () => true);
 
   const byEnding = groupBy(rayFiles.flatMap(endingsOf), ({ ending }) => ending);
   const pathsNamed = (word: string): string[] => {
@@ -92,5 +92,5 @@ export async function narrowedToRay(tree: Tree): Promise<Tree> {
       for (const { by } of tree.has(path) ? (mentionsOf.get(path) ?? []) : []) sharers.add(by);
     }
   }
-  return tree.withoutTraits(NARROWED, (path) => !relevant.has(path) && !sharers.has(path));
+  return tree.withoutTraits(narrowed, (path) => !relevant.has(path) && !sharers.has(path));
 }

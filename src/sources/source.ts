@@ -4,7 +4,51 @@ import type { NamedRuleId } from "../data/rule-ids.js";
 import type { ValueMap } from "../data/value.js";
 import type { Delivery } from "../model/environment.js";
 import type { Origin } from "../repo/origin.js";
+import type { Trait } from "../repo/traits.js";
 import type { Tree } from "../repo/tree.js";
+import type { ChartCatalog } from "./catalog.js";
+import type { DeployedDirectory, HelmRelease } from "./deployers.js";
+import type { PinCandidate } from "./pins/settle.js";
+
+/** A tool that deploys things. `index.ts` lists them all. */
+export interface Source {
+  /** Tests of the text of each file that it searches. `tree.withTrait` gives the files that pass. */
+  traits?: Record<Trait, (path: string, text: string) => boolean>;
+  /** Whether a change to a file could change what it finds. The App reads nothing for a change that no source does. */
+  reads: (path: string) => boolean;
+  /** Which files are tested for traits, where that is not all that it reads. The App downloads each of them. */
+  searches?: (path: string) => boolean;
+  /** Traits that a file keeps only if its words lead to Ray or to an operator, so that the others are never parsed. */
+  prefiltered?: Trait[];
+  /** @param charts Says which charts are wanted. */
+  extract?(tree: Tree, charts: ChartCatalog): Promise<Partial<Extraction>>;
+}
+
+/** What a source finds in a tree. */
+export interface Extraction {
+  /** Of Ray's charts, the operators' and the repository's own. */
+  releases: HelmRelease[];
+  directories: DeployedDirectory[];
+  /** Where an operator is installed without a chart, or is patched. */
+  pins: PinCandidate[];
+  /** Values files that something other than a Ray chart reads. */
+  unrelatedValues: string[];
+  /** Its own files that may deploy Ray and cannot be read. */
+  unreadable: Unreadable[];
+}
+
+export interface Unreadable extends Unchecked {
+  /** It counts only if Ray is deployed from one of these. */
+  folders?: string[];
+}
+
+export const combineExtractions = (all: readonly Partial<Extraction>[]): Extraction => ({
+  releases: all.flatMap(({ releases = [] }) => releases),
+  directories: all.flatMap(({ directories = [] }) => directories),
+  pins: all.flatMap(({ pins = [] }) => pins),
+  unrelatedValues: all.flatMap(({ unrelatedValues = [] }) => unrelatedValues),
+  unreadable: all.flatMap(({ unreadable = [] }) => unreadable),
+});
 
 export interface Resource {
   value: ValueMap;
@@ -66,6 +110,11 @@ export interface Target {
 }
 
 export const nothingLoaded = (): Loaded => ({ resources: [], diagnostics: [], unchecked: [] });
+
+/** A target that only lists a file, or parts of it, as not checked. */
+export function uncheckedTarget(id: string, root: string, ...unchecked: Unchecked[]): Target {
+  return { id, root, inputs: [root], load: () => Promise.resolve({ ...nothingLoaded(), unchecked }) };
+}
 
 export function isInput(inputs: readonly string[], path: string): boolean {
   return inputs.some((input) => (input === "" || input.endsWith("/") ? path.startsWith(input) : path === input));

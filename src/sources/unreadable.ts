@@ -2,6 +2,7 @@ import { MAX_FILE_BYTES } from "../data/limits.js";
 import { startOf } from "../data/place.js";
 import { formatPath, type Path } from "../data/value.js";
 import { code, counted } from "../data/words.js";
+import { hasTemplateDirective, isPlaceholder } from "../repo/placeholders.js";
 import type { Tree } from "../repo/tree.js";
 import type { YamlDocument, YamlError } from "../yaml/document.js";
 import type { SourceDiagnostic, Unchecked } from "./source.js";
@@ -50,4 +51,17 @@ export function tabDiagnostics(file: string, { strayTabs: tabs }: YamlDocument):
       fix: { title: "Remove the tab", safe: true, edits },
     },
   ];
+}
+
+/** Why a document cannot be read: it is broken, or it is a template. Undefined where it can. */
+export function faultOf(file: string, document: YamlDocument, isTemplate = false): Unchecked | undefined {
+  const { error, text, linesAbove } = document;
+  if (!error) return undefined;
+  const faultyLine = text.split("\n")[error.span.line - linesAbove - 1] ?? "";
+  if (error.isLimit || !(isTemplate || hasTemplateDirective(text) || isPlaceholder(faultyLine, true)))
+    return invalidYaml(file, document, error);
+  return {
+    place: { file, ...error.span },
+    reason: "it is a template that cannot be read as YAML until it is rendered",
+  };
 }

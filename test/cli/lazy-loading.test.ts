@@ -3,7 +3,7 @@ import { join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, test } from "@jest/globals";
 import { WorkerPool } from "../../src/app/worker-pool.js";
-import { memorySnapshot } from "../../src/repo/snapshot.js";
+import { snapshotOfTexts } from "../../src/sources/index.js";
 import { forkedCrd } from "../support/crds.js";
 import { folderWith, runProgram } from "../support/processes.js";
 import { settings, SOUND } from "../support/review.js";
@@ -37,7 +37,7 @@ const ENTRIES = {
   },
   worker: async (dist, files) => {
     const pool = new WorkerPool(pathToFileURL(join(dist, "worker.js")), { seconds: 30, megabytes: 512 });
-    await pool.review({ head: memorySnapshot(files) }).finally(() => pool.close());
+    await pool.review({ head: snapshotOfTexts(files) }).finally(() => pool.close());
   },
 };
 

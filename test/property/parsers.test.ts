@@ -11,7 +11,7 @@ import { parseGoDuration, repairGoDuration } from "../../src/model/formats/go-du
 import { readScript } from "../../src/model/formats/shell.js";
 import { parseQuantity, repairQuantity } from "../../src/model/kubernetes/quantity.js";
 import { hasTemplateDirective, isPlaceholder } from "../../src/repo/placeholders.js";
-import { traitsOf } from "../../src/repo/traits.js";
+import { traitsOf } from "../../src/sources/index.js";
 import { parseHcl } from "../../src/sources/terraform/syntax.js";
 import { assign, parseAssignedValue, parseValuePath } from "../../src/sources/values/assignments.js";
 import { joinLines, maskTemplates } from "../../src/yaml/masks.js";

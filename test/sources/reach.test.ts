@@ -1,8 +1,8 @@
 import { expect, jest, test } from "@jest/globals";
 import { review } from "../../src/engine/review.js";
-import { memorySnapshot } from "../../src/repo/snapshot.js";
 import { Tree } from "../../src/repo/tree.js";
 import { discover } from "../../src/sources/discover.js";
+import { snapshotOfTexts } from "../../src/sources/index.js";
 import { YamlDocument } from "../../src/yaml/document.js";
 import { manifest } from "../support/manifests.js";
 import { argo, chartSource, FRACTION, fractionIn, indent, reviewed, SERVER_SIDE, WHOLE } from "./gitops.js";
@@ -27,8 +27,8 @@ test.each([
   ["apps/dev.yaml", ["dev-kuberay"]],
   ["README.md", []],
 ])("a change to %s reaches %j", async (path, names) => {
-  const head = memorySnapshot({ ...BASE, [path]: `${BASE[path] ?? ""}# more\n` });
-  const { checked } = await review({ head, base: memorySnapshot(BASE), affectedOnly: true });
+  const head = snapshotOfTexts({ ...BASE, [path]: `${BASE[path] ?? ""}# more\n` });
+  const { checked } = await review({ head, base: snapshotOfTexts(BASE), affectedOnly: true });
   expect(checked.map(({ name }) => name)).toEqual(names);
 });
 
@@ -76,7 +76,7 @@ const OVERLAID = {
 
 async function discovered(files) {
   const spy = jest.spyOn(YamlDocument.prototype, "value", "get");
-  const deployments = await discover(new Tree(memorySnapshot(files)), []);
+  const deployments = await discover(new Tree(snapshotOfTexts(files)), []);
   const parsed = spy.mock.contexts.map(({ text }) => text);
   spy.mockRestore();
   return { deployments, parsed };

@@ -1,10 +1,10 @@
 import { expect, test } from "@jest/globals";
-import { memorySnapshot } from "../../src/repo/snapshot.js";
 import { Tree } from "../../src/repo/tree.js";
+import { snapshotOfTexts } from "../../src/sources/index.js";
 import { findPins } from "../../src/sources/pins/index.js";
 import { lineOf } from "./harness.js";
 
-export const pinsIn = (files) => findPins(new Tree(memorySnapshot(files)));
+export const pinsIn = (files) => findPins(new Tree(snapshotOfTexts(files)));
 
 /** Each case gives its files, then each pin as its component, version, line and settings. */
 export function testPins(cases) {

@@ -1,6 +1,6 @@
 import { review } from "../../src/engine/review.js";
 import { check } from "../../src/index.js";
-import { memorySnapshot } from "../../src/repo/snapshot.js";
+import { snapshotOfTexts } from "../../src/sources/index.js";
 import { SETTINGS } from "./harness.js";
 import { manifest } from "./manifests.js";
 
@@ -32,9 +32,9 @@ export const change = async (base, files, config) => outline(await check({ base,
 /** A review as the App runs it, with what the library doesn't take: the tip, the owner's settings and renames. */
 export function pullRequest({ head, base, tip, renames = {}, ...rest }) {
   return review({
-    head: memorySnapshot(head),
-    base: memorySnapshot(base),
-    tip: tip && memorySnapshot(tip),
+    head: snapshotOfTexts(head),
+    base: snapshotOfTexts(base),
+    tip: tip && snapshotOfTexts(tip),
     renames: new Map(Object.entries(renames)),
     affectedOnly: true,
     ...rest,

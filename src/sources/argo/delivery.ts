@@ -1,31 +1,32 @@
-import { listAt, type Path, stringAt, type Value, valueAt } from "../../data/value.js";
 import type { Delivery } from "../../model/environment.js";
-import type { Declaration } from "../declarations.js";
+import type { Node } from "../../repo/node.js";
 
-function ignoredIn(entry: Value): string[] {
-  const [group = "", kind = ""] = [stringAt(entry, ["group"]), stringAt(entry, ["kind"])];
+function ignoredIn(entry: Node): string[] {
+  const [group = "", kind = ""] = [entry.at("group").string, entry.at("kind").string];
   if (!["ray.io", "*"].includes(group) || !/^(?:Ray|\*$)/.test(kind)) return [];
   return [
-    ...["jsonPointers", "jqPathExpressions"].flatMap((key) => listAt(entry, [key])),
-    ...(listAt(entry, ["managedFieldsManagers"]).length > 0 ? ["*"] : []),
-  ].filter((expression) => typeof expression === "string");
+    ...["jsonPointers", "jqPathExpressions"]
+      .flatMap((key) => entry.at(key).items)
+      .flatMap(({ string }) => string ?? []),
+    ...(entry.at("managedFieldsManagers").items.length > 0 ? ["*"] : []),
+  ];
 }
 
-/** @param spec The path of the Application's spec, which in an ApplicationSet lies in its template. */
-export function deliveryOf(declaration: Declaration, spec: Path): Delivery {
-  const policy = [...spec, "syncPolicy"];
-  const options = listAt(declaration.value, [...policy, "syncOptions"]);
+/** @param spec The Application's spec, which in an ApplicationSet lies in its template. */
+export function deliveryOf(declaration: Node, spec: Node): Delivery {
+  const policy = spec.at("syncPolicy");
+  const options = policy.at("syncOptions").items;
+  const option = (text: string): Node | undefined => options.find(({ value }) => value === text);
   // Replacing takes precedence over applying.
-  const serverSide = options.includes("Replace=true") ? -1 : options.indexOf("ServerSideApply=true");
-  const automated = valueAt(declaration.value, [...policy, "automated"]);
+  const serverSide = option("Replace=true") ? undefined : option("ServerSideApply=true");
   const mayBePatched =
-    stringAt(declaration.value, ["spec", "templatePatch"])?.includes("syncOptions") === true ||
-    options.some((option) => typeof option !== "string" || option.includes("{{"));
+    declaration.at("spec", "templatePatch").string?.includes("syncOptions") === true ||
+    options.some(({ string }) => string?.includes("{{") ?? true);
   return {
     tool: "Argo CD",
-    place: declaration.place(serverSide === -1 ? policy : [...policy, "syncOptions", serverSide]),
-    apply: serverSide !== -1 ? "server-side" : mayBePatched ? undefined : "client-side",
-    selfHeal: valueAt(automated, ["selfHeal"]) === true && valueAt(automated, ["enabled"]) !== false,
-    ignoredDifferences: listAt(declaration.value, [...spec, "ignoreDifferences"]).flatMap(ignoredIn),
+    place: (serverSide ?? policy).place,
+    apply: serverSide ? "server-side" : mayBePatched ? undefined : "client-side",
+    selfHeal: policy.at("automated", "selfHeal").value === true && policy.at("automated", "enabled").value !== false,
+    ignoredDifferences: spec.at("ignoreDifferences").items.flatMap(ignoredIn),
   };
 }

@@ -1,12 +1,13 @@
 // The values in an ApplicationSet's template, as one of its Applications gets them.
 import { isMap, type Path, put, Unknown, type Value, valueAt, type ValueMap } from "../../data/value.js";
 import { code } from "../../data/words.js";
+import type { Node } from "../../repo/node.js";
 import type { WrittenOrigin } from "../../repo/origin.js";
 import { markPlaceholders } from "../../repo/placeholders.js";
 import type { Declaration } from "../declarations.js";
 import type { Values } from "../deployers.js";
 import { inlineValues } from "../values/layers.js";
-import { fill, type Generated, referencesIn } from "./generators.js";
+import { fill, type Generated, giversOf } from "./generators.js";
 
 /** The text with references that a path leads to, or into. */
 function templateAt(template: Value, path: Path): string | undefined {
@@ -19,10 +20,10 @@ export function filledOrigin(origin: WrittenOrigin, template: Value, generated: 
   return {
     locate(path) {
       const location = origin.locate(path);
-      const givers = referencesIn(templateAt(template, path) ?? "").flatMap((name) => {
-        const place = generated.placeOf?.(name);
-        return place ? { ...place, message: `The generator gives ${code(name)} here` } : [];
-      });
+      const givers = giversOf(templateAt(template, path) ?? "", generated).map(({ name, node }) => ({
+        ...node.place,
+        message: `The generator gives ${code(name)} here`,
+      }));
       return { ...location, related: [...givers, ...(location.related ?? [])] };
     },
     edit: (changes) =>
@@ -46,8 +47,8 @@ function filledMap(map: ValueMap, generated: Generated): ValueMap {
 }
 
 /** Text is filled in before Helm reads it, so a parameter there can become a number. In a map it stays a string. */
-export function filledValuesAt(declaration: Declaration, path: Path, generated: Generated): Values {
-  const [values, written] = [declaration.valuesAt(path), valueAt(declaration.value, path)];
+export function filledValuesAt(declaration: Declaration, node: Node, generated: Generated): Values {
+  const [values, written] = [declaration.valuesAt(node), node.value];
   if (generated.parameters.size === 0) return values;
   const layers = values.layers.map((layer) => {
     if (layer.isAssignments) return layer;
@@ -55,7 +56,7 @@ export function filledValuesAt(declaration: Declaration, path: Path, generated: 
       typeof written === "string"
         ? inlineValues(fill(written, generated), layer.origin).layers[0]?.value
         : filledMap(layer.value, generated);
-    return value ? { value, origin: filledOrigin(layer.origin, layer.value, generated) } : layer;
+    return value ? { ...layer, value, origin: filledOrigin(layer.origin, layer.value, generated) } : layer;
   });
   return { ...values, layers };
 }

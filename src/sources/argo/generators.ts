@@ -1,101 +1,92 @@
 // The parameters that an ApplicationSet's generators give its template, as far as the repository shows them.
-import { type Place, startOf } from "../../data/place.js";
-import {
-  childOf,
-  isMap,
-  isScalar,
-  leavesOf,
-  listAt,
-  type Path,
-  stringAt,
-  type Value,
-  valueAt,
-} from "../../data/value.js";
+import { isScalar, type Path } from "../../data/value.js";
 import { fixedFolderOf, globTest } from "../../repo/globs.js";
+import { Node, type WrittenText } from "../../repo/node.js";
 import { folderOf, foldersAbove, lastPartOf } from "../../repo/paths.js";
 import { isPlaceholder } from "../../repo/placeholders.js";
 import type { Tree } from "../../repo/tree.js";
 
 const MAX_APPLICATIONS = 2000;
 
+/** No line writes one such as a folder's name. */
+type Parameter = [name: string, { text: string; node?: Node }];
+
 export interface Generated {
   /** By dotted name. What a generator takes from a cluster or a service is missing. */
-  parameters: ReadonlyMap<string, string>;
+  parameters: ReadonlyMap<string, Parameter[1]>;
   /** The files that the parameters come from. */
   files: string[];
-  /** Undefined for a parameter that no line writes, such as a folder's name. */
-  placeOf?: (name: string) => Place | undefined;
   /** The path of the generator's own template, where that has Helm options, which win over the set's. */
   helmTemplate?: Path;
 }
 
-/** A value of the ApplicationSet, or of a generator's file. */
-export interface GeneratedParameters {
-  value: Value | undefined;
-  place: (path: Path) => Place;
-}
+const generatedOf = (parameters: Parameter[], ...files: string[]): Generated => ({
+  parameters: new Map(parameters),
+  files,
+});
 
-function inside({ value, place }: GeneratedParameters, ...path: Path): GeneratedParameters {
-  return { value: valueAt(value, path), place: (rest) => place([...path, ...rest]) };
-}
+export const NOTHING_GENERATED = generatedOf([]);
 
-const itemsOf = (parent: GeneratedParameters, ...path: Path): GeneratedParameters[] =>
-  listAt(parent.value, path)
-    .slice(0, MAX_APPLICATIONS)
-    .map((_item, index) => inside(parent, ...path, index));
-
-function placesIn({ value, place }: GeneratedParameters): Generated["placeOf"] {
-  return (name) => {
-    const leaf = [...leavesOf(value ?? null)].find(({ path }) => path.join(".") === name);
-    return leaf && place(leaf.path);
-  };
-}
-
-export const NOTHING_GENERATED: Generated = { parameters: new Map(), files: [] };
+const itemsOf = (list: Node): Node[] => list.items.slice(0, MAX_APPLICATIONS);
 
 const REFERENCE = /\{\{-? ?(?:index \.([\w.]+) (\d+)|\.?([\w.[\]-]{1,200})) ?-?\}\}/g;
 
 /** Fills in the plain references, and leaves any other expression standing. */
-export function fill(text: string, { parameters }: Generated): string {
-  return text.replace(
-    REFERENCE,
-    (whole, list: string | undefined, index: string, name: string) =>
-      parameters.get(list ? `${list}.${index}` : name) ?? whole,
-  );
+export function fill(text: string, { parameters }: Generated, asSpelt = false): string {
+  return text.replace(REFERENCE, (whole, list: string | undefined, index: string, name: string) => {
+    const given = parameters.get(list ? `${list}.${index}` : name);
+    return (asSpelt && typeof given?.node?.value === "number" ? given.node.text : given?.text) ?? whole;
+  });
 }
 
-export function referencesIn(text: string): string[] {
-  return [...text.matchAll(REFERENCE)].map(([, list, index = "", name = ""]) => (list ? `${list}.${index}` : name));
+/** The parameters that a text refers to and that a line writes. */
+export function giversOf(text: string, { parameters }: Generated): { name: string; node: Node }[] {
+  return [...text.matchAll(REFERENCE)].flatMap(([, list, index = "", plain = ""]) => {
+    const name = list ? `${list}.${index}` : plain;
+    const node = parameters.get(name)?.node;
+    return node ? { name, node } : [];
+  });
 }
 
-function flattened(value: Value | undefined, prefix = ""): [string, string][] {
-  if (isScalar(value)) return [[prefix, String(value ?? "")]];
-  const entries = isMap(value) || Array.isArray(value) ? Object.entries<Value>(value) : [];
-  return entries.flatMap(([key, item]) => flattened(item, prefix === "" ? key : `${prefix}.${key}`));
+/** A name or a version in the template. It lies where the last of its parameters is written. */
+export function filledText(node: Node, generated: Generated): WrittenText {
+  const { text = "" } = node;
+  return {
+    text: fill(text, generated, true) || undefined,
+    get place() {
+      return (giversOf(text, generated).at(-1)?.node ?? node).place;
+    },
+  };
 }
 
-function pathParameters(folder: string, prefix: string, file?: string): [string, string][] {
+function flattened(parent: Node, prefix = ""): Parameter[] {
+  return [...parent.entries, ...parent.items.entries()].flatMap(([key, node]): Parameter[] => {
+    const name = prefix === "" ? String(key) : `${prefix}.${key}`;
+    return isScalar(node.value) ? [[name, { text: String(node.value ?? ""), node }]] : flattened(node, name);
+  });
+}
+
+function pathParameters(folder: string, prefix: string, file?: string): Parameter[] {
   const normalized = (name: string): string => name.toLowerCase().replace(/[^a-z\d.-]/g, "-");
   const named = { basename: lastPartOf(folder), ...(file !== undefined && { filename: lastPartOf(file) }) };
+  const parameter = (suffix: string, text: string): Parameter => [prefix + suffix, { text }];
   return [
-    [prefix, folder || "."],
-    [`${prefix}.path`, folder || "."],
-    ...Object.entries(named).flatMap(([key, name]): [string, string][] => [
-      [`${prefix}.${key}`, name],
-      [`${prefix}.${key}Normalized`, normalized(name)],
+    ...["", ".path"].map((suffix) => parameter(suffix, folder || ".")),
+    ...Object.entries(named).flatMap(([key, name]) => [
+      parameter(`.${key}`, name),
+      parameter(`.${key}Normalized`, normalized(name)),
     ]),
-    ...folder.split("/").flatMap((segment, index): [string, string][] => [
-      [`${prefix}[${index}]`, segment],
-      [`${prefix}.segments.${index}`, segment],
-    ]),
+    ...folder
+      .split("/")
+      .flatMap((name, index) => [parameter(`[${index}]`, name), parameter(`.segments.${index}`, name)]),
   ];
 }
 
-function selected(entries: Value[], outer: Generated, candidates: (folder: string) => Iterable<string>): string[] {
-  const globs = entries
+function selected(entries: Node, outer: Generated, candidates: (folder: string) => Iterable<string>): string[] {
+  const globs = entries.items
     .map((entry) => ({
-      glob: fill(stringAt(entry, ["path"]) ?? "", outer),
-      excludes: childOf(entry, "exclude") === true,
+      glob: fill(entry.at("path").string ?? "", outer),
+      excludes: entry.at("exclude").value === true,
     }))
     .filter(({ glob }) => !isPlaceholder(glob));
   const excluded = globs.filter(({ excludes }) => excludes).map(({ glob }) => globTest(glob));
@@ -105,58 +96,41 @@ function selected(entries: Value[], outer: Generated, candidates: (folder: strin
   return [...new Set(matches)].filter((path) => !excluded.some((isMatch) => isMatch(path))).slice(0, MAX_APPLICATIONS);
 }
 
-async function fromGit(git: Value, outer: Generated, tree: Tree): Promise<Generated[]> {
-  const ownPrefix = stringAt(git, ["pathParamPrefix"]);
+async function fromGit(git: Node, outer: Generated, tree: Tree): Promise<Generated[]> {
+  const ownPrefix = git.at("pathParamPrefix").string;
   const prefix = ownPrefix ? `${ownPrefix}.path` : "path";
   const foldersUnder = (folder: string): Set<string> =>
     new Set([...new Set(tree.under(folder).map(folderOf))].flatMap((own) => foldersAbove(`${own}/`)));
-  const folders = selected(listAt(git, ["directories"]), outer, foldersUnder).filter(
-    (folder) => !/(?:^|\/)\.|^$/.test(folder),
-  );
-  const generated = folders.map((folder): Generated => ({
-    parameters: new Map(pathParameters(folder, prefix)),
-    files: [],
-  }));
+  const generated = selected(git.at("directories"), outer, foldersUnder)
+    .filter((folder) => !/(?:^|\/)\.|^$/.test(folder))
+    .map((folder) => generatedOf(pathParameters(folder, prefix)));
 
-  const files = selected(listAt(git, ["files"]), outer, (folder) => tree.under(folder));
+  const files = selected(git.at("files"), outer, (folder) => tree.under(folder));
   await tree.read(files);
   for (const file of files) {
-    const document = (await tree.yaml(file))?.first;
-    const content: GeneratedParameters = {
-      value: document?.value ?? {},
-      place: (path) => (document ? { file, ...document.locate(path).span } : startOf(file)),
-    };
+    const content = await tree.node(file);
     for (const item of Array.isArray(content.value) ? itemsOf(content) : [content])
-      generated.push({
-        parameters: new Map([...flattened(item.value), ...pathParameters(folderOf(file), prefix, file)]),
-        files: [file],
-        placeOf: placesIn(item),
-      });
+      generated.push(generatedOf([...flattened(item), ...pathParameters(folderOf(file), prefix, file)], file));
   }
   return generated;
 }
 
-function joined(first: Generated, second: Generated): Generated {
-  return {
-    parameters: new Map([...first.parameters, ...second.parameters]),
-    files: [...first.files, ...second.files],
-    placeOf: (name) => (second.parameters.has(name) ? second : first).placeOf?.(name),
-  };
-}
+const joined = (first: Generated, second: Generated): Generated =>
+  generatedOf([...first.parameters, ...second.parameters], ...first.files, ...second.files);
 
-async function fromMatrix([first, second]: GeneratedParameters[], outer: Generated, tree: Tree): Promise<Generated[]> {
+async function fromMatrix(generators: Node, outer: Generated, tree: Tree): Promise<Generated[]> {
   const product: Generated[] = [];
-  for (const left of await generate(first, outer, tree)) {
+  for (const left of await generate(generators.at(0), outer, tree)) {
     if (product.length >= MAX_APPLICATIONS) break;
-    product.push(...(await generate(second, joined(outer, left), tree)).map((right) => joined(right, left)));
+    product.push(...(await generate(generators.at(1), joined(outer, left), tree)).map((right) => joined(right, left)));
   }
   return product;
 }
 
-async function fromMerge(merge: GeneratedParameters, outer: Generated, tree: Tree): Promise<Generated[]> {
-  const keys = listAt(merge.value, ["mergeKeys"]).filter((key) => typeof key === "string");
-  const keyOf = ({ parameters }: Generated): string => JSON.stringify(keys.map((key) => parameters.get(key)));
-  const sides = await Promise.all(itemsOf(merge, "generators").map((generator) => generate(generator, outer, tree)));
+async function fromMerge(merge: Node, outer: Generated, tree: Tree): Promise<Generated[]> {
+  const keys = merge.at("mergeKeys").items.flatMap(({ string }) => string ?? []);
+  const keyOf = ({ parameters }: Generated): string => JSON.stringify(keys.map((key) => parameters.get(key)?.text));
+  const sides = await Promise.all(itemsOf(merge.at("generators")).map((generator) => generate(generator, outer, tree)));
   if (sides.flat().some(({ parameters }) => keys.some((key) => !parameters.has(key)))) return [NOTHING_GENERATED];
   const [base = [], ...others] = sides;
   const overrides = others.map((side) => new Map(side.map((item) => [keyOf(item), item])));
@@ -165,45 +139,34 @@ async function fromMerge(merge: GeneratedParameters, outer: Generated, tree: Tre
   );
 }
 
-async function generate(located: GeneratedParameters | undefined, outer: Generated, tree: Tree): Promise<Generated[]> {
-  if (!located) return [NOTHING_GENERATED];
-  const generator = located.value;
-  const kinds = isMap(generator) ? Object.entries(generator) : [];
-  const [kind = "", body = null] = kinds.find(([key]) => key !== "selector") ?? [];
-  const elements = itemsOf(located, kind, "elements");
+async function generate(generator: Node, outer: Generated, tree: Tree): Promise<Generated[]> {
+  const [kind = ""] = generator.entries.find(([key]) => key !== "selector") ?? [];
+  const body = generator.at(kind);
+  const elements = itemsOf(body.at("elements"));
   let generated = [NOTHING_GENERATED];
   if (kind === "git") generated = await fromGit(body, outer, tree);
-  else if (kind === "matrix") generated = await fromMatrix(itemsOf(located, kind, "generators"), outer, tree);
-  else if (kind === "merge") generated = await fromMerge(inside(located, kind), outer, tree);
-  else if (kind === "list" && elements.length > 0)
-    generated = elements.map((element) => ({
-      parameters: new Map(flattened(element.value)),
-      files: [],
-      placeOf: placesIn(element),
-    }));
+  else if (kind === "matrix") generated = await fromMatrix(body.at("generators"), outer, tree);
+  else if (kind === "merge") generated = await fromMerge(body, outer, tree);
+  else if (kind === "list" && elements.length > 0) generated = elements.map((item) => generatedOf(flattened(item)));
 
-  const labels = flattened(valueAt(generator, ["selector", "matchLabels"]));
-  const values = flattened(childOf(body, "values"), "values");
+  const labels = flattened(generator.at("selector", "matchLabels"));
+  const values = flattened(body.at("values"), "values");
   return generated
     .slice(0, MAX_APPLICATIONS)
-    .filter(({ parameters }) => labels.every(([key, wanted]) => (parameters.get(key) ?? wanted) === wanted))
+    .filter(({ parameters }) => labels.every(([key, { text }]) => (parameters.get(key)?.text ?? text) === text))
     .map((item) =>
-      joined(item, {
-        parameters: new Map(values.map(([key, text]) => [key, fill(text, item)])),
-        files: [],
-        placeOf: placesIn(inside(located, kind)),
-      }),
+      joined(item, generatedOf(values.map(([key, { text, node }]) => [key, { text: fill(text, item), node }]))),
     );
 }
 
 /** Where nothing is generated, the template still says what it says without parameters. */
-export async function generateAll(set: GeneratedParameters, tree: Tree): Promise<Generated[]> {
+export async function generateAll(set: Node, tree: Tree): Promise<Generated[]> {
   const all: Generated[] = [];
-  for (const [index, generator] of itemsOf(set, "spec", "generators").entries()) {
+  for (const generator of itemsOf(set.at("spec", "generators"))) {
     if (all.length >= MAX_APPLICATIONS) break;
-    const helmTemplate = Object.keys(isMap(generator.value) ? generator.value : {})
-      .map((kind): Path => ["spec", "generators", index, kind, "template"])
-      .find((path) => JSON.stringify(valueAt(set.value, path) ?? "").includes('"helm":'));
+    const helmTemplate = generator.entries
+      .map(([, body]) => body.at("template"))
+      .find(({ value }) => JSON.stringify(value).includes('"helm":'))?.path;
     all.push(...(await generate(generator, NOTHING_GENERATED, tree)).map((item) => ({ ...item, helmTemplate })));
   }
   return all.length > 0 ? all : [NOTHING_GENERATED];

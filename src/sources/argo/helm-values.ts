@@ -1,10 +1,11 @@
-import { isMap, listAt, type Path, stringAt, Unknown, valueAt } from "../../data/value.js";
+import { isScalar, Unknown, valueAt } from "../../data/value.js";
 import { code } from "../../data/words.js";
 import { fixedFolderOf, globTest } from "../../repo/globs.js";
+import type { Node } from "../../repo/node.js";
 import { inFolder, resolvePath } from "../../repo/paths.js";
 import { isPlaceholder } from "../../repo/placeholders.js";
 import type { Tree } from "../../repo/tree.js";
-import { Declaration, textAt } from "../declarations.js";
+import type { Declaration } from "../declarations.js";
 import type { Values } from "../deployers.js";
 import { assignedLayer, type Assignment, parseAssignedValue, parseValuePath } from "../values/assignments.js";
 import { combineValues, fileValues, noValues, uncheckedValues, unknownValues } from "../values/layers.js";
@@ -34,19 +35,14 @@ export function expanded(file: ValueFile, tree: Tree): ValueFile[] {
   return paths.length > 0 ? paths.map((path) => ({ ...file, path })) : [file];
 }
 
-function parametersOf(
-  declaration: Declaration,
-  helm: Path,
-  kind: string,
-  generated: Generated,
-): (Assignment | Values)[] {
-  return listAt(declaration.value, [...helm, kind]).map((parameter, index): Assignment | Values => {
-    const entry = declaration.origin([...helm, kind, index]);
-    const path = parseValuePath(stringAt(parameter, ["name"]) ?? "");
+function parametersOf(helm: Node, kind: string, generated: Generated): (Assignment | Values)[] {
+  return helm.at(kind).items.map((parameter): Assignment | Values => {
+    const entry = parameter.origin;
+    const path = parseValuePath(parameter.at("name").string ?? "");
     if (!path) return unknownValues(entry, "this parameter's name cannot be read");
-    const written = valueAt(parameter, ["value"]);
-    const text = typeof written === "boolean" ? String(written) : (textAt(parameter, ["value"]) ?? "");
-    const isString = valueAt(parameter, ["forceString"]) === true;
+    const written = parameter.at("value");
+    const text = isScalar(written.value) ? String(written.value ?? "") : (written.text ?? "");
+    const isString = parameter.at("forceString").value === true;
     const assignment: Assignment = {
       path,
       value: kind === "parameters" ? parseAssignedValue(fill(text, generated), isString) : new Unknown(),
@@ -71,70 +67,56 @@ function parametersOf(
   });
 }
 
-function inlineOf(declaration: Declaration, helm: Path, generated: Generated): Values {
-  const [text, object] = [
-    [...helm, "values"],
-    [...helm, "valuesObject"],
-  ];
-  const has = (path: Path): boolean => (valueAt(declaration.value, path) ?? "") !== "";
+function inlineOf(declaration: Declaration, helm: Node, generated: Generated): Values {
+  const [text, object] = [helm.at("values"), helm.at("valuesObject")];
+  const has = ({ value }: Node): boolean => (value ?? "") !== "";
   if (!has(object)) return has(text) ? filledValuesAt(declaration, text, generated) : noValues();
   const values = filledValuesAt(declaration, object, generated);
   if (has(text))
     values.diagnostics.push({
       rule: "deploy/values-ignored",
-      place: declaration.place(text),
+      place: text.place,
       subject: "",
       message:
         "Argo CD reads `valuesObject` in place of `values`, so these values have no effect. Move them into `valuesObject`.",
-      related: [{ ...declaration.place(object), message: "Read in their place" }],
+      related: [{ ...object.place, message: "Read in their place" }],
     });
   return values;
 }
 
-/** The `.argocd-source` files that have Helm options. Image Updater writes them. */
-async function overridesIn(paths: readonly string[], tree: Tree): Promise<Declaration[]> {
-  const files = await Promise.all(paths.map((path) => tree.yaml(path)));
-  return files
-    .flatMap((file) => (file && Declaration.at(file, { file: file.path, document: 0, path: [] })) ?? [])
-    .filter(({ value }) => isMap(value.helm));
-}
-
 /** What may change the Helm options in ways that are not followed. */
-function unfollowed(declaration: Declaration, overrides: readonly Declaration[], generated: Generated): Values[] {
-  const isPatched = /helm|source/.test(stringAt(declaration.value, ["spec", "templatePatch"]) ?? "");
-  const origins = [
-    ...(generated.helmTemplate ? [declaration.origin(generated.helmTemplate)] : []),
-    ...(isPatched ? [declaration.origin(["spec", "templatePatch"])] : []),
-    ...overrides
-      .filter(({ value }) => ["values", "valuesObject", "valueFiles"].some((key) => valueAt(value, ["helm", key])))
-      .map((override) => override.origin(["helm"])),
+function unfollowed(declaration: Node, overrides: readonly Node[], generated: Generated): Values[] {
+  const patch = declaration.at("spec", "templatePatch");
+  const nodes = [
+    ...(generated.helmTemplate ? [declaration.at(...generated.helmTemplate)] : []),
+    ...(/helm|source/.test(patch.string ?? "") ? [patch] : []),
+    ...overrides.filter((helm) => ["values", "valuesObject", "valueFiles"].some((key) => helm.at(key).value)),
   ];
-  return origins.map((origin) => unknownValues(origin, "this patch may set any value"));
+  return nodes.map(({ origin }) => unknownValues(origin, "this patch may set any value"));
 }
 
 /** In Argo CD's order: `valueFiles`, then `values` or `valuesObject`, then `parameters`. */
 export async function helmValuesOf(
   declaration: Declaration,
-  helm: Path,
+  helm: Node,
   { files, overrideFiles }: { files: readonly ValueFile[]; overrideFiles: readonly string[] },
   generated: Generated,
   tree: Tree,
 ): Promise<Values> {
-  const mayBeMissing = valueAt(declaration.value, [...helm, "ignoreMissingValueFiles"]) === true;
+  const mayBeMissing = helm.at("ignoreMissingValueFiles").value === true;
   const fromFiles = files.map(async (file) => {
-    const place = declaration.place([...helm, "valueFiles", file.index]);
+    const { place } = helm.at("valueFiles", file.index);
     if ("unreadable" in file) return uncheckedValues({ place, reason: file.unreadable });
     return mayBeMissing && !tree.has(file.path) ? noValues() : fileValues(tree, file.path, place);
   });
   const written = combineValues([...(await Promise.all(fromFiles)), inlineOf(declaration, helm, generated)]);
   // An empty layer is where a fix writes the first value.
-  const blank = written.layers.length === 0 ? [declaration.valuesAt([...helm, "valuesObject"])] : [];
-  const overrides = await overridesIn(overrideFiles, tree);
-  // An override is a merge patch, so its list replaces the Application's.
-  const parameters = ["parameters", "fileParameters"].flatMap((kind) => {
-    const override = overrides.findLast(({ value }) => valueAt(value, ["helm", kind]) !== undefined);
-    return parametersOf(override ?? declaration, override ? ["helm"] : helm, kind, generated);
-  });
+  const blank = written.layers.length === 0 ? [declaration.valuesAt(helm.at("valuesObject"))] : [];
+  // Image Updater writes these files. Each is a merge patch, so its list replaces the Application's.
+  const overrides = await Promise.all(overrideFiles.map(async (path) => (await tree.node(path)).at("helm")));
+  const parameters = ["parameters", "fileParameters"].flatMap((kind) =>
+    parametersOf(overrides.findLast(({ value }) => valueAt(value, [kind]) !== undefined) ?? helm, kind, generated),
+  );
   const assigned = assignedLayer(
     parameters.filter((parameter) => "path" in parameter),
     written.layers,

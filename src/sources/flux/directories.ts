@@ -1,45 +1,51 @@
-import { isMap, listAt, stringAt, valueAt } from "../../data/value.js";
+import { isMap } from "../../data/value.js";
 import { resolvePath } from "../../repo/paths.js";
+import type { Tree } from "../../repo/tree.js";
 import { type Declaration, literal } from "../declarations.js";
-import type { DeployedDirectory, RayFolderTest } from "../deployers.js";
-import { rewritesOf } from "../rewrites.js";
+import { fluxKustomizationsOf, rayFoldersOf, rayPatchesIn } from "../gitops/extract.js";
+import { rewritesOf } from "../gitops/rewrites.js";
+import { upstreamManifestPins } from "../pins/flags.js";
+import { combineExtractions, type Extraction } from "../source.js";
+import { type Lookup, revisionOf } from "./references.js";
 
 /** The name that `flux bootstrap` gives to the source of the repository itself. */
 const OWN_SOURCE = "flux-system";
 
-const sourceNameOf = ({ value }: Declaration): string | undefined => stringAt(value, ["spec", "sourceRef", "name"]);
+const hasOwnSource = (object: Declaration): boolean => object.at("spec", "sourceRef", "name").value === OWN_SOURCE;
 
-/** @param isPatched Whether some patch gives Flux Kustomizations a `postBuild`. */
-export function directoriesOfFlux(
-  kustomizations: readonly Declaration[],
-  isPatched: boolean,
-  holdsRay: RayFolderTest,
-): DeployedDirectory[] {
-  const hasOwnSource = kustomizations.some((kustomization) => sourceNameOf(kustomization) === OWN_SOURCE);
-  const mayAllSubstitute =
-    isPatched ||
-    kustomizations.some(({ value }) => JSON.stringify(listAt(value, ["spec", "patches"])).includes("postBuild"));
-  return kustomizations.flatMap((kustomization): DeployedDirectory[] => {
-    const { value } = kustomization;
-    const path = literal(stringAt(value, ["spec", "path"]) ?? "");
+export async function deployedByKustomizations(tree: Tree, lookup: Lookup): Promise<Extraction> {
+  const [kustomizations, rayFolders] = [await fluxKustomizationsOf(tree), await rayFoldersOf(tree)];
+  const patchers = kustomizations.length > 0 ? await tree.yamlWithTrait("kustomization") : [];
+  const mayAllSubstitute = [
+    ...patchers.map(({ text }) => text),
+    ...kustomizations.map((object) => JSON.stringify(object.at("spec", "patches").value)),
+  ].some((text) => text.includes("postBuild"));
+  const isBootstrapped = kustomizations.some(hasOwnSource);
+  const found = combineExtractions([]);
+  for (const object of kustomizations) {
+    const spec = object.at("spec");
+    const path = literal(spec.at("path").string ?? "");
+    const source = lookup(object, spec.at("sourceRef"));
+    const url = source?.at("spec", "url");
+    if (source && url) found.pins.push(...upstreamManifestPins(url.text, path, revisionOf(source) ?? url, object));
+
     const folder = path === undefined ? undefined : resolvePath("", path);
     // Every repository has a root, so there the path alone doesn't show that this one is meant.
     const isForeignRoot =
       folder === "" &&
-      sourceNameOf(kustomization) !== OWN_SOURCE &&
-      (hasOwnSource || stringAt(value, ["spec", "sourceRef", "kind"]) !== "GitRepository");
-    if (folder === undefined || isForeignRoot || !isMap(value.spec)) return [];
-    const rayPatches = kustomization.rayPatchesAt(["spec"], (component) => holdsRay(folder, component));
-    const mayOverwrite = rayPatches.length > 0 || "images" in value.spec || "components" in value.spec;
-    return [
-      {
-        folder,
-        delivery: { tool: "Flux", place: kustomization.place(["spec", "path"]), apply: "server-side" },
-        substitutes: mayAllSubstitute || mayOverwrite || isMap(valueAt(value, ["spec", "postBuild"])),
-        takes: (file) => /\.ya?ml$/.test(file),
-        rayPatches,
-        rewrites: rewritesOf(value.spec, rayPatches.length > 0),
-      },
-    ];
-  });
+      !hasOwnSource(object) &&
+      (isBootstrapped || spec.at("sourceRef", "kind").value !== "GitRepository");
+    if (folder === undefined || isForeignRoot || !isMap(spec.value) || object.isTemplate) continue;
+    const rayPatches = rayPatchesIn(spec, (component) => rayFolders.has(resolvePath(folder, component)));
+    const mayOverwrite = rayPatches.length > 0 || "images" in spec.value || "components" in spec.value;
+    found.directories.push({
+      folder,
+      delivery: { tool: "Flux", place: spec.at("path").place, apply: "server-side" },
+      substitutes: mayAllSubstitute || mayOverwrite || isMap(spec.at("postBuild").value),
+      takes: (file) => /\.ya?ml$/.test(file),
+      rayPatches,
+      rewrites: rewritesOf(spec.value, rayPatches.length > 0),
+    });
+  }
+  return found;
 }

@@ -1,95 +1,82 @@
-import { listAt, type Path, stringAt, Unknown, valueAt } from "../../data/value.js";
+import { Unknown } from "../../data/value.js";
 import { code } from "../../data/words.js";
 import type { Delivery } from "../../model/environment.js";
+import type { Node } from "../../repo/node.js";
 import { resolvePath } from "../../repo/paths.js";
 import type { Tree } from "../../repo/tree.js";
-import type { ChartCatalog } from "../charts.js";
-import { type Declaration, literal, nameOrUnknown, textAt } from "../declarations.js";
+import { type ChartCatalog, upstreamChart } from "../catalog.js";
+import { type Declaration, literal, nameOrUnknown } from "../declarations.js";
 import type { HelmRelease, Values } from "../deployers.js";
-import { mergeRewrites, type Rewrites, rewritesOf } from "../rewrites.js";
-import { assignedLayer, type Assignment, parseValuePath } from "../values/assignments.js";
-import { combineValues, fileValues, noValues, unknownValues } from "../values/layers.js";
-import type { Holder, ValuesHolders } from "./values-holders.js";
+import { overlaysOf, rayPatchesIn } from "../gitops/extract.js";
+import { mergeRewrites, type Rewrites, rewritesOf } from "../gitops/rewrites.js";
+import { type Assignment, parseValuePath, withAssignments } from "../values/assignments.js";
+import { combineValues, fileValues, unknownValues } from "../values/layers.js";
+import { isChartless, type Lookup, revisionOf } from "./references.js";
+import { type Holder, holderOf } from "./values-holders.js";
 
 /** Flux shortens a longer name with a hash. */
 const MAX_RELEASE_NAME = 53;
-const VALUES_FROM = ["spec", "valuesFrom"];
 
-export interface FluxContext {
+interface FluxContext {
+  tree: Tree;
   charts: ChartCatalog;
-  holders: ValuesHolders;
-  /** OCIRepositories, HelmCharts and the like, by `kind/name`. */
-  sources: ReadonlyMap<string, Declaration[]>;
+  lookup: Lookup;
 }
 
 interface ChartChoice {
   chart: HelmRelease["chart"];
-  /** The object that names the chart, and the path of its version there. */
+  /** The object that names the chart, and its version there. */
   namedIn: Declaration;
-  at: Path;
+  at: Node;
   valuesFiles: string[];
 }
 
-function sourceOf(from: Declaration, reference: Path, { sources }: FluxContext): Declaration | undefined {
-  const [kind = "", name = "", namespace = from.namespace] = ["kind", "name", "namespace"].map((key) =>
-    stringAt(from.value, [...reference, key]),
-  );
-  const named = sources.get(`${kind}/${name}`) ?? [];
-  return (
-    named.find(({ address }) => address.file === from.address.file) ??
-    named.find((source) => source.namespace === namespace) ??
-    named[0]
-  );
-}
-
-function templateChart(namedIn: Declaration, spec: Path, context: FluxContext): ChartChoice | undefined {
-  const { value } = namedIn;
-  const name = stringAt(value, [...spec, "chart"]);
+function templateChart(namedIn: Declaration, spec: Node, { charts, lookup }: FluxContext): ChartChoice | undefined {
+  const name = spec.at("chart").string;
   if (name === undefined) return undefined;
-  const source = sourceOf(namedIn, [...spec, "sourceRef"], context);
-  const isFolder = ["GitRepository", "Bucket"].includes(stringAt(value, [...spec, "sourceRef", "kind"]) ?? "");
-  const version = isFolder
-    ? (textAt(source?.value, ["spec", "ref", "tag"]) ?? "HEAD")
-    : textAt(value, [...spec, "version"]);
-  const local = isFolder ? context.charts.local(name) : undefined;
-  const chart = local ?? context.charts.named(name, version, stringAt(source?.value, ["spec", "url"]));
-  const valuesFiles = listAt(value, [...spec, "valuesFiles"])
-    .flatMap((entry) => (typeof entry === "string" ? (resolvePath("", entry) ?? []) : []))
+  const source = lookup(namedIn, spec.at("sourceRef"));
+  const url = source?.at("spec", "url");
+  const isFolder = ["GitRepository", "Bucket"].includes(spec.at("sourceRef", "kind").string ?? "");
+  const local = isFolder ? charts.local(name) : undefined;
+  const chart = isFolder
+    ? ((source && url && upstreamChart(url.text, name, revisionOf(source) ?? url)) ??
+      local ??
+      charts.named(name, source?.at("spec", "ref", "tag").text ?? "HEAD", url?.text))
+    : charts.published(spec.at("chart"), spec.at("version"), url?.text);
+  const valuesFiles = spec
+    .at("valuesFiles")
+    .items.flatMap(({ string }) => (string === undefined ? [] : (resolvePath("", string) ?? [])))
     .filter((path) => local !== undefined || !/(?:^|\/)values\.yaml$/.test(path));
-  return chart && { chart, namedIn, at: [...spec, isFolder ? "chart" : "version"], valuesFiles };
+  return chart && { chart, namedIn, at: spec.at(isFolder ? "chart" : "version"), valuesFiles };
 }
 
-function chartOf(release: Declaration, context: FluxContext): ChartChoice | undefined {
-  const namedIn = sourceOf(release, ["spec", "chartRef"], context);
-  if (!namedIn) return templateChart(release, ["spec", "chart", "spec"], context);
-  if (namedIn.value.kind === "HelmChart") return templateChart(namedIn, ["spec"], context);
-  const url = stringAt(namedIn.value, ["spec", "url"]) ?? "";
-  const at = ["spec", "ref", textAt(namedIn.value, ["spec", "ref", "semver"]) ? "semver" : "tag"];
-  const chart = context.charts.named(url, textAt(namedIn.value, at), url);
+function chartOf(
+  release: Declaration,
+  namedIn: Declaration | undefined,
+  context: FluxContext,
+): ChartChoice | undefined {
+  if (!namedIn) return templateChart(release, release.at("spec", "chart", "spec"), context);
+  if (namedIn.kind === "HelmChart") return templateChart(namedIn, namedIn.at("spec"), context);
+  const [url, at] = [namedIn.at("spec", "url"), revisionOf(namedIn) ?? namedIn.at("spec", "ref", "tag")];
+  const chart = context.charts.published(url, at, url.text);
   return chart && { chart, namedIn, at, valuesFiles: [] };
 }
 
 /** Whether Flux's Helm applies server-side by default depends on its version, so only a stated mode counts. */
-function deliveryOf(release: Declaration): Delivery {
-  const [install, upgrade] = [
-    ["spec", "install", "serverSideApply"],
-    ["spec", "upgrade", "serverSideApply"],
-  ];
-  const [onInstall, onUpgrade] = [valueAt(release.value, install), valueAt(release.value, upgrade)];
-  if (onInstall === true || onUpgrade === "enabled")
-    return { tool: "Flux", place: release.place(onInstall === true ? install : upgrade), apply: "server-side" };
-  return { tool: "Flux", place: release.place(["kind"]), apply: onInstall === false ? "client-side" : undefined };
+function deliveryOf(release: Node): Delivery {
+  const install = release.at("spec", "install", "serverSideApply");
+  const stated = install.value === true ? install : release.at("spec", "upgrade", "serverSideApply");
+  if (stated === install || stated.value === "enabled")
+    return { tool: "Flux", place: stated.place, apply: "server-side" };
+  return { tool: "Flux", place: release.at("kind").place, apply: install.value === false ? "client-side" : undefined };
 }
 
-function rewritesOfRelease(release: Declaration): Rewrites {
-  const renderers = listAt(release.value, ["spec", "postRenderers"]).map((renderer, index) =>
-    rewritesOf(
-      valueAt(renderer, ["kustomize"]),
-      release.rayPatchesAt(["spec", "postRenderers", index, "kustomize"]).length > 0,
-    ),
-  );
-  const commonMetadata = valueAt(release.value, ["spec", "commonMetadata"]) ?? null;
-  return mergeRewrites([...renderers, rewritesOf({ commonMetadata }, false)]);
+function rewritesOfRelease(spec: Node): Rewrites {
+  const blocks = spec.at("postRenderers").items.map((renderer) => renderer.at("kustomize"));
+  return mergeRewrites([
+    ...blocks.map((block) => rewritesOf(block.value, rayPatchesIn(block).length > 0)),
+    rewritesOf({ commonMetadata: spec.at("commonMetadata").value }, false),
+  ]);
 }
 
 /** In Flux's order: the chart's `valuesFiles`, `valuesFrom`, `values`, and then the entries with a `targetPath`. */
@@ -100,56 +87,69 @@ async function valuesOf(
   tree: Tree,
 ): Promise<Values> {
   const all: Values[] = [];
-  if (listAt(release.value, ["spec", "postRenderers"]).some((renderer) => JSON.stringify(renderer).includes("spec")))
-    all.push(unknownValues(release.origin(["spec", "postRenderers"]), "these patches may change the chart's defaults"));
-  for (const path of choice.valuesFiles) all.push(await fileValues(tree, path, choice.namedIn.place(choice.at)));
+  const [renderers, own] = [release.at("spec", "postRenderers"), release.at("spec", "values")];
+  if (renderers.items.some(({ value }) => JSON.stringify(value).includes("spec")))
+    all.push(unknownValues(renderers.origin, "these patches may change the chart's defaults"));
+  for (const path of choice.valuesFiles) all.push(await fileValues(tree, path, choice.at.place));
   const targeted: Assignment[] = [];
-  for (const [index, entry] of listAt(release.value, VALUES_FROM).entries()) {
-    const [origin, holder] = [release.origin([...VALUES_FROM, index]), holders[index]];
-    const path = parseValuePath(stringAt(entry, ["targetPath"]) ?? "");
-    const source = code(`${stringAt(entry, ["kind"]) ?? ""}/${stringAt(entry, ["name"]) ?? ""}`);
-    if (path) targeted.push({ path, value: new Unknown(), origin });
+  for (const [index, entry] of release.at("spec", "valuesFrom").items.entries()) {
+    const path = parseValuePath(entry.at("targetPath").string ?? "");
+    const source = code(`${entry.at("kind").string ?? ""}/${entry.at("name").string ?? ""}`);
+    if (path) targeted.push({ path, value: new Unknown(), origin: entry.origin });
     else
       all.push(
-        (await holder?.values(tree)) ?? unknownValues(origin, `the repository does not show the values in ${source}`),
+        (await holders[index]?.values(tree)) ??
+          unknownValues(entry.origin, `the repository does not show the values in ${source}`),
       );
   }
   const hasLayer = all.some(({ layers }) => layers.some(({ isAssignments }) => !isAssignments));
-  if (!hasLayer || valueAt(release.value, ["spec", "values"])) all.push(release.valuesAt(["spec", "values"]));
-  const written = combineValues(all);
-  return combineValues([written, { ...noValues(), layers: assignedLayer(targeted, written.layers) }]);
+  if (!hasLayer || own.value) all.push(release.valuesAt(own));
+  return withAssignments(combineValues(all), targeted);
 }
 
-export async function releaseOfFlux(release: Declaration, context: FluxContext): Promise<HelmRelease | undefined> {
-  const choice = chartOf(release, context);
-  if (!choice) return undefined;
-  const holders = await Promise.all(
-    listAt(release.value, VALUES_FROM).map(async (entry) => {
-      const [kind = "", name = "", key = "values.yaml", target] = ["kind", "name", "valuesKey", "targetPath"].map(
-        (field) => stringAt(entry, [field]),
-      );
-      return target === undefined ? context.holders.find(release, kind, name, key) : undefined;
-    }),
-  );
-  const [stated, target] = ["releaseName", "targetNamespace"].map((key) => textAt(release.value, ["spec", key]));
+async function releaseOf(release: Declaration, choice: ChartChoice, tree: Tree): Promise<HelmRelease> {
+  const spec = release.at("spec");
+  const holders = await Promise.all(spec.at("valuesFrom").items.map((entry) => holderOf(release, entry, tree)));
+  const [stated, target] = [spec.at("releaseName"), spec.at("targetNamespace").text];
   const composed = target === undefined ? release.name : `${target}-${release.name}`;
   return {
     id: release.id,
-    root: release.root,
-    label: `${release.root} (${release.name})`,
-    place: choice.namedIn.place(choice.at),
+    root: release.home,
+    label: `${release.home} (${release.name})`,
+    place: choice.at.place,
     chart: choice.chart,
-    name: nameOrUnknown(stated ?? (composed.length > MAX_RELEASE_NAME ? undefined : composed)),
-    namePlace: release.place(stated === undefined ? ["metadata", "name"] : ["spec", "releaseName"]),
+    name: nameOrUnknown(stated.text ?? (composed.length > MAX_RELEASE_NAME ? undefined : composed)),
+    namePlace: (stated.text === undefined ? release.at("metadata", "name") : stated).place,
     namespace: literal(target ?? release.namespace),
     delivery: deliveryOf(release),
-    rewrites: rewritesOfRelease(release),
+    rewrites: rewritesOfRelease(spec),
     inputs: [
       ...release.files,
       ...choice.namedIn.files,
       ...choice.valuesFiles,
       ...holders.flatMap((holder) => holder?.files ?? []),
     ],
-    values: (tree) => release.valuesIn(tree, (current) => valuesOf(current, choice, holders, tree)),
+    values: (current) => release.valuesIn(current, (own) => valuesOf(own, choice, holders, current)),
   };
+}
+
+/** None for a chart that is not wanted. An operator's has one for each way in which overlays patch its `chartRef`. */
+export async function releasesOfFlux(release: Declaration, context: FluxContext): Promise<HelmRelease[]> {
+  const source = context.lookup(release, release.at("spec", "chartRef"));
+  const plain = chartOf(release, source, context);
+  const variants =
+    source && plain && "component" in plain.chart ? await (await overlaysOf(context.tree)).variantsOf(source) : [];
+  const choices = variants.length > 0 ? variants.map((variant) => chartOf(release, variant, context)) : [plain];
+  return Promise.all(choices.flatMap((choice) => (choice ? releaseOf(release, choice, context.tree) : [])));
+}
+
+/** A patch that no kustomization is seen to apply is taken to be for the nearest HelmRelease of its name. */
+export async function releasesOfPatch(patch: Declaration, context: FluxContext): Promise<HelmRelease[]> {
+  const base = isChartless(patch) ? context.lookup(patch, patch.at("metadata"), patch.kind) : undefined;
+  const overlay = {
+    root: patch.home,
+    files: patch.files,
+    layersOver: () => Promise.resolve([{ value: patch.value, origin: patch.origin }]),
+  };
+  return base ? releasesOfFlux(await base.patchedBy(overlay, context.tree), context) : [];
 }

@@ -1,10 +1,12 @@
 // The ConfigMaps and Secrets that a HelmRelease's `valuesFrom` names, where the repository holds them.
 import { groupBy } from "../../data/collections.js";
-import { childOf, listAt, stringAt, type Value, valueAt } from "../../data/value.js";
-import { folderOf, foldersAbove, lastPartOf, resolvePath } from "../../repo/paths.js";
-import type { Tree } from "../../repo/tree.js";
+import type { Node } from "../../repo/node.js";
+import { folderOf, foldersAbove, resolvePath } from "../../repo/paths.js";
+import { perTree, type Tree } from "../../repo/tree.js";
 import { type Declaration, declarationsIn } from "../declarations.js";
 import type { Values } from "../deployers.js";
+import { kustomizationsOf } from "../gitops/extract.js";
+import { generatorFileOf } from "../kustomize/references.js";
 import { fileValues } from "../values/layers.js";
 
 export interface Holder {
@@ -18,81 +20,72 @@ interface Candidate {
   file: string;
   /** It changes what a base generates, so neither alone is what is deployed. */
   isAmendment?: boolean;
-  holderOf(key: string): Holder | undefined;
+  withKey(key: string): Holder | undefined;
 }
 
-function written(declaration: Declaration): Candidate[] {
-  const { value, name, namespace, address } = declaration;
-  if (value.apiVersion !== "v1" || (value.kind !== "ConfigMap" && value.kind !== "Secret")) return [];
-  const holderOf = (key: string): Holder | undefined => {
-    const path = [value.kind === "Secret" ? "stringData" : "data", key];
-    if (typeof valueAt(value, path) !== "string" || "sops" in value) return undefined;
+function written(object: Declaration): Candidate[] {
+  const { value, kind, name, namespace, address } = object;
+  if (value.apiVersion !== "v1" || (kind !== "ConfigMap" && kind !== "Secret") || object.isTemplate) return [];
+  const withKey = (key: string): Holder | undefined => {
+    const { string, path } = object.at(kind === "Secret" ? "stringData" : "data", key);
+    if (string === undefined || "sops" in value) return undefined;
     return {
       files: [address.file],
-      values: (tree) => declaration.valuesIn(tree, (current) => Promise.resolve(current.valuesAt(path))),
+      values: (tree) => object.valuesIn(tree, (current) => current.valuesAt(current.at(...path))),
     };
   };
-  return [{ identity: `${value.kind}/${name}`, namespace, file: address.file, holderOf }];
+  return [{ identity: `${kind}/${name}`, namespace, file: address.file, withKey }];
 }
 
-function generated({ value, address }: Declaration): Candidate[] {
-  const candidateOf = (kind: string, generator: Value): Candidate => ({
-    identity: `${kind}/${stringAt(generator, ["name"]) ?? ""}`,
-    namespace: stringAt(generator, ["namespace"]),
-    file: address.file,
-    isAmendment: (childOf(generator, "behavior") ?? "create") !== "create",
-    holderOf(key) {
-      const entry = listAt(generator, ["files"])
-        .filter((item) => typeof item === "string")
-        .find((item) => (item.includes("=") ? item.startsWith(`${key}=`) : lastPartOf(item) === key));
-      const path = entry && resolvePath(folderOf(address.file), entry.slice(entry.indexOf("=") + 1));
-      return path ? { files: [address.file, path], values: (tree) => fileValues(tree, path) } : undefined;
+function generated(kustomization: Declaration): Candidate[] {
+  const { file } = kustomization.address;
+  const candidateOf = (kind: string, generator: Node): Candidate => ({
+    identity: `${kind}/${generator.at("name").string ?? ""}`,
+    namespace: generator.at("namespace").string,
+    file,
+    isAmendment: (generator.at("behavior").value ?? "create") !== "create",
+    withKey(key) {
+      const entry = generator
+        .at("files")
+        .items.map(generatorFileOf)
+        .find((own) => own.key === key);
+      const path = entry && resolvePath(folderOf(file), entry.reference);
+      return path ? { files: [file, path], values: (tree) => fileValues(tree, path) } : undefined;
     },
   });
   return [
-    ...listAt(value, ["configMapGenerator"]).map((generator) => candidateOf("ConfigMap", generator)),
-    ...listAt(value, ["secretGenerator"]).map((generator) => candidateOf("Secret", generator)),
+    ...kustomization.at("configMapGenerator").items.map((generator) => candidateOf("ConfigMap", generator)),
+    ...kustomization.at("secretGenerator").items.map((generator) => candidateOf("Secret", generator)),
   ];
 }
 
-export class ValuesHolders {
-  private candidates?: Promise<Map<string, Candidate[]>>;
+const candidatesOf = perTree(async (tree) => {
+  const manifests = declarationsIn(await tree.yamlWithTrait("values-holder"), /^kind: *["']?(?:ConfigMap|Secret)\b/m);
+  const candidates = [...manifests.flatMap(written), ...(await kustomizationsOf(tree)).flatMap(generated)];
+  return groupBy(candidates, ({ identity }) => identity);
+});
 
-  constructor(
-    private readonly tree: Tree,
-    private readonly kustomizations: () => Promise<Declaration[]>,
-  ) {}
+async function namedBy(release: Declaration, entry: Node, tree: Tree): Promise<Candidate[]> {
+  const all = (await candidatesOf(tree)).get(`${entry.at("kind").string ?? ""}/${entry.at("name").string ?? ""}`) ?? [];
+  return all.filter(({ namespace }) => !namespace || !release.namespace || namespace === release.namespace);
+}
 
-  /** The files that hold or generate anything that a release takes values from. */
-  async filesFor(release: Declaration): Promise<string[]> {
-    const entries = listAt(release.value, ["spec", "valuesFrom"]).map((entry) =>
-      this.named(release, stringAt(entry, ["kind"]) ?? "", stringAt(entry, ["name"]) ?? ""),
-    );
-    return (await Promise.all(entries)).flat().map(({ file }) => file);
+/** The files that hold or generate anything that a release takes values from. */
+export async function holderFilesOf(release: Declaration, tree: Tree): Promise<string[]> {
+  const named = release.at("spec", "valuesFrom").items.map((entry) => namedBy(release, entry, tree));
+  return (await Promise.all(named)).flat().map(({ file }) => file);
+}
+
+/** Of several with the name, its overlay's or else the nearest by path. Undefined where the repository doesn't settle which. */
+export async function holderOf(release: Declaration, entry: Node, tree: Tree): Promise<Holder | undefined> {
+  if (entry.at("targetPath").string !== undefined) return undefined;
+  const [named, key] = [await namedBy(release, entry, tree), entry.at("valuesKey").string ?? "values.yaml"];
+  const ofOverlay = release.overlay?.files.flatMap((path) => named.filter(({ file }) => file === path)).at(-1);
+  if (ofOverlay) return ofOverlay.withKey(key);
+  if (named.some(({ isAmendment }) => isAmendment)) return undefined;
+  for (const folder of foldersAbove(release.home)) {
+    const near = named.filter(({ file }) => folder === "" || file.startsWith(`${folder}/`));
+    if (near.length > 0) return near.length === 1 ? near[0]?.withKey(key) : undefined;
   }
-
-  /** Of several with the name, its overlay's or else the nearest by path. Undefined where the repository doesn't settle which. */
-  async find(release: Declaration, kind: string, name: string, key: string): Promise<Holder | undefined> {
-    const named = await this.named(release, kind, name);
-    const ofOverlay = release.overlayFiles.flatMap((path) => named.filter(({ file }) => file === path)).at(-1);
-    if (ofOverlay) return ofOverlay.holderOf(key);
-    if (named.some(({ isAmendment }) => isAmendment)) return undefined;
-    for (const folder of foldersAbove(release.root)) {
-      const near = named.filter(({ file }) => folder === "" || file.startsWith(`${folder}/`));
-      if (near.length > 0) return near.length === 1 ? near[0]?.holderOf(key) : undefined;
-    }
-    return undefined;
-  }
-
-  private async named(release: Declaration, kind: string, name: string): Promise<Candidate[]> {
-    const all = (await (this.candidates ??= this.index())).get(`${kind}/${name}`) ?? [];
-    return all.filter(({ namespace }) => !namespace || !release.namespace || namespace === release.namespace);
-  }
-
-  private async index(): Promise<Map<string, Candidate[]>> {
-    const files = await this.tree.yamlWithTrait("values-holder");
-    const manifests = files.flatMap((file) => declarationsIn(file, /^kind: *["']?(?:ConfigMap|Secret)\b/m));
-    const candidates = [...manifests.flatMap(written), ...(await this.kustomizations()).flatMap(generated)];
-    return groupBy(candidates, ({ identity }) => identity);
-  }
+  return undefined;
 }

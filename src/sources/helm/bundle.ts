@@ -8,8 +8,7 @@ import { decode } from "../../repo/snapshot.js";
 import type { Tree } from "../../repo/tree.js";
 import type { ValuesLayer } from "../deployers.js";
 import type { SourceDiagnostic, Unchecked } from "../source.js";
-import { duplicateKeys, invalidYaml, tooLarge } from "../unreadable.js";
-import { faultOf } from "../values/layers.js";
+import { duplicateKeys, faultOf, invalidYaml, tooLarge } from "../unreadable.js";
 import { type Chart, CHART_FILE, type Dependency, readChart, readsFiles, VALUES_FILE } from "./charts.js";
 
 export const CHART_FOLDER = "chart";
@@ -102,7 +101,7 @@ class Bundler {
     for (const dependency of chart.dependencies) {
       const added = await this.addDependency(mount, dependency);
       if (added && dependency.declared)
-        dependencies.push({ ...pick(dependency.declared.entry, DEPENDENCY_KEYS), ...added });
+        dependencies.push({ ...pick(dependency.declared.value as ValueMap, DEPENDENCY_KEYS), ...added });
     }
     const metadata = { ...pick(chart.metadata, METADATA_KEYS), name: chart.name, version: versionOf(chart) };
     this.bundle.otherFiles.set(`${at}/${CHART_FILE}`, JSON.stringify({ ...metadata, apiVersion: "v2", dependencies }));
@@ -124,7 +123,7 @@ class Bundler {
     const [content] = archive === undefined ? [] : await this.tree.read([archive]);
     if (archive === undefined || !content) return void this.bundle.absent.push(dependency);
     this.bundle.otherFiles.set(`${parent.at}/charts/${lastPartOf(archive)}`, content);
-    return { name, version: declared?.entry.version ?? "*" };
+    return { name, version: declared?.at("version").value ?? "*" };
   }
 
   private async addFiles({ chart: { folder }, at, shownAs, scope }: Mount): Promise<void> {

@@ -1,9 +1,11 @@
 // The repository's charts, and which of them hold which.
 import { groupBy } from "../../data/collections.js";
-import type { Place } from "../../data/place.js";
-import { isMap, listAt, stringAt, type ValueMap } from "../../data/value.js";
+import { isMap, type ValueMap } from "../../data/value.js";
+import type { Node } from "../../repo/node.js";
 import { folderOf, inFolder, lastPartOf, resolveInTree } from "../../repo/paths.js";
 import type { Tree } from "../../repo/tree.js";
+import type { Values } from "../deployers.js";
+import { fileValues, noValues } from "../values/layers.js";
 
 export const CHART_FILE = "Chart.yaml";
 export const VALUES_FILE = "values.yaml";
@@ -15,7 +17,7 @@ export interface Dependency {
   /** Its key in the parent's values: the alias, or else the name. */
   key: string;
   /** Undefined for a chart that lies under `charts/` without being listed. */
-  declared?: { entry: ValueMap; place: Place };
+  declared?: Node;
   /** Where it is unpacked in the tree. */
   folder?: string;
   archive?: string;
@@ -29,8 +31,11 @@ export interface Chart {
 }
 
 async function metadataOf(tree: Tree, folder: string): Promise<{ name: string; metadata: ValueMap }> {
-  const metadata = (await tree.yaml(inFolder(folder, CHART_FILE)))?.first?.value;
-  return { name: stringAt(metadata, ["name"]) ?? lastPartOf(folder), metadata: isMap(metadata) ? metadata : {} };
+  const metadata = await tree.node(inFolder(folder, CHART_FILE));
+  return {
+    name: metadata.at("name").string ?? lastPartOf(folder),
+    metadata: isMap(metadata.value) ? metadata.value : {},
+  };
 }
 
 export async function readChart(tree: Tree, folder: string): Promise<Chart> {
@@ -48,18 +53,17 @@ export async function readChart(tree: Tree, folder: string): Promise<Chart> {
 
   const file =
     (await tree.yaml(inFolder(folder, REQUIREMENTS_FILE))) ?? (await tree.yaml(inFolder(folder, CHART_FILE)));
-  const document = file?.first;
-  const dependencies = listAt(document?.value, ["dependencies"]).flatMap((entry, index): Dependency[] => {
-    const own = stringAt(entry, ["name"]);
-    if (!file || !document || !isMap(entry) || own === undefined) return [];
-    const reference = /^file:\/\/(.*)/.exec(stringAt(entry, ["repository"]) ?? "")?.[1];
+  const dependencies = (file?.node.at("dependencies").items ?? []).flatMap((entry): Dependency[] => {
+    const own = entry.at("name").string;
+    if (own === undefined) return [];
+    const reference = /^file:\/\/(.*)/.exec(entry.at("repository").string ?? "")?.[1];
     const linked = reference === undefined ? undefined : resolveInTree(folder, reference);
     const isLinked = linked !== undefined && tree.has(inFolder(linked, CHART_FILE));
     return [
       {
         name: own,
-        key: stringAt(entry, ["alias"]) ?? own,
-        declared: { entry, place: file.place(document, ["dependencies", index]) },
+        key: entry.at("alias").string ?? own,
+        declared: entry,
         folder: isLinked ? linked : unpackedByName.get(own)?.[0].folder,
         archive: archivesByName.get(own)?.[0],
       },
@@ -70,6 +74,11 @@ export async function readChart(tree: Tree, folder: string): Promise<Chart> {
     .filter((chart) => !listed.has(chart.name))
     .map((chart) => ({ ...chart, key: chart.name }));
   return { folder, name, metadata, dependencies: [...dependencies, ...unlisted] };
+}
+
+export async function ownValuesOf(tree: Tree, folder: string): Promise<Values> {
+  const path = inFolder(folder, VALUES_FILE);
+  return tree.has(path) ? fileValues(tree, path) : noValues();
 }
 
 /** A chart, then the charts in the tree that it depends on at any depth, each once. */

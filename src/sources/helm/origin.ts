@@ -8,7 +8,7 @@ import type { Edit, Location, Origin } from "../../repo/origin.js";
 import { DeepReader } from "../../yaml/deep-reader.js";
 import { editDocument } from "../../yaml/edit.js";
 import type { HelmRelease, ValuesLayer } from "../deployers.js";
-import { writerOf } from "../values/index.js";
+import { writerOf } from "../values/merge.js";
 import type { RenderedDocument, Request } from "./render.js";
 import { editInTemplate, hasActionAsValue, literalEnding, withLiteralChanged, withQuoting } from "./template-edit.js";
 import { lineOf, type TemplateLine, type TemplateLines } from "./template-lines.js";

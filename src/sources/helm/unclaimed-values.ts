@@ -17,7 +17,7 @@ const COMMON_KEYS = new Set(
 );
 
 async function keysOf(tree: Tree, path: string): Promise<string[]> {
-  const value = (await tree.yaml(path))?.first?.value;
+  const value = (await tree.node(path)).value;
   return isMap(value) && !("apiVersion" in value && "kind" in value) ? Object.keys(value) : [];
 }
 

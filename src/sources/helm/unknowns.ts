@@ -19,7 +19,7 @@ import { isPlaceholder } from "../../repo/placeholders.js";
 import { YamlDocument } from "../../yaml/document.js";
 import type { ValuesLayer } from "../deployers.js";
 import { assign, copyOf } from "../values/assignments.js";
-import { mergeLayers, overDefaults } from "../values/index.js";
+import { mergeLayers, overDefaults } from "../values/merge.js";
 import type { Bundle } from "./bundle.js";
 import { printedValues } from "./template-text.js";
 

@@ -1,33 +1,22 @@
 // Reads what one kustomization refers to, and refuses whatever does not resolve to a regular file of the tree.
-import { childOf, isMap, type Path, type ValueMap } from "../../data/value.js";
+import { isMap, type Path, type ValueMap } from "../../data/value.js";
 import { code } from "../../data/words.js";
+import type { Node } from "../../repo/node.js";
 import { foldersAbove, isRemote, lastPartOf, resolveInTree } from "../../repo/paths.js";
 import { hasTemplateDirective, isPlaceholder } from "../../repo/placeholders.js";
 import type { Tree } from "../../repo/tree.js";
 import { splitDocuments } from "../../yaml/document.js";
 import { quoted } from "../sandbox/run.js";
 import type { Unchecked } from "../source.js";
-import { tooLarge } from "../unreadable.js";
-import { faultOf, originAt } from "../values/layers.js";
-import type { Layer, Plan, Written } from "./model.js";
-import { keyIn } from "./references.js";
+import { faultOf, tooLarge } from "../unreadable.js";
+import type { Layer, Plan } from "./model.js";
+import { kustomizeNode } from "./references.js";
 
 /** A document, with its text as kustomize must get it: a copy of the value would lose how a scalar is spelt. */
-export interface WrittenDocument extends Written {
+export interface WrittenDocument {
+  node: Node;
   text: string;
 }
-
-export function child({ value, origin }: Written, key: string | number): Written {
-  const own = typeof key === "string" ? keyIn(value, key) : key;
-  return { value: childOf(value, own) ?? null, origin: originAt(origin, [own]) };
-}
-
-export function items(parent: Written, key: string): Written[] {
-  const list = child(parent, key);
-  return Array.isArray(list.value) ? list.value.map((_item, index) => child(list, index)) : [];
-}
-
-export const textOf = ({ value }: Written): string | undefined => (typeof value === "string" ? value : undefined);
 
 const NAMED_AS_SECRET = /secret|credential/i;
 
@@ -55,17 +44,17 @@ export class LayerReader {
     this.plan.isBlind ||= !onlyAdds;
   }
 
-  refuse({ origin }: Written, reason: string, onlyAdds = false, path: Path = []): void {
+  refuse({ origin }: Node, reason: string, onlyAdds = false, path: Path = []): void {
     this.skip({ place: origin.locate(path).place, reason }, onlyAdds);
   }
 
   /** The listed keys of an entry. Any other key is refused, as it could name a file. */
-  only(entry: Written, copied: readonly string[], handled: readonly string[] = []): ValueMap {
+  only(entry: Node, copied: readonly string[], handled: readonly string[] = []): ValueMap {
     if (!isMap(entry.value)) {
       this.refuse(entry, "the kustomization has an entry of a form that is not known");
       return {};
     }
-    const known = new Set([...copied, ...handled].map((key) => keyIn(entry.value, key)));
+    const known = new Set([...copied, ...handled].map((key) => entry.at(key).path.at(-1)));
     const unknown = Object.keys(entry.value).find((key) => !known.has(key));
     if (unknown !== undefined)
       this.refuse(
@@ -75,28 +64,28 @@ export class LayerReader {
         [unknown],
       );
     return Object.fromEntries(
-      copied.map((key) => [key, child(entry, key).value] as const).filter(([, value]) => value !== null),
+      copied.map((key) => [key, entry.at(key).value] as const).filter(([, value]) => value !== null),
     );
   }
 
   /** Adds a file to the layer's temporary folder, and gives its name there. */
-  write(content: string | Uint8Array, from: Written): string {
+  write(content: string | Uint8Array, from: Pick<Node, "place">): string {
     const name = `file-${this.plan.files.size}.yaml`;
     this.plan.files.set(`${this.layer.folder}/${name}`, content);
-    this.plan.places.set(`${this.layer.folder}/${name}`, from.origin.locate([]).place);
+    this.plan.places.set(`${this.layer.folder}/${name}`, from.place);
     return name;
   }
 
   /** The regular file that an entry names. Otherwise it says why there is none. */
-  fileOf(entry: Written, onlyAdds: boolean, reference = textOf(entry) ?? ""): string | undefined {
+  fileOf(entry: Node, onlyAdds: boolean, reference = entry.string ?? ""): string | undefined {
     const path = resolveInTree(this.folder, reference);
     if (path !== undefined && this.tree.has(path)) return path;
-    this.skip({ place: entry.origin.locate([]).place, ...this.absenceOf(reference, path, onlyAdds) }, onlyAdds);
+    this.skip({ place: entry.place, ...this.absenceOf(reference, path, onlyAdds) }, onlyAdds);
     return undefined;
   }
 
   /** Copies a file as it is. */
-  async copy(entry: Written, onlyAdds = false, reference?: string): Promise<string | undefined> {
+  async copy(entry: Node, onlyAdds = false, reference?: string): Promise<string | undefined> {
     const path = this.fileOf(entry, onlyAdds, reference);
     if (path === undefined) return undefined;
     const [content] = await this.tree.read([path]);
@@ -106,7 +95,7 @@ export class LayerReader {
   }
 
   /** The documents of the file that an entry names. */
-  async documentsIn(entry: Written, onlyAdds = false): Promise<WrittenDocument[]> {
+  async documentsIn(entry: Node, onlyAdds = false): Promise<WrittenDocument[]> {
     const path = this.fileOf(entry, onlyAdds);
     const file = path === undefined ? undefined : await this.tree.yaml(path);
     if (path !== undefined && !file) this.skip(tooLarge(this.tree, path), onlyAdds);
@@ -116,21 +105,20 @@ export class LayerReader {
       const fault = faultOf(file.path, document);
       if (fault) this.skip(fault, onlyAdds);
       const { value = null, text } = document;
-      return value === null ? [] : [{ value, text, origin: file.origin(document) }];
+      return value === null ? [] : [{ node: kustomizeNode({ value, origin: file.origin(document) }), text }];
     });
   }
 
   /** The documents of a string in the kustomization. */
-  inlineDocuments(entry: Written): WrittenDocument[] {
-    const text = textOf(entry) ?? "";
+  inlineDocuments(entry: Node): WrittenDocument[] {
+    const text = entry.string ?? "";
     this.noteTemplate(text);
     const documents = splitDocuments(text).filter(({ value }) => value !== null);
     // A path into the string leads to its first document.
     const inexact = { locate: () => ({ ...entry.origin.locate([]), exact: false }), edit: () => undefined };
-    return documents.map(({ value = null, text: own }, index) => ({
-      value,
+    return documents.map(({ value, text: own }, index) => ({
+      node: kustomizeNode({ value, origin: index === 0 ? entry.origin : inexact }),
       text: own,
-      origin: index === 0 ? entry.origin : inexact,
     }));
   }
 

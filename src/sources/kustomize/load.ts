@@ -4,14 +4,13 @@ import { isMap, leavesOf, put, Unknown, type Value, type ValueMap } from "../../
 import { markPlaceholders } from "../../repo/placeholders.js";
 import type { Tree } from "../../repo/tree.js";
 import type { DeployedFolder } from "../deployers.js";
+import { rewritten } from "../gitops/rewrites.js";
+import { unfilledPlaceholders } from "../gitops/unfilled.js";
 import { objectsIn } from "../objects.js";
-import { rewritten } from "../rewrites.js";
 import { type Loaded, nothingLoaded, type Resource } from "../source.js";
-import { unfilledPlaceholders } from "../unfilled.js";
 import { assign, copyOf } from "../values/assignments.js";
 import { Builder } from "./build.js";
 import { explainBuildFailure } from "./failure.js";
-import type { ChartRenderer } from "./index.js";
 import { lostFields } from "./lost-fields.js";
 import { mayTouch, type ResourceFile, stepsOf } from "./model.js";
 import { OverlayOrigin } from "./origin.js";
@@ -50,13 +49,8 @@ function restoreUnknownKeys(built: Value | undefined, source: Value): void {
   }
 }
 
-export async function loadOverlay(
-  tree: Tree,
-  path: string,
-  deployer: DeployedFolder | undefined,
-  renderChart: ChartRenderer,
-): Promise<Loaded> {
-  const plan = await planOverlay(tree, path, deployer, renderChart);
+export async function loadOverlay(tree: Tree, path: string, deployer: DeployedFolder | undefined): Promise<Loaded> {
+  const plan = await planOverlay(tree, path, deployer);
   // A base that is used twice is read twice.
   const once = <Item>(items: Item[]): Item[] => uniqueBy(items, (item) => JSON.stringify(item));
   const loaded: Loaded = { ...nothingLoaded(), diagnostics: once(plan.diagnostics), unchecked: once(plan.unchecked) };

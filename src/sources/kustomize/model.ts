@@ -2,14 +2,9 @@
 // file under a name of our own, so no path or URL that a stranger wrote reaches the tool.
 import type { Place } from "../../data/place.js";
 import type { Value, ValueMap } from "../../data/value.js";
+import type { Node } from "../../repo/node.js";
 import type { Origin, WrittenOrigin } from "../../repo/origin.js";
 import type { SourceDiagnostic, Unchecked } from "../source.js";
-
-/** A value with the place where it is written. */
-export interface Written {
-  value: Value;
-  origin: WrittenOrigin;
-}
 
 export type Effect = "patch" | "name" | "namespace" | "labels" | "annotations" | "images" | "replacement";
 
@@ -20,9 +15,9 @@ export interface Step {
   value: Value;
   effect: Effect;
   /** As the author wrote it in the kustomization, or in a transformer's file. */
-  entry: Written;
+  entry: Node;
   /** The text of a patch: a map to merge, or a list of operations. */
-  patch?: Written;
+  patch?: Node;
   /** The kinds that it is limited to, where it plainly is. */
   kinds?: string[];
   /** For a patch that names its own target, and fails without it: the same as one that selects its target. */

@@ -1,20 +1,20 @@
 import { startOf } from "../../data/place.js";
 import { isMap, listAt, mapLeaves, stringAt, Unknown, type ValueMap } from "../../data/value.js";
+import type { Node } from "../../repo/node.js";
 import { folderOf, resolveInTree } from "../../repo/paths.js";
 import type { Tree } from "../../repo/tree.js";
 import type { YamlFile } from "../../repo/yaml-file.js";
 import type { YamlDocument } from "../../yaml/document.js";
 import type { DeployedFolder } from "../deployers.js";
-import { readManifest } from "../manifest.js";
+import { readManifest } from "../manifest/read.js";
 import { isUnrelated, objectsIn } from "../objects.js";
 import { quoted } from "../sandbox/run.js";
-import { tooLarge } from "../unreadable.js";
-import { faultOf } from "../values/layers.js";
-import { readChartEntry, readGenerators } from "./generators.js";
-import type { ChartRenderer } from "./index.js";
-import { child, items, LayerReader, textOf } from "./layer-reader.js";
-import type { Layer, Plan, Written } from "./model.js";
-import { kustomizationIn, referencesOf } from "./references.js";
+import { faultOf, tooLarge } from "../unreadable.js";
+import { readGenerators } from "./generators.js";
+import { loadChartEntry } from "./helm-charts.js";
+import { LayerReader } from "./layer-reader.js";
+import type { Layer, Plan } from "./model.js";
+import { kustomizationIn, kustomizeNode, referencesOf } from "./references.js";
 import { readSteps, STEP_KEYS } from "./steps.js";
 
 /** Overlays that share bases multiply. */
@@ -57,7 +57,6 @@ class Planner {
   constructor(
     private readonly tree: Tree,
     private readonly deployer: DeployedFolder | undefined,
-    private readonly renderChart: ChartRenderer,
   ) {}
 
   /** @param above The kustomizations that lead here, nearest first, and `users` their files with the components'. */
@@ -65,11 +64,9 @@ class Planner {
     const { tree, plan } = this;
     const file = await tree.yaml(path);
     const document = file?.first;
-    const origin = document
-      ? file.origin(document)
-      : { locate: () => ({ place: startOf(path), exact: false }), edit: () => undefined };
-    const kustomization: Written = { value: document?.value ?? {}, origin };
-    const layer = emptyLayer(this.layers++, origin, child(kustomization, "kind").value === "Component");
+    const { value, origin } = await tree.node(path);
+    const kustomization = kustomizeNode({ value: value ?? {}, origin });
+    const layer = emptyLayer(this.layers++, origin, kustomization.at("kind").value === "Component");
     // Argo CD's plugins can make files before they build.
     const isDeployed =
       this.deployer !== undefined && !(this.deployer.delivery.tool === "Argo CD" && this.deployer.substitutes);
@@ -80,18 +77,20 @@ class Planner {
 
     reader.noteTemplate(file.text);
     layer.fixed = reader.only(kustomization, COPIED_KEYS, [...READ_KEYS, ...STEP_KEYS, ...DROPPED_KEYS]);
-    const references = isMap(kustomization.value) ? referencesOf(kustomization.value) : [];
+    const references = referencesOf(kustomization);
     await tree.read(references.flatMap(({ text }) => resolveInTree(reader.folder, text) ?? []));
 
     const chain = layer.isComponent ? above : [layer, ...above];
-    for (const entry of [...items(kustomization, "resources"), ...items(kustomization, "bases")].filter(textOf)) {
+    for (const entry of [...kustomization.at("resources").items, ...kustomization.at("bases").items].filter(
+      ({ string }) => string,
+    )) {
       const base = await this.nested(reader, entry, chain, [path, ...users]);
       if (base) layer.bases.push(base);
       if (base) layer.resources.push(`../${base.folder}`);
       else if (base === undefined) await this.addManifest(reader, entry, chain);
     }
-    for (const entry of items(kustomization, "helmCharts")) await this.addChart(reader, kustomization, entry, chain);
-    for (const entry of items(kustomization, "components").filter(textOf)) {
+    for (const entry of kustomization.at("helmCharts").items) await this.addChart(reader, kustomization, entry, chain);
+    for (const entry of kustomization.at("components").items.filter(({ string }) => string)) {
       const component = await this.nested(reader, entry, chain, [path, ...users]);
       if (component) layer.components.push(component);
       else if (component === undefined && reader.fileOf(entry, false) !== undefined)
@@ -109,19 +108,16 @@ class Planner {
   /** Undefined where the entry names no kustomization, and `null` where that one is refused. */
   private async nested(
     reader: LayerReader,
-    entry: Written,
+    entry: Node,
     chain: readonly Layer[],
     users: readonly string[],
   ): Promise<Layer | null | undefined> {
-    const folder = resolveInTree(reader.folder, textOf(entry) ?? "");
+    const folder = resolveInTree(reader.folder, entry.string ?? "");
     const path = folder === undefined ? undefined : kustomizationIn(this.tree, folder);
     if (path === undefined) return undefined;
     if (users.includes(path)) {
-      const reason = `${quoted(textOf(entry) ?? "")} leads back to this kustomization, so the overlay cannot be built`;
-      reader.skip(
-        { place: entry.origin.locate([]).place, reason, fault: { rule: "kustomize/build-fails", offending: path } },
-        false,
-      );
+      const reason = `${quoted(entry.string ?? "")} leads back to this kustomization, so the overlay cannot be built`;
+      reader.skip({ place: entry.place, reason, fault: { rule: "kustomize/build-fails", offending: path } }, false);
       return null;
     }
     if (this.layers < MAX_LAYERS) return this.read(path, chain, users);
@@ -130,7 +126,7 @@ class Planner {
     return null;
   }
 
-  private async addManifest(reader: LayerReader, entry: Written, chain: readonly Layer[]): Promise<void> {
+  private async addManifest(reader: LayerReader, entry: Node, chain: readonly Layer[]): Promise<void> {
     const path = reader.fileOf(entry, true);
     if (path === undefined) return;
     const file = await this.tree.yaml(path);
@@ -145,10 +141,7 @@ class Planner {
     const isReported = ({ text, error }: YamlDocument): boolean =>
       unchecked.length > 0 && !isUnrelated(text) && error !== undefined;
     const others = file.documents.filter((document) => !isOfInterest(document) && !isReported(document));
-    const start = {
-      value: null,
-      origin: { locate: () => ({ place: startOf(path), exact: false }), edit: () => undefined },
-    };
+    const start = { place: startOf(path) };
     if (others.length > 0) reader.layer.resources.push(reader.write(others.map(({ text }) => text).join(""), start));
     for (const document of file.documents.filter(isOfInterest)) this.addSource(reader, file, document, chain);
   }
@@ -156,7 +149,7 @@ class Planner {
   /** Each goes into a file of its own, since kustomize tells which file an object came from. */
   private addSource(reader: LayerReader, file: YamlFile, document: YamlDocument, chain: readonly Layer[]): void {
     const { value = null } = document;
-    const name = reader.write(document.text, { value, origin: file.origin(document) });
+    const name = reader.write(document.text, file.origin(document).locate([]));
     reader.layer.resources.push(name);
     const isList = stringAt(value, ["kind"])?.endsWith("List");
     for (const [index, item] of (isList ? listAt(value, ["items"]) : [value]).entries()) {
@@ -168,12 +161,12 @@ class Planner {
 
   private async addChart(
     reader: LayerReader,
-    kustomization: Written,
-    entry: Written,
+    kustomization: Node,
+    entry: Node,
     chain: readonly Layer[],
   ): Promise<void> {
-    const context = { renderChart: this.renderChart, delivery: this.deployer?.delivery };
-    const { resources, diagnostics, unchecked } = await readChartEntry(reader, kustomization, entry, context);
+    const delivery = this.deployer?.delivery;
+    const { resources, diagnostics, unchecked } = await loadChartEntry(reader, kustomization, entry, delivery);
     // Only a chart's Ray resources are here, and patches may be meant for its others.
     this.plan.isPartial = true;
     this.plan.diagnostics.push(...diagnostics);
@@ -187,28 +180,23 @@ class Planner {
   }
 
   /** These tell kustomize which fields to rewrite and which lists to merge. */
-  private async schemasOf(reader: LayerReader, kustomization: Written): Promise<ValueMap> {
+  private async schemasOf(reader: LayerReader, kustomization: Node): Promise<ValueMap> {
     const schemas: ValueMap = {};
     for (const key of ["crds", "configurations"]) {
       const names: string[] = [];
-      for (const entry of items(kustomization, key)) names.push((await reader.copy(entry)) ?? "");
+      for (const entry of kustomization.at(key).items) names.push((await reader.copy(entry)) ?? "");
       schemas[key] = names;
     }
-    const openapi = child(kustomization, "openapi");
+    const openapi = kustomization.at("openapi");
     if (openapi.value === null) return schemas;
-    const path = child(openapi, "path");
+    const path = openapi.at("path");
     const copied = path.value === null ? undefined : await reader.copy(path);
     return { ...schemas, openapi: { ...reader.only(openapi, ["version"], ["path"]), ...(copied && { path: copied }) } };
   }
 }
 
-export async function planOverlay(
-  tree: Tree,
-  path: string,
-  deployer: DeployedFolder | undefined,
-  renderChart: ChartRenderer,
-): Promise<Plan> {
-  const planner = new Planner(tree, deployer, renderChart);
+export async function planOverlay(tree: Tree, path: string, deployer: DeployedFolder | undefined): Promise<Plan> {
+  const planner = new Planner(tree, deployer);
   const root = await planner.read(path, [], []);
   return { ...planner.plan, root };
 }

@@ -1,6 +1,8 @@
 // What a kustomization refers to. This is for finding overlays; `plan.ts` decides what kustomize gets to see.
-import { childOf, isMap, listAt, stringAt, type Value, type ValueMap } from "../../data/value.js";
-import { folderOf, inFolder, resolveInTree } from "../../repo/paths.js";
+import type { Value } from "../../data/value.js";
+import { Node } from "../../repo/node.js";
+import type { WrittenOrigin } from "../../repo/origin.js";
+import { folderOf, inFolder, lastPartOf, resolveInTree } from "../../repo/paths.js";
 import type { Tree } from "../../repo/tree.js";
 import { splitDocuments } from "../../yaml/document.js";
 
@@ -19,67 +21,72 @@ export function kustomizationIn(tree: Tree, folder: string): string | undefined 
 export const isInline = (entry: string): boolean => /\n|: |^\s*\{/.test(entry.trim());
 
 /** kustomize reads keys without regard to case. */
-export function keyIn(map: Value | undefined, key: string): string {
-  if (!isMap(map) || Object.hasOwn(map, key)) return key;
-  return Object.keys(map).find((other) => other.toLowerCase() === key.toLowerCase()) ?? key;
-}
-
-export const fieldOf = (map: Value | undefined, key: string): Value | undefined => childOf(map, keyIn(map, key));
-export const itemsOf = (map: Value | undefined, key: string): Value[] => listAt(map, [keyIn(map, key)]);
+export const kustomizeNode = ({ value, origin }: { value?: Value; origin: WrittenOrigin }): Node =>
+  Node.of(value, origin, { ignoresCase: true });
 
 /** An entry of a generator's `files` is `path` or `key=path`. */
-export const sourceOfFile = (entry: string): string => entry.slice(entry.indexOf("=") + 1);
-
-export function chartFolderOf(kustomization: Value | undefined, entry: Value): string {
-  const home = fieldOf(fieldOf(kustomization, "helmGlobals"), "chartHome");
-  const [name = "", repo, version] = ["name", "repo", "version"].map((key) => stringAt(entry, [key]));
-  // This is where kustomize looks before it downloads.
-  return `${typeof home === "string" ? home : "charts"}/${repo && version ? `${name}-${version}/` : ""}${name}`;
+export function generatorFileOf({ string = "" }: Node): { key: string; reference: string } {
+  const split = string.indexOf("=");
+  return { key: split === -1 ? lastPartOf(string) : string.slice(0, split), reference: string.slice(split + 1) };
 }
 
-const as = (role: Reference["role"], values: readonly (Value | undefined)[]): Reference[] =>
-  values.flatMap((text) => (typeof text === "string" && text !== "" && !isInline(text) ? [{ text, role }] : []));
-const pathsOf = (entries: readonly Value[]): (Value | undefined)[] => entries.map((entry) => fieldOf(entry, "path"));
+export function chartFolderOf(kustomization: Node, entry: Node): string {
+  const home = kustomization.at("helmGlobals", "chartHome").string ?? "charts";
+  const [name = "", repo, version] = ["name", "repo", "version"].map((key) => entry.at(key).string);
+  // This is where kustomize looks before it downloads.
+  return `${home}/${repo && version ? `${name}-${version}/` : ""}${name}`;
+}
 
-function generatorReferences(generator: Value): Reference[] {
-  const files = itemsOf(generator, "files").map((entry) => (typeof entry === "string" ? sourceOfFile(entry) : entry));
-  return as("data", [...files, ...itemsOf(generator, "envs"), fieldOf(generator, "env")]);
+const as = (role: Reference["role"], entries: readonly (Node | string)[]): Reference[] =>
+  entries.flatMap((entry) => {
+    const text = typeof entry === "string" ? entry : entry.string;
+    return text && !isInline(text) ? [{ text, role }] : [];
+  });
+const pathsOf = (entries: readonly Node[]): Node[] => entries.map((entry) => entry.at("path"));
+
+function generatorReferences(generator: Node): Reference[] {
+  const files = generator.at("files").items.map((entry) => generatorFileOf(entry).reference);
+  return as("data", [...files, ...generator.at("envs").items, generator.at("env")]);
 }
 
 /** For the configuration of a generator or transformer. Its paths start from the kustomization that lists it. */
-export function pluginReferences(text: string): Reference[] {
-  return splitDocuments(text).flatMap(({ value = null }) => [
-    ...as("patch", [fieldOf(value, "path"), ...itemsOf(value, "paths")]),
-    ...as("data", pathsOf(itemsOf(value, "replacements"))),
-    ...generatorReferences(value),
-  ]);
+export function pluginReferences(text: string, origin: WrittenOrigin): Reference[] {
+  return splitDocuments(text)
+    .map(({ value }) => kustomizeNode({ value, origin }))
+    .flatMap((config) => [
+      ...as("patch", [config.at("path"), ...config.at("paths").items]),
+      ...as("data", pathsOf(config.at("replacements").items)),
+      ...generatorReferences(config),
+    ]);
 }
 
-function chartReferences(kustomization: Value | undefined): Reference[] {
-  return itemsOf(kustomization, "helmCharts").flatMap((entry) => [
-    ...as("chart", [chartFolderOf(kustomization, entry)]),
-    ...as("data", [fieldOf(entry, "valuesFile"), ...itemsOf(entry, "additionalValuesFiles")]),
-  ]);
+function chartReferences(kustomization: Node): Reference[] {
+  return kustomization
+    .at("helmCharts")
+    .items.flatMap((entry) => [
+      ...as("chart", [chartFolderOf(kustomization, entry)]),
+      ...as("data", [entry.at("valuesFile"), ...entry.at("additionalValuesFiles").items]),
+    ]);
 }
 
 /** The charts' folders and the values files that any kustomization's `helmCharts` names. */
 export async function usedByHelmCharts(tree: Tree): Promise<string[]> {
-  return (await tree.yamlWithTrait("kustomization")).flatMap(({ path, first }) =>
-    chartReferences(first?.value).flatMap(({ text }) => resolveInTree(folderOf(path), text) ?? []),
+  return (await tree.yamlWithTrait("kustomization")).flatMap(({ path, node }) =>
+    chartReferences(kustomizeNode(node)).flatMap(({ text }) => resolveInTree(folderOf(path), text) ?? []),
   );
 }
 
-export function referencesOf(kustomization: ValueMap): Reference[] {
-  const items = (...keys: string[]): Value[] => keys.flatMap((key) => itemsOf(kustomization, key));
+export function referencesOf(kustomization: Node): Reference[] {
+  const items = (...keys: string[]): Node[] => keys.flatMap((key) => kustomization.at(key).items);
   const plugins = items("generators", "transformers");
   return [
     ...as("resource", items("resources", "bases", "components")),
     ...as("patch", [...items("patchesStrategicMerge"), ...pathsOf(items("patches", "patchesJson6902"))]),
     ...as("plugin", plugins),
-    ...plugins.flatMap((entry) => (typeof entry === "string" && isInline(entry) ? pluginReferences(entry) : [])),
+    ...plugins.flatMap(({ string = "", origin }) => (isInline(string) ? pluginReferences(string, origin) : [])),
     ...as("data", [
       ...items("crds", "configurations"),
-      ...pathsOf([...items("replacements"), fieldOf(kustomization, "openapi") ?? null]),
+      ...pathsOf([...items("replacements"), kustomization.at("openapi")]),
     ]),
     ...items("configMapGenerator", "secretGenerator").flatMap(generatorReferences),
     ...chartReferences(kustomization),

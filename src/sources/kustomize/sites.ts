@@ -12,8 +12,9 @@ import {
   valueAt,
 } from "../../data/value.js";
 import { counterpartOf } from "../../model/kubernetes/list-items.js";
+import type { Node } from "../../repo/node.js";
 import type { Location, Origin } from "../../repo/origin.js";
-import type { Step, Written } from "./model.js";
+import type { Step } from "./model.js";
 
 /** The place of one field. */
 export interface PatchSite {
@@ -48,7 +49,7 @@ export function siteOf(origin: Origin, path: Path, map: (path: Path) => Path | u
   };
 }
 
-export function near({ origin }: Written, path: Path = [], note?: string): PatchSite {
+export function near({ origin }: Node, path: Path = [], note?: string): PatchSite {
   return { locate: () => ({ ...origin.locate(path), exact: false, note }) };
 }
 
@@ -77,7 +78,7 @@ export function replacedList(patch: Value, before: Value, after: Value, path: Pa
 }
 
 /** Undefined where the patch doesn't write the field, and doesn't replace a list that holds it. */
-export function inMergePatch(patch: Written, before: Value, after: Value, path: Path): PatchSite | undefined {
+export function inMergePatch(patch: Node, before: Value, after: Value, path: Path): PatchSite | undefined {
   // These say which object the patch is for.
   if (
     ["apiVersion", "kind"].includes(String(path[0])) ||
@@ -100,7 +101,7 @@ function pointerOf(operation: Value): string[] {
 const pointerTo = (tokens: readonly string[]): string =>
   tokens.map((token) => `/${token.replaceAll("~", "~0").replaceAll("/", "~1")}`).join("");
 
-function inOperation(patch: Written, index: number, pointer: readonly string[], path: Path): PatchSite {
+function inOperation(patch: Node, index: number, pointer: readonly string[], path: Path): PatchSite {
   const [operation, target] = [childOf(patch.value, index), path.slice(0, pointer.length)];
   if (childOf(operation, "value") === undefined) return near(patch, [index, "path"]);
   const site = siteOf(patch.origin, path, (own) =>
@@ -119,7 +120,7 @@ function inOperation(patch: Written, index: number, pointer: readonly string[], 
 }
 
 /** The last operation that writes or removes the field. Later operations may have moved list items about. */
-export function inJsonPatch(patch: Written, after: Value, path: Path, isUnknownField: boolean): PatchSite | undefined {
+export function inJsonPatch(patch: Node, after: Value, path: Path, isUnknownField: boolean): PatchSite | undefined {
   const operations = Array.isArray(patch.value) ? patch.value : [];
   const isMatch = (operation: Value, isStrict: boolean): boolean => {
     const pointer = pointerOf(operation);

@@ -1,8 +1,9 @@
 // A kustomization's patches and transformers, in the order that kustomize runs them.
 import { stringAt, type Value, type ValueMap } from "../../data/value.js";
 import { code } from "../../data/words.js";
-import { child, items, type LayerReader, textOf, type WrittenDocument } from "./layer-reader.js";
-import type { Effect, Step, Written } from "./model.js";
+import type { Node } from "../../repo/node.js";
+import type { LayerReader, WrittenDocument } from "./layer-reader.js";
+import type { Effect, Step } from "./model.js";
 import { isInline } from "./references.js";
 
 export const STEP_KEYS =
@@ -29,7 +30,7 @@ function kindsOf(selectors: readonly Value[]): string[] | undefined {
 }
 
 /** Patches run as transformers too, which keeps them in their turn. */
-function asTransformer(reader: LayerReader, kind: string, config: ValueMap, entry: Written, own?: Value): string {
+function asTransformer(reader: LayerReader, kind: string, config: ValueMap, entry: Node, own?: Value): string {
   const namespace = stringAt(own, ["metadata", "namespace"]);
   const metadata = { name: `step-${reader.plan.files.size}`, ...(namespace !== undefined && { namespace }) };
   return reader.write(JSON.stringify({ ...config, apiVersion: "builtin", kind, metadata }), entry);
@@ -38,7 +39,7 @@ function asTransformer(reader: LayerReader, kind: string, config: ValueMap, entr
 function patchSteps(
   reader: LayerReader,
   key: string,
-  entry: Written,
+  entry: Node,
   patches: WrittenDocument[],
   selection: ValueMap,
 ): Step[] {
@@ -46,8 +47,8 @@ function patchSteps(
   const valueOf = (config: ValueMap): Value => [
     key === "transformers" ? asTransformer(reader, "PatchTransformer", config, entry) : config,
   ];
-  return patches.map((patch) => {
-    const path = reader.write(patch.text, patch);
+  return patches.map(({ node: patch, text }) => {
+    const path = reader.write(text, patch);
     const step: Step = {
       key,
       value: valueOf({ ...selection, path }),
@@ -65,42 +66,40 @@ function patchSteps(
   });
 }
 
-async function patchEntry(reader: LayerReader, key: string, entry: Written, handled: string[] = []): Promise<Step[]> {
+async function patchEntry(reader: LayerReader, key: string, entry: Node, handled: string[] = []): Promise<Step[]> {
   const selection = reader.only(entry, ["target", "options"], ["path", "patch", "jsonOp", ...handled]);
-  const inline = [child(entry, "patch"), child(entry, "jsonOp")].find(textOf);
-  const patches = inline ? reader.inlineDocuments(inline) : await reader.documentsIn(child(entry, "path"));
+  const inline = [entry.at("patch"), entry.at("jsonOp")].find(({ string }) => string);
+  const patches = inline ? reader.inlineDocuments(inline) : await reader.documentsIn(entry.at("path"));
   return patchSteps(reader, key, entry, patches, selection);
 }
 
-async function mergePatches(reader: LayerReader, key: string, entries: readonly Written[]): Promise<Step[]> {
+async function mergePatches(reader: LayerReader, key: string, entries: readonly Node[]): Promise<Step[]> {
   const steps: Step[] = [];
   for (const entry of entries) steps.push(...patchSteps(reader, key, entry, await inlineOrFile(reader, entry), {}));
   return steps;
 }
 
-export async function inlineOrFile(reader: LayerReader, entry: Written, onlyAdds = false): Promise<WrittenDocument[]> {
-  return isInline(textOf(entry) ?? "") ? reader.inlineDocuments(entry) : reader.documentsIn(entry, onlyAdds);
+export async function inlineOrFile(reader: LayerReader, entry: Node, onlyAdds = false): Promise<WrittenDocument[]> {
+  return isInline(entry.string ?? "") ? reader.inlineDocuments(entry) : reader.documentsIn(entry, onlyAdds);
 }
 
-async function replacements(reader: LayerReader, key: string, holder: Written): Promise<Step[]> {
-  const entries: Written[] = [];
-  for (const entry of items(holder, "replacements")) {
-    const path = child(entry, "path");
-    for (const written of path.value === null ? [entry] : await reader.documentsIn(path))
-      entries.push(
-        ...(Array.isArray(written.value) ? written.value.map((_item, index) => child(written, index)) : [written]),
-      );
+async function replacements(reader: LayerReader, key: string, holder: Node): Promise<Step[]> {
+  const entries: Node[] = [];
+  for (const entry of holder.at("replacements").items) {
+    const path = entry.at("path");
+    for (const { node } of path.exists ? await reader.documentsIn(path) : [{ node: entry }])
+      entries.push(...(Array.isArray(node.value) ? node.items : [node]));
   }
   return entries.map((entry) => {
     const list = [reader.only(entry, ["source", "sourceValue", "targets"])];
     const value =
       key === "transformers" ? [asTransformer(reader, "ReplacementTransformer", { replacements: list }, entry)] : list;
-    const selectors = items(entry, "targets").map((target) => child(target, "select").value);
+    const selectors = entry.at("targets").items.map((target) => target.at("select").value);
     return { key, value, effect: "replacement", entry, kinds: kindsOf(selectors) };
   });
 }
 
-async function transformer(reader: LayerReader, entry: Written): Promise<Step[]> {
+async function transformer(reader: LayerReader, entry: Node): Promise<Step[]> {
   const [key, header] = ["transformers", ["apiVersion", "kind", "metadata"]];
   const kind = stringAt(entry.value, ["kind"]) ?? "";
   const builtIn = stringAt(entry.value, ["apiVersion"]) === "builtin" ? kind : "";
@@ -108,7 +107,10 @@ async function transformer(reader: LayerReader, entry: Written): Promise<Step[]>
     return patchEntry(reader, key, entry, header);
   if (builtIn === "ReplacementTransformer") return replacements(reader, key, entry);
   if (builtIn === "PatchStrategicMergeTransformer")
-    return mergePatches(reader, key, [...items(entry, "paths"), ...[child(entry, "patches")].filter(textOf)]);
+    return mergePatches(reader, key, [
+      ...entry.at("paths").items,
+      ...[entry.at("patches")].filter(({ string }) => string),
+    ]);
   const [effect, ...keys] = PLAIN_TRANSFORMERS.get(builtIn) ?? [];
   if (!effect) {
     reader.refuse(entry, `the transformer ${code(kind)} is a plugin, or one that is not known to be safe to run`);
@@ -118,20 +120,20 @@ async function transformer(reader: LayerReader, entry: Written): Promise<Step[]>
   return [{ key, value: [asTransformer(reader, kind, config, entry, entry.value)], effect, entry }];
 }
 
-export async function readSteps(reader: LayerReader, kustomization: Written): Promise<Step[]> {
+export async function readSteps(reader: LayerReader, kustomization: Node): Promise<Step[]> {
   const whole = (key: string, effect: Effect): Step[] => {
-    const entry = child(kustomization, key);
+    const entry = kustomization.at(key);
     return entry.value === null ? [] : [{ key, value: entry.value, effect, entry }];
   };
   const each = (key: string, effect: Effect, as = key): Step[] =>
-    items(kustomization, key).map((entry) => ({ key: as, value: [entry.value], effect, entry }));
+    kustomization.at(key).items.map((entry) => ({ key: as, value: [entry.value], effect, entry }));
   const patches = async (key: string): Promise<Step[]> => {
     const steps: Step[] = [];
-    for (const entry of items(kustomization, key)) steps.push(...(await patchEntry(reader, key, entry)));
+    for (const entry of kustomization.at(key).items) steps.push(...(await patchEntry(reader, key, entry)));
     return steps;
   };
   const steps = [
-    ...(await mergePatches(reader, "patches", items(kustomization, "patchesStrategicMerge"))),
+    ...(await mergePatches(reader, "patches", kustomization.at("patchesStrategicMerge").items)),
     ...(await patches("patches")),
     ...whole("namespace", "namespace"),
     ...whole("namePrefix", "name"),
@@ -145,7 +147,7 @@ export async function readSteps(reader: LayerReader, kustomization: Written): Pr
     ...each("imageTags", "images", "images"),
     ...(await replacements(reader, "replacements", kustomization)),
   ];
-  for (const entry of items(kustomization, "transformers"))
-    for (const config of await inlineOrFile(reader, entry)) steps.push(...(await transformer(reader, config)));
+  for (const entry of kustomization.at("transformers").items)
+    for (const { node } of await inlineOrFile(reader, entry)) steps.push(...(await transformer(reader, node)));
   return steps;
 }

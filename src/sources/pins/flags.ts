@@ -3,14 +3,12 @@
 import type { Place } from "../../data/place.js";
 import { KUBERAY_GATES } from "../../model/kuberay/gates.js";
 import type { Component } from "../../model/releases.js";
+import type { WrittenText } from "../../repo/node.js";
 import type { YamlDocument } from "../../yaml/document.js";
 import { lineEnd, LineIndex } from "../../yaml/lines.js";
-import type { PinCandidate } from "./search.js";
-
-export type OperatorSettings = Pick<
-  PinCandidate,
-  "featureGates" | "batchScheduler" | "manageJobsWithoutQueueName" | "incomplete"
->;
+import type { Declaration } from "../declarations.js";
+import type { OperatorSettings, PinCandidate } from "./settle.js";
+import { upstreamFolder, versionOf } from "./upstream.js";
 
 /** A flag's value follows `=`, or is the next argument. */
 const GATES = /--feature-gates[="',\s-]{1,80}(\w[\w=,]*|\$|\{)?/g;
@@ -50,16 +48,16 @@ export function flagsIn(component: Component, file: string, document: YamlDocume
   return settings;
 }
 
-/** Later settings win, gate by gate. */
-export function amended<Base extends OperatorSettings>(base: Base, later: OperatorSettings): Base {
-  const { featureGates, batchScheduler, manageJobsWithoutQueueName, incomplete } = later;
-  return {
-    ...base,
-    ...(featureGates && {
-      featureGates: { ...featureGates, value: { ...base.featureGates?.value, ...featureGates.value } },
-    }),
-    ...(batchScheduler && { batchScheduler }),
-    ...(manageJobsWithoutQueueName && { manageJobsWithoutQueueName }),
-    ...(incomplete && { incomplete }),
-  };
+/** What an object installs that applies a folder of an operator's own Git repository, with its patches' flags. */
+export function upstreamManifestPins(
+  url: string | undefined,
+  path: string | undefined,
+  revision: WrittenText,
+  { address, document }: Declaration,
+): PinCandidate[] {
+  const upstream = upstreamFolder(url, path);
+  if (!upstream) return [];
+  const { component, holds } = upstream;
+  const pin = { component, version: versionOf(revision.text), place: revision.place };
+  return [holds === "crds" ? { ...pin, role: "crds" } : { ...pin, ...flagsIn(component, address.file, document) }];
 }

@@ -1,8 +1,44 @@
 import { posix } from "node:path";
 import { groupBy, uniqueBy } from "../../data/collections.js";
 import { nearestTo, type Pin } from "../../data/pin.js";
-import { amended } from "./flags.js";
-import type { PinCandidate } from "./search.js";
+import { Version } from "../../model/formats/version.js";
+
+/** What a source finds, before it is settled against the other finds. */
+export interface PinCandidate extends Pin {
+  /** `crds` installs no operator. An `amendment`, such as a patch, changes an install that is made elsewhere. */
+  role?: "crds" | "amendment";
+  /** Within a group, a guess counts only for a component whose version nothing of a lower rank gives. */
+  evidence?: { group: string; rank: number };
+}
+
+export type OperatorSettings = Pick<
+  PinCandidate,
+  "featureGates" | "batchScheduler" | "manageJobsWithoutQueueName" | "incomplete"
+>;
+
+/** Later settings win, gate by gate. */
+export function amended<Base extends OperatorSettings>(base: Base, later: OperatorSettings): Base {
+  const { featureGates, batchScheduler, manageJobsWithoutQueueName, incomplete } = later;
+  return {
+    ...base,
+    ...(featureGates && {
+      featureGates: { ...featureGates, value: { ...base.featureGates?.value, ...featureGates.value } },
+    }),
+    ...(batchScheduler && { batchScheduler }),
+    ...(manageJobsWithoutQueueName && { manageJobsWithoutQueueName }),
+    ...(incomplete && { incomplete }),
+  };
+}
+
+/** The CRDs come from the chart or base and the operator from the image, so where their minors differ, both count. */
+export function withAmendment(base: PinCandidate, amendment: Omit<PinCandidate, "component">): PinCandidate[] {
+  const [pin, { version, place }] = [amended(base, amendment), amendment];
+  if (version === undefined || version === pin.version) return [pin];
+  const image = { ...pin, version, place };
+  return pin.version === undefined || Version.parse(pin.version)?.minorOnly === Version.parse(version)?.minorOnly
+    ? [image]
+    : [pin, image];
+}
 
 /** Past this, a repository is not one that installs operators. */
 const MAX_FINDS = 1000;
@@ -41,9 +77,19 @@ function distinct(finds: readonly PinCandidate[]): PinCandidate[] {
   ).slice(0, MAX_FINDS);
 }
 
+function withoutNeedlessGuesses(all: readonly PinCandidate[]): PinCandidate[] {
+  const groups = groupBy(all, ({ component, evidence }) => `${component} ${evidence?.group ?? ""}`);
+  return all.flatMap(({ evidence, ...pin }) => {
+    if (!evidence?.rank) return pin;
+    const rivals = groups.get(`${pin.component} ${evidence.group}`) ?? [];
+    const isOutranked = rivals.some((rival) => rival.version && (rival.evidence?.rank ?? 0) < evidence.rank);
+    return pin.version && !isOutranked ? { ...pin, incomplete: true } : [];
+  });
+}
+
 /** Folds patches into what they patch, and drops the CRDs that only repeat an operator's version. */
 export function settle(all: readonly PinCandidate[]): Pin[] {
-  const finds = distinct(all);
+  const finds = distinct(withoutNeedlessGuesses(all));
   const withRole = (wanted: PinCandidate["role"]): PinCandidate[] => finds.filter(({ role }) => role === wanted);
   const installs = amend(withRole(undefined), withRole("amendment"));
   const installed = new Set(installs.map(({ component, version }) => `${component} ${version ?? ""}`));

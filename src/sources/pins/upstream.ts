@@ -1,7 +1,13 @@
 // The names under which the components are published, and how their versions are written.
+import type { Path } from "../../data/value.js";
+import { minorOfRange } from "../../model/formats/version-range.js";
 import type { Component } from "../../model/releases.js";
 
 export const NAMES_A_COMPONENT = /kuberay|kueue|yunikorn/i;
+
+/** Whether a file names an operator or a scheduler other than in a label, and so may pin its version. */
+export const mayPin = (text: string): boolean =>
+  /kuberay|kueue(?!\.x-k8s\.io\/)|yunikorn(?!\.apache\.org\/)/i.test(text);
 
 const LONGEST_REFERENCE = 500;
 const CHARTS = new Map<string, Component>([
@@ -25,6 +31,13 @@ const IMAGES: [Component, RegExp][] = [
   ["yunikorn", /(?:^|\/)yunikorn$/],
 ];
 
+/** Where each chart's values hold the image's `repository` and `tag`. */
+export const IMAGE_PATHS: Record<Component, Path> = {
+  kuberay: ["image"],
+  kueue: ["controllerManager", "manager", "image"],
+  yunikorn: ["image"],
+};
+
 /** For an image's name without its tag. */
 export function componentOfImage(name = ""): Component | undefined {
   return IMAGES.find(([, pattern]) => pattern.test(name))?.[0];
@@ -40,14 +53,8 @@ export function versionOfTag(component: Component, tag = ""): string | undefined
 export function versionOf(written = ""): string | undefined {
   const text = written.length > LONGEST_REFERENCE ? "" : written.trim().replace(/^refs\/(?:tags|heads)\//, "");
   const exact = /^=? ?v?(\d{1,3}\.\d{1,3}\.\d{1,3})(?:[-+][\w.+-]*)?$/.exec(text)?.[1];
-  if (exact) return exact;
-  const minor =
-    /^(?:release-|v)?(\d{1,3}\.\d{1,3})(?:\.[xX*])?$/.exec(text) ??
-    /^~>? ?v?(\d{1,3}\.\d{1,3})(?:\.[\dxX*]+)?$/.exec(text) ??
-    /^\^v?(0\.\d{1,3})(?:\.[\dxX*]+)?$/.exec(text);
-  if (minor) return minor[1];
-  const [, major, from, below] = /^>= ?v?(\d+)\.(\d+)(?:\.\d+)?[, ]+< ?v?\1\.(\d+)(?:\.0)?$/.exec(text) ?? [];
-  return major && from && Number(below) === Number(from) + 1 ? `${major}.${from}` : undefined;
+  // A date, or a branch such as `1.4-hotfix`, reads as a range too.
+  return exact ?? (/^v?(?:\d{4}|[\d.]+[-+])/.test(text) ? undefined : minorOfRange(text.replace(/^release-/, "")));
 }
 
 export interface UpstreamFolder {

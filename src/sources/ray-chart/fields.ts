@@ -1,15 +1,16 @@
 // The fields that the chart computes, where the others are copied.
+import type { ValueFix } from "../../data/change.js";
 import { formatPath, isMap, isScalar, type Path, put, Unknown, type Value, type ValueMap } from "../../data/value.js";
 import { code } from "../../data/words.js";
 import { goText, isSet, readBack } from "./go-text.js";
 import type { Role } from "./keys.js";
-import { type ChartFix, keyName, type Rendering } from "./rendering.js";
+import { keyName, type Rendering } from "./rendering.js";
 
 /** `ray start` reads these as whole numbers. */
 const BYTE_COUNTS = new Set(["memory", "object-store-memory", "redis-max-memory"]);
 const INERT_VARIABLE = { name: "ENV_NOT_EMPTY", value: "1" };
 
-const setting = (title: string, safe: boolean, at: Path, value: Value): ChartFix => ({
+const setting = (title: string, safe: boolean, at: Path, value: Value): ValueFix => ({
   title,
   safe,
   changes: [{ op: "set", at, value }],

@@ -1,8 +1,9 @@
 // The template prints most lists level with their key, where only a list is still that key's value.
+import type { ValueFix } from "../../data/change.js";
 import { isMap, type Path, Unknown, type Value } from "../../data/value.js";
 import type { Version } from "../../model/formats/version.js";
 import type { Role } from "./keys.js";
-import { type ChartFix, keyName, type Rendering } from "./rendering.js";
+import { keyName, type Rendering } from "./rendering.js";
 
 const LEVEL_IN_ALL_GROUPS = ["initContainers", "command", "args", "envFrom", "ports", "topologySpreadConstraints"];
 const LEVEL_IN_WORKERS = ["imagePullSecrets", "volumes", "tolerations"];
@@ -24,7 +25,7 @@ export function levelList(rendering: Rendering, key: Path, value: Value): Value 
   if (Array.isArray(value) || value instanceof Unknown || (typeof value === "string" && value.includes("\n")))
     return value;
   const item = itemOf(key.at(-1), value);
-  const fix: ChartFix | undefined =
+  const fix: ValueFix | undefined =
     item === undefined
       ? undefined
       : { title: "Make it a list of one", safe: false, changes: [{ op: "set", at: key, value: [item] }] };

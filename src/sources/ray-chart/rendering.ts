@@ -1,4 +1,4 @@
-import type { Change } from "../../data/change.js";
+import type { ValueFix } from "../../data/change.js";
 import type { Severity } from "../../data/result.js";
 import type { NamedRuleId } from "../../data/rule-ids.js";
 import { childOf, formatPath, isMap, type Path, Unknown, type Value, type ValueMap } from "../../data/value.js";
@@ -19,19 +19,13 @@ export interface Binding {
   isImage?: true;
 }
 
-export interface ChartFix {
-  title: string;
-  safe: boolean;
-  changes: Change[];
-}
-
 /** A mistake that only shows in the values, or that the rendered field's own rule would explain wrongly. */
 export interface ChartDiagnostic {
   rule: NamedRuleId;
   severity?: Severity;
   key: Path;
   message: string;
-  fix?: ChartFix;
+  fix?: ValueFix;
   /** The field that it spoils, and what the rules are to see there so that they don't report it again. */
   spoils?: { field: Path; standIn: Value };
 }
@@ -100,7 +94,7 @@ export class Rendering {
     );
   }
 
-  fail(key: Path, cause: string, advice: string, fix?: ChartFix): Unknown {
+  fail(key: Path, cause: string, advice: string, fix?: ValueFix): Unknown {
     const message = `${cause}, so Helm cannot render the chart. ${advice}`;
     this.diagnostics.push({ rule: "chart/render-fails", key, message, fix });
     return new Unknown();

@@ -1,4 +1,5 @@
 // The chart has no schema for its values, so it ignores a misspelt or misplaced key without a word.
+import type { ValueFix } from "../../data/change.js";
 import { nearest } from "../../data/nearest.js";
 import { isMap, type Path, samePath, Unknown, type Value, valueAt } from "../../data/value.js";
 import { code } from "../../data/words.js";
@@ -8,7 +9,7 @@ import type { HelmRelease } from "../deployers.js";
 import type { ChartValues } from "./chart-values.js";
 import { isSet } from "./go-text.js";
 import { type ReadKey, readKeysOf } from "./keys.js";
-import { type ChartDiagnostic, type ChartFix, keyName } from "./rendering.js";
+import { type ChartDiagnostic, keyName } from "./rendering.js";
 
 const MAX_REPORTED = 200;
 
@@ -48,7 +49,7 @@ interface Unread {
   advice: string;
   /** The key evidently stands for one that the chart reads. */
   isNearMiss?: boolean;
-  fix?: ChartFix;
+  fix?: ValueFix;
 }
 
 class KeySearch {
@@ -68,7 +69,7 @@ class KeySearch {
     if (known.keys?.has("disabled") && valueAt(this.values.merged, [...parent, "disabled"]) === true) {
       if (Object.hasOwn(value, "disabled")) return;
       const advice = "The chart's defaults disable this group. Add `disabled: false`.";
-      const changes: ChartFix["changes"] = [{ op: "set", at: [...parent, "disabled"], value: false }];
+      const changes: ValueFix["changes"] = [{ op: "set", at: [...parent, "disabled"], value: false }];
       if (isSet(value))
         this.found.push({ key: parent, advice, fix: { title: "Enable the group", safe: false, changes } });
       return;
@@ -116,7 +117,7 @@ class KeySearch {
     const siblings = [...(known.keys?.keys() ?? [])];
     const meant = siblings.find((sibling) => sibling === FIELD_NAMES.get(name)) ?? nearest(name, siblings);
     if (meant !== undefined) {
-      const fix: ChartFix = {
+      const fix: ValueFix = {
         title: `Rename it to ${code(meant)}`,
         safe: false,
         changes: [{ op: "rename", at: key, key: meant }],
@@ -139,7 +140,7 @@ class KeySearch {
     }
     const home = has("head") && !has("worker") ? ["head", name] : name === "imagePullSecrets" ? [name] : undefined;
     if (!home) return { key, advice: "Remove it, or write the resource without the chart if it needs this." };
-    const fix: ChartFix = {
+    const fix: ValueFix = {
       title: `Move it to ${keyName(home)}`,
       safe: false,
       changes: [{ op: "move", at: key, to: home }],

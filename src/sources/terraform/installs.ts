@@ -2,22 +2,18 @@
 import type { Place } from "../../data/place.js";
 import type { Path } from "../../data/value.js";
 import type { Component } from "../../model/releases.js";
-import type { WrittenOrigin } from "../../repo/origin.js";
+import type { WrittenText } from "../../repo/node.js";
+import { inexactOrigin } from "../../repo/origin.js";
+import type { Tree } from "../../repo/tree.js";
 import { YamlDocument } from "../../yaml/document.js";
-import type { Values } from "../deployers.js";
-import { isLocalChart, localChartPins } from "../pins/chart.js";
+import type { ChartCatalog } from "../catalog.js";
+import { type HelmRelease, plainRelease, type Values } from "../deployers.js";
 import { withoutComments } from "../pins/flags.js";
-import {
-  chartPins,
-  hiddenValues,
-  releasePins,
-  valuesFile,
-  withParameters,
-  type WrittenVersion,
-} from "../pins/release.js";
-import type { PinCandidate, Search } from "../pins/search.js";
+import type { PinCandidate } from "../pins/settle.js";
 import { upstreamUrl, versionOf } from "../pins/upstream.js";
-import { combineValues, inlineValues } from "../values/index.js";
+import { combineExtractions, type Extraction } from "../source.js";
+import { withParameters } from "../values/assignments.js";
+import { combineValues, fileValues, hiddenValues, inlineValues } from "../values/layers.js";
 import type { ModuleScope } from "./scope.js";
 import { childOfTerm, childrenOf, placeAlong, placeOf, type Term, textOfTerm, valueOf } from "./term.js";
 
@@ -36,7 +32,7 @@ export function ownName(name: string): { component: Component; suffix: string } 
 }
 
 /** A version lies where its number is written, which in `"v${var.version}"` is the variable. */
-function written(value: Term): WrittenVersion {
+function written(value: Term): WrittenText {
   const text = textOfTerm(value);
   const isOnePiece = value.type !== "string" || value.pieces.length === 1;
   return {
@@ -49,10 +45,6 @@ function written(value: Term): WrittenVersion {
 
 const keyOf = ({ source }: Term): string => `${source.start} ${source.file.path}`;
 
-function originOf(locate: (path: Path) => Place): WrittenOrigin {
-  return { locate: (path) => ({ place: locate(path), exact: false }), edit: () => undefined };
-}
-
 function placeInYaml(value: Term, text: string, path: Path): Place {
   const { line, column } = new YamlDocument(text).locate(path).span;
   const above = text.split("\n").slice(0, line - 1);
@@ -62,82 +54,89 @@ function placeInYaml(value: Term, text: string, path: Path): Place {
   );
 }
 
-async function layerOf(search: Search, value: Term): Promise<Values> {
+async function layerOf(value: Term, tree: Tree): Promise<Values> {
   const text = textOfTerm(value);
-  if (value.type === "file") return valuesFile(search, value.path);
+  if (value.type === "file") return fileValues(tree, value.path, placeOf(value));
   if (value.type === "map")
     return inlineValues(
       valueOf(value),
-      originOf((path) => placeAlong(value, path)),
+      inexactOrigin((path) => placeAlong(value, path)),
     );
   return text === undefined
     ? hiddenValues()
     : inlineValues(
         text,
-        originOf((path) => placeInYaml(value, text, path)),
+        inexactOrigin((path) => placeInYaml(value, text, path)),
       );
 }
 
-async function valuesOf(search: Search, release: Term): Promise<Values> {
-  const listed = (key: string): Term[] => {
-    const value = childOfTerm(release, key);
-    return value?.type === "list" ? value.items : !value || value.type === "scalar" ? [] : [value];
-  };
+function listed(release: Term, ...keys: string[]): Term[] {
+  const values = keys.flatMap((key) => childOfTerm(release, key) ?? []);
+  return values
+    .flatMap((value) => (value.type === "list" ? value.items : value.type === "scalar" ? [] : [value]))
+    .slice(0, MAX_PARAMETERS);
+}
+
+async function valuesOf(release: Term, tree: Tree): Promise<Values> {
   const layers = childOfTerm(release, "dynamic") ? [hiddenValues()] : [];
-  for (const value of listed("values").slice(0, MAX_PARAMETERS)) layers.push(await layerOf(search, value));
-  const parameters = ["set", "set_list", "set_sensitive"]
-    .flatMap(listed)
-    .slice(0, MAX_PARAMETERS)
-    .map((entry) => {
-      const value = childOfTerm(entry, "value");
-      return {
-        name: textOfTerm(childOfTerm(entry, "name")),
-        value: value && valueOf(value),
-        origin: originOf(() => placeOf(value ?? entry)),
-      };
-    });
+  for (const value of listed(release, "values")) layers.push(await layerOf(value, tree));
+  const parameters = listed(release, "set", "set_list", "set_sensitive").map((entry) => {
+    const value = childOfTerm(entry, "value");
+    const given = { value: value ? valueOf(value) : null, origin: inexactOrigin(() => placeOf(value ?? entry)) };
+    return [textOfTerm(childOfTerm(entry, "name")), given] as const;
+  });
   return withParameters(combineValues(layers), parameters);
 }
 
 /** Collects the installs of one run of Terraform. */
 export class Installs {
-  private readonly pins: PinCandidate[] = [];
+  private readonly found = combineExtractions([]);
+  /** Rises once only definitions are left, which nothing is seen to install. */
+  private rank = 0;
   private readonly scopes: ModuleScope[] = [];
   /** Where the versions of all charts are written, also of those that are no component's. */
   private readonly chartVersions = new Set<string>();
   private readonly namedVersions: { component: Component; value: Term }[] = [];
   private readonly seen = new Set<Term>();
 
-  constructor(private readonly search: Search) {}
+  /** @param group Names the run. */
+  constructor(
+    private readonly charts: ChartCatalog,
+    private readonly group: string,
+  ) {}
 
   /**
    * A map that names a chart, or whose own name is a component's.
    * @param isModule Its `version` is then the module's own.
    */
-  async addRelease(release: Term, scope: ModuleScope, named?: Component, isModule = false): Promise<boolean> {
+  addRelease(release: Term, scope: ModuleScope, named?: Component, isModule = false): boolean {
     const first = (keys: string[]): Term | undefined => keys.map((key) => childOfTerm(release, key)).find(Boolean);
     const chart = first(CHART_KEYS);
     const version = first(isModule ? CHART_VERSION_KEYS : [...CHART_VERSION_KEYS, "version"]);
-    const values = (): Promise<Values> => valuesOf(this.search, release);
+    const add = (own: HelmRelease["chart"] | undefined): true => {
+      if (own)
+        this.found.releases.push({
+          ...plainRelease(placeOf(chart ?? release), own),
+          inputs: listed(release, "values").flatMap((value) => (value.type === "file" ? value.path : [])),
+          values: (tree) => valuesOf(release, tree),
+          evidence: this.evidence,
+          pinsOnly: true,
+        });
+      return true;
+    };
     const name = textOfTerm(chart);
     if (chart && name !== undefined) {
       if (version) this.chartVersions.add(keyOf(version));
-      const folder = scope.resolve(name);
-      const pins = isLocalChart(this.search, folder)
-        ? await localChartPins(this.search, folder, await values())
-        : await chartPins(written(chart), version && written(version), values);
-      this.pins.push(...pins);
-      return true;
+      return add(
+        this.charts.local(scope.resolve(name)) ?? this.charts.published(written(chart), version && written(version)),
+      );
     }
     if (!named || chart || (!version && !childOfTerm(release, "values"))) return false;
-    this.pins.push(
-      ...releasePins(named, version ? written(version) : { text: undefined, place: placeOf(release) }, await values()),
-    );
-    return true;
+    return add({ component: named, version: textOfTerm(version), place: written(version ?? release).place });
   }
 
   /** Looks through a value for releases, upstream's URLs, and versions under a component's name. */
-  async addValue(name: string, value: Term, scope: ModuleScope): Promise<void> {
+  addValue(name: string, value: Term, scope: ModuleScope): void {
     const own = ownName(name);
     if (this.seen.has(value)) return;
     if (own && value.type === "string" && (VERSION_SUFFIX.test(own.suffix) || own.suffix === ""))
@@ -145,15 +144,13 @@ export class Installs {
     if (value.type === "string") return this.addUrls(value);
     this.seen.add(value);
     if (value.type !== "map") {
-      for (const item of childrenOf(value)) await this.addValue("", item, scope);
-    } else if (
-      !(await this.addRelease(value, scope, own && CONFIG_SUFFIX.test(own.suffix) ? own.component : undefined))
-    )
-      await this.addEntries(value.entries, scope);
+      for (const item of childrenOf(value)) this.addValue("", item, scope);
+    } else if (!this.addRelease(value, scope, own && CONFIG_SUFFIX.test(own.suffix) ? own.component : undefined))
+      this.addEntries(value.entries, scope);
   }
 
   /** A module's arguments, in which `enable_kueue = false` switches off the others of that name. */
-  async addEntries(entries: ReadonlyMap<string, Term>, scope: ModuleScope): Promise<void> {
+  addEntries(entries: ReadonlyMap<string, Term>, scope: ModuleScope): void {
     const switchedOff = new Set<Component>();
     for (const [name, value] of entries) {
       const own = name.startsWith("enable_") ? ownName(name.slice("enable_".length)) : undefined;
@@ -162,7 +159,7 @@ export class Installs {
     for (const [name, value] of entries) {
       const component = ownName(name)?.component;
       if (component && switchedOff.has(component)) this.seen.add(value);
-      else await this.addValue(name, value, scope);
+      else this.addValue(name, value, scope);
     }
   }
 
@@ -171,27 +168,25 @@ export class Installs {
     this.scopes.push(scope);
   }
 
-  /** The installs. For a component without one, what only a name or a definition ties to it. */
-  async finish(): Promise<PinCandidate[]> {
-    const direct = this.pins.splice(0);
-    const versioned = (pins: PinCandidate[]): Set<Component> =>
-      new Set(pins.filter(({ version }) => version).map(({ component }) => component));
-    const installed = versioned(direct);
+  /** The installs, and as guesses what only a definition or a name ties to a component. */
+  finish(): Extraction {
+    this.rank++;
     for (const scope of this.scopes) {
       for (const name of scope.names) {
         const value = scope.named(name);
-        if (value) await this.addValue(name.slice(name.indexOf(".") + 1), value, scope);
+        if (value) this.addValue(name.slice(name.indexOf(".") + 1), value, scope);
       }
     }
-    const defined = this.pins.filter(({ component, version }) => version && !installed.has(component));
-    const covered = versioned([...direct, ...defined]);
-    const byName = this.namedVersions
-      .filter(({ component, value }) => !covered.has(component) && !this.chartVersions.has(keyOf(value)))
-      .flatMap(({ component, value }): PinCandidate[] => {
-        const version = versionOf(textOfTerm(value));
-        return version ? [{ component, version, place: written(value).place }] : [];
-      });
-    return [...direct, ...[...defined, ...byName].map((pin) => ({ ...pin, incomplete: true }))];
+    this.rank++;
+    for (const { component, value } of this.namedVersions.filter((own) => !this.chartVersions.has(keyOf(own.value)))) {
+      const { text, place } = written(value);
+      this.found.pins.push({ component, version: versionOf(text), place, evidence: this.evidence });
+    }
+    return this.found;
+  }
+
+  private get evidence(): PinCandidate["evidence"] {
+    return { group: this.group, rank: this.rank };
   }
 
   private addUrls(value: Term): void {
@@ -199,13 +194,14 @@ export class Installs {
     if (!/\/ku(?:beray|eue)/.test(text)) return;
     for (const { 0: url, index } of withoutComments(text).matchAll(/[^\s"'\\]+/g)) {
       const upstream = upstreamUrl(url);
-      if (!upstream || this.pins.length >= MAX_PARAMETERS) continue;
+      if (!upstream || this.found.pins.length >= MAX_PARAMETERS) continue;
       const { component, holds, revision = "" } = upstream;
       const place = placeOf(value, index + Math.max(0, url.lastIndexOf(revision) + revision.length - 1));
-      this.pins.push({
+      this.found.pins.push({
         component,
         version: versionOf(revision),
         place,
+        evidence: this.evidence,
         ...(holds === "crds" ? { role: "crds" } : { incomplete: true }),
       });
     }

@@ -4,7 +4,7 @@ import { MAX_NESTING } from "../../data/limits.js";
 import { childOf, isMap, type Path, put, startsWith, Unknown, type Value, type ValueMap } from "../../data/value.js";
 import type { WrittenOrigin } from "../../repo/origin.js";
 import { isPlaceholder } from "../../repo/placeholders.js";
-import type { ValuesLayer } from "../deployers.js";
+import type { Values, ValuesLayer } from "../deployers.js";
 import { mergeLayers, writerOf } from "./merge.js";
 
 const MAX_INDEX = 1000;
@@ -80,10 +80,32 @@ export function assignedLayer(assignments: readonly Assignment[], earlier: reado
       const sibling = inside ?? assignments.findLast((other) => startsWith(other.path, path.slice(0, -1)));
       return { ...(sibling ?? first).origin.locate([]), exact: false };
     },
+    spelling(path) {
+      const setter = setterOf(path);
+      return setter?.origin.spelling?.(path.slice(setter.path.length));
+    },
     edit([change, ...others]) {
       const setter = change && others.length === 0 && change.op !== "move" ? setterOf(change.at) : undefined;
       return change && setter?.origin.edit([{ ...change, at: change.at.slice(setter.path.length) } satisfies Change]);
     },
   };
   return [{ value, origin, isAssignments: true }];
+}
+
+export function withAssignments(values: Values, assignments: readonly Assignment[]): Values {
+  return { ...values, layers: [...values.layers, ...assignedLayer(assignments, values.layers)] };
+}
+
+/** As with Helm's `--set`. */
+export function withParameters(
+  values: Values,
+  parameters: readonly (readonly [name: string | undefined, { value: Value; origin: WrittenOrigin }])[],
+): Values {
+  const assignments = parameters.flatMap(([name = "", { value, origin }]) => {
+    const path = parseValuePath(name);
+    const parsed = typeof value === "string" ? parseAssignedValue(value) : (value ?? new Unknown());
+    return path ? [{ path, value: parsed, origin }] : [];
+  });
+  const incomplete = values.incomplete === true || assignments.length < parameters.length;
+  return { ...withAssignments(values, assignments), incomplete };
 }

@@ -1,16 +1,17 @@
-import { retarget } from "../../data/change.js";
 import { type Place, startOf } from "../../data/place.js";
-import { isMap, type Path, Unknown, type Value, valueAt, type ValueMap } from "../../data/value.js";
+import { isMap, Unknown, type Value, valueAt, type ValueMap } from "../../data/value.js";
 import { code } from "../../data/words.js";
-import type { WrittenOrigin } from "../../repo/origin.js";
-import { hasTemplateDirective, isPlaceholder, markPlaceholders } from "../../repo/placeholders.js";
+import { originAt, type WrittenOrigin } from "../../repo/origin.js";
+import { markPlaceholders } from "../../repo/placeholders.js";
 import type { Tree } from "../../repo/tree.js";
 import { splitDocuments, type YamlDocument } from "../../yaml/document.js";
 import type { Values, ValuesLayer } from "../deployers.js";
 import type { Unchecked } from "../source.js";
-import { duplicateKeys, invalidYaml, tooLarge } from "../unreadable.js";
+import { duplicateKeys, faultOf, tooLarge } from "../unreadable.js";
 
 export const noValues = (): Values => ({ layers: [], diagnostics: [], unchecked: [] });
+/** Values that lie outside the tree, and are not listed. */
+export const hiddenValues = (): Values => ({ ...noValues(), incomplete: true });
 export const uncheckedValues = (unchecked: Unchecked): Values => ({ ...noValues(), unchecked: [unchecked] });
 
 /**
@@ -34,13 +35,6 @@ export function combineValues(all: readonly Values[]): Values {
   };
 }
 
-export function originAt(origin: WrittenOrigin, prefix: Path): WrittenOrigin {
-  return {
-    locate: (path) => origin.locate([...prefix, ...path]),
-    edit: (changes) => origin.edit(changes.map((change) => retarget(change, (path) => [...prefix, ...path]))),
-  };
-}
-
 function valuesOf(value: Value | undefined, origin: WrittenOrigin): Values {
   const marked = markPlaceholders(value ?? {});
   if (marked instanceof Unknown) return unknownValues(origin, "some values are filled in by a template");
@@ -50,19 +44,6 @@ function valuesOf(value: Value | undefined, origin: WrittenOrigin): Values {
     reason: "Helm cannot read these values, as they are not a map of keys",
     fault: { rule: "source/invalid-yaml", offending: JSON.stringify(value) },
   });
-}
-
-/** Why a document cannot be read: it is broken, or it is a template. Undefined where it can. */
-export function faultOf(file: string, document: YamlDocument): Unchecked | undefined {
-  const { error, text, linesAbove } = document;
-  if (!error) return undefined;
-  const faultyLine = text.split("\n")[error.span.line - linesAbove - 1] ?? "";
-  if (error.isLimit || !(hasTemplateDirective(text) || isPlaceholder(faultyLine, true)))
-    return invalidYaml(file, document, error);
-  return {
-    place: { file, ...error.span },
-    reason: "it is a template that cannot be read as YAML until it is rendered",
-  };
 }
 
 /** Some releases of Helm merge every document of a values file, and others read only the first. */

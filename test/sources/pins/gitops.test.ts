@@ -136,7 +136,7 @@ spec:
 });
 
 const flux = (kind, spec, name = "kuberay") =>
-  `---\napiVersion: ${kind === "HelmRelease" ? "helm" : "source"}.toolkit.fluxcd.io/v2\nkind: ${kind}\nmetadata:\n  name: ${name}\nspec:\n${spec.replace(/^/gm, "  ")}\n`;
+  `---\napiVersion: ${{ HelmRelease: "helm", Kustomization: "kustomize" }[kind] ?? "source"}.toolkit.fluxcd.io/v2\nkind: ${kind}\nmetadata:\n  name: ${name}\nspec:\n${spec.replace(/^/gm, "  ")}\n`;
 const release = (version, rest = "") =>
   flux("HelmRelease", `chart:\n  spec:\n    chart: kuberay-operator\n    version: ${version}\n${rest}`);
 const UPSTREAM = flux("GitRepository", "url: https://github.com/ray-project/kuberay\nref:\n  tag: v1.3.2");

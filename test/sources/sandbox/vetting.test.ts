@@ -5,7 +5,7 @@ import { basename, join } from "node:path";
 import { afterAll, afterEach, beforeAll, describe, expect } from "@jest/globals";
 import { review } from "../../../src/engine/review.js";
 import { check } from "../../../src/index.js";
-import { memorySnapshot } from "../../../src/repo/snapshot.js";
+import { snapshotOfTexts } from "../../../src/sources/index.js";
 import { testWith } from "../../support/harness.js";
 import { manifest } from "../../support/manifests.js";
 import { CHART, chartWith, TEMPLATE } from "../helm/chart.js";
@@ -163,7 +163,7 @@ describe("helm", () => {
 
 describe("a symbolic link is not followed", () => {
   const reasonsWith = async (files, link) => {
-    const head = { ...memorySnapshot(files), links: new Map([[link, "target"]]) };
+    const head = { ...snapshotOfTexts(files), links: new Map([[link, "target"]]) };
     return (await review({ head })).notChecked.map(({ reason }) => reason);
   };
   testWith("helm")("among a chart's templates", async () => {

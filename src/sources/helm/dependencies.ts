@@ -1,16 +1,25 @@
-// Remote Ray charts that one of the repository's own charts depends on.
-import { getOrCreate, groupBy } from "../data/collections.js";
-import { startOf } from "../data/place.js";
-import { isMap, listAt, stringAt, Unknown, type Value, valueAt, type ValueMap } from "../data/value.js";
-import { folderOf, inFolder, lastPartOf } from "../repo/paths.js";
-import type { Tree } from "../repo/tree.js";
-import type { ChartCatalog } from "./charts.js";
-import { textAt } from "./declarations.js";
-import type { HelmRelease, Values, ValuesLayer } from "./deployers.js";
-import { type Chart, CHART_FILE, type Dependency, readChart, REQUIREMENTS_FILE, VALUES_FILE } from "./helm/charts.js";
-import { misplacedValues } from "./misplaced-values.js";
-import { combineValues, fileValues, layersUnder, noValues } from "./values/layers.js";
-import { mergeLayers } from "./values/merge.js";
+// The charts of Ray and of the operators that one of the repository's own charts depends on.
+import { getOrCreate, groupBy } from "../../data/collections.js";
+import { startOf } from "../../data/place.js";
+import { isMap, Unknown, valueAt, type ValueMap } from "../../data/value.js";
+import type { Node } from "../../repo/node.js";
+import { folderOf, inFolder, lastPartOf } from "../../repo/paths.js";
+import type { Tree } from "../../repo/tree.js";
+import type { ChartCatalog } from "../catalog.js";
+import { type HelmRelease, plainRelease, type Values, type ValuesLayer } from "../deployers.js";
+import { NAMES_A_COMPONENT, publishedChart, versionOf } from "../pins/upstream.js";
+import { misplacedValues } from "../ray-chart/misplaced-values.js";
+import { combineValues, layersUnder } from "../values/layers.js";
+import { mergeLayers } from "../values/merge.js";
+import {
+  type Chart,
+  CHART_FILE,
+  type Dependency,
+  ownValuesOf,
+  readChart,
+  REQUIREMENTS_FILE,
+  VALUES_FILE,
+} from "./charts.js";
 
 const LOCK_FILES = ["Chart.lock", "requirements.lock"];
 /** Charts that share subcharts multiply. */
@@ -23,19 +32,17 @@ interface Installation extends Omit<HelmRelease, "chart"> {
   isUndeployed?: true;
 }
 
-function conditionsOf(dependency: Value): string[][] {
-  return (stringAt(dependency, ["condition"])?.split(",") ?? []).map((condition) => condition.trim().split("."));
+function conditionsOf(dependency: Node): string[][] {
+  return (dependency.at("condition").string?.split(",") ?? []).map((condition) => condition.trim().split("."));
 }
 
 /** The first condition that holds a boolean decides. Without one, any tag that is on does. */
-function isDisabled(dependency: Value, values: ValueMap): boolean {
+function isDisabled(dependency: Node, values: ValueMap): boolean {
   const stated = conditionsOf(dependency)
     .map((path) => valueAt(values, path))
     .find((value) => typeof value === "boolean" || value instanceof Unknown);
   if (stated !== undefined) return stated === false;
-  const tags = listAt(dependency, ["tags"]).map((tag) =>
-    typeof tag === "string" ? valueAt(values, ["tags", tag]) : undefined,
-  );
+  const tags = dependency.at("tags").items.map(({ string }) => string && valueAt(values, ["tags", string]));
   return tags.includes(false) && !tags.includes(true);
 }
 
@@ -53,11 +60,10 @@ const layersWithUnknown = (blank: "" | null, layers: readonly ValuesLayer[]): Va
 
 /** What a dependency gets: its part of the parent's own values, and of those that the parent is installed with. */
 async function valuesUnder(tree: Tree, parent: Chart, { key, declared }: Dependency, given: Values): Promise<Values> {
-  const ownFile = inFolder(parent.folder, VALUES_FILE);
-  const own = tree.has(ownFile) ? await fileValues(tree, ownFile) : noValues();
+  const own = await ownValuesOf(tree, parent.folder);
   // A fix for one release belongs in that release's values, so these come last even where they are empty.
   const all = combineValues([own, given]);
-  const isOff = all.unchecked.length === 0 && isDisabled(declared?.entry ?? {}, mergeLayers(all.layers));
+  const isOff = declared !== undefined && all.unchecked.length === 0 && isDisabled(declared, mergeLayers(all.layers));
   const diagnostics = [...all.diagnostics, ...(await misplacedValues(tree, parent, all.layers))];
   // A null in the parent's own values deletes a default on Helm 3. Helm 4 ignores it unless the release has values.
   const layers = [...layersWithUnknown(null, layersUnder(own.layers, key)), ...layersUnder(given.layers, key)];
@@ -76,14 +82,15 @@ function installationUnder(parent: Installation, chart: Chart, dependency: Depen
   };
 }
 
-async function versionOf(tree: Tree, { folder }: Chart, { name, declared }: Dependency): Promise<string | undefined> {
-  const wanted = textAt(declared?.entry, ["version"]);
+/** The version that the lock file gives a dependency, or else the one that is asked for. */
+async function lockedVersion(tree: Tree, { folder }: Chart, declared: Node): Promise<Node> {
   const lockFile = LOCK_FILES.map((own) => inFolder(folder, own)).find((path) => tree.has(path));
-  if (lockFile === undefined || /^v?\d+\.\d+\.\d+/.test(wanted ?? "")) return wanted;
-  const entries = listAt((await tree.yaml(lockFile))?.first?.value, ["dependencies"]);
-  const locked = entries.filter((entry) => stringAt(entry, ["name"]) === name);
-  return (locked.length === 1 ? textAt(locked[0], ["version"]) : undefined) ?? wanted;
+  const entries = lockFile === undefined ? [] : (await tree.node(lockFile)).at("dependencies").items;
+  const [locked, ...others] = entries.filter((entry) => entry.at("name").value === declared.at("name").value);
+  return (locked?.at("version").text && others.length === 0 ? locked : declared).at("version");
 }
+
+type Wanted = "Ray" | "operators";
 
 class DependencySearch {
   private readonly charts = new Map<string, Promise<Chart>>();
@@ -96,19 +103,25 @@ class DependencySearch {
     private readonly linkers: ReadonlyMap<string, { folder: string }[]>,
   ) {}
 
-  async releasesOf(folder: string, catalog: ChartCatalog): Promise<HelmRelease[]> {
+  async releasesOf(folder: string, catalog: ChartCatalog, wanted: Wanted): Promise<HelmRelease[]> {
     const parent = await this.chartIn(folder);
     const releases: HelmRelease[] = [];
     for (const dependency of parent.dependencies) {
       const { name, key, declared } = dependency;
-      const repository = stringAt(declared?.entry, ["repository"]) ?? "";
-      if (!declared || dependency.folder !== undefined || repository.startsWith("file:")) continue;
-      const version = await versionOf(this.tree, parent, dependency);
-      const named = catalog.named(name, version, repository);
+      if (!declared || (publishedChart(name) ? "operators" : "Ray") !== wanted) continue;
+      const repository = declared.at("repository").string ?? "";
+      const isLinked = repository.startsWith("file:");
+      // A Ray chart that is in the tree is rendered with its parent.
+      if (wanted === "Ray" && (isLinked || dependency.folder !== undefined)) continue;
+      const asked = declared.at("version");
+      const isEnough = wanted === "Ray" ? /^v?\d+\.\d+\.\d+/.test(asked.text ?? "") : versionOf(asked.text);
+      const version = isEnough ? asked : await lockedVersion(this.tree, parent, declared);
+      // The number of a chart that the team keeps itself is the team's own.
+      const named = catalog.published(declared.at("name"), isLinked ? undefined : version, repository);
       if (!named) continue;
       // A wrapper often takes the name of the chart that it wraps.
-      const chart = name === parent.name ? { name, version } : named;
-      const switches = conditionsOf(declared.entry).flatMap(([first, next]) => (first === key && next ? next : []));
+      const chart = wanted === "Ray" && name === parent.name ? { name, version: version.text } : named;
+      const switches = conditionsOf(declared).flatMap(([first, next]) => (first === key && next ? next : []));
       const own = { chart, place: declared.place, alias: key, otherKeys: ["enabled", ...switches] };
       for (const installation of await this.installationsOf(folder, 0)) {
         const release = { ...installationUnder(installation, parent, dependency), ...own };
@@ -148,8 +161,7 @@ class DependencySearch {
   private undeployed(folder: string): Installation {
     const ownFile = inFolder(folder, VALUES_FILE);
     const root = this.tree.has(ownFile) ? ownFile : inFolder(folder, CHART_FILE);
-    const values = (): Promise<Values> => Promise.resolve(noValues());
-    return { id: root, root, place: startOf(root), name: new Unknown(), inputs: [], values, isUndeployed: true };
+    return { ...plainRelease(startOf(root), { folder }), isUndeployed: true };
   }
 
   private chartIn(folder: string): Promise<Chart> {
@@ -173,6 +185,7 @@ export async function dependencyReleases(
   tree: Tree,
   releases: readonly HelmRelease[],
   catalog: ChartCatalog,
+  wanted: Wanted,
 ): Promise<HelmRelease[]> {
   const lists = (await tree.withTrait("chart")).map((path) => {
     const separate = inFolder(folderOf(path), REQUIREMENTS_FILE);
@@ -190,7 +203,8 @@ export async function dependencyReleases(
     groupBy(releases, ({ chart }) => ("folder" in chart ? chart.folder : undefined)),
     groupBy(links, ({ name }) => name),
   );
-  const parents = texts.filter(({ text }) => text.includes("dependencies") && /ray/i.test(text));
-  const found = await Promise.all(parents.map(({ folder }) => search.releasesOf(folder, catalog)));
+  const mention = wanted === "Ray" ? /ray/i : NAMES_A_COMPONENT;
+  const parents = texts.filter(({ text }) => text.includes("dependencies") && mention.test(text));
+  const found = await Promise.all(parents.map(({ folder }) => search.releasesOf(folder, catalog, wanted)));
   return found.flat();
 }

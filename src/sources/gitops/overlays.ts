@@ -1,15 +1,14 @@
 // An overlay's patches on an Application or a HelmRelease, without which its values are not the deployed ones.
-import { getOrCreate, groupBy, uniqueBy } from "../data/collections.js";
-import { childOf, isMap, listAt, stringAt, Unknown, type Value, valueAt } from "../data/value.js";
-import type { WrittenOrigin } from "../repo/origin.js";
-import { folderOf, resolvePath } from "../repo/paths.js";
-import type { Tree } from "../repo/tree.js";
-import { splitDocuments } from "../yaml/document.js";
-import type { Address, Declaration, Overlay } from "./declarations.js";
-import type { ValuesLayer } from "./deployers.js";
-import { assignedLayer, type Assignment } from "./values/assignments.js";
-import { originAt } from "./values/layers.js";
-import { mergeLayers } from "./values/merge.js";
+import { getOrCreate, groupBy, uniqueBy } from "../../data/collections.js";
+import { childOf, isMap, listAt, stringAt, Unknown, type Value, valueAt } from "../../data/value.js";
+import { originAt, type WrittenOrigin } from "../../repo/origin.js";
+import { folderOf, resolvePath } from "../../repo/paths.js";
+import type { Tree } from "../../repo/tree.js";
+import { splitDocuments } from "../../yaml/document.js";
+import type { Address, Declaration, Overlay } from "../declarations.js";
+import type { ValuesLayer } from "../deployers.js";
+import { assignedLayer, type Assignment } from "../values/assignments.js";
+import { mergeLayers } from "../values/merge.js";
 
 const MAX_OVERLAYS = 200;
 const MAX_DEPTH = 30;
@@ -30,17 +29,15 @@ interface Patch extends Address {
 }
 
 function layeringOf(declaration: Declaration, isFlux: boolean): Layering {
-  const { value, address } = declaration;
-  const prefix = isFlux ? ["spec"] : [];
-  const folder = isFlux ? (resolvePath("", stringAt(value, ["spec", "path"]) ?? "") ?? "") : folderOf(address.file);
+  const { address } = declaration;
+  const options = isFlux ? declaration.at("spec") : declaration;
+  const folder = isFlux ? (resolvePath("", options.at("path").string ?? "") ?? "") : folderOf(address.file);
   const paths = (key: string): string[] =>
-    listAt(value, [...prefix, key]).flatMap((entry) =>
-      typeof entry === "string" ? (resolvePath(folder, entry) ?? []) : [],
-    );
+    options.at(key).items.flatMap(({ string }) => (string === undefined ? [] : (resolvePath(folder, string) ?? [])));
   const patches = ["patchesStrategicMerge", "patches", "patchesJson6902"].flatMap((key) =>
-    listAt(value, [...prefix, key]).flatMap((entry, index): Patch[] => {
-      const [at, target] = [[...address.path, ...prefix, key, index], childOf(entry, "target")];
-      const named = typeof entry === "string" ? entry : stringAt(entry, ["path"]);
+    options.at(key).items.flatMap((entry): Patch[] => {
+      const [at, target] = [[...address.path, ...entry.path], entry.at("target").value];
+      const named = entry.string ?? entry.at("path").string;
       if (named === undefined) return [{ ...address, path: [...at, "patch"], target }];
       if (named.includes("\n")) return [{ ...address, path: at }];
       const file = resolvePath(folder, named);
@@ -120,7 +117,7 @@ interface Changes {
 function overlayOf(declaration: Declaration, { patches, holders, chain }: Changes): Overlay {
   const layerings = chain.map((layering) => layering.declaration.address.file);
   return {
-    root: layerings.at(-1) ?? declaration.root,
+    root: layerings.at(-1) ?? declaration.home,
     files: [...layerings, ...patches.map(({ file }) => file), ...holders],
     async layersOver(base, tree) {
       const layers: ValuesLayer[] = [base];

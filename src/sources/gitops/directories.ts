@@ -1,8 +1,8 @@
-import { groupBy, uniqueBy } from "../data/collections.js";
-import { folderOf, foldersAbove, inFolder } from "../repo/paths.js";
-import type { DeployedDirectory, DeployedFolder } from "./deployers.js";
+import { groupBy, uniqueBy } from "../../data/collections.js";
+import { folderOf, foldersAbove, inFolder } from "../../repo/paths.js";
+import type { DeployedDirectory, DeployedFolder } from "../deployers.js";
+import { type Target, uncheckedTarget } from "../source.js";
 import { mergeRewrites } from "./rewrites.js";
-import { nothingLoaded, type Target } from "./source.js";
 
 /** A file that several tools deploy must suit the strictest. */
 const strictness = ({ delivery, substitutes }: DeployedFolder): number =>
@@ -13,16 +13,9 @@ export function unappliedPatches(directories: readonly DeployedDirectory[]): Tar
   const places = directories.flatMap(({ rayPatches }) => rayPatches);
   const reason =
     "a patch in an Application or a Flux Kustomization is not applied; one in a `kustomization.yaml` would be";
-  return [...groupBy(places, ({ file }) => file)].map(([file, own]) => ({
-    id: `${file}#patches`,
-    root: file,
-    inputs: [file],
-    load: () =>
-      Promise.resolve({
-        ...nothingLoaded(),
-        unchecked: uniqueBy(own, ({ line }) => line).map((place) => ({ place, reason })),
-      }),
-  }));
+  return [...groupBy(places, ({ file }) => file)].map(([file, own]) =>
+    uncheckedTarget(`${file}#patches`, file, ...uniqueBy(own, ({ line }) => line).map((place) => ({ place, reason }))),
+  );
 }
 
 /** Says who deploys a plain manifest. */

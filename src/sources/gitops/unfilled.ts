@@ -1,9 +1,9 @@
 // Placeholders in a resource that is applied as it is written.
-import { formatPath, isMap, type Path, samePath, stringAt, Unknown, type Value, valueAt } from "../data/value.js";
-import { code } from "../data/words.js";
-import type { DeployedFolder } from "./deployers.js";
+import { formatPath, isMap, type Path, samePath, stringAt, Unknown, type Value, valueAt } from "../../data/value.js";
+import { code } from "../../data/words.js";
+import type { DeployedFolder } from "../deployers.js";
+import type { Resource, SourceDiagnostic } from "../source.js";
 import { rewritten } from "./rewrites.js";
-import type { Resource, SourceDiagnostic } from "./source.js";
 
 const MAX_REPORTED = 50;
 

@@ -1,36 +1,24 @@
-import { hasTemplateDirective, isPlaceholder, markPlaceholders, mayHoldPlaceholder } from "../repo/placeholders.js";
-import { isYamlFile, traitsOf } from "../repo/traits.js";
-import type { YamlFile } from "../repo/yaml-file.js";
-import type { YamlDocument, YamlError } from "../yaml/document.js";
-import type { DeployedFolder } from "./deployers.js";
-import { isUnrelated, objectsIn, workflowManifestsIn } from "./objects.js";
-import { allRewritten } from "./rewrites.js";
-import {
-  type Loaded,
-  nothingLoaded,
-  type Resource,
-  type SourceDiagnostic,
-  type Target,
-  type Unchecked,
-} from "./source.js";
-import { unfilledPlaceholders } from "./unfilled.js";
-import { duplicateKeys, invalidYaml, tabDiagnostics, tooLarge } from "./unreadable.js";
-import { faultOf } from "./values/layers.js";
+import { markPlaceholders, mayHoldPlaceholder } from "../../repo/placeholders.js";
+import { isYamlFile } from "../../repo/traits.js";
+import type { YamlFile } from "../../repo/yaml-file.js";
+import type { DeployedFolder } from "../deployers.js";
+import { allRewritten } from "../gitops/rewrites.js";
+import { unfilledPlaceholders } from "../gitops/unfilled.js";
+import { isUnrelated, objectsIn, workflowManifestsIn } from "../objects.js";
+import { type Loaded, nothingLoaded, type Resource, type SourceDiagnostic, type Target } from "../source.js";
+import { duplicateKeys, faultOf, tabDiagnostics, tooLarge } from "../unreadable.js";
 
 const RAY_MANIFEST_LINE =
   /^[ \t-]*"?(?:apiVersion"?: *["']?ray\.io|kind"?: *["']?Ray(?:Cluster|Job|Service|CronJob))|^[ \t]*\{.*"ray\.io\/v/m;
 
-function unreadable({ path }: YamlFile, document: YamlDocument, error: YamlError): Unchecked | undefined {
-  if (!RAY_MANIFEST_LINE.test(document.text) && !(error.isLimit && traitsOf(path, document.text).includes("ray")))
-    return undefined;
-  const faultyLine = document.text.split("\n")[error.span.line - document.linesAbove - 1] ?? "";
-  const isTemplate = !isYamlFile(path) || hasTemplateDirective(document.text) || isPlaceholder(faultyLine, true);
-  if (error.isLimit || !isTemplate) return invalidYaml(path, document, error);
-  return {
-    place: { file: path, ...error.span },
-    reason: "it is a template that cannot be read as YAML until it is rendered",
-  };
-}
+/** A kind that no search finds, since it is written with escapes, as in `"R\x61yJob"`. */
+const SPELT_WITH_ESCAPES = /kind["']?\s*:\s*"(?:R[A-Za-z]{0,9})?\\(?:[xU\r\n]|u00[4-7])/;
+
+/** Whether a text may hold a Ray resource, also inside another object. */
+export const mayHoldRay = (text: string): boolean =>
+  /apiVersion\\?["']?\s*:\s*\\?["']?ray\.io|kind\\?["']?\s*:\s*\\?["']?Ray(?:Cluster|Job|Service|CronJob)/.test(text) ||
+  SPELT_WITH_ESCAPES.test(text) ||
+  (text.includes("ray.io/v") && /Ray(?:Cluster|Job|Service|CronJob)/.test(text));
 
 /** @param onVerbatim Called for each resource that reaches the cluster as the file has it. */
 export function readManifest(file: YamlFile, onVerbatim?: (resource: Resource) => void): Loaded {
@@ -39,7 +27,8 @@ export function readManifest(file: YamlFile, onVerbatim?: (resource: Resource) =
     if (isUnrelated(document.text)) continue;
     const { value, error } = document;
     if (value === undefined) {
-      const unchecked = error && unreadable(file, document, error);
+      const isRay = RAY_MANIFEST_LINE.test(document.text) || (error?.isLimit && mayHoldRay(document.text));
+      const unchecked = isRay && faultOf(file.path, document, !isYamlFile(file.path));
       if (unchecked) loaded.unchecked.push(unchecked);
       continue;
     }

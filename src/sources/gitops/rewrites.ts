@@ -9,10 +9,10 @@ import {
   type Value,
   valueAt,
   type ValueMap,
-} from "../data/value.js";
-import { isPlaceholder } from "../repo/placeholders.js";
-import type { Loaded, Resource } from "./source.js";
-import { assign, copyOf } from "./values/assignments.js";
+} from "../../data/value.js";
+import { isPlaceholder } from "../../repo/placeholders.js";
+import type { Loaded, Resource } from "../source.js";
+import { assign, copyOf } from "../values/assignments.js";
 
 export interface Rewrites {
   /** Keys under `metadata`. */

@@ -1,9 +1,11 @@
-// The operator's image, in its Deployment or in a values file that no release claims.
+// The operators' own manifests: a Deployment, a patch of one, or Kueue's configuration.
+import type { YamlFile } from "../../repo/yaml-file.js";
 import type { YamlDocument } from "../../yaml/document.js";
-import { flagsIn, placeIn, withoutComments } from "./flags.js";
-import { releasePins, writtenValues } from "./release.js";
-import { LARGEST_PARSED, objectsLike, type PinCandidate, type Search } from "./search.js";
-import { componentOfImage, versionOfTag } from "./upstream.js";
+import { type Declaration, declarationsIn, LARGEST_PARSED } from "../declarations.js";
+import { flagsIn, placeIn, withoutComments } from "../pins/flags.js";
+import { kueueSettings } from "../pins/kueue-config.js";
+import type { PinCandidate } from "../pins/settle.js";
+import { componentOfImage, versionOfTag } from "../pins/upstream.js";
 
 const DEPLOYMENT = /^[ \t{-]{0,40}"?kind"?: *["']?Deployment\b/m;
 const IMAGE = /\bimage"?: {0,20}["']?([^\s"',]{1,500})/g;
@@ -30,17 +32,20 @@ function deploymentPins(file: string, document: YamlDocument): PinCandidate[] {
     : [];
 }
 
-export function imagePins(search: Search): PinCandidate[] {
-  const inDeployments = search.files.flatMap(({ path, documents }) =>
+function kueueConfigPins(object: Declaration): PinCandidate[] {
+  if (object.kind !== "Configuration" && object.kind !== "ConfigMap") return [];
+  const config = object.kind === "ConfigMap" ? object.at("data", "controller_manager_config.yaml") : object;
+  const settings = kueueSettings(config.value ?? undefined, (path) => config.at(...path).place);
+  return Object.keys(settings).length > 0
+    ? [{ component: "kueue", role: "amendment", place: config.place, ...settings }]
+    : [];
+}
+
+export function manifestPins(files: readonly YamlFile[]): PinCandidate[] {
+  const inDeployments = files.flatMap(({ path, documents }) =>
     documents
       .filter(({ text }) => text.length <= LARGEST_PARSED && DEPLOYMENT.test(text))
       .flatMap((document) => deploymentPins(path, document)),
   );
-  const files = search.files.filter(({ path }) => !search.claimed.has(path));
-  const inValues = objectsLike({ ...search, files }, /^image:/m).flatMap((values) => {
-    const repository = values.at("image", "repository");
-    const component = componentOfImage(repository.text);
-    return component ? releasePins(component, { text: undefined, place: repository.place }, writtenValues(values)) : [];
-  });
-  return [...inDeployments, ...inValues.filter(({ version }) => version)];
+  return [...inDeployments, ...declarationsIn(files, /config\.kueue\.x-k8s\.io\//).flatMap(kueueConfigPins)];
 }

@@ -1,0 +1,144 @@
+import { uniqueBy } from "../../data/collections.js";
+import { isMap } from "../../data/value.js";
+import type { Delivery } from "../../model/environment.js";
+import { globTest } from "../../repo/globs.js";
+import type { Node, WrittenText } from "../../repo/node.js";
+import { inFolder, resolvePath } from "../../repo/paths.js";
+import type { Tree } from "../../repo/tree.js";
+import { type ChartCatalog, upstreamChart } from "../catalog.js";
+import { type Declaration, literal, nameOrUnknown } from "../declarations.js";
+import type { DeployedDirectory, HelmRelease } from "../deployers.js";
+import { rayFoldersOf, rayPatchesIn } from "../gitops/extract.js";
+import { rewritesOf } from "../gitops/rewrites.js";
+import { upstreamManifestPins } from "../pins/flags.js";
+import { combineExtractions, type Extraction } from "../source.js";
+import { deliveryOf } from "./delivery.js";
+import { fill, filledText, generateAll, type Generated, NOTHING_GENERATED } from "./generators.js";
+import { expanded, helmValuesOf, type ValueFile, valueFileOf } from "./helm-values.js";
+
+const pathsOf = (files: readonly ValueFile[]): string[] => files.flatMap((file) => ("path" in file ? file.path : []));
+
+/** One Application: written out, or made by an ApplicationSet. */
+class Application {
+  /** @param object The declaration itself, or its template. */
+  constructor(
+    private readonly declaration: Declaration,
+    private readonly object: Node,
+    private readonly generated: Generated,
+    private readonly delivery: Delivery,
+    private readonly tree: Tree,
+  ) {}
+
+  async addTo(found: Extraction, charts: ChartCatalog): Promise<void> {
+    const several = this.object.at("spec", "sources").items;
+    let ordinal = 0;
+    for (const source of several.length > 0 ? several : [this.object.at("spec", "source")]) {
+      const chart = this.chartOf(source, charts);
+      const isOperator = chart !== undefined && "component" in chart;
+      // An operator's release is no target, and takes no number from those that are.
+      if (chart) found.releases.push(this.releaseOf(source, chart, isOperator ? ordinal : ordinal++));
+      if (!chart || isOperator) found.unrelatedValues.push(...pathsOf(this.valueFilesOf(source)));
+      if (chart) continue;
+      const [url, path] = [this.text(source.at("repoURL")), this.text(source.at("path"))];
+      const revision = filledText(source.at("targetRevision"), this.generated);
+      found.pins.push(...upstreamManifestPins(url, path, revision, this.declaration));
+      found.directories.push(...(await this.directoryOf(source)));
+    }
+    // A generator's file may be a values file too, and then holds keys for both.
+    found.unrelatedValues.push(...this.generated.files);
+  }
+
+  private chartOf(source: Node, charts: ChartCatalog): HelmRelease["chart"] | undefined {
+    const read = (key: string): WrittenText => filledText(source.at(key), this.generated);
+    const [name, repository, revision] = [read("chart"), read("repoURL"), read("targetRevision")];
+    const [path, url = ""] = [this.text(source.at("path")), repository.text];
+    if (name.text !== undefined) return charts.published(name, revision, url);
+    if (url.startsWith("oci://") && (path ?? ".") === ".") return charts.published(repository, revision, url);
+    if (path === undefined || isMap(source.at("plugin").value)) return undefined;
+    const isChart = isMap(source.at("helm").value) || url.includes("ray-project/kuberay");
+    return (
+      upstreamChart(url, path, revision) ??
+      charts.local(path) ??
+      (isChart ? charts.named(path, revision.text ?? "HEAD", url) : undefined)
+    );
+  }
+
+  /** Undefined for a source that names a chart. */
+  private folderOf(source: Node): string | undefined {
+    const path = this.text(source.at("path"));
+    return path === undefined || this.text(source.at("chart")) ? undefined : resolvePath("", path);
+  }
+
+  private valueFilesOf(source: Node, isLocal = false): ValueFile[] {
+    return source
+      .at("helm", "valueFiles")
+      .items.flatMap((entry, index) => valueFileOf(this.text(entry) ?? "", index, this.folderOf(source), isLocal))
+      .flatMap((file) => expanded(file, this.tree));
+  }
+
+  private releaseOf(source: Node, chart: HelmRelease["chart"], ordinal: number): HelmRelease {
+    const { declaration, object, generated, delivery } = this;
+    const folder = "folder" in chart && !this.text(source.at("chart")) ? chart.folder : undefined;
+    const [helm, files] = [source.at("helm"), this.valueFilesOf(source, folder !== undefined)];
+    const ownName = object.at("metadata", "name");
+    const releaseName = this.text(helm.at("releaseName")) ? helm.at("releaseName") : ownName;
+    const [paths, name] = [pathsOf(files), literal(this.text(ownName))];
+    const suffixes = name === undefined ? [""] : ["", `-${name}`];
+    const overrideFiles =
+      folder === undefined ? [] : suffixes.map((suffix) => inFolder(folder, `.argocd-source${suffix}.yaml`));
+    const instance =
+      object === declaration ? "" : `#${name ?? ["folder" in chart ? chart.folder : "", ...paths].join()}`;
+    return {
+      id: `${declaration.id}${instance}#${ordinal}`,
+      root: declaration.home,
+      label: `${declaration.home} (${name ?? declaration.name})`,
+      place: source.at("folder" in chart ? "path" : "targetRevision").place,
+      chart,
+      name: nameOrUnknown(this.text(releaseName)),
+      namePlace: releaseName.place,
+      namespace: literal(this.text(object.at("spec", "destination", "namespace"))),
+      delivery,
+      inputs: [...declaration.files, ...generated.files, ...paths, ...overrideFiles],
+      values: (tree) =>
+        declaration.valuesIn(tree, (current) =>
+          helmValuesOf(current, current.at(...helm.path), { files, overrideFiles }, generated, tree),
+        ),
+    };
+  }
+
+  private async directoryOf(source: Node): Promise<DeployedDirectory[]> {
+    const folder = literal(this.text(source.at("path"))) && this.folderOf(source);
+    if (folder === undefined) return [];
+    const [include, exclude] = ["include", "exclude"].map((key) => {
+      const glob = this.text(source.at("directory", key));
+      return glob === undefined ? undefined : globTest(glob, true);
+    });
+    const substitutes = isMap(source.at("plugin").value);
+    const recurses = substitutes || source.at("directory", "recurse").value === true;
+    const takes = (file: string): boolean =>
+      /\.(?:ya?ml|json)$/.test(file) &&
+      (recurses || !file.includes("/")) &&
+      (include?.(file) ?? true) &&
+      !exclude?.(file);
+    const rayFolders = await rayFoldersOf(this.tree);
+    const rayPatches = rayPatchesIn(source.at("kustomize"), (path) => rayFolders.has(resolvePath(folder, path)));
+    const rewrites = rewritesOf(source.at("kustomize").value, rayPatches.length > 0);
+    return [{ folder, delivery: this.delivery, substitutes, takes, rayPatches, rewrites }];
+  }
+
+  private text({ text }: Node): string | undefined {
+    return text === undefined ? undefined : fill(text, this.generated) || undefined;
+  }
+}
+
+/** What an Application deploys, or each Application that an ApplicationSet makes. */
+export async function deployedByArgo(declaration: Declaration, charts: ChartCatalog, tree: Tree): Promise<Extraction> {
+  const isSet = declaration.kind === "ApplicationSet";
+  const object = isSet ? declaration.at("spec", "template") : declaration;
+  const delivery = deliveryOf(declaration, object.at("spec"));
+  const found = combineExtractions([]);
+  for (const generated of isSet ? await generateAll(declaration, tree) : [NOTHING_GENERATED])
+    await new Application(declaration, object, generated, delivery, tree).addTo(found, charts);
+  const releases = uniqueBy(found.releases, ({ id, inputs, chart }) => JSON.stringify([id, inputs, chart]));
+  return { ...found, releases };
+}

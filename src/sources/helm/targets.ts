@@ -1,0 +1,112 @@
+import { getOrCreate, groupBy } from "../../data/collections.js";
+import { startOf } from "../../data/place.js";
+import { folderOf, foldersAbove, inFolder } from "../../repo/paths.js";
+import type { Tree } from "../../repo/tree.js";
+import { type HelmRelease, plainRelease } from "../deployers.js";
+import { allRewritten } from "../gitops/rewrites.js";
+import { usedByHelmCharts } from "../kustomize/references.js";
+import type { Target } from "../source.js";
+import {
+  type Chart,
+  CHART_FILE,
+  familyOf,
+  inputsOf,
+  readChart,
+  readsFiles,
+  REQUIREMENTS_FILE,
+  VALUES_FILE,
+} from "./charts.js";
+import { unclaimedChartValues } from "./unclaimed-values.js";
+
+const NEVER_RENDERED = /^(?:crds|charts|tests?|ci|examples?|samples?|docs?)\//;
+
+function deploymentOf(release: HelmRelease, folder: string, inputs: string[], isDeployed: boolean): Target {
+  const { id, root, label, delivery } = release;
+  return {
+    id,
+    root,
+    label,
+    delivery,
+    inputs: [...release.inputs, ...inputs],
+    load: async (tree) =>
+      allRewritten(await (await import("./load.js")).loadChart(tree, folder, release, isDeployed), release.rewrites),
+  };
+}
+
+/** The files with Ray in them that a chart renders, by the chart's folder. */
+async function renderedRayFiles(
+  tree: Tree,
+  folders: ReadonlySet<string>,
+  paths: string[],
+): Promise<Map<string, string[]>> {
+  const rendered = new Map<string, string[]>();
+  for (const [folder, own] of groupBy(paths, (path) => foldersAbove(path).find((above) => folders.has(above)))) {
+    if (folder === undefined) continue;
+    const nameOf = (path: string): string => path.slice(inFolder(folder, "").length);
+    const isCore = (path: string): boolean => nameOf(path).startsWith("templates/") || nameOf(path) === VALUES_FILE;
+    const others = own.filter((path) => !isCore(path) && !NEVER_RENDERED.test(nameOf(path)));
+    const embedded =
+      others.length > 0 && (await readsFiles(tree, folder)) ? await namedByTemplates(tree, folder, others) : [];
+    const files = [...own.filter(isCore), ...embedded];
+    if (files.length > 0) rendered.set(folder, files);
+  }
+  return rendered;
+}
+
+/** Those whose name, or whose first folder in the chart, stands in a string of a template or of the defaults. */
+async function namedByTemplates(tree: Tree, folder: string, paths: readonly string[]): Promise<string[]> {
+  const readers = [inFolder(folder, VALUES_FILE), ...tree.under(inFolder(folder, "templates"))];
+  const texts = await Promise.all(readers.map((path) => tree.text(path)));
+  const named = new Set(texts.flatMap((text) => text?.match(/(?<=["' ])[\w.-]{1,100}(?:\/|\.ya?ml)/g) ?? []));
+  return paths.filter((path) => named.has(/^[^/]*\/?/.exec(path.slice(inFolder(folder, "").length))?.[0] ?? ""));
+}
+
+/** The repository's own charts that hold Ray: each release of one, or else its defaults. */
+export async function findCharts(
+  tree: Tree,
+  releases: readonly HelmRelease[],
+): Promise<{ targets: Target[]; claimed: string[] }> {
+  const folders = new Set((await tree.withTrait("chart")).map(folderOf));
+  if (folders.size === 0) return { targets: [], claimed: [] };
+  const rayPaths = await tree.withTrait("ray", "yunikorn-pod");
+  const rayFiles = await renderedRayFiles(tree, folders, rayPaths);
+  const withRay = new Set(rayPaths);
+  const releasesOf = groupBy(releases, ({ chart }) => ("folder" in chart ? chart.folder : undefined));
+
+  await tree.read(
+    [...folders].flatMap((folder) => [CHART_FILE, REQUIREMENTS_FILE].map((name) => inFolder(folder, name))),
+  );
+  const charts = new Map<string, Promise<Chart>>();
+  const read = (folder: string): Promise<Chart> => getOrCreate(charts, folder, () => readChart(tree, folder));
+  const all = rayFiles.size > 0 ? await Promise.all([...folders].map(read)) : [];
+  const subcharts = new Set(all.flatMap(({ dependencies }) => dependencies.map(({ folder }) => folder)));
+
+  const ofOverlays = new Set(rayFiles.size > 0 ? await usedByHelmCharts(tree) : []);
+
+  const targets: Target[] = [];
+  const rayCharts: Chart[] = [];
+  for (const folder of folders) {
+    const own = releasesOf.get(folder) ?? [];
+    if (rayFiles.size === 0 && own.length === 0) continue;
+    const family = await familyOf(folder, read);
+    const holdsRay = family.some((chart) => rayFiles.has(chart.folder));
+    // A generic chart renders whatever objects its values hold.
+    const wanted = own.filter(({ inputs }) => holdsRay || inputs.some((path) => withRay.has(path)));
+    const [chart] = family;
+    if (!chart || chart.metadata.type === "library" || (!holdsRay && wanted.length === 0)) continue;
+    const inputs = await inputsOf(tree, family);
+    targets.push(...wanted.map((release) => deploymentOf(release, folder, inputs, true)));
+    if (own.length === 0 && !subcharts.has(folder) && !ofOverlays.has(folder))
+      targets.push(
+        deploymentOf(plainRelease(startOf(inFolder(folder, CHART_FILE)), { folder }), folder, inputs, false),
+      );
+    if (holdsRay) rayCharts.push(chart);
+  }
+
+  const named = new Set([...releases.flatMap(({ inputs }) => inputs), ...ofOverlays]);
+  const unclaimed = await unclaimedChartValues(tree, rayCharts, folders, named);
+  return {
+    targets: [...targets, ...unclaimed],
+    claimed: [...[...folders].map((folder) => inFolder(folder, "templates/")), ...[...rayFiles.values()].flat()],
+  };
+}

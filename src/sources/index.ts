@@ -1,0 +1,38 @@
+import { memorySnapshot, type Snapshot } from "../repo/snapshot.js";
+import type { Trait } from "../repo/traits.js";
+import { argo } from "./argo/index.js";
+import { flux } from "./flux/index.js";
+import { helm } from "./helm/index.js";
+import { helmfile } from "./helmfile/index.js";
+import { k3s } from "./k3s/index.js";
+import { kustomize } from "./kustomize/index.js";
+import { manifest } from "./manifest/index.js";
+import { mayPin } from "./pins/upstream.js";
+import { rayChart } from "./ray-chart/index.js";
+import type { Source } from "./source.js";
+import { terraform } from "./terraform/index.js";
+
+/** Every tool that is read. */
+export const SOURCES: readonly Source[] = [argo, flux, helmfile, k3s, kustomize, terraform, helm, rayChart, manifest];
+
+const VENDORED = /(?:^|\/)(?:node_modules|\.git)\//;
+
+const searches = (source: Source, path: string): boolean => (source.searches ?? source.reads)(path);
+
+/** Whether a file's text is tested for traits. */
+export const isCandidate = (path: string): boolean =>
+  SOURCES.some((source) => searches(source, path)) && !VENDORED.test(path);
+
+/** Whether a change to a file could change what any source finds. */
+export const isReadBySource = (path: string): boolean =>
+  SOURCES.some((source) => source.reads(path)) && !VENDORED.test(path);
+
+/** A file that no source searches, such as standard input, is put to every test. */
+export function traitsOf(path: string, text: string): Trait[] {
+  const own = SOURCES.filter((source) => searches(source, path));
+  const tests = (own.length > 0 ? own : SOURCES).flatMap(({ traits = {} }) => Object.entries(traits));
+  return [...tests.flatMap(([trait, test]) => (test(path, text) ? trait : [])), ...(mayPin(text) ? ["pin"] : [])];
+}
+
+export const snapshotOfTexts = (texts: Readonly<Record<string, string>>): Snapshot =>
+  memorySnapshot(texts, (path, text) => (isCandidate(path) ? traitsOf(path, text) : []));

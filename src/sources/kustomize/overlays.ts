@@ -1,0 +1,193 @@
+import { groupBy } from "../../data/collections.js";
+import { startOf } from "../../data/place.js";
+import { inexactOrigin } from "../../repo/origin.js";
+import { folderOf, foldersAbove, inFolder, isRemote, lastPartOf, resolveInTree } from "../../repo/paths.js";
+import type { Tree } from "../../repo/tree.js";
+import { RAY_CLUSTER } from "../catalog.js";
+import type { DeployedFolder } from "../deployers.js";
+import { mergeRewrites } from "../gitops/rewrites.js";
+import { type Target, uncheckedTarget } from "../source.js";
+import {
+  KUSTOMIZATION_FILES,
+  kustomizationIn,
+  kustomizeNode,
+  pluginReferences,
+  type Reference,
+  referencesOf,
+} from "./references.js";
+
+interface Kustomization {
+  path: string;
+  folder: string;
+  isComponent: boolean;
+  /** Those that stay in the tree, with the path that they lead to. */
+  references: (Reference & { path: string })[];
+  /** Its own text shows Ray: a chart, an inline patch or a remote manifest. */
+  namesRay: boolean;
+}
+
+const REMOTE_RAY_MANIFEST = /\/ray[-_.]?(?:cluster|job|service)[^/]*\.ya?ml$/i;
+const NAMED_AS_PATCH = /(?:^|[/._-])patch(?:es)?[/._-]/i;
+
+async function readKustomizations(tree: Tree): Promise<Kustomization[]> {
+  const files = (await tree.yamlWithTrait("kustomization")).filter(
+    ({ path }) => kustomizationIn(tree, folderOf(path)) === path,
+  );
+  const resolved = (folder: string, references: readonly Reference[]): Kustomization["references"] =>
+    references.flatMap((reference) => {
+      const path = resolveInTree(folder, reference.text);
+      return path === undefined ? [] : [{ ...reference, path }];
+    });
+  const all = files.flatMap(({ path, first, text, node }): Kustomization[] => {
+    const kustomization = kustomizeNode(node);
+    // Flux has a kind of the same name, and some teams give its file this name too.
+    if (node.at("apiVersion").string?.includes("fluxcd.io")) return [];
+    // A kustomization that cannot be read still owns the files that it plainly lists.
+    const listed = first?.error ? [...text.matchAll(/^[ \t-]*(?:path: *)?([\w./-]{1,300})[ \t\r]*$/gm)] : [];
+    const references = [
+      ...referencesOf(kustomization),
+      ...listed.map(([, entry = ""]): Reference => ({ text: entry, role: "resource" })),
+    ];
+    const namesRay =
+      kustomization.at("helmCharts").items.some((entry) => entry.at("name").value === RAY_CLUSTER) ||
+      references.some(({ text: entry }) => isRemote(entry) && REMOTE_RAY_MANIFEST.test(entry.slice(-300)));
+    return [
+      {
+        path,
+        folder: folderOf(path),
+        isComponent: node.at("kind").value === "Component",
+        references: resolved(folderOf(path), references),
+        namesRay,
+      },
+    ];
+  });
+
+  const pluginsOf = ({ references }: Kustomization): string[] =>
+    references.filter(({ role }) => role === "plugin").map(({ path }) => path);
+  await tree.read(all.flatMap(pluginsOf));
+  for (const kustomization of all)
+    for (const path of pluginsOf(kustomization))
+      kustomization.references.push(
+        ...resolved(
+          kustomization.folder,
+          pluginReferences(
+            (await tree.text(path)) ?? "",
+            inexactOrigin(() => startOf(path)),
+          ),
+        ),
+      );
+  return all;
+}
+
+/** `start`, and all that `next` leads to from there. */
+function reachable<Item>(start: readonly Item[], next: (item: Item) => readonly Item[]): Set<Item> {
+  const found = new Set(start);
+  for (const item of found) for (const other of next(item)) found.add(other);
+  return found;
+}
+
+function inputsOf(tree: Tree, { folder, references }: Kustomization): string[] {
+  const kustomizationFiles = (home: string): string[] => KUSTOMIZATION_FILES.map((name) => inFolder(home, name));
+  return [
+    ...kustomizationFiles(folder),
+    ...references.flatMap(({ path, role }) => {
+      if (role === "chart") return [inFolder(path, "")];
+      return role !== "resource" || tree.has(path) ? [path] : [path, ...kustomizationFiles(path)];
+    }),
+  ];
+}
+
+/** A whole resource has a head with an image, or else names the cluster that it runs on. */
+const isFragment = (text: string): boolean =>
+  /kind: *["']?Ray/.test(text) && !/clusterSelector/i.test(text) && !(/head/i.test(text) && text.includes("image"));
+
+/** A patch that was taken out of its kustomization is still no whole resource. */
+function unusedPatch(path: string): Target {
+  const reason = "it looks like a patch, and no kustomization uses it";
+  return { ...uncheckedTarget(path, path, { place: startOf(path), reason }), onlyWhenChanged: true };
+}
+
+/** The kustomizations that reach Ray, and that are deployed or that no other one uses. */
+export async function findOverlays(
+  tree: Tree,
+  folders: readonly DeployedFolder[],
+): Promise<{ targets: Target[]; claimed: string[] }> {
+  const all = await readKustomizations(tree);
+  if (all.length === 0) return { targets: [], claimed: [] };
+  const rayFiles = new Set(await tree.withTrait("ray", "yunikorn-pod"));
+  const aboveRay = new Set([...rayFiles].flatMap(foldersAbove));
+  const byFolder = new Map(all.map((kustomization) => [kustomization.folder, kustomization]));
+  const basesOf = ({ references }: Kustomization): Kustomization[] =>
+    references.flatMap(({ path, role }) => (role === "resource" && byFolder.get(path)) || []);
+  const usersOf = groupBy(
+    all.flatMap((user) => basesOf(user).map((base) => ({ user, base }))),
+    ({ base }) => base,
+  );
+  const holdsRay = ({ path, namesRay, references }: Kustomization): boolean =>
+    namesRay ||
+    rayFiles.has(path) ||
+    references.some((other) => (other.role === "chart" ? aboveRay : rayFiles).has(other.path) && other.role !== "data");
+  const withRay = reachable(all.filter(holdsRay), (base) => usersOf.get(base)?.map(({ user }) => user) ?? []);
+
+  const deployed = groupBy(folders, ({ folder }) => folder);
+  // Flux makes a kustomization for a folder that has none, and takes in those that it finds below.
+  const deployersAbove = ({ folder }: Kustomization): DeployedFolder[] => {
+    const nearest = foldersAbove(folder).find((above) => byFolder.has(above) || deployed.has(above));
+    const deployers = nearest === undefined || byFolder.has(nearest) ? undefined : deployed.get(nearest);
+    return deployers?.filter(({ delivery }) => delivery.tool === "Flux") ?? [];
+  };
+
+  const targets: Target[] = [];
+  const built = new Set<Kustomization>();
+  const add = (root: Kustomization, deployers: readonly DeployedFolder[]): void => {
+    const closure = [...reachable([root], basesOf)];
+    for (const member of closure) built.add(member);
+    const strictest = deployers.find(({ delivery }) => delivery.apply === "server-side") ?? deployers[0];
+    const deployer = strictest && { ...strictest, rewrites: mergeRewrites(deployers.map(({ rewrites }) => rewrites)) };
+    const inputs = [
+      ...closure.flatMap((member) => inputsOf(tree, member)),
+      ...deployers.map(({ delivery }) => delivery.place.file),
+    ];
+    targets.push({
+      id: root.path,
+      root: root.path,
+      inputs: [...new Set(inputs)],
+      delivery: deployer?.delivery,
+      load: async (current) => (await import("./load.js")).loadOverlay(current, root.path, deployer),
+    });
+  };
+  const candidates = all.filter((kustomization) => withRay.has(kustomization) && !kustomization.isComponent);
+  for (const root of candidates) {
+    const deployers = deployed.get(root.folder) ?? deployersAbove(root);
+    if (deployers.length > 0 || !usersOf.has(root)) add(root, deployers);
+  }
+  // What is left is used only in a cycle, or by a component that nothing uses.
+  for (const root of candidates) if (!built.has(root)) add(root, []);
+
+  const claimed = new Set(
+    all.flatMap((kustomization) => [
+      kustomization.path,
+      ...kustomization.references
+        .filter(
+          ({ role }) => role === "patch" || role === "plugin" || (role === "resource" && built.has(kustomization)),
+        )
+        .map(({ path }) => path),
+    ]),
+  );
+  const patchFolders = new Set(all.filter((own) => own.isComponent || withRay.has(own)).map(({ folder }) => folder));
+  const unused: string[] = [];
+  for (const path of rayFiles) {
+    const home = claimed.has(path) ? undefined : foldersAbove(path).find((above) => byFolder.has(above));
+    if (home === undefined) continue;
+    const isBeside = home === folderOf(path);
+    if (
+      NAMED_AS_PATCH.test(isBeside ? lastPartOf(path) : path.slice(home.length)) ||
+      (isBeside && patchFolders.has(home) && isFragment((await tree.text(path)) ?? ""))
+    )
+      unused.push(path);
+  }
+  return {
+    targets: [...targets, ...unused.map(unusedPatch)],
+    claimed: [...[...claimed].filter((path) => tree.has(path)), ...unused],
+  };
+}

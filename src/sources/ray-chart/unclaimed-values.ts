@@ -1,0 +1,49 @@
+// Values that nothing ties to a chart.
+
+import { startOf } from "../../data/place.js";
+import { code } from "../../data/words.js";
+import { folderOf, lastPartOf } from "../../repo/paths.js";
+import type { Tree } from "../../repo/tree.js";
+import { RAY_CLUSTER } from "../catalog.js";
+import { type Target, uncheckedTarget } from "../source.js";
+
+const INLINE_VALUES =
+  "the values that this file writes for `ray-cluster` are not read; to have them checked, keep them in a values file and name it under `helm` in `.github/ray-review.yml`";
+
+function listed(path: string, reason: string): Target {
+  const target = uncheckedTarget(`${path}#unclaimed`, path, { place: startOf(path), reason });
+  return { ...target, onlyWhenChanged: true, isListedInFull: true };
+}
+
+function unclaimed(path: string, chart: string): Target {
+  const entry = `helm: [{chart: ${chart}, values: [${path}]}]`.replaceAll("`", "'");
+  const reason = `nothing in the repository ties these values to a chart; if they are for ${code(chart)}, add \`${entry}\` to \`.github/ray-review.yml\``;
+  return listed(path, reason);
+}
+
+/** Terraform, helmfile, k3s, Fleet and the like. */
+async function otherInstallers(tree: Tree): Promise<string[]> {
+  const understood = new Set(await tree.withTrait("argo", "flux", "kustomization"));
+  return (await tree.withTrait("ray-release")).filter((path) => !understood.has(path) && !path.startsWith(".github/"));
+}
+
+/**
+ * The files that look like values of the `ray-cluster` chart, or lie in a chart that depends on it, and that nothing reads.
+ * @param parents The folders of the charts that depend on it.
+ */
+export async function unclaimedValues(
+  tree: Tree,
+  parents: ReadonlySet<string>,
+  isRead: (path: string) => boolean,
+): Promise<Target[]> {
+  const beside = [...parents].flatMap((folder) =>
+    tree.under(folder).filter((path) => folderOf(path) === folder && /values.*\.ya?ml$/.test(lastPartOf(path))),
+  );
+  const charts = new Set((await tree.withTrait("chart")).map(folderOf));
+  const alone = (await tree.withTrait("ray-values")).filter((path) => !charts.has(folderOf(path)));
+  return [
+    ...beside.filter((path) => !isRead(path)).map((path) => unclaimed(path, folderOf(path) || ".")),
+    ...alone.filter((path) => !isRead(path)).map((path) => unclaimed(path, RAY_CLUSTER)),
+    ...(await otherInstallers(tree)).filter((path) => !isRead(path)).map((path) => listed(path, INLINE_VALUES)),
+  ];
+}

@@ -1,2 +1,0 @@
-export { combineValues, fileValues, inlineValues, layersUnder, noValues, uncheckedValues } from "./layers.js";
-export { mergeLayers, overDefaults, writerOf } from "./merge.js";
