@@ -12,16 +12,16 @@ import { clusterFeatures } from "./cluster/features.js";
 import { clusterGroups } from "./cluster/groups.js";
 import { clusterHeadPorts } from "./cluster/head-ports.js";
 import { clusterHistoryServer } from "./cluster/history-server.js";
+import { clusterIgnoredSettings } from "./cluster/ignored-settings.js";
 import { clusterNetwork } from "./cluster/network.js";
 import { clusterOverridden } from "./cluster/overridden.js";
 import { clusterReplicas } from "./cluster/replicas.js";
-import { clusterSwitches } from "./cluster/switches.js";
 import { cronJobs } from "./cron/cron-jobs.js";
 import { deployers } from "./deploy/deployers.js";
 import { editClusterObjects } from "./edit/cluster-objects.js";
 import { editClusterPods } from "./edit/cluster-pods.js";
+import { editImmutableFields } from "./edit/immutable-fields.js";
 import { editJob } from "./edit/job.js";
-import { editRefused } from "./edit/refused.js";
 import { editService } from "./edit/service.js";
 import { envPackages } from "./env/packages.js";
 import { envSources } from "./env/sources.js";
@@ -51,10 +51,10 @@ import { podPlacement } from "./pod/placement.js";
 import { podPorts } from "./pod/ports.js";
 import { podProbes } from "./pod/probes.js";
 import { podResources } from "./pod/resources.js";
+import { podRuntimeFailures } from "./pod/runtime-failures.js";
 import { podSecurity } from "./pod/security.js";
 import { podSettings } from "./pod/settings.js";
 import { podSharedResources } from "./pod/shared-resources.js";
-import { podStalls } from "./pod/stalls.js";
 import { podSubmitter } from "./pod/submitter.js";
 import { podVolumes } from "./pod/volumes.js";
 import { rayAddresses } from "./ray/addresses.js";
@@ -71,7 +71,7 @@ import { rayVersions } from "./ray/versions.js";
 import type { RuleTable } from "./rule.js";
 import { schedulerGangLabel } from "./scheduler/gang-label.js";
 import { schedulerQueues } from "./scheduler/queues.js";
-import { schedulerStalls } from "./scheduler/stalls.js";
+import { schedulerUnsupported } from "./scheduler/unsupported.js";
 import { schemaFieldValues } from "./schema/field-values.js";
 import { schemaMetadata } from "./schema/metadata.js";
 import { schemaNulls } from "./schema/nulls.js";
@@ -116,7 +116,7 @@ export const RULE_TABLES: Record<string, RuleTable> = {
   "cluster/head-ports": clusterHeadPorts,
   "cluster/built-objects": clusterBuiltObjects,
   "cluster/overridden": clusterOverridden,
-  "cluster/switches": clusterSwitches,
+  "cluster/ignored-settings": clusterIgnoredSettings,
   "job/selector": jobSelector,
   "job/lifecycle": jobLifecycle,
   "job/submission": jobSubmission,
@@ -139,7 +139,7 @@ export const RULE_TABLES: Record<string, RuleTable> = {
   "pod/submitter": podSubmitter,
   "svc/services": svcServices,
   "svc/ports": svcPorts,
-  "pod/stalls": podStalls,
+  "pod/runtime-failures": podRuntimeFailures,
   "pod/devices": podDevices,
   "kueue/labels": kueueLabels,
   "kueue/unread-keys": kueueUnreadKeys,
@@ -152,7 +152,7 @@ export const RULE_TABLES: Record<string, RuleTable> = {
   "yunikorn/conflicts": yunikornConflicts,
   "yunikorn/keys": yunikornKeys,
   "yunikorn/gangs": yunikornGangs,
-  "scheduler/stalls": schedulerStalls,
+  "scheduler/unsupported": schedulerUnsupported,
   "scheduler/gang-label": schedulerGangLabel,
   "scheduler/queues": schedulerQueues,
   "ray/commands": rayCommands,
@@ -183,7 +183,7 @@ export const RULE_TABLES: Record<string, RuleTable> = {
   "env/packages": envPackages,
   "capacity/placement": capacityPlacement,
   "capacity/accelerators": capacityAccelerators,
-  "edit/refused": editRefused,
+  "edit/immutable-fields": editImmutableFields,
   "edit/cluster-pods": editClusterPods,
   "edit/cluster-objects": editClusterObjects,
   "edit/job": editJob,

@@ -27,6 +27,7 @@ export const unsafeFix = (title: string, ...changes: Change<Ref>[]): RuleFix => 
 /** Writes what was probably meant, if anything was. */
 export const writeFix = (ref: Ref, meant: string | number | undefined): RuleFix | undefined =>
   meant ? unsafeFix(`Write ${code(meant)}`, set(ref, meant)) : undefined;
+export const renameFix = (ref: Ref, key: string): RuleFix => unsafeFix(`Rename it to ${code(key)}`, rename(ref, key));
 
 export interface Report {
   at: Ref;

@@ -4,7 +4,7 @@ import { derived } from "../derived.js";
 import type { ObjectMeta } from "../kubernetes/generated/kubernetes-types.js";
 import { eachEntry, has, known } from "../kubernetes/unknown.js";
 import type { ClusterSpec } from "./schema/cluster-spec.js";
-import type { ResourceView } from "./views.js";
+import type { Group, ResourceView } from "./views.js";
 
 export type TextMap = Readonly<Record<string, string>>;
 
@@ -70,3 +70,6 @@ export const metadataKeysOf = derived(({ resource, cluster, job }: ResourceView)
   }
   return keys;
 });
+
+/** The labels that reach a group's pods, the strongest first: from KubeRay 1.5 its own win over its template's. */
+export const podLabelsOf = ({ spec }: Group): (TextMap | undefined)[] => [spec.labels, spec.template.metadata?.labels];

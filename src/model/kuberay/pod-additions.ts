@@ -16,6 +16,8 @@ export const LOGS = { name: "ray-logs", mountPath: "/tmp/ray" } as const;
 export const TLS_MOUNT = { name: "ray-tls", mountPath: "/etc/ray/tls" } as const;
 export const STORAGE_MOUNT = { name: "gcs-storage", mountPath: "/data/gcs" } as const;
 
+type EmbeddedStorage = NonNullable<ClusterSpec["gcsFaultToleranceOptions"]>["storage"];
+
 interface Addition {
   purpose: string;
   /** The setting that asks for it. */
@@ -59,6 +61,11 @@ export function builtContainersOf({ spec, group }: Pod): Record<"containers" | "
     containers: [...spec.containers, ...added],
     initContainers: [...(spec.initContainers ?? []), ...(group?.role === "worker" ? [fixedAt("200m", "256Mi")] : [])],
   };
+}
+
+/** The options of the GCS's own volume, which only count with the backend `rocksdb`. */
+export function embeddedStorageOf({ gcsFaultToleranceOptions: options }: ClusterSpec): EmbeddedStorage {
+  return options?.backend === "rocksdb" ? options.storage : undefined;
 }
 
 function lacks(mounts: VolumeMount[] | undefined, path: string): boolean {

@@ -8,8 +8,7 @@ import { has, known } from "../kubernetes/unknown.js";
 
 export const SCHEDULER_NAME_LABEL = "ray.io/scheduler-name";
 export const GANG_LABEL = "ray.io/gang-scheduling-enabled";
-export const VOLCANO_QUEUE = "volcano.sh/queue-name";
-export const KAI_QUEUE = "kai.scheduler/queue";
+export const QUEUE_LABELS = { volcano: "volcano.sh/queue-name", "kai-scheduler": "kai.scheduler/queue" };
 export const YUNIKORN_PREFIX = "yunikorn.apache.org/";
 
 /** The first KubeRay release with each integration, and the prefix of the labels that it reads from a resource. */

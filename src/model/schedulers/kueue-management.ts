@@ -1,7 +1,14 @@
 // Whether Kueue manages a resource, and what its webhook then checks.
 import type { Ref } from "../../data/ref.js";
 import { parseGoInteger } from "../formats/go-text.js";
-import { annotationOf, annotationRef, labelOf, labelRef, metadataKeysOf } from "../kuberay/metadata.js";
+import {
+  annotationOf,
+  annotationRef,
+  clusterAnnotation,
+  labelOf,
+  labelRef,
+  metadataKeysOf,
+} from "../kuberay/metadata.js";
 import { hasSelector, isClusterBuilt, jobOf, type ResourceView } from "../kuberay/views.js";
 import { MAX_LABEL_LENGTH, SUBDOMAIN } from "../kubernetes/syntaxes.js";
 import { has, known } from "../kubernetes/unknown.js";
@@ -76,12 +83,8 @@ export function prebuiltWorkloadOf({ resource, kueue }: ResourceView): { name: s
     : { name: labelOf(resource, PREBUILT_WORKLOAD), ref: labelRef(PREBUILT_WORKLOAD) };
 }
 
-export function isElastic({ resource, kueue }: ResourceView): boolean {
-  return (
-    resource.kind !== "RayCronJob" &&
-    isKueueGateOn("ElasticJobsViaWorkloadSlices", kueue) &&
-    annotationOf(resource, ELASTIC_JOB) === "true"
-  );
+export function isElastic(view: ResourceView): boolean {
+  return isKueueGateOn("ElasticJobsViaWorkloadSlices", view.kueue) && clusterAnnotation(view, ELASTIC_JOB) === "true";
 }
 
 export const isValidTimeLimit = (text: string): boolean => (parseGoInteger(text, 64) ?? 0) > 0;

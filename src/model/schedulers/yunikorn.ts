@@ -10,7 +10,7 @@ export const TASK_GROUPS = `${YUNIKORN_PREFIX}task-groups`;
 
 type Slot = "label" | "annotation" | "legacy" | "spark";
 
-export interface Subject {
+export interface Attribute {
   noun: "application id" | "queue";
   /** The key of both the label and the annotation. */
   key: string;
@@ -21,7 +21,7 @@ export interface Subject {
   earlyOrder: Slot[];
 }
 
-export const APPLICATION: Subject = {
+export const APPLICATION: Attribute = {
   noun: "application id",
   key: `${YUNIKORN_PREFIX}app-id`,
   legacyLabel: "applicationId",
@@ -29,7 +29,7 @@ export const APPLICATION: Subject = {
   earlyOrder: ["annotation", "legacy", "spark"],
 };
 
-export const QUEUE: Subject = {
+export const QUEUE: Attribute = {
   noun: "queue",
   key: `${YUNIKORN_PREFIX}queue`,
   legacyLabel: "queue",
@@ -37,7 +37,7 @@ export const QUEUE: Subject = {
   earlyOrder: ["legacy", "annotation"],
 };
 
-export const SUBJECTS = [APPLICATION, QUEUE];
+export const ATTRIBUTES = [APPLICATION, QUEUE];
 
 const SPARK_LABEL = "spark-app-selector";
 const SHORT_LABELS = [APPLICATION.legacyLabel, QUEUE.legacyLabel, SPARK_LABEL];
@@ -92,7 +92,7 @@ export function scheduledGroup(group: Group, view: ResourceView): ScheduledPod |
   return template.spec && scheduledPod({ role: group.role, group, template, spec: template.spec }, view);
 }
 
-export function statementsOf({ labels, annotations, copied }: ScheduledPod, subject: Subject): Statement[] {
+export function statementsOf({ labels, annotations, copied }: ScheduledPod, attribute: Attribute): Statement[] {
   const read = (slot: Slot, map: TextMap | undefined, key: string, holder: string): Statement | undefined => {
     const value = map?.[key];
     const isCopied = map === copied?.labels;
@@ -106,11 +106,11 @@ export function statementsOf({ labels, annotations, copied }: ScheduledPod, subj
       "the label",
     );
   return [
-    label("label", subject.key),
-    read("annotation", annotations, subject.key, "the annotation"),
-    read("legacy", copied?.labels, copied?.isEarly ? subject.earlyLabel : subject.key, "the resource's label") ??
-      label("legacy", subject.legacyLabel),
-    subject === APPLICATION ? label("spark", SPARK_LABEL) : undefined,
+    label("label", attribute.key),
+    read("annotation", annotations, attribute.key, "the annotation"),
+    read("legacy", copied?.labels, copied?.isEarly ? attribute.earlyLabel : attribute.key, "the resource's label") ??
+      label("legacy", attribute.legacyLabel),
+    attribute === APPLICATION ? label("spark", SPARK_LABEL) : undefined,
   ].filter((statement) => statement !== undefined);
 }
 
@@ -119,7 +119,7 @@ export function isAmbiguousLabel({ slot, isCopied, value }: Statement): boolean 
   return slot === "legacy" && !isCopied && !value.includes(".");
 }
 
-export function winnerOf(statements: Statement[], subject: Subject, yunikorn: Version): Statement | undefined {
-  const order = yunikorn.atLeast("1.6") ? ORDER : subject.earlyOrder;
+export function winnerOf(statements: Statement[], attribute: Attribute, yunikorn: Version): Statement | undefined {
+  const order = yunikorn.atLeast("1.6") ? ORDER : attribute.earlyOrder;
   return order.flatMap((slot) => statements.filter((statement) => statement.slot === slot))[0];
 }

@@ -5,8 +5,8 @@ import { isClusterBuilt } from "../../model/kuberay/views.js";
 import { each, known } from "../../model/kubernetes/unknown.js";
 import { type Context, type Report, type RuleFix, type RuleTable, safeFix, set, unsafeFix, writeFix } from "../rule.js";
 import { headWith, workerWith } from "../shared/cluster-examples.js";
-import { autoscalingFix, envIn, type FoundEnv, headEnv } from "../shared/lookups.js";
-import { firstClusterCheck, refuse } from "../shared/refusal.js";
+import { envIn, type FoundEnv, headEnv } from "../shared/env-and-mounts.js";
+import { autoscalingFix, firstClusterCheck, refuse } from "../shared/refusal.js";
 
 const V2_ENV = "RAY_enable_autoscaler_v2";
 const START_COMMAND_ENV = "KUBERAY_GEN_AUTOSCALER_START_CMD";

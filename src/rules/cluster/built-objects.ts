@@ -1,6 +1,7 @@
 // The operator makes the Ingress and the storage claim before any pod, and stops where Kubernetes refuses one.
 import { at } from "../../data/ref.js";
 import { code } from "../../data/words.js";
+import { embeddedStorageOf } from "../../model/kuberay/pod-additions.js";
 import { isClusterBuilt } from "../../model/kuberay/views.js";
 import { parseQuantity } from "../../model/kubernetes/quantity.js";
 import { ABSOLUTE_PATH, IP_ADDRESS, SUBDOMAIN, type Syntax } from "../../model/kubernetes/syntaxes.js";
@@ -77,8 +78,8 @@ export const clusterBuiltObjects: RuleTable = {
         bad: `${STORAGE} [RWO]`,
         good: `${STORAGE} [ReadWriteOnce]`,
       },
-      cluster({ spec: { gcsFaultToleranceOptions: options } }, context) {
-        const storage = options?.backend === "rocksdb" ? options.storage : undefined;
+      cluster({ spec }, context) {
+        const storage = embeddedStorageOf(spec);
         if (!storage || storage.claimName || !isClusterBuilt(context)) return;
         const check = checksOf("storage claim", context);
         check.syntax(storage, "storageClassName", SUBDOMAIN, "StorageClass name");

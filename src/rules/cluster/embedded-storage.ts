@@ -1,10 +1,10 @@
 import { at, type Ref } from "../../data/ref.js";
 import { code, listed } from "../../data/words.js";
-import { STORAGE_MOUNT } from "../../model/kuberay/pod-additions.js";
+import { embeddedStorageOf, STORAGE_MOUNT } from "../../model/kuberay/pod-additions.js";
 import { each, findKnown, has, known } from "../../model/kubernetes/unknown.js";
 import { headContainerOf } from "../../model/ray/containers.js";
 import { remove, type RuleFix, type RuleTable, set, unsafeFix } from "../rule.js";
-import { eachClashingMount, headEnv } from "../shared/lookups.js";
+import { eachClashingMount, headEnv } from "../shared/env-and-mounts.js";
 import { refuse } from "../shared/refusal.js";
 
 const SETTINGS = "kuberay:\n  featureGates:\n    GCSFaultToleranceEmbeddedStorage: true";
@@ -60,8 +60,8 @@ export const clusterEmbeddedStorage: RuleTable = {
         bad: `${ROCKSDB}\n  storage:\n    claimName: gcs\n    size: 10Gi`,
         good: `${ROCKSDB}\n  storage:\n    claimName: gcs`,
       },
-      cluster({ spec: { gcsFaultToleranceOptions: options } }, context) {
-        const storage = options?.backend === "rocksdb" ? options.storage : undefined;
+      cluster({ spec }, context) {
+        const storage = embeddedStorageOf(spec);
         if (!storage?.claimName) return;
         const surplus = ["size", "storageClassName", "accessModes"].filter(
           (field) => has(storage, field) && (field !== "accessModes" || storage.accessModes?.length),

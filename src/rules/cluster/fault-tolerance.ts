@@ -13,7 +13,7 @@ import { has, known } from "../../model/kubernetes/unknown.js";
 import { headContainerOf } from "../../model/ray/containers.js";
 import { type Context, move, remove, type RuleFix, type RuleTable, safeFix, set, unsafeFix } from "../rule.js";
 import { headWith } from "../shared/cluster-examples.js";
-import { type FoundEnv, headEnv } from "../shared/lookups.js";
+import { type FoundEnv, headEnv } from "../shared/env-and-mounts.js";
 import { annotationRemoval } from "../shared/metadata.js";
 import { firstClusterCheck, type Refusal, refuse } from "../shared/refusal.js";
 

@@ -4,15 +4,15 @@ import { labelOf } from "../../model/kuberay/metadata.js";
 import { type Cluster, isClusterBuilt } from "../../model/kuberay/views.js";
 import { each, findKnown, has, known } from "../../model/kubernetes/unknown.js";
 import { type Context, move, remove, type RuleTable, set, unsafeFix } from "../rule.js";
-import { looseVersion, rayVersionShortfall } from "../shared/ray-version.js";
+import { looseVersion, rayVersionRefusal } from "../shared/ray-version.js";
 import { firstClusterCheck, refuse, requireGate } from "../shared/refusal.js";
 
 const TOKEN = "authOptions:\n  mode: token";
 
-function isShortOf(minimum: string, feature: string, ref: Ref, cluster: Cluster, context: Context): boolean {
-  const shortfall = rayVersionShortfall(cluster, { feature, ref, minimum, read: looseVersion });
-  if (shortfall) refuse(context, shortfall);
-  return shortfall !== undefined;
+function refuseOlderRay(minimum: string, feature: string, ref: Ref, cluster: Cluster, context: Context): boolean {
+  const refusal = rayVersionRefusal(cluster, { feature, ref, minimum, read: looseVersion });
+  if (refusal) refuse(context, refusal);
+  return refusal !== undefined;
 }
 
 export const clusterFeatures: RuleTable = {
@@ -62,13 +62,13 @@ export const clusterFeatures: RuleTable = {
       cluster(cluster, context) {
         const ranked = known(() => findKnown(cluster.workers, ({ spec }) => Boolean(spec.priority)));
         // The highest minimum first: meeting it meets the others.
-        if (ranked && isShortOf("2.56.0", "A group's `priority`", at(ranked.spec, "priority"), cluster, context))
+        if (ranked && refuseOlderRay("2.56.0", "A group's `priority`", at(ranked.spec, "priority"), cluster, context))
           return;
         const auth = cluster.spec.authOptions;
         if (auth?.mode !== "token") return;
         if (known(() => auth.enableK8sTokenAuth))
-          isShortOf("2.55.0", "`enableK8sTokenAuth`", at(auth, "enableK8sTokenAuth"), cluster, context);
-        else isShortOf("2.52.0", "Token authentication", at(auth, "mode"), cluster, context);
+          refuseOlderRay("2.55.0", "`enableK8sTokenAuth`", at(auth, "enableK8sTokenAuth"), cluster, context);
+        else refuseOlderRay("2.52.0", "Token authentication", at(auth, "mode"), cluster, context);
       },
     },
     {

@@ -7,7 +7,7 @@ import { ONE, parseQuantity, repairQuantity } from "../../model/kubernetes/quant
 import { LABEL_VALUE, QUALIFIED_NAME } from "../../model/kubernetes/syntaxes.js";
 import { each, eachEntry, findKnown, has, known } from "../../model/kubernetes/unknown.js";
 import { type Context, remove, type RuleFix, type RuleTable, safeFix, set, unsafeFix, writeFix } from "../rule.js";
-import { envIn } from "../shared/lookups.js";
+import { envIn } from "../shared/env-and-mounts.js";
 import { firstClusterCheck, refuse } from "../shared/refusal.js";
 
 const RESOURCE_PARAMS = ["num-cpus", "num-gpus", "memory", "resources"];

@@ -3,7 +3,7 @@ import { code, listed } from "../../data/words.js";
 import type { EnvVar } from "../../model/kubernetes/generated/kubernetes-types.js";
 import { each, has, known } from "../../model/kubernetes/unknown.js";
 import { type RuleTable, unsafeFix } from "../rule.js";
-import { envIn } from "../shared/lookups.js";
+import { envIn } from "../shared/env-and-mounts.js";
 import { refuse } from "../shared/refusal.js";
 
 const CONTAINER_NAME = "ray-history-collector";

@@ -8,7 +8,7 @@ import { each, known } from "../../model/kubernetes/unknown.js";
 import { type RuleFix, type RuleTable, set, unsafeFix, writeFix } from "../rule.js";
 import { Checks } from "../shared/checks.js";
 import { headWith, workerWith } from "../shared/cluster-examples.js";
-import { eachClashingMount, envIn } from "../shared/lookups.js";
+import { eachClashingMount, envIn } from "../shared/env-and-mounts.js";
 import { refuse } from "../shared/refusal.js";
 import { checkNetworkRules } from "./network-rules.js";
 

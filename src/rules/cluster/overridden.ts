@@ -8,7 +8,7 @@ import { GENERATED } from "../../model/ray/launch.js";
 import { isForced, switchValue } from "../../model/ray/params.js";
 import { startCommand } from "../../model/ray/start.js";
 import { type Context, remove, type RuleTable, safeFix, set, unsafeFix } from "../rule.js";
-import { envIn } from "../shared/lookups.js";
+import { envIn } from "../shared/env-and-mounts.js";
 
 /** The operator appends these after the container's own, and the last of a name wins. */
 const APPENDED_ENV: { name: string; since?: string; role?: "worker" }[] = [

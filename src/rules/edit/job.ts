@@ -1,3 +1,4 @@
+import { deletionPoliciesOf } from "../../model/kuberay/deletion-policies.js";
 import { isOrWasSuspended } from "../../model/kuberay/edits.js";
 import type { JobSpec } from "../../model/kuberay/schema/job-spec.js";
 import { hasSelector } from "../../model/kuberay/views.js";
@@ -27,11 +28,8 @@ function fieldsReadOnce(job: JobSpec): string[] {
   ].map((field) => `spec.${field}`);
 }
 
-function deletesItself({ deletionPolicy, deletionStrategy }: JobSpec): boolean {
-  const rules = deletionStrategy?.deletionRules ?? [];
-  return [deletionPolicy, deletionStrategy?.onSuccess?.policy, ...rules.map(({ policy }) => policy)].includes(
-    "DeleteSelf",
-  );
+function deletesItself(job: JobSpec): boolean {
+  return deletionPoliciesOf(job).some(({ policy, field }) => policy === "DeleteSelf" && field !== "onFailure");
 }
 
 export const editJob: RuleTable = {
@@ -51,7 +49,7 @@ export const editJob: RuleTable = {
       },
       edit: onStoredEdit("RayJob", ({ before, after, changes }, context) => {
         if (requeuesOnEdit(context)) return;
-        if (isOrWasSuspended(context) || known(() => deletesItself(before.spec))) return;
+        if (isOrWasSuspended(context) || deletesItself(before.spec)) return;
         const fields = fieldsReadOnce(after.spec);
         const ignored = changes.filter(
           (change) =>

@@ -1,21 +1,21 @@
 import { getOrCreate } from "../../data/collections.js";
 import { at } from "../../data/ref.js";
 import { code } from "../../data/words.js";
+import { deletionPoliciesOf, type DeletionPolicy, touchesCluster } from "../../model/kuberay/deletion-policies.js";
 import type { JobSpec } from "../../model/kuberay/schema/job-spec.js";
 import { hasSelector } from "../../model/kuberay/views.js";
 import { each, has, known } from "../../model/kubernetes/unknown.js";
 import { remove, type RuleTable, safeFix, unsafeFix } from "../rule.js";
 import { refuse, requireGate } from "../shared/refusal.js";
-import { policiesOf, type Policy, touchesCluster } from "./policies.js";
 import { selectorOf } from "./selector.js";
 
 type DeletionRule = NonNullable<NonNullable<JobSpec["deletionStrategy"]>["deletionRules"]>[number];
 
-const STAGES: Policy[] = ["DeleteWorkers", "DeleteCluster", "DeleteSelf"];
+const STAGES: DeletionPolicy[] = ["DeleteWorkers", "DeleteCluster", "DeleteSelf"];
 const SHUTDOWN = "shutdownAfterJobFinishes";
 const KEEP = `${SHUTDOWN}: false\n`;
 
-function rulesExample(...rules: [Policy, number][]): string {
+function rulesExample(...rules: [DeletionPolicy, number][]): string {
   const items = rules.map(
     ([policy, ttl]) => `\n    - policy: ${policy}\n      condition: {jobStatus: FAILED, ttlSeconds: ${ttl}}`,
   );
@@ -51,9 +51,9 @@ export const jobDeletion: RuleTable = {
       job(job, context) {
         const shutdown = { at: at(job, SHUTDOWN), message: "Deletes the cluster" };
         const leaveToPolicy = unsafeFix(`Remove ${code(SHUTDOWN)}`, remove(shutdown.at));
-        const policies = policiesOf(job);
+        const policies = deletionPoliciesOf(job);
         const [isSelecting, shutsDown] = [known(() => hasSelector(job)), known(() => job.shutdownAfterJobFinishes)];
-        each(policies, ({ policy, ref, isRule }) => {
+        each(policies, ({ policy, ref, field }) => {
           if (isSelecting && touchesCluster(policy))
             refuse(context, {
               at: ref,
@@ -68,7 +68,7 @@ export const jobDeletion: RuleTable = {
               problem: "`DeleteWorkers` cannot apply to an autoscaling cluster.",
               advice: "Choose another policy: the autoscaler removes idle workers down to `minReplicas`.",
             });
-          else if (policy === "DeleteNone" && !isRule && shutsDown)
+          else if (policy === "DeleteNone" && field !== "deletionRules" && shutsDown)
             refuse(context, {
               at: ref,
               also: [shutdown],
@@ -121,11 +121,11 @@ export const jobDeletion: RuleTable = {
         good: KEEP + rulesExample(["DeleteWorkers", 60], ["DeleteCluster", 600]),
       },
       job(job, context) {
-        const byStatus = new Map<string, Map<Policy, DeletionRule>>();
+        const byStatus = new Map<string, Map<DeletionPolicy, DeletionRule>>();
         each(job.deletionStrategy?.deletionRules, (rule) => {
           const status = rule.condition.jobStatus ?? rule.condition.jobDeploymentStatus;
           if (!status) return;
-          const rules = getOrCreate(byStatus, status, () => new Map<Policy, DeletionRule>());
+          const rules = getOrCreate(byStatus, status, () => new Map<DeletionPolicy, DeletionRule>());
           const first = rules.get(rule.policy);
           if (!first) return void rules.set(rule.policy, rule);
           refuse(context, {

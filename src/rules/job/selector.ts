@@ -1,15 +1,15 @@
 import { at } from "../../data/ref.js";
 import { isMap } from "../../data/value.js";
 import { code, listed } from "../../data/words.js";
+import { deletionPoliciesOf, touchesCluster } from "../../model/kuberay/deletion-policies.js";
 import { CLUSTER_LABEL } from "../../model/kuberay/metadata.js";
 import type { JobSpec } from "../../model/kuberay/schema/job-spec.js";
 import { hasSelector } from "../../model/kuberay/views.js";
 import { SUBDOMAIN } from "../../model/kubernetes/syntaxes.js";
 import { has, known } from "../../model/kubernetes/unknown.js";
 import { remove, rename, type Report, type RuleTable, unsafeFix } from "../rule.js";
-import { hasUnknownBlock } from "../shared/lookups.js";
+import { hasUnknownBlock } from "../shared/checks.js";
 import { refuse } from "../shared/refusal.js";
-import { policiesOf, touchesCluster } from "./policies.js";
 
 const NO_CLUSTER = "rayClusterSpec: (left out)\nshutdownAfterJobFinishes: (left out)\n";
 const SELECTING = `${NO_CLUSTER}clusterSelector:\n  ${CLUSTER_LABEL}: shared`;
@@ -141,7 +141,7 @@ export const jobSelector: RuleTable = {
       job(job, { report }) {
         // With a cluster spec as well, the selector is more likely the mistake.
         if (!job.clusterSelector?.[CLUSTER_LABEL] || has(job, "rayClusterSpec") || job.suspend) return;
-        const policies = policiesOf(job).map(({ policy }) => policy);
+        const policies = deletionPoliciesOf(job).map(({ policy }) => policy);
         const isDeleting = policies.includes("DeleteSelf") && !policies.some(touchesCluster);
         const fields = [
           ...(job.shutdownAfterJobFinishes ? ["shutdownAfterJobFinishes"] : []),

@@ -1,14 +1,14 @@
 import { nearest } from "../../data/nearest.js";
 import { at } from "../../data/ref.js";
-import { code, listed } from "../../data/words.js";
+import { code } from "../../data/words.js";
 import type { Version } from "../../model/formats/version.js";
 import { hasSubmitterJob, submissionModeOf } from "../../model/kuberay/pod-additions.js";
 import type { JobSpec } from "../../model/kuberay/schema/job-spec.js";
 import { hasSelector } from "../../model/kuberay/views.js";
 import { each, known } from "../../model/kubernetes/unknown.js";
 import { type Context, type Report, type RuleTable, set, unsafeFix, writeFix } from "../rule.js";
-import { hasUnknownBlock } from "../shared/lookups.js";
-import { rayVersionShortfall, releaseVersion } from "../shared/ray-version.js";
+import { alternatives, hasUnknownBlock } from "../shared/checks.js";
+import { rayVersionRefusal, releaseVersion } from "../shared/ray-version.js";
 import { refuse } from "../shared/refusal.js";
 import { selectorOf } from "./selector.js";
 
@@ -65,7 +65,7 @@ export const jobSubmission: RuleTable = {
         const ref = at(job, "submissionMode");
         report({
           at: ref,
-          message: `${problem} It is stored without complaint, but the job is never submitted. Write ${listed((meant ? [meant] : modes).map(code), "or")}.`,
+          message: `${problem} It is stored without complaint, but the job is never submitted. Write ${alternatives(meant ? [meant] : modes)}.`,
           fix: writeFix(ref, meant),
         });
       },
@@ -173,9 +173,9 @@ export const jobSubmission: RuleTable = {
         if (kuberay.version.atLeast("1.7") && !job.rayClusterSpec?.rayVersion) return;
         if (cluster) {
           const need = { feature: "A job's `metadata`", ref, minimum: "2.6.0", read: releaseVersion };
-          const shortfall = rayVersionShortfall(cluster, need);
-          if (!shortfall) return;
-          const { problem, advice, ...rest } = shortfall;
+          const refusal = rayVersionRefusal(cluster, need);
+          if (!refusal) return;
+          const { problem, advice, ...rest } = refusal;
           report({ ...rest, message: `${problem} The operator then never submits the job. ${advice}` });
         } else if (!job.rayClusterSpec && hasSelector(job)) {
           const crashes = kuberay.version.before("1.5");

@@ -4,7 +4,7 @@ import { annotationOf, annotationRef } from "../../model/kuberay/metadata.js";
 import { isClusterValidated, isElastic, isValidated } from "../../model/schedulers/kueue-management.js";
 import { ELASTIC_JOB, hasChange, isKueueGateOn, MULTIKUEUE } from "../../model/schedulers/kueue.js";
 import { type Context, remove, type RuleTable, set, unsafeFix } from "../rule.js";
-import { kueueName, refusal, reportQueued } from "./reporting.js";
+import { kueueName, rejection, reportQueued } from "./reporting.js";
 
 const GATE = "ElasticJobsViaWorkloadSlices";
 const ELASTIC_ANNOTATION = `\`${ELASTIC_JOB}: "true"\``;
@@ -63,7 +63,7 @@ export const kueueAutoscaling: RuleTable = {
         const isAnnotationEnough = !kueue.assumed && canBeElastic(context) && isKueueGateOn(GATE, kueue);
         reportQueued(context, {
           at: ref,
-          message: `${refusal(context)}: ${reason}. ${adviceFor(context, annotationOf(resource, ELASTIC_JOB) === "true")}`,
+          message: `${rejection(context)}: ${reason}. ${adviceFor(context, annotationOf(resource, ELASTIC_JOB) === "true")}`,
           fix: isAnnotationEnough
             ? unsafeFix("Make it an elastic job", set(annotationRef(ELASTIC_JOB), "true"))
             : unsafeFix("Turn autoscaling off", set(ref, false)),
@@ -112,7 +112,7 @@ export const kueueAutoscaling: RuleTable = {
         if (!hasChange(kueue.version, "0.18.5", "0.19.1") || !isValidated(context) || !isElastic(context)) return;
         reportQueued(context, {
           at: at(spec, "enableInTreeAutoscaling"),
-          message: `${refusal(context)}: under MultiKueue a cluster cannot autoscale, even as an elastic job. Turn autoscaling off, or run the cluster without MultiKueue.`,
+          message: `${rejection(context)}: under MultiKueue a cluster cannot autoscale, even as an elastic job. Turn autoscaling off, or run the cluster without MultiKueue.`,
           also: [{ at: at(spec, "managedBy"), message: "MultiKueue manages the cluster." }],
         });
       },

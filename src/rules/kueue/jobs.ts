@@ -3,7 +3,7 @@ import { hasSelector } from "../../model/kuberay/views.js";
 import { has } from "../../model/kubernetes/unknown.js";
 import { isManaged, isValidated, needsShutdown, skipsValidation } from "../../model/schedulers/kueue-management.js";
 import { type RuleTable, set, unsafeFix } from "../rule.js";
-import { QUEUED, refusal, reportQueued } from "./reporting.js";
+import { QUEUED, rejection, reportQueued } from "./reporting.js";
 
 const ON_SHARED_CLUSTER =
   "spec:\n  shutdownAfterJobFinishes: (left out)\n  rayClusterSpec: (left out)\n  clusterSelector:\n    ray.io/cluster: shared";
@@ -29,7 +29,7 @@ export const kueueJobs: RuleTable = {
         reportQueued(context, {
           at: ref,
           offending: false,
-          message: `${refusal(context)}: a queued job must give up its cluster when it ends. Write \`shutdownAfterJobFinishes: true\`${hasRules ? " in place of `deletionRules`, which KubeRay refuses beside it" : ""}.`,
+          message: `${rejection(context)}: a queued job must give up its cluster when it ends. Write \`shutdownAfterJobFinishes: true\`${hasRules ? " in place of `deletionRules`, which KubeRay refuses beside it" : ""}.`,
           fix: hasRules ? undefined : unsafeFix("Shut the cluster down after the job", set(ref, true)),
         });
       },
@@ -54,7 +54,7 @@ export const kueueJobs: RuleTable = {
           severity: isAccepted ? "warning" : "error",
           message: isAccepted
             ? `Kueue cannot queue a job that runs on an existing cluster. It suspends the job and then skips it, so the job never starts. ${advice}`
-            : `${refusal(context)}: a queued job cannot run on an existing cluster. ${advice}`,
+            : `${rejection(context)}: a queued job cannot run on an existing cluster. ${advice}`,
         });
       },
     },

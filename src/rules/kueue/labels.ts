@@ -19,7 +19,7 @@ import {
 } from "../../model/schedulers/kueue.js";
 import { type Context, type RuleTable, set, unsafeFix } from "../rule.js";
 import { objectNameFix } from "../shared/metadata.js";
-import { QUEUED, refusal, reportQueued } from "./reporting.js";
+import { QUEUED, rejection, reportQueued } from "./reporting.js";
 
 const SECONDS: Record<string, number> = { s: 1, m: 60, h: 3600, d: 86400 };
 
@@ -39,7 +39,7 @@ function checkQueueName(name: string | undefined, ref: Ref, context: Context): v
   if (!fault || !isChecked(context)) return;
   context.report({
     at: ref,
-    message: `${refusal(context)}: the queue name ${fault}. Write the name of a LocalQueue in its namespace.`,
+    message: `${rejection(context)}: the queue name ${fault}. Write the name of a LocalQueue in its namespace.`,
     fix: objectNameFix(ref, name),
   });
 }
@@ -117,7 +117,7 @@ export const kueueLabels: RuleTable = {
         const ref = labelRef(MAX_EXEC_TIME);
         reportQueued(context, {
           at: ref,
-          message: `${refusal(context)}: the time limit ${code(text)} is not a whole number of seconds above 0. ${seconds > 0 ? `Write \`"${seconds}"\`.` : "Write one, or remove the label for no limit."}`,
+          message: `${rejection(context)}: the time limit ${code(text)} is not a whole number of seconds above 0. ${seconds > 0 ? `Write \`"${seconds}"\`.` : "Write one, or remove the label for no limit."}`,
           fix: seconds > 0 ? unsafeFix(`Write ${seconds} seconds`, set(ref, String(seconds))) : undefined,
         });
       },
@@ -141,13 +141,13 @@ export const kueueLabels: RuleTable = {
         if (kueue.version.before("0.11"))
           return reportQueued(context, {
             at: ref,
-            message: `${refusal(context)}: Ray kinds can have a prebuilt Workload only from 0.11. Remove the label, or upgrade Kueue.`,
+            message: `${rejection(context)}: Ray kinds can have a prebuilt Workload only from 0.11. Remove the label, or upgrade Kueue.`,
           });
         const fault = nameFault(name);
         if (!fault) return;
         reportQueued(context, {
           at: ref,
-          message: `${refusal(context)}: the prebuilt Workload's name ${fault}. Write the name of a Workload in its namespace.`,
+          message: `${rejection(context)}: the prebuilt Workload's name ${fault}. Write the name of a Workload in its namespace.`,
           fix: objectNameFix(ref, name),
         });
       },
@@ -169,7 +169,7 @@ export const kueueLabels: RuleTable = {
         if (!fault || !isKueueGateOn("AdmissionGatedBy", context.kueue) || !isChecked(context)) return;
         reportQueued(context, {
           at: annotationRef(ADMISSION_GATED_BY),
-          message: `${refusal(context)}: the list of admission gates ${fault}. Write distinct names such as \`example.com/budget\`, between commas.`,
+          message: `${rejection(context)}: the list of admission gates ${fault}. Write distinct names such as \`example.com/budget\`, between commas.`,
         });
       },
     },

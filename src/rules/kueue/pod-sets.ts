@@ -9,7 +9,7 @@ import { isClusterValidated, isElastic, isManaged } from "../../model/schedulers
 import { hasSubmitterPodSet } from "../../model/schedulers/kueue-pod-sets.js";
 import { maxPodSets, podSetCount } from "../../model/schedulers/kueue.js";
 import { type RuleFix, type RuleTable, set, unsafeFix } from "../rule.js";
-import { kueueName, QUEUED, refusal, reportQueued } from "./reporting.js";
+import { kueueName, QUEUED, rejection, reportQueued } from "./reporting.js";
 
 /** A list of worker groups, one a line, for an example. */
 function groupsNamed(indent: string, ...names: string[]): string {
@@ -61,7 +61,7 @@ export const kueuePodSets: RuleTable = {
           severity: count > limit ? "error" : "warning",
           message:
             count > limit
-              ? `${refusal(context)}: it has ${count} worker groups, and the limit is ${limits}. Merge groups whose pods are alike, or split the cluster.`
+              ? `${rejection(context)}: it has ${count} worker groups, and the limit is ${limits}. Merge groups whose pods are alike, or split the cluster.`
               : `There are ${count} worker groups, which some releases of Kueue refuse: the limit is ${limits}. Merge groups whose pods are alike, or state your version as \`kueue.version\` in the settings.`,
         });
       },
@@ -111,7 +111,7 @@ export const kueuePodSets: RuleTable = {
           const ref = at(spec, "groupName");
           reportQueued(context, {
             at: ref,
-            message: `${refusal(context)}: the name \`head\` is kept for the head group, so no worker group may have it. Rename the group.`,
+            message: `${rejection(context)}: the name \`head\` is kept for the head group, so no worker group may have it. Rename the group.`,
             fix: renameGroup(ref, "workers", taken) ?? renameGroup(ref, "head-workers", taken),
           });
         });

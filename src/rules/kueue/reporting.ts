@@ -12,7 +12,7 @@ export function kueueName({ assumed, version }: Kueue): string {
 }
 
 /** "Kueue 0.15 refuses this RayJob", or what it refuses instead where it has no webhook for the kind. */
-export function refusal({ resource: { kind }, kueue }: Context): string {
+export function rejection({ resource: { kind }, kueue }: Context): string {
   if (kind === "RayCronJob") return `${kueueName(kueue)} refuses every RayJob that this RayCronJob makes`;
   return kind === "RayService" && kueue.version.before("0.17")
     ? `${kueueName(kueue)} refuses the RayCluster that this RayService makes`

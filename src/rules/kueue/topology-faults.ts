@@ -4,6 +4,7 @@ import { isGoBoolean, parseGoInteger, parseGoObjects } from "../../model/formats
 import type { TextMap } from "../../model/kuberay/metadata.js";
 import { QUALIFIED_NAME } from "../../model/kubernetes/syntaxes.js";
 import { each, has } from "../../model/kubernetes/unknown.js";
+import type { PodSet } from "../../model/schedulers/kueue-pod-sets.js";
 import { isKueueGateOn, type Kueue, TOPOLOGY } from "../../model/schedulers/kueue.js";
 
 const { required, preferred, unconstrained, slice, sliceSize, layers, group } = TOPOLOGY;
@@ -20,7 +21,7 @@ export const READ_FROM = new Map([
   [layers, "0.17"],
 ]);
 
-export interface TopologyFault {
+interface TopologyFault {
   key: string;
   /** Completes "Kueue refuses this RayJob:", and says what to write. */
   problem: string;
@@ -30,10 +31,8 @@ export interface TopologyFault {
   isOverCount?: true;
 }
 
-interface Template {
+interface Template extends PodSet {
   annotations: TextMap;
-  /** Throws where it is unknown, so only the checks that need it ask. */
-  podCount: () => number;
   kueue: Kueue;
 }
 
@@ -142,7 +141,7 @@ function layersProblem(entries: Map<string, unknown>[]): string | undefined {
   return undefined;
 }
 
-const layersAreSound: Check = (template) => {
+const layersAreValid: Check = (template) => {
   if (presentOf([layers], template).length === 0) return undefined;
   if (!isKueueGateOn("TASMultiLayerTopology", template.kueue)) {
     const problem = `${shortName(layers)} needs the feature gate \`TASMultiLayerTopology\`, which is on by default from 0.19. If it is on, state that under \`kueue.featureGates\`.`;
@@ -169,7 +168,7 @@ const CHECKS = [
   sliceHasBoth,
   sliceFits,
   groupStandsAlone,
-  layersAreSound,
+  layersAreValid,
 ];
 
 /** At most one for each annotation. */

@@ -8,7 +8,7 @@ import { hasKueueKeys } from "../../model/schedulers/kueue-management.js";
 import { type PodSet, podSetsOf } from "../../model/schedulers/kueue-pod-sets.js";
 import { isKueueGateOn, type Kueue, podSetCount, TOPOLOGY } from "../../model/schedulers/kueue.js";
 import type { Context, RuleTable } from "../rule.js";
-import { kueueName, QUEUED, refusal, reportQueued } from "./reporting.js";
+import { kueueName, QUEUED, rejection, reportQueued } from "./reporting.js";
 import { READ_FROM, shortName, topologyFaults } from "./topology-faults.js";
 
 const GATE = "TopologyAwareScheduling";
@@ -83,7 +83,7 @@ export const kueueTopology: RuleTable = {
           const counts = fault.isOverCount && group.role === "worker" ? ["replicas", "numOfHosts"] : [];
           reportQueued(context, {
             at: at(annotations, fault.key),
-            message: `${refusal(context)}: ${fault.problem}`,
+            message: `${rejection(context)}: ${fault.problem}`,
             also: [
               ...others.map((ref) => ({ at: ref, message: "The two annotations depend on each other." })),
               ...counts.map((key) => ({ at: at(group.spec, key), message: "This sets the number of pods." })),
@@ -115,7 +115,7 @@ export const kueueTopology: RuleTable = {
           const [first, ...others] = members;
           reportQueued(context, {
             at: at(first.annotations, TOPOLOGY.group),
-            message: `${refusal(context)}: the pod set group ${code(name)} ${problem}`,
+            message: `${rejection(context)}: the pod set group ${code(name)} ${problem}`,
             also: others
               .slice(0, 2)
               .map(({ annotations }) => ({ at: at(annotations), message: "This pod set is in the group too." })),

@@ -15,7 +15,7 @@ import {
   QUEUE_NAME,
   TOPOLOGY,
 } from "../../model/schedulers/kueue.js";
-import { type Context, rename, type RuleTable, unsafeFix } from "../rule.js";
+import { type Context, renameFix, type RuleTable } from "../rule.js";
 import { type MetadataSection, misplacedKeys, moveToMetadata } from "../shared/metadata.js";
 import { QUEUED, reportQueued } from "./reporting.js";
 
@@ -52,7 +52,7 @@ function checkSpelling(map: TextMap | undefined, context: Context): void {
     reportQueued(context, {
       at: at(map, key),
       message: `Kueue doesn't read ${code(key)}${loss}. Write ${code(meant)}.`,
-      fix: unsafeFix(`Rename it to ${code(meant)}`, rename(at(map, key), meant)),
+      fix: renameFix(at(map, key), meant),
     });
   }
 }

@@ -1,4 +1,5 @@
 import { at, type Ref } from "../../data/ref.js";
+import type { Severity } from "../../data/result.js";
 import { code } from "../../data/words.js";
 import { hasStableHeadService } from "../../model/kuberay/derived-names.js";
 import {
@@ -8,17 +9,16 @@ import {
   HEAD_GROUP_NAME,
   labelOf,
   NODE_TYPE_LABEL,
+  podLabelsOf,
   RESERVED_LABELS,
 } from "../../model/kuberay/metadata.js";
 import { type Group, hasSelector } from "../../model/kuberay/views.js";
 import { each } from "../../model/kubernetes/unknown.js";
 import { type Context, remove, type RuleTable, safeFix, set, unsafeFix } from "../rule.js";
 
-/** Visits the statement of a label that reaches the group's pods. From 1.5 the group's own `labels` win over the template's. */
+/** Visits the value of a label that reaches the group's pods. */
 function withLabel(group: Group, key: string, { job }: Context, visit: (value: string, ref: Ref) => void): void {
-  const labels = [group.spec.labels, group.spec.template.metadata?.labels].find(
-    (candidate) => candidate && key in candidate,
-  );
+  const labels = podLabelsOf(group).find((candidate) => candidate && key in candidate);
   const value = labels?.[key];
   if (labels && value !== undefined && !hasSelector(job)) visit(value, at(labels, key));
 }
@@ -52,35 +52,29 @@ export const labelsOperatorLabels: RuleTable = {
         const { resource, kuberay, report } = context;
         withLabel(head, APP_NAME_LABEL, context, (value, ref) => {
           if (value === "kuberay") return;
-          const problem = `The head pod sets ${code(APP_NAME_LABEL)} to ${code(value)}.`;
           const advice = "Remove it, or use another key such as `app.kubernetes.io/part-of`.";
-          const fix = unsafeFix("Remove the label", remove(ref));
+          const reportOutcome = (outcome: string, severity?: Severity): void =>
+            report({
+              at: ref,
+              severity,
+              fix: unsafeFix("Remove the label", remove(ref)),
+              message: `The head pod sets ${code(APP_NAME_LABEL)} to ${code(value)}. ${outcome} ${advice}`,
+            });
           // The cluster's own head Service follows the template's label, but not the group's.
-          const isUnfollowed = ref.owner === head.spec.labels && value !== labelOf(head.spec.template, APP_NAME_LABEL);
-          if (isUnfollowed) {
-            report({
-              at: ref,
-              fix,
-              message: `${problem} The head Service doesn't follow the group's \`labels\`, so it has no endpoints and workers never join. ${advice}`,
-            });
-          } else if (kuberay.version.before("1.2") && resource.kind !== "RayService") {
-            const outcome =
-              resource.kind === "RayJob"
-                ? "the cluster never turns ready and the job never starts"
-                : "the cluster never turns ready";
-            report({
-              at: ref,
-              fix,
-              severity: "error",
-              message: `${problem} KubeRay 1.1 then cannot find the head Service, so ${outcome}. ${advice}`,
-            });
-          } else if (hasStableHeadService(context)) {
-            report({
-              at: ref,
-              fix,
-              message: `${problem} The ${resource.kind}'s stable head Service (\`…-head-svc\`) selects \`kuberay\`, so it has no endpoints. ${advice}`,
-            });
-          }
+          if (ref.owner === head.spec.labels && value !== labelOf(head.spec.template, APP_NAME_LABEL))
+            reportOutcome(
+              "The head Service doesn't follow the group's `labels`, so it has no endpoints and workers never join.",
+            );
+          else if (kuberay.version.before("1.2") && resource.kind !== "RayService") {
+            const job = resource.kind === "RayJob" ? " and the job never starts" : "";
+            reportOutcome(
+              `KubeRay 1.1 then cannot find the head Service, so the cluster never turns ready${job}.`,
+              "error",
+            );
+          } else if (hasStableHeadService(context))
+            reportOutcome(
+              `The ${resource.kind}'s stable head Service (\`…-head-svc\`) selects \`kuberay\`, so it has no endpoints.`,
+            );
         });
       },
     },

@@ -46,7 +46,7 @@ function safeLimitOf(kind: RayKind, kuberay: Version): number {
 }
 
 /** A name that every release from the one in force accepts. */
-function renaming(
+function validNameFix(
   { ref, written, full }: Name,
   { resource: { kind }, kuberay: { version } }: Context,
 ): RuleFix | undefined {
@@ -61,7 +61,7 @@ function renaming(
 function oldOutcome(
   { full }: Name,
   { resource, job, cluster: view, kuberay: { version } }: Context,
-): { service: string; isMangled: boolean; refusal?: string } | undefined {
+): { service: string; isAltered: boolean; refusal?: string } | undefined {
   if (version.atLeast(CHECKED_FROM) || hasSelector(job)) return undefined;
   const cluster = clusterNameOf(resource.kind, full, version);
   const [owner, role] = resource.kind === "RayService" ? ([full, "serve"] as const) : ([cluster, "head"] as const);
@@ -76,7 +76,7 @@ function oldOutcome(
       ? `KubeRay ${version.toString()} puts ${code(cluster)} into a label, which holds at most ${MAX_LABEL_LENGTH} characters, so Kubernetes refuses its Service and pods.`
       : dotted &&
         `KubeRay ${version.toString()} names a Service ${code(dotted)}, which Kubernetes refuses, so the cluster never starts.`;
-  return { service, isMangled: !isNamed && service !== `${owner}-${role}-svc`, refusal };
+  return { service, isAltered: !isNamed && service !== `${owner}-${role}-svc`, refusal };
 }
 
 /** On KubeRay 1.1 to 1.3 this is the only limit for a job on an existing cluster. */
@@ -89,16 +89,18 @@ function submitterRefusal({ full }: Name, { job, kuberay: { version } }: Context
 
 function reportRefused(name: Name, problem: string, context: Context): void {
   const { resource, kuberay, report } = context;
-  const fix = renaming(name, context);
+  const fix = validNameFix(name, context);
   const old = oldOutcome(name, context);
   const refusal = old?.refusal ?? submitterRefusal(name, context);
   if (refusal) return report({ at: name.ref, fix, message: `${problem} ${refusal}` });
-  const victim =
+  const outcome =
     resource.kind === "RayCronJob"
       ? "KubeRay makes no job that runs from it"
       : `KubeRay ${CHECKED_FROM} and later store the ${resource.kind} but never start it`;
-  const mangling = old?.isMangled ? ` On ${kuberay.version.toString()} its Service is named ${code(old.service)}.` : "";
-  report({ at: name.ref, fix, refusedFrom: CHECKED_FROM, message: `${problem} ${victim}.${mangling}` });
+  const alteration = old?.isAltered
+    ? ` On ${kuberay.version.toString()} its Service is named ${code(old.service)}.`
+    : "";
+  report({ at: name.ref, fix, refusedFrom: CHECKED_FROM, message: `${problem} ${outcome}.${alteration}` });
 }
 
 const isTooLong = ({ full }: Name, { resource, kuberay }: Context): boolean =>
@@ -137,7 +139,7 @@ export const namesResourceNames: RuleTable = {
         if (fault)
           context.report({
             at: name.ref,
-            fix: renaming(name, context),
+            fix: validNameFix(name, context),
             message: `The name ${code(name.written)} ${fault}, so the API server refuses it.`,
           });
         else if (!isDns1035(name))
@@ -173,7 +175,7 @@ export const namesResourceNames: RuleTable = {
         else if (resource.kind === "RayCronJob" && name.full.length > LONGEST_CRON_NAME)
           context.report({
             at: name.ref,
-            fix: renaming(name, context),
+            fix: validNameFix(name, context),
             refusedFrom: "1.7",
             message: `${length}, and from KubeRay 1.7 a RayCronJob's may have ${LONGEST_CRON_NAME}.`,
           });
@@ -195,7 +197,7 @@ export const namesResourceNames: RuleTable = {
         const name = storedNameOf(resource);
         if (!name || resource.kind === "RayJob" || !isDns1035(name) || isTooLong(name, context)) return;
         const old = oldOutcome(name, context);
-        if (!old?.isMangled || old.refusal) return;
+        if (!old?.isAltered || old.refusal) return;
         const longest = untrimmedLimitOf(resource.kind);
         context.report({
           at: name.ref,

@@ -4,7 +4,7 @@ import { at, type Ref } from "../../data/ref.js";
 import type { ValueMap } from "../../data/value.js";
 import { code } from "../../data/words.js";
 import { derived } from "../../model/derived.js";
-import { addsVolume, dropsDanglingMounts, LOGS } from "../../model/kuberay/pod-additions.js";
+import { addsVolume, dropsDanglingMounts, embeddedStorageOf, LOGS } from "../../model/kuberay/pod-additions.js";
 import type { Pod } from "../../model/kuberay/views.js";
 import type { Volume, VolumeMount } from "../../model/kubernetes/generated/kubernetes-types.js";
 import { DNS_LABEL, PATH_WITHOUT_BACKSTEPS, RELATIVE_PATH, repaired } from "../../model/kubernetes/syntaxes.js";
@@ -49,19 +49,19 @@ function meantVolume(name: string, pod: Pod): { meant: string; fix: RuleFix } | 
   return { meant, fix: unsafeFix(`Write ${code(meant)}`, ...(uses.get(name) ?? []).map(({ ref }) => set(ref, meant))) };
 }
 
-function appending(owner: object, key: string, list: unknown[] | undefined, item: ValueMap): Change<Ref> {
+function append(owner: object, key: string, list: unknown[] | undefined, item: ValueMap): Change<Ref> {
   return list ? set(at(owner, key, list.length), item) : set(at(owner, key), [item]);
 }
 
 /** Does what the operator does for an autoscaling head. The volume is of no use unless Ray writes its logs there. */
-function sharingLogs({ spec, group }: Pod): RuleFix | undefined {
+function shareLogsFix({ spec, group }: Pod): RuleFix | undefined {
   const [ray, name] = [spec.containers[0], LOGS.name];
   const own = ray?.volumeMounts?.find((mount) => mount.name === name || mount.mountPath === LOGS.mountPath);
   if (!group || !ray || (own && own.name !== name)) return undefined;
   return unsafeFix(
     "Keep Ray's logs in an `emptyDir` of that name",
-    ...(own ? [] : [appending(ray, "volumeMounts", ray.volumeMounts, { ...LOGS })]),
-    appending(spec, "volumes", spec.volumes, { name, emptyDir: {} }),
+    ...(own ? [] : [append(ray, "volumeMounts", ray.volumeMounts, { ...LOGS })]),
+    append(spec, "volumes", spec.volumes, { name, emptyDir: {} }),
   );
 }
 
@@ -73,7 +73,7 @@ function checkVolumeExists(use: { name: string }, { spec, pod }: BuiltContainer,
   const isDropped = has(use, "mountPath") && dropsDanglingMounts(spec, pod, kuberay.version);
   if (!isDropped) settled.add(name);
   if (addsVolume(name, pod, job, kuberay.version)) return void settled.add(name);
-  const { meant, fix = name === LOGS.name ? known(() => sharingLogs(pod)) : undefined } = meantVolume(name, pod) ?? {};
+  const { meant, fix = name === LOGS.name ? known(() => shareLogsFix(pod)) : undefined } = meantVolume(name, pod) ?? {};
   const problem = `The pod has no volume ${code(name)}`;
   const advice = meant
     ? `Did you mean ${code(meant)}?`
@@ -180,8 +180,8 @@ export const podMounts: RuleTable = {
           each(container.spec.volumeMounts, (mount) => checkMount(mount, container, check));
         },
         ({ group }, check) => {
-          const options = group?.role === "head" ? group.cluster.spec.gcsFaultToleranceOptions : undefined;
-          if (options?.backend === "rocksdb") check.syntax(options.storage, "subPath", RELATIVE_PATH, "sub-path");
+          if (group?.role === "head")
+            check.syntax(embeddedStorageOf(group.cluster.spec), "subPath", RELATIVE_PATH, "sub-path");
         },
       ),
     },

@@ -68,17 +68,13 @@ function checkNodeTerm(term: k8s.NodeSelectorTerm, isRequired: boolean, check: C
   });
 }
 
-function checkWeight(term: { weight: number }, check: Checks): void {
-  check.range(term, "weight", 1, 100);
-}
-
 function checkNodeAffinity(affinity: k8s.NodeAffinity | undefined, check: Checks): void {
   known(() => {
     check.required(affinity?.[REQUIRED], "nodeSelectorTerms", "The required node affinity");
     each(affinity?.[REQUIRED]?.nodeSelectorTerms, (term) => checkNodeTerm(term, true, check));
   });
   each(affinity?.[PREFERRED], (term) => {
-    checkWeight(term, check);
+    check.range(term, "weight", 1, 100);
     checkNodeTerm(term.preference, false, check);
   });
 }
@@ -155,7 +151,7 @@ export const podPlacement: RuleTable = {
         each(["podAffinity", "podAntiAffinity"] as const, (kind) => {
           each(affinity[kind]?.[REQUIRED], (term) => checkPodTerm(term, pod, check));
           each(affinity[kind]?.[PREFERRED], (term) => {
-            checkWeight(term, check);
+            check.range(term, "weight", 1, 100);
             checkPodTerm(term.podAffinityTerm, pod, check);
           });
         });

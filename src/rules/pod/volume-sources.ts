@@ -78,10 +78,7 @@ export function filesOf(volume: k8s.Volume): File[] {
       each<File>(owner[kind]?.items, (file) => files.push(file)),
     );
   collect(volume);
-  each(
-    known(() => volume.projected?.sources),
-    collect,
-  );
+  known(() => each(volume.projected?.sources, collect));
   return files;
 }
 

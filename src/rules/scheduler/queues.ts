@@ -9,14 +9,15 @@ import { has, known } from "../../model/kubernetes/unknown.js";
 import {
   integrationOf,
   INTEGRATIONS,
-  KAI_QUEUE,
+  QUEUE_LABELS,
   readerOf,
   SCHEDULER_NAME_LABEL,
-  VOLCANO_QUEUE,
 } from "../../model/schedulers/batch-scheduler.js";
 import { QUEUE } from "../../model/schedulers/yunikorn.js";
 import type { RuleTable } from "../rule.js";
 import { misplacedKeys, moveToMetadata, objectNameFix } from "../shared/metadata.js";
+
+const VOLCANO_QUEUE = QUEUE_LABELS.volcano;
 
 /** The queues that are settled when a cluster starts, and what holds on to each. */
 const FIXED_QUEUES: Partial<Record<BatchScheduler, { key: string; holder: string }>> = {
@@ -86,7 +87,7 @@ export const schedulerQueues: RuleTable = {
           });
         }
         if (integration !== "volcano" && integration !== "kai-scheduler") return;
-        const key = integration === "volcano" ? VOLCANO_QUEUE : KAI_QUEUE;
+        const key = QUEUE_LABELS[integration];
         if (has(labels, key)) return;
         const found = misplacedKeys(key, "labels", context);
         const [misplaced] = found;
@@ -126,7 +127,7 @@ export const schedulerQueues: RuleTable = {
       resource(_resource, context) {
         const integration = integrationOf(context);
         if (integration !== "volcano" && integration !== "kai-scheduler") return;
-        const key = integration === "volcano" ? VOLCANO_QUEUE : KAI_QUEUE;
+        const key = QUEUE_LABELS[integration];
         const name = inheritedLabels(context)?.[key];
         const fault = name && SUBDOMAIN.fault(name);
         if (!fault) return;

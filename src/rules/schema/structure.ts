@@ -5,10 +5,10 @@ import { code } from "../../data/words.js";
 import { isRayKind, RAY_KINDS } from "../../model/kuberay/schema/kinds.js";
 import { type Context, remove, type RuleFix, type RuleTable, safeFix, set, unsafeFix } from "../rule.js";
 import { fieldName } from "../shared/field-name.js";
-import { adviceOnUnknownField, isGoneFromOldest, wrappedKeys } from "./unknown-fields.js";
+import { adviceOnUnknownField, isRemovedInOldest, USE_V1, wrappedKeys } from "./unknown-fields.js";
 
 /** Only where the value is fixed, or is a name that nothing depends on. */
-function additionOf(path: Path): RuleFix | undefined {
+function missingFieldFix(path: Path): RuleFix | undefined {
   const at = atPath(path);
   if (samePath(path, ["apiVersion"])) return safeFix("Add the `apiVersion`", set(at, "ray.io/v1"));
   if (!samePath(path.slice(-3), ["containers", 0, "name"])) return undefined;
@@ -17,7 +17,7 @@ function additionOf(path: Path): RuleFix | undefined {
 }
 
 /** `DeleteNone` for the outcome that a `deletionStrategy` leaves out. */
-function completionOf(path: Path, { written }: Context): RuleFix | undefined {
+function deletionStrategyFix(path: Path, { written }: Context): RuleFix | undefined {
   const strategy: Value | undefined = written(atPath(path));
   if (path.at(-1) !== "deletionStrategy" || !isMap(strategy) || "deletionRules" in strategy) return undefined;
   const [missing, ...more] = ["onSuccess", "onFailure"].filter((outcome) => !(outcome in strategy));
@@ -66,12 +66,11 @@ export const schemaStructure: RuleTable = {
             at,
             message: `The CRDs named in \`kuberay.crds\` don't serve ${kind} as \`ray.io/v1\`, so the apply fails.`,
           });
-        const version = atPath(["apiVersion"]);
         report({
-          at: version,
+          at: atPath(["apiVersion"]),
           severity,
           message: `${kind} is not served as ${code(apiVersion)}, so the apply fails. Write \`ray.io/v1\`.`,
-          fix: safeFix("Use `ray.io/v1`", set(version, "ray.io/v1")),
+          fix: USE_V1,
         });
       },
     },
@@ -84,11 +83,10 @@ export const schemaStructure: RuleTable = {
       example: { in: "RayCluster", bad: "apiVersion: ray.io/v1alpha1", good: "apiVersion: ray.io/v1" },
       resource(resource, { report }) {
         if (resource.apiVersion !== "ray.io/v1alpha1") return;
-        const at = atPath(["apiVersion"]);
         report({
-          at,
+          at: atPath(["apiVersion"]),
           message: "`ray.io/v1alpha1` is deprecated from KubeRay 1.7, and due for removal in 1.9. Write `ray.io/v1`.",
-          fix: safeFix("Use `ray.io/v1`", set(at, "ray.io/v1")),
+          fix: USE_V1,
         });
       },
     },
@@ -105,7 +103,7 @@ export const schemaStructure: RuleTable = {
         const advice = adviceOnUnknownField(path, meant, context);
         const parent = path.length > 1 ? fieldName(path.slice(0, -1)) : `a ${context.resource.kind}`;
         const { newerThanKnown, olderThanKnown, version } = context.kuberay;
-        if (olderThanKnown && isGoneFromOldest(path)) {
+        if (olderThanKnown && isRemovedInOldest(path)) {
           const message = `KubeRay up to 1.0 takes ${fieldName(path)}, but from 1.1 the API server refuses or drops it.`;
           return context.report({ at: atPath(path), severity: "warning", message, offending: "" });
         }
@@ -142,7 +140,7 @@ export const schemaStructure: RuleTable = {
           const message = `${problem} KubeRay ${kuberay.version.toString()} requires it, even if it is empty.`;
           return report({ at, message, fix: safeFix("Add `rayStartParams: {}`", set(at, {})) });
         }
-        report({ at, message: problem, fix: additionOf(path) });
+        report({ at, message: problem, fix: missingFieldFix(path) });
       },
     },
     {
@@ -192,7 +190,7 @@ export const schemaStructure: RuleTable = {
       fault(fault, context) {
         if (fault.type === "failed-condition")
           context.report({
-            fix: completionOf(fault.path, context),
+            fix: deletionStrategyFix(fault.path, context),
             at: atPath(fault.path),
             offending: fault.demand,
             message: `${fieldName(fault.path)} ${fault.demand}. As it is, the API server refuses the resource.`,

@@ -31,8 +31,10 @@ const NEUTRAL_VALUES = new Map<unknown, Scalar>([
   ["priority", 0],
 ]);
 
+export const USE_V1 = safeFix("Use `ray.io/v1`", set(atPath(["apiVersion"]), "ray.io/v1"));
+
 /** The fields that KubeRay 1.1, the oldest known, removed. */
-export function isGoneFromOldest(path: Path): boolean {
+export function isRemovedInOldest(path: Path): boolean {
   return ["spec.serveConfig", "spec.runtimeEnv", "headGroupSpec.replicas"].includes(path.slice(-2).join("."));
 }
 
@@ -60,10 +62,7 @@ function adviceByVersion(path: Path, context: Context): Advice | undefined {
   const inForce = `KubeRay ${kuberay.version.toString()}`;
   if (schemaAt(builtInSchemas(kuberay.version)(resource.kind, "ray.io/v1"), path))
     return known(() => resource.apiVersion) === "ray.io/v1alpha1"
-      ? {
-          text: "It exists only in `ray.io/v1`.",
-          fix: safeFix("Use `ray.io/v1`", set(atPath(["apiVersion"]), "ray.io/v1")),
-        }
+      ? { text: "It exists only in `ray.io/v1`.", fix: USE_V1 }
       : { text: `${inForce} has it, but the CRDs named in \`kuberay.crds\` don't.` };
   if (kuberay.version.compare(last) > 0)
     return adviceOnRetired(path, `It existed up to KubeRay ${last.toString()}, and is gone in ${inForce}.`, context);

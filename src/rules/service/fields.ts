@@ -9,8 +9,8 @@ import type { ClusterSpec } from "../../model/kuberay/schema/cluster-spec.js";
 import { each, has } from "../../model/kubernetes/unknown.js";
 import { headContainerOf } from "../../model/ray/containers.js";
 import { remove, type RuleTable, safeFix, set, unsafeFix } from "../rule.js";
-import { hasUnknownBlock } from "../shared/lookups.js";
-import { annotationRemoval } from "../shared/metadata.js";
+import { hasUnknownBlock } from "../shared/checks.js";
+import { annotationRemoval, withoutKey } from "../shared/metadata.js";
 import { refuse } from "../shared/refusal.js";
 
 const TIMEOUT = "ray.io/initializing-timeout";
@@ -63,9 +63,8 @@ export const serviceFields: RuleTable = {
         const service = head?.headService;
         if (!head || !service?.metadata?.name) return;
         const ref = at(service.metadata, "name");
-        const isAlone = (owner: object): boolean => Object.keys(owner).length === 1;
         // `headService` itself stays even when empty, because without it the Service turns headless.
-        const removal = remove(isAlone(service.metadata) ? at(service, "metadata") : ref);
+        const removal = remove(withoutKey(service.metadata, "name", context));
         refuse(context, {
           at: ref,
           since: "1.3",

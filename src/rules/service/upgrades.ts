@@ -1,14 +1,15 @@
 import { nearest } from "../../data/nearest.js";
 import { at, type Ref } from "../../data/ref.js";
-import { code, listed } from "../../data/words.js";
+import { code } from "../../data/words.js";
 import { isGateOn } from "../../model/kuberay/gates.js";
 import { annotationRef, clusterAnnotation, isFaultTolerant, STORAGE_NAMESPACE } from "../../model/kuberay/metadata.js";
 import { INCREMENTAL, INCREMENTAL_GATE } from "../../model/kuberay/rollout.js";
 import type { RayServiceSpec } from "../../model/kuberay/schema/service-spec.js";
 import { each, has, known } from "../../model/kubernetes/unknown.js";
 import { type Context, remove, type RuleTable, set, unsafeFix, writeFix } from "../rule.js";
-import { autoscalingFix, headEnv } from "../shared/lookups.js";
-import { gateAdvice, type Refusal, refuse } from "../shared/refusal.js";
+import { alternatives } from "../shared/checks.js";
+import { headEnv } from "../shared/env-and-mounts.js";
+import { autoscalingFix, gateAdvice, type Refusal, refuse } from "../shared/refusal.js";
 
 const AUTOSCALING = "rayClusterConfig:\n  enableInTreeAutoscaling: true\n";
 const optionsExample = (step: number): string =>
@@ -73,7 +74,7 @@ export const serviceUpgrades: RuleTable = {
             type === INCREMENTAL
               ? `${code(type)} exists only from KubeRay 1.5.`
               : `${code(type)} is not an upgrade type.`,
-          advice: `Write ${listed((meant ? [meant] : types).map(code), "or")}.`,
+          advice: `Write ${alternatives(meant ? [meant] : types)}.`,
           fix: writeFix(ref, meant),
         });
       },

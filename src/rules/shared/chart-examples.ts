@@ -1,4 +1,4 @@
-const indented = (text: string, depth: number): string => text.replace(/^/gm, " ".repeat(depth));
+import { indented } from "./cluster-examples.js";
 
 /** An Argo CD Application of the `ray-cluster` chart. */
 export function application(version: string, helm: string, rest = ""): Record<string, string> {

@@ -1,7 +1,7 @@
 import { nearest } from "../../data/nearest.js";
 import { at, type Ref } from "../../data/ref.js";
 import type { Severity } from "../../data/result.js";
-import { isMap } from "../../data/value.js";
+import { isMap, Unknown } from "../../data/value.js";
 import { code, listed } from "../../data/words.js";
 import { exceedsSizeLimit } from "../../model/kuberay/metadata.js";
 import { ANNOTATION_KEY, LABEL_VALUE, QUALIFIED_NAME, repaired, type Syntax } from "../../model/kubernetes/syntaxes.js";
@@ -184,4 +184,12 @@ export class Checks {
     for (const key of Object.keys(annotations)) this.key(annotations, key, ANNOTATION_KEY, "annotation");
     if (exceedsSizeLimit(annotations)) this.refuse(at(annotations), "The annotations hold more than 256 KiB");
   }
+}
+
+/** A block under an unknown key, such as `spec` in a `jobTemplate`, may hold what seems to be missing. */
+export function hasUnknownBlock(spec: object, { written }: Context): boolean {
+  const fields = written(at(spec));
+  return (
+    isMap(fields) && Object.keys(fields).some((key) => key === Unknown.KEY || (!has(spec, key) && isMap(fields[key])))
+  );
 }

@@ -3,14 +3,6 @@ import { code } from "../../data/words.js";
 
 /** A field's last key, or for a list item the list's key with the index. */
 export function fieldName(path: Path): string {
-  return code(
-    formatPath(
-      path.slice(
-        Math.max(
-          path.findLastIndex((key) => typeof key === "string"),
-          0,
-        ),
-      ),
-    ),
-  );
+  const lastKey = path.findLastIndex((key) => typeof key === "string");
+  return code(formatPath(path.slice(Math.max(lastKey, 0))));
 }

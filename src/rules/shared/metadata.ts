@@ -2,7 +2,7 @@
 import type { Change } from "../../data/change.js";
 import { at, atPath, type Ref } from "../../data/ref.js";
 import { isMap } from "../../data/value.js";
-import { annotationRef, metadataKeysOf, type TextMap } from "../../model/kuberay/metadata.js";
+import { metadataKeysOf, type TextMap } from "../../model/kuberay/metadata.js";
 import type { Group } from "../../model/kuberay/views.js";
 import { MAX_SUBDOMAIN_LENGTH, toDnsLabel } from "../../model/kubernetes/syntaxes.js";
 import { each, has } from "../../model/kubernetes/unknown.js";
@@ -51,10 +51,13 @@ export function misplacedKeys(key: string, home: MetadataSection, context: Conte
 }
 
 /** What to remove to be rid of a key: the whole map, where it would be left empty. */
-export function withoutKey(map: TextMap, key: string, { written }: Context): Ref {
+export function withoutKey(map: object, key: string, { written }: Context): Ref {
   const siblings = written(at(map));
   return isMap(siblings) && Object.keys(siblings).length === 1 ? at(map) : at(map, key);
 }
+
+export const annotationRemoval = (context: Context, key: string): Change<Ref> =>
+  remove(withoutKey(context.resource.metadata.annotations ?? {}, key, context));
 
 /** Writes the value where it is read. On pods the old one stays, since something may select them by it. */
 export function moveToMetadata(
@@ -69,9 +72,4 @@ export function moveToMetadata(
   return isOnPods
     ? unsafeFix(`Add it to the resource's ${home}`, added)
     : unsafeFix(`Move it to the resource's ${home}`, added, remove(withoutKey(map, key, context)));
-}
-
-export function annotationRemoval({ resource }: Context, key: string): Change<Ref> {
-  const isAlone = Object.keys(resource.metadata.annotations ?? {}).length === 1;
-  return remove(isAlone ? atPath(["metadata", "annotations"]) : annotationRef(key));
 }

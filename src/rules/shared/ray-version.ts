@@ -31,7 +31,7 @@ interface Need {
   read: Reader;
 }
 
-export function rayVersionShortfall(cluster: Cluster, { feature, ref, minimum, read }: Need): Refusal | undefined {
+export function rayVersionRefusal(cluster: Cluster, { feature, ref, minimum, read }: Need): Refusal | undefined {
   const stated = cluster.spec.rayVersion ?? "";
   const numbers = read(stated.slice(0, LONGEST_VERSION));
   if (numbers && !isBelow(numbers, minimum)) return undefined;

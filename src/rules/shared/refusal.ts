@@ -1,10 +1,11 @@
 // The operator checks a resource only once it is stored: the apply succeeds, and then nothing happens.
-import type { Ref } from "../../data/ref.js";
+import { at, type Ref } from "../../data/ref.js";
 import { code } from "../../data/words.js";
 import { isGateOn, type KubeRayGate } from "../../model/kuberay/gates.js";
+import type { ClusterSpec } from "../../model/kuberay/schema/cluster-spec.js";
 import { isClusterBuilt } from "../../model/kuberay/views.js";
 import { known } from "../../model/kubernetes/unknown.js";
-import type { Context, Report } from "../rule.js";
+import { type Context, type Report, type RuleFix, set, unsafeFix } from "../rule.js";
 
 export interface Refusal extends Pick<Report, "at" | "fix" | "also" | "offending" | "severity"> {
   /** The first release that refuses it. Left out where every release that has the field does. */
@@ -40,4 +41,8 @@ export function requireGate(context: Context, gate: KubeRayGate, at: Ref, subjec
     severity: !isStated && (kuberay.assumed || kuberay.newerThanKnown) ? "warning" : "error",
     message: `${subject} needs the feature gate ${code(gate)}, which is ${state}. Without it the operator refuses the ${resource.kind}. ${gateAdvice(gate)}`,
   });
+}
+
+export function autoscalingFix(spec: ClusterSpec): RuleFix {
+  return unsafeFix("Switch autoscaling on", set(at(spec, "enableInTreeAutoscaling"), true));
 }

@@ -2,11 +2,12 @@ import { at } from "../../data/ref.js";
 import { code, listed } from "../../data/words.js";
 import { Version } from "../../model/formats/version.js";
 import { metadataKeysOf } from "../../model/kuberay/metadata.js";
-import { type Cluster, type Group, hasSelector } from "../../model/kuberay/views.js";
+import { type Cluster, type Group, isClusterBuilt } from "../../model/kuberay/views.js";
 import { has } from "../../model/kubernetes/unknown.js";
 import { hasGangLabel } from "../../model/schedulers/batch-scheduler.js";
 import {
   APPLICATION,
+  type Attribute,
   hasYuniKornKeys,
   isAmbiguousLabel,
   QUEUE,
@@ -14,15 +15,19 @@ import {
   type ScheduledPod,
   type Statement,
   statementsOf,
-  type Subject,
   winnerOf,
 } from "../../model/schedulers/yunikorn.js";
 import { type Context, type ObjectContext, type RuleTable, set, unsafeFix } from "../rule.js";
 import { onScheduledPods } from "./hooks.js";
 
-function outcomeOf(statements: Statement[], winner: Statement, subject: Subject, { yunikorn }: ObjectContext): string {
+function outcomeOf(
+  statements: Statement[],
+  winner: Statement,
+  attribute: Attribute,
+  { yunikorn }: ObjectContext,
+): string {
   const isEarly = yunikorn.version.before("1.6");
-  const other = winnerOf(statements, subject, Version.of(isEarly ? "1.6" : "1.5"));
+  const other = winnerOf(statements, attribute, Version.of(isEarly ? "1.6" : "1.5"));
   const uses = `uses ${code(winner.value)} and ignores the rest`;
   if (!other || other.value === winner.value || !(isEarly || yunikorn.assumed)) return `YuniKorn ${uses}.`;
   return isEarly
@@ -30,9 +35,9 @@ function outcomeOf(statements: Statement[], winner: Statement, subject: Subject,
     : `From 1.6 YuniKorn ${uses}; before that, ${code(other.value)} wins.`;
 }
 
-function checkConflict(pod: ScheduledPod, subject: Subject, context: ObjectContext): void {
-  const statements = statementsOf(pod, subject);
-  const winner = winnerOf(statements, subject, context.yunikorn.version);
+function checkConflict(pod: ScheduledPod, attribute: Attribute, context: ObjectContext): void {
+  const statements = statementsOf(pod, attribute);
+  const winner = winnerOf(statements, attribute, context.yunikorn.version);
   // The resource's label speaks for every pod, so it is the template that differs from it.
   const meant = statements.find(({ isCopied }) => isCopied) ?? winner;
   const misplaced = statements.filter(({ value }) => value !== meant?.value);
@@ -41,27 +46,28 @@ function checkConflict(pod: ScheduledPod, subject: Subject, context: ObjectConte
   const given = listed(statements.map(({ value, source }) => `${code(value)} in ${source}`));
   context.report({
     at: first.ref,
-    message: `The ${subject.noun} is given as ${given}. ${outcomeOf(statements, winner, subject, context)} Give one value.`,
+    message: `The ${attribute.noun} is given as ${given}. ${outcomeOf(statements, winner, attribute, context)} Give one value.`,
     fix: unsafeFix(`Use ${code(meant.value)} throughout`, ...misplaced.map(({ ref }) => set(ref, meant.value))),
     also: statements
       .filter((statement) => statement !== first)
-      .map(({ ref, value }) => ({ at: ref, message: `Here the ${subject.noun} is ${code(value)}.` })),
+      .map(({ ref, value }) => ({ at: ref, message: `Here the ${attribute.noun} is ${code(value)}.` })),
   });
 }
 
 /** What YuniKorn makes of the head and of each worker group. Undefined where a pod disagrees with itself. */
 function winnersOf(
-  subject: Subject,
+  attribute: Attribute,
   pods: ScheduledPod[],
   { yunikorn }: Context,
 ): (Statement | undefined)[] | undefined {
-  const all = pods.map((pod) => statementsOf(pod, subject));
+  const all = pods.map((pod) => statementsOf(pod, attribute));
   if (all.some((statements) => statements.some(({ value }) => value !== statements[0]?.value))) return undefined;
-  return all.map((statements) => winnerOf(statements, subject, yunikorn.version));
+  return all.map((statements) => winnerOf(statements, attribute, yunikorn.version));
 }
 
 function podsOf({ groups }: Cluster, context: Context): ScheduledPod[] {
-  return hasSelector(context.job) ? [] : groups.flatMap((group) => scheduledGroup(group, context) ?? []);
+  if (!hasYuniKornKeys(context) || !isClusterBuilt(context)) return [];
+  return groups.flatMap((group) => scheduledGroup(group, context) ?? []);
 }
 
 /** The first value that is given, and the first that differs from it. */
@@ -81,15 +87,15 @@ function reportSplit([first, other]: [Statement, Statement], message: string, { 
 }
 
 /** The groups that give no value at all. One that is given where it isn't read has a finding of its own. */
-function silentGroups(subject: Subject, { groups }: Cluster, context: Context): Group[] {
+function silentGroups(attribute: Attribute, { groups }: Cluster, context: Context): Group[] {
   const { labels, annotations } = context.resource.metadata;
   const isMisplaced =
-    metadataKeysOf(context).includes(subject.earlyLabel) ||
-    [labels, annotations].some((map) => has(map, subject.key)) ||
-    (subject === APPLICATION && has(labels, subject.legacyLabel));
+    metadataKeysOf(context).includes(attribute.earlyLabel) ||
+    [labels, annotations].some((map) => has(map, attribute.key)) ||
+    (attribute === APPLICATION && has(labels, attribute.legacyLabel));
   return groups.filter((group) => {
     const pod = isMisplaced ? undefined : scheduledGroup(group, context);
-    return pod !== undefined && statementsOf(pod, subject).length === 0;
+    return pod !== undefined && statementsOf(pod, attribute).length === 0;
   });
 }
 
@@ -162,7 +168,6 @@ export const yunikornConflicts: RuleTable = {
         good: headAndWorkers(APPLICATION.key, "run-1", "run-1"),
       },
       cluster(cluster, context) {
-        if (!hasYuniKornKeys(context)) return;
         const pods = podsOf(cluster, context);
         const ids = disagreement(winnersOf(APPLICATION, pods, context));
         if (!ids) return checkMissingId(cluster, pods, context);
@@ -184,7 +189,6 @@ export const yunikornConflicts: RuleTable = {
         good: headAndWorkers(QUEUE.key, "root.gpu", "root.gpu"),
       },
       cluster(cluster, context) {
-        if (!hasYuniKornKeys(context)) return;
         const pods = podsOf(cluster, context);
         const queues = disagreement(winnersOf(QUEUE, pods, context));
         const ids = winnersOf(APPLICATION, pods, context);

@@ -1,38 +1,39 @@
 import { nearest } from "../../data/nearest.js";
 import { at, type Ref } from "../../data/ref.js";
 import { code, listed } from "../../data/words.js";
-import type { TextMap } from "../../model/kuberay/metadata.js";
+import { podLabelsOf, type TextMap } from "../../model/kuberay/metadata.js";
 import { hasSelector } from "../../model/kuberay/views.js";
 import { each, has, known } from "../../model/kubernetes/unknown.js";
 import { integrationOf, SCHEDULER_NAME_LABEL, YUNIKORN_PREFIX } from "../../model/schedulers/batch-scheduler.js";
 import {
   APPLICATION,
+  type Attribute,
+  ATTRIBUTES,
   hasYuniKornKeys,
   isAmbiguousLabel,
   QUEUE,
   scheduledGroup,
   type ScheduledPod,
   statementsOf,
-  type Subject,
-  SUBJECTS,
   winnerOf,
 } from "../../model/schedulers/yunikorn.js";
-import { type Context, type ObjectContext, rename, type RuleTable, unsafeFix, writeFix } from "../rule.js";
+import { type Context, type ObjectContext, renameFix, type RuleTable, writeFix } from "../rule.js";
 import { moveToMetadata } from "../shared/metadata.js";
 import { onScheduledPods } from "./hooks.js";
 
 const MAX_QUEUE_PART = 64;
 const KEY_NAMES = ["app-id", "queue", "task-groups", "task-group-name"];
 
-const lossOf = (subject: Subject): string =>
-  subject === QUEUE ? "the pods are not sent to that queue" : "the pods are not in that application";
+const lossOf = (attribute: Attribute): string =>
+  attribute === QUEUE ? "the pods are not sent to that queue" : "the pods are not in that application";
 
 /** Whether every group gives the value itself, so that nothing has to be copied. */
-function isOnEveryGroup({ key, legacyLabel }: Subject, { cluster }: Context): boolean {
-  return (cluster?.groups ?? []).every(({ spec }) => {
-    const { labels, annotations } = spec.template.metadata ?? {};
-    return has(annotations, key) || [spec.labels, labels].some((map) => has(map, key) || has(map, legacyLabel));
-  });
+function isOnEveryGroup({ key, legacyLabel }: Attribute, { cluster }: Context): boolean {
+  return (cluster?.groups ?? []).every(
+    (group) =>
+      has(group.spec.template.metadata?.annotations, key) ||
+      podLabelsOf(group).some((map) => has(map, key) || has(map, legacyLabel)),
+  );
 }
 
 /** Why KubeRay copies nothing from this resource, whatever its keys. */
@@ -47,29 +48,29 @@ function obstacleOf(context: Context): string | undefined {
 
 /** A key in the resource's own metadata that its pods depend on. */
 interface OwnKey {
-  subject: Subject;
+  attribute: Attribute;
   map: TextMap;
   key: string;
   /** The label that this KubeRay copies. */
   read: string;
 }
 
-function ownKeyOf(subject: Subject, context: Context): OwnKey | undefined {
+function ownKeyOf(attribute: Attribute, context: Context): OwnKey | undefined {
   const { resource, kuberay } = context;
   const { labels, annotations } = resource.metadata;
   const [read, unread] = kuberay.version.before("1.2.2")
-    ? [subject.earlyLabel, subject.key]
-    : [subject.key, subject.earlyLabel];
+    ? [attribute.earlyLabel, attribute.key]
+    : [attribute.key, attribute.earlyLabel];
   // Anything may have a label named `queue`.
   const isLegacyMeant =
-    integrationOf(context) === "yunikorn" && (subject !== QUEUE || known(() => labels?.queue?.startsWith("root.")));
-  const label = [read, unread, ...(isLegacyMeant ? [subject.legacyLabel] : [])].find((key) => has(labels, key));
+    integrationOf(context) === "yunikorn" && (attribute !== QUEUE || known(() => labels?.queue?.startsWith("root.")));
+  const label = [read, unread, ...(isLegacyMeant ? [attribute.legacyLabel] : [])].find((key) => has(labels, key));
   const annotation = [read, unread].find((key) => has(annotations, key));
   const [map, key] = label ? [labels, label] : [annotations, annotation];
-  return map && key && !isOnEveryGroup(subject, context) ? { subject, map, key, read } : undefined;
+  return map && key && !isOnEveryGroup(attribute, context) ? { attribute, map, key, read } : undefined;
 }
 
-function checkOwnKey({ subject, map, key, read }: OwnKey, context: Context): void {
+function checkOwnKey({ attribute, map, key, read }: OwnKey, context: Context): void {
   const { resource, kuberay, report } = context;
   const { labels, annotations } = resource.metadata;
   const [ref, label] = [at(map, key), map === labels ? key : undefined];
@@ -78,30 +79,30 @@ function checkOwnKey({ subject, map, key, read }: OwnKey, context: Context): voi
     if (!annotations || !used || !ignored || used === ignored) return;
     return report({
       at: at(annotations, key),
-      message: `KubeRay takes the ${subject.noun} from the ${resource.kind}'s label, which says ${code(used)}. This annotation never reaches YuniKorn. Remove it, or put its value in the label.`,
-      also: [{ at: ref, message: `Here the ${subject.noun} is ${code(used)}.` }],
+      message: `KubeRay takes the ${attribute.noun} from the ${resource.kind}'s label, which says ${code(used)}. This annotation never reaches YuniKorn. Remove it, or put its value in the label.`,
+      also: [{ at: ref, message: `Here the ${attribute.noun} is ${code(used)}.` }],
     });
   }
   report({
     at: ref,
-    message: `KubeRay ${kuberay.assumed ? "" : `${kuberay.version.toString()} `}takes the ${subject.noun} from the ${resource.kind}'s label ${code(read)}. ${label ? code(label) : "An annotation"} never reaches YuniKorn, so ${lossOf(subject)}. ${label ? "Rename it." : "Write that label instead."}`,
+    message: `KubeRay ${kuberay.assumed ? "" : `${kuberay.version.toString()} `}takes the ${attribute.noun} from the ${resource.kind}'s label ${code(read)}. ${label ? code(label) : "An annotation"} never reaches YuniKorn, so ${lossOf(attribute)}. ${label ? "Rename it." : "Write that label instead."}`,
     fix: label
-      ? unsafeFix(`Rename it to ${code(read)}`, rename(ref, read))
+      ? renameFix(ref, read)
       : known(() => moveToMetadata({ map, place: "an annotation", isOnPods: false }, key, "labels", context)),
   });
 }
 
 function checkResourceKeys(context: Context): void {
   if (!hasYuniKornKeys(context) || (context.kuberay.batchScheduler ?? "yunikorn") !== "yunikorn") return;
-  const ownKeys = SUBJECTS.flatMap((subject) => known(() => ownKeyOf(subject, context)) ?? []);
+  const ownKeys = ATTRIBUTES.flatMap((attribute) => known(() => ownKeyOf(attribute, context)) ?? []);
   const [first, ...others] = ownKeys;
   const obstacle = first && obstacleOf(context);
   if (!obstacle) return each(ownKeys, (ownKey) => checkOwnKey(ownKey, context));
   const refOf = ({ map, key }: OwnKey): Ref => at(map, key);
-  const loss = others.length > 0 ? "the pods are in neither that application nor that queue" : lossOf(first.subject);
+  const loss = others.length > 0 ? "the pods are in neither that application nor that queue" : lossOf(first.attribute);
   context.report({
     at: refOf(first),
-    message: `${obstacle}, so ${loss}. Give ${listed(ownKeys.map(({ subject }) => `the ${subject.noun}`))} in each pod template.`,
+    message: `${obstacle}, so ${loss}. Give ${listed(ownKeys.map(({ attribute }) => `the ${attribute.noun}`))} in each pod template.`,
     also: others.map((ownKey) => ({ at: refOf(ownKey), message: "This doesn't reach the pods either." })),
   });
 }
@@ -114,19 +115,19 @@ function checkSpelling(map: TextMap | undefined, { report }: ObjectContext): voi
     report({
       at: at(map, key),
       message: `Neither KubeRay nor YuniKorn reads ${code(key)}. Write ${code(YUNIKORN_PREFIX + name)}.`,
-      fix: unsafeFix(`Rename it to ${code(YUNIKORN_PREFIX + name)}`, rename(at(map, key), YUNIKORN_PREFIX + name)),
+      fix: renameFix(at(map, key), YUNIKORN_PREFIX + name),
     });
   }
 }
 
-function checkPodKeys(pod: ScheduledPod, subject: Subject, { yunikorn, report }: ObjectContext): void {
-  const statements = statementsOf(pod, subject);
-  const winner = winnerOf(statements, subject, yunikorn.version);
+function checkPodKeys(pod: ScheduledPod, attribute: Attribute, { yunikorn, report }: ObjectContext): void {
+  const statements = statementsOf(pod, attribute);
+  const winner = winnerOf(statements, attribute, yunikorn.version);
   const [only] = statements;
   const version = `YuniKorn ${yunikorn.version.toString()}`;
   if (
     winner?.slot === "annotation" &&
-    subject === QUEUE &&
+    attribute === QUEUE &&
     statements.length === 1 &&
     yunikorn.version.before("1.5.2")
   ) {
@@ -135,22 +136,22 @@ function checkPodKeys(pod: ScheduledPod, subject: Subject, { yunikorn, report }:
   }
   if (winner) return;
   if (only) {
-    const message = `${version} doesn't read the label ${code(subject.key)}, which came with 1.6, so ${lossOf(subject)}. Write ${code(subject.legacyLabel)}, which every release reads.`;
+    const message = `${version} doesn't read the label ${code(attribute.key)}, which came with 1.6, so ${lossOf(attribute)}. Write ${code(attribute.legacyLabel)}, which every release reads.`;
     return report({
       at: only.ref,
       message,
-      fix: unsafeFix(`Rename it to ${code(subject.legacyLabel)}`, rename(only.ref, subject.legacyLabel)),
+      fix: renameFix(only.ref, attribute.legacyLabel),
     });
   }
   const map = [...pod.labels, pod.annotations].find((candidate): candidate is TextMap =>
-    has(candidate, subject.earlyLabel),
+    has(candidate, attribute.earlyLabel),
   );
   if (!map) return;
-  const key = map !== pod.annotations && yunikorn.version.before("1.6") ? subject.legacyLabel : subject.key;
+  const key = map !== pod.annotations && yunikorn.version.before("1.6") ? attribute.legacyLabel : attribute.key;
   report({
-    at: at(map, subject.earlyLabel),
-    message: `YuniKorn doesn't read ${code(subject.earlyLabel)}, so ${lossOf(subject)}. Write ${code(key)}.`,
-    fix: unsafeFix(`Rename it to ${code(key)}`, rename(at(map, subject.earlyLabel), key)),
+    at: at(map, attribute.earlyLabel),
+    message: `YuniKorn doesn't read ${code(attribute.earlyLabel)}, so ${lossOf(attribute)}. Write ${code(key)}.`,
+    fix: renameFix(at(map, attribute.earlyLabel), key),
   });
 }
 
@@ -194,7 +195,7 @@ export const yunikornKeys: RuleTable = {
         bad: inQueue("root.ml").replace("annotations", "labels"),
         good: inQueue("root.ml"),
       },
-      ...onScheduledPods((pod, context) => each(SUBJECTS, (subject) => checkPodKeys(pod, subject, context))),
+      ...onScheduledPods((pod, context) => each(ATTRIBUTES, (attribute) => checkPodKeys(pod, attribute, context))),
     },
     {
       id: "yunikorn/key-misspelt",

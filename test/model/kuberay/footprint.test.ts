@@ -11,6 +11,18 @@ const footprint = (...parts) => footprintOf(viewOfText(manifest(...parts)));
 const fixed = (amount) => ({ min: amount, max: amount });
 
 describe("footprintOf", () => {
+  test.each([
+    ["0.14", 8],
+    ["0.15", 0],
+  ])("on Kueue %s, a suspended cluster with its queue in an annotation has %d GPUs", (kueue, gpus) => {
+    const text = manifest(
+      "RayCluster",
+      "metadata: {annotations: {kueue.x-k8s.io/queue-name: a}}\nspec: {suspend: true}",
+      ...GPUS,
+    );
+    expect(footprintOf(viewOfText(text, { kueue })).gpus).toEqual(fixed(gpus));
+  });
+
   test.each(["RayCluster", "RayJob", "RayService", "RayCronJob"])("adds up a %s's head and workers", (kind) => {
     expect(footprint(kind)).toEqual({ cpus: fixed(6), memory: fixed(24 * GI), gpus: fixed(0) });
   });

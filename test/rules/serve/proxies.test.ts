@@ -59,6 +59,15 @@ testRule("serve/proxy-edit-ignored", {
   reports: { "a new timeout": edited(timeout(30), timeout(300), { line: "request_timeout_s: 300" }) },
   quiet: {
     "a default that is spelt out": edited("", "http_options: {port: 8000}"),
+    "an edit that starts an incremental upgrade, whose gate is switched on": edited(timeout(30), timeout(300), {
+      cluster: [
+        "workerContainer",
+        "env: [{name: A, value: b}]",
+        "service",
+        "upgradeStrategy: {type: NewClusterWithIncrementalUpgrade}",
+      ],
+      config: { kuberay: { version: "1.6", featureGates: { RayServiceIncrementalUpgrade: true } } },
+    }),
     "an edit that brings a new cluster": edited(timeout(30), timeout(300), {
       cluster: ["workerContainer", "env: [{name: A, value: b}]"],
     }),

@@ -21,6 +21,11 @@ testRule("service/invalid-initializing-timeout", {
   reports: {
     days: { ...withTimeout("1.5", "1d"), fixed: timeout("24h") },
     zero: { ...withTimeout("1.7", "0"), fixed: "" },
+    "zero beside a placeholder key, which the fix keeps": {
+      ...on("1.7", "RayService", `metadata:\n  annotations:\n    \${KEY}: a\n    ${timeout("0")}`),
+      line: timeout("0"),
+      fixed: "",
+    },
     "a fraction of seconds": { ...withTimeout("1.4", "1.5"), severity: "warning" },
   },
   quiet: {

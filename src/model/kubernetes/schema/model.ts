@@ -5,7 +5,7 @@ import type { Version } from "../../formats/version.js";
 import { kubernetesSchema } from "./kubernetes.js";
 import type { Schema, ValidationRule } from "./schema.js";
 
-export interface SchemaContext {
+interface SchemaContext {
   kuberay: Version;
   apiVersion: "v1" | "v1alpha1";
 }

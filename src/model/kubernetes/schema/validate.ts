@@ -7,7 +7,7 @@ import type { Schema } from "./schema.js";
 
 export type Fault = { path: Path; schema: Schema } & (
   | { type: "unknown-field"; value: Value; meant?: Path }
-  | { type: "missing-field"; wasNull: boolean }
+  | { type: "missing-field" }
   | { type: "null-field"; required: boolean }
   | { type: "wrong-type" | "invalid-quantity" | "not-in-enum"; value: Value }
   /** `demand` completes "The field …". */
@@ -146,8 +146,7 @@ class Validation {
       if (Object.hasOwn(copy, key)) continue;
       hide(copy, key);
       const field = schema.fields?.get(key) ?? schema;
-      if (!hasUnknownKeys)
-        this.faults.push({ type: "missing-field", wasNull: key in object, schema: field, path: [...this.path, key] });
+      if (!hasUnknownKeys) this.faults.push({ type: "missing-field", schema: field, path: [...this.path, key] });
     }
     if (
       !schema.conditions?.length ||

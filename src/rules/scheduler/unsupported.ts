@@ -14,14 +14,14 @@ import { type Context, type Report, type RuleTable, set, unsafeFix, writeFix } f
 const TOPOLOGY_MODE = "volcano.sh/network-topology-mode";
 const HIGHEST_TIER = "volcano.sh/network-topology-highest-tier-allowed";
 
-interface Stall extends Omit<Report, "message"> {
+interface Failure extends Omit<Report, "message"> {
   /** Completes "KubeRay's Volcano integration …". */
   problem: string;
   advice: string;
 }
 
 /** Where only the labels point to the integration, the operator may not run it, so the finding cannot block. */
-function reportStall(integration: BatchScheduler, { problem, advice, ...finding }: Stall, context: Context): void {
+function reportFailure(integration: BatchScheduler, { problem, advice, ...finding }: Failure, context: Context): void {
   const { resource, kuberay, cluster, report } = context;
   const isStated = kuberay.batchScheduler !== undefined;
   // Pods that name their scheduler themselves need no integration.
@@ -35,7 +35,7 @@ function reportStall(integration: BatchScheduler, { problem, advice, ...finding 
   });
 }
 
-function stallOf(integration: BatchScheduler, job: JobSpec, { resource, kuberay }: Context): Stall | undefined {
+function failureOf(integration: BatchScheduler, job: JobSpec, { resource, kuberay }: Context): Failure | undefined {
   const isOnExistingCluster = (): boolean => hasSelector(job) && !has(job, "rayClusterSpec");
   if (integration === "scheduler-plugins" || (integration === "kai-scheduler" && kuberay.version.before("1.6"))) {
     const fix = integration === "kai-scheduler" ? "Upgrade KubeRay to 1.6, or run" : "Run";
@@ -75,7 +75,7 @@ function stallOf(integration: BatchScheduler, job: JobSpec, { resource, kuberay 
 const inTopology = (tier: string): string =>
   `metadata:\n  labels:\n    ${TOPOLOGY_MODE}: hard\n    ${HIGHEST_TIER}: ${tier}`;
 
-export const schedulerStalls: RuleTable = {
+export const schedulerUnsupported: RuleTable = {
   title: "What a batch scheduler's integration never starts",
   rules: [
     {
@@ -101,8 +101,8 @@ export const schedulerStalls: RuleTable = {
       job(job, context) {
         const { kuberay } = context;
         const integration = kuberay.version.atLeast("1.5") ? integrationOf(context) : undefined;
-        const stall = integration && stallOf(integration, job, context);
-        if (stall) reportStall(integration, stall, context);
+        const failure = integration && failureOf(integration, job, context);
+        if (failure) reportFailure(integration, failure, context);
       },
     },
     {
@@ -132,11 +132,11 @@ export const schedulerStalls: RuleTable = {
           const [ref, lower] = [labelRef(TOPOLOGY_MODE), mode.toLowerCase()];
           const fix = ["hard", "soft"].includes(lower) ? writeFix(ref, lower) : undefined;
           const problem = `cannot create a PodGroup with the mode ${code(mode)}`;
-          reportStall("volcano", { at: ref, problem, advice: "Write `hard` or `soft`.", fix }, context);
+          reportFailure("volcano", { at: ref, problem, advice: "Write `hard` or `soft`.", fix }, context);
         }
         if (tier === undefined || parseGoInteger(tier, 64) !== undefined) return;
         const problem = `cannot read the tier ${code(tier)}`;
-        reportStall(
+        reportFailure(
           "volcano",
           { at: labelRef(HIGHEST_TIER), problem, advice: "Write a whole number, in quotes.", also },
           context,

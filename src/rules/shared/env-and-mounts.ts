@@ -1,22 +1,12 @@
-// The parts of a spec that the operator's checks look at, each with the field to report on.
-
+// Finds a container's variables and mounts as the operator's checks do, each with the field to report on.
 import type { Change } from "../../data/change.js";
 import { at, type Ref } from "../../data/ref.js";
-import { isMap, Unknown } from "../../data/value.js";
 import { code } from "../../data/words.js";
 import type { ClusterSpec } from "../../model/kuberay/schema/cluster-spec.js";
 import type { EnvVar, VolumeMount } from "../../model/kubernetes/generated/kubernetes-types.js";
-import { each, findKnown, has } from "../../model/kubernetes/unknown.js";
+import { each, findKnown } from "../../model/kubernetes/unknown.js";
 import { headContainerOf } from "../../model/ray/containers.js";
-import { type Context, remove, type RuleFix, set, unsafeFix } from "../rule.js";
-
-/** A block under an unknown key, such as `spec` in a `jobTemplate`, may hold what seems to be missing. */
-export function hasUnknownBlock(spec: object, { written }: Context): boolean {
-  const fields = written(at(spec));
-  return (
-    isMap(fields) && Object.keys(fields).some((key) => key === Unknown.KEY || (!has(spec, key) && isMap(fields[key])))
-  );
-}
+import { remove } from "../rule.js";
 
 export interface FoundEnv {
   entry: EnvVar;
@@ -46,8 +36,4 @@ export function eachClashingMount(
     if (mount.name === own.name) visit(at(mount, "name"), `A mount is named ${code(own.name)}`);
     else if (mount.mountPath === own.mountPath) visit(at(mount, "mountPath"), `A mount is at ${code(own.mountPath)}`);
   });
-}
-
-export function autoscalingFix(spec: ClusterSpec): RuleFix {
-  return unsafeFix("Switch autoscaling on", set(at(spec, "enableInTreeAutoscaling"), true));
 }

@@ -11,7 +11,7 @@ import { inContainers, inPods } from "../shared/hooks.js";
 import { inVolumes } from "./volumes.js";
 
 /** A word in capitals or brackets is there to be replaced by a script. */
-const STAND_IN = /[A-Z]{3}|[<{[$%]/;
+const PLACEHOLDER = /[A-Z]{3}|[<{[$%]/;
 const MEDIUM = /^(?:Memory|HugePages(?:-.+)?)$/;
 
 const LONGEST_IMAGE = 500;
@@ -33,7 +33,7 @@ function imageFault(image: string): string | undefined {
 }
 
 function checkObjectName(ref: Ref, name: string | undefined, kind: string, { report }: Context): void {
-  const fault = name && !STAND_IN.test(name) && SUBDOMAIN.fault(name);
+  const fault = name && !PLACEHOLDER.test(name) && SUBDOMAIN.fault(name);
   if (!fault) return;
   const meant = repaired(name, SUBDOMAIN);
   report({
@@ -43,7 +43,7 @@ function checkObjectName(ref: Ref, name: string | undefined, kind: string, { rep
   });
 }
 
-export const podStalls: RuleTable = {
+export const podRuntimeFailures: RuleTable = {
   title: "Pods that are created but cannot run",
   rules: [
     {
@@ -59,7 +59,7 @@ export const podStalls: RuleTable = {
       },
       ...inContainers(({ spec }, { context: { report } }) => {
         const image = spec.image?.trim();
-        const fault = image && image.length <= LONGEST_IMAGE && !STAND_IN.test(image) && imageFault(image);
+        const fault = image && image.length <= LONGEST_IMAGE && !PLACEHOLDER.test(image) && imageFault(image);
         if (!fault) return;
         const [ref, bare] = [at(spec, "image"), image.replace(/^[a-z]+:\/\//, "")];
         // The reference itself stays out of the message: one written as a URL may hold credentials.

@@ -28,6 +28,12 @@ testRule("scheduler/job-not-supported", {
       line: mode,
       fixed: "submissionMode: SidecarMode",
     },
+    "KAI with an empty mode, which the operator replaces by the default": {
+      text: job(KAI, "job", 'submissionMode: ""'),
+      config: runs("kai-scheduler", "1.6"),
+      line: 'submissionMode: ""',
+      fixed: 'submissionMode: "SidecarMode"',
+    },
     "KAI's label alone, as a warning": {
       text: job(KAI, "job", mode),
       line: mode,

@@ -11,7 +11,7 @@ function isReplacedByFlux(resource: RayResource): boolean {
   return (annotationOf(resource, FLUX_FORCE) ?? labelOf(resource, FLUX_FORCE))?.toLowerCase() === "enabled";
 }
 
-export const editRefused: RuleTable = {
+export const editImmutableFields: RuleTable = {
   title: "Edits that the API server refuses",
   rules: [
     {

@@ -6,7 +6,7 @@ import { type Cluster, isClusterBuilt } from "../../model/kuberay/views.js";
 import { each, has } from "../../model/kubernetes/unknown.js";
 import { MULTIKUEUE } from "../../model/schedulers/kueue.js";
 import { type Context, remove, type RuleTable, set, unsafeFix } from "../rule.js";
-import { headEnv } from "../shared/lookups.js";
+import { headEnv } from "../shared/env-and-mounts.js";
 
 interface Switch {
   key: string;
@@ -71,7 +71,7 @@ function checkSwitch({ key, loss, reads, forCronJob }: Switch, cluster: Cluster,
     });
 }
 
-export const clusterSwitches: RuleTable = {
+export const clusterIgnoredSettings: RuleTable = {
   title: "Switches that the operator doesn't read",
   rules: [
     {

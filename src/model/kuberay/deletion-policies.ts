@@ -1,0 +1,27 @@
+import { at, type Ref } from "../../data/ref.js";
+import { each, known } from "../kubernetes/unknown.js";
+import type { JobSpec } from "./schema/job-spec.js";
+
+export type DeletionPolicy = NonNullable<JobSpec["deletionPolicy"]>;
+
+interface StatedPolicy {
+  policy: DeletionPolicy;
+  ref: Ref;
+  field: "deletionPolicy" | "onSuccess" | "onFailure" | "deletionRules";
+}
+
+export const touchesCluster = (policy: DeletionPolicy): boolean =>
+  policy === "DeleteCluster" || policy === "DeleteWorkers";
+
+/** The known deletion policies of a job, in any of the three ways to write them. */
+export function deletionPoliciesOf(job: JobSpec): StatedPolicy[] {
+  const found: StatedPolicy[] = [];
+  const add = (holder: { policy?: DeletionPolicy } | undefined, field: StatedPolicy["field"]): void => {
+    if (holder?.policy) found.push({ policy: holder.policy, ref: at(holder, "policy"), field });
+  };
+  const policy = known(() => job.deletionPolicy);
+  if (policy) found.push({ policy, ref: at(job, "deletionPolicy"), field: "deletionPolicy" });
+  each(["onSuccess", "onFailure"] as const, (outcome) => add(job.deletionStrategy?.[outcome], outcome));
+  known(() => each(job.deletionStrategy?.deletionRules, (rule) => add(rule, "deletionRules")));
+  return found;
+}
