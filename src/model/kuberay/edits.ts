@@ -39,7 +39,7 @@ export function mayBeLive(resource: RayResource): boolean {
 }
 
 /** Setting or removing an immutable field is allowed, and under a plain list the API server compares nothing. */
-export function refusedAmong(changes: readonly Difference[], { resource, kuberay }: ResourceView): Path[] {
+function refusedAmong(changes: readonly Difference[], { resource, kuberay }: ResourceView): Path[] {
   const schema = builtInSchemas(kuberay.version)(resource.kind, resource.apiVersion);
   const fields = changes.flatMap(({ path, type }) => {
     for (let length = 1; type === "changed" && typeof path[length - 1] === "string"; length++)

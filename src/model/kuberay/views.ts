@@ -40,7 +40,7 @@ interface GroupOf<Role, Spec> extends View {
 }
 
 type HeadGroup = GroupOf<"head", HeadGroupSpec>;
-export type WorkerGroup = GroupOf<"worker", WorkerGroupSpec>;
+type WorkerGroup = GroupOf<"worker", WorkerGroupSpec>;
 export type Group = HeadGroup | WorkerGroup;
 
 export interface Pod extends View {

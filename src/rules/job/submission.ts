@@ -6,6 +6,7 @@ import { hasSubmitterJob, submissionModeOf } from "../../model/kuberay/pod-addit
 import type { JobSpec } from "../../model/kuberay/schema/job-spec.js";
 import { hasSelector } from "../../model/kuberay/views.js";
 import { each, known } from "../../model/kubernetes/unknown.js";
+import { isSubmittedByCommand, submitterOf } from "../../model/ray/submitter.js";
 import { type Context, type Report, type RuleTable, set, unsafeFix, writeFix } from "../rule.js";
 import { alternatives, hasUnknownBlock } from "../shared/checks.js";
 import { rayVersionRefusal, releaseVersion } from "../shared/ray-version.js";
@@ -29,16 +30,10 @@ function modesOf(version: Version): string[] {
     .map(([mode]) => mode);
 }
 
-function hasOwnCommand(job: JobSpec): boolean {
-  return hasSubmitterJob(job) && Boolean(job.submitterPodTemplate?.spec?.containers[0]?.command?.length);
-}
-
 /** From 1.5 the operator builds its `ray job submit` line even where the submitter has a command of its own. */
 function buildsCommand(job: JobSpec, { kuberay: { version } }: Context): boolean {
-  const mode = submissionModeOf(job);
-  return version.atLeast("1.5")
-    ? mode === "K8sJobMode" || mode === "SidecarMode"
-    : mode === "K8sJobMode" && !hasOwnCommand(job);
+  if (version.before("1.5")) return hasSubmitterJob(job) && isSubmittedByCommand(job);
+  return hasSubmitterJob(job) || job.submissionMode === "SidecarMode";
 }
 
 export const jobSubmission: RuleTable = {
@@ -145,7 +140,7 @@ export const jobSubmission: RuleTable = {
         "From KubeRay 1.2.2 the schema lets `entrypoint` be left out, for `InteractiveMode` and for a submitter with a command of its own. In any other job the cluster starts and the submission fails.",
       example: { in: "job", bad: "entrypoint: (left out)", good: "entrypoint: python -m train" },
       job(job, context) {
-        if (job.entrypoint?.trim() || hasOwnCommand(job) || hasUnknownBlock(job, context)) return;
+        if (job.entrypoint?.trim() || submitterOf(job)?.command?.length || hasUnknownBlock(job, context)) return;
         if (!["K8sJobMode", "HTTPMode", "SidecarMode"].includes(submissionModeOf(job))) return;
         context.report({
           at: at(job, "entrypoint"),
