@@ -20,9 +20,10 @@ export function rayClausesExcluding(requirement: string, version: Version): stri
   const clauses = requirement.length > LONGEST_REQUIREMENT ? undefined : RAY.exec(requirement.trim())?.[1]?.trim();
   if (!clauses) return undefined;
   const { satisfies, validRange } = pep440();
-  const excludes = (clause: string): boolean =>
-    clause.trim() !== "" && validRange(clause) && !satisfies(version.toString(), clause);
-  return clauses.split(",").some(excludes) ? clauses : undefined;
+  // The library takes 2.9.0 to fail `>2.9.0rc1`. For a final release, that clause is the same as `>=2.9.0rc1`.
+  const parts = clauses.replace(/([<>])(?=\s*[\d.]+[a-z])/gi, "$1=").split(",");
+  const isExcluded = parts.some((clause) => validRange(clause) && !satisfies(version.toString(), clause));
+  return isExcluded ? clauses : undefined;
 }
 
 /** The release in the name of a Ray wheel that the requirement installs. */

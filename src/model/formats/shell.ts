@@ -160,7 +160,7 @@ export function programName(path: string | undefined): string {
   return path?.slice(path.lastIndexOf("/") + 1) ?? "";
 }
 
-export function isShell(path: string | undefined): boolean {
+function isShell(path: string | undefined): boolean {
   return /^(?:ba|da|z)?sh$/.test(programName(path));
 }
 

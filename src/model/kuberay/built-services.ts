@@ -34,14 +34,16 @@ function defaultPorts(kuberay: Version): GeneratedPort[] {
   ];
 }
 
-/** The ports that the operator adds to the head Service. Of several container ports with one name, the last counts. */
-export function generatedHeadPorts(head: HeadGroupSpec, kuberay: Version): GeneratedPort[] {
-  const own = (rayContainerOf(head)?.ports ?? []).map((source): GeneratedPort => ({
+/** The ports that the operator adds to a Service. Of several container ports with one name, the last counts. */
+export function generatedPorts({ role, head }: BuiltService, kuberay: Version): GeneratedPort[] {
+  const isCarried = ({ name }: { name?: string }): boolean => role === "head" || isServePort(name, kuberay);
+  const listed = rayContainerOf(head)?.ports ?? [];
+  const own = listed.filter(isCarried).map((source): GeneratedPort => ({
     name: source.name || `${source.containerPort}-port`,
     port: source.containerPort,
     source,
   }));
-  const ports: GeneratedPort[] = [METRICS_PORT, ...(own.length > 0 ? own : defaultPorts(kuberay))];
+  const ports: GeneratedPort[] = [METRICS_PORT, ...(listed.length > 0 ? own : defaultPorts(kuberay))].filter(isCarried);
   return [...new Map(ports.map((port) => [port.name, port])).values()];
 }
 
@@ -52,7 +54,7 @@ export function serveTemplateOf(spec: RayServiceSpec, kuberay: KubeRay): Service
 
 /** Whether a port of the head goes into the Service for Serve traffic. */
 export function isServePort(name: string | undefined, kuberay: Version): boolean {
-  return name === "serve" || (name?.startsWith("serve-") === true && kuberay.atLeast("1.6"));
+  return name === SERVE_PORT_NAME || (name?.startsWith("serve-") === true && kuberay.atLeast("1.6"));
 }
 
 export function typeOf({ template, head }: BuiltService): string {
@@ -67,21 +69,21 @@ export interface BuiltPorts {
   isStripped: boolean;
 }
 
-export function portsOf({ role, head, template }: BuiltService, kuberay: Version): BuiltPorts {
-  const generated = generatedHeadPorts(head, kuberay);
+export function portsOf(service: BuiltService, kuberay: Version): BuiltPorts {
+  const { role, template } = service;
+  const generated = generatedPorts(service, kuberay);
   const written = template?.spec?.ports ?? [];
   if (role === "head") return { generated, kept: written, isStripped: false };
 
-  const serving = generated.filter(({ name }) => isServePort(name, kuberay));
   if (kuberay.before("1.6")) {
-    const kept = serving.length > 0 ? [] : written.filter(({ name }) => name === "serve").slice(0, 1);
-    return { generated: serving, kept, isStripped: true };
+    const kept = generated.length > 0 ? [] : written.filter(({ name }) => name === SERVE_PORT_NAME).slice(0, 1);
+    return { generated, kept, isStripped: true };
   }
-  if (serving.length === 0) return { generated: [], kept: written, isStripped: false };
+  if (generated.length === 0) return { generated: [], kept: written, isStripped: false };
   const byName = new Map(written.map((port) => [port.name, port]));
   return {
-    generated: serving.filter(({ name }) => !byName.has(name)),
-    kept: serving.flatMap(({ name }) => byName.get(name) ?? []),
+    generated: generated.filter(({ name }) => !byName.has(name)),
+    kept: generated.flatMap(({ name }) => byName.get(name) ?? []),
     isStripped: false,
   };
 }

@@ -13,10 +13,9 @@ export function limitRef(container: Container, name: string): Ref {
 
 /** The API server refuses such a pod, which has a finding of its own. */
 export function isAboveLimit(resources: ResourceRequirements | undefined, name: string): boolean {
-  return (
-    known(() => (amountOf(resources?.requests?.[name]) ?? 0) > (amountOf(resources?.limits?.[name]) ?? Infinity)) ??
-    false
-  );
+  const amountIn = (side: "requests" | "limits"): number | undefined =>
+    known(() => amountOf(resources?.[side]?.[name]));
+  return (amountIn("requests") ?? 0) > (amountIn("limits") ?? Infinity);
 }
 
 export function envNamesOf(container: Container | undefined): Set<string> {

@@ -1,6 +1,6 @@
 // The flags of `ray start`, as plain data.
 
-export type FlagType = "count" | "bytes" | "port" | "decimal" | "json" | "text" | "switch" | "boolean" | "choice";
+type FlagType = "count" | "bytes" | "port" | "decimal" | "json" | "text" | "switch" | "boolean" | "choice";
 
 export interface Flag {
   type: FlagType;

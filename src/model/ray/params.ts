@@ -1,6 +1,6 @@
 // How the operator makes the flags of its generated line: from `rayStartParams`, the group and the container.
 import type { ValueMap } from "../../data/value.js";
-import { jsonObject } from "../formats/python.js";
+import { jsonObject, pythonBool } from "../formats/python.js";
 import { readScript } from "../formats/shell.js";
 import { hasAutoscaler } from "../kuberay/pod-additions.js";
 import type { Group } from "../kuberay/views.js";
@@ -10,6 +10,7 @@ import { amountOf } from "../kubernetes/quantity.js";
 import { has, known } from "../kubernetes/unknown.js";
 import { ACCELERATORS, deviceCount, isGpu } from "./devices.js";
 import { defaultPortOf, RESOURCE_FLAGS } from "./flags.js";
+import type { StartCommand } from "./start.js";
 
 /** What `ray start` receives for a flag. */
 export type Argument =
@@ -19,13 +20,13 @@ export type Argument =
   | { is: "unknown" }
   | { is: "broken"; by: "space" | "operator" | "line-break" | "unclosed" | "braces" };
 
-export const textOf = (argument: Argument | undefined): string | undefined =>
+export const argumentText = (argument: Argument | undefined): string | undefined =>
   argument?.is === "text" ? argument.text : undefined;
 
 /** What the shell leaves of a value that is pasted into the line, or that comes out of a variable. */
-export function argumentOf(written: string, isExpanded: boolean): Exclude<Argument, { is: "bare" }> {
+export function argumentOf({ line }: StartCommand, written: string): Exclude<Argument, { is: "bare" }> {
   // Quotes in an expanded line have a rule of their own.
-  if (isExpanded) return /["'\s]|^\$[A-Z]/.test(written) ? { is: "unknown" } : { is: "text", text: written };
+  if (line === "expanded") return /["'\s]|^\$[A-Z]/.test(written) ? { is: "unknown" } : { is: "text", text: written };
   const { commands, stop } = readScript(`=${written}`);
   const [word, extra] = commands[0]?.words ?? [];
   if (stop === "unclosed") return { is: "broken", by: "unclosed" };
@@ -36,17 +37,12 @@ export function argumentOf(written: string, isExpanded: boolean): Exclude<Argume
   return word.hasBraceList ? { is: "broken", by: "braces" } : { is: "text", text: word.text.slice(1) };
 }
 
+const KEEP_VALUE = ["log-color", "include-dashboard"];
+
 /** The operator turns `true` into the bare flag and drops one that is `false`, except for a few that keep their value. */
-export function switchValue(
-  { cluster: { kuberay } }: Group,
-  key: string,
-  value: string | undefined,
-): boolean | undefined {
-  const keepsValue =
-    key === "log-color" ||
-    key === "include-dashboard" ||
-    (key === "include-log-monitor" && kuberay.version.atLeast("1.7"));
-  return keepsValue || !isBoolean(value) ? undefined : value?.toLowerCase() === "true";
+export function switchValue({ cluster }: Group, key: string, value = ""): boolean | undefined {
+  const keepsValue = key === "include-log-monitor" ? cluster.kuberay.version.atLeast("1.7") : KEEP_VALUE.includes(key);
+  return keepsValue || !isBoolean(value) ? undefined : pythonBool(value);
 }
 
 export const isBoolean = (value = ""): boolean => /^(?:true|false)$/i.test(value);
@@ -71,10 +67,7 @@ export function operatorReading(written = "{}"): ValueMap | undefined {
 }
 
 /** The limit for which the operator writes `resources` anew, with its Ray name. */
-export function addedAccelerator(
-  written: string | undefined,
-  container: Container,
-): [limit: string, resource: string] | undefined {
+export function addedAccelerator(written: string | undefined, container: Container): [string, string] | undefined {
   const resources = operatorReading(written);
   if (!resources || [...ACCELERATORS.values()].some((name) => has(resources, name))) return undefined;
   return [...ACCELERATORS].find(([name]) => limitOf(container, name));
@@ -86,7 +79,7 @@ export function quotedJson(value: object | undefined): string | undefined {
   return json === undefined || json.includes("'") ? undefined : `'${json}'`;
 }
 
-function customResources({ spec, cluster }: Group, container: Container): string | undefined {
+function customResources({ group: { spec, cluster }, container }: StartCommand): string | undefined {
   const stated = Object.entries(spec.resources ?? {}).flatMap(([key, quantity]) =>
     builtInResource(key) ? [] : [[key, amountOf(quantity)] as const],
   );
@@ -95,33 +88,31 @@ function customResources({ spec, cluster }: Group, container: Container): string
   return added ? quotedJson({ ...operatorReading(written), [added[1]]: limitOf(container, added[0]) }) : written;
 }
 
-function amountInContainer(
-  { spec, cluster: { kuberay } }: Group,
-  container: Container,
-  resource: string,
-): number | undefined {
+function amountInContainer({ group, container }: StartCommand, resource: string): number | undefined {
+  const { kuberay } = group.cluster;
   const isNewer = kuberay.version.atLeast("1.3");
   if (resource === "memory") return limitOf(container, "memory");
   if (resource === "CPU")
     return limitOf(container, "cpu") || (isNewer ? amountOf(container.resources?.requests?.cpu) : undefined);
   // The operator gives up on devices where it cannot read `resources`.
-  const givesUp = isNewer && known(() => !operatorReading(spec.rayStartParams?.resources));
+  const givesUp = isNewer && known(() => !operatorReading(group.spec.rayStartParams?.resources));
   return givesUp ? undefined : deviceCount(container, resource, kuberay.version);
 }
 
 /** An entry of `rayStartParams` once the operator has overridden or filled it in. */
-export function completedParam(group: Group, container: Container, key: string): string | undefined {
+export function completedParam(start: StartCommand, key: string): string | undefined {
+  const { group } = start;
   const { role, spec } = group;
   if (isForced(group, key) || (key === "head" && role === "head")) return "true";
-  if (key === "resources") return customResources(group, container);
+  if (key === "resources") return customResources(start);
   const labels = key === "labels" ? Object.entries(spec.labels ?? {}).map((pair) => pair.join("=")) : [];
   if (labels.length > 0) return labels.sort().join();
   const resource = ["CPU", "GPU", "memory"].find((name) => RESOURCE_FLAGS.get(name) === key);
   const stated = resource && resourceKey(group, resource);
   if (stated) return String(Math.ceil(amountOf(spec.resources?.[stated]) ?? NaN));
-  const written = spec.rayStartParams?.[key];
+  const written = start.param(key);
   if (written !== undefined) return written;
-  const amount = resource && amountInContainer(group, container, resource);
+  const amount = resource && amountInContainer(start, resource);
   if (amount) return String(Math.ceil(amount));
   if (key === "metrics-export-port" || key === "dashboard-agent-listen-port") return String(defaultPortOf(key));
   // The operator writes out the address, and sets this variable to the same.

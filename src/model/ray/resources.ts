@@ -7,7 +7,7 @@ import { amountOf } from "../kubernetes/quantity.js";
 import { has, known } from "../kubernetes/unknown.js";
 import { deviceCount, isGpu, TPU } from "./devices.js";
 import { RESOURCE_FLAGS } from "./flags.js";
-import { resourceKey, textOf } from "./params.js";
+import { argumentText, resourceKey } from "./params.js";
 import type { StartCommand } from "./start.js";
 
 export interface Amount {
@@ -64,8 +64,8 @@ export function nodeAmount(start: StartCommand, resource: string): Amount {
     const name = RESOURCE_FLAGS.get(resource);
     const argument = start.flag(name ?? "resources");
     if (!argument) return detectedAmount(start, resource);
-    if (name) return exactly(pythonInt(textOf(argument)));
-    const custom = parseResources(textOf(argument));
+    if (name) return exactly(pythonInt(argumentText(argument)));
+    const custom = parseResources(argumentText(argument));
     return custom?.has(resource) === false ? detectedAmount(start, resource) : exactly(custom?.get(resource));
   };
   return known(read) ?? UNBOUNDED;

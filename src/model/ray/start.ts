@@ -11,7 +11,7 @@ import { misplacedRayContainer } from "./containers.js";
 import { defaultPortOf, FLAGS, SERVER_PORTS } from "./flags.js";
 import { imageOf } from "./image.js";
 import { type Launch, launchOf } from "./launch.js";
-import { type Argument, argumentOf, completedParam, switchValue, textOf } from "./params.js";
+import { type Argument, argumentOf, argumentText, completedParam, switchValue } from "./params.js";
 import { type Amount, nodeAmount } from "./resources.js";
 
 export class StartCommand implements Launch {
@@ -57,16 +57,16 @@ export class StartCommand implements Launch {
   flag(name: string): Argument | undefined {
     const { line, own } = this;
     if (line === "unused") return own ? own.flags.get(name) : { is: "unknown" };
-    const value = completedParam(this.group, this.container, name);
+    const value = completedParam(this, name);
     const isOn = switchValue(this.group, name, value);
     if (value === undefined || isOn === false) return undefined;
-    return isOn ? { is: "bare" } : argumentOf(value, line === "expanded");
+    return isOn ? { is: "bare" } : argumentOf(this, value);
   }
 
   /** A port flag's number, or else Ray's default, even if it is out of range. */
   portNumber(name: string): number | undefined {
     const argument = this.flag(name);
-    return argument || name === "metrics-export-port" ? pythonInt(textOf(argument)) : defaultPortOf(name);
+    return argument || name === "metrics-export-port" ? pythonInt(argumentText(argument)) : defaultPortOf(name);
   }
 
   /** The port in effect. Undefined where it is random, or cannot be read. */
@@ -106,7 +106,7 @@ export class StartCommand implements Launch {
   /** What the shell leaves of it, where that is plain text. */
   paramText(key: string): string | undefined {
     const written = this.param(key);
-    return written === undefined ? undefined : textOf(argumentOf(written, this.line === "expanded"));
+    return written === undefined ? undefined : argumentText(argumentOf(this, written));
   }
 
   /** The variable that it refers to. */

@@ -1,7 +1,6 @@
 import { at } from "../../data/ref.js";
 import { code } from "../../data/words.js";
 import { jsonObject, pythonInt } from "../../model/formats/python.js";
-import type { Group } from "../../model/kuberay/views.js";
 import { envNamesOf, limitOf, limitRef } from "../../model/kubernetes/containers.js";
 import { amountOf } from "../../model/kubernetes/quantity.js";
 import { each, has } from "../../model/kubernetes/unknown.js";
@@ -11,18 +10,8 @@ import { DEFAULT_PORTS } from "../../model/ray/flags.js";
 import { builtInResource, quotedJson } from "../../model/ray/params.js";
 import { RAY_FACTS } from "../../model/ray/releases.js";
 import type { StartCommand } from "../../model/ray/start.js";
-import {
-  type Context,
-  type Hooks,
-  remove,
-  rename,
-  type Report,
-  type RuleTable,
-  safeFix,
-  set,
-  unsafeFix,
-} from "../rule.js";
-import { errorIfVerified } from "../shared/ray-releases.js";
+import { type Context, type Hooks, remove, rename, type RuleTable, safeFix, set, unsafeFix } from "../rule.js";
+import { autoscalerError } from "../shared/ray-releases.js";
 import { groupTitle, onStart } from "../shared/ray-start.js";
 
 /** A `group` hook for clusters that run Ray's own autoscaler. Its reports also point at the switch. */
@@ -35,9 +24,6 @@ function onScaled(hook: (start: StartCommand, context: Context) => void): Hooks[
     hook(start, { ...context, report: (report) => context.report({ also, ...report }) });
   });
 }
-
-const autoscalerError = ({ cluster }: Group, report: Report): Report =>
-  errorIfVerified(report, autoscalerRayVersion(cluster).certain, RAY_FACTS.startErrors);
 
 function checkReadable(start: StartCommand, key: string, context: Context): void {
   const ref = start.paramRef(key);

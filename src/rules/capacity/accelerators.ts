@@ -1,11 +1,11 @@
 import { type Ref, under } from "../../data/ref.js";
 import { code } from "../../data/words.js";
 import { desiredReplicas } from "../../model/kuberay/replicas.js";
-import { each, has, known } from "../../model/kubernetes/unknown.js";
+import { has } from "../../model/kubernetes/unknown.js";
 import { declaredResources } from "../../model/ray/resources.js";
 import { type RuleTable, set, unsafeFix } from "../rule.js";
 import { ACCELERATOR_TYPE } from "../shared/demands.js";
-import { eachApplication, eachModel, serveOf } from "../shared/reading/serve-config.js";
+import { eachDeployment, eachModel, serveOf } from "../shared/reading/serve-config.js";
 import { inServeConfig, SIZE, withContainer } from "../shared/serve-examples.js";
 import { nodesIn, sourcesOf } from "./fit.js";
 import { deploymentWorkloads } from "./workloads.js";
@@ -51,13 +51,8 @@ export const capacityAccelerators: RuleTable = {
             fix: unsafeFix(`Write ${code(meant)}`, set(at, meant)),
           });
         };
-        eachApplication(context, (app) => {
-          eachModel(app, check);
-          each(
-            known(() => app.deployments),
-            (deployment) => check(deployment.ray_actor_options),
-          );
-        });
+        eachModel(context, check);
+        eachDeployment(context, (deployment) => check(deployment.ray_actor_options));
       },
     },
     {

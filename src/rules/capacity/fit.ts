@@ -1,7 +1,7 @@
 import { nearest } from "../../data/nearest.js";
 import { at } from "../../data/ref.js";
 import { code, listed } from "../../data/words.js";
-import { desiredReplicas } from "../../model/kuberay/replicas.js";
+import { desiredReplicas, podsPerReplica } from "../../model/kuberay/replicas.js";
 import type { Group } from "../../model/kuberay/views.js";
 import { has, known } from "../../model/kubernetes/unknown.js";
 import { groupAwaitingAutoscaler } from "../../model/ray/autoscaler.js";
@@ -27,20 +27,28 @@ export function nodesIn({ cluster }: Context): StartCommand[] | undefined {
 }
 
 /** The most pods that a group can have: up to its maximum under the autoscaler, else as many as it asks for. */
-export function mostNodes({ role, spec, cluster }: Group): number {
+function mostNodes({ role, spec, cluster }: Group): number {
   if (role === "head") return 1;
   const count = known(() => {
     const replicas = cluster.spec.enableInTreeAutoscaling && !spec.suspend ? spec.maxReplicas : desiredReplicas(spec);
-    return Math.max(0, replicas) * Math.max(1, spec.numOfHosts ?? 1);
+    return Math.max(0, replicas) * podsPerReplica(spec);
   });
   return count ?? Infinity;
+}
+
+/** The sum over all the nodes that the cluster can have. */
+export function overNodes(nodes: StartCommand[], perNode: (node: StartCommand) => number): number {
+  return nodes.reduce((sum, node) => {
+    const [count, amount] = [mostNodes(node.group), perNode(node)];
+    return count === 0 || amount === 0 ? sum : sum + count * amount;
+  }, 0);
 }
 
 const lacks = (node: StartCommand, { resource, amount }: Need): boolean =>
   node.resource(resource).most + TOLERANCE < amount;
 
 /** How many times the needs fit on one node. */
-export function timesOn(node: StartCommand, needs: readonly Need[]): number {
+export function timesOn(node: StartCommand, needs: Need[]): number {
   return needs.reduce(
     (least, { resource, amount }) => Math.min(least, Math.floor((node.resource(resource).most + TOLERANCE) / amount)),
     Infinity,
@@ -48,7 +56,7 @@ export function timesOn(node: StartCommand, needs: readonly Need[]): number {
 }
 
 /** The fields that decide what the groups offer of a resource, and how many nodes they have. */
-export function sourcesOf(nodes: readonly StartCommand[], resource: string, withCounts = false): Report["also"] {
+export function sourcesOf(nodes: StartCommand[], resource: string, withCounts = false): Report["also"] {
   const parameter = RESOURCE_FLAGS.get(resource) ?? "resources";
   return nodes.slice(0, MOST_RELATED).flatMap((node) => {
     const { role, spec, cluster } = node.group;
@@ -64,14 +72,14 @@ export function sourcesOf(nodes: readonly StartCommand[], resource: string, with
   });
 }
 
-function meantResource({ resource, isNamedByKey }: Need, nodes: readonly StartCommand[]): string | undefined {
+function meantResource({ resource, isNamedByKey }: Need, nodes: StartCommand[]): string | undefined {
   if (!isNamedByKey || OWN_OPTIONS.has(resource)) return undefined;
   const builtIn = /^(?:num_|.*\/)?([cgt]pu)s?$/i.exec(resource)?.[1]?.toUpperCase();
   const meant = builtIn ?? nearest(resource, new Set(["memory", ...nodes.flatMap(declaredResources)]));
   return meant === resource ? undefined : meant;
 }
 
-function fixFor(need: Need, nodes: readonly StartCommand[]): Pick<Report, "message" | "fix"> {
+function fixFor(need: Need, nodes: StartCommand[]): Pick<Report, "message" | "fix"> {
   const { resource, ref } = need;
   const meant = meantResource(need, nodes);
   const option = meant && ref.keys.at(-2) === "resources" ? OWN_OPTIONS.get(meant) : undefined;
@@ -93,14 +101,12 @@ interface Subject {
   name: string;
   /** What follows, such as "the job stays pending". */
   outcome: string;
+  /** It need not start, so a group without pods will do. */
+  mayStayAtZero?: boolean;
 }
 
 /** The finding where no node can hold the needs. An error only if what rules out each group is stated in the files. */
-export function unplaceable(
-  needs: readonly Need[],
-  all: readonly StartCommand[],
-  subject: Subject,
-): Report | undefined {
+function onNoNode(needs: Need[], all: StartCommand[], subject: Subject): Report | undefined {
   const nodes = all.filter(({ group }) => group.role === "head" || known(() => group.spec.maxReplicas) !== 0);
   if (nodes.some((node) => !needs.some((need) => lacks(node, need)))) return undefined;
   const alone = needs.find((need) => nodes.every((node) => lacks(node, need)));
@@ -141,18 +147,13 @@ export function isAutoscalingForgotten(context: Context): boolean {
 }
 
 /** The finding where the needs fit only on groups that never get a pod. */
-export function onlyOnEmptyGroups(
-  needs: readonly Need[],
-  nodes: readonly StartCommand[],
-  subject: Subject,
-  context: Context,
-): Report | undefined {
+function onlyOnEmptyGroups(needs: Need[], nodes: StartCommand[], subject: Subject): Report | undefined {
   const able = nodes.filter((node) => timesOn(node, needs) > 0);
   const [first] = able;
   const need = needs.find((one) => nodes.some((node) => lacks(node, one)));
   if (!first || !need || able.some(({ group }) => mostNodes(group) > 0)) return undefined;
   const { group } = first;
-  if (isAutoscalingForgotten(context) || group.role === "head") return undefined;
+  if (group.role === "head") return undefined;
   const [state, advice] = known(() => group.spec.suspend)
     ? ["is suspended", "Resume it."]
     : ["stays at zero pods", "Raise its `replicas`, or switch autoscaling on."];
@@ -162,4 +163,16 @@ export function onlyOnEmptyGroups(
     message: `${subject.name} needs ${described(need.resource, need.amount)}, but ${groupTitle(group)}, which can hold it, ${state}, so ${subject.outcome}. ${advice}`,
     also: sourcesOf(able, need.resource, true),
   };
+}
+
+export function unplaceable(
+  needs: Need[],
+  all: StartCommand[],
+  subject: Subject,
+  context: Context,
+): Report | undefined {
+  const report = onNoNode(needs, all, subject);
+  if (report || subject.mayStayAtZero) return report;
+  const empty = onlyOnEmptyGroups(needs, all, subject);
+  return empty && !isAutoscalingForgotten(context) ? empty : undefined;
 }

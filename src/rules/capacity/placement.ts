@@ -10,16 +10,7 @@ import type { Context, Report, RuleTable } from "../rule.js";
 import { described, type Need, OWN_OPTIONS, summed } from "../shared/demands.js";
 import { eachApplication, serveOf } from "../shared/reading/serve-config.js";
 import { deploymentExample } from "../shared/serve-examples.js";
-import {
-  isAutoscalingForgotten,
-  mostNodes,
-  nodesIn,
-  onlyOnEmptyGroups,
-  sourcesOf,
-  timesOn,
-  TOLERANCE,
-  unplaceable,
-} from "./fit.js";
+import { isAutoscalingForgotten, nodesIn, overNodes, sourcesOf, timesOn, TOLERANCE, unplaceable } from "./fit.js";
 import { deploymentWorkloads, modelWorkloads, type Workload } from "./workloads.js";
 
 const NEVER_READY = "the RayService never turns ready";
@@ -38,27 +29,14 @@ function entrypointNeeds(job: JobSpec): Need[] {
   );
 }
 
-function unplaceablePart(
-  { parts, partName, fewest }: Workload,
-  nodes: StartCommand[],
-  context: Context,
-): Report | undefined {
+function unplaceablePart(workload: Workload, nodes: StartCommand[], context: Context): Report | undefined {
+  const { parts, partName, fewest } = workload;
   const outcome = fewest > 0 ? `it stays pending and ${NEVER_READY}` : "it can never start";
   for (const needs of parts) {
-    const subject = { name: partName, outcome };
-    const report =
-      unplaceable(needs, nodes, subject) ?? (fewest > 0 && onlyOnEmptyGroups(needs, nodes, subject, context));
+    const report = unplaceable(needs, nodes, { name: partName, outcome, mayStayAtZero: fewest <= 0 }, context);
     if (report) return report;
   }
   return undefined;
-}
-
-/** The sum over all the nodes that the cluster can have. */
-function overNodes(nodes: StartCommand[], perNode: (node: StartCommand) => number): number {
-  return nodes.reduce((sum, node) => {
-    const [count, amount] = [mostNodes(node.group), perNode(node)];
-    return count === 0 || amount === 0 ? sum : sum + count * amount;
-  }, 0);
 }
 
 function adviceToGrow({ cluster }: Context): string {
@@ -175,8 +153,7 @@ export const capacityPlacement: RuleTable = {
         if (needs.length === 0 || hasSelector(job) || job.submissionMode === "InteractiveMode") return;
         const nodes = nodesIn(context);
         const subject = { name: "The entrypoint", outcome: "the job stays pending until it times out" };
-        const report =
-          nodes && (unplaceable(needs, nodes, subject) ?? onlyOnEmptyGroups(needs, nodes, subject, context));
+        const report = nodes && unplaceable(needs, nodes, subject, context);
         if (report) context.report(report);
       },
     },

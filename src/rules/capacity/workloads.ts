@@ -5,7 +5,7 @@ import type { Context } from "../rule.js";
 import { actorNeeds, bundleNeeds, type Need, summed } from "../shared/demands.js";
 import type { Deployment, Scaling } from "../shared/reading/deployment.js";
 import type { LlmModel } from "../shared/reading/llm-model.js";
-import { eachApplication, eachDeployment, eachModel } from "../shared/reading/serve-config.js";
+import { eachDeployment, eachModel } from "../shared/reading/serve-config.js";
 
 export interface Workload {
   /** What one replica asks for. Each part must fit on one node. */
@@ -72,11 +72,9 @@ export function deploymentWorkloads(context: Context): Workload[] {
 /** The models of `ray.serve.llm`. Their one part may span nodes, so it only counts towards totals. */
 export function modelWorkloads(context: Context): Workload[] {
   const workloads: Workload[] = [];
-  eachApplication(context, (app) =>
-    eachModel(app, (model) => {
-      const gpus = modelGpus(model);
-      if (gpus) workloads.push({ ...fewestOf(model.deployment_config), parts: [[gpus]], partName: "Each replica" });
-    }),
-  );
+  eachModel(context, (model) => {
+    const gpus = modelGpus(model);
+    if (gpus) workloads.push({ ...fewestOf(model.deployment_config), parts: [[gpus]], partName: "Each replica" });
+  });
   return workloads;
 }

@@ -24,10 +24,10 @@ export function forEachEnvironment(
     service(_service, context) {
       const one = (env: RuntimeEnv | undefined, inherited?: RuntimeEnv): void =>
         env && visit({ env, inherited, isInServe: true, outcome: APPLICATION_FAILS }, context);
+      eachModel(context, (model) => one(model.runtime_env));
       eachApplication(context, (app) => {
         const own = known(() => app.runtime_env);
         known(() => one(own));
-        eachModel(app, (model) => one(model.runtime_env));
         each(app.deployments, (deployment) => one(deployment.ray_actor_options?.runtime_env, own));
       });
     },

@@ -1,12 +1,13 @@
 import { at, type Ref, under } from "../../data/ref.js";
+import { listAt, type Value } from "../../data/value.js";
 import { code } from "../../data/words.js";
 import { intendedRequirements, rayClausesExcluding, rayWheelVersion } from "../../model/formats/pip-requirements.js";
 import { each, has, known } from "../../model/kubernetes/unknown.js";
 import { headContainerOf } from "../../model/ray/containers.js";
 import { imageOf, imageRayVersion, pythonOf, rayVersionOf } from "../../model/ray/image.js";
 import { type Context, type Hooks, remove, type RuleTable, set, unsafeFix } from "../rule.js";
+import type { RuntimeEnv } from "../shared/reading/runtime-env.js";
 import { applicationExample, jobEnvironmentExample } from "../shared/serve-examples.js";
-import { condaItemsOf } from "./conda.js";
 import { forEachEnvironment, type RuntimeEnvUse } from "./environments.js";
 
 const IN_WORKING_DIR = "${RAY_RUNTIME_ENV_CREATE_WORKING_DIR}";
@@ -19,6 +20,19 @@ interface Requirement {
   line: string;
   ref: Ref;
   installer: "pip" | "uv";
+}
+
+type Line = Pick<Requirement, "line" | "ref">;
+
+const linesIn = (items: Value[], ref: Ref): Line[] =>
+  items.flatMap((line, index) => (typeof line === "string" ? { line, ref: under(ref, index) } : []));
+
+/** Conda's own dependencies, and those that it hands to pip. */
+function condaItemsOf(env: RuntimeEnv): { own: Line[]; forPip: Line[] } {
+  const dependencies = known(() => listAt(env.conda, ["dependencies"])) ?? [];
+  const ref = under(env.ref, "conda", "dependencies");
+  const forPip = dependencies.flatMap((item, index) => linesIn(listAt(item, ["pip"]), under(ref, index, "pip")));
+  return { own: linesIn(dependencies, ref), forPip };
 }
 
 type Visit = (requirement: Requirement, environment: RuntimeEnvUse, context: Context) => void;

@@ -5,7 +5,7 @@ import { type Command, programName, textsOf } from "../../model/formats/shell.js
 import { FLAGS } from "../../model/ray/flags.js";
 import { imageOf, isStockImage } from "../../model/ray/image.js";
 import { GENERATED, joined, scriptIn } from "../../model/ray/launch.js";
-import { textOf } from "../../model/ray/params.js";
+import { argumentText } from "../../model/ray/params.js";
 import type { StartCommand } from "../../model/ray/start.js";
 import type { Context } from "../rule.js";
 import { dashboardUse } from "./probes.js";
@@ -34,7 +34,7 @@ export function ownStartFault(start: StartCommand, context: Context): string | u
     return "KubeRay leaves this command as it is, and Kubernetes runs it without a shell, so the whole line is taken for a program's name and the container never starts. Write `command: [bash, -lc, --]`, and the line in `args`.";
   if (!start.own) return undefined;
   const { flags, isLast } = start.own;
-  const fault = [...flags].map(([name, argument]) => flagFault(name, textOf(argument))).find(Boolean);
+  const fault = [...flags].map(([name, argument]) => flagFault(name, argumentText(argument))).find(Boolean);
   if (fault) return `This \`ray start\` ${fault}`;
   const isHead = start.group.role === "head";
   if (isHead !== flags.has("head"))

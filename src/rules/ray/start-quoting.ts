@@ -41,7 +41,7 @@ function requote(start: StartCommand, key: string, written: string): RuleFix | u
 
 function checkQuoting(start: StartCommand, key: string, written: string, { report }: Context): void {
   const type = FLAGS.get(key)?.type;
-  const argument = argumentOf(written, start.line === "expanded");
+  const argument = argumentOf(start, written);
   if (!type || argument.is === "unknown" || key === "block" || isBoolean(written)) return;
   if (key === "resources" && rewritingLimit(start)) return;
   const ref = start.paramRef(key);

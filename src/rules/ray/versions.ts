@@ -10,7 +10,7 @@ import { type StartCommand, startCommand } from "../../model/ray/start.js";
 import { type Context, type Report, type RuleFix, type RuleTable, set, unsafeFix } from "../rule.js";
 import { groupTitle } from "../shared/ray-start.js";
 
-interface Node {
+interface ImageUse {
   start: StartCommand;
   image: RayImage;
   name: string;
@@ -18,8 +18,8 @@ interface Node {
 }
 
 /** The groups that run an official image. One whose command installs packages may change its Ray. */
-function nodesOf(cluster: Cluster): Node[] {
-  const nodes: Node[] = [];
+function officialImagesIn(cluster: Cluster): ImageUse[] {
+  const nodes: ImageUse[] = [];
   each(cluster.groups, (group) => {
     const [start, image] = [startCommand(group), imageOf(group)];
     if (!start || !image || start.argv.some((item) => /\b(?:pip3?|conda|uv)\b/.test(item))) return;
@@ -28,12 +28,12 @@ function nodesOf(cluster: Cluster): Node[] {
   return nodes;
 }
 
-function withHead(cluster: Cluster, visit: (worker: Node, head: Node) => void): void {
-  const [head, ...workers] = nodesOf(cluster);
+function withHead(cluster: Cluster, visit: (worker: ImageUse, head: ImageUse) => void): void {
+  const [head, ...workers] = officialImagesIn(cluster);
   if (head?.start.group.role === "head") each(workers, (worker) => visit(worker, head));
 }
 
-function isCertain(...nodes: Node[]): boolean {
+function isCertain(...nodes: ImageUse[]): boolean {
   return nodes.every(
     ({ start: { group, isPlain } }) => (group.role === "head" || group.spec.maxReplicas > 0) && isPlain,
   );
@@ -47,9 +47,10 @@ function retag(ref: Ref, name: string, from: Version, to: Version): RuleFix | un
     : undefined;
 }
 
-const isMoving = ({ name }: Node): boolean => !name.includes("@") && /:(?:latest|nightly)(?:-|$)|\/[^:/]+$/.test(name);
+const isMoving = ({ name }: ImageUse): boolean =>
+  !name.includes("@") && /:(?:latest|nightly)(?:-|$)|\/[^:/]+$/.test(name);
 
-function checkRay(worker: Node, head: Node, { report }: Context): void {
+function checkRay(worker: ImageUse, head: ImageUse, { report }: Context): void {
   const [own, heads] = [worker.image.ray, head.image.ray];
   const also = [{ at: head.ref, message: "The head's image." }];
   const title = groupTitle(worker.start.group);
@@ -79,7 +80,7 @@ function checkRay(worker: Node, head: Node, { report }: Context): void {
 
 /** Where `rayVersion` and every worker agree, the head is the one to change. */
 function headLeftBehind(cluster: Cluster): Report | undefined {
-  const [head, ...workers] = nodesOf(cluster);
+  const [head, ...workers] = officialImagesIn(cluster);
   const [own, meant] = [head?.image.ray, known(() => statedRayVersion(cluster))];
   if (head?.start.group.role !== "head" || !own || !meant || own.compare(meant) === 0) return undefined;
   if (workers.length === 0 || workers.some(({ image }) => image.ray?.compare(meant) !== 0)) return undefined;
@@ -164,7 +165,7 @@ export const rayVersions: RuleTable = {
       cluster(cluster, context) {
         const { spec } = cluster;
         const claimed = statedRayVersion(cluster);
-        const nodes = claimed ? nodesOf(cluster).filter(({ image }) => image.ray) : [];
+        const nodes = claimed ? officialImagesIn(cluster).filter(({ image }) => image.ray) : [];
         const [first] = nodes;
         const actual = first?.image.ray;
         if (!claimed || !actual || claimed.minorOnly === actual.minorOnly) return;

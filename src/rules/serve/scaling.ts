@@ -6,7 +6,7 @@ import { RAY_FACTS } from "../../model/ray/releases.js";
 import { type Context, remove, type RuleTable, unsafeFix } from "../rule.js";
 import { reportConfigError } from "../shared/ray-releases.js";
 import { APPLICATION_FAILS, CONFIG_REFUSED, type Scaling } from "../shared/reading/deployment.js";
-import { eachApplication, eachDeployment, eachModel, onDeployment } from "../shared/reading/serve-config.js";
+import { eachDeployment, eachModel, onDeployment } from "../shared/reading/serve-config.js";
 import { deploymentExample } from "../shared/serve-examples.js";
 
 const DEFAULT_MAX_ONGOING = 5;
@@ -86,9 +86,7 @@ export const serveScaling: RuleTable = {
       ),
       service(_service, context) {
         eachDeployment(context, (deployment) => checkBounds(deployment, true, context));
-        eachApplication(context, (app) =>
-          eachModel(app, ({ deployment_config: config }) => config && checkBounds(config, false, context)),
-        );
+        eachModel(context, ({ deployment_config: config }) => config && checkBounds(config, false, context));
       },
     },
     {
@@ -115,14 +113,9 @@ export const serveScaling: RuleTable = {
         });
         const { gang_size: size = 1 } = gang;
         const checkCount = (owner: Ref, key: string, count: number | string | undefined): void => {
-          if (typeof count !== "number" || (count > 0 && count % size === 0) || (count === 0 && key !== "min_replicas"))
-            return;
-          reject(
-            owner,
-            key,
-            `is ${count}, but replicas start in gangs of ${size}`,
-            `Write a multiple of ${size} above 0.`,
-          );
+          if (typeof count !== "number" || (count === 0 ? key !== "min_replicas" : count % size === 0)) return;
+          const problem = `is ${count}, but replicas start in gangs of ${size}`;
+          reject(owner, key, problem, `Write a multiple of ${size} above 0.`);
         };
         checkCount(deployment.ref, "num_replicas", deployment.num_replicas);
         const autoscaling = deployment.num_replicas === "auto" && deployment.autoscaling_config;
@@ -155,11 +148,8 @@ export const serveScaling: RuleTable = {
         const { likely } = configRayVersion(context.cluster);
         eachDeployment(context, (deployment) => {
           const { ref, max_ongoing_requests: stated, autoscaling_config: autoscaling } = deployment;
-          if (
-            (!autoscaling && deployment.num_replicas !== "auto") ||
-            (stated === undefined && likely?.before(RAY_FACTS.configErrors.from))
-          )
-            return;
+          if (!autoscaling && deployment.num_replicas !== "auto") return;
+          if (stated === undefined && likely?.before(RAY_FACTS.configErrors.from)) return;
           const target = autoscaling?.target_ongoing_requests;
           const most = stated ?? DEFAULT_MAX_ONGOING;
           if (most >= (target ?? DEFAULT_TARGET_ONGOING)) return;

@@ -1,13 +1,10 @@
 import { at } from "../../data/ref.js";
 import { code } from "../../data/words.js";
 import { parseGoDuration, repairGoDuration } from "../../model/formats/go-duration.js";
-import { Version } from "../../model/formats/version.js";
-import { isServePort } from "../../model/kuberay/built-services.js";
+import { generatedPorts } from "../../model/kuberay/built-services.js";
 import { annotationRef, clusterAnnotation } from "../../model/kuberay/metadata.js";
 import { isIncremental } from "../../model/kuberay/rollout.js";
-import type { ClusterSpec } from "../../model/kuberay/schema/cluster-spec.js";
 import { each, has } from "../../model/kubernetes/unknown.js";
-import { headContainerOf } from "../../model/ray/containers.js";
 import { remove, type RuleTable, safeFix, set, unsafeFix } from "../rule.js";
 import { hasUnknownBlock } from "../shared/checks.js";
 import { annotationRemoval, withoutKey } from "../shared/metadata.js";
@@ -15,13 +12,6 @@ import { refuse } from "../shared/refusal.js";
 
 const TIMEOUT = "ray.io/initializing-timeout";
 const UNUSED_FIELDS = ["serviceUnhealthySecondThreshold", "deploymentUnhealthySecondThreshold"];
-
-/** The numbers of the head's ports for Serve, by name. */
-function servePortsOf(cluster: ClusterSpec, kuberay: Version): Map<string | undefined, number> {
-  const ports = headContainerOf(cluster)?.ports;
-  if (!ports?.length) return new Map([["serve", 8000]]);
-  return new Map(ports.filter(({ name }) => isServePort(name, kuberay)).map((port) => [port.name, port.containerPort]));
-}
 
 export const serviceFields: RuleTable = {
   title: "A RayService's own fields",
@@ -127,7 +117,8 @@ export const serviceFields: RuleTable = {
             message:
               "`serveService` has no effect under an incremental upgrade: traffic goes through a Gateway to each cluster's own Service. Remove it.",
           });
-        const served = servePortsOf(cluster, context.kuberay.version);
+        const generated = generatedPorts({ role: "serve", head: cluster.headGroupSpec }, context.kuberay.version);
+        const served = new Map<string | undefined, number>(generated.map(({ name, port }) => [name, port]));
         const numbers = new Set(served.values());
         const isMerged = context.kuberay.version.atLeast("1.6");
         if (served.size === 0) return;

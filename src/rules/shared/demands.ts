@@ -1,6 +1,7 @@
 import { type Ref, under } from "../../data/ref.js";
 import { code } from "../../data/words.js";
 import { eachEntry, known } from "../../model/kubernetes/unknown.js";
+import { MIB } from "../../model/ray/resources.js";
 import type { Deployment } from "./reading/deployment.js";
 
 /** An amount of one resource that something asks of a node. */
@@ -16,7 +17,6 @@ export interface Need {
 
 /** Ray asks for this much of an accelerator type, as a way of picking nodes. */
 const TYPE_SHARE = 0.001;
-const GIBIBYTE = 2 ** 30;
 
 export const ACCELERATOR_TYPE = "accelerator_type:";
 
@@ -30,7 +30,7 @@ export const OWN_OPTIONS = new Map([
 export function described(resource: string, amount: number): string {
   const rounded = Number(amount.toFixed(4));
   if (resource === "CPU" || resource === "GPU") return `${rounded} ${resource}${rounded === 1 ? "" : "s"}`;
-  if (resource === "memory") return `${Number((amount / GIBIBYTE).toPrecision(4))} GiB of memory`;
+  if (resource === "memory") return `${Number((amount / 1024 / MIB).toPrecision(4))} GiB of memory`;
   if (resource.startsWith(ACCELERATOR_TYPE)) return `the accelerator ${code(resource.slice(ACCELERATOR_TYPE.length))}`;
   return `${rounded} of ${code(resource)}`;
 }
@@ -54,10 +54,7 @@ export function actorNeeds({ ray_actor_options: options }: Deployment): Need[] |
       return amount ? { resource, amount, ref: under(ref, key) } : undefined;
     });
   const type = known(() => options.accelerator_type);
-  const custom = namedNeeds(
-    known(() => options.resources),
-    under(ref, "resources"),
-  );
+  const custom = known(() => namedNeeds(options.resources, under(ref, "resources"))) ?? [];
   return [
     option("GPU", "num_gpus"),
     ...custom.filter(({ resource }) => !OWN_OPTIONS.has(resource)),

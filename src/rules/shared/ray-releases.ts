@@ -1,5 +1,7 @@
 // Another Ray release may accept what the known ones reject, so such a finding is an error only where it was verified.
 import type { Version } from "../../model/formats/version.js";
+import type { Group } from "../../model/kuberay/views.js";
+import { autoscalerRayVersion } from "../../model/ray/autoscaler.js";
 import { configRayVersion } from "../../model/ray/image.js";
 import { isInRange, RAY_FACTS, type RayRange } from "../../model/ray/releases.js";
 import type { StartCommand } from "../../model/ray/start.js";
@@ -18,11 +20,10 @@ export function startError({ line, ray }: StartCommand, report: Report): Report 
   return line === "unknown" ? { ...report, severity: "warning" } : errorIfVerified(report, ray, RAY_FACTS.startErrors);
 }
 
+export const autoscalerError = ({ cluster }: Group, report: Report): Report =>
+  errorIfVerified(report, autoscalerRayVersion(cluster).certain, RAY_FACTS.startErrors);
+
 /** For a Serve config or a runtime environment. */
-export function reportConfigError(
-  context: Context,
-  report: Report,
-  range: Required<RayRange> = RAY_FACTS.configErrors,
-): void {
-  context.report(errorIfVerified(report, configRayVersion(context.cluster).certain, range));
+export function reportConfigError(context: Context, report: Report, range?: Required<RayRange>): void {
+  context.report(errorIfVerified(report, configRayVersion(context.cluster).certain, range ?? RAY_FACTS.configErrors));
 }

@@ -13,7 +13,7 @@ import {
   isSubmittedByOperator,
 } from "../../model/ray/submitter.js";
 import { type Context, type Report, type RuleTable, safeFix, set, unsafeFix } from "../rule.js";
-import { environmentOf } from "./local-paths.js";
+import { parsedRuntimeEnv } from "./local-paths.js";
 
 const scriptOf = (job: JobSpec): Script => readScript(job.entrypoint?.trim() ?? "");
 
@@ -83,7 +83,7 @@ function quotingFault(job: JobSpec, { commands }: Script): Omit<Report, "at"> | 
 
 /** The runtime environment as it is written, with its placeholders. */
 function runtimeEnvOf(job: JobSpec, context: Context): Record<string, Value> {
-  const keys = Object.keys(environmentOf(job, context) ?? {});
+  const keys = Object.keys(parsedRuntimeEnv(job, context) ?? {});
   return Object.fromEntries(keys.map((key) => [key, context.written(at(job, "runtimeEnvYAML", key)) ?? null]));
 }
 

@@ -24,13 +24,13 @@ interface LocalPath {
   isUploaded: boolean;
 }
 
-export function environmentOf(job: JobSpec, { embedded }: Context): ValueMap | undefined {
+export function parsedRuntimeEnv(job: JobSpec, { embedded }: Context): ValueMap | undefined {
   const block = embedded(at(job, "runtimeEnvYAML"));
   return block && "value" in block && isMap(block.value) ? block.value : undefined;
 }
 
 function localPathsOf(job: JobSpec, context: Context): LocalPath[] {
-  const env = environmentOf(job, context);
+  const env = parsedRuntimeEnv(job, context);
   if (!env) return [];
   const paths: LocalPath[] = [];
   const add = (written: unknown, ref: Ref, isUploaded: boolean): void => {
@@ -46,7 +46,7 @@ function localPathsOf(job: JobSpec, context: Context): LocalPath[] {
 export function checkLocalPaths(job: JobSpec, context: Context): void {
   const { cluster, report } = context;
   if (!isSubmittedByOperator(job)) return;
-  const isRemote = known(() => stringAt(environmentOf(job, context), ["working_dir"])?.includes("://"));
+  const isRemote = known(() => stringAt(parsedRuntimeEnv(job, context), ["working_dir"])?.includes("://"));
   const isInArchive = ({ written, isUploaded }: LocalPath): boolean =>
     isRemote === true && !isUploaded && /^[\w.]/.test(written);
   const all = localPathsOf(job, context);

@@ -7,8 +7,8 @@ import type { JobSpec } from "../../model/kuberay/schema/job-spec.js";
 import { type Cluster, type Group, rayContainerOf } from "../../model/kuberay/views.js";
 import { mountOf } from "../../model/kubernetes/containers.js";
 import { has, known } from "../../model/kubernetes/unknown.js";
-import { devicesOf } from "../../model/ray/devices.js";
 import { officialImage } from "../../model/ray/image.js";
+import { startCommand } from "../../model/ray/start.js";
 import { isSubmittedByOperator, jobHeadOf, submitterOf } from "../../model/ray/submitter.js";
 import type { RuleTable } from "../rule.js";
 import { groupTitle } from "../shared/ray-start.js";
@@ -35,13 +35,11 @@ function scriptPathOf(job: JobSpec): string | undefined {
 
 /** The groups on which the driver can run, where the manifest shows it. */
 function driverGroups(job: JobSpec, { head, workers }: Cluster): Group[] {
-  const container = head && rayContainerOf(head.spec);
-  if (!container || job.entrypointResources) return [];
-  const { rayStartParams, resources } = head.spec;
-  if (!job.entrypointNumCpus && !job.entrypointNumGpus) return [head];
-  const lacksGpus = !resources && devicesOf(container).length === 0 && (rayStartParams?.["num-gpus"] ?? "0") === "0";
-  const lacksCpus = (resources?.CPU ?? rayStartParams?.["num-cpus"]) === "0";
-  return (job.entrypointNumGpus && lacksGpus) || (job.entrypointNumCpus && lacksCpus) ? workers : [];
+  const start = head && startCommand(head);
+  if (!start || job.entrypointResources) return [];
+  const asked = Object.entries({ CPU: job.entrypointNumCpus, GPU: job.entrypointNumGpus }).filter(([, count]) => count);
+  if (asked.length === 0) return [head];
+  return asked.some(([resource]) => start.resource(resource).most === 0) ? workers : [];
 }
 
 /** The `items` of the ConfigMap that is mounted over a path, where they leave that file out. */
@@ -142,14 +140,11 @@ export const submitterPod: RuleTable = {
       job(job, { report }) {
         const head = jobHeadOf(job);
         const pod = job.rayClusterSpec?.headGroupSpec.template.spec;
-        if (!head || !pod?.imagePullSecrets?.length || !hasSubmitterJob(job) || known(() => officialImage(head.image)))
-          return;
+        if (!head || !pod?.imagePullSecrets?.length || !hasSubmitterJob(job)) return;
         const own = job.submitterPodTemplate?.spec;
-        if (
-          own &&
-          (has(own, "imagePullSecrets") || has(own, "serviceAccountName") || own.containers[0]?.image !== head.image)
-        )
+        if (known(() => officialImage(head.image)) || has(own, "imagePullSecrets") || has(own, "serviceAccountName"))
           return;
+        if (own && own.containers[0]?.image !== head.image) return;
         const secrets = at(pod, "imagePullSecrets");
         report({
           at: own ? at(own, "containers", 0, "image") : secrets,

@@ -89,6 +89,12 @@ testRule("cluster/gcs-port-missing", {
     },
   },
   quiet: {
+    "a port that the head's own `ray start` moves": on(
+      "1.1",
+      "headContainer",
+      "command: [bash, -c, ray start --head --port=6380 --block]",
+      ...ports("containerPort: 6380"),
+    ),
     "a headless Service": on("1.2", ...ports(DASHBOARD)),
     "a moved port": on("1.1", "head", 'rayStartParams:\n  port: "6380"', ...ports("containerPort: 6380")),
     "no workers": on("1.1", ...ports(DASHBOARD), "cluster", "workerGroupSpecs: []"),

@@ -32,6 +32,9 @@ testRule("env/env-var-not-string", {
     "a reference to a Secret": last(jobEnv, "env_vars:\n  TOKEN: {valueFrom: {}}", { message: "container's `env`" }),
   },
   quiet: {
+    "a mode in which nothing is submitted": jobEnv("env_vars:\n  RATE: 1", {
+      cluster: ["job", "submissionMode: Manual"],
+    }),
     strings: jobEnv('env_vars:\n  EPOCHS: "3"\n  MODE: train'),
     "a placeholder": appEnv("env_vars:\n  EPOCHS: ${EPOCHS}"),
     "a job that the operator doesn't submit": jobEnv("env_vars: {EPOCHS: 3}", {
@@ -186,6 +189,7 @@ const WHEEL = "https://example.com/ray-3.0.0.dev0-cp311-cp311-manylinux2014_x86_
 
 testRule("env/changes-ray-version", {
   reports: {
+    "a pre-release of the same version": last(jobEnv, "pip:\n  - ray==2.54.0rc1", { fixed: "- ray" }),
     "a pin in conda's list for pip": jobEnv("conda:\n  dependencies:\n    - pip:\n        - ray==2.9.0", {
       line: "- ray==2.9.0",
       fixed: "- ray",

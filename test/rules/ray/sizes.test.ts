@@ -165,6 +165,15 @@ testRule("ray/shared-memory-on-disk", {
 
 testRule("ray/gpu-count-mismatch", {
   reports: {
+    "MIG slices in the group's `resources`": {
+      ...known(
+        "worker",
+        'resources:\n  nvidia.com/mig-1g.10gb: "4"',
+        "workerContainer",
+        "resources:\n  limits:\n    nvidia.com/mig-1g.10gb: 2",
+      ),
+      line: 'nvidia.com/mig-1g.10gb: "4"',
+    },
     "more than the limit": {
       ...known("worker", params('num-gpus: "4"'), ...GPU_LIMIT),
       line: 'num-gpus: "4"',

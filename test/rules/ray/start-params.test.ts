@@ -3,6 +3,11 @@ import { known, onRelease, params } from "../../support/ray-cases.js";
 
 testRule("ray/unknown-start-param", {
   reports: {
+    "a newer flag whose `false` KubeRay passes on": {
+      ...onRelease("2.39.0", "worker", params('include-log-monitor: "false"')),
+      kuberay: "1.7",
+      line: 'include-log-monitor: "false"',
+    },
     "an underscore": { ...known("worker", params('num_cpus: "1"')), line: 'num_cpus: "1"', fixed: 'num-cpus: "1"' },
     "leading dashes": {
       ...known("worker", params('--num-cpus: "1"')),

@@ -59,6 +59,10 @@ testRule("serve/port-mismatch", {
 
 testRule("serve/port-taken", {
   reports: {
+    "a port that is fixed by a start parameter": service("", {
+      cluster: ["worker", 'rayStartParams:\n  node-manager-port: "8000"'],
+      line: 'node-manager-port: "8000"',
+    }),
     "the dashboard's port": proxy("http_options:\n  port: 8265", {
       line: "port: 8265",
       message: "`dashboard-port` on the head",
@@ -72,6 +76,10 @@ testRule("serve/port-taken", {
     "HTTP on gRPC's default": proxy(`${GRPC}\nhttp_options:\n  port: 9000`, { line: "port: 9000" }),
   },
   quiet: {
+    "the metrics port, where the head runs its own `ray start`": proxy(
+      "proxy_location: HeadOnly\nhttp_options:\n  port: 8080",
+      { cluster: ["headContainer", "command: [bash, -c, ray start --head --block]"] },
+    ),
     "a port that Ray has been moved from": proxy("http_options:\n  port: 8265", {
       cluster: ["head", 'rayStartParams: {dashboard-port: "8266"}'],
     }),

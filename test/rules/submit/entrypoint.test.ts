@@ -3,6 +3,10 @@ import { known } from "../../support/ray-cases.js";
 
 testRule("submit/entrypoint-syntax", {
   reports: {
+    "an empty mode, which gets the default": {
+      ...known("job", 'submissionMode: ""\nentrypoint: python -c print(1)'),
+      line: "entrypoint: python -c print(1)",
+    },
     "an open quote": {
       ...known("job", 'entrypoint: python a.py --name "x'),
       line: 'entrypoint: python a.py --name "x',

@@ -5,21 +5,7 @@ import { hide } from "../../../model/kubernetes/unknown.js";
 import { isAtMost } from "../../../model/ray/releases.js";
 import { set, unsafeFix } from "../../rule.js";
 import { fieldName } from "../field-name.js";
-import {
-  type Fields,
-  inside,
-  isPydantic2,
-  kindOf,
-  readInto,
-  refOf,
-  reject,
-  type Shape,
-  type ShapeType,
-  type Site,
-  warn,
-  type WrittenValue,
-  wrongValue,
-} from "./shape.js";
+import { type Fields, kindOf, readInto, type Shape, type ShapeType, type Site, type WrittenValue } from "./shape.js";
 import { type KeyPolicy, reportUnknownKey } from "./unknown-keys.js";
 
 const isKnown = (value: Value): boolean => [...leavesOf(value)].every(({ leaf }) => !(leaf instanceof Unknown));
@@ -28,33 +14,23 @@ const isKnown = (value: Value): boolean => [...leavesOf(value)].every(({ leaf })
 function asMap(value: WrittenValue, site: Site): ValueMap | undefined {
   if (isMap(value)) return value;
   const isEmpty = value === "" || (Array.isArray(value) && value.length === 0);
-  if (isEmpty && !isPydantic2(site)) return {};
+  if (isEmpty && !site.isPydantic2) return {};
   const isDashed = Array.isArray(value) && value.every(isMap);
-  return reject(site, "invalid-value", {
-    message: wrongValue(
-      site,
-      "a map",
-      kindOf(value),
-      isEmpty ? "Write `{}`." : isDashed ? "Write its keys without dashes." : "",
-    ),
-    fix:
-      isDashed && isKnown(value)
-        ? unsafeFix("Make it a map", set(refOf(site), Object.fromEntries(value.flatMap(Object.entries<Value>))))
-        : undefined,
-  });
+  const merged = isDashed && isKnown(value) && Object.fromEntries(value.flatMap(Object.entries<Value>));
+  const fix = merged ? unsafeFix("Make it a map", set(site.ref, merged)) : undefined;
+  const advice = isEmpty ? "Write `{}`." : isDashed ? "Write its keys without dashes." : "";
+  return site.invalid("a map", kindOf(value), advice, { fix });
 }
 
 export function listOf<Item>(item: Shape<Item>): Shape<Item[]> {
   const read = (value: WrittenValue, site: Site): Item[] | undefined => {
     if (!Array.isArray(value)) {
       const isOneItem = isMap(value) ? item.fields !== undefined : item.fields === undefined;
-      return reject(site, "invalid-value", {
-        message: wrongValue(site, "a list", kindOf(value), "Start each item with a dash."),
-        fix: isOneItem && isKnown(value) ? unsafeFix("Make it a list", set(refOf(site), [value])) : undefined,
-      });
+      const fix = isOneItem && isKnown(value) ? unsafeFix("Make it a list", set(site.ref, [value])) : undefined;
+      return site.invalid("a list", kindOf(value), "Start each item with a dash.", { fix });
     }
     const copy: Item[] = [];
-    value.forEach((entry, index) => readInto(copy, index, item, entry, inside(site, index)));
+    value.forEach((entry, index) => readInto(copy, index, item, entry, site.inside(index)));
     return copy;
   };
   return { takes: "a list", item, read };
@@ -65,45 +41,37 @@ export function mapOf<Item>(item: Shape<Item>): Shape<Record<string, Item>> {
     const written = asMap(value, site);
     if (!written) return undefined;
     const copy = Object.create(null) as Record<string, Item>;
-    for (const [key, entry] of Object.entries(written)) readInto(copy, key, item, entry, inside(site, key));
+    for (const [key, entry] of Object.entries(written)) readInto(copy, key, item, entry, site.inside(key));
     return copy;
   };
   return { takes: "a map", read };
 }
 
 /** The fields of a map as Ray sees them, and where the map is written. */
-export type Section<F extends Fields> = { [Key in keyof F]?: ShapeType<F[Key]> } & { ref: Ref };
+type Section<F extends Fields> = { [Key in keyof F]?: ShapeType<F[Key]> } & { ref: Ref };
 
-function readField(
-  copy: object,
-  key: string,
-  shape: Shape<unknown>,
-  value: Value,
-  site: Site,
-  policy: KeyPolicy,
-): void {
-  const [{ added }, version] = [shape, site.reader.ray.certain];
-  if (added && version && isAtMost(version, added.after)) {
-    const problem = `Ray ${version.toString()} has no ${code(key)} yet`;
-    const advice = "Remove it, or use a newer Ray image.";
-    if (policy.rejectsOthers) warn(site, "refused-key", { message: `${problem}, so ${site.outcome}. ${advice}` });
-    else warn(site, "ignored-key", { message: `${problem}, and ignores it without a word. ${advice}` });
-    return hide(copy, key);
-  }
-  readInto(copy, key, shape, value, added && "from" in added ? { ...site, verified: added } : site);
+/** Warns of a field that the cluster's release doesn't have yet. */
+function isTooNew(key: string, { added }: Shape<unknown>, site: Site, policy: KeyPolicy): boolean {
+  const version = site.reader.ray.certain;
+  if (!added || !version || !isAtMost(version, added.after)) return false;
+  const effect = policy.rejectsOthers ? `so ${site.outcome}` : "and ignores it without a word";
+  const message = `Ray ${version.toString()} has no ${code(key)} yet, ${effect}. Remove it, or use a newer Ray image.`;
+  site.warn(policy.rejectsOthers ? "refused-key" : "ignored-key", { message });
+  return true;
 }
 
 export function section<F extends Fields>(fields: F, policy: KeyPolicy = {}): Shape<Section<F>> {
   const read = (value: WrittenValue, outer: Site): Section<F> | undefined => {
     const written = asMap(value, outer);
     if (!written) return undefined;
-    const site: Site = { ...outer, frame: { path: outer.path, fields, written, parent: outer.frame } };
-    const copy = { ref: refOf(site) };
+    const site = outer.with({ frame: { path: outer.path, fields, written, parent: outer.frame } });
+    const copy = { ref: site.ref };
     for (const key of Object.keys(written))
       if (!Object.hasOwn(fields, key) && key !== Unknown.KEY) reportUnknownKey(key, site, policy);
     for (const [key, entry] of Object.entries(written)) {
       const shape = Object.hasOwn(fields, key) ? fields[key] : undefined;
-      if (shape) readField(copy, key, shape, entry, inside(site, key), policy);
+      if (shape && isTooNew(key, shape, site.inside(key), policy)) hide(copy, key);
+      else if (shape) readInto(copy, key, shape, entry, site.inside(key));
     }
 
     const { meant } = site.reader;
@@ -111,7 +79,7 @@ export function section<F extends Fields>(fields: F, policy: KeyPolicy = {}): Sh
       if (Object.hasOwn(written, key)) continue;
       const mayBeWritten = Unknown.KEY in written || (meant.size > 0 && meant.has(formatPath([...site.path, key])));
       if (shape.required && !mayBeWritten)
-        reject(site, "missing-field", {
+        site.reject("missing-field", {
           message: `${fieldName(site.path)} has no ${code(key)}, so ${site.outcome}. Add it.`,
           offending: key,
         });
@@ -123,9 +91,6 @@ export function section<F extends Fields>(fields: F, policy: KeyPolicy = {}): Sh
 }
 
 /** The same shape, where its faults have another effect or belong to another family of rules. */
-export function within<Result>(
-  shape: Shape<Result>,
-  differences: Partial<Pick<Site, "family" | "outcome" | "verified">>,
-): Shape<Result> {
-  return { ...shape, read: (value, site) => shape.read(value, { ...site, ...differences }) };
+export function within<Result>(shape: Shape<Result>, differences: Partial<Site>): Shape<Result> {
+  return { ...shape, read: (value, site) => shape.read(value, site.with(differences)) };
 }

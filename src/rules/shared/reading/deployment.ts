@@ -6,8 +6,8 @@ import {
   anything,
   between,
   bool,
+  choiceOf,
   int,
-  literal,
   NOT_NEGATIVE,
   number,
   type NumberRange,
@@ -16,13 +16,13 @@ import {
   str,
   strictInt,
 } from "./scalars.js";
-import { added, after239, isPydantic2, nullable, required, type Shape, type ShapeType } from "./shape.js";
+import { added, after239, nullable, required, type Shape, type ShapeType } from "./shape.js";
 
 export const CONFIG_REFUSED = "Serve refuses the whole config";
 export const APPLICATION_FAILS = "the application fails to deploy";
 
 /** For what Serve only checks once it has imported the application. */
-export const onDeploy = <Result>(shape: Shape<Result>): Shape<Result> => within(shape, { outcome: APPLICATION_FAILS });
+const onDeploy = <Result>(shape: Shape<Result>): Shape<Result> => within(shape, { outcome: APPLICATION_FAILS });
 const accepted = (words: string): Record<string, string> =>
   Object.fromEntries(words.split(" ").map((word) => [word, word]));
 
@@ -37,14 +37,14 @@ const LOG_RECORD_ATTRIBUTES =
 
 export const logging = section(
   {
-    encoding: literal(["TEXT", "JSON"]),
-    log_level: literal(["DEBUG", "INFO", "WARNING", "ERROR", "CRITICAL"], {
+    encoding: choiceOf(["TEXT", "JSON"]),
+    log_level: choiceOf(["DEBUG", "INFO", "WARNING", "ERROR", "CRITICAL"], {
       ...accepted("WARN FATAL NOTSET 0 10 20 30 40 50"),
       warn: "WARNING",
     }),
     logs_dir: nullable(str),
     enable_access_log: bool,
-    additional_log_standard_attrs: after239(listOf(literal(LOG_RECORD_ATTRIBUTES.split(" ")))),
+    additional_log_standard_attrs: after239(listOf(choiceOf(LOG_RECORD_ATTRIBUTES.split(" ")))),
   },
   { rejectsOthers: true, synonyms: { level: "log_level", format: "encoding", access_log: "enable_access_log" } },
 );
@@ -82,7 +82,7 @@ const autoscaling = section(
     upscale_smoothing_factor: nullable(positive),
     downscale_smoothing_factor: nullable(positive),
     downscale_to_zero_delay_s: after239(nullable(notNegative)),
-    aggregation_function: after239(literal(["mean", "max", "min"], accepted("MEAN MAX MIN Mean Max Min"))),
+    aggregation_function: after239(choiceOf(["mean", "max", "min"], accepted("MEAN MAX MIN Mean Max Min"))),
     policy: after239(freeMap),
   },
   {
@@ -96,13 +96,13 @@ const autoscaling = section(
 );
 
 const REPLICA_COUNT: NumberRange = { ...POSITIVE, words: "above 0, or `auto`" };
-const auto = literal(["auto"]);
+const auto = choiceOf(["auto"]);
 const replicas: Shape<number | string> = {
   takes: int(REPLICA_COUNT).takes,
   nullable: true,
   read(value, site) {
     if (typeof value === "string" && /^auto$/i.test(value)) return auto.read(value, site);
-    return (isPydantic2(site) ? strictInt(REPLICA_COUNT) : int(REPLICA_COUNT)).read(value, site);
+    return (site.isPydantic2 ? strictInt(REPLICA_COUNT) : int(REPLICA_COUNT)).read(value, site);
   },
 };
 
@@ -110,7 +110,7 @@ export const scaling = { num_replicas: replicas, autoscaling_config: nullable(on
 
 const gang = section({
   gang_size: required(int(POSITIVE)),
-  gang_placement_strategy: literal(["PACK", "SPREAD"]),
+  gang_placement_strategy: choiceOf(["PACK", "SPREAD"]),
   runtime_failure_policy: str,
 });
 
@@ -127,7 +127,7 @@ export const deployment = section(
     health_check_timeout_s: positive,
     ray_actor_options: actorOptions,
     placement_group_bundles: listOf(mapOf(notNegative)),
-    placement_group_strategy: onDeploy(literal(["PACK", "SPREAD", "STRICT_PACK", "STRICT_SPREAD"])),
+    placement_group_strategy: onDeploy(choiceOf(["PACK", "SPREAD", "STRICT_PACK", "STRICT_SPREAD"])),
     max_replicas_per_node: onDeploy(int(between(1, 100))),
     logging_config: logging,
     placement_group_bundle_label_selector: after239(listOf(mapOf(str))),

@@ -4,20 +4,14 @@ import { code } from "../../../data/words.js";
 import { configRayVersion } from "../../../model/ray/image.js";
 import type { Context } from "../../rule.js";
 import { fieldName } from "../field-name.js";
-import { type Family, kindOf, type Reader, reject, type Site, warn } from "./shape.js";
-
-export interface Document {
-  site: Site;
-  /** With `Unknown` for placeholders. Undefined where the field is unknown, or is not a YAML map. */
-  root?: ValueMap;
-}
+import { kindOf, type Reader, Site } from "./shape.js";
 
 interface Effects {
-  family: Family;
+  family: Site["family"];
   /** What follows where the operator cannot read the text. */
   unreadable: string;
-  /** What follows where Ray refuses a value in it. */
-  refused: string;
+  /** What follows where Ray rejects a value in it. */
+  rejected: string;
 }
 
 function anchoredKeys(text: Value | undefined): Set<string> {
@@ -25,21 +19,25 @@ function anchoredKeys(text: Value | undefined): Set<string> {
   return new Set(entries.filter((entry) => /\s&\w/.test(entry)).map((entry) => entry.split(":", 1).join()));
 }
 
-/** Opens a string field that holds a YAML map, as the operator does before it hands the map to Ray. */
-export function openDocument(ref: Ref, context: Context, { family, unreadable, refused }: Effects): Document {
+/**
+ * Opens a string field that holds a YAML map, as the operator does before it hands the map to Ray. `root` has `Unknown`
+ * for placeholders, and is undefined where the field is unknown or is not a YAML map.
+ */
+export function openDocument(ref: Ref, context: Context, effects: Effects): { site: Site; root?: ValueMap } {
+  const { family, unreadable, rejected } = effects;
   const field = context.written(ref);
   const anchored = anchoredKeys(field instanceof Unknown ? field.text : field);
   const reader: Reader = { ray: configRayVersion(context.cluster), faults: [], meant: new Set(), anchored };
-  const site: Site = { reader, path: context.pathOf(ref), family, outcome: refused };
+  const site = new Site(reader, context.pathOf(ref), family, rejected);
   const name = fieldName(site.path);
   const embedded = context.embedded(ref);
   if (!embedded) return { site };
 
   if ("error" in embedded) {
     const message = `${name} cannot be read as YAML: ${embedded.error}. So ${unreadable}.`;
-    if (!(field instanceof Unknown)) reject(site, "unreadable", { at: embedded.at, message });
+    if (!(field instanceof Unknown)) site.reject("unreadable", { at: embedded.at, message });
     else if (!/\{[{%]/.test(field.text ?? ""))
-      warn(site, "unreadable", { at: embedded.at, message: `${message} Filling in its placeholders may mend it.` });
+      site.warn("unreadable", { at: embedded.at, message: `${message} Filling in its placeholders may mend it.` });
     return { site };
   }
 
@@ -47,7 +45,7 @@ export function openDocument(ref: Ref, context: Context, { family, unreadable, r
   if (value === null) return { site, root: {} };
   if (!isMap(value)) {
     const advice = typeof value === "string" ? "Write the YAML itself, as `key: value` lines under `|`." : "";
-    reject(site, "unreadable", {
+    site.reject("unreadable", {
       message: `${name} must hold a YAML map, but holds ${kindOf(value)}, so ${unreadable}. ${advice}`.trim(),
       offending: kindOf(value),
     });
@@ -55,7 +53,7 @@ export function openDocument(ref: Ref, context: Context, { family, unreadable, r
   }
 
   for (const at of duplicateKeys)
-    warn(site, "duplicate-key", {
+    site.warn("duplicate-key", {
       at,
       message: `${code(String(at.keys.at(-1)))} is given twice in the same map. The last value wins and the first is lost. Merge them, or start a new list item with a dash.`,
       offending: "",

@@ -4,7 +4,7 @@ import { RAY_FACTS } from "../../../model/ray/releases.js";
 import { listOf, section, within } from "./collections.js";
 import { APPLICATION_FAILS, environment, freeMap, scaling } from "./deployment.js";
 import { anything, strictStr } from "./scalars.js";
-import { nullable, refOf, required, type Shape, type ShapeType } from "./shape.js";
+import { nullable, required, type Shape, type ShapeType } from "./shape.js";
 
 const BUILDER = /^ray\.serve\.llm[:.]build_openai_app$/;
 
@@ -69,6 +69,6 @@ export const builderArguments: Shape<ShapeType<typeof llmArguments>> = {
   read(value, site) {
     const builder = site.frame?.written.import_path;
     const isLlm = typeof builder === "string" && BUILDER.test(builder);
-    return isLlm ? llmArguments.read(value, site) : freeMap.read(value, site) && { ref: refOf(site) };
+    return isLlm ? llmArguments.read(value, site) : freeMap.read(value, site) && { ref: site.ref };
   },
 };

@@ -10,21 +10,7 @@ import { fieldName } from "../field-name.js";
 import { listOf, section } from "./collections.js";
 import { openDocument } from "./document.js";
 import { anything, POSITIVE_OR_UNLIMITED, strictBool, strictInt, strictStr } from "./scalars.js";
-import {
-  after239,
-  inside,
-  kindOf,
-  nullable,
-  type Reader,
-  refOf,
-  reject,
-  required,
-  type Shape,
-  type ShapeType,
-  type Site,
-  warn,
-  wrongValue,
-} from "./shape.js";
+import { after239, kindOf, nullable, type Reader, required, type Shape, type ShapeType, type Site } from "./shape.js";
 
 const texts = listOf(strictStr);
 
@@ -45,16 +31,16 @@ function checkEnvVar(name: string, value: Value, site: Site): void {
   const isSibling = site.frame !== undefined && Object.hasOwn(site.frame.fields, name) && !isScalar(value);
   const [advice, fix] =
     value === null
-      ? ['Give it a value, or write `""`.', unsafeFix("Write an empty string", set(refOf(site), ""))]
+      ? ['Give it a value, or write `""`.', unsafeFix("Write an empty string", set(site.ref, ""))]
       : isScalar(value)
-        ? ["Quote it.", safeFix("Quote the value", quote(refOf(site)))]
+        ? ["Quote it.", safeFix("Quote the value", quote(site.ref))]
         : isSibling
           ? [
               "It belongs beside `env_vars`.",
-              unsafeFix("Move it out of `env_vars`", move(refOf(site), { keys: [...site.path.slice(0, -2), name] })),
+              unsafeFix("Move it out of `env_vars`", move(site.ref, { keys: [...site.path.slice(0, -2), name] })),
             ]
           : ["Write a string. A value from a Secret belongs in the container's `env`.", undefined];
-  reject(site, "env-var-not-string", {
+  site.reject("env-var-not-string", {
     message: `The variable ${code(name)} is ${kindOf(value)}, but Ray takes only strings in \`env_vars\`, so ${site.outcome}. ${advice}`,
     fix,
     offending: kindOf(value),
@@ -65,16 +51,13 @@ const envVars: Shape<true> = {
   takes: "a map",
   nullable: true,
   read(value, site) {
-    if (isMap(value)) for (const [name, item] of Object.entries(value)) checkEnvVar(name, item, inside(site, name));
+    if (isMap(value)) for (const [name, item] of Object.entries(value)) checkEnvVar(name, item, site.inside(name));
     if (isMap(value) || value === "" || (Array.isArray(value) && value.length === 0)) return true;
     const entries = Array.isArray(value) ? value.map(asEntry) : [undefined];
-    return reject(site, "invalid-value", {
-      message: wrongValue(site, "a map", kindOf(value), 'Write a line `NAME: "value"` for each variable.'),
-      fix: entries.every((entry) => entry !== undefined)
-        ? unsafeFix("Make it a map", set(refOf(site), Object.fromEntries(entries)))
-        : undefined,
-      offending: kindOf(value),
-    });
+    const isComplete = entries.every((entry) => entry !== undefined);
+    const fix = isComplete ? unsafeFix("Make it a map", set(site.ref, Object.fromEntries(entries))) : undefined;
+    const advice = 'Write a line `NAME: "value"` for each variable.';
+    return site.invalid("a map", kindOf(value), advice, { fix, offending: kindOf(value) });
   },
 };
 
@@ -88,9 +71,12 @@ const packageList: Shape<Packages> = {
   takes: "a list of packages",
   read(value, site) {
     const requirements = typeof value === "string" ? value : texts.read(value, site);
-    return requirements === undefined ? undefined : { requirements, ref: refOf(site) };
+    return requirements === undefined ? undefined : { requirements, ref: site.ref };
   },
 };
+
+const isPinned = ([key, value]: [string, Value]): boolean =>
+  !/^(?:pip|uv)_|pack/i.test(key) && isScalar(value) && /^[=<>~\d]/.test(String(value));
 
 /** `pip` and `uv` take a list, a file's name, or a map with `packages` and options. */
 function installer(options: Record<string, Shape<unknown>>): Shape<Packages> {
@@ -100,22 +86,8 @@ function installer(options: Record<string, Shape<unknown>>): Shape<Packages> {
     nullable: true,
     read(value, site) {
       if (!isMap(value)) return packageList.read(value, site);
-      const keys = Object.keys(value);
-      const isVersions =
-        keys.length > 0 &&
-        keys.every(
-          (key) =>
-            !/^(?:pip|uv)_|pack/i.test(key) && /^(?:[=<>~]|\d)/.test(isScalar(value[key]) ? String(value[key]) : ""),
-        );
-      if (isVersions)
-        return reject(site, "invalid-value", {
-          message: wrongValue(
-            site,
-            packageList.takes,
-            "a map of versions",
-            "Write an item `- name==version` for each.",
-          ),
-        });
+      if (Object.keys(value).length > 0 && Object.entries(value).every(isPinned))
+        return site.invalid(packageList.takes, "a map of versions", "Write an item `- name==version` for each.");
       const map = withOptions.read(value, site);
       return known(() => map?.packages);
     },
@@ -128,9 +100,7 @@ const conda: Shape<Value> = {
   read: (value, site) =>
     typeof value === "string" || isMap(value)
       ? value
-      : reject(site, "invalid-value", {
-          message: wrongValue(site, conda.takes, kindOf(value), "Put a list of packages under `dependencies`."),
-        }),
+      : site.invalid(conda.takes, kindOf(value), "Put a list of packages under `dependencies`."),
 };
 
 const container: Shape<Value> = {
@@ -138,9 +108,7 @@ const container: Shape<Value> = {
   nullable: true,
   read: (value, site) =>
     typeof value === "string" && value !== ""
-      ? reject(site, "invalid-value", {
-          message: wrongValue(site, "a map", "a string", "An image's name alone goes in `image_uri`."),
-        })
+      ? site.invalid("a map", "a string", "An image's name alone goes in `image_uri`.")
       : value,
 };
 
@@ -149,7 +117,7 @@ const dropped: Shape<Value> = {
   ...anything,
   read(value, site) {
     if (isInRange(site.reader.ray.certain, RAY_FACTS.removedEnvKeys))
-      warn(site, "ignored-key", {
+      site.warn("ignored-key", {
         message: `Ray dropped ${fieldName(site.path)} between ${RAY_FACTS.configErrors.from} and ${RAY_FACTS.removedEnvKeys.from}, and ignores it unless a plugin claims it. Remove it.`,
       });
     return value;
@@ -203,34 +171,29 @@ export const runtimeEnv = section(
 
 export type RuntimeEnv = ShapeType<typeof runtimeEnv>;
 
-export interface JobEnvironment {
-  faults: Reader["faults"];
-  env?: RuntimeEnv;
-}
-
 export const JOB_FAILS = "the job fails";
 
-export const jobEnvironmentOf = derived((context: Context): JobEnvironment => {
+export const jobEnvironmentOf = derived((context: Context): { faults: Reader["faults"]; env?: RuntimeEnv } => {
   const { job } = context;
   if (!job) return { faults: [] };
   const { site, root } = openDocument(at(job, "runtimeEnvYAML"), context, {
     family: "env",
     unreadable: "the operator refuses the job",
-    refused: JOB_FAILS,
+    rejected: JOB_FAILS,
   });
   const { faults } = site.reader;
   if (!root || known(() => isSubmittedByOperator(job)) === false) return { faults };
   const { runtime_env: wrapped, ...rest } = root;
   if (!isMap(wrapped)) return { faults, env: runtimeEnv.read(root, site) };
 
-  const wrapper = inside(site, "runtime_env");
+  const wrapper = site.inside("runtime_env");
   const keys = Object.keys(wrapped);
-  const moves = keys.map((key) => move(under(refOf(wrapper), key), under(refOf(site), key)));
-  warn(wrapper, "ignored-key", {
+  const moves = keys.map((key) => move(under(wrapper.ref, key), under(site.ref, key)));
+  wrapper.warn("ignored-key", {
     message: `${fieldName(site.path)} is the runtime environment itself, so Ray ignores everything under \`runtime_env\`. Write those keys at the top level.`,
     fix: keys.some((key) => Object.hasOwn(rest, key))
       ? undefined
-      : unsafeFix("Move its keys to the top level", ...moves, remove(refOf(wrapper))),
+      : unsafeFix("Move its keys to the top level", ...moves, remove(wrapper.ref)),
   });
   return { faults, env: runtimeEnv.read(rest, site) };
 });

@@ -8,18 +8,7 @@ import { amountOf, repairQuantity } from "../../../model/kubernetes/quantity.js"
 import { RAY_FACTS } from "../../../model/ray/releases.js";
 import { quote, type RuleFix, safeFix, set, unsafeFix } from "../../rule.js";
 import { fieldName } from "../field-name.js";
-import {
-  isPydantic2,
-  kindOf,
-  refOf,
-  reject,
-  rejectIfVerified,
-  type Shape,
-  type Site,
-  warn,
-  type WrittenValue,
-  wrongValue,
-} from "./shape.js";
+import { kindOf, type Shape, type Site, type WrittenValue } from "./shape.js";
 
 export interface NumberRange {
   /** Follows "a number": "above 0". */
@@ -44,8 +33,8 @@ const PYTHON_FLOAT = /^[-+]?(?:\d[\d_]*(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?$/i;
 const SECONDS: Record<string, number> = { ms: 0.001, s: 1, m: 60, min: 60, h: 3600 };
 
 const shown = (value: WrittenValue): string => (isScalar(value) ? code(value) : kindOf(value));
-const write = (site: Site, value: string | number | boolean, fix = unsafeFix): RuleFix =>
-  fix(`Write ${code(value)}`, set(refOf(site), value));
+const write = (site: Site, value: string | number | boolean | undefined, fix: typeof safeFix): { fix?: RuleFix } =>
+  value === undefined ? {} : { fix: fix(`Write ${code(value)}`, set(site.ref, value)) };
 
 /** The number that `500m`, `8Gi`, `30s` or `50%` stands for in this field. */
 function withoutUnit(text: string, { path }: Site): number | undefined {
@@ -70,26 +59,24 @@ export function number(range?: NumberRange, { isWhole, isStrict }: NumberOptions
   const takes = `a ${isWhole ? "whole " : ""}number${range ? ` ${range.words}` : ""}`;
   const read = (value: WrittenValue, site: Site): number | undefined => {
     const isNumeric = typeof value === "string" && (isWhole ? PYTHON_INT : PYTHON_FLOAT).test(value.trim());
-    const amount =
-      typeof value === "number" || typeof value === "boolean"
-        ? Number(value)
-        : isNumeric
-          ? Number(value.replaceAll("_", ""))
-          : undefined;
+    const isNumber = typeof value === "number" || typeof value === "boolean";
+    const amount = isNumeric ? Number(value.replaceAll("_", "")) : isNumber ? Number(value) : undefined;
     if (amount === undefined || (isStrict && isNumeric)) {
       const meant = amount ?? (typeof value === "string" ? withoutUnit(value, site) : undefined);
       const advice = meant === undefined ? "" : `Write ${code(meant)}, without ${isNumeric ? "quotes" : "a unit"}.`;
-      return reject(site, "invalid-value", {
-        message: wrongValue(site, takes, isNumeric ? "a string" : shown(value), advice),
-        fix: meant === undefined ? undefined : write(site, meant, isNumeric ? safeFix : unsafeFix),
-      });
+      return site.invalid(
+        takes,
+        isNumeric ? "a string" : shown(value),
+        advice,
+        write(site, meant, isNumeric ? safeFix : unsafeFix),
+      );
     }
     const used = isWhole ? Math.trunc(amount) : amount;
     const isCut = used !== amount;
-    if ((isCut && (isStrict || isPydantic2(site))) || range?.holds(used) === false)
-      return rejectIfVerified(site, "invalid-value", { message: wrongValue(site, takes, shown(value)) });
+    if ((isCut && (isStrict || site.isPydantic2)) || range?.holds(used) === false)
+      return site.versioned.invalid(takes, shown(value));
     if (!isCut) return used;
-    warn(site, "invalid-value", {
+    site.warn("invalid-value", {
       message: `${fieldName(site.path)} takes ${takes}. Serve cuts ${code(amount)} down to ${code(used)}, and Ray ${RAY_FACTS.pydantic2.from} refuses it.`,
     });
     return used;
@@ -104,21 +91,18 @@ export const strictStr: Shape<string> = {
   takes: "a string",
   read(value, site) {
     if (typeof value === "string") return value;
+    if (isScalar(value))
+      return site.invalid("a string", kindOf(value), "Quote it.", { fix: safeFix("Quote the value", quote(site.ref)) });
     const [only] = Array.isArray(value) && value.length === 1 ? value : [];
-    return reject(site, "invalid-value", {
-      message: wrongValue(site, "a string", kindOf(value), isScalar(value) ? "Quote it." : ""),
-      fix: isScalar(value)
-        ? safeFix("Quote the value", quote(refOf(site)))
-        : typeof only === "string"
-          ? unsafeFix("Write the one item as the value", set(refOf(site), only))
-          : undefined,
-    });
+    const fix =
+      typeof only === "string" ? unsafeFix("Write the one item as the value", set(site.ref, only)) : undefined;
+    return site.invalid("a string", kindOf(value), "", { fix });
   },
 };
 
 export const str: Shape<string> = {
   takes: strictStr.takes,
-  read: (value, site) => (isScalar(value) && !isPydantic2(site) ? String(value) : strictStr.read(value, site)),
+  read: (value, site) => (isScalar(value) && !site.isPydantic2 ? String(value) : strictStr.read(value, site)),
 };
 
 function boolOf(isStrict: boolean): Shape<boolean> {
@@ -126,10 +110,7 @@ function boolOf(isStrict: boolean): Shape<boolean> {
   const read = (value: WrittenValue, site: Site): boolean | undefined => {
     const meant = isScalar(value) ? pythonBool(String(value)) : undefined;
     if (meant !== undefined && (!isStrict || typeof value === "boolean")) return meant;
-    return reject(site, "invalid-value", {
-      message: wrongValue(site, takes, meant === undefined ? shown(value) : kindOf(value)),
-      fix: meant === undefined ? undefined : write(site, meant, safeFix),
-    });
+    return site.invalid(takes, meant === undefined ? shown(value) : kindOf(value), "", write(site, meant, safeFix));
   };
   return { takes, read };
 }
@@ -138,7 +119,7 @@ export const bool = boolOf(false);
 export const strictBool = boolOf(true);
 
 /** @param others What a wrong word stands for, or (mapped to itself) a word that is accepted but not worth listing. */
-export function literal(choices: readonly string[], others: Readonly<Record<string, string>> = {}): Shape<string> {
+export function choiceOf(choices: readonly string[], others: Readonly<Record<string, string>> = {}): Shape<string> {
   const named = listed(choices.slice(0, MOST_LISTED).map(code), "or");
   const takes = choices.length > MOST_LISTED ? `one of ${choices.length} names, such as ${named}` : named;
   const read = (value: WrittenValue, site: Site): string | undefined => {
@@ -146,10 +127,12 @@ export function literal(choices: readonly string[], others: Readonly<Record<stri
     const other = Object.hasOwn(others, word) ? others[word] : undefined;
     if (choices.includes(word) || other === word) return word;
     const meant = other ?? nearest(word, choices);
-    return rejectIfVerified(site, "invalid-value", {
-      message: wrongValue(site, takes, shown(value), meant && `Did you mean ${code(meant)}?`),
-      fix: meant === undefined ? undefined : write(site, meant, other ? unsafeFix : safeFix),
-    });
+    return site.versioned.invalid(
+      takes,
+      shown(value),
+      meant && `Did you mean ${code(meant)}?`,
+      write(site, meant, other ? unsafeFix : safeFix),
+    );
   };
   return { takes, read };
 }

@@ -1,15 +1,15 @@
 import { at, under } from "../../../data/ref.js";
 import type { ValueMap } from "../../../data/value.js";
 import { derived } from "../../../model/derived.js";
-import { each, known } from "../../../model/kubernetes/unknown.js";
+import { each } from "../../../model/kubernetes/unknown.js";
 import { RAY_FACTS } from "../../../model/ray/releases.js";
 import { type Context, type Hooks, move, unsafeFix } from "../../rule.js";
 import { listOf, section } from "./collections.js";
 import { CONFIG_REFUSED, type Deployment, deployment, environment, freeMap, logging } from "./deployment.js";
 import { openDocument } from "./document.js";
 import { builderArguments, type LlmModel } from "./llm-model.js";
-import { anything, between, bool, int, literal, number, str } from "./scalars.js";
-import { added, after239, nullable, type Reader, refOf, reject, required, type ShapeType, type Site } from "./shape.js";
+import { anything, between, bool, choiceOf, int, number, str } from "./scalars.js";
+import { added, after239, nullable, type Reader, required, type ShapeType, type Site } from "./shape.js";
 
 const applicationFields = {
   name: str,
@@ -29,7 +29,7 @@ const application = section(applicationFields, {
 
 export const serveConfig = section(
   {
-    proxy_location: literal(["EveryNode", "HeadOnly", "Disabled"], { NoServer: "Disabled" }),
+    proxy_location: choiceOf(["EveryNode", "HeadOnly", "Disabled"], { NoServer: "Disabled" }),
     http_options: section(
       {
         host: str,
@@ -60,7 +60,7 @@ export const serveConfig = section(
 export type ServeConfig = ShapeType<typeof serveConfig>;
 export type Application = ShapeType<typeof application>;
 
-export interface ServeReading {
+interface ServeReading {
   reader: Reader;
   config?: ServeConfig;
   /** The field is absent, or holds nothing. */
@@ -69,9 +69,9 @@ export interface ServeReading {
 
 /** The format of the removed `serveConfig`, and of one application's own file. */
 function rejectSingleApplication(root: ValueMap, site: Site): void {
-  const ref = refOf(site);
+  const ref = site.ref;
   const keys = Object.keys(root).filter((key) => Object.hasOwn(applicationFields, key));
-  reject(site, "missing-field", {
+  site.reject("missing-field", {
     at: under(ref, "import_path"),
     message: `This is the config of a single application, but \`serveConfigV2\` needs a list of them, so ${site.outcome}. Put it in an item of \`applications\`.`,
     fix: unsafeFix(
@@ -87,7 +87,7 @@ export const serveOf = derived((context: Context): ServeReading => {
   const { site, root } = openDocument(ref, context, {
     family: "serve",
     unreadable: "the operator deploys nothing and the RayService never turns ready",
-    refused: CONFIG_REFUSED,
+    rejected: CONFIG_REFUSED,
   });
   const { reader } = site;
   if (!root) return { reader, isBlank: (context.written(ref) ?? null) === null };
@@ -105,11 +105,8 @@ export function eachDeployment(context: Context, visit: (deployment: Deployment)
   eachApplication(context, (app) => each(app.deployments, visit));
 }
 
-export function eachModel(app: Application, visit: (model: LlmModel) => void): void {
-  each(
-    known(() => app.args?.llm_configs),
-    visit,
-  );
+export function eachModel(context: Context, visit: (model: LlmModel) => void): void {
+  eachApplication(context, (app) => each(app.args?.llm_configs, visit));
 }
 
 /** A `service` hook that gets each application. */

@@ -8,16 +8,11 @@ import { remove, type Report, unsafeFix } from "../../rule.js";
 import { fieldName } from "../field-name.js";
 import { errorIfVerified } from "../ray-releases.js";
 
-export type Family = "serve" | "env";
-export type FaultKind =
-  | "unreadable"
-  | "duplicate-key"
-  | "invalid-value"
-  | "missing-field"
-  | "ignored-key"
-  | "refused-key"
-  | "env-var-not-string";
+type Family = "serve" | "env";
+type FaultKind = "unreadable" | "duplicate-key" | "invalid-value" | "missing-field" | "env-var-not-string" | KeyFault;
+type KeyFault = "ignored-key" | "refused-key";
 
+/** One reading of a document, and what it found. */
 export interface Reader {
   ray: RayVersion;
   faults: { rule: `${Family}/${FaultKind}`; report: Report }[];
@@ -37,15 +32,58 @@ export interface Frame {
   parent?: Frame;
 }
 
-export interface Site {
-  reader: Reader;
-  path: Path;
-  family: Family;
-  /** What a fault here leads to, such as "the job fails". */
-  outcome: string;
+type Finding = Omit<Report, "at"> & { at?: Ref };
+
+/** Where a value is read. It records the value's faults. */
+export class Site {
   /** Set under a field that only the newer of the known releases have: the releases known to check it. */
-  verified?: Required<RayRange>;
-  frame?: Frame;
+  readonly verified?: Required<RayRange>;
+  readonly frame?: Frame;
+
+  constructor(
+    readonly reader: Reader,
+    readonly path: Path,
+    readonly family: Family,
+    /** What a fault here leads to, such as "the job fails". */
+    readonly outcome: string,
+  ) {}
+
+  get ref(): Ref {
+    return atPath(this.path);
+  }
+
+  /** With pydantic 2, Serve makes no string of a number, no whole number of a fraction and no map of an empty list. */
+  get isPydantic2(): boolean {
+    return isInRange(this.reader.ray.certain, RAY_FACTS.pydantic2);
+  }
+
+  with(differences: Partial<Site>): Site {
+    return Object.assign(new Site(this.reader, this.path, this.family, this.outcome), this, differences);
+  }
+
+  inside(key: string | number): Site {
+    return this.with({ path: [...this.path, key] });
+  }
+
+  /** The same place, for a fault that an unknown release may accept. */
+  get versioned(): Site {
+    return this.with({ verified: this.verified ?? RAY_FACTS.configErrors });
+  }
+
+  warn(kind: FaultKind, finding: Finding): void {
+    this.with({ verified: undefined }).reject(kind, { ...finding, severity: "warning" });
+  }
+
+  reject(kind: FaultKind, finding: Finding): undefined {
+    const [{ reader, family, verified }, found] = [this, { at: this.ref, ...finding }];
+    const report = verified ? errorIfVerified(found, reader.ray.certain, verified) : found;
+    reader.faults.push({ rule: `${family}/${kind}`, report });
+  }
+
+  invalid(takes: string, found: string, advice = "", more?: Pick<Report, "fix" | "offending">): undefined {
+    const message = `${fieldName(this.path)} takes ${takes}, but is ${found}, so ${this.outcome}. ${advice}`.trimEnd();
+    this.reject("invalid-value", { message, ...more });
+  }
 }
 
 export type WrittenValue = string | number | boolean | Value[] | ValueMap;
@@ -73,33 +111,6 @@ export const required = <Result>(shape: Shape<Result>): Shape<Result> => ({ ...s
 export const added = <Result>(fact: AddedFields, shape: Shape<Result>): Shape<Result> => ({ ...shape, added: fact });
 export const after239 = <Result>(shape: Shape<Result>): Shape<Result> => added(RAY_FACTS.fieldsAfter239, shape);
 
-export const refOf = ({ path }: Site): Ref => atPath(path);
-export const inside = (site: Site, key: string | number): Site => ({ ...site, path: [...site.path, key] });
-
-/** With pydantic 2, Serve makes no string of a number, no whole number of a fraction and no map of an empty list. */
-export const isPydantic2 = ({ reader }: Site): boolean => isInRange(reader.ray.certain, RAY_FACTS.pydantic2);
-
-type Finding = Omit<Report, "at"> & { at?: Ref };
-
-export function warn(site: Site, kind: FaultKind, finding: Finding): void {
-  record(site, kind, { at: refOf(site), ...finding, severity: "warning" });
-}
-
-/** A fault that every Ray release with the field rejects. */
-export function reject(site: Site, kind: FaultKind, finding: Finding): undefined {
-  if (site.verified) rejectIfVerified(site, kind, finding);
-  else record(site, kind, { at: refOf(site), ...finding });
-}
-
-export function rejectIfVerified(site: Site, kind: FaultKind, finding: Finding): undefined {
-  const { reader, verified = RAY_FACTS.configErrors } = site;
-  record(site, kind, errorIfVerified({ at: refOf(site), ...finding }, reader.ray.certain, verified));
-}
-
-function record({ reader, family }: Site, kind: FaultKind, report: Report): void {
-  reader.faults.push({ rule: `${family}/${kind}`, report });
-}
-
 /** Never the value itself, which may be a secret. */
 export function kindOf(value: Value): string {
   if (value === null) return "empty";
@@ -107,18 +118,14 @@ export function kindOf(value: Value): string {
   return typeof value === "object" ? "a map" : `a ${typeof value}`;
 }
 
-export function wrongValue(site: Site, takes: string, found: string, advice = ""): string {
-  return `${fieldName(site.path)} takes ${takes}, but is ${found}, so ${site.outcome}.${advice && ` ${advice}`}`;
-}
-
 /** Reads a value into its place in the copy. One that is unknown or has a fault is hidden there. */
-export function readInto(copy: object, key: string | number, shape: Shape<unknown>, value: Value, site: Site): void {
+export function readInto(copy: object, key: string | number, shape: Shape<unknown>, value: Value, place: Site): void {
   if (value === null && shape.nullable) return;
-  if (value === null)
-    rejectIfVerified(site, "invalid-value", {
-      message: wrongValue(site, shape.takes, "empty", `Give it a value${shape.required ? "" : ", or remove it"}.`),
-      fix: shape.required ? undefined : unsafeFix("Remove it", remove(refOf(site))),
-    });
+  const site = shape.added && "from" in shape.added ? place.with({ verified: shape.added }) : place;
+  if (value === null) {
+    const fix = shape.required ? undefined : unsafeFix("Remove it", remove(site.ref));
+    site.versioned.invalid(shape.takes, "empty", `Give it a value${fix ? ", or remove it" : ""}.`, { fix });
+  }
   const result = value === null || value instanceof Unknown ? undefined : shape.read(value, site);
   if (result === undefined) hide(copy, key);
   else put(copy, key, result);

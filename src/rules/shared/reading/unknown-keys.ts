@@ -6,7 +6,7 @@ import { code } from "../../../data/words.js";
 import { isInRange, RAY_FACTS } from "../../../model/ray/releases.js";
 import { move, rename, type RuleFix, safeFix, unsafeFix } from "../../rule.js";
 import { fieldName } from "../field-name.js";
-import { type Fields, type Frame, inside, refOf, reject, rejectIfVerified, type Site, warn } from "./shape.js";
+import type { Fields, Frame, Site } from "./shape.js";
 
 export interface KeyPolicy {
   /** Ray rejects any other key. By default it ignores them. */
@@ -102,7 +102,7 @@ function intentOf(key: string, site: Site, frame: Frame, policy: KeyPolicy): Int
   const renamed = (meant: string, advice: string, fix: typeof safeFix): Intent => {
     const field = fieldIn({ ...frame, isOnly: true }, meant);
     return field.isFree
-      ? { field, advice, fix: fix(`Rename it to ${code(meant)}`, rename(refOf(site), meant)) }
+      ? { field, advice, fix: fix(`Rename it to ${code(meant)}`, rename(site.ref, meant)) }
       : { field, advice: `${code(meant)} is already set; remove this one.` };
   };
   const word = snakeCase(key);
@@ -121,7 +121,7 @@ function intentOf(key: string, site: Site, frame: Frame, policy: KeyPolicy): Int
       field,
       advice: `It belongs ${place}${meant === key ? "" : `, as ${code(meant)}`}.`,
       fix: field.isFree
-        ? unsafeFix(`Move it ${place.replace(/^at|^in/, "to")}`, move(refOf(site), atPath(field.path)))
+        ? unsafeFix(`Move it ${place.replace(/^at|^in/, "to")}`, move(site.ref, atPath(field.path)))
         : undefined,
     };
   }
@@ -136,23 +136,23 @@ export function reportUnknownKey(key: string, owner: Site, policy: KeyPolicy): v
   if (!frame || policy.isOpen || (wasRemoved && likely?.before(verified.from))) return;
   if (ANCHOR_HOLDER.test(key) && !policy.rejectsOthers) return;
 
-  const site = inside(owner, key);
+  const site = owner.inside(key);
   const { field, advice, fix } = intentOf(key, site, frame, policy) ?? {};
   if (!frame.parent && reader.anchored.has(key) && !field?.isRequired) return;
   if (field) reader.meant.add(formatPath(field.path));
   const problem = `${frame.parent ? fieldName(frame.path) : "The top level"} has no field ${code(key)}`;
 
   if (policy.rejectsOthers || policy.rejects?.includes(key))
-    return rejectIfVerified(site, "refused-key", {
+    return site.versioned.reject("refused-key", {
       message: `${problem}, so ${outcome}. ${advice ?? "Remove it."}`,
       fix,
     });
   if (field?.isRequired)
-    return reject(site, "missing-field", {
+    return site.reject("missing-field", {
       message: `${problem}, which leaves the required ${code(String(field.path.at(-1)))} unset, so ${outcome}. ${advice ?? ""}`,
       fix,
     });
   const releases = field || isInRange(certain, verified) ? "" : ` in Ray ${verified.from} to ${verified.to}`;
   const effect = site.family === "serve" ? "Serve drops it without a word" : "Ray ignores it unless a plugin claims it";
-  warn(site, "ignored-key", { message: `${problem}${releases}, so ${effect}. ${advice ?? "Remove it."}`, fix });
+  site.warn("ignored-key", { message: `${problem}${releases}, so ${effect}. ${advice ?? "Remove it."}`, fix });
 }
