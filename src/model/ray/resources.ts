@@ -1,5 +1,6 @@
 // The resources that a node offers to Ray's scheduler.
 import { at, type Ref } from "../../data/ref.js";
+import { derived } from "../derived.js";
 import { jsonObject, pythonInt } from "../formats/python.js";
 import { envNamesOf, isAboveLimit, limitOf } from "../kubernetes/containers.js";
 import type { Container } from "../kubernetes/generated/kubernetes-types.js";
@@ -72,10 +73,10 @@ export function nodeAmount(start: StartCommand, resource: string): Amount {
 }
 
 /** The resources that a group names itself. */
-export function declaredResources(start: StartCommand): string[] {
+export const declaredResources = derived((start: StartCommand): string[] => {
   const custom = known(() => parseResources(start.paramText("resources")));
   return [...(custom?.keys() ?? []), ...(known(() => Object.keys(start.group.spec.resources ?? {})) ?? [])];
-}
+});
 
 /** The field that tells Ray of a built-in resource in place of the container's limit. */
 export function statedResource(start: StartCommand, resource: string): { amount?: number; ref: Ref } | undefined {

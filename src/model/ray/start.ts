@@ -22,6 +22,7 @@ export class StartCommand implements Launch {
   readonly own: Launch["own"];
   /** From an official image. */
   readonly ray: Version | undefined;
+  readonly derived = new Map<unknown, unknown>();
   private readonly amounts = new Map<string, Amount>();
 
   constructor(

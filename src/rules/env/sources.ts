@@ -46,11 +46,7 @@ function forEachSource(visit: (source: Source, environment: RuntimeEnvUse, conte
 const fetchesMore = ({ cluster }: Context): boolean =>
   isInRange(configRayVersion(cluster).likely, RAY_FACTS.httpAndTarballs);
 
-function checkScheme(
-  { text, scheme = "", ref }: Source,
-  { outcome, isInServe }: RuntimeEnvUse,
-  context: Context,
-): void {
+function checkScheme({ text, scheme = "", ref }: Source, use: RuntimeEnvUse, context: Context): void {
   const meant = MEANT_SCHEMES.get(scheme);
   const advice = meant
     ? `Did you mean ${code(`${meant}://`)}?`
@@ -58,8 +54,8 @@ function checkScheme(
   const fix = meant ? unsafeFix(`Use ${code(`${meant}://`)}`, set(ref, meant + text.slice(scheme.length))) : undefined;
   const message =
     scheme === "gcs"
-      ? `\`gcs://\` is the Ray cluster's own store, not Google Cloud Storage, so ${outcome}. ${advice}`
-      : `Ray cannot fetch from ${code(`${scheme}:`)}, so ${isInServe ? CONFIG_REFUSED : outcome}. ${advice}`;
+      ? `\`gcs://\` is the Ray cluster's own store, not Google Cloud Storage, so ${use.outcome}. ${advice}`
+      : `Ray cannot fetch from ${code(`${scheme}:`)}, so ${use.isInServe ? CONFIG_REFUSED : use.outcome}. ${advice}`;
   const range =
     scheme === "http" ? RAY_FACTS.noHttpOrTarballs : AZURE_SCHEMES.has(scheme) ? RAY_FACTS.noAzureUris : undefined;
   reportConfigError(context, { at: ref, message, fix, offending: scheme }, range);

@@ -79,11 +79,8 @@ function checkDeclared(start: StartCommand, declared: ContainerPort, { report }:
   if (key === "port" && containerPort === DEFAULT_PORTS.port && start.group.cluster.spec.enableInTreeAutoscaling)
     return;
   // A sidecar may serve the declared port, as a proxy that guards the dashboard does.
-  if (
-    (start.hasSidecar && name === "dashboard") ||
-    sidecarPorts(start).some((port) => port.containerPort === containerPort)
-  )
-    return;
+  if (start.hasSidecar && name === "dashboard") return;
+  if (sidecarPorts(start).some((port) => port.containerPort === containerPort)) return;
   const ref = at(declared, "containerPort");
   report({
     at: ref,

@@ -1,11 +1,17 @@
+import type { Change } from "../../data/change.js";
 import { groupBy } from "../../data/collections.js";
-import { at } from "../../data/ref.js";
+import { at, type Ref } from "../../data/ref.js";
 import { code, listed } from "../../data/words.js";
 import { type BuiltPorts, portsOf, serveTemplateOf } from "../../model/kuberay/built-services.js";
 import type { RayServiceSpec } from "../../model/kuberay/schema/service-spec.js";
 import { type Group, rayContainerOf } from "../../model/kuberay/views.js";
 import { PROBES } from "../../model/kubernetes/containers.js";
-import type { ContainerPort, Service, ServicePort } from "../../model/kubernetes/generated/kubernetes-types.js";
+import type {
+  Container,
+  ContainerPort,
+  Service,
+  ServicePort,
+} from "../../model/kubernetes/generated/kubernetes-types.js";
 import { each, known } from "../../model/kubernetes/unknown.js";
 import { headContainerOf } from "../../model/ray/containers.js";
 import { probesServeProxy } from "../../model/ray/probes.js";
@@ -75,6 +81,8 @@ function checkDeclaredPorts(http: Listener, hasWorkerProxies: boolean, context: 
 
   const containers = silent.flatMap((group) => rayContainerOf(group.spec) ?? []);
   const entry = { name: SERVE_PORT_NAME, containerPort: http.port };
+  const withEntry = (own: Container): Change<Ref> =>
+    own.ports?.length ? set(at(own, "ports", own.ports.length), entry) : set(at(own, "ports"), [entry]);
   if (containers.length === 0) return;
   // A first port on the head would replace all the default ones.
   const canAdd = silent.every(({ role }) => role === "worker");
@@ -84,16 +92,7 @@ function checkDeclaredPorts(http: Listener, hasWorkerProxies: boolean, context: 
     also: containers
       .slice(0, MOST_NAMED)
       .map((container) => ({ at: at(container, "ports"), message: "No port `serve` here" })),
-    fix: canAdd
-      ? unsafeFix(
-          "Declare the port on the workers",
-          ...containers.map((container) =>
-            container.ports?.length
-              ? set(at(container, "ports", container.ports.length), entry)
-              : set(at(container, "ports"), [entry]),
-          ),
-        )
-      : undefined,
+    fix: canAdd ? unsafeFix("Declare the port on the workers", ...containers.map(withEntry)) : undefined,
   });
 }
 
@@ -128,6 +127,19 @@ function checkServiceTarget(service: RayServiceSpec, http: Listener, context: Co
     also: [{ at: http.ref, message: "Serve's HTTP port" }],
     fix: unsafeFix(`Send them to ${http.port}`, set(at(own, takesTarget ? "targetPort" : "port"), http.port)),
   });
+}
+
+function checkTaken({ port, ref, isDefault }: Listener, groups: Group[], { report }: Context): void {
+  for (const group of groups) {
+    const key = known(() => startCommand(group)?.serverOn(port));
+    if (!key) continue;
+    const param = at(group.spec, "rayStartParams", key);
+    return report({
+      at: isDefault ? param : ref,
+      message: `Port ${port} is both Serve's and Ray's own ${code(key)} on ${listenerName(group)}, so the proxy cannot start. Move one of them.`,
+      also: [isDefault ? { at: ref, message: "Serve's port" } : { at: param, message: "Ray's port" }],
+    });
+  }
 }
 
 export const servePorts: RuleTable = {
@@ -166,25 +178,9 @@ export const servePorts: RuleTable = {
             message: `The HTTP and the gRPC proxy both have port ${http.port}, so one of them cannot start. Give each its own.`,
             also: [{ at: grpc.isDefault ? grpc.ref : http.ref, message: "The other proxy's port" }],
           });
-        const groups = context.cluster?.groups.filter(
-          ({ role }) => role === "head" || config.proxy_location !== "HeadOnly",
-        );
-        for (const listener of [http, grpc]) {
-          const [clash] = (groups ?? []).flatMap((group) => {
-            const key = listener && known(() => startCommand(group)?.serverOn(listener.port));
-            return key ? { group, key, ref: at(group.spec, "rayStartParams", key) } : [];
-          });
-          if (!listener || !clash) continue;
-          context.report({
-            at: listener.isDefault ? clash.ref : listener.ref,
-            message: `Port ${listener.port} is both Serve's and Ray's own ${code(clash.key)} on ${listenerName(clash.group)}, so the proxy cannot start. Move one of them.`,
-            also: [
-              listener.isDefault
-                ? { at: listener.ref, message: "Serve's port" }
-                : { at: clash.ref, message: "Ray's port" },
-            ],
-          });
-        }
+        const groups = context.cluster?.groups ?? [];
+        const withProxies = groups.filter(({ role }) => role === "head" || config.proxy_location !== "HeadOnly");
+        for (const listener of [http, grpc]) if (listener) checkTaken(listener, withProxies, context);
       },
     },
     {

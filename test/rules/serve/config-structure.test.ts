@@ -88,7 +88,7 @@ testRule("serve/invalid-value", {
       custom: true,
       line: "num_replicas: 0",
       severity: "warning",
-      message: "don't show",
+      message: "doesn't show",
     }),
     "a range on a later Ray": deployment("num_replicas: 0", {
       ray: "2.70.0",
