@@ -4,7 +4,7 @@ import { memoized } from "../../data/collections.js";
 import { Version } from "../formats/version.js";
 import { type Cluster, type Group, rayContainerOf } from "../kuberay/views.js";
 import { known } from "../kubernetes/unknown.js";
-import { isInRange, RAY_FACTS } from "./releases.js";
+import { isRayIn, RAY_FACTS } from "./releases.js";
 
 export interface RayImage {
   /** Without registry or tag, such as `rayproject/ray-ml`. */
@@ -81,8 +81,8 @@ export function configRayVersion(cluster: Cluster | undefined): RayVersion {
 /** The Python that a tag names, or else its release's usual one, where that is known. */
 export function pythonOf({ repository, ray, python }: RayImage): string | undefined {
   if (python || !/^rayproject\/ray(?:-ml)?$/.test(repository)) return python;
-  if (isInRange(ray, RAY_FACTS.defaultPython39)) return "3.9";
-  return isInRange(ray, RAY_FACTS.defaultPython310) ? "3.10" : undefined;
+  if (isRayIn(ray, RAY_FACTS.defaultPython39)) return "3.9";
+  return isRayIn(ray, RAY_FACTS.defaultPython310) ? "3.10" : undefined;
 }
 
 /** The Ray project's own images have a known layout, and no entry point. */

@@ -2,7 +2,7 @@
 import { type Group, rayContainerOf } from "../kuberay/views.js";
 import { has } from "../kubernetes/unknown.js";
 import { statedRayVersion } from "./image.js";
-import { isInRange, RAY_FACTS } from "./releases.js";
+import { isRayIn, RAY_FACTS } from "./releases.js";
 
 /** The operator adds each of these two that the container lacks. */
 export function hasDefaultProbe({ spec }: Group, kinds = ["livenessProbe", "readinessProbe"]): boolean {
@@ -25,7 +25,6 @@ export function probesServeProxy(group: Group): boolean {
  */
 export function isProbedWithWget(group: Group): boolean {
   const usesEndpoint =
-    group.cluster.kuberay.version.atLeast("1.6") &&
-    isInRange(statedRayVersion(group.cluster), RAY_FACTS.healthEndpoint);
+    group.cluster.kuberay.version.atLeast("1.6") && isRayIn(statedRayVersion(group.cluster), RAY_FACTS.healthEndpoint);
   return usesEndpoint ? probesServeProxy(group) : hasDefaultProbe(group);
 }

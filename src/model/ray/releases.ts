@@ -42,6 +42,6 @@ export const RAY_FACTS = {
 export const isAtMost = (version: Version, minor: string): boolean =>
   version.before(minor) || version.minorOnly === minor;
 
-export function isInRange(version: Version | undefined, { from, to }: RayRange): boolean {
+export function isRayIn(version: Version | undefined, { from, to }: RayRange): boolean {
   return version !== undefined && version.atLeast(from) && (to === undefined || isAtMost(version, to));
 }

@@ -3,7 +3,7 @@ import { type Ref, under } from "../../data/ref.js";
 import { code } from "../../data/words.js";
 import { each, known } from "../../model/kubernetes/unknown.js";
 import { configRayVersion } from "../../model/ray/image.js";
-import { isAtMost, isInRange, RAY_FACTS } from "../../model/ray/releases.js";
+import { isAtMost, isRayIn, RAY_FACTS } from "../../model/ray/releases.js";
 import { type Context, type Hooks, type RuleTable, set, unsafeFix } from "../rule.js";
 import { reportConfigError } from "../shared/ray-releases.js";
 import { CONFIG_REFUSED } from "../shared/reading/deployment.js";
@@ -44,7 +44,7 @@ function forEachSource(visit: (source: Source, environment: RuntimeEnvUse, conte
 }
 
 const fetchesMore = ({ cluster }: Context): boolean =>
-  isInRange(configRayVersion(cluster).likely, RAY_FACTS.httpAndTarballs);
+  isRayIn(configRayVersion(cluster).likely, RAY_FACTS.httpAndTarballs);
 
 function checkScheme({ text, scheme = "", ref }: Source, use: RuntimeEnvUse, context: Context): void {
   const meant = MEANT_SCHEMES.get(scheme);
@@ -111,7 +111,7 @@ export const envSources: RuleTable = {
         const { certain, likely } = configRayVersion(context.cluster);
         if (!scheme || text.startsWith(UPLOADED)) return;
         if (scheme === "local" && !(likely && isAtMost(likely, RAY_FACTS.configErrors.to))) return;
-        const lacksAzure = isInRange(certain, RAY_FACTS.noAzureUris);
+        const lacksAzure = isRayIn(certain, RAY_FACTS.noAzureUris);
         const isFetched =
           scheme === "http"
             ? fetchesMore(context)

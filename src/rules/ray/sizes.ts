@@ -7,7 +7,7 @@ import { amountOf } from "../../model/kubernetes/quantity.js";
 import { each, has, known } from "../../model/kubernetes/unknown.js";
 import { devicesOf, isMigSlice, isPlainGpu, isWholeGpu, NVIDIA_GPU } from "../../model/ray/devices.js";
 import { imageOf } from "../../model/ray/image.js";
-import { isInRange, RAY_FACTS } from "../../model/ray/releases.js";
+import { isRayIn, RAY_FACTS } from "../../model/ray/releases.js";
 import { memoryLimitOf, MIB, SMALLEST_SIZE, statedResource } from "../../model/ray/resources.js";
 import type { StartCommand } from "../../model/ray/start.js";
 import { type Context, remove, type RuleTable, set, unsafeFix } from "../rule.js";
@@ -136,7 +136,7 @@ export const raySizes: RuleTable = {
       example: { in: "headContainer", bad: limits("512Mi"), good: limits("8Gi") },
       group: onStart((start, { report }) => {
         const limit = start.group.role === "head" ? memoryLimitOf(start.container) : undefined;
-        if (limit === undefined || limit >= (isInRange(start.ray, RAY_FACTS.largerHead) ? 2048 * MIB : 1e9)) return;
+        if (limit === undefined || limit >= (isRayIn(start.ray, RAY_FACTS.largerHead) ? 2048 * MIB : 1e9)) return;
         const isTight = limit >= 2e9;
         const effect = isTight
           ? "which leaves little beside its GCS, dashboard and object store"

@@ -7,7 +7,7 @@ import { eachEntry, known } from "../../model/kubernetes/unknown.js";
 import { DEFAULT_TEMP_DIR, type Flag, FLAGS, HEAD_ONLY_FLAGS, ISOLATION_FLAGS } from "../../model/ray/flags.js";
 import { rayVersionOf } from "../../model/ray/image.js";
 import { isBoolean, isForced, switchValue } from "../../model/ray/params.js";
-import { isInRange, RAY_FACTS } from "../../model/ray/releases.js";
+import { isRayIn, RAY_FACTS } from "../../model/ray/releases.js";
 import type { StartCommand } from "../../model/ray/start.js";
 import { type Context, remove, rename, type Report, type RuleTable, safeFix, set, unsafeFix } from "../rule.js";
 import { startError } from "../shared/ray-releases.js";
@@ -55,7 +55,7 @@ function flagOfOtherRelease(start: StartCommand, key: string, { history }: Flag)
   }
   if (history === "added") return undefined;
   const message = `Ray dropped the ${code(key)} flag between 2.39 and 2.52, and without it \`ray start\` exits with a usage error. Remove it.`;
-  return isInRange(ray, RAY_FACTS.removedFlags)
+  return isRayIn(ray, RAY_FACTS.removedFlags)
     ? startError(start, { ...fields, message })
     : { ...fields, message, severity: "warning" };
 }
@@ -170,7 +170,7 @@ export const rayStartParams: RuleTable = {
         }
         const directory = start.param("temp-dir");
         const heads = group.cluster.spec.headGroupSpec.rayStartParams?.["temp-dir"] ?? DEFAULT_TEMP_DIR;
-        if (directory === undefined || directory === heads || isInRange(start.ray, RAY_FACTS.workerTempDir)) return;
+        if (directory === undefined || directory === heads || isRayIn(start.ray, RAY_FACTS.workerTempDir)) return;
         report({
           at: start.paramRef("temp-dir"),
           severity: "warning",

@@ -5,7 +5,7 @@ import type { Cluster } from "../../model/kuberay/views.js";
 import { each, known } from "../../model/kubernetes/unknown.js";
 import { imageOf, officialImage, pythonOf, type RayImage, statedRayVersion } from "../../model/ray/image.js";
 import { hasDefaultProbe } from "../../model/ray/probes.js";
-import { isInRange, RAY_FACTS, type RayRange } from "../../model/ray/releases.js";
+import { isRayIn, RAY_FACTS, type RayRange } from "../../model/ray/releases.js";
 import { type StartCommand, startCommand } from "../../model/ray/start.js";
 import { type Context, type Report, type RuleFix, type RuleTable, set, unsafeFix } from "../rule.js";
 import { groupTitle } from "../shared/ray-start.js";
@@ -174,7 +174,7 @@ export const rayVersions: RuleTable = {
         const ref = at(spec, "rayVersion");
         const problem = `\`rayVersion\` is ${code(claimed.toString())}, but the image runs Ray ${actual.toString()}.`;
         const report = { at: ref, also: [{ at: first.ref, message: "The image." }] };
-        const isOnlyClaimed = (fact: RayRange): boolean => isInRange(claimed, fact) && !isInRange(actual, fact);
+        const isOnlyClaimed = (fact: RayRange): boolean => isRayIn(claimed, fact) && !isRayIn(actual, fact);
         if (known(() => spec.authOptions?.mode) === "token" && isOnlyClaimed(RAY_FACTS.tokenAuth))
           return context.report({
             ...report,

@@ -3,12 +3,12 @@ import type { Version } from "../../model/formats/version.js";
 import type { Group } from "../../model/kuberay/views.js";
 import { autoscalerRayVersion } from "../../model/ray/autoscaler.js";
 import { configRayVersion } from "../../model/ray/image.js";
-import { isInRange, RAY_FACTS, type RayRange } from "../../model/ray/releases.js";
+import { isRayIn, RAY_FACTS, type RayRange } from "../../model/ray/releases.js";
 import type { StartCommand } from "../../model/ray/start.js";
 import type { Context, Report } from "../rule.js";
 
 export function errorIfVerified(report: Report, ray: Version | undefined, range: Required<RayRange>): Report {
-  if (isInRange(ray, range)) return report;
+  if (isRayIn(ray, range)) return report;
   const releases = range.from === range.to ? range.from : `${range.from} to ${range.to}`;
   const image = ray ? `runs ${ray.toString()}` : "doesn't show which release it runs";
   const reason = `This is only a warning because it was verified for Ray ${releases}, and the image ${image}.`;

@@ -1,6 +1,6 @@
 import { expect, test } from "@jest/globals";
 import { Version } from "../../../src/model/formats/version.js";
-import { isInRange, RAY_FACTS } from "../../../src/model/ray/releases.js";
+import { isRayIn, RAY_FACTS } from "../../../src/model/ray/releases.js";
 import { errorIfVerified } from "../../../src/rules/shared/ray-releases.js";
 
 test.each([
@@ -11,7 +11,7 @@ test.each([
   ["removedFlags", "2.52.0", false],
   ["removedFlags", "3.0.0", true],
 ])("%s on Ray %s: %s", (fact, version, holds) => {
-  expect(isInRange(Version.of(version), RAY_FACTS[fact])).toBe(holds);
+  expect(isRayIn(Version.of(version), RAY_FACTS[fact])).toBe(holds);
 });
 
 test.each([

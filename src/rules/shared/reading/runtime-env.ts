@@ -3,7 +3,7 @@ import { isMap, isScalar, Unknown, type Value } from "../../../data/value.js";
 import { code } from "../../../data/words.js";
 import { derived } from "../../../model/derived.js";
 import { known } from "../../../model/kubernetes/unknown.js";
-import { isInRange, RAY_FACTS } from "../../../model/ray/releases.js";
+import { isRayIn, RAY_FACTS } from "../../../model/ray/releases.js";
 import { isSubmittedByOperator } from "../../../model/ray/submitter.js";
 import { type Context, move, quote, remove, safeFix, set, unsafeFix } from "../../rule.js";
 import { fieldName } from "../field-name.js";
@@ -116,7 +116,7 @@ const container: Shape<Value> = {
 const dropped: Shape<Value> = {
   ...anything,
   read(value, site) {
-    if (isInRange(site.reader.ray.certain, RAY_FACTS.removedEnvKeys))
+    if (isRayIn(site.reader.ray.certain, RAY_FACTS.removedEnvKeys))
       site.warn("ignored-key", {
         message: `Ray dropped ${fieldName(site.path)} between ${RAY_FACTS.configErrors.from} and ${RAY_FACTS.removedEnvKeys.from}, and ignores it unless a plugin claims it. Remove it.`,
       });

@@ -3,7 +3,7 @@ import { atPath, type Ref } from "../../../data/ref.js";
 import { type Path, put, Unknown, type Value, type ValueMap } from "../../../data/value.js";
 import { hide } from "../../../model/kubernetes/unknown.js";
 import type { RayVersion } from "../../../model/ray/image.js";
-import { isInRange, RAY_FACTS, type RayRange } from "../../../model/ray/releases.js";
+import { isRayIn, RAY_FACTS, type RayRange } from "../../../model/ray/releases.js";
 import { remove, type Report, unsafeFix } from "../../rule.js";
 import { fieldName } from "../field-name.js";
 import { errorIfVerified } from "../ray-releases.js";
@@ -54,7 +54,7 @@ export class Site {
 
   /** With pydantic 2, Serve makes no string of a number, no whole number of a fraction and no map of an empty list. */
   get isPydantic2(): boolean {
-    return isInRange(this.reader.ray.certain, RAY_FACTS.pydantic2);
+    return isRayIn(this.reader.ray.certain, RAY_FACTS.pydantic2);
   }
 
   with(differences: Partial<Site>): Site {

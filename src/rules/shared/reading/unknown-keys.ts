@@ -3,7 +3,7 @@ import { nearest } from "../../../data/nearest.js";
 import { atPath } from "../../../data/ref.js";
 import { childOf, formatPath, isMap, type Path, type Value } from "../../../data/value.js";
 import { code } from "../../../data/words.js";
-import { isInRange, RAY_FACTS } from "../../../model/ray/releases.js";
+import { isRayIn, RAY_FACTS } from "../../../model/ray/releases.js";
 import { move, rename, type RuleFix, safeFix, unsafeFix } from "../../rule.js";
 import { fieldName } from "../field-name.js";
 import type { Fields, Frame, Site } from "./shape.js";
@@ -152,7 +152,7 @@ export function reportUnknownKey(key: string, owner: Site, policy: KeyPolicy): v
       message: `${problem}, which leaves the required ${code(String(field.path.at(-1)))} unset, so ${outcome}. ${advice ?? ""}`,
       fix,
     });
-  const releases = field || isInRange(certain, verified) ? "" : ` in Ray ${verified.from} to ${verified.to}`;
+  const releases = field || isRayIn(certain, verified) ? "" : ` in Ray ${verified.from} to ${verified.to}`;
   const effect = site.family === "serve" ? "Serve drops it without a word" : "Ray ignores it unless a plugin claims it";
   site.warn("ignored-key", { message: `${problem}${releases}, so ${effect}. ${advice ?? "Remove it."}`, fix });
 }
