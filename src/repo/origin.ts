@@ -37,13 +37,17 @@ export interface WrittenOrigin {
   spelling?(path: Path): string | undefined;
 }
 
-export function originAt(origin: WrittenOrigin, prefix: Path): WrittenOrigin {
+/** The origin of the same value under other paths. */
+export function mappedOrigin(origin: WrittenOrigin, map: (path: Path) => Path): WrittenOrigin {
   return {
-    locate: (path) => origin.locate([...prefix, ...path]),
-    edit: (changes) => origin.edit(changes.map((change) => retarget(change, (path) => [...prefix, ...path]))),
-    spelling: (path) => origin.spelling?.([...prefix, ...path]),
+    locate: (path) => origin.locate(map(path)),
+    edit: (changes) => origin.edit(changes.map((change) => retarget(change, map))),
+    spelling: (path) => origin.spelling?.(map(path)),
   };
 }
+
+export const originAt = (origin: WrittenOrigin, prefix: Path): WrittenOrigin =>
+  mappedOrigin(origin, (path) => [...prefix, ...path]);
 
 /** For a value that can be pointed to, and not edited. */
 export function inexactOrigin(placeOf: (path: Path) => Place): WrittenOrigin {

@@ -148,6 +148,6 @@ export function nameOrUnknown(text: string | undefined): string | Unknown {
   return text === undefined || isPlaceholder(text) ? new Unknown(text) : text;
 }
 
-export function literal(text: string | undefined): string | undefined {
+export function knownText(text: string | undefined): string | undefined {
   return text === undefined || isPlaceholder(text) ? undefined : text;
 }

@@ -6,10 +6,10 @@ import { extract } from "./extract.js";
 import { DeployedFolders, unappliedPatches } from "./gitops/directories.js";
 import { dependencyReleases } from "./helm/dependencies.js";
 import { releasesOfSettings } from "./helm/settings.js";
-import { findCharts } from "./helm/targets.js";
+import { findCharts, releaseTarget } from "./helm/targets.js";
 import { findOverlays } from "./kustomize/overlays.js";
 import { manifestTarget } from "./manifest/read.js";
-import { releaseTarget } from "./ray-chart/remote.js";
+import { renderChart } from "./ray-chart/remote.js";
 import { unclaimedValues } from "./ray-chart/unclaimed-values.js";
 import { nothingLoaded, type Target, uncheckedTarget, type Unreadable } from "./source.js";
 
@@ -60,7 +60,9 @@ export async function discover(whole: Tree, helm: readonly HelmSetting[]): Promi
   const ofDependency = new Set(dependencies);
   const remote = releases
     .filter(isRemote)
-    .map((release) => releaseTarget(ofDependency.has(release) ? release : { ...release, sharedFiles }));
+    .map((release) =>
+      releaseTarget(ofDependency.has(release) ? release : { ...release, sharedFiles }, [release.root], renderChart),
+    );
 
   const isClaimed = coveredBy([...charts.claimed, ...overlays.claimed]);
   const folders = new DeployedFolders(directories, await tree.withTrait("kustomization"));

@@ -5,6 +5,7 @@ import { discover } from "../../src/sources/discover.js";
 import { snapshotOfTexts } from "../../src/sources/index.js";
 import { YamlDocument } from "../../src/yaml/document.js";
 import { manifest } from "../support/manifests.js";
+import { operatorApplication } from "../support/pins.js";
 import { argo, chartSource, FRACTION, fractionIn, indent, reviewed, SERVER_SIDE, WHOLE } from "./gitops.js";
 
 const app = (name, version, ...files) =>
@@ -84,6 +85,11 @@ async function discovered(files) {
 
 test("in a repository without Ray, nothing is parsed", async () => {
   expect(await discovered(UNRELATED)).toEqual({ deployments: [], parsed: [] });
+});
+
+test("an operator's Application is parsed, and still none of the others", async () => {
+  const { parsed } = await discovered({ ...UNRELATED, "apps/operator.yaml": operatorApplication("1.4.2") });
+  expect(new Set(parsed)).toEqual(new Set([operatorApplication("1.4.2")]));
 });
 
 test("what leads to Ray without naming it is followed, and nothing else is parsed", async () => {

@@ -25,6 +25,10 @@ export function testPins(cases) {
   }
 }
 
+export const CRON_GATE = "featureGates:\n  - {name: RayCronJob, enabled: true}";
+export const WRAPPER =
+  "name: operators\nversion: 9.9.9\ndependencies:\n  - name: kuberay-operator\n    version: 1.4.2\n";
+
 export const application = (spec) => `apiVersion: argoproj.io/v1alpha1
 kind: Application
 metadata:
@@ -40,3 +44,17 @@ export const operatorApplication = (version, helm = "") =>
 
 export const helmRelease = (body, chart = "kuberay-operator") =>
   `resource "helm_release" "this" {\n  chart = "${chart}"\n${body}\n}\n`;
+
+export const IMAGE = "image: quay.io/kuberay/operator:v1.6.0";
+
+export const deployment = (container, name = "kuberay-operator") => `apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: ${name}
+spec:
+  template:
+    spec:
+      containers:
+        - name: manager
+${container.replace(/^/gm, " ".repeat(10))}
+`;

@@ -6,7 +6,7 @@ import type { Node, WrittenText } from "../../repo/node.js";
 import { inFolder, resolvePath } from "../../repo/paths.js";
 import type { Tree } from "../../repo/tree.js";
 import { type ChartCatalog, upstreamChart } from "../catalog.js";
-import { type Declaration, literal, nameOrUnknown } from "../declarations.js";
+import { type Declaration, knownText, nameOrUnknown } from "../declarations.js";
 import type { DeployedDirectory, HelmRelease } from "../deployers.js";
 import { rayFoldersOf, rayPatchesIn } from "../gitops/extract.js";
 import { rewritesOf } from "../gitops/rewrites.js";
@@ -82,7 +82,7 @@ class Application {
     const [helm, files] = [source.at("helm"), this.valueFilesOf(source, folder !== undefined)];
     const ownName = object.at("metadata", "name");
     const releaseName = this.text(helm.at("releaseName")) ? helm.at("releaseName") : ownName;
-    const [paths, name] = [pathsOf(files), literal(this.text(ownName))];
+    const [paths, name] = [pathsOf(files), knownText(this.text(ownName))];
     const suffixes = name === undefined ? [""] : ["", `-${name}`];
     const overrideFiles =
       folder === undefined ? [] : suffixes.map((suffix) => inFolder(folder, `.argocd-source${suffix}.yaml`));
@@ -96,7 +96,7 @@ class Application {
       chart,
       name: nameOrUnknown(this.text(releaseName)),
       namePlace: releaseName.place,
-      namespace: literal(this.text(object.at("spec", "destination", "namespace"))),
+      namespace: knownText(this.text(object.at("spec", "destination", "namespace"))),
       delivery,
       inputs: [...declaration.files, ...generated.files, ...paths, ...overrideFiles],
       values: (tree) =>
@@ -107,7 +107,7 @@ class Application {
   }
 
   private async directoryOf(source: Node): Promise<DeployedDirectory[]> {
-    const folder = literal(this.text(source.at("path"))) && this.folderOf(source);
+    const folder = knownText(this.text(source.at("path"))) && this.folderOf(source);
     if (folder === undefined) return [];
     const [include, exclude] = ["include", "exclude"].map((key) => {
       const glob = this.text(source.at("directory", key));

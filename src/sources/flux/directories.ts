@@ -1,7 +1,7 @@
 import { isMap } from "../../data/value.js";
 import { resolvePath } from "../../repo/paths.js";
 import type { Tree } from "../../repo/tree.js";
-import { type Declaration, literal } from "../declarations.js";
+import { type Declaration, knownText } from "../declarations.js";
 import { fluxKustomizationsOf, rayFoldersOf, rayPatchesIn } from "../gitops/extract.js";
 import { rewritesOf } from "../gitops/rewrites.js";
 import { upstreamManifestPins } from "../pins/flags.js";
@@ -24,7 +24,7 @@ export async function deployedByKustomizations(tree: Tree, lookup: Lookup): Prom
   const found = combineExtractions([]);
   for (const object of kustomizations) {
     const spec = object.at("spec");
-    const path = literal(spec.at("path").string ?? "");
+    const path = knownText(spec.at("path").string ?? "");
     const source = lookup(object, spec.at("sourceRef"));
     const url = source?.at("spec", "url");
     if (source && url) found.pins.push(...upstreamManifestPins(url.text, path, revisionOf(source) ?? url, object));

@@ -5,7 +5,7 @@ import type { Node } from "../../repo/node.js";
 import { resolvePath } from "../../repo/paths.js";
 import type { Tree } from "../../repo/tree.js";
 import { type ChartCatalog, upstreamChart } from "../catalog.js";
-import { type Declaration, literal, nameOrUnknown } from "../declarations.js";
+import { type Declaration, knownText, nameOrUnknown } from "../declarations.js";
 import type { HelmRelease, Values } from "../deployers.js";
 import { overlaysOf, rayPatchesIn } from "../gitops/extract.js";
 import { mergeRewrites, type Rewrites, rewritesOf } from "../gitops/rewrites.js";
@@ -120,7 +120,7 @@ async function releaseOf(release: Declaration, choice: ChartChoice, tree: Tree):
     chart: choice.chart,
     name: nameOrUnknown(stated.text ?? (composed.length > MAX_RELEASE_NAME ? undefined : composed)),
     namePlace: (stated.text === undefined ? release.at("metadata", "name") : stated).place,
-    namespace: literal(target ?? release.namespace),
+    namespace: knownText(target ?? release.namespace),
     delivery: deliveryOf(release),
     rewrites: rewritesOfRelease(spec),
     inputs: [

@@ -23,9 +23,10 @@ export const fluxKustomizationsOf = perTree(async (tree) =>
   (await gitOpsObjects(tree)).filter((one) => one.is("kustomize.toolkit.fluxcd.io", "Kustomization")),
 );
 
-export const overlaysOf = perTree(
-  async (tree) => new Overlays(tree, await kustomizationsOf(tree), await fluxKustomizationsOf(tree)),
-);
+export const overlaysOf = perTree(async (tree) => {
+  const flux = (await fluxKustomizationsOf(tree)).filter(({ isTemplate }) => !isTemplate);
+  return new Overlays(tree, await kustomizationsOf(tree), flux);
+});
 
 /** The folders that hold a file with a Ray kind in it, at any depth. */
 export const rayFoldersOf = perTree(

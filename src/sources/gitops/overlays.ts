@@ -7,6 +7,7 @@ import type { Tree } from "../../repo/tree.js";
 import { splitDocuments } from "../../yaml/document.js";
 import type { Address, Declaration, Overlay } from "../declarations.js";
 import type { ValuesLayer } from "../deployers.js";
+import { pointerOf } from "../kustomize/sites.js";
 import { assignedLayer, type Assignment } from "../values/assignments.js";
 import { mergeLayers } from "../values/merge.js";
 
@@ -88,10 +89,10 @@ function withoutRemovals(value: Value): Value {
 
 function assignmentOf(operation: Value, origin: WrittenOrigin, before: Value): Assignment[] {
   const path: (string | number)[] = [];
-  for (const step of stringAt(operation, ["path"])?.split("/").slice(1, MAX_DEPTH) ?? []) {
+  for (const step of pointerOf(operation).slice(0, MAX_DEPTH)) {
     const list = valueAt(before, path);
     const index = Array.isArray(list) ? Math.min(step === "-" ? Infinity : Number(step) || 0, list.length) : undefined;
-    path.push(index ?? step.replaceAll("~1", "/").replaceAll("~0", "~"));
+    path.push(index ?? step);
   }
   const [op, value] = [stringAt(operation, ["op"]), childOf(operation, "value")];
   if (op === "test" || path.length === 0) return [];

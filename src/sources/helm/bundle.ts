@@ -1,8 +1,8 @@
 // A chart as helm gets it: its dependencies resolved from the tree, and nothing left that names a remote place.
-import { retarget } from "../../data/change.js";
 import { startOf } from "../../data/place.js";
 import { isMap, type Path, put, type ValueMap } from "../../data/value.js";
 import { code } from "../../data/words.js";
+import { mappedOrigin } from "../../repo/origin.js";
 import { inFolder, isPlainPath, lastPartOf } from "../../repo/paths.js";
 import { decode } from "../../repo/snapshot.js";
 import type { Tree } from "../../repo/tree.js";
@@ -68,13 +68,7 @@ function layerUnder({ value, origin }: ValuesLayer, scope: Path): ValuesLayer {
     put(outer, key, inner);
     return outer;
   }, value);
-  return {
-    value: nested,
-    origin: {
-      locate: (path) => origin.locate(path.slice(scope.length)),
-      edit: (changes) => origin.edit(changes.map((change) => retarget(change, (path) => path.slice(scope.length)))),
-    },
-  };
+  return { value: nested, origin: mappedOrigin(origin, (path) => path.slice(scope.length)) };
 }
 
 class Bundler {

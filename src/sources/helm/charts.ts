@@ -82,7 +82,7 @@ export async function ownValuesOf(tree: Tree, folder: string): Promise<Values> {
 }
 
 /** A chart, then the charts in the tree that it depends on at any depth, each once. */
-export async function familyOf(folder: string, read: (folder: string) => Promise<Chart>): Promise<Chart[]> {
+export async function withSubcharts(folder: string, read: (folder: string) => Promise<Chart>): Promise<Chart[]> {
   const [folders, charts] = [new Set([folder]), [] as Chart[]];
   for (const next of folders) {
     const chart = await read(next);

@@ -5,32 +5,43 @@ import type { Tree } from "../../repo/tree.js";
 import { type HelmRelease, plainRelease } from "../deployers.js";
 import { allRewritten } from "../gitops/rewrites.js";
 import { usedByHelmCharts } from "../kustomize/references.js";
-import type { Target } from "../source.js";
+import type { Loaded, Target } from "../source.js";
 import {
   type Chart,
   CHART_FILE,
-  familyOf,
   inputsOf,
   readChart,
   readsFiles,
   REQUIREMENTS_FILE,
   VALUES_FILE,
+  withSubcharts,
 } from "./charts.js";
 import { unclaimedChartValues } from "./unclaimed-values.js";
 
 const NEVER_RENDERED = /^(?:crds|charts|tests?|ci|examples?|samples?|docs?)\//;
 
-function deploymentOf(release: HelmRelease, folder: string, inputs: string[], isDeployed: boolean): Target {
-  const { id, root, label, delivery } = release;
+/** @param chartInputs The files of its chart, where that is in the tree. */
+export function releaseTarget(
+  release: HelmRelease,
+  chartInputs: readonly string[],
+  render: (release: HelmRelease, tree: Tree) => Promise<Loaded>,
+): Target {
+  const { id, root, label, delivery, rewrites } = release;
+  const inputs = [...release.inputs, ...chartInputs];
   return {
     id,
     root,
     label,
     delivery,
-    inputs: [...release.inputs, ...inputs],
-    load: async (tree) =>
-      allRewritten(await (await import("./load.js")).loadChart(tree, folder, release, isDeployed), release.rewrites),
+    inputs,
+    load: async (tree) => allRewritten(await render(release, tree), rewrites),
   };
+}
+
+function ownChartTarget(release: HelmRelease, folder: string, inputs: string[], isDeployed: boolean): Target {
+  return releaseTarget(release, inputs, async (own, tree) =>
+    (await import("./load.js")).loadChart(tree, folder, own, isDeployed),
+  );
 }
 
 /** The files with Ray in them that a chart renders, by the chart's folder. */
@@ -88,17 +99,17 @@ export async function findCharts(
   for (const folder of folders) {
     const own = releasesOf.get(folder) ?? [];
     if (rayFiles.size === 0 && own.length === 0) continue;
-    const family = await familyOf(folder, read);
+    const family = await withSubcharts(folder, read);
     const holdsRay = family.some((chart) => rayFiles.has(chart.folder));
     // A generic chart renders whatever objects its values hold.
     const wanted = own.filter(({ inputs }) => holdsRay || inputs.some((path) => withRay.has(path)));
     const [chart] = family;
     if (!chart || chart.metadata.type === "library" || (!holdsRay && wanted.length === 0)) continue;
     const inputs = await inputsOf(tree, family);
-    targets.push(...wanted.map((release) => deploymentOf(release, folder, inputs, true)));
+    targets.push(...wanted.map((release) => ownChartTarget(release, folder, inputs, true)));
     if (own.length === 0 && !subcharts.has(folder) && !ofOverlays.has(folder))
       targets.push(
-        deploymentOf(plainRelease(startOf(inFolder(folder, CHART_FILE)), { folder }), folder, inputs, false),
+        ownChartTarget(plainRelease(startOf(inFolder(folder, CHART_FILE)), { folder }), folder, inputs, false),
       );
     if (holdsRay) rayCharts.push(chart);
   }

@@ -11,8 +11,8 @@ import {
   KUSTOMIZATION_FILES,
   kustomizationIn,
   kustomizeNode,
+  type KustomizeReference,
   pluginReferences,
-  type Reference,
   referencesOf,
 } from "./references.js";
 
@@ -21,7 +21,7 @@ interface Kustomization {
   folder: string;
   isComponent: boolean;
   /** Those that stay in the tree, with the path that they lead to. */
-  references: (Reference & { path: string })[];
+  references: (KustomizeReference & { path: string })[];
   /** Its own text shows Ray: a chart, an inline patch or a remote manifest. */
   namesRay: boolean;
 }
@@ -33,7 +33,7 @@ async function readKustomizations(tree: Tree): Promise<Kustomization[]> {
   const files = (await tree.yamlWithTrait("kustomization")).filter(
     ({ path }) => kustomizationIn(tree, folderOf(path)) === path,
   );
-  const resolved = (folder: string, references: readonly Reference[]): Kustomization["references"] =>
+  const resolved = (folder: string, references: readonly KustomizeReference[]): Kustomization["references"] =>
     references.flatMap((reference) => {
       const path = resolveInTree(folder, reference.text);
       return path === undefined ? [] : [{ ...reference, path }];
@@ -46,7 +46,7 @@ async function readKustomizations(tree: Tree): Promise<Kustomization[]> {
     const listed = first?.error ? [...text.matchAll(/^[ \t-]*(?:path: *)?([\w./-]{1,300})[ \t\r]*$/gm)] : [];
     const references = [
       ...referencesOf(kustomization),
-      ...listed.map(([, entry = ""]): Reference => ({ text: entry, role: "resource" })),
+      ...listed.map(([, entry = ""]): KustomizeReference => ({ text: entry, role: "resource" })),
     ];
     const namesRay =
       kustomization.at("helmCharts").items.some((entry) => entry.at("name").value === RAY_CLUSTER) ||

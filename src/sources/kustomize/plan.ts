@@ -80,17 +80,17 @@ class Planner {
     const references = referencesOf(kustomization);
     await tree.read(references.flatMap(({ text }) => resolveInTree(reader.folder, text) ?? []));
 
+    const named = (...keys: string[]): Node[] =>
+      keys.flatMap((key) => kustomization.at(key).items).filter(({ string }) => string);
     const chain = layer.isComponent ? above : [layer, ...above];
-    for (const entry of [...kustomization.at("resources").items, ...kustomization.at("bases").items].filter(
-      ({ string }) => string,
-    )) {
+    for (const entry of named("resources", "bases")) {
       const base = await this.nested(reader, entry, chain, [path, ...users]);
       if (base) layer.bases.push(base);
       if (base) layer.resources.push(`../${base.folder}`);
       else if (base === undefined) await this.addManifest(reader, entry, chain);
     }
     for (const entry of kustomization.at("helmCharts").items) await this.addChart(reader, kustomization, entry, chain);
-    for (const entry of kustomization.at("components").items.filter(({ string }) => string)) {
+    for (const entry of named("components")) {
       const component = await this.nested(reader, entry, chain, [path, ...users]);
       if (component) layer.components.push(component);
       else if (component === undefined && reader.fileOf(entry, false) !== undefined)

@@ -8,7 +8,7 @@ import { splitDocuments } from "../../yaml/document.js";
 
 export const KUSTOMIZATION_FILES = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
-export interface Reference {
+export interface KustomizeReference {
   text: string;
   role: "resource" | "patch" | "plugin" | "chart" | "data";
 }
@@ -37,20 +37,20 @@ export function chartFolderOf(kustomization: Node, entry: Node): string {
   return `${home}/${repo && version ? `${name}-${version}/` : ""}${name}`;
 }
 
-const as = (role: Reference["role"], entries: readonly (Node | string)[]): Reference[] =>
+const as = (role: KustomizeReference["role"], entries: readonly (Node | string)[]): KustomizeReference[] =>
   entries.flatMap((entry) => {
     const text = typeof entry === "string" ? entry : entry.string;
     return text && !isInline(text) ? [{ text, role }] : [];
   });
 const pathsOf = (entries: readonly Node[]): Node[] => entries.map((entry) => entry.at("path"));
 
-function generatorReferences(generator: Node): Reference[] {
+function generatorReferences(generator: Node): KustomizeReference[] {
   const files = generator.at("files").items.map((entry) => generatorFileOf(entry).reference);
   return as("data", [...files, ...generator.at("envs").items, generator.at("env")]);
 }
 
 /** For the configuration of a generator or transformer. Its paths start from the kustomization that lists it. */
-export function pluginReferences(text: string, origin: WrittenOrigin): Reference[] {
+export function pluginReferences(text: string, origin: WrittenOrigin): KustomizeReference[] {
   return splitDocuments(text)
     .map(({ value }) => kustomizeNode({ value, origin }))
     .flatMap((config) => [
@@ -60,7 +60,7 @@ export function pluginReferences(text: string, origin: WrittenOrigin): Reference
     ]);
 }
 
-function chartReferences(kustomization: Node): Reference[] {
+function chartReferences(kustomization: Node): KustomizeReference[] {
   return kustomization
     .at("helmCharts")
     .items.flatMap((entry) => [
@@ -76,7 +76,7 @@ export async function usedByHelmCharts(tree: Tree): Promise<string[]> {
   );
 }
 
-export function referencesOf(kustomization: Node): Reference[] {
+export function referencesOf(kustomization: Node): KustomizeReference[] {
   const items = (...keys: string[]): Node[] => keys.flatMap((key) => kustomization.at(key).items);
   const plugins = items("generators", "transformers");
   return [

@@ -93,7 +93,7 @@ export function inMergePatch(patch: Node, before: Value, after: Value, path: Pat
   return writesIt || replacedList(patch.value, before, after, path) ? siteOf(patch.origin, path, map) : undefined;
 }
 
-function pointerOf(operation: Value): string[] {
+export function pointerOf(operation: Value): string[] {
   const tokens = (stringAt(operation, ["path"]) ?? "").split("/").slice(1);
   return tokens.map((token) => token.replaceAll("~1", "/").replaceAll("~0", "~"));
 }

@@ -2,8 +2,7 @@ import { code } from "../../data/words.js";
 import type { Tree } from "../../repo/tree.js";
 import { isRayChartName, RAY_CLUSTER } from "../catalog.js";
 import type { HelmRelease } from "../deployers.js";
-import { allRewritten } from "../gitops/rewrites.js";
-import { type Loaded, nothingLoaded, type Target } from "../source.js";
+import { type Loaded, nothingLoaded } from "../source.js";
 
 /** Renders a release of a chart that is not in the tree. Only `ray-cluster` can be, and only Ray charts are listed. */
 export async function renderChart(release: HelmRelease, tree: Tree): Promise<Loaded> {
@@ -13,11 +12,4 @@ export async function renderChart(release: HelmRelease, tree: Tree): Promise<Loa
   if ((await release.values(tree)).isDisabled) return nothingLoaded();
   const reason = `the chart ${code(chart.name)} is not in this repository, and charts are never downloaded`;
   return { ...nothingLoaded(), unchecked: [{ place, reason }] };
-}
-
-export function releaseTarget(release: HelmRelease): Target {
-  const { id, root, label, delivery } = release;
-  const inputs = [...new Set([root, ...release.inputs, ...(delivery ? [delivery.place.file] : [])])];
-  const load: Target["load"] = async (tree) => allRewritten(await renderChart(release, tree), release.rewrites);
-  return { id, root, label, delivery, inputs, load };
 }

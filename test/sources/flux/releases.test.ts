@@ -115,3 +115,14 @@ test("an overlay's patch of the ConfigMap takes the place of the base's values",
   });
   expect(found).toEqual([fractionIn("prod/cm.yaml")]);
 });
+
+test("of OCIRepositories with one name, a HelmRelease takes the nearest", async () => {
+  const source = (chart) =>
+    `apiVersion: source.toolkit.fluxcd.io/v1\nkind: OCIRepository\nmetadata: {name: app}\nspec:\n  url: oci://example.com/${chart}\n  ref: {tag: 1.7.0}\n`;
+  const files = {
+    "a/oci.yaml": source("redis"),
+    "b/oci.yaml": source("ray-cluster"),
+    "b/hr.yaml": `apiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\nmetadata: {name: demo}\nspec:\n  chartRef: {kind: OCIRepository, name: app}\n`,
+  };
+  expect((await reviewed(files)).names).toEqual(["demo-kuberay"]);
+});

@@ -1,7 +1,7 @@
 import { expect, test } from "@jest/globals";
-import { testRule } from "../support/harness.js";
-import { manifest } from "../support/manifests.js";
-import { applicationSet, argo, fluxKustomization, reviewed, SERVER_SIDE } from "./gitops.js";
+import { testRule } from "../../support/harness.js";
+import { manifest } from "../../support/manifests.js";
+import { applicationSet, argo, fluxKustomization, reviewed, SERVER_SIDE } from "../gitops.js";
 
 const WITH_NULL = manifest("workerContainer", "env:");
 const folder = (source, rest = SERVER_SIDE) => argo(`source: {${source}}\n${rest}`);

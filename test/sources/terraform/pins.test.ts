@@ -1,4 +1,4 @@
-import { testPins, helmRelease } from "../../support/pins.js";
+import { helmRelease, testPins } from "../../support/pins.js";
 
 const variable = (name, value) => `variable "${name}" {\n  type = string\n  default = ${value}\n}\n`;
 const FROM_VARIABLE = helmRelease("  version = var.chart_version") + variable("chart_version", '"1.1.0"');

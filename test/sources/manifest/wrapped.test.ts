@@ -1,6 +1,6 @@
 import { expect, test } from "@jest/globals";
-import { manifest } from "../support/manifests.js";
-import { fluxKustomization, indent, reviewed } from "./gitops.js";
+import { manifest } from "../../support/manifests.js";
+import { fluxKustomization, indent, reviewed } from "../gitops.js";
 
 const BAD = manifest("RayJob", "", "worker", 'replicas: "2"');
 const FOUND = ['error schema/wrong-type ml/w.yaml: replicas: "2"'];

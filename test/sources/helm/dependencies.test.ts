@@ -1,5 +1,5 @@
 import { expect, test } from "@jest/globals";
-import { argo, FRACTION, fractionIn, indent, reviewed, SERVER_SIDE, WHOLE } from "./gitops.js";
+import { argo, FRACTION, fractionIn, indent, reviewed, SERVER_SIDE, WHOLE } from "../gitops.js";
 
 const UPSTREAM = "name: ray-cluster, repository: 'https://ray-project.github.io/kuberay-helm/'";
 const list = (...entries) => `dependencies:\n${entries.map((entry) => `  - {${entry}}\n`).join("")}`;

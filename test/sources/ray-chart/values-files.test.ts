@@ -1,6 +1,6 @@
 import { expect, test } from "@jest/globals";
-import { SETTINGS } from "../support/harness.js";
-import { FRACTION, fractionIn, KUBERAY, reviewed, WHOLE } from "./gitops.js";
+import { SETTINGS } from "../../support/harness.js";
+import { FRACTION, fractionIn, KUBERAY, reviewed, WHOLE } from "../gitops.js";
 
 const named = (files, entry) =>
   reviewed(files, { config: { ...KUBERAY, helm: [{ chart: "ray-cluster", values: ["envs/*.yaml"], ...entry }] } });

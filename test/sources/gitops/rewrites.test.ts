@@ -1,6 +1,6 @@
 import { expect, test } from "@jest/globals";
-import { manifest } from "../support/manifests.js";
-import { argo, FRACTION, fluxKustomization, helmRelease, indent, reviewed } from "./gitops.js";
+import { manifest } from "../../support/manifests.js";
+import { argo, fluxKustomization, FRACTION, helmRelease, indent, reviewed } from "../gitops.js";
 
 const application = (kustomize) => argo(`source: {path: ml, kustomize: {${kustomize}}}`);
 const flux = (spec) => fluxKustomization(`path: ml\n${spec}`);
