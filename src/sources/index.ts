@@ -30,8 +30,10 @@ export const isReadBySource = (path: string): boolean =>
 /** A file that no source searches, such as standard input, is put to every test. */
 export function traitsOf(path: string, text: string): Trait[] {
   const own = SOURCES.filter((source) => searches(source, path));
-  const tests = (own.length > 0 ? own : SOURCES).flatMap(({ traits = {} }) => Object.entries(traits));
-  return [...tests.flatMap(([trait, test]) => (test(path, text) ? trait : [])), ...(mayPin(text) ? ["pin"] : [])];
+  const found = mayPin(text) ? ["pin"] : [];
+  for (const { traits } of own.length > 0 ? own : SOURCES)
+    for (const trait in traits) if (traits[trait]?.(path, text)) found.push(trait);
+  return found;
 }
 
 export const snapshotOfTexts = (texts: Readonly<Record<string, string>>): Snapshot =>

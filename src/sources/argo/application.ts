@@ -8,7 +8,7 @@ import type { Tree } from "../../repo/tree.js";
 import { type ChartCatalog, upstreamChart } from "../catalog.js";
 import { type Declaration, knownText, nameOrUnknown } from "../declarations.js";
 import type { DeployedDirectory, HelmRelease } from "../deployers.js";
-import { rayFoldersOf, rayPatchesIn } from "../gitops/extract.js";
+import { onlyPinsOf, rayFoldersOf, rayPatchesIn } from "../gitops/extract.js";
 import { rewritesOf } from "../gitops/rewrites.js";
 import { upstreamManifestPins } from "../pins/flags.js";
 import { combineExtractions, type Extraction } from "../source.js";
@@ -29,7 +29,8 @@ class Application {
     private readonly tree: Tree,
   ) {}
 
-  async addTo(found: Extraction, charts: ChartCatalog): Promise<void> {
+  async extract(charts: ChartCatalog): Promise<Partial<Extraction>> {
+    const found = combineExtractions([]);
     const several = this.object.at("spec", "sources").items;
     let ordinal = 0;
     for (const source of several.length > 0 ? several : [this.object.at("spec", "source")]) {
@@ -46,6 +47,7 @@ class Application {
     }
     // A generator's file may be a values file too, and then holds keys for both.
     found.unrelatedValues.push(...this.generated.files);
+    return this.generated.isPartial ? onlyPinsOf(found) : found;
   }
 
   private chartOf(source: Node, charts: ChartCatalog): HelmRelease["chart"] | undefined {
@@ -136,9 +138,10 @@ export async function deployedByArgo(declaration: Declaration, charts: ChartCata
   const isSet = declaration.kind === "ApplicationSet";
   const object = isSet ? declaration.at("spec", "template") : declaration;
   const delivery = deliveryOf(declaration, object.at("spec"));
-  const found = combineExtractions([]);
+  const all: Partial<Extraction>[] = [];
   for (const generated of isSet ? await generateAll(declaration, tree) : [NOTHING_GENERATED])
-    await new Application(declaration, object, generated, delivery, tree).addTo(found, charts);
-  const releases = uniqueBy(found.releases, ({ id, inputs, chart }) => JSON.stringify([id, inputs, chart]));
-  return { ...found, releases };
+    all.push(await new Application(declaration, object, generated, delivery, tree).extract(charts));
+  const found = combineExtractions(all);
+  const keyOf = ({ id, inputs, chart, pinsOnly }: HelmRelease): string => JSON.stringify([id, inputs, chart, pinsOnly]);
+  return { ...found, releases: uniqueBy(found.releases, keyOf) };
 }

@@ -18,6 +18,8 @@ export interface Generated {
   files: string[];
   /** The path of the generator's own template, where that has Helm options, which win over the set's. */
   helmTemplate?: Path;
+  /** It is one side of a merge whose other side is out of sight. */
+  isPartial?: boolean;
 }
 
 const generatedOf = (parameters: Parameter[], ...files: string[]): Generated => ({
@@ -115,8 +117,10 @@ async function fromGit(git: Node, outer: Generated, tree: Tree): Promise<Generat
   return generated;
 }
 
-const joined = (first: Generated, second: Generated): Generated =>
-  generatedOf([...first.parameters, ...second.parameters], ...first.files, ...second.files);
+const joined = (first: Generated, second: Generated): Generated => ({
+  ...generatedOf([...first.parameters, ...second.parameters], ...first.files, ...second.files),
+  isPartial: first.isPartial ?? second.isPartial,
+});
 
 async function fromMatrix(generators: Node, outer: Generated, tree: Tree): Promise<Generated[]> {
   const product: Generated[] = [];
@@ -131,7 +135,9 @@ async function fromMerge(merge: Node, outer: Generated, tree: Tree): Promise<Gen
   const keys = merge.at("mergeKeys").items.flatMap(({ string }) => string ?? []);
   const keyOf = ({ parameters }: Generated): string => JSON.stringify(keys.map((key) => parameters.get(key)?.text));
   const sides = await Promise.all(itemsOf(merge.at("generators")).map((generator) => generate(generator, outer, tree)));
-  if (sides.flat().some(({ parameters }) => keys.some((key) => !parameters.has(key)))) return [NOTHING_GENERATED];
+  const keyed = sides.flat().filter(({ parameters }) => keys.every((key) => parameters.has(key)));
+  if (keyed.length < sides.flat().length)
+    return [NOTHING_GENERATED, ...keyed.map((item) => ({ ...item, isPartial: true }))];
   const [base = [], ...others] = sides;
   const overrides = others.map((side) => new Map(side.map((item) => [keyOf(item), item])));
   return base.map((item) =>

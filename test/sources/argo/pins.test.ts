@@ -144,6 +144,15 @@ testPins({
     "kueue 0.10 at version: 0.10",
     "kuberay 1.5.1 at version: 1.5.1",
   ],
+  "a list that is merged over clusters that the repository doesn't show": [
+    {
+      "set.yaml": applicationSet(
+        "- merge:\n    mergeKeys: [name]\n    generators:\n      - clusters: {}\n      - list:\n          elements:\n            - name: a\n              chart: kuberay-operator\n              version: 1.4.2",
+        CHART,
+      ),
+    },
+    "kuberay 1.4.2 at version: 1.4.2",
+  ],
   "a Git generator's folders, with the values that each is deployed with": [
     {
       "set.yaml": applicationSet(
