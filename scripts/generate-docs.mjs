@@ -30,7 +30,7 @@ for (const [path, { title, rules }] of Object.entries(source.RULE_TABLES)) {
 const families = Object.entries(source.FAMILIES).map(([family, [, covers]]) => ({
   family,
   covers,
-  rules: all.filter(({ id }) => source.familyOf(id) === family),
+  rules: all.filter(({ id }) => source.prefixOf(id) === family),
 }));
 for (const { family, covers, rules } of families)
   wanted.set(`${FOLDER}/${family}/README.md`, familyPage(family, covers, rules));

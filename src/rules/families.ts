@@ -29,4 +29,4 @@ export const FAMILIES: Record<string, [component: RuleComponent, covers: string]
   kustomize: ["deployer", "Kustomize overlays"],
 };
 
-export const familyOf = (id: string): string => id.slice(0, id.indexOf("/"));
+export const prefixOf = (id: string): string => id.slice(0, id.indexOf("/"));

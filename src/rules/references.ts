@@ -4,9 +4,9 @@ const UPSTREAM = {
 } as const;
 
 /** An upstream file, as `project:path`, or as `project@release:path` where only another release has the behaviour. */
-export type Reference = `${keyof typeof UPSTREAM}${"" | `@${string}`}:${string}`;
+export type UpstreamFile = `${keyof typeof UPSTREAM}${"" | `@${string}`}:${string}`;
 
-export function linkOf(reference: Reference): { label: string; url: string } {
+export function linkOf(reference: UpstreamFile): { label: string; url: string } {
   const [source = "", path = ""] = reference.split(":");
   const [project, other] = source.split("@");
   const [repository, usual] = UPSTREAM[project as keyof typeof UPSTREAM];

@@ -1,6 +1,6 @@
 import { getOrCreate } from "../data/collections.js";
 import type { Severity } from "../data/result.js";
-import { FAMILIES, familyOf } from "./families.js";
+import { FAMILIES, prefixOf } from "./families.js";
 import { RULE_TABLES } from "./index.js";
 import type { Hooks, Rule, RuleComponent } from "./rule.js";
 
@@ -18,7 +18,7 @@ interface Hooked {
 
 const BUILT_IN = Object.values(RULE_TABLES).flatMap(({ rules, references }) =>
   rules.map((rule): ActiveRule => ({
-    component: FAMILIES[familyOf(rule.id)]?.[0] ?? "ray-review",
+    component: FAMILIES[prefixOf(rule.id)]?.[0] ?? "ray-review",
     references,
     ...rule,
   })),

@@ -12,7 +12,7 @@ import type { Cluster, Group, Pod, PodContainer, ResourceView } from "../model/k
 import type { Schema } from "../model/kubernetes/schema/schema.js";
 import type { Fault } from "../model/kubernetes/schema/validate.js";
 import type { Component } from "../model/releases.js";
-import type { Reference } from "./references.js";
+import type { UpstreamFile } from "./references.js";
 
 export type RuleFix<Target = Ref> = ValueFix<Target>;
 
@@ -36,7 +36,7 @@ export interface Report {
   /** In place of the rule's own. */
   severity?: Severity;
   /** The first KubeRay release that refuses it. On an earlier one it becomes a warning about the upgrade. */
-  refusedFrom?: string;
+  rejectedFrom?: string;
   fix?: RuleFix;
   /** The other fields that make it a fault. Where only one of those changed, the comment goes there. */
   also?: { at: Ref; message: string }[];
@@ -131,13 +131,13 @@ export interface Rule extends Hooks {
   /** By default its family's. */
   component?: RuleComponent;
   /** By default its table's. */
-  references?: Reference[];
+  references?: UpstreamFile[];
 }
 
 /** The rules of one file, which share a page of the manual. */
 export interface RuleTable {
   title: string;
   /** The upstream files in which the behaviour can be read. */
-  references?: Reference[];
+  references?: UpstreamFile[];
   rules: Rule[];
 }

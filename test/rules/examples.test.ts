@@ -1,7 +1,7 @@
 import { describe, expect, test } from "@jest/globals";
 import { NAMED_RULE_IDS } from "../../src/data/rule-ids.js";
 import { check } from "../../src/index.js";
-import { FAMILIES, familyOf } from "../../src/rules/families.js";
+import { FAMILIES, prefixOf } from "../../src/rules/families.js";
 import { RULE_TABLES } from "../../src/rules/index.js";
 import { checkAndVerify, testWith } from "../support/harness.js";
 import { exampleInput, manifest } from "../support/manifests.js";
@@ -22,7 +22,7 @@ test.each(Object.keys(RULE_TABLES))("%s is a table's file, and its folder is its
 });
 
 test("the families are the prefixes in use", () => {
-  expect(Object.keys(FAMILIES).sort()).toEqual([...new Set(rules.map(({ id }) => familyOf(id)))].sort());
+  expect(Object.keys(FAMILIES).sort()).toEqual([...new Set(rules.map(({ id }) => prefixOf(id)))].sort());
 });
 
 test("every id that the code names is a rule's", () => {

@@ -23,16 +23,16 @@ export interface RuleInput {
 const parseYaml = (text: string): Value | undefined => new YamlDocument(text).value;
 
 function toDiagnostic(rule: ActiveRule, report: Report, refs: Refs, { kuberay }: Environment): Diagnostic {
-  const { at, refusedFrom, fix } = report;
+  const { at, rejectedFrom, fix } = report;
   const path = refs.pathOf(at);
   const written = refs.written(at);
-  const isAhead = refusedFrom !== undefined && kuberay.version.before(refusedFrom);
+  const isAhead = rejectedFrom !== undefined && kuberay.version.before(rejectedFrom);
   return {
     rule: rule.id,
     component: rule.component,
     severity: isAhead ? "warning" : (report.severity ?? rule.severity),
     message: isAhead
-      ? `${report.message} KubeRay ${kuberay.version.toString()} still accepts it, but the upgrade to ${refusedFrom} will not.`
+      ? `${report.message} KubeRay ${kuberay.version.toString()} still accepts it, but the upgrade to ${rejectedFrom} will not.`
       : report.message,
     path,
     field: refs.fieldOf(path),

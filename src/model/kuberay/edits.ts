@@ -39,7 +39,7 @@ export function mayBeLive(resource: RayResource): boolean {
 }
 
 /** Setting or removing an immutable field is allowed, and under a plain list the API server compares nothing. */
-function refusedAmong(changes: readonly Difference[], { resource, kuberay }: ResourceView): Path[] {
+function rejectedAmong(changes: readonly Difference[], { resource, kuberay }: ResourceView): Path[] {
   const schema = builtInSchemas(kuberay.version)(resource.kind, resource.apiVersion);
   const fields = changes.flatMap(({ path, type }) => {
     for (let length = 1; type === "changed" && typeof path[length - 1] === "string"; length++)
@@ -54,7 +54,7 @@ export const liveEditOf = derived((view: ResourceView): LiveEdit | undefined => 
   const { before, resource: after } = view;
   if (before?.resource.kind !== after.kind || !mayBeLive(after) || wasNeverCreated(before)) return undefined;
   const changes = differences(before.resource, after);
-  return { before: before.resource, after, changes, refused: refusedAmong(changes, view) };
+  return { before: before.resource, after, changes, refused: rejectedAmong(changes, view) };
 });
 
 /** Whether the file itself keeps the resource from having pods. Under a queue, Kueue sets and clears `suspend`. */

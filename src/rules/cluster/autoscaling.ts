@@ -6,7 +6,7 @@ import { each, known } from "../../model/kubernetes/unknown.js";
 import { type Context, type Report, type RuleFix, type RuleTable, safeFix, set, unsafeFix, writeFix } from "../rule.js";
 import { headWith, workerWith } from "../shared/cluster-examples.js";
 import { envIn, type FoundEnv, headEnv } from "../shared/env-and-mounts.js";
-import { autoscalingFix, firstClusterCheck, refuse } from "../shared/refusal.js";
+import { autoscalingFix, firstClusterCheck, reject } from "../shared/rejection.js";
 
 const V2_ENV = "RAY_enable_autoscaler_v2";
 const START_COMMAND_ENV = "KUBERAY_GEN_AUTOSCALER_START_CMD";
@@ -71,7 +71,7 @@ export const clusterAutoscaling: RuleTable = {
         const env = spec.enableInTreeAutoscaling ? undefined : headEnv(spec, V2_ENV);
         if (!env || !choosesV2(env)) return;
         const isDeliberate = spec.enableInTreeAutoscaling === false;
-        refuse(context, {
+        reject(context, {
           at: env.ref,
           also: switchOf(spec),
           since: "1.5",
@@ -97,7 +97,7 @@ export const clusterAutoscaling: RuleTable = {
         const env = version && headEnv(spec, V2_ENV);
         if (!env) return;
         const agrees = known(() => !env.entry.valueFrom && choosesV2(env) === (version === "v2"));
-        refuse(context, {
+        reject(context, {
           at: env.ref,
           also: versionOf(spec),
           problem: `The head sets ${code(V2_ENV)} although \`autoscalerOptions.version\` is set.`,
@@ -125,7 +125,7 @@ export const clusterAutoscaling: RuleTable = {
         const common = { at: ref, also: versionOf(spec), fix: writeFix(ref, "Never") };
         const problem = `The ${role} has ${code(`restartPolicy: ${policy}`)} under autoscaler ${version}.`;
         const advice = "Write `Never`: the operator replaces pods that end.";
-        if (version === "v2") refuse(context, { ...common, problem, advice });
+        if (version === "v2") reject(context, { ...common, problem, advice });
         else if (version === "v1" && role === "worker" && context.kuberay.version.atLeast("1.7"))
           context.report({
             ...common,
@@ -154,7 +154,7 @@ export const clusterAutoscaling: RuleTable = {
           ? "`autoscalerOptions.version: v2`"
           : `${code(V2_ENV)} on the head`;
         const report = (group: object, field: string, since?: string): void =>
-          refuse(context, {
+          reject(context, {
             at: at(group, field),
             also: versionOf(spec),
             since,
@@ -184,7 +184,7 @@ export const clusterAutoscaling: RuleTable = {
       cluster({ spec, workers }, context) {
         each([known(() => spec.autoscalerOptions), ...workers.map((worker) => worker.spec)], (holder) => {
           if (!holder || (holder.idleTimeoutSeconds ?? 0) >= 0) return;
-          refuse(context, {
+          reject(context, {
             at: at(holder, "idleTimeoutSeconds"),
             since: "1.6",
             problem: "`idleTimeoutSeconds` is negative.",
@@ -206,7 +206,7 @@ export const clusterAutoscaling: RuleTable = {
       },
       group({ role, spec, cluster }, context) {
         if (role !== "worker" || !spec.suspend || !cluster.spec.enableInTreeAutoscaling) return;
-        refuse(context, {
+        reject(context, {
           at: at(spec, "suspend"),
           also: switchOf(cluster.spec),
           since: firstClusterCheck(context),
@@ -228,7 +228,7 @@ export const clusterAutoscaling: RuleTable = {
       cluster({ spec }, context) {
         const env = envIn(spec.autoscalerOptions, START_COMMAND_ENV);
         if (!env) return;
-        refuse(context, {
+        reject(context, {
           at: env.ref,
           since: "1.7",
           problem: `${code(START_COMMAND_ENV)} is the operator's own variable.`,

@@ -84,7 +84,7 @@ export const clusterBuiltObjects: RuleTable = {
         const check = checksOf("storage claim", context);
         check.syntax(storage, "storageClassName", SUBDOMAIN, "StorageClass name");
         if (known(() => (parseQuantity(storage.size ?? 1) ?? 1n) <= 0n))
-          check.refuse(at(storage, "size"), "`size` is not above zero", { advice: "Leave it out for the default." });
+          check.reject(at(storage, "size"), "`size` is not above zero", { advice: "Leave it out for the default." });
         checkAccessModes(storage, check);
       },
     },

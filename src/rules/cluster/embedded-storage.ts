@@ -5,7 +5,7 @@ import { each, findKnown, has, known } from "../../model/kubernetes/unknown.js";
 import { headContainerOf } from "../../model/ray/containers.js";
 import { remove, type RuleFix, type RuleTable, set, unsafeFix } from "../rule.js";
 import { eachClashingMount, headEnv } from "../shared/env-and-mounts.js";
-import { refuse } from "../shared/refusal.js";
+import { reject } from "../shared/rejection.js";
 
 const SETTINGS = "kuberay:\n  featureGates:\n    GCSFaultToleranceEmbeddedStorage: true";
 const ROCKSDB = "gcsFaultToleranceOptions:\n  backend: rocksdb";
@@ -27,7 +27,7 @@ export const clusterEmbeddedStorage: RuleTable = {
         if (options.backend === "rocksdb")
           each(["redisAddress", "redisUsername", "redisPassword", "externalStorageNamespace"] as const, (field) => {
             if (!options[field]) return;
-            refuse(context, {
+            reject(context, {
               at: at(options, field),
               also,
               offending: "",
@@ -36,7 +36,7 @@ export const clusterEmbeddedStorage: RuleTable = {
             });
           });
         else if (options.storage)
-          refuse(context, {
+          reject(context, {
             at: at(options, "storage"),
             also,
             problem: "`storage` is for the `rocksdb` backend, but this cluster uses Redis.",
@@ -67,7 +67,7 @@ export const clusterEmbeddedStorage: RuleTable = {
           (field) => has(storage, field) && (field !== "accessModes" || storage.accessModes?.length),
         );
         if (surplus.length === 0) return;
-        refuse(context, {
+        reject(context, {
           at: at(storage, "claimName"),
           also: surplus.map((field) => ({ at: at(storage, field), message: "Describes a new claim" })),
           problem: `\`claimName\` names an existing claim, but \`storage\` also describes a new one with ${listed(surplus.map(code))}.`,
@@ -92,7 +92,7 @@ export const clusterEmbeddedStorage: RuleTable = {
         const options = spec.gcsFaultToleranceOptions;
         if (options?.backend !== "rocksdb") return;
         const taken = (ref: Ref, subject: string, fix?: RuleFix): void =>
-          refuse(context, {
+          reject(context, {
             at: ref,
             also: [{ at: at(options, "backend"), message: "The backend" }],
             fix,

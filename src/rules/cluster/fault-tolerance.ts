@@ -15,7 +15,7 @@ import { type Context, move, remove, type RuleFix, type RuleTable, safeFix, set,
 import { headWith } from "../shared/cluster-examples.js";
 import { type FoundEnv, headEnv } from "../shared/env-and-mounts.js";
 import { annotationRemoval } from "../shared/metadata.js";
-import { firstClusterCheck, type Refusal, refuse } from "../shared/refusal.js";
+import { firstClusterCheck, reject, type Rejection } from "../shared/rejection.js";
 
 const OPTIONS = "gcsFaultToleranceOptions";
 const ADDRESS_ENV = "RAY_REDIS_ADDRESS";
@@ -34,7 +34,7 @@ function credentialFix(
   return unsafeFix(`Move it to ${code(field)}`, moved, env.removal);
 }
 
-function refuseCredential(spec: ClusterSpec, kind: "password" | "username", context: Context): void {
+function rejectCredential(spec: ClusterSpec, kind: "password" | "username", context: Context): void {
   const field = kind === "password" ? "redisPassword" : "redisUsername";
   const [param, variable] = [`redis-${kind}`, `REDIS_${kind.toUpperCase()}`];
   const beside = kind === "password" ? ` beside ${code(OPTIONS)}` : "";
@@ -52,11 +52,11 @@ function refuseCredential(spec: ClusterSpec, kind: "password" | "username", cont
     const fix = known(() => credentialFix(spec, field, env));
     if (fix && paramRef) fix.changes.push(remove(paramRef));
     const subject = paramRef ? `${code(variable)} and ${code(param)}` : code(variable);
-    refuse(context, { ...common, at: env.ref, fix, problem: `The head sets ${subject}${beside}.` });
+    reject(context, { ...common, at: env.ref, fix, problem: `The head sets ${subject}${beside}.` });
   } else if (paramRef) {
     const isStated = has(spec.gcsFaultToleranceOptions, field);
     const fix = isStated ? unsafeFix("Remove the flag", remove(paramRef)) : undefined;
-    refuse(context, { ...common, at: paramRef, fix, problem: `The head sets ${code(param)}${beside}.` });
+    reject(context, { ...common, at: paramRef, fix, problem: `The head sets ${code(param)}${beside}.` });
   }
 }
 
@@ -77,9 +77,9 @@ export const clusterFaultTolerance: RuleTable = {
       cluster({ spec }, context) {
         const options = spec.gcsFaultToleranceOptions;
         if (!options) return;
-        const mixed = (subject: string, refusal: Pick<Refusal, "at" | "advice" | "fix">): void =>
-          refuse(context, {
-            ...refusal,
+        const mixed = (subject: string, rejection: Pick<Rejection, "at" | "advice" | "fix">): void =>
+          reject(context, {
+            ...rejection,
             since: firstClusterCheck(context),
             also: [{ at: at(spec, OPTIONS), message: "The options" }],
             problem: `${subject} is set beside ${code(OPTIONS)}.`,
@@ -119,7 +119,7 @@ export const clusterFaultTolerance: RuleTable = {
             fix: isStated ? fixOf("Remove the variable", env.removal) : undefined,
           });
         });
-        refuseCredential(spec, "password", context);
+        rejectCredential(spec, "password", context);
       },
     },
     {
@@ -134,7 +134,7 @@ export const clusterFaultTolerance: RuleTable = {
         good: `${EXAMPLE}\n  redisUsername:\n    value: ray`,
       },
       cluster({ spec }, context) {
-        refuseCredential(spec, "username", context);
+        rejectCredential(spec, "username", context);
       },
     },
     {
@@ -149,7 +149,7 @@ export const clusterFaultTolerance: RuleTable = {
         if (!env) return;
         const { kind } = context.resource;
         const canAnnotate = kind !== "RayCronJob";
-        refuse(context, {
+        reject(context, {
           at: env.ref,
           also: [{ at: annotationRef(FT_ENABLED), message: "The annotation that switches it on" }],
           since: firstClusterCheck(context),

@@ -4,15 +4,15 @@ import { labelOf } from "../../model/kuberay/metadata.js";
 import { type Cluster, isClusterBuilt } from "../../model/kuberay/views.js";
 import { each, findKnown, has, known } from "../../model/kubernetes/unknown.js";
 import { type Context, move, remove, type RuleTable, set, unsafeFix } from "../rule.js";
-import { looseVersion, rayVersionRefusal } from "../shared/ray-version.js";
-import { firstClusterCheck, refuse, requireGate } from "../shared/refusal.js";
+import { looseVersion, rayVersionRejection } from "../shared/ray-version.js";
+import { firstClusterCheck, reject, requireGate } from "../shared/rejection.js";
 
 const TOKEN = "authOptions:\n  mode: token";
 
-function refuseOlderRay(minimum: string, feature: string, ref: Ref, cluster: Cluster, context: Context): boolean {
-  const refusal = rayVersionRefusal(cluster, { feature, ref, minimum, read: looseVersion });
-  if (refusal) refuse(context, refusal);
-  return refusal !== undefined;
+function rejectOlderRay(minimum: string, feature: string, ref: Ref, cluster: Cluster, context: Context): boolean {
+  const rejection = rayVersionRejection(cluster, { feature, ref, minimum, read: looseVersion });
+  if (rejection) reject(context, rejection);
+  return rejection !== undefined;
 }
 
 export const clusterFeatures: RuleTable = {
@@ -62,13 +62,13 @@ export const clusterFeatures: RuleTable = {
       cluster(cluster, context) {
         const ranked = known(() => findKnown(cluster.workers, ({ spec }) => Boolean(spec.priority)));
         // The highest minimum first: meeting it meets the others.
-        if (ranked && refuseOlderRay("2.56.0", "A group's `priority`", at(ranked.spec, "priority"), cluster, context))
+        if (ranked && rejectOlderRay("2.56.0", "A group's `priority`", at(ranked.spec, "priority"), cluster, context))
           return;
         const auth = cluster.spec.authOptions;
         if (auth?.mode !== "token") return;
         if (known(() => auth.enableK8sTokenAuth))
-          refuseOlderRay("2.55.0", "`enableK8sTokenAuth`", at(auth, "enableK8sTokenAuth"), cluster, context);
-        else refuseOlderRay("2.52.0", "Token authentication", at(auth, "mode"), cluster, context);
+          rejectOlderRay("2.55.0", "`enableK8sTokenAuth`", at(auth, "enableK8sTokenAuth"), cluster, context);
+        else rejectOlderRay("2.52.0", "Token authentication", at(auth, "mode"), cluster, context);
       },
     },
     {
@@ -86,13 +86,13 @@ export const clusterFeatures: RuleTable = {
         if (!auth?.enableK8sTokenAuth) return;
         const [ref, mode] = [at(auth, "enableK8sTokenAuth"), at(auth, "mode")];
         if (context.resource.kind !== "RayCluster")
-          refuse(context, {
+          reject(context, {
             at: ref,
             problem: "`enableK8sTokenAuth` works only in a RayCluster.",
             advice: "Remove it, and use `mode: token` with a token from a Secret.",
           });
         else if (auth.mode !== "token")
-          refuse(context, {
+          reject(context, {
             at: ref,
             also: [{ at: mode, message: "The mode" }],
             problem: "`enableK8sTokenAuth` is on, but token authentication is not.",
@@ -100,7 +100,7 @@ export const clusterFeatures: RuleTable = {
             fix: unsafeFix("Set `mode: token`", set(mode, "token")),
           });
         else if (auth.secretName)
-          refuse(context, {
+          reject(context, {
             at: at(auth, "secretName"),
             also: [{ at: ref, message: "Tokens come from Kubernetes" }],
             problem: "`secretName` gives a token, but with `enableK8sTokenAuth` the tokens come from Kubernetes.",

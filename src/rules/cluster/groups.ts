@@ -8,7 +8,7 @@ import { LABEL_VALUE, QUALIFIED_NAME } from "../../model/kubernetes/syntaxes.js"
 import { each, eachEntry, findKnown, has, known } from "../../model/kubernetes/unknown.js";
 import { type Context, remove, type RuleFix, type RuleTable, safeFix, set, unsafeFix, writeFix } from "../rule.js";
 import { envIn } from "../shared/env-and-mounts.js";
-import { firstClusterCheck, refuse } from "../shared/refusal.js";
+import { firstClusterCheck, reject } from "../shared/rejection.js";
 
 const RESOURCE_PARAMS = ["num-cpus", "num-gpus", "memory", "resources"];
 
@@ -46,7 +46,7 @@ export const clusterGroups: RuleTable = {
         const makesPods = isClusterBuilt(context) && (group.role === "head" || desiredReplicas(group.spec) > 0);
         if (makesPods && context.kuberay.version.before("1.3"))
           context.report({ at: ref, message: `${problem} The operator crashes when it builds the pod. ${advice}` });
-        else refuse(context, { at: ref, since: firstClusterCheck(context), problem, advice });
+        else reject(context, { at: ref, since: firstClusterCheck(context), problem, advice });
       },
     },
     {
@@ -100,7 +100,7 @@ export const clusterGroups: RuleTable = {
           const twin = name && stated.get(name.toLowerCase());
           const canMove = name && !twin && /^\d+$/.test(value);
           const isRepeat = twin && known(() => resources[twin]) === value;
-          refuse(context, {
+          reject(context, {
             at: at(params, param),
             also: [{ at: at(spec, "resources"), message: "The group's `resources`" }],
             problem: `The group has both \`resources\` and ${code(param)} in \`rayStartParams\`.`,
@@ -143,7 +143,7 @@ export const clusterGroups: RuleTable = {
       example: { in: "worker", bad: "rayStartParams:\n  labels: tier=spot", good: "labels:\n  tier: spot" },
       group(group, context) {
         if (!has(group.spec.rayStartParams, "labels")) return;
-        refuse(context, {
+        reject(context, {
           at: at(group.spec, "rayStartParams", "labels"),
           since: "1.5",
           problem: "`rayStartParams` has `labels`.",
@@ -166,7 +166,7 @@ export const clusterGroups: RuleTable = {
           const ref = at(spec, "labels", key);
           const hyphenated = value.trim().replace(/ +/g, "-");
           const canRepair = !keyFault && !LABEL_VALUE.fault(hyphenated);
-          refuse(context, {
+          reject(context, {
             at: ref,
             problem: keyFault
               ? `The label key ${code(key)} ${keyFault}.`

@@ -4,7 +4,7 @@ import type { EnvVar } from "../../model/kubernetes/generated/kubernetes-types.j
 import { each, has, known } from "../../model/kubernetes/unknown.js";
 import { type RuleTable, unsafeFix } from "../rule.js";
 import { envIn } from "../shared/env-and-mounts.js";
-import { refuse } from "../shared/refusal.js";
+import { reject } from "../shared/rejection.js";
 
 const CONTAINER_NAME = "ray-history-collector";
 const BACKEND = "STORAGE_BACKEND";
@@ -56,13 +56,13 @@ export const clusterHistoryServer: RuleTable = {
         if (!options) return;
         const collector = options.collectorOptions;
         if (!collector)
-          return refuse(context, {
+          return reject(context, {
             at: at(options, "collectorOptions"),
             problem: "`historyServerOptions` has no `collectorOptions`.",
             advice: "Add them, with the collector's `image` and its storage in `env`.",
           });
         if (known(() => !collector.image))
-          refuse(context, {
+          reject(context, {
             at: at(collector, "image"),
             problem: "The collector has no `image`, and there is no default.",
             advice: "Name one.",
@@ -70,7 +70,7 @@ export const clusterHistoryServer: RuleTable = {
         const env = new Map(collector.env?.map((entry) => [entry.name, entry]));
         const backend = env.get(BACKEND);
         if (!backend?.value)
-          return refuse(context, {
+          return reject(context, {
             at: backend ? at(backend, "name") : at(collector, "env"),
             problem: `The collector's \`env\` has no ${code(BACKEND)} with a literal \`value\`.`,
             advice: "Set it to `s3`, `gcs`, `azureblob` or `aliyunoss`.",
@@ -78,7 +78,7 @@ export const clusterHistoryServer: RuleTable = {
         const isSet = (name: string): boolean => has(env.get(name), "valueFrom") || Boolean(env.get(name)?.value);
         const missing = needsOf(backend.value, env).filter((choices) => !choices.some(isSet));
         if (missing.length === 0) return;
-        refuse(context, {
+        reject(context, {
           at: at(backend, "value"),
           also: [{ at: at(collector, "env"), message: "The collector's variables" }],
           problem: `This storage backend needs ${listed(missing.map((choices) => listed(choices.map(code), "or")))}.`,
@@ -103,7 +103,7 @@ export const clusterHistoryServer: RuleTable = {
         each(OPERATOR_ENV.split(" "), (name) => {
           const env = envIn(options.collectorOptions, name);
           if (!env) return;
-          refuse(context, {
+          reject(context, {
             at: env.ref,
             problem: `The operator gives the collector ${code(name)} itself.`,
             advice: "Remove the variable.",
@@ -113,7 +113,7 @@ export const clusterHistoryServer: RuleTable = {
         each(groups, (group) =>
           each(group.spec.template.spec?.containers, (container) => {
             if (container.name !== CONTAINER_NAME) return;
-            refuse(context, {
+            reject(context, {
               at: at(container, "name"),
               also: [{ at: at(spec, "historyServerOptions"), message: "Adds the collector" }],
               problem: `With \`historyServerOptions\` the operator adds ${code(CONTAINER_NAME)} itself.`,

@@ -25,7 +25,7 @@ function checkPort(entry: NetworkPolicyPort, check: Checks): void {
   check.syntax(entry, "port", PORT_NAME, "port name", "refused");
   const { port } = entry;
   if (typeof port === "number") check.range(entry, "endPort", Math.min(Math.max(port, 1), MAX_PORT), MAX_PORT);
-  else if (has(entry, "endPort")) check.refuse(at(entry, "endPort"), "`endPort` needs a `port` that is a number");
+  else if (has(entry, "endPort")) check.reject(at(entry, "endPort"), "`endPort` needs a `port` that is a number");
 }
 
 function rangeOf(cidr: string): { address: string; length: number; family: "ipv4" | "ipv6" } | undefined {
@@ -48,7 +48,7 @@ function checkBlock(block: IPBlock, check: Checks): void {
       inner &&
       (inner.family !== outer.family || inner.length <= outer.length || !covered.check(inner.address, inner.family))
     )
-      check.refuse(at(except, index), `The exception ${code(cidr)} is not a smaller part of ${code(block.cidr)}`);
+      check.reject(at(except, index), `The exception ${code(cidr)} is not a smaller part of ${code(block.cidr)}`);
   });
 }
 

@@ -9,7 +9,7 @@ import { type RuleFix, type RuleTable, set, unsafeFix, writeFix } from "../rule.
 import { Checks } from "../shared/checks.js";
 import { headWith, workerWith } from "../shared/cluster-examples.js";
 import { eachClashingMount, envIn } from "../shared/env-and-mounts.js";
-import { refuse } from "../shared/refusal.js";
+import { reject } from "../shared/rejection.js";
 import { checkNetworkRules } from "./network-rules.js";
 
 const POLICY_GATE = "kuberay:\n  featureGates:\n    RayClusterNetworkPolicy: true";
@@ -39,7 +39,7 @@ export const clusterNetwork: RuleTable = {
           mode === "DenyAllEgress" ? (["ingressRules", "incoming"] as const) : (["egressRules", "outgoing"] as const);
         const check = (rules: typeof policy.head): void => {
           if (!rules?.[field]?.length) return;
-          refuse(context, {
+          reject(context, {
             at: at(rules, field),
             also: [{ at: at(policy, "mode"), message: "The mode" }],
             problem: `${code(field)} are set, but ${code(mode)} leaves all ${direction} traffic open.`,
@@ -69,7 +69,7 @@ export const clusterNetwork: RuleTable = {
           const fault = DNS_LABEL.fault(group.groupName);
           if (!fault) return;
           const [ref, label] = [at(group, "groupName"), toDnsLabel(group.groupName)];
-          refuse(context, {
+          reject(context, {
             at: ref,
             also: [{ at: at(spec, "networkPolicy"), message: "The network policy" }],
             problem: `With \`networkPolicy\`, the group name ${code(group.groupName)} ${fault}.`,
@@ -82,7 +82,7 @@ export const clusterNetwork: RuleTable = {
           if (names.has(entry.groupName)) return;
           const ref = at(entry, "groupName");
           const meant = index < MAX_SUGGESTIONS ? nearest(entry.groupName, names) : undefined;
-          refuse(context, {
+          reject(context, {
             at: ref,
             also: [{ at: at(spec, "workerGroupSpecs"), message: "The worker groups" }],
             problem: `No worker group is named ${code(entry.groupName)}.`,
@@ -124,7 +124,7 @@ export const clusterNetwork: RuleTable = {
       cluster({ spec, groups }, context) {
         if (!spec.tlsOptions?.enabled) return;
         const taken = (ref: Ref, subject: string, fix?: RuleFix): void =>
-          refuse(context, {
+          reject(context, {
             at: ref,
             also: [{ at: at(spec, "tlsOptions", "enabled"), message: "The operator manages TLS" }],
             fix,

@@ -6,7 +6,7 @@ import { type Cluster, isClusterBuilt } from "../../model/kuberay/views.js";
 import { each, known } from "../../model/kubernetes/unknown.js";
 import { isElastic, isManaged } from "../../model/schedulers/kueue-management.js";
 import { remove, type RuleTable, set, unsafeFix } from "../rule.js";
-import { refuse } from "../shared/refusal.js";
+import { reject } from "../shared/rejection.js";
 
 /** Whether the operator itself deletes the pods above the wanted number, which crashes it where that is negative. */
 function deletesSurplus(group: WorkerGroupSpec, { spec }: Cluster): boolean {
@@ -39,7 +39,7 @@ export const clusterReplicas: RuleTable = {
             deletesSurplus(spec, cluster);
           if (crashes)
             context.report({ at: ref, fix, message: `${problem} The operator crashes on this group. ${advice}` });
-          else refuse(context, { at: ref, since: "1.6", problem, advice, fix });
+          else reject(context, { at: ref, since: "1.6", problem, advice, fix });
         });
       },
     },
@@ -57,7 +57,7 @@ export const clusterReplicas: RuleTable = {
         // Where `replicas` agrees with the minimum, the maximum is the one that was left behind.
         const wanted = known(() => spec.replicas) ?? 0;
         const isScaled = context.kuberay.version.before("1.6") && known(() => cluster.spec.enableInTreeAutoscaling);
-        refuse(context, {
+        reject(context, {
           at: at(spec, "minReplicas"),
           also: [{ at: at(spec, "maxReplicas"), message: "The maximum" }],
           since: "1.6",

@@ -6,7 +6,7 @@ import { isGateOn } from "../../model/kuberay/gates.js";
 import type { CronJobSpec } from "../../model/kuberay/schema/job-spec.js";
 import { has, known } from "../../model/kubernetes/unknown.js";
 import { type Context, type Rule, type RuleTable, safeFix, set, unsafeFix, writeFix } from "../rule.js";
-import { gateAdvice, refuse } from "../shared/refusal.js";
+import { gateAdvice, reject } from "../shared/rejection.js";
 
 const SETTINGS = "kuberay:\n  featureGates:\n    RayCronJob: true";
 const ZONE_ADVICE = "Write a name from the IANA database, such as `Europe/Paris` or `UTC`.";
@@ -20,7 +20,7 @@ function onCronJob(visit: (spec: CronJobSpec, context: Context) => void): Rule["
 function checkZone(zone: string | undefined, ref: Ref, rewritten: (zone: string) => string, context: Context): void {
   if (!zone || isTimeZone(zone)) return;
   const meant = repairTimeZone(zone);
-  refuse(context, {
+  reject(context, {
     at: ref,
     problem: `${code(zone)} is not a time zone.`,
     advice: meant ? `Write ${code(meant)}.` : ZONE_ADVICE,
@@ -70,7 +70,7 @@ export const cronJobs: RuleTable = {
         const repaired = repairSchedule(times);
         const meant = repaired && (zone === undefined ? repaired : spec.schedule.replace(/ .*/s, ` ${repaired}`));
         const ref = at(spec, "schedule");
-        refuse(context, {
+        reject(context, {
           at: ref,
           problem: `The schedule ${schedule.fault}.`,
           advice: meant ? `Write ${code(meant)}.` : "Write standard cron, such as `30 2 * * MON-FRI`.",
@@ -134,7 +134,7 @@ export const cronJobs: RuleTable = {
         if (zone === undefined) return;
         const ref = at(spec, "schedule");
         const canMove = context.kuberay.version.atLeast("1.7") && known(() => (spec.timeZone ?? zone) === zone);
-        refuse(context, {
+        reject(context, {
           at: ref,
           since: "1.7",
           problem: "The schedule starts with a time zone.",

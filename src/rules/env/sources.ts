@@ -6,7 +6,7 @@ import { configRayVersion } from "../../model/ray/image.js";
 import { isAtMost, isRayIn, RAY_FACTS } from "../../model/ray/releases.js";
 import { type Context, type Hooks, type RuleTable, set, unsafeFix } from "../rule.js";
 import { reportConfigError } from "../shared/ray-releases.js";
-import { CONFIG_REFUSED } from "../shared/reading/deployment.js";
+import { CONFIG_REJECTED } from "../shared/reading/deployment.js";
 import { applicationExample, jobEnvironmentExample } from "../shared/serve-examples.js";
 import { forEachEnvironment, type RuntimeEnvUse } from "./environments.js";
 
@@ -55,7 +55,7 @@ function checkScheme({ text, scheme = "", ref }: Source, use: RuntimeEnvUse, con
   const message =
     scheme === "gcs"
       ? `\`gcs://\` is the Ray cluster's own store, not Google Cloud Storage, so ${use.outcome}. ${advice}`
-      : `Ray cannot fetch from ${code(`${scheme}:`)}, so ${use.isInServe ? CONFIG_REFUSED : use.outcome}. ${advice}`;
+      : `Ray cannot fetch from ${code(`${scheme}:`)}, so ${use.isInServe ? CONFIG_REJECTED : use.outcome}. ${advice}`;
   const range =
     scheme === "http" ? RAY_FACTS.noHttpOrTarballs : AZURE_SCHEMES.has(scheme) ? RAY_FACTS.noAzureUris : undefined;
   reportConfigError(context, { at: ref, message, fix, offending: scheme }, range);
@@ -137,7 +137,7 @@ export const envSources: RuleTable = {
           : "Give the URI of a zip file; or, for code in the image, remove it and set `PYTHONPATH` in `env_vars`.";
         reportConfigError(context, {
           at: ref,
-          message: `In a Serve config ${code(key)} takes only URIs, not a path, so ${CONFIG_REFUSED}. ${advice}`,
+          message: `In a Serve config ${code(key)} takes only URIs, not a path, so ${CONFIG_REJECTED}. ${advice}`,
           fix: isArchive ? unsafeFix("Start it with `file://`", set(ref, `file://${text}`)) : undefined,
         });
       }),

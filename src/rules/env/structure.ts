@@ -7,7 +7,7 @@ import { each, known } from "../../model/kubernetes/unknown.js";
 import { RAY_FACTS } from "../../model/ray/releases.js";
 import { type Context, type RuleTable, safeFix, set, unsafeFix } from "../rule.js";
 import { reportConfigError } from "../shared/ray-releases.js";
-import { APPLICATION_FAILS, CONFIG_REFUSED } from "../shared/reading/deployment.js";
+import { APPLICATION_FAILS, CONFIG_REJECTED } from "../shared/reading/deployment.js";
 import { readFaultRule } from "../shared/reading/fault-rule.js";
 import type { RuntimeEnv } from "../shared/reading/runtime-env.js";
 import { onApplication } from "../shared/reading/serve-config.js";
@@ -33,7 +33,7 @@ const BESIDE_NO_IMAGE = [
 ] as const;
 const EMPTY_FORMS: [key: string, empty: Value, outcome: string][] = [
   ["env_vars", {}, APPLICATION_FAILS],
-  ["py_modules", [], CONFIG_REFUSED],
+  ["py_modules", [], CONFIG_REJECTED],
 ];
 
 const withToken = (reference: string): string =>

@@ -6,7 +6,7 @@ import type { JobSpec } from "../../model/kuberay/schema/job-spec.js";
 import { hasSelector } from "../../model/kuberay/views.js";
 import { each, has, known } from "../../model/kubernetes/unknown.js";
 import { remove, type RuleTable, safeFix, unsafeFix } from "../rule.js";
-import { refuse, requireGate } from "../shared/refusal.js";
+import { reject, requireGate } from "../shared/rejection.js";
 import { selectorOf } from "./selector.js";
 
 type DeletionRule = NonNullable<NonNullable<JobSpec["deletionStrategy"]>["deletionRules"]>[number];
@@ -55,21 +55,21 @@ export const jobDeletion: RuleTable = {
         const [isSelecting, shutsDown] = [known(() => hasSelector(job)), known(() => job.shutdownAfterJobFinishes)];
         each(policies, ({ policy, ref, field }) => {
           if (isSelecting && touchesCluster(policy))
-            refuse(context, {
+            reject(context, {
               at: ref,
               also: selectorOf(job),
               problem: `${code(policy)} cannot apply to a cluster that the job only selects.`,
               advice: "Remove the policy, or give the job its own `rayClusterSpec`.",
             });
           else if (policy === "DeleteWorkers" && job.rayClusterSpec?.enableInTreeAutoscaling)
-            refuse(context, {
+            reject(context, {
               at: ref,
               also: [{ at: at(job.rayClusterSpec, "enableInTreeAutoscaling"), message: "Autoscaling is on" }],
               problem: "`DeleteWorkers` cannot apply to an autoscaling cluster.",
               advice: "Choose another policy: the autoscaler removes idle workers down to `minReplicas`.",
             });
           else if (policy === "DeleteNone" && field !== "deletionRules" && shutsDown)
-            refuse(context, {
+            reject(context, {
               at: ref,
               also: [shutdown],
               problem: `\`DeleteNone\` keeps the cluster, but ${code(SHUTDOWN)} deletes it.`,
@@ -78,7 +78,7 @@ export const jobDeletion: RuleTable = {
             });
         });
         if (shutsDown && job.deletionStrategy?.deletionRules)
-          refuse(context, {
+          reject(context, {
             at: shutdown.at,
             also: [{ at: at(job.deletionStrategy, "deletionRules"), message: "The rules" }],
             problem: `${code(SHUTDOWN)} and \`deletionRules\` exclude each other.`,
@@ -101,7 +101,7 @@ export const jobDeletion: RuleTable = {
       job({ deletionStrategy: strategy }, context) {
         each(["onSuccess", "onFailure"] as const, (outcome) => {
           if (!strategy?.[outcome] || has(strategy[outcome], "policy")) return;
-          refuse(context, {
+          reject(context, {
             at: at(strategy, outcome),
             problem: `${code(outcome)} has no \`policy\`.`,
             advice: "Choose `DeleteCluster`, `DeleteWorkers`, `DeleteSelf` or `DeleteNone`.",
@@ -128,7 +128,7 @@ export const jobDeletion: RuleTable = {
           const rules = getOrCreate(byStatus, status, () => new Map<DeletionPolicy, DeletionRule>());
           const first = rules.get(rule.policy);
           if (!first) return void rules.set(rule.policy, rule);
-          refuse(context, {
+          reject(context, {
             at: at(rule, "policy"),
             also: [{ at: at(first), message: "The first such rule" }],
             problem: `This is the second ${code(rule.policy)} rule for the status ${code(status)}.`,
@@ -141,7 +141,7 @@ export const jobDeletion: RuleTable = {
           each(stages, (rule, index) => {
             const earlier = stages[index - 1];
             if (!earlier || ttlOf(rule) >= ttlOf(earlier)) return;
-            refuse(context, {
+            reject(context, {
               at: at(rule.condition, "ttlSeconds"),
               also: [{ at: at(earlier.condition, "ttlSeconds"), message: "The stage that must come first" }],
               problem: `For the status ${code(status)}, ${code(rule.policy)} is due after ${ttlOf(rule)} s, before ${code(earlier.policy)} after ${ttlOf(earlier)} s.`,

@@ -4,7 +4,7 @@ import { hasSelector } from "../../model/kuberay/views.js";
 import { has, known } from "../../model/kubernetes/unknown.js";
 import { needsShutdown } from "../../model/schedulers/kueue-management.js";
 import { move, remove, type Report, type RuleFix, type RuleTable, set, unsafeFix } from "../rule.js";
-import { refuse } from "../shared/refusal.js";
+import { reject } from "../shared/rejection.js";
 
 const SHUTDOWN = "shutdownAfterJobFinishes";
 
@@ -25,7 +25,7 @@ export const jobLifecycle: RuleTable = {
       job(job, context) {
         if (!job.suspend || job.shutdownAfterJobFinishes || known(() => hasSelector(job))) return;
         if (known(() => needsShutdown(context))) return;
-        refuse(context, {
+        reject(context, {
           at: at(job, "suspend"),
           also: shutdownOf(job),
           problem: "The job is suspended, but `shutdownAfterJobFinishes` is off.",
@@ -76,7 +76,7 @@ export const jobLifecycle: RuleTable = {
           : known(() => has(job.deletionStrategy, "deletionRules"))
             ? { advice: "Remove it, and give each deletion rule its own `ttlSeconds`." }
             : { advice: "Set `shutdownAfterJobFinishes: true`, or remove the TTL.", fix: shutdownFix(job) };
-        refuse(context, {
+        reject(context, {
           ...way,
           at: ref,
           also: shutdownOf(job),
@@ -95,20 +95,20 @@ export const jobLifecycle: RuleTable = {
       job(job, context) {
         const [deadline, retries] = [at(job, "activeDeadlineSeconds"), at(job, "backoffLimit")];
         if (known(() => (job.activeDeadlineSeconds ?? 1) < 1))
-          refuse(context, {
+          reject(context, {
             at: deadline,
             problem: "`activeDeadlineSeconds` is below 1.",
             advice: "Leave it out for no deadline.",
             fix: unsafeFix("Remove the deadline", remove(deadline)),
           });
         if (known(() => (job.backoffLimit ?? 0) < 0))
-          refuse(context, {
+          reject(context, {
             at: retries,
             problem: "`backoffLimit` is negative.",
             advice: "Write the number of retries, or 0 for none.",
           });
         if (job.ttlSecondsAfterFinished < 0)
-          refuse(context, {
+          reject(context, {
             at: at(job, "ttlSecondsAfterFinished"),
             since: "1.4",
             problem: "`ttlSecondsAfterFinished` is negative.",

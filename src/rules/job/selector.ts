@@ -9,7 +9,7 @@ import { SUBDOMAIN } from "../../model/kubernetes/syntaxes.js";
 import { has, known } from "../../model/kubernetes/unknown.js";
 import { remove, rename, type Report, type RuleTable, unsafeFix } from "../rule.js";
 import { hasUnknownBlock } from "../shared/checks.js";
-import { refuse } from "../shared/refusal.js";
+import { reject } from "../shared/rejection.js";
 
 const NO_CLUSTER = "rayClusterSpec: (left out)\nshutdownAfterJobFinishes: (left out)\n";
 const SELECTING = `${NO_CLUSTER}clusterSelector:\n  ${CLUSTER_LABEL}: shared`;
@@ -30,7 +30,7 @@ export const jobSelector: RuleTable = {
       example: { in: "job", bad: NO_CLUSTER, good: SELECTING },
       job(job, context) {
         if (has(job, "rayClusterSpec") || hasSelector(job) || hasUnknownBlock(job, context)) return;
-        refuse(context, {
+        reject(context, {
           at: at(job, "rayClusterSpec"),
           problem: "The job has no cluster to run on.",
           advice: "Describe one in `rayClusterSpec`, or name an existing one in `clusterSelector`.",
@@ -51,7 +51,7 @@ export const jobSelector: RuleTable = {
         if (isMap(context.written(at(labels, "matchLabels")))) return;
         const advice = `Write ${code(CLUSTER_LABEL)} with the RayCluster's name.`;
         if (has(labels, CLUSTER_LABEL))
-          return refuse(context, {
+          return reject(context, {
             at: at(labels, CLUSTER_LABEL),
             since: "1.5",
             problem: "The cluster's name is empty.",
@@ -59,7 +59,7 @@ export const jobSelector: RuleTable = {
           });
         const [meant, ...rivals] = Object.keys(labels).filter((key) => /cluster|^name$/i.test(key));
         const isEvident = meant !== undefined && rivals.length === 0;
-        refuse(context, {
+        reject(context, {
           at: isEvident ? at(labels, meant) : at(job, "clusterSelector"),
           problem: `\`clusterSelector\` lacks ${code(CLUSTER_LABEL)}, the only key that is read.`,
           advice,
@@ -96,7 +96,7 @@ export const jobSelector: RuleTable = {
       job(job, context) {
         if (!hasSelector(job)) return;
         const conflict = (field: string, feature: string, fix: string, since?: string): void =>
-          refuse(context, {
+          reject(context, {
             at: at(job, field),
             also: selectorOf(job),
             since,

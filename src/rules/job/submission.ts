@@ -9,8 +9,8 @@ import { each, known } from "../../model/kubernetes/unknown.js";
 import { isSubmittedByCommand, submitterOf } from "../../model/ray/submitter.js";
 import { type Context, type Report, type RuleTable, set, unsafeFix, writeFix } from "../rule.js";
 import { alternatives, hasUnknownBlock } from "../shared/checks.js";
-import { rayVersionRefusal, releaseVersion } from "../shared/ray-version.js";
-import { refuse } from "../shared/refusal.js";
+import { rayVersionRejection, releaseVersion } from "../shared/ray-version.js";
+import { reject } from "../shared/rejection.js";
 import { selectorOf } from "./selector.js";
 
 const MODES = new Map<string, { since: string; until?: string }>([
@@ -80,7 +80,7 @@ export const jobSubmission: RuleTable = {
         const [mode, also] = [submissionModeOf(job), modeField(job)];
         if (!modesOf(context.kuberay.version).includes(mode)) return;
         if (mode === "InteractiveMode" && (job.backoffLimit ?? 0) > 0)
-          refuse(context, {
+          reject(context, {
             at: at(job, "backoffLimit"),
             also,
             since: "1.4",
@@ -90,7 +90,7 @@ export const jobSubmission: RuleTable = {
         if (mode !== "SidecarMode" || known(() => hasSelector(job))) return;
         each(SUBMITTER_FIELDS, (field) => {
           if (!job[field]) return;
-          refuse(context, {
+          reject(context, {
             at: at(job, field),
             also,
             problem: `\`SidecarMode\` has no submitter pod for ${code(field)} to apply to.`,
@@ -99,7 +99,7 @@ export const jobSubmission: RuleTable = {
         });
         const head = job.rayClusterSpec?.headGroupSpec.template.spec;
         if (!head?.restartPolicy || head.restartPolicy === "Never") return;
-        refuse(context, {
+        reject(context, {
           at: at(head, "restartPolicy"),
           also,
           problem: `The head has ${code(`restartPolicy: ${head.restartPolicy}`)}, but in \`SidecarMode\` it also holds the submitter.`,
@@ -168,9 +168,9 @@ export const jobSubmission: RuleTable = {
         if (kuberay.version.atLeast("1.7") && !job.rayClusterSpec?.rayVersion) return;
         if (cluster) {
           const need = { feature: "A job's `metadata`", ref, minimum: "2.6.0", read: releaseVersion };
-          const refusal = rayVersionRefusal(cluster, need);
-          if (!refusal) return;
-          const { problem, advice, ...rest } = refusal;
+          const rejection = rayVersionRejection(cluster, need);
+          if (!rejection) return;
+          const { problem, advice, ...rest } = rejection;
           report({ ...rest, message: `${problem} The operator then never submits the job. ${advice}` });
         } else if (!job.rayClusterSpec && hasSelector(job)) {
           const crashes = kuberay.version.before("1.5");

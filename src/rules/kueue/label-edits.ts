@@ -82,14 +82,14 @@ function reportEdit({ at: ref, noun, from = "", to = "", when }: Edit, context: 
   });
 }
 
-function priorityRefusal(from: string, to: string, { version }: Kueue): Edit["when"] | undefined {
+function priorityRejection(from: string, to: string, { version }: Kueue): Edit["when"] | undefined {
   if (version.before("0.12") || to === "") return "always";
   return version.before("0.15") || from === "" ? "running" : undefined;
 }
 
 const withLabel = (key: string, value: string): string => `${QUEUED}    ${key}: ${value}`;
 const withAnnotation = (key: string, value: string): string => `${QUEUED}  annotations:\n    ${key}: ${value}\n`;
-const refusedEdit = (before: string, bad: string): Example => ({ in: "RayCluster", before, bad, good: before });
+const rejectedEdit = (before: string, bad: string): Example => ({ in: "RayCluster", before, bad, good: before });
 
 export const kueueLabelEdits: RuleTable = {
   title: "Editing Kueue's labels and annotations",
@@ -100,7 +100,7 @@ export const kueueLabelEdits: RuleTable = {
       summary: "The queue of an existing resource changes",
       explanation:
         "Kueue refuses to change or add the queue name of a resource that is not suspended, and from 0.18.6 and 0.19.2 to remove it; in a namespace with a LocalQueue named `default`, they refuse that for a suspended one too. Set `suspend: true` in the same change, which stops the pods until the new queue admits it, or delete the resource and create it again. A `suspend: true` that the file had all along is no proof: Kueue clears it on the live object, and Helm doesn't send it again.",
-      example: refusedEdit(QUEUED, QUEUED.replace("team-a", "team-b")),
+      example: rejectedEdit(QUEUED, QUEUED.replace("team-a", "team-b")),
       edit(before, context) {
         if (!isUpdateChecked(before, context)) return;
         const ref = queueRef(context) ?? labelRef(QUEUE_NAME);
@@ -113,7 +113,7 @@ export const kueueLabelEdits: RuleTable = {
       summary: "An existing resource loses its queue name, and Kueue stops looking after it",
       explanation:
         "Before 0.18.6 and 0.19.2 Kueue accepts an update that removes the queue name, and ignores the resource from then on. One that is waiting stays suspended for good. One that is running keeps its Workload, and so its quota, until it is deleted. Delete it and create it again instead.",
-      example: { ...refusedEdit(QUEUED, "metadata:\n  name: demo"), settings: 'kueue:\n  version: "0.15"' },
+      example: { ...rejectedEdit(QUEUED, "metadata:\n  name: demo"), settings: 'kueue:\n  version: "0.15"' },
       edit(before, context) {
         const { resource, kueue, report } = context;
         if (!isManaged(before) || isManaged(context) || isUpdateChecked(before, context)) return;
@@ -132,10 +132,10 @@ export const kueueLabelEdits: RuleTable = {
       summary: "The priority class of an existing resource changes",
       explanation:
         "Up to Kueue 0.11 the label `kueue.x-k8s.io/priority-class` can never change. From 0.12 it can be added or changed while the resource is suspended, and from 0.15 changed at any time. No release lets it be removed.",
-      example: refusedEdit(QUEUED, withLabel(PRIORITY_CLASS, "high")),
+      example: rejectedEdit(QUEUED, withLabel(PRIORITY_CLASS, "high")),
       edit(before, context) {
         const [from = "", to = ""] = [before, context].map(({ resource }) => labelOf(resource, PRIORITY_CLASS));
-        const when = priorityRefusal(from, to, context.kueue);
+        const when = priorityRejection(from, to, context.kueue);
         if (when && isUpdateChecked(before, context))
           reportEdit({ at: labelRef(PRIORITY_CLASS), noun: "priority class", from, to, when }, context);
       },
@@ -146,7 +146,7 @@ export const kueueLabelEdits: RuleTable = {
       summary: "The time limit of an existing resource changes",
       explanation:
         "From Kueue 0.9 the label `kueue.x-k8s.io/max-exec-time-seconds` can change only while the resource waits in its queue: it must be suspended both before and after the update.",
-      example: refusedEdit(withLabel(MAX_EXEC_TIME, '"600"'), withLabel(MAX_EXEC_TIME, '"900"')),
+      example: rejectedEdit(withLabel(MAX_EXEC_TIME, '"600"'), withLabel(MAX_EXEC_TIME, '"900"')),
       edit(before, context) {
         if (context.kueue.version.before("0.9") || !isUpdateChecked(before, context)) return;
         const [from, to] = [before, context].map(({ resource }) => labelOf(resource, MAX_EXEC_TIME));
@@ -159,7 +159,7 @@ export const kueueLabelEdits: RuleTable = {
       summary: "The prebuilt Workload of an existing resource changes",
       explanation:
         "From Kueue 0.11 `kueue.x-k8s.io/prebuilt-workload-name` can change only while the resource is suspended or, from 0.14, if it is an elastic job. Before that it can never change.",
-      example: refusedEdit(withLabel(PREBUILT_WORKLOAD, "first"), withLabel(PREBUILT_WORKLOAD, "second")),
+      example: rejectedEdit(withLabel(PREBUILT_WORKLOAD, "first"), withLabel(PREBUILT_WORKLOAD, "second")),
       edit(before, context) {
         const { kueue } = context;
         if (!isUpdateChecked(before, context) || (kueue.version.atLeast("0.14") && isElastic(before))) return;
@@ -174,7 +174,7 @@ export const kueueLabelEdits: RuleTable = {
       summary: "An existing resource becomes, or stops being, an elastic job",
       explanation:
         "From Kueue 0.14, with the gate `ElasticJobsViaWorkloadSlices` on, the webhook refuses an update that turns `kueue.x-k8s.io/elastic-job` on or off, even on a suspended resource.",
-      example: refusedEdit(QUEUED, withAnnotation(ELASTIC_JOB, '"true"')),
+      example: rejectedEdit(QUEUED, withAnnotation(ELASTIC_JOB, '"true"')),
       edit(before, context) {
         const { resource, kueue } = context;
         if (kueue.version.before("0.14") || !isUpdateChecked(before, context)) return;
@@ -191,7 +191,7 @@ export const kueueLabelEdits: RuleTable = {
       summary: "An existing resource gains an admission gate",
       explanation:
         "With the feature gate `AdmissionGatedBy` (from Kueue 0.17, on by default from 0.19), entries of `kueue.x-k8s.io/admission-gated-by` can be removed from an existing resource, but not added.",
-      example: refusedEdit(QUEUED, withAnnotation(ADMISSION_GATED_BY, "example.com/budget")),
+      example: rejectedEdit(QUEUED, withAnnotation(ADMISSION_GATED_BY, "example.com/budget")),
       edit(before, context) {
         if (!isKueueGateOn("AdmissionGatedBy", context.kueue) || !isUpdateChecked(before, context)) return;
         const earlier = new Set(admissionGatesIn(annotationOf(before.resource, ADMISSION_GATED_BY)));

@@ -61,7 +61,7 @@ function validNameFix(
 function oldOutcome(
   { full }: Name,
   { resource, job, cluster: view, kuberay: { version } }: Context,
-): { service: string; isAltered: boolean; refusal?: string } | undefined {
+): { service: string; isAltered: boolean; rejection?: string } | undefined {
   if (version.atLeast(CHECKED_FROM) || hasSelector(job)) return undefined;
   const cluster = clusterNameOf(resource.kind, full, version);
   const [owner, role] = resource.kind === "RayService" ? ([full, "serve"] as const) : ([cluster, "head"] as const);
@@ -71,28 +71,28 @@ function oldOutcome(
   const dotted = isNamed
     ? undefined
     : [service, serviceNameOf(cluster, "head", version)].find((name) => name.includes("."));
-  const refusal =
+  const rejection =
     cluster.length > MAX_LABEL_LENGTH
       ? `KubeRay ${version.toString()} puts ${code(cluster)} into a label, which holds at most ${MAX_LABEL_LENGTH} characters, so Kubernetes refuses its Service and pods.`
       : dotted &&
         `KubeRay ${version.toString()} names a Service ${code(dotted)}, which Kubernetes refuses, so the cluster never starts.`;
-  return { service, isAltered: !isNamed && service !== `${owner}-${role}-svc`, refusal };
+  return { service, isAltered: !isNamed && service !== `${owner}-${role}-svc`, rejection };
 }
 
 /** On KubeRay 1.1 to 1.3 this is the only limit for a job on an existing cluster. */
-function submitterRefusal({ full }: Name, { job, kuberay: { version } }: Context): string | undefined {
+function submitterRejection({ full }: Name, { job, kuberay: { version } }: Context): string | undefined {
   if (!job || version.atLeast(CHECKED_FROM) || full.length <= MAX_LABEL_LENGTH) return undefined;
   return hasSubmitterJob(job)
     ? `Its submitter Job gets the same name, which Kubernetes refuses above ${MAX_LABEL_LENGTH} characters.`
     : undefined;
 }
 
-function reportRefused(name: Name, problem: string, context: Context): void {
+function reportRejected(name: Name, problem: string, context: Context): void {
   const { resource, kuberay, report } = context;
   const fix = validNameFix(name, context);
   const old = oldOutcome(name, context);
-  const refusal = old?.refusal ?? submitterRefusal(name, context);
-  if (refusal) return report({ at: name.ref, fix, message: `${problem} ${refusal}` });
+  const rejection = old?.rejection ?? submitterRejection(name, context);
+  if (rejection) return report({ at: name.ref, fix, message: `${problem} ${rejection}` });
   const outcome =
     resource.kind === "RayCronJob"
       ? "KubeRay makes no job that runs from it"
@@ -100,7 +100,7 @@ function reportRefused(name: Name, problem: string, context: Context): void {
   const alteration = old?.isAltered
     ? ` On ${kuberay.version.toString()} its Service is named ${code(old.service)}.`
     : "";
-  report({ at: name.ref, fix, refusedFrom: CHECKED_FROM, message: `${problem} ${outcome}.${alteration}` });
+  report({ at: name.ref, fix, rejectedFrom: CHECKED_FROM, message: `${problem} ${outcome}.${alteration}` });
 }
 
 const isTooLong = ({ full }: Name, { resource, kuberay }: Context): boolean =>
@@ -143,7 +143,7 @@ export const namesResourceNames: RuleTable = {
             message: `The name ${code(name.written)} ${fault}, so the API server refuses it.`,
           });
         else if (!isDns1035(name))
-          reportRefused(
+          reportRejected(
             name,
             `The name ${code(name.written)} ${name.full.includes(".") ? "holds a dot" : "starts with a digit"}, which a Service's name may not.`,
             context,
@@ -166,17 +166,17 @@ export const namesResourceNames: RuleTable = {
         if (!name || !isDns1035(name)) return;
         const length = `The name has ${counted(name.full.length, "character")}${name.full === name.written ? "" : " with its random suffix"}`;
         if (isTooLong(name, context))
-          reportRefused(
+          reportRejected(
             name,
             `${length}, and a ${resource.kind}'s may have ${maxNameLength(resource.kind, context.kuberay.version)}.`,
             context,
           );
-        else if (oldOutcome(name, context)?.refusal) reportRefused(name, `${length}.`, context);
+        else if (oldOutcome(name, context)?.rejection) reportRejected(name, `${length}.`, context);
         else if (resource.kind === "RayCronJob" && name.full.length > LONGEST_CRON_NAME)
           context.report({
             at: name.ref,
             fix: validNameFix(name, context),
-            refusedFrom: "1.7",
+            rejectedFrom: "1.7",
             message: `${length}, and from KubeRay 1.7 a RayCronJob's may have ${LONGEST_CRON_NAME}.`,
           });
       },
@@ -197,7 +197,7 @@ export const namesResourceNames: RuleTable = {
         const name = storedNameOf(resource);
         if (!name || resource.kind === "RayJob" || !isDns1035(name) || isTooLong(name, context)) return;
         const old = oldOutcome(name, context);
-        if (!old?.isAltered || old.refusal) return;
+        if (!old?.isAltered || old.rejection) return;
         const longest = untrimmedLimitOf(resource.kind);
         context.report({
           at: name.ref,

@@ -78,7 +78,7 @@ export const podContainers: RuleTable = {
         const added = name && group && addedContainer(name, group, job, kuberay.version);
         if (!added) return;
         const { purpose, cause } = added;
-        check.refuse(at(spec, "name"), `The operator adds its own container ${code(name)}, which ${purpose}`, {
+        check.reject(at(spec, "name"), `The operator adds its own container ${code(name)}, which ${purpose}`, {
           advice: `Rename or remove this one${name === "autoscaler" ? "; `autoscalerOptions` configures the operator's" : ""}.`,
           also: cause && [{ at: at(cause.owner, cause.key), message: "This makes the operator add it" }],
         });
@@ -96,13 +96,13 @@ export const podContainers: RuleTable = {
         const ref = at(spec, "image");
         if (image?.trim()) {
           if (image !== image.trim())
-            check.refuse(ref, "The image has white space before or after it", {
+            check.reject(ref, "The image has white space before or after it", {
               fix: safeFix("Remove the white space", set(ref, image.trim())),
             });
-        } else if (image) check.refuse(ref, "The image is blank");
+        } else if (image) check.reject(ref, "The image is blank");
         else if (role !== "added") check.required(spec, "image", "The container");
         else if (image === "" && spec === check.context.cluster?.spec.autoscalerOptions)
-          check.refuse(ref, "The autoscaler's `image` is empty", {
+          check.reject(ref, "The autoscaler's `image` is empty", {
             advice: "Remove it to use the head's image.",
             fix: unsafeFix("Remove it", remove(ref)),
           });
@@ -123,7 +123,7 @@ export const podContainers: RuleTable = {
           check.choice(policy, "resourceName", ["cpu", "memory"], "refused");
           check.choice(policy, "restartPolicy", ["NotRequired", "RestartContainer"], "refused");
           if (policy.restartPolicy === "RestartContainer" && pod.spec.restartPolicy === "Never")
-            check.refuse(at(policy, "restartPolicy"), "A resize cannot restart a container whose pod never restarts", {
+            check.reject(at(policy, "restartPolicy"), "A resize cannot restart a container whose pod never restarts", {
               advice: "Write `NotRequired`.",
               also: [{ at: at(pod.spec, "restartPolicy"), message: "The pod's policy" }],
             });
@@ -151,7 +151,7 @@ export const podContainers: RuleTable = {
       },
       ...inPods(({ spec }, check) => {
         if (spec.ephemeralContainers?.length)
-          check.refuse(at(spec, "ephemeralContainers"), "A pod cannot be created with `ephemeralContainers`", {
+          check.reject(at(spec, "ephemeralContainers"), "A pod cannot be created with `ephemeralContainers`", {
             advice: "List them under `containers`, or add them later with `kubectl debug`.",
           });
       }),

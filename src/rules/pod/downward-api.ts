@@ -35,12 +35,12 @@ export function checkFieldRef(
   const [, map, key] = ENTRY.exec(path) ?? [];
   if (key !== undefined) {
     const fault = (map === "labels" ? QUALIFIED_NAME : ANNOTATION_KEY).fault(key);
-    return fault ? check.refuse(ref, `The key ${code(key)} in \`fieldPath\` ${fault}`) : undefined;
+    return fault ? check.reject(ref, `The key ${code(key)} in \`fieldPath\` ${fault}`) : undefined;
   }
   const [, meantMap, bracketed, dotted] = MISQUOTED_ENTRY.exec(path) ?? [];
   if (meantMap) {
     const meant = `metadata.${meantMap}['${bracketed ?? dotted ?? ""}']`;
-    return check.refuse(ref, "`fieldPath` takes a key only in brackets and single quotes", {
+    return check.reject(ref, "`fieldPath` takes a key only in brackets and single quotes", {
       advice: `Write ${code(meant)}.`,
       fix: safeFix(`Write ${code(meant)}`, set(ref, meant)),
     });
@@ -62,7 +62,7 @@ export function checkResourceFieldRef(selector: ResourceFieldSelector | undefine
   const { divisor = 0 } = selector;
   const nanos = parseQuantity(divisor);
   if (nanos && !isUnit(nanos, resource))
-    check.refuse(at(selector, "divisor"), `The divisor ${code(divisor)} is not a unit of ${code(resource)}`, {
+    check.reject(at(selector, "divisor"), `The divisor ${code(divisor)} is not a unit of ${code(resource)}`, {
       advice: `Write ${resource.endsWith(".cpu") ? "`1` or `1m`" : "`1`, or one unit such as `1Mi` or `1G`"}.`,
       also: [{ at: at(selector, "resource"), message: "The resource" }],
     });

@@ -20,11 +20,11 @@ function checkName(variable: EnvVar, check: Checks): void {
   if (VALID_NAME.test(name)) return;
   if (!name) return check.required(variable, "name", "The variable");
   const split = name.indexOf("=");
-  if (split < 0) return check.refuse(ref, `The variable name ${code(name)} may hold only printable ASCII characters`);
+  if (split < 0) return check.reject(ref, `The variable name ${code(name)} may hold only printable ASCII characters`);
   // What follows the sign is a value, which no message may show.
   const [meant, value] = [name.slice(0, split), name.slice(split + 1)];
   const isAssignment = meant !== "" && known(() => !variable.value && !variable.valueFrom);
-  check.refuse(ref, `The name of the variable ${code(meant)} holds an equals sign`, {
+  check.reject(ref, `The name of the variable ${code(meant)} holds an equals sign`, {
     offending: meant,
     advice: "Give the name and the value a field each.",
     fix: isAssignment
@@ -39,7 +39,7 @@ function checkSource(variable: Omit<EnvVar, "name">, check: Checks): void {
   const source = variable.valueFrom;
   if (!source) return;
   if (known(() => variable.value))
-    return check.refuse(at(variable, "valueFrom"), "The variable has both `value` and `valueFrom`", {
+    return check.reject(at(variable, "valueFrom"), "The variable has both `value` and `valueFrom`", {
       advice: "Keep one.",
       also: [{ at: at(variable, "value"), message: "The value" }],
     });
@@ -112,7 +112,7 @@ export const podEnv: RuleTable = {
           check.syntax(source.secretRef, "name", SOURCE_NAME, "Secret name", "required");
           check.syntax(source.configMapRef, "name", SOURCE_NAME, "ConfigMap name", "required");
           if (source.prefix && !VALID_NAME.test(source.prefix))
-            check.refuse(at(source, "prefix"), "The prefix may hold only printable ASCII characters other than `=`");
+            check.reject(at(source, "prefix"), "The prefix may hold only printable ASCII characters other than `=`");
         }),
       ),
     },

@@ -16,27 +16,27 @@ const DELETION_COST = "controller.kubernetes.io/pod-deletion-cost";
 function checkGroupName(group: WorkerGroupSpec, check: Checks): void {
   const { kuberay } = check.context;
   const [{ groupName: name }, ref] = [group, at(group, "groupName")];
-  const refuse = (problem: string, severity?: "warning"): void => {
+  const reject = (problem: string, severity?: "warning"): void => {
     const meant = toDnsLabel(name, Infinity);
     const fix = meant && meant !== name && meant.length <= MAX_LABEL_LENGTH ? writeFix(ref, meant) : undefined;
-    check.refuse(ref, problem, { fix, severity, advice: fix && `${fix.title}.` });
+    check.reject(ref, problem, { fix, severity, advice: fix && `${fix.title}.` });
   };
   const labelFault = LABEL_VALUE.fault(name);
-  if (labelFault) return refuse(`The group name ${code(name)} goes into a label, where it ${labelFault}`);
+  if (labelFault) return reject(`The group name ${code(name)} goes into a label, where it ${labelFault}`);
 
   // Only a part of a long name reaches the pod's, so without the cluster's name nothing is certain.
   const cluster = builtClusterName(check.context);
   const isValid = (candidate: string): boolean =>
     !SUBDOMAIN.fault(workerPodName(cluster ?? "a", candidate, kuberay.version));
   if (!isValid(name) && isValid("a".repeat(name.length)))
-    return refuse(
+    return reject(
       `The group name ${code(name)} becomes part of each pod's name, which may hold no underscore, and a dot only between letters or digits`,
       cluster ? undefined : "warning",
     );
 
   const room = MAX_LABEL_LENGTH - RANDOM_SUFFIX.length - 1;
   if (name.length > room && (group.numOfHosts ?? 1) > 1 && isGateOn("RayMultiHostIndexing", kuberay))
-    check.refuse(
+    check.reject(
       ref,
       `A multi-host group's name goes into a label with a suffix, so it may have only ${room} characters`,
       {
@@ -48,7 +48,7 @@ function checkGroupName(group: WorkerGroupSpec, check: Checks): void {
 function checkDeletionCost(annotations: Record<string, string>, check: Checks): void {
   const cost = annotations[DELETION_COST];
   if (cost !== undefined && !(/^(?:0|-\d+|[1-9]\d*)$/.test(cost) && (Number(cost) | 0) === Number(cost)))
-    check.refuse(at(annotations, DELETION_COST), `${code(DELETION_COST)} must be a whole number that fits in 32 bits`);
+    check.reject(at(annotations, DELETION_COST), `${code(DELETION_COST)} must be a whole number that fits in 32 bits`);
 }
 
 export const podMetadata: RuleTable = {

@@ -84,7 +84,7 @@ function checkVolumeExists(use: { name: string }, { spec, pod }: BuiltContainer,
   if (isDropped) {
     const message = `${problem}. KubeRay 1.1 silently drops the mount, and from 1.2 Kubernetes refuses the pod. ${advice}`;
     report({ ...details, at: ref, severity: "warning", message });
-  } else check.refuse(ref, problem, { ...details, advice });
+  } else check.reject(ref, problem, { ...details, advice });
 }
 
 function checkMount(mount: VolumeMount, { spec }: BuiltContainer, check: Checks): void {
@@ -96,7 +96,7 @@ function checkMount(mount: VolumeMount, { spec }: BuiltContainer, check: Checks)
   if (known(() => mount.subPath && mount.subPathExpr)) check.atMostOne(mount, ["subPath", "subPathExpr"], "The mount");
   const { mountPropagation = "None", recursiveReadOnly } = mount;
   if (mountPropagation === "Bidirectional" && !spec.securityContext?.privileged)
-    check.refuse(at(mount, "mountPropagation"), "Only a privileged container may have a `Bidirectional` mount", {
+    check.reject(at(mount, "mountPropagation"), "Only a privileged container may have a `Bidirectional` mount", {
       advice: "`HostToContainer` is enough to see mounts that others make.",
       also: [{ at: at(spec, "securityContext", "privileged"), message: "The container is not privileged" }],
     });
@@ -104,7 +104,7 @@ function checkMount(mount: VolumeMount, { spec }: BuiltContainer, check: Checks)
     (recursiveReadOnly === "Enabled" || recursiveReadOnly === "IfPossible") &&
     (!mount.readOnly || ["HostToContainer", "Bidirectional"].includes(mountPropagation))
   )
-    check.refuse(
+    check.reject(
       at(mount, "recursiveReadOnly"),
       "`recursiveReadOnly` needs `readOnly: true` and no mount propagation",
       {
@@ -119,7 +119,7 @@ function checkDevices({ spec, pod }: BuiltContainer, check: Checks): void {
   check.unique(devices, "name", "device's volume");
   check.unique(devices, "devicePath", "device path");
   if (devices.length > 0 && known(() => pod.spec.hostUsers) === false)
-    return check.refuse(at(devices), "A pod with `hostUsers: false` cannot have block devices", {
+    return check.reject(at(devices), "A pod with `hostUsers: false` cannot have block devices", {
       also: [{ at: at(pod.spec, "hostUsers"), message: "The pod has its own users" }],
     });
   const mounts = spec.volumeMounts ?? [];
@@ -129,13 +129,13 @@ function checkDevices({ spec, pod }: BuiltContainer, check: Checks): void {
     check.syntax(device, "devicePath", PATH_WITHOUT_BACKSTEPS, "device path", "refused");
     const { name, devicePath } = device;
     if (declaredVolumes(pod)?.get(name) === false)
-      check.refuse(at(device, "name"), `The volume ${code(name)} is not a claim, so it cannot be a block device`, {
+      check.reject(at(device, "name"), `The volume ${code(name)} is not a claim, so it cannot be a block device`, {
         also: [{ at: at(pod.spec, "volumes"), message: "The pod's volumes" }],
       });
     else if (names.has(name))
-      check.refuse(at(device, "name"), `The volume ${code(name)} is both mounted and used as a device`, { also });
+      check.reject(at(device, "name"), `The volume ${code(name)} is both mounted and used as a device`, { also });
     else if (paths.has(devicePath))
-      check.refuse(at(device, "devicePath"), `The path ${code(devicePath)} has both a mount and a device`, { also });
+      check.reject(at(device, "devicePath"), `The path ${code(devicePath)} has both a mount and a device`, { also });
   });
 }
 

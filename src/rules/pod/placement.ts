@@ -18,7 +18,7 @@ function checkTolerationMatch(toleration: k8s.Toleration, check: Checks): void {
   const [operator, operatorRef] = [toleration.operator || "Equal", at(toleration, "operator")];
   if (operator === "Exists") {
     if (toleration.value)
-      check.refuse(at(toleration, "value"), "A toleration with the operator `Exists` takes no `value`", {
+      check.reject(at(toleration, "value"), "A toleration with the operator `Exists` takes no `value`", {
         advice: "Write `Equal` to match the value, or remove it.",
         also: [{ at: operatorRef, message: "The operator" }],
         fix: toleration.key ? writeFix(operatorRef, "Equal") : undefined,
@@ -26,7 +26,7 @@ function checkTolerationMatch(toleration: k8s.Toleration, check: Checks): void {
   } else if (operator !== "Equal") check.choice(toleration, "operator", ["Equal", "Exists"]);
   else if (toleration.key) check.syntax(toleration, "value", LABEL_VALUE, "toleration value");
   else if (check.isWhole(toleration))
-    check.refuse(at(toleration, "key"), "The toleration has no `key`", {
+    check.reject(at(toleration, "key"), "The toleration has no `key`", {
       advice: "Name the taint, or write `operator: Exists` to tolerate every one.",
       also: [{ at: operatorRef, message: "The operator" }],
     });
@@ -39,7 +39,7 @@ function checkToleration(toleration: k8s.Toleration, check: Checks): void {
   const { effect = "", tolerationSeconds } = toleration;
   if (tolerationSeconds === undefined || !["", "NoSchedule", "PreferNoSchedule"].includes(effect)) return;
   const [ref, effectRef] = [at(toleration, "tolerationSeconds"), at(toleration, "effect")];
-  check.refuse(ref, "`tolerationSeconds` goes only with `effect: NoExecute`", {
+  check.reject(ref, "`tolerationSeconds` goes only with `effect: NoExecute`", {
     also: [{ at: effectRef, message: "The effect" }],
     fix: effect
       ? unsafeFix("Remove `tolerationSeconds`", remove(ref))
@@ -54,7 +54,7 @@ function checkNodeTerm(term: k8s.NodeSelectorTerm, isRequired: boolean, check: C
   });
   each(term.matchFields, (requirement) => {
     if (requirement.key !== "metadata.name")
-      return check.refuse(
+      return check.reject(
         at(requirement, "key"),
         `\`matchFields\` knows only \`metadata.name\`, not ${code(requirement.key)}`,
         {
@@ -64,7 +64,7 @@ function checkNodeTerm(term: k8s.NodeSelectorTerm, isRequired: boolean, check: C
     check.choice(requirement, "operator", ["In", "NotIn"], "refused");
     check.eachSyntax(requirement.values, SUBDOMAIN, "node name");
     if (requirement.values?.length !== 1 && check.isWhole(requirement))
-      check.refuse(at(requirement, "values"), "An item of `matchFields` takes exactly one value");
+      check.reject(at(requirement, "values"), "An item of `matchFields` takes exactly one value");
   });
 }
 
@@ -89,14 +89,14 @@ function checkPodTerm(term: k8s.PodAffinityTerm, { template }: Pod, check: Check
 function checkSpread(constraint: k8s.TopologySpreadConstraint, { template }: Pod, check: Checks): void {
   const skewRef = at(constraint, "maxSkew");
   if (known(() => constraint.maxSkew < 1))
-    check.refuse(skewRef, "`maxSkew` must be at least 1, which is the most even spread", { fix: writeFix(skewRef, 1) });
+    check.reject(skewRef, "`maxSkew` must be at least 1, which is the most even spread", { fix: writeFix(skewRef, 1) });
   check.required(constraint, "topologyKey", "The constraint");
   check.choice(constraint, "whenUnsatisfiable", ["DoNotSchedule", "ScheduleAnyway"], "refused");
   check.choice(constraint, "nodeAffinityPolicy", ["Honor", "Ignore"], "refused");
   check.choice(constraint, "nodeTaintsPolicy", ["Honor", "Ignore"], "refused");
   check.range(constraint, "minDomains", 1);
   if (known(() => constraint.minDomains && constraint.whenUnsatisfiable === "ScheduleAnyway"))
-    check.refuse(at(constraint, "minDomains"), "`minDomains` goes only with `whenUnsatisfiable: DoNotSchedule`", {
+    check.reject(at(constraint, "minDomains"), "`minDomains` goes only with `whenUnsatisfiable: DoNotSchedule`", {
       also: [{ at: at(constraint, "whenUnsatisfiable"), message: "The constraint is only a preference" }],
     });
   checkLabelSelector(constraint.labelSelector, check);

@@ -26,7 +26,7 @@ function claimHostPorts(container: Container, taken: Map<string, ContainerPort |
     const first = taken.get(identity);
     if (first === undefined) return void taken.set(identity, port);
     const rival = first ? "another port of the pod" : "the `metrics` port that the operator adds to the Ray container";
-    check.refuse(at(port, key), `The host port ${number} is also taken by ${rival}`, {
+    check.reject(at(port, key), `The host port ${number} is also taken by ${rival}`, {
       advice: first ? undefined : "Use another number, or give the Ray container a port named `metrics`.",
       also: [...(first ? [{ at: at(first), message: "The other port" }] : []), ...onHostNetwork(pod)],
     });
@@ -42,7 +42,7 @@ function checkHostPorts(pod: Pod, check: Checks): void {
     each(container.ports, (port) => {
       if (!contradictsHostNetwork(port, pod)) return;
       const ref = at(port, "hostPort");
-      check.refuse(ref, "On the host's network, `hostPort` must equal `containerPort`", {
+      check.reject(ref, "On the host's network, `hostPort` must equal `containerPort`", {
         also: [{ at: at(port, "containerPort"), message: "The container's port" }, ...onHostNetwork(pod)],
         fix: unsafeFix("Remove `hostPort`", remove(ref)),
       });

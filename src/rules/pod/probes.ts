@@ -43,7 +43,7 @@ function checkProbe(kind: (typeof PROBES)[number], probe: Probe, check: Checks):
   if (kind === "readinessProbe") {
     const ref = at(probe, "terminationGracePeriodSeconds");
     if (probe.terminationGracePeriodSeconds !== undefined)
-      check.refuse(ref, "A readiness probe stops no container, so it may not have a grace period", {
+      check.reject(ref, "A readiness probe stops no container, so it may not have a grace period", {
         fix: safeFix("Remove it", remove(ref)),
       });
     return;
@@ -51,7 +51,7 @@ function checkProbe(kind: (typeof PROBES)[number], probe: Probe, check: Checks):
   check.range(probe, "terminationGracePeriodSeconds", 1);
   const ref = at(probe, "successThreshold");
   if ((probe.successThreshold ?? 1) > 1)
-    check.refuse(ref, `The \`successThreshold\` of a ${code(kind)} must be 1`, { fix: writeFix(ref, 1) });
+    check.reject(ref, `The \`successThreshold\` of a ${code(kind)} must be 1`, { fix: writeFix(ref, 1) });
 }
 
 function checkHook(kind: string, hook: LifecycleHandler, { spec }: Pod, check: Checks): void {
@@ -64,7 +64,7 @@ function checkHook(kind: string, hook: LifecycleHandler, { spec }: Pod, check: C
   // Kubernetes reads a negative period as one second.
   const grace = stated < 0 ? 1 : stated;
   if (sleep.seconds > grace)
-    check.refuse(
+    check.reject(
       at(sleep, "seconds"),
       `The hook sleeps for ${sleep.seconds} s, but the pod's grace period is ${grace} s`,
       {
@@ -94,7 +94,7 @@ export const podProbes: RuleTable = {
         const [key] = [...PROBES, "lifecycle" as const].filter((candidate) => known(() => spec[candidate]));
         if (!key) return;
         const isEmpty = Object.keys(spec[key] ?? {}).length === 0;
-        check.refuse(at(spec, key), `An init container that runs to completion may not have a ${code(key)}`, {
+        check.reject(at(spec, key), `An init container that runs to completion may not have a ${code(key)}`, {
           advice: "Remove it, or make the container a sidecar with `restartPolicy: Always`.",
           also: [{ at: at(spec, "restartPolicy"), message: "The container is no sidecar" }],
           fix: isEmpty ? unsafeFix("Remove it", remove(at(spec, key))) : undefined,

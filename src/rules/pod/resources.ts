@@ -74,7 +74,7 @@ function checkName(name: string, resources: ResourceRequirements, check: Checks)
     /^requests\.(.*\/.*)$/.exec(name)?.[1];
   const isFree = meant !== undefined && !SIDES.some((side) => has(resources[side], meant));
   if (refs[0])
-    check.refuse(refs[0], `The resource name ${code(name)} ${fault}`, {
+    check.reject(refs[0], `The resource name ${code(name)} ${fault}`, {
       offending: "",
       advice: meant && `Did you mean ${code(meant)}?`,
       fix: isFree ? unsafeFix(`Write ${code(meant)}`, ...refs.map((ref) => rename(ref, meant))) : undefined,
@@ -89,7 +89,7 @@ function checkAmount(name: string, resources: ResourceRequirements, check: Check
     const fault = nanos === undefined ? undefined : amountFault(name, nanos);
     if (amount === undefined || !fault) continue;
     const isShare = name.endsWith("/gpu") && fault.includes("whole");
-    return check.refuse(at(resources, side, name), `${code(name)} is ${code(amount)}, but ${fault}`, {
+    return check.reject(at(resources, side, name), `${code(name)} is ${code(amount)}, but ${fault}`, {
       advice: isShare ? "Ask for whole GPUs here, and share them with a fractional `num_gpus` in Ray." : undefined,
     });
   }
@@ -117,7 +117,7 @@ function checkLimitsExist(own: ResourceRequirements, check: Checks): void {
   each(unlimited, (name) => {
     const [request, limitRef] = [requests?.[name], at(own, "limits", name)];
     if (request === undefined || amountFault(name, nanosOf(request) ?? 0n)) return;
-    check.refuse(at(own, "requests", name), `${code(name)} is requested without a limit, which it needs`, {
+    check.reject(at(own, "requests", name), `${code(name)} is requested without a limit, which it needs`, {
       advice: "Add a limit of the same amount.",
       also: [{ at: limitRef, message: "The limit belongs here" }],
       fix: unsafeFix("Add the limit", set(limitRef, request)),
@@ -170,7 +170,7 @@ export const podResources: RuleTable = {
           if (excess < 0n || isExclusive(name)) return;
           const limitRef = at(own, "limits", name);
           const problem = `The request for ${code(name)}, ${code(request)}, is above its limit, ${code(limit)}`;
-          check.refuse(at(own, "requests", name), problem, {
+          check.reject(at(own, "requests", name), problem, {
             advice: "Raise the limit or lower the request.",
             also: [{ at: limitRef, message: "The limit" }],
             fix: unsafeFix(`Raise the limit to ${code(request)}`, set(limitRef, request)),
@@ -194,7 +194,7 @@ export const podResources: RuleTable = {
         eachPair(own, (name, request, limit) => {
           if (!isExclusive(name)) return;
           const ref = at(own, "requests", name);
-          check.refuse(ref, `The request for ${code(name)}, ${code(request)}, must equal its limit, ${code(limit)}`, {
+          check.reject(ref, `The request for ${code(name)}, ${code(request)}, must equal its limit, ${code(limit)}`, {
             also: [{ at: at(own, "limits", name), message: "The limit" }],
             fix: unsafeFix(`Request ${code(limit)}`, set(ref, limit)),
           });
@@ -217,7 +217,7 @@ export const podResources: RuleTable = {
         const sides = SIDES.map((side) => own[side]).filter((side) => side !== undefined);
         if (sides.some((side) => has(side, "cpu") || has(side, "memory"))) return;
         if ([own, ...sides].every((map) => check.isWhole(map)))
-          check.refuse(at(own), `The container asks for ${code(name)}, but for neither \`cpu\` nor \`memory\``);
+          check.reject(at(own), `The container asks for ${code(name)}, but for neither \`cpu\` nor \`memory\``);
       }),
     },
   ],

@@ -36,7 +36,7 @@ function checkProfile(profile: SeccompProfile | undefined, check: Checks): void 
   if (profile.type === "Localhost") {
     if (!has(profile, "localhostProfile")) check.required(profile, "localhostProfile", "The `Localhost` profile");
   } else if (profile.localhostProfile !== undefined)
-    check.refuse(at(profile, "localhostProfile"), "`localhostProfile` goes only with `type: Localhost`", {
+    check.reject(at(profile, "localhostProfile"), "`localhostProfile` goes only with `type: Localhost`", {
       also: [{ at: at(profile, "type"), message: "The type" }],
     });
 }
@@ -54,12 +54,12 @@ function checkShared(context: SecurityContext | PodSecurityContext, pod: Pod, ch
     const value = knownField(context, key);
     return isForeign && value !== undefined && !(Array.isArray(value) && value.length === 0);
   });
-  refuseOnSystem(context, foreign, pod, check);
+  rejectOnSystem(context, foreign, pod, check);
 }
 
-function refuseOnSystem(owner: object, keys: string[], { spec }: Pod, check: Checks): void {
+function rejectOnSystem(owner: object, keys: string[], { spec }: Pod, check: Checks): void {
   if (keys[0])
-    check.refuse(at(owner, keys[0]), `A pod for ${code(spec.os?.name ?? "")} cannot set ${alternatives(keys)}`, {
+    check.reject(at(owner, keys[0]), `A pod for ${code(spec.os?.name ?? "")} cannot set ${alternatives(keys)}`, {
       also: [{ at: at(spec, "os"), message: "The pod's system" }],
     });
 }
@@ -73,7 +73,7 @@ function checkPodContext(pod: Pod, check: Checks): void {
         (key) => known(() => spec[key]) !== undefined,
       ),
     ];
-    refuseOnSystem(spec, linuxOnly, pod, check);
+    rejectOnSystem(spec, linuxOnly, pod, check);
   }
   const context = spec.securityContext;
   if (!context) return;
@@ -90,7 +90,7 @@ function checkPodContext(pod: Pod, check: Checks): void {
 function checkPrivileges({ spec: { securityContext: context }, pod }: BuiltContainer, check: Checks): void {
   if (!context) return;
   if (known(() => context.procMount === "Unmasked" && pod.spec.hostUsers !== false))
-    check.refuse(at(context, "procMount"), "`procMount: Unmasked` needs `hostUsers: false` on the pod", {
+    check.reject(at(context, "procMount"), "`procMount: Unmasked` needs `hostUsers: false` on the pod", {
       also: [{ at: at(pod.spec, "hostUsers"), message: "The pod shares the host's users" }],
     });
   if (context.allowPrivilegeEscalation !== false) return;
@@ -100,7 +100,7 @@ function checkPrivileges({ spec: { securityContext: context }, pod }: BuiltConta
   if (!key) return;
   const ref = at(context, "allowPrivilegeEscalation");
   const grant = key === "privileged" ? "`privileged: true`" : "the capability `CAP_SYS_ADMIN`";
-  check.refuse(ref, `\`allowPrivilegeEscalation: false\` contradicts ${grant}`, {
+  check.reject(ref, `\`allowPrivilegeEscalation: false\` contradicts ${grant}`, {
     advice: "Keep one.",
     also: [{ at: at(context, key), message: "The privilege" }],
   });
@@ -112,12 +112,12 @@ function checkNamespaces({ spec }: Pod, check: Checks): void {
   ];
   const shared = (["hostNetwork", "hostPID", "hostIPC"] as const).find((key) => known(() => spec[key]));
   if (shared && known(() => spec.hostUsers) === false)
-    check.refuse(at(spec, "hostUsers"), `\`hostUsers: false\` cannot go with ${code(shared)}`, {
+    check.reject(at(spec, "hostUsers"), `\`hostUsers: false\` cannot go with ${code(shared)}`, {
       also: sharing(shared),
     });
   if (known(() => spec.shareProcessNamespace && spec.hostPID)) {
     const ref = at(spec, "shareProcessNamespace");
-    check.refuse(ref, "`shareProcessNamespace` cannot go with `hostPID`, which already shares every process", {
+    check.reject(ref, "`shareProcessNamespace` cannot go with `hostPID`, which already shares every process", {
       also: sharing("hostPID"),
       fix: unsafeFix("Remove `shareProcessNamespace`", remove(ref)),
     });
@@ -126,7 +126,7 @@ function checkNamespaces({ spec }: Pod, check: Checks): void {
     const { name } = sysctl;
     const key = /^net[./]/.test(name) ? "hostNetwork" : IPC_SYSCTL.test(name) ? "hostIPC" : undefined;
     if (key && spec[key])
-      check.refuse(at(sysctl, "name"), `With ${code(key)}, the sysctl ${code(name)} would change the node itself`, {
+      check.reject(at(sysctl, "name"), `With ${code(key)}, the sysctl ${code(name)} would change the node itself`, {
         also: sharing(key),
       });
   });

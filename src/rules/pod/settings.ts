@@ -33,7 +33,7 @@ function checkDns({ spec }: Pod, check: Checks): void {
   check.choice(spec, "dnsPolicy", ["ClusterFirst", "ClusterFirstWithHostNet", "Default", "None"]);
   const config = spec.dnsConfig;
   if (known(() => spec.dnsPolicy === "None" && !config?.nameservers?.length && check.isWhole(config ?? spec)))
-    check.refuse(at(spec, "dnsPolicy"), "`dnsPolicy: None` needs a name server in `dnsConfig`", {
+    check.reject(at(spec, "dnsPolicy"), "`dnsPolicy: None` needs a name server in `dnsConfig`", {
       also: [{ at: at(spec, "dnsConfig", "nameservers"), message: "The name servers" }],
     });
   if (!config) return;
@@ -42,9 +42,9 @@ function checkDns({ spec }: Pod, check: Checks): void {
   check.eachSyntax(searches, SEARCH_DOMAIN, "search domain");
   each(config.options, (option) => check.required(option, "name", "The DNS option"));
   if (nameservers.length > MAX_NAMESERVERS)
-    check.refuse(at(nameservers), `A pod may have at most ${MAX_NAMESERVERS} name servers`);
+    check.reject(at(nameservers), `A pod may have at most ${MAX_NAMESERVERS} name servers`);
   if (searches.length > MAX_SEARCHES || searches.join(" ").length > MAX_SEARCH_CHARACTERS)
-    check.refuse(
+    check.reject(
       at(searches),
       `A pod may search at most ${MAX_SEARCHES} domains, of ${MAX_SEARCH_CHARACTERS} characters together`,
     );
@@ -59,7 +59,7 @@ function checkReferences({ spec }: Pod, check: Checks): void {
   check.syntax(spec, "nodeName", SUBDOMAIN, "node name");
   const ref = at(spec, "runtimeClassName");
   if (spec.runtimeClassName === "")
-    check.refuse(ref, "`runtimeClassName` is empty", {
+    check.reject(ref, "`runtimeClassName` is empty", {
       advice: "Remove it.",
       fix: unsafeFix("Remove it", remove(ref)),
     });
@@ -73,12 +73,12 @@ function checkSettings({ role, spec }: Pod, check: Checks): void {
   each(spec.readinessGates, (gate) => check.syntax(gate, "conditionType", QUALIFIED_NAME, "condition type", "refused"));
   each(spec.schedulingGates, (gate) => check.syntax(gate, "name", QUALIFIED_NAME, "scheduling gate", "refused"));
   if (known(() => Object.keys(spec.overhead ?? {}).length > 0 && !spec.runtimeClassName && check.isWhole(spec)))
-    check.refuse(at(spec, "overhead"), "`overhead` comes from a RuntimeClass, and the pod names none", {
+    check.reject(at(spec, "overhead"), "`overhead` comes from a RuntimeClass, and the pod names none", {
       advice: "Add the amounts to a container's requests instead.",
       also: [{ at: at(spec, "runtimeClassName"), message: "The pod names no class" }],
     });
   if (spec.schedulingGates?.length && spec.nodeName)
-    check.refuse(at(spec, "nodeName"), "A pod with `schedulingGates` cannot name its node", {
+    check.reject(at(spec, "nodeName"), "A pod with `schedulingGates` cannot name its node", {
       also: [{ at: at(spec, "schedulingGates"), message: "The gates" }],
     });
 }

@@ -26,13 +26,13 @@ function checkBudget(pod: Pod, check: Checks): void {
   const { resources } = pod.spec;
   if (!resources) return;
   if (known(() => resources.claims?.length))
-    check.refuse(at(resources, "claims"), "Only a container's `resources` may have `claims`");
+    check.reject(at(resources, "claims"), "Only a container's `resources` may have `claims`");
   each(namesIn(resources), (name) => {
     if (isPodLevel(name)) return;
     const [only, ...others] = known(() => pod.spec.containers) ?? [];
     const isMisplaced = only !== undefined && others.length === 0 && !has(only, "resources");
     const side = has(resources.limits, name) ? "limits" : "requests";
-    check.refuse(at(resources, side, name), `The pod as a whole cannot ask for ${code(name)}`, {
+    check.reject(at(resources, side, name), `The pod as a whole cannot ask for ${code(name)}`, {
       advice: "Move it to the container that uses it.",
       fix: isMisplaced
         ? unsafeFix("Move `resources` into the container", move(at(pod.spec, "resources"), at(only, "resources")))
@@ -48,14 +48,14 @@ function checkBudget(pod: Pod, check: Checks): void {
       (container) => limit !== undefined && (nanosOf(container.resources?.limits?.[name]) ?? 0n) > limit,
     );
     if (greedy)
-      return check.refuse(at(resources, "limits", name), `The pod's limit on ${code(name)} is below a container's`, {
+      return check.reject(at(resources, "limits", name), `The pod's limit on ${code(name)} is below a container's`, {
         also: [{ at: at(greedy, "resources", "limits", name), message: "The container's limit" }],
       });
     const side = has(resources.requests, name) ? "requests" : "limits";
     const budget = nanosOf(resources[side]?.[name]);
     const requestOf = (container: SizedContainer): Nanos => nanosOf(requestIn(container.resources, name)) ?? 0n;
     if (budget !== undefined && totalRequest(builtContainersOf(pod), requestOf) > budget)
-      check.refuse(at(resources, side, name), `The containers together request more ${code(name)} than the pod has`, {
+      check.reject(at(resources, side, name), `The containers together request more ${code(name)} than the pod has`, {
         advice: pod.group && "Those that the operator adds count too.",
         also: [{ at: at(pod.spec, "containers"), message: "The containers" }],
       });
@@ -104,7 +104,7 @@ export const podSharedResources: RuleTable = {
         each(spec.resources?.claims, (claim) => {
           check.syntax(claim, "request", DNS_LABEL, "request name");
           if (!claimNamesOf(pod).has(claim.name) && check.isWhole(pod.spec))
-            check.refuse(at(claim, "name"), `The pod's \`resourceClaims\` have no claim ${code(claim.name)}`, {
+            check.reject(at(claim, "name"), `The pod's \`resourceClaims\` have no claim ${code(claim.name)}`, {
               also: [{ at: at(pod.spec, "resourceClaims"), message: "The pod's claims" }],
             });
         });

@@ -6,14 +6,14 @@ import type { JobSpec } from "../../model/kuberay/schema/job-spec.js";
 import { each, known } from "../../model/kubernetes/unknown.js";
 import { type Context, remove, type RuleTable, set, unsafeFix } from "../rule.js";
 import { Checks } from "../shared/checks.js";
-import { inPods, JOB_REFUSED } from "../shared/hooks.js";
+import { inPods, JOB_REJECTED } from "../shared/hooks.js";
 
 const JOB_POLICIES = ["Never", "OnFailure"];
 const JOB_LABELS = ["job-name", "controller-uid"].flatMap((key) => [key, `batch.kubernetes.io/${key}`]);
 
 function checkJob(job: JobSpec, context: Context): void {
   if (!hasSubmitterJob(job)) return;
-  const check = new Checks(context, () => JOB_REFUSED);
+  const check = new Checks(context, () => JOB_REJECTED);
   known(() => check.range(job.submitterConfig, "backoffLimit", 0));
   const template = job.submitterPodTemplate;
   if (!template) return;
@@ -29,7 +29,7 @@ function checkJob(job: JobSpec, context: Context): void {
     if (!labels || value === undefined) return;
     const { kind, metadata } = context.resource;
     if (key.endsWith("job-name") && kind === "RayJob" && value === metadata.name) return;
-    check.refuse(at(labels, key), `The label ${code(key)} belongs to the Job, which gives it another value`, {
+    check.reject(at(labels, key), `The label ${code(key)} belongs to the Job, which gives it another value`, {
       advice: "Remove it, or use another key.",
       fix: unsafeFix("Remove the label", remove(at(labels, key))),
     });
@@ -57,7 +57,7 @@ export const podSubmitter: RuleTable = {
         const problem = policy
           ? `The submitter's \`restartPolicy\` is ${code(policy)}, but a Job takes only \`Never\` or \`OnFailure\``
           : "`submitterPodTemplate` has no `restartPolicy`, and the operator adds none to a template of your own";
-        check.refuse(ref, problem, {
+        check.reject(ref, problem, {
           advice: `Write \`restartPolicy: ${meant}\`.`,
           fix: unsafeFix(`Write \`restartPolicy: ${meant}\``, set(ref, meant)),
         });

@@ -108,7 +108,7 @@ function checkDataSource(source: k8s.TypedLocalObjectReference | undefined, chec
   const { kind, apiGroup } = source;
   if (apiGroup || !kind || kind === "PersistentVolumeClaim" || !check.isWhole(source)) return;
   const ref = at(source, "apiGroup");
-  check.refuse(ref, `A data source of the kind ${code(kind)} needs an \`apiGroup\``, {
+  check.reject(ref, `A data source of the kind ${code(kind)} needs an \`apiGroup\``, {
     also: [{ at: at(source, "kind"), message: "Only a `PersistentVolumeClaim` needs none" }],
     fix: kind === "VolumeSnapshot" ? writeFix(ref, "snapshot.storage.k8s.io") : undefined,
   });
@@ -127,7 +127,7 @@ function checkClaimSpec(spec: k8s.PersistentVolumeClaimSpec, check: Checks): voi
   const isLacking =
     size === undefined ? check.isWhole(resources?.requests ?? resources ?? spec) : (parseQuantity(size) ?? 1n) <= 0n;
   if (isLacking)
-    check.refuse(
+    check.reject(
       at(spec, "resources", "requests", "storage"),
       "The claim template needs a `storage` request above zero",
     );
@@ -140,7 +140,7 @@ function checkClaimTemplate(template: k8s.PersistentVolumeClaimTemplate | undefi
   if (!metadata) return;
   each(["name", "namespace", "finalizers"] as const, (key) => {
     if (metadata[key]?.length)
-      check.refuse(at(metadata, key), `A claim template may have labels and annotations, but no ${code(key)}`, {
+      check.reject(at(metadata, key), `A claim template may have labels and annotations, but no ${code(key)}`, {
         fix: unsafeFix("Remove it", remove(Object.keys(metadata).length > 1 ? at(metadata, key) : at(metadata))),
       });
   });
@@ -154,7 +154,7 @@ function checkAzureDisk(disk: k8s.AzureDiskVolumeSource, check: Checks): void {
   const { kind = "Shared", diskURI } = disk;
   const prefix = kind === "Managed" ? "/subscriptions/" : "https://";
   if (diskURI && AZURE_DISK_KINDS.includes(kind) && !diskURI.startsWith(prefix) && check.isWhole(disk))
-    check.refuse(at(disk, "diskURI"), `The \`diskURI\` of a ${code(kind)} disk must start with ${code(prefix)}`, {
+    check.reject(at(disk, "diskURI"), `The \`diskURI\` of a ${code(kind)} disk must start with ${code(prefix)}`, {
       advice: diskURI.startsWith("/subscriptions/") ? "Write `kind: Managed`." : undefined,
       also: [{ at: at(disk, "kind"), message: "The disk's kind" }],
     });
@@ -168,7 +168,7 @@ function checkDisk({ gcePersistentDisk, awsElasticBlockStore, azureDisk, iscsi, 
   if (azureDisk) checkAzureDisk(azureDisk, check);
   if (!fc) return;
   if (!fc.targetWWNs?.length === !fc.wwids?.length) {
-    if (check.isWhole(fc)) check.refuse(at(fc), "An `fc` volume takes either `targetWWNs` or `wwids`");
+    if (check.isWhole(fc)) check.reject(at(fc), "An `fc` volume takes either `targetWWNs` or `wwids`");
   } else if (fc.targetWWNs?.length) check.required(fc, "lun", "The `fc` volume");
 }
 
@@ -195,5 +195,5 @@ export function checkVolumeSource(volume: k8s.Volume, check: Checks): void {
   checkDisk(volume, check);
   const { emptyDir } = volume;
   if (emptyDir && (parseQuantity(emptyDir.sizeLimit ?? 0) ?? 0n) < 0n)
-    check.refuse(at(emptyDir, "sizeLimit"), "`sizeLimit` may not be negative");
+    check.reject(at(emptyDir, "sizeLimit"), "`sizeLimit` may not be negative");
 }

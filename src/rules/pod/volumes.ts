@@ -38,7 +38,7 @@ function checkNames(pod: Pod, check: Checks): void {
     if (!fault) return;
     const meant = repaired(name, DNS_LABEL);
     const refs = [ref, ...(volumeUses(pod).get(name) ?? []).map((use) => use.ref)];
-    check.refuse(ref, `The volume name ${code(name)} ${fault}`, {
+    check.reject(ref, `The volume name ${code(name)} ${fault}`, {
       fix: meant
         ? unsafeFix(`Rename it to ${code(meant)}, also in its mounts`, ...refs.map((place) => set(place, meant)))
         : undefined,
@@ -49,7 +49,7 @@ function checkNames(pod: Pod, check: Checks): void {
 function checkMode(ref: Ref, mode: number | undefined, check: Checks): void {
   if (mode === undefined || (mode >= 0 && mode <= LARGEST_MODE)) return;
   const meant = /^[0-7]{3}$/.test(String(mode)) ? parseInt(String(mode), 8) : undefined;
-  check.refuse(
+  check.reject(
     ref,
     `The file mode ${mode} is outside the range from 0 to \`0777\`, which is ${LARGEST_MODE} in decimal`,
     {

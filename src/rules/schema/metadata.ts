@@ -15,12 +15,12 @@ import { each, known } from "../../model/kubernetes/unknown.js";
 import { type RuleTable, writeFix } from "../rule.js";
 import { Checks } from "../shared/checks.js";
 
-const REFUSED = "so the API server refuses the resource.";
+const REJECTED = "so the API server refuses the resource.";
 
 function checkFinalizers(finalizers: string[] | undefined, check: Checks): void {
   check.eachSyntax(finalizers, QUALIFIED_NAME, "finalizer");
   if (finalizers?.includes("orphan") && finalizers.includes("foregroundDeletion"))
-    check.refuse(at(finalizers), "The finalizers `orphan` and `foregroundDeletion` exclude each other");
+    check.reject(at(finalizers), "The finalizers `orphan` and `foregroundDeletion` exclude each other");
 }
 
 function checkOwners(owners: OwnerReference[] | undefined, check: Checks): void {
@@ -30,7 +30,7 @@ function checkOwners(owners: OwnerReference[] | undefined, check: Checks): void 
   // The API server drops a repeated owner before it counts them.
   const controllers = owners?.filter(({ controller }) => controller) ?? [];
   const second = controllers.find(({ uid }) => uid !== controllers[0]?.uid);
-  if (second) check.refuse(at(second, "controller"), "Two owners are the controller", { advice: "Keep one." });
+  if (second) check.reject(at(second, "controller"), "Two owners are the controller", { advice: "Keep one." });
 }
 
 export const schemaMetadata: RuleTable = {
@@ -52,11 +52,11 @@ export const schemaMetadata: RuleTable = {
         each(Object.keys(labels), (key) => {
           const ref = at(labels, key);
           const keyFault = QUALIFIED_NAME.fault(key);
-          if (keyFault) return report({ at: ref, message: `The label key ${code(key)} ${keyFault}, ${REFUSED}` });
+          if (keyFault) return report({ at: ref, message: `The label key ${code(key)} ${keyFault}, ${REJECTED}` });
           const value = labels[key] ?? "";
           const fault = LABEL_VALUE.fault(value);
           const fix = writeFix(ref, repaired(value, LABEL_VALUE));
-          if (fault) report({ at: ref, fix, message: `The value of the label ${code(key)} ${fault}, ${REFUSED}` });
+          if (fault) report({ at: ref, fix, message: `The value of the label ${code(key)} ${fault}, ${REJECTED}` });
         });
       },
     },
@@ -79,11 +79,11 @@ export const schemaMetadata: RuleTable = {
             report({
               at: at(annotations, key),
               offending: "",
-              message: `The annotation key ${code(key)} ${fault}, ${REFUSED}`,
+              message: `The annotation key ${code(key)} ${fault}, ${REJECTED}`,
             });
         }
         if (exceedsSizeLimit(annotations))
-          report({ at: at(annotations), message: `The annotations hold more than 256 KiB, ${REFUSED}` });
+          report({ at: at(annotations), message: `The annotations hold more than 256 KiB, ${REJECTED}` });
       },
     },
     {
@@ -100,7 +100,7 @@ export const schemaMetadata: RuleTable = {
         const [ref, repaired] = [at(metadata, "namespace"), toDnsLabel(namespace)];
         report({
           at: ref,
-          message: `The namespace ${code(namespace)} ${fault}, ${REFUSED}`,
+          message: `The namespace ${code(namespace)} ${fault}, ${REJECTED}`,
           fix: writeFix(ref, repaired),
         });
       },

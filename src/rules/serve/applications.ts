@@ -4,7 +4,7 @@ import { each, known } from "../../model/kubernetes/unknown.js";
 import { RAY_FACTS } from "../../model/ray/releases.js";
 import { type Context, type Report, type RuleTable, set, unsafeFix } from "../rule.js";
 import { reportConfigError } from "../shared/ray-releases.js";
-import { APPLICATION_FAILS, CONFIG_REFUSED } from "../shared/reading/deployment.js";
+import { APPLICATION_FAILS, CONFIG_REJECTED } from "../shared/reading/deployment.js";
 import {
   type Application,
   eachApplication,
@@ -53,7 +53,7 @@ function importFault(path: string): Pick<Report, "message" | "severity"> | undef
   const split = path.includes(":") ? path.indexOf(":") : path.lastIndexOf(".");
   const [module, attribute] = [path.slice(0, Math.max(split, 0)), path.slice(split + 1)];
   if (!module || !attribute || attribute.includes(":"))
-    return { message: `does not name both a module and a variable in it, so ${CONFIG_REFUSED}` };
+    return { message: `does not name both a module and a variable in it, so ${CONFIG_REJECTED}` };
   if (module.includes("/") || module.startsWith("."))
     return { message: `is a file's path, which Python cannot import, so ${APPLICATION_FAILS}` };
   if (module.endsWith(".py") || path === `${module}.py`)
@@ -82,7 +82,7 @@ export const serveApplications: RuleTable = {
       service(_service, context) {
         eachApplication(context, (app) => {
           if (app.name !== "") return;
-          const message = `The application's name is empty, so ${CONFIG_REFUSED}. Give it one.`;
+          const message = `The application's name is empty, so ${CONFIG_REJECTED}. Give it one.`;
           context.report({ at: under(app.ref, "name"), message });
         });
         eachRepeat(
@@ -91,7 +91,7 @@ export const serveApplications: RuleTable = {
           (app, first, name) =>
             context.report({
               at: fieldOrItem(app, "name"),
-              message: `Two applications are named ${code(name)}${app.name && first.name ? "" : ", which is the default"}, so ${CONFIG_REFUSED}. Give each a \`name\` of its own.`,
+              message: `Two applications are named ${code(name)}${app.name && first.name ? "" : ", which is the default"}, so ${CONFIG_REJECTED}. Give each a \`name\` of its own.`,
               also: [{ at: fieldOrItem(first, "name"), message: "The other application" }],
               offending: name,
             }),
@@ -115,7 +115,7 @@ export const serveApplications: RuleTable = {
           (app, first, route) =>
             context.report({
               at: fieldOrItem(app, "route_prefix"),
-              message: `Two applications have the route prefix ${code(route)}${app.route_prefix && first.route_prefix ? "" : ", which is the default"}, so ${CONFIG_REFUSED}. Give each a \`route_prefix\` of its own, or \`null\` for no HTTP route.`,
+              message: `Two applications have the route prefix ${code(route)}${app.route_prefix && first.route_prefix ? "" : ", which is the default"}, so ${CONFIG_REJECTED}. Give each a \`route_prefix\` of its own, or \`null\` for no HTTP route.`,
               also: [{ at: fieldOrItem(first, "route_prefix"), message: "The other application" }],
               offending: route,
             }),
@@ -232,7 +232,7 @@ export const serveApplications: RuleTable = {
         if (!isAuto && !deployment.autoscaling_config) return;
         const report = {
           at: under(deployment.ref, isAuto ? "num_replicas" : "autoscaling_config"),
-          message: `The deployment autoscales, but its application leaves scaling to an external scaler, so ${CONFIG_REFUSED}. Keep one of the two.`,
+          message: `The deployment autoscales, but its application leaves scaling to an external scaler, so ${CONFIG_REJECTED}. Keep one of the two.`,
           also: [{ at: under(app.ref, "external_scaler_enabled"), message: "The external scaler is enabled here" }],
         };
         reportConfigError(context, report, RAY_FACTS.fieldsAfter239);

@@ -5,7 +5,7 @@ import { SMALLEST_SIZE } from "../../model/ray/resources.js";
 import { type RuleTable, set, unsafeFix } from "../rule.js";
 import { actorNeeds, described, OWN_OPTIONS } from "../shared/demands.js";
 import { reportConfigError } from "../shared/ray-releases.js";
-import { APPLICATION_FAILS, CONFIG_REFUSED } from "../shared/reading/deployment.js";
+import { APPLICATION_FAILS, CONFIG_REJECTED } from "../shared/reading/deployment.js";
 import { onDeployment } from "../shared/reading/serve-config.js";
 import { deploymentExample } from "../shared/serve-examples.js";
 
@@ -43,7 +43,7 @@ export const serveReplicaResources: RuleTable = {
         const bundlesRef = under(ref, "placement_group_bundles");
         const also = [{ at: bundlesRef, message: "The bundles" }];
         if (bundles && known(() => deployment.max_replicas_per_node) !== undefined) {
-          const message = `\`max_replicas_per_node\` cannot be combined with \`placement_group_bundles\`, so ${CONFIG_REFUSED}. Remove one of them.`;
+          const message = `\`max_replicas_per_node\` cannot be combined with \`placement_group_bundles\`, so ${CONFIG_REJECTED}. Remove one of them.`;
           reportConfigError(context, { at: under(ref, "max_replicas_per_node"), message, also });
         }
         if (!bundles && known(() => deployment.placement_group_strategy))
@@ -65,7 +65,7 @@ export const serveReplicaResources: RuleTable = {
 
         const selectors = deployment.placement_group_bundle_label_selector;
         if (!selectors || (bundles && [1, bundles.length].includes(selectors.length))) return;
-        const message = `The label selectors need \`placement_group_bundles\`, with one selector for all bundles or one for each, so ${CONFIG_REFUSED}.`;
+        const message = `The label selectors need \`placement_group_bundles\`, with one selector for all bundles or one for each, so ${CONFIG_REJECTED}.`;
         const selectorsRef = under(ref, "placement_group_bundle_label_selector");
         reportConfigError(context, { at: selectorsRef, message, also }, RAY_FACTS.fieldsAfter239);
       }),

@@ -5,7 +5,7 @@ import { configRayVersion } from "../../model/ray/image.js";
 import { RAY_FACTS } from "../../model/ray/releases.js";
 import { type Context, remove, type RuleTable, unsafeFix } from "../rule.js";
 import { reportConfigError } from "../shared/ray-releases.js";
-import { APPLICATION_FAILS, CONFIG_REFUSED, type Scaling } from "../shared/reading/deployment.js";
+import { APPLICATION_FAILS, CONFIG_REJECTED, type Scaling } from "../shared/reading/deployment.js";
 import { eachDeployment, eachModel, onDeployment } from "../shared/reading/serve-config.js";
 import { deploymentExample } from "../shared/serve-examples.js";
 
@@ -66,7 +66,7 @@ export const serveScaling: RuleTable = {
         const isEmpty = Object.keys(autoscaling).every((key) => key === "ref");
         context.report({
           at,
-          message: `\`num_replicas\` is a fixed number, but the deployment also has \`autoscaling_config\`, so ${CONFIG_REFUSED}. Remove one of them.`,
+          message: `\`num_replicas\` is a fixed number, but the deployment also has \`autoscaling_config\`, so ${CONFIG_REJECTED}. Remove one of them.`,
           also: [{ at: autoscaling.ref, message: "Autoscaling is configured here" }],
           fix: isEmpty
             ? unsafeFix("Remove `autoscaling_config`", remove(autoscaling.ref))
@@ -104,7 +104,7 @@ export const serveScaling: RuleTable = {
         if (!gang) return;
         const also = [{ at: gang.ref, message: "The gang" }];
         const reject = (owner: Ref, key: string, problem: string, advice: string): void => {
-          const message = `${code(key)} ${problem}, so ${CONFIG_REFUSED}. ${advice}`;
+          const message = `${code(key)} ${problem}, so ${CONFIG_REJECTED}. ${advice}`;
           reportConfigError(context, { at: under(owner, key), message, also }, RAY_FACTS.fieldsAfter254);
         };
         each(["max_replicas_per_node", "placement_group_strategy"] as const, (key) => {

@@ -8,7 +8,7 @@ import { each, has } from "../../model/kubernetes/unknown.js";
 import { remove, type RuleTable, safeFix, set, unsafeFix } from "../rule.js";
 import { hasUnknownBlock } from "../shared/checks.js";
 import { annotationRemoval, withoutKey } from "../shared/metadata.js";
-import { refuse } from "../shared/refusal.js";
+import { reject } from "../shared/rejection.js";
 
 const TIMEOUT = "ray.io/initializing-timeout";
 const UNUSED_FIELDS = ["serviceUnhealthySecondThreshold", "deploymentUnhealthySecondThreshold"];
@@ -55,7 +55,7 @@ export const serviceFields: RuleTable = {
         const ref = at(service.metadata, "name");
         // `headService` itself stays even when empty, because without it the Service turns headless.
         const removal = remove(withoutKey(service.metadata, "name", context));
-        refuse(context, {
+        reject(context, {
           at: ref,
           since: "1.3",
           problem: "The head Service has a fixed name, which two clusters cannot share during an upgrade.",
@@ -81,7 +81,7 @@ export const serviceFields: RuleTable = {
         const amount = /^[-+]?\d{1,18}$/.test(value) ? Number(value) : parseGoDuration(value);
         if (amount !== undefined && amount > 0) return;
         const [ref, meant] = [annotationRef(TIMEOUT), repairGoDuration(value)];
-        refuse(context, {
+        reject(context, {
           at: ref,
           since: "1.5",
           problem: `The timeout ${code(value)} is ${amount === undefined ? "neither whole seconds nor a Go duration" : "not above zero"}.`,

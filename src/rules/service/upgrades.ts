@@ -9,7 +9,7 @@ import { each, has, known } from "../../model/kubernetes/unknown.js";
 import { type Context, remove, type RuleTable, set, unsafeFix, writeFix } from "../rule.js";
 import { alternatives } from "../shared/checks.js";
 import { headEnv } from "../shared/env-and-mounts.js";
-import { autoscalingFix, gateAdvice, type Refusal, refuse } from "../shared/refusal.js";
+import { autoscalingFix, gateAdvice, reject, type Rejection } from "../shared/rejection.js";
 
 const AUTOSCALING = "rayClusterConfig:\n  enableInTreeAutoscaling: true\n";
 const optionsExample = (step: number): string =>
@@ -18,13 +18,13 @@ const incrementalExample = (step: number): string =>
   `upgradeStrategy:\n  type: ${INCREMENTAL}\n${optionsExample(step)}`;
 
 /** Gives a way to report what the operator checks only with the gate on: now, or once 1.7 switches it on. */
-function incrementalCheck(service: RayServiceSpec, context: Context): ((refusal: Refusal) => void) | undefined {
+function incrementalCheck(service: RayServiceSpec, context: Context): ((rejection: Rejection) => void) | undefined {
   const { version, featureGates } = context.kuberay;
   if (service.upgradeStrategy?.type !== INCREMENTAL || version.before("1.5")) return undefined;
   if (featureGates[INCREMENTAL_GATE] === false) return undefined;
   const since = isGateOn(INCREMENTAL_GATE, context.kuberay) ? undefined : "1.7";
   const type = { at: at(service.upgradeStrategy, "type"), message: "The upgrade is incremental" };
-  return (refusal) => refuse(context, { since, ...refusal, also: [...(refusal.also ?? []), type] });
+  return (rejection) => reject(context, { since, ...rejection, also: [...(rejection.also ?? []), type] });
 }
 
 function pinnedNamespace({ rayClusterConfig: cluster }: RayServiceSpec, context: Context): Ref | undefined {
@@ -67,7 +67,7 @@ export const serviceUpgrades: RuleTable = {
         if (types.includes(type)) return;
         const meant =
           /^incremental(?:upgrade)?$/i.test(type) && types.includes(INCREMENTAL) ? INCREMENTAL : nearest(type, types);
-        refuse(context, {
+        reject(context, {
           at: ref,
           severity: newerThanKnown && !meant ? "warning" : "error",
           problem:

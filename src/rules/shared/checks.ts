@@ -48,7 +48,7 @@ export class Checks {
   ) {}
 
   /** @param problem A sentence without its full stop. */
-  refuse(ref: Ref, problem: string, { advice, ...details }: Details = {}): void {
+  reject(ref: Ref, problem: string, { advice, ...details }: Details = {}): void {
     const { sentence, severity } = this.outcome();
     const message = `${problem}. ${sentence}${advice ? ` ${advice}` : ""}`;
     this.context.report({ ...details, at: ref, message, severity: severity ?? details.severity });
@@ -65,7 +65,7 @@ export class Checks {
     const value = knownField(owner, key);
     const isEmpty = value === "" || (Array.isArray(value) && value.length === 0);
     if (isEmpty || (!has(owner, key) && this.isWhole(owner)))
-      this.refuse(at(owner, key), `${subject} has ${isEmpty ? "an empty" : "no"} ${code(key)}`);
+      this.reject(at(owner, key), `${subject} has ${isEmpty ? "an empty" : "no"} ${code(key)}`);
   }
 
   choice<Owner extends object>(
@@ -79,7 +79,7 @@ export class Checks {
     const [ref, meant] = [at(owner, key), meantChoice(value, choices)];
     const field = typeof key === "string" ? key : this.context.pathOf(ref).at(-2);
     const grade = meant?.toLowerCase() === value.toLowerCase() ? safeFix : unsafeFix;
-    this.refuse(ref, `${code(value)} is not a value that ${code(field ?? "")} takes`, {
+    this.reject(ref, `${code(value)} is not a value that ${code(field ?? "")} takes`, {
       advice: `Write ${alternatives(meant ? [meant] : choices)}.`,
       fix: meant ? grade(`Write ${code(meant)}`, set(ref, meant)) : undefined,
     });
@@ -96,12 +96,12 @@ export class Checks {
     if (!owner) return;
     const [ref, value] = [at(owner, key), knownField(owner, key)];
     if (empty === "required" && !has(owner, String(key)) && this.isWhole(owner))
-      return this.refuse(ref, `The ${noun} is missing`, { advice: `Add ${code(key)}.` });
+      return this.reject(ref, `The ${noun} is missing`, { advice: `Add ${code(key)}.` });
     if (typeof value !== "string" || (value === "" && empty === "unset")) return;
     const fault = syntax.fault(value);
     if (!fault) return;
     const meant = repaired(value, syntax);
-    this.refuse(ref, `The ${noun} ${value && `${code(value)} `}${fault}`, {
+    this.reject(ref, `The ${noun} ${value && `${code(value)} `}${fault}`, {
       advice: meant && `Did you mean ${code(meant)}?`,
       fix: writeFix(ref, meant),
     });
@@ -122,7 +122,7 @@ export class Checks {
     const ref = at(owner, key);
     const field = typeof key === "string" ? code(key) : `An item of ${code(this.context.pathOf(ref).at(-2) ?? "")}`;
     const demand = maximum === Infinity ? `at least ${minimum}` : `between ${minimum} and ${maximum}`;
-    this.refuse(ref, `${field} is ${value}, but must be ${demand}`);
+    this.reject(ref, `${field} is ${value}, but must be ${demand}`);
   }
 
   atMostOne<Owner extends object>(owner: Owner, keys: readonly (keyof Owner & string)[], subject: string): void {
@@ -131,7 +131,7 @@ export class Checks {
       (key) => allowed.includes(key) && knownField(owner, key) !== undefined,
     );
     if (first && second)
-      this.refuse(at(owner, second), `${subject} has both ${code(first)} and ${code(second)}`, {
+      this.reject(at(owner, second), `${subject} has both ${code(first)} and ${code(second)}`, {
         advice: "Keep one.",
         offending: "",
         also: [{ at: at(owner, first), message: "The other one" }],
@@ -140,7 +140,7 @@ export class Checks {
 
   exactlyOne<Owner extends object>(owner: Owner, keys: readonly (keyof Owner & string)[], subject: string): void {
     if (keys.some((key) => has(owner, key))) this.atMostOne(owner, keys, subject);
-    else if (this.isWhole(owner)) this.refuse(at(owner), `${subject} needs one of ${alternatives(keys)}`);
+    else if (this.isWhole(owner)) this.reject(at(owner), `${subject} needs one of ${alternatives(keys)}`);
   }
 
   /** @param noun Completes "The …", before the value. */
@@ -152,7 +152,7 @@ export class Checks {
       if (typeof value !== "string" || value === "") return;
       const first = firsts.get(value);
       if (!first) return void firsts.set(value, item);
-      this.refuse(at(item, key), `The ${noun} ${code(value)} is used twice`, {
+      this.reject(at(item, key), `The ${noun} ${code(value)} is used twice`, {
         also: [{ at: at(first, key), message: "Its first use" }],
       });
     });
@@ -163,7 +163,7 @@ export class Checks {
     const fault = syntax.fault(key);
     if (!fault) return true;
     const [ref, meant] = [at(map, key), repaired(key, syntax)];
-    this.refuse(ref, `The ${noun} key ${code(key)} ${fault}`, {
+    this.reject(ref, `The ${noun} key ${code(key)} ${fault}`, {
       offending: "",
       advice: meant && `Did you mean ${code(meant)}?`,
       fix: meant && !has(map, meant) ? unsafeFix(`Write ${code(meant)}`, rename(ref, meant)) : undefined,
@@ -182,7 +182,7 @@ export class Checks {
   annotations(annotations: Record<string, string> | undefined): void {
     if (!annotations) return;
     for (const key of Object.keys(annotations)) this.key(annotations, key, ANNOTATION_KEY, "annotation");
-    if (exceedsSizeLimit(annotations)) this.refuse(at(annotations), "The annotations hold more than 256 KiB");
+    if (exceedsSizeLimit(annotations)) this.reject(at(annotations), "The annotations hold more than 256 KiB");
   }
 }
 

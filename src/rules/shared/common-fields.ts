@@ -20,7 +20,7 @@ export function checkRequirement(requirement: LabelSelectorRequirement, operator
   const { operator } = requirement;
   const operatorRef = at(requirement, "operator");
   if (/^(?:equals?|==?)$/i.test(operator))
-    return check.refuse(operatorRef, `A selector has no operator ${code(operator)}`, {
+    return check.reject(operatorRef, `A selector has no operator ${code(operator)}`, {
       advice: "Write `In`.",
       fix: writeFix(operatorRef, "In"),
     });
@@ -31,15 +31,15 @@ export function checkRequirement(requirement: LabelSelectorRequirement, operator
   const counterpart = COUNTERPARTS.get(operator);
   if (counterpart) {
     if (count > 0)
-      check.refuse(ref, `The operator ${code(operator)} takes no \`values\``, {
+      check.reject(ref, `The operator ${code(operator)} takes no \`values\``, {
         also,
         advice: `Write ${code(counterpart)} to compare with them, or remove them.`,
         fix: writeFix(operatorRef, counterpart),
       });
   } else if (count === 0) {
-    if (check.isWhole(requirement)) check.refuse(ref, `The operator ${code(operator)} needs \`values\``, { also });
+    if (check.isWhole(requirement)) check.reject(ref, `The operator ${code(operator)} needs \`values\``, { also });
   } else if (count > 1 && !SET_OPERATORS.includes(operator))
-    check.refuse(ref, `The operator ${code(operator)} takes exactly one value`, { also });
+    check.reject(ref, `The operator ${code(operator)} takes exactly one value`, { also });
 }
 
 export function checkLabelSelector(selector: LabelSelector | undefined, check: Checks): void {
@@ -65,7 +65,7 @@ export function checkLabelKeys(term: KeyedTerm, podLabels: () => object | undefi
     if (!term[field]?.length) continue;
     check.eachSyntax(term[field], QUALIFIED_NAME, "label key");
     if (!term.labelSelector && check.isWhole(term))
-      check.refuse(at(term, field), `${code(field)} only narrows a \`labelSelector\`, and there is none`, {
+      check.reject(at(term, field), `${code(field)} only narrows a \`labelSelector\`, and there is none`, {
         also: [{ at: at(term, "labelSelector"), message: "The selector belongs here" }],
       });
   }
@@ -81,9 +81,9 @@ export function checkLabelKeys(term: KeyedTerm, podLabels: () => object | undefi
     const isRepeat = seen.size === seen.add(key).size;
     const isAddedTwice = (isRepeat || selected.has(key)) && Object.hasOwn(podLabels() ?? {}, key);
     const other = opposed.has(key) ? "mismatchLabelKeys" : isAddedTwice ? "labelSelector" : undefined;
-    if (isRepeat && isAddedTwice) check.refuse(at(keys, index), `\`matchLabelKeys\` lists ${code(key)} twice`);
+    if (isRepeat && isAddedTwice) check.reject(at(keys, index), `\`matchLabelKeys\` lists ${code(key)} twice`);
     else if (other)
-      check.refuse(at(keys, index), `The key ${code(key)} is in both \`matchLabelKeys\` and ${code(other)}`, {
+      check.reject(at(keys, index), `The key ${code(key)} is in both \`matchLabelKeys\` and ${code(other)}`, {
         also: [{ at: at(term, other), message: "Its other use" }],
       });
   });
@@ -94,7 +94,7 @@ const ACCESS_MODES = ["ReadWriteOnce", "ReadOnlyMany", "ReadWriteMany", "ReadWri
 export function checkAccessModes({ accessModes = [] }: { accessModes?: string[] }, check: Checks): void {
   each(accessModes, (_mode, index) => check.choice(accessModes, index, ACCESS_MODES, "refused"));
   if (accessModes.includes("ReadWriteOncePod") && new Set(accessModes).size > 1)
-    check.refuse(at(accessModes), "`ReadWriteOncePod` cannot stand beside another access mode");
+    check.reject(at(accessModes), "`ReadWriteOncePod` cannot stand beside another access mode");
 }
 
 /** A field that takes a port's number or its name. */
@@ -109,7 +109,7 @@ export function checkPortReference<Key extends string>(
   if (typeof port === "number") return check.range(holder, key, 1, MAX_PORT);
   if (!/^[1-9]\d{0,4}$/.test(port)) return check.syntax(holder, key, PORT_NAME, "port name", "refused");
   const ref = at(owner, key);
-  check.refuse(ref, `In quotes, the port ${code(port)} is read as a name, which needs a letter`, {
+  check.reject(ref, `In quotes, the port ${code(port)} is read as a name, which needs a letter`, {
     advice: "Remove the quotes.",
     fix: safeFix("Remove the quotes", set(ref, Number(port))),
   });

@@ -16,12 +16,12 @@ export interface BuiltContainer {
   pod: Pod;
 }
 
-export const JOB_REFUSED: Outcome = {
+export const JOB_REJECTED: Outcome = {
   sentence: "Kubernetes refuses the submitter's Job or pod, so the job is never submitted.",
 };
 
 function outcomeFor({ group }: Pod): Outcome {
-  if (!group) return JOB_REFUSED;
+  if (!group) return JOB_REJECTED;
   if (group.role === "head") return { sentence: "Kubernetes refuses the head pod, so the cluster never starts." };
   const name = known(() => group.spec.groupName);
   const pods = name ? `the pods of the group ${code(name)}` : "the group's pods";
@@ -65,7 +65,7 @@ export function inContainers(
   };
 }
 
-const SERVICE_REFUSED: Record<BuiltService["role"], Outcome> = {
+const SERVICE_REJECTED: Record<BuiltService["role"], Outcome> = {
   head: { sentence: "Kubernetes refuses the head Service, so the cluster never starts." },
   serve: { sentence: "Kubernetes refuses the serve Service, so no request reaches the applications." },
 };
@@ -76,7 +76,7 @@ export function inServices(visit: (service: BuiltService, check: Checks) => void
       const { resource, job, kuberay } = context;
       if (!head || hasSelector(job)) return;
       const run = (service: BuiltService): void =>
-        visit(service, new Checks(context, () => SERVICE_REFUSED[service.role]));
+        visit(service, new Checks(context, () => SERVICE_REJECTED[service.role]));
       known(() => run({ role: "head", head: head.spec, template: head.spec.headService }));
       const template = resource.kind === "RayService" ? serveTemplateOf(resource.spec, kuberay) : undefined;
       if (template) run({ role: "serve", head: head.spec, template });

@@ -4,7 +4,7 @@ import { code } from "../../data/words.js";
 import type { Cluster } from "../../model/kuberay/views.js";
 import { imageRayVersion } from "../../model/ray/image.js";
 import { set, unsafeFix } from "../rule.js";
-import type { Refusal } from "./refusal.js";
+import type { Rejection } from "./rejection.js";
 
 const LONGEST_VERSION = 200;
 
@@ -31,7 +31,7 @@ interface Need {
   read: Reader;
 }
 
-export function rayVersionRefusal(cluster: Cluster, { feature, ref, minimum, read }: Need): Refusal | undefined {
+export function rayVersionRejection(cluster: Cluster, { feature, ref, minimum, read }: Need): Rejection | undefined {
   const stated = cluster.spec.rayVersion ?? "";
   const numbers = read(stated.slice(0, LONGEST_VERSION));
   if (numbers && !isBelow(numbers, minimum)) return undefined;

@@ -31,13 +31,13 @@ function checkGeneratedPorts(generated: GeneratedPort[], check: Checks): void {
     const { source } = port;
     if (!first) byNumber.set(port.port, port);
     else if (source && first.source)
-      check.refuse(
+      check.reject(
         at(source, "containerPort"),
         `The operator makes every port of the head a TCP port of its Service, so ${code(first.name)} and ${code(port.name)} both become ${port.port}`,
         { advice: "Remove one: a container can listen on a port that it doesn't declare.", also: origin(first) },
       );
     else if (source)
-      check.refuse(
+      check.reject(
         at(source, "containerPort"),
         `The head has no port named \`metrics\`, so the operator adds one on ${METRICS_PORT.port}, which this port already has`,
         {
@@ -63,7 +63,7 @@ function checkDuplicates(service: BuiltService, check: Checks): void {
     const rival = namesake ?? ((port.protocol || "TCP") === "TCP" ? byNumber.get(port.port) : undefined);
     if (!rival) return;
     const added = `The operator adds the port ${code(rival.name)} (${rival.port}) to those listed here`;
-    check.refuse(
+    check.reject(
       at(port, namesake ? "name" : "port"),
       `${added}, so the Service has that ${namesake ? "name" : "number"} twice`,
       {
@@ -99,7 +99,7 @@ function checkNodePorts(service: BuiltService, check: Checks): void {
       isTypeReported = true;
       const typeRef = typeRefOf(service);
       const own = service.template && at(service.template, "spec", "type");
-      return check.refuse(
+      return check.reject(
         ref,
         "A `nodePort` needs the type `NodePort` or `LoadBalancer`, but the Service is `ClusterIP`",
         {
@@ -112,7 +112,7 @@ function checkNodePorts(service: BuiltService, check: Checks): void {
     const identity = `${port.protocol || "TCP"}/${nodePort}`;
     const first = firsts.get(identity);
     if (first)
-      return check.refuse(ref, `The node port ${nodePort} is used twice`, {
+      return check.reject(ref, `The node port ${nodePort} is used twice`, {
         also: [{ at: at(first, "nodePort"), message: "Its first use" }],
       });
     firsts.set(identity, port);
@@ -189,7 +189,7 @@ export const svcPorts: RuleTable = {
           return;
         if (!check.isWhole(spec ?? template)) return;
         const only = known(() => (spec?.ports?.length === 1 ? spec.ports[0] : undefined));
-        check.refuse(
+        check.reject(
           at(template, "spec", "ports"),
           "Neither the head container nor `serveService` has a port named `serve`",
           {

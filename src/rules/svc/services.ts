@@ -74,13 +74,13 @@ function checkFitsType(service: BuiltService, check: Checks): void {
   const { template } = service;
   const spec = template?.spec;
   if (type === "ExternalName" && !spec?.externalName)
-    return check.refuse(typeRef, "A Service of the type `ExternalName` is an alias, which needs an `externalName`", {
+    return check.reject(typeRef, "A Service of the type `ExternalName` is an alias, which needs an `externalName`", {
       advice: "To reach Ray from outside, use `NodePort` or `LoadBalancer`.",
     });
   const also = [{ at: typeRef, message: "The Service's type" }];
   const annotations = known(() => annotationsWith(SOURCE_RANGES, service, check));
   if (annotations && type !== "LoadBalancer")
-    check.refuse(
+    check.reject(
       at(annotations, SOURCE_RANGES),
       `Source ranges go only with the type \`LoadBalancer\`, not ${code(type)}`,
       { also },
@@ -95,14 +95,14 @@ function checkFitsType(service: BuiltService, check: Checks): void {
     const [key, types] = first;
     const field = key === "clusterIP" && spec.clusterIP === "None" ? "clusterIP: None" : key;
     const isAlone = others.length === 0;
-    check.refuse(at(spec, key), `${code(field)} goes only with the type ${alternatives(types)}, not ${code(type)}`, {
+    check.reject(at(spec, key), `${code(field)} goes only with the type ${alternatives(types)}, not ${code(type)}`, {
       advice: isAlone ? undefined : `Nor may that type have ${alternatives(others.map(([other]) => other))}.`,
       also: [...also, ...others.map(([other]) => ({ at: at(spec, other), message: "The type rules this out too" }))],
       fix: key === "clusterIP" && isAlone ? unsafeFix("Remove `clusterIP`", remove(at(spec, key))) : undefined,
     });
   }
   if (type === "LoadBalancer" && spec.healthCheckNodePort && (spec.externalTrafficPolicy || "Cluster") === "Cluster")
-    check.refuse(at(spec, "healthCheckNodePort"), "`healthCheckNodePort` needs `externalTrafficPolicy: Local`", {
+    check.reject(at(spec, "healthCheckNodePort"), "`healthCheckNodePort` needs `externalTrafficPolicy: Local`", {
       also: [{ at: at(spec, "externalTrafficPolicy"), message: "The policy" }],
     });
 }
@@ -112,7 +112,7 @@ function checkClusterIps(spec: ServiceSpec, check: Checks): void {
   if (!clusterIPs?.length || (clusterIP && CLUSTER_IP.fault(clusterIP))) return;
   if (clusterIPs[0] === clusterIP) check.eachSyntax(clusterIPs, CLUSTER_IP, "cluster IP");
   else if (check.isWhole(spec))
-    check.refuse(at(clusterIPs), "The first of `clusterIPs` must also be the `clusterIP`", {
+    check.reject(at(clusterIPs), "The first of `clusterIPs` must also be the `clusterIP`", {
       advice: "Leave both out to have an address assigned.",
       also: [{ at: at(spec, "clusterIP"), message: "The cluster IP" }],
     });
@@ -122,7 +122,7 @@ function checkTopologyMode(annotations: Record<string, string> | undefined, chec
   if (!annotations) return;
   const [mode, hints] = [annotations[TOPOLOGY_MODE], annotations[TOPOLOGY_HINTS]];
   if (mode !== undefined && hints !== undefined && mode !== hints)
-    check.refuse(at(annotations, TOPOLOGY_HINTS), `${code(TOPOLOGY_HINTS)} differs from ${code(TOPOLOGY_MODE)}`, {
+    check.reject(at(annotations, TOPOLOGY_HINTS), `${code(TOPOLOGY_HINTS)} differs from ${code(TOPOLOGY_MODE)}`, {
       advice: "Keep only the second, which has replaced it.",
       also: [{ at: at(annotations, TOPOLOGY_MODE), message: "The newer annotation" }],
     });
@@ -159,7 +159,7 @@ function checkSettings(spec: ServiceSpec, check: Checks): void {
   each(spec.ipFamilies, (_family, index) => check.choice(spec.ipFamilies, index, ["IPv4", "IPv6"], "refused"));
   const families = known(() => spec.ipFamilies);
   if (families && known(() => new Set(families).size < families.length))
-    check.refuse(at(families), "`ipFamilies` lists a family twice");
+    check.reject(at(families), "`ipFamilies` lists a family twice");
   check.range(spec, "healthCheckNodePort", 0, MAX_PORT);
   if (spec.type === "ExternalName") check.syntax(spec, "externalName", EXTERNAL_NAME, "external name");
   if (spec.sessionAffinity === "ClientIP")

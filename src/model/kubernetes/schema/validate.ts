@@ -67,14 +67,14 @@ class Validation {
 
   check(value: Value, schema: Schema): Value | typeof INVALID {
     if (value instanceof Unknown) return INVALID;
-    if (!hasType(value, schema)) return this.refuse({ type: "wrong-type", value, schema, path: [...this.path] });
+    if (!hasType(value, schema)) return this.reject({ type: "wrong-type", value, schema, path: [...this.path] });
     if (schema.enum && !(schema.enum as Value[]).includes(value))
-      return this.refuse({ type: "not-in-enum", value, schema, path: [...this.path] });
+      return this.reject({ type: "not-in-enum", value, schema, path: [...this.path] });
     if (schema.type === "quantity" && typeof value === "string" && parseQuantity(value) === undefined) {
-      return this.refuse({ type: "invalid-quantity", value, schema, path: [...this.path] });
+      return this.reject({ type: "invalid-quantity", value, schema, path: [...this.path] });
     }
     const demand = brokenLimit(value, schema);
-    if (demand) return this.refuse({ type: "out-of-range", value, demand, schema, path: [...this.path] });
+    if (demand) return this.reject({ type: "out-of-range", value, demand, schema, path: [...this.path] });
     if (schema.type === "any") return value;
     if (isMap(value)) return this.checkObject(value, schema);
     return this.checkConditions(Array.isArray(value) ? this.checkList(value, schema) : value, schema);
@@ -83,11 +83,11 @@ class Validation {
   private checkConditions(copy: Value, schema: Schema): Value | typeof INVALID {
     const failed = schema.conditions?.find((condition) => known(() => condition.holds(copy)) === false);
     if (!failed) return copy;
-    this.refuse({ type: "failed-condition", demand: failed.demand, schema, path: [...this.path] });
+    this.reject({ type: "failed-condition", demand: failed.demand, schema, path: [...this.path] });
     return this.path.length > 0 ? INVALID : copy;
   }
 
-  private refuse(fault: Fault): typeof INVALID {
+  private reject(fault: Fault): typeof INVALID {
     this.faults.push(fault);
     return INVALID;
   }

@@ -18,7 +18,7 @@ import {
 } from "./scalars.js";
 import { added, after239, nullable, required, type Shape, type ShapeType } from "./shape.js";
 
-export const CONFIG_REFUSED = "Serve refuses the whole config";
+export const CONFIG_REJECTED = "Serve refuses the whole config";
 export const APPLICATION_FAILS = "the application fails to deploy";
 
 /** For what Serve only checks once it has imported the application. */

@@ -5,7 +5,7 @@ import { each } from "../../../model/kubernetes/unknown.js";
 import { RAY_FACTS } from "../../../model/ray/releases.js";
 import { type Context, type Hooks, move, unsafeFix } from "../../rule.js";
 import { listOf, section } from "./collections.js";
-import { CONFIG_REFUSED, type Deployment, deployment, environment, freeMap, logging } from "./deployment.js";
+import { CONFIG_REJECTED, type Deployment, deployment, environment, freeMap, logging } from "./deployment.js";
 import { openDocument } from "./document.js";
 import { builderArguments, type LlmModel } from "./llm-model.js";
 import { anything, between, bool, choiceOf, int, number, str } from "./scalars.js";
@@ -87,7 +87,7 @@ export const serveOf = derived((context: Context): ServeReading => {
   const { site, root } = openDocument(ref, context, {
     family: "serve",
     unreadable: "the operator deploys nothing and the RayService never turns ready",
-    rejected: CONFIG_REFUSED,
+    rejected: CONFIG_REJECTED,
   });
   const { reader } = site;
   if (!root) return { reader, isBlank: (context.written(ref) ?? null) === null };

@@ -7,18 +7,18 @@ import { isClusterBuilt } from "../../model/kuberay/views.js";
 import { known } from "../../model/kubernetes/unknown.js";
 import { type Context, type Report, type RuleFix, set, unsafeFix } from "../rule.js";
 
-export interface Refusal extends Pick<Report, "at" | "fix" | "also" | "offending" | "severity"> {
+export interface Rejection extends Pick<Report, "at" | "fix" | "also" | "offending" | "severity"> {
   /** The first release that refuses it. Left out where every release that has the field does. */
   since?: string;
   problem: string;
   advice: string;
 }
 
-export function refuse({ resource, report }: Context, { since, problem, advice, ...rest }: Refusal): void {
+export function reject({ resource, report }: Context, { since, problem, advice, ...rest }: Rejection): void {
   const outcome = since
     ? `From KubeRay ${since} the operator refuses such a ${resource.kind}.`
     : `The apply succeeds, but the operator refuses the ${resource.kind}.`;
-  report({ ...rest, refusedFrom: since, message: `${problem} ${outcome} ${advice}` });
+  report({ ...rest, rejectedFrom: since, message: `${problem} ${outcome} ${advice}` });
 }
 
 /** For the checks of 1.3, which saw a job's cluster spec only once a RayCluster was made from it. */
