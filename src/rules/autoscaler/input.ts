@@ -105,6 +105,7 @@ const MIG = "resources:\n              limits: {cpu: 2, memory: 8Gi, nvidia.com/
 
 export const autoscalerInput: RuleTable = {
   title: "What the autoscaler reads from a cluster",
+  references: ["ray:python/ray/autoscaler/_private/kuberay/autoscaling_config.py"],
   rules: [
     {
       id: "autoscaler/gcs-port",
@@ -112,6 +113,7 @@ export const autoscalerInput: RuleTable = {
       summary: "The head's `port` is moved on an autoscaling cluster",
       explanation:
         "The autoscaler's container always looks for the GCS on port 6379. On any other it waits for ever, and the cluster never scales.",
+      references: ["ray:python/ray/autoscaler/_private/kuberay/run_autoscaler.py"],
       example: {
         in: "cluster",
         bad: 'enableInTreeAutoscaling: true\nheadGroupSpec:\n  rayStartParams:\n    port: "6380"',

@@ -48,6 +48,7 @@ export const autoscalerSetup: RuleTable = {
       summary: "A group is meant to grow from zero, but autoscaling is off",
       explanation:
         "`minReplicas` and `maxReplicas` only bound `replicas`; nothing but the autoscaler raises it. This rule speaks where that leaves the cluster without any worker, or without any GPU or other device. An explicit `enableInTreeAutoscaling: false`, `maxReplicas: 0` or a suspended group is taken as deliberate.",
+      references: ["kuberay:ray-operator/controllers/ray/utils/util.go"],
       example: { in: "cluster", bad: FROM_ZERO, good: `enableInTreeAutoscaling: true\n${FROM_ZERO}` },
       cluster(cluster, { written, report }) {
         const { spec } = cluster;
@@ -66,6 +67,10 @@ export const autoscalerSetup: RuleTable = {
       severity: "warning",
       summary: "Argo CD's self-heal undoes what the autoscaler does",
       explanation: `The autoscaler works by editing \`replicas\` in the live RayCluster. With \`selfHeal\`, Argo CD puts the value from Git back each time. Have the Application ignore \`${REPLICAS_EXPRESSION}\` (a JSON pointer has no wildcards), and add the sync option \`RespectIgnoreDifferences=true\`. The clusters of a RayJob or RayService are not in Git, and so not affected.`,
+      references: [
+        "argo-cd:docs/user-guide/auto_sync.md",
+        "ray:python/ray/autoscaler/_private/kuberay/node_provider.py",
+      ],
       example: {
         bad: { "application.yaml": APPLICATION },
         good: {
@@ -95,6 +100,7 @@ export const autoscalerSetup: RuleTable = {
       summary: "The autoscaler's own container asks for a GPU",
       explanation:
         "`autoscalerOptions.resources` sizes the autoscaler's container in the head pod, not the workers that it adds. A device there is never used, and the head needs a node that has one.",
+      references: ["kuberay:ray-operator/controllers/ray/common/pod.go"],
       example: {
         in: "cluster",
         bad: "enableInTreeAutoscaling: true\nautoscalerOptions:\n  resources:\n    limits: {cpu: 1, memory: 1Gi, nvidia.com/gpu: 1}",
@@ -115,6 +121,7 @@ export const autoscalerSetup: RuleTable = {
       summary: "The head pod has no service account token for the autoscaler",
       explanation:
         "The autoscaler reads and edits its RayCluster through the Kubernetes API, with the head pod's service account. With `automountServiceAccountToken: false` it crashes, unless `autoscalerOptions.volumeMounts` gives it a token.",
+      references: ["ray:python/ray/autoscaler/_private/kuberay/node_provider.py"],
       example: {
         in: "cluster",
         bad: "enableInTreeAutoscaling: true\nheadGroupSpec:\n  template:\n    spec:\n      automountServiceAccountToken: false",

@@ -36,6 +36,7 @@ export const capacityAccelerators: RuleTable = {
       summary: "`accelerator_type` is not Ray's name for that GPU",
       explanation:
         "Ray names a GPU by its model alone, in capitals: `L4`, `A100`. No node has the type `nvidia-l4` unless its group declares it, so the replica stays pending. `ray.serve.llm` refuses such a name.",
+      references: ["ray:python/ray/util/accelerators/accelerators.py"],
       example: { in: "service", bad: withType("nvidia-l4"), good: withType("L4") },
       service(_service, context) {
         const nodes = nodesIn(context);
@@ -61,6 +62,7 @@ export const capacityAccelerators: RuleTable = {
       summary: "The autoscaler cannot tell which group has a replica's `accelerator_type`",
       explanation:
         "Ray learns a node's accelerator type once it runs. Before that the autoscaler knows only what the group declares, so it adds no node to an empty group for such a replica. Declare `accelerator_type:NAME` in the group's Ray `resources`, or keep one worker running.",
+      references: ["ray:python/ray/autoscaler/_private/kuberay/autoscaling_config.py"],
       example: {
         in: "service",
         bad: `${inServeConfig(`${RANKER}\n          num_gpus: 1\n          accelerator_type: L4`)}\n${GPU_WORKERS.replace("replicas: 2\n      minReplicas: 2", "minReplicas: 0")}\n  enableInTreeAutoscaling: true`,
@@ -91,6 +93,7 @@ export const capacityAccelerators: RuleTable = {
       summary: "A RayService has GPU workers, but its actor options ask for no GPU",
       explanation:
         "`ray_actor_options` in the config replaces the options in the code as a whole, so a `num_gpus` in the decorator is lost, and Ray hides the GPUs from the replica. Repeat it in the config. Where a deployment needs none, or starts GPU actors of its own, `num_gpus: 0` says so. A config that names vLLM or a parallelism is taken to do that.",
+      references: ["ray:python/ray/serve/_private/application_state.py"],
       example: {
         in: "service",
         bad: `${inServeConfig(RANKER)}\n${GPU_WORKERS}`,

@@ -122,6 +122,7 @@ function checkGpuForModels(nodes: StartCommand[], context: Context): void {
 
 export const capacityPlacement: RuleTable = {
   title: "Work that the cluster cannot hold",
+  references: ["ray:python/ray/serve/_private/deployment_state.py"],
   rules: [
     {
       id: "capacity/replica-fits-no-node",
@@ -147,6 +148,7 @@ export const capacityPlacement: RuleTable = {
       summary: "No node can hold a job's entrypoint",
       explanation:
         "`entrypointNumCpus`, `entrypointNumGpus` and `entrypointResources` reserve resources for the driver alone, on one node. Its tasks and actors ask for their own. A job whose driver cannot be placed stays pending, and fails after 15 minutes by default. It is a warning where a group without a GPU limit is all that stands in the way, or where the groups that fit have no pods.",
+      references: ["ray:python/ray/dashboard/modules/job/job_manager.py"],
       example: { in: "job", bad: "entrypointNumCpus: 4", good: "entrypointNumCpus: 1" },
       job(job, context) {
         const needs = entrypointNeeds(job);

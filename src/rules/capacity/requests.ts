@@ -46,6 +46,7 @@ export const capacityRequests: RuleTable = {
       summary: "A replica or an entrypoint asks for resources in a way that Ray refuses",
       explanation:
         "More than one GPU must be a whole number of them, and TPU chips come in ones, twos, fours and eights. `resources` is for custom resources only: CPUs, GPUs and memory have options of their own.",
+      references: ["ray:python/ray/_common/ray_option_utils.py"],
       example: deploymentExample("ray_actor_options:\n  resources:\n    CPU: 2", "ray_actor_options:\n  num_cpus: 2"),
       service: onDeployment(({ ray_actor_options: options }, context) => {
         if (!options) return;

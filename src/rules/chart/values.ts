@@ -10,6 +10,7 @@ const values = (bad: string, good: string): Example => ({
 
 export const chartValues: RuleTable = {
   title: "Values of the ray-cluster chart",
+  references: ["kuberay:helm-chart/ray-cluster/templates/raycluster-cluster.yaml"],
   rules: [
     {
       id: "chart/renders-null",
@@ -63,6 +64,10 @@ export const chartValues: RuleTable = {
       summary: "Helm prints a number in another form than it is written",
       explanation:
         "Helm reads each number in a values file as a float. From a million on it prints one with an exponent, such as `1e+09`, which `ray start` refuses for `memory` and `object-store-memory`; there this is an error. A quoted number stays as it is.",
+      references: [
+        "kuberay:helm-chart/ray-cluster/templates/raycluster-cluster.yaml",
+        "helm:pkg/chart/v2/loader/load.go",
+      ],
       example: values(
         "worker:\n  rayStartParams:\n    object-store-memory: 200000000",
         'worker:\n  rayStartParams:\n    object-store-memory: "200000000"',

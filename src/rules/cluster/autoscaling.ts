@@ -36,6 +36,7 @@ function v2Fix(spec: ClusterSpec, { kuberay }: Context): RuleFix | undefined {
 
 export const clusterAutoscaling: RuleTable = {
   title: "Autoscaling",
+  references: ["kuberay:ray-operator/controllers/ray/utils/validation.go"],
   rules: [
     {
       id: "cluster/autoscaler-options-unused",
@@ -43,6 +44,7 @@ export const clusterAutoscaling: RuleTable = {
       summary: "`autoscalerOptions` is set, but autoscaling is not switched on",
       explanation:
         "Without `enableInTreeAutoscaling: true` there is no autoscaler, and its options are unused. Options beside an explicit `false` are taken as deliberate.",
+      references: ["kuberay:ray-operator/controllers/ray/common/pod.go"],
       example: {
         in: "cluster",
         bad: "autoscalerOptions:\n  idleTimeoutSeconds: 120",

@@ -43,6 +43,10 @@ export const clusterBuiltObjects: RuleTable = {
       severity: "error",
       summary: "No valid Ingress can be made for the dashboard",
       explanation: `With \`enableIngress: true\` the operator makes an Ingress from \`ingressOptions\` and the resource's annotation ${code(INGRESS_CLASS)}. A host is a DNS name without a scheme or port, and a path starts with a slash. Where Kubernetes refuses the Ingress, the operator never gets to the pods.`,
+      references: [
+        "kuberay:ray-operator/controllers/ray/common/ingress.go",
+        "kubernetes:pkg/apis/networking/validation/validation.go",
+      ],
       example: {
         in: "head",
         bad: "enableIngress: true\ningressOptions:\n  host: https://ray.example.com",
@@ -72,6 +76,10 @@ export const clusterBuiltObjects: RuleTable = {
       summary: "No valid claim can be made for the embedded storage",
       explanation:
         "With `backend: rocksdb` and no `claimName`, the operator makes a PersistentVolumeClaim from `storage`. Kubernetes wants a size above zero and access modes spelt in full. Where it refuses the claim, the operator never gets to the pods.",
+      references: [
+        "kuberay:ray-operator/controllers/ray/common/gcs_ft.go",
+        "kubernetes:pkg/apis/core/validation/validation.go",
+      ],
       example: {
         in: "cluster",
         settings: "kuberay:\n  featureGates:\n    GCSFaultToleranceEmbeddedStorage: true",

@@ -12,6 +12,7 @@ const ROCKSDB = "gcsFaultToleranceOptions:\n  backend: rocksdb";
 
 export const clusterEmbeddedStorage: RuleTable = {
   title: "GCS fault tolerance with embedded storage",
+  references: ["kuberay:ray-operator/controllers/ray/utils/validation.go"],
   rules: [
     {
       id: "cluster/wrong-storage-backend",

@@ -62,6 +62,7 @@ function rejectCredential(spec: ClusterSpec, kind: "password" | "username", cont
 
 export const clusterFaultTolerance: RuleTable = {
   title: "GCS fault tolerance with Redis",
+  references: ["kuberay:ray-operator/controllers/ray/utils/validation.go"],
   rules: [
     {
       id: "cluster/fault-tolerance-mixed",
@@ -167,6 +168,7 @@ export const clusterFaultTolerance: RuleTable = {
       summary: "Fault tolerance is on, but no Redis address is given",
       explanation:
         "The operator accepts fault tolerance without an address, but Ray then has nowhere to keep its state. Ignore this where the image, a command or an admission webhook supplies `RAY_REDIS_ADDRESS` for the annotation's way of setting it up.",
+      references: ["kuberay:ray-operator/controllers/ray/common/pod.go"],
       example: { in: "cluster", bad: `${OPTIONS}:\n  backend: redis`, good: EXAMPLE },
       cluster({ spec }, context) {
         if (!isFaultTolerant(spec, context) || !isClusterBuilt(context) || headEnv(spec, ADDRESS_ENV)) return;

@@ -17,6 +17,7 @@ function rejectOlderRay(minimum: string, feature: string, ref: Ref, cluster: Clu
 
 export const clusterFeatures: RuleTable = {
   title: "Features with conditions",
+  references: ["kuberay:ray-operator/controllers/ray/utils/validation.go"],
   rules: [
     {
       id: "cluster/feature-gate-off",
@@ -114,6 +115,7 @@ export const clusterFeatures: RuleTable = {
       summary: "A token Secret is named, but token authentication is off",
       explanation:
         "`authOptions.secretName` is read only with `mode: token`. Without it the cluster is open to anyone who can reach it. An explicit `mode: disabled` is taken as deliberate.",
+      references: ["kuberay:ray-operator/controllers/ray/common/pod.go"],
       example: {
         in: "cluster",
         bad: "authOptions:\n  secretName: ray-token",

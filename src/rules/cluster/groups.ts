@@ -26,6 +26,7 @@ function moveLabelsFix({ spec }: Group, { kuberay }: Context): RuleFix | undefin
 
 export const clusterGroups: RuleTable = {
   title: "Head and worker groups",
+  references: ["kuberay:ray-operator/controllers/ray/utils/validation.go"],
   rules: [
     {
       id: "cluster/no-container",
@@ -55,6 +56,7 @@ export const clusterGroups: RuleTable = {
       summary: "Two groups share a name",
       explanation:
         "The operator counts a group's pods by its name, so groups that share one count and delete each other's pods. The head's own group is named `headgroup`. Only the operator's optional webhook, which the Helm chart doesn't install, refuses two worker groups of one name.",
+      references: ["kuberay:ray-operator/controllers/ray/raycluster_controller.go"],
       example: { in: "worker", bad: "groupName: headgroup", good: "groupName: cpu" },
       cluster({ spec: cluster, workers }, context) {
         if (!isClusterBuilt(context)) return;
@@ -120,6 +122,7 @@ export const clusterGroups: RuleTable = {
       summary: "A value in a group's `resources` is not a quantity",
       explanation:
         "The schema takes any string in a group's `resources`. The operator skips one that is not a Kubernetes quantity, so Ray never learns of it.",
+      references: ["kuberay:ray-operator/controllers/ray/common/pod.go"],
       example: { in: "worker", bad: "resources:\n  memory: 8GB", good: "resources:\n  memory: 8G" },
       group({ spec }, context) {
         if (!isClusterBuilt(context)) return;
@@ -183,6 +186,7 @@ export const clusterGroups: RuleTable = {
       summary: "KubeRay 1.1 marks the cluster unhealthy because of the head's object store",
       explanation:
         "KubeRay 1.1 wants the head's `object-store-memory` as a whole number of bytes, within the memory *request* of a container named `ray-head`, unless that has `RAY_OBJECT_STORE_ALLOW_SLOW_STORAGE`. Otherwise the pods run but the cluster's state is `unhealthy`, and a RayJob is never submitted: an error. KubeRay 1.2 dropped the check.",
+      references: ["kuberay@v1.1.1:ray-operator/controllers/ray/common/pod.go"],
       example: {
         in: "head",
         settings: 'kuberay:\n  version: "1.1"',

@@ -58,6 +58,7 @@ const DASHBOARD = "{name: dashboard, containerPort: 8265}";
 
 export const clusterHeadPorts: RuleTable = {
   title: "Ports that the head Service needs",
+  references: ["kuberay:ray-operator/controllers/ray/common/service.go"],
   rules: [
     {
       id: "cluster/dashboard-port-missing",

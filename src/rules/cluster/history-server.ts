@@ -36,6 +36,7 @@ function needsOf(backend: string, env: Map<string, EnvVar>): string[][] {
 
 export const clusterHistoryServer: RuleTable = {
   title: "The history server's collector",
+  references: ["kuberay:ray-operator/controllers/ray/utils/validation.go"],
   rules: [
     {
       id: "cluster/collector-incomplete",

@@ -80,6 +80,10 @@ export const clusterIgnoredSettings: RuleTable = {
       summary: "An annotation for the operator is misplaced, or has a value that it doesn't read",
       explanation:
         'The operator reads `ray.io/ft-enabled` and `ray.io/enable-serve-service` only as annotations of the resource itself, with the value `"true"`. A RayCronJob passes no annotations to its jobs.',
+      references: [
+        "kuberay:ray-operator/controllers/ray/raycluster_controller.go",
+        "kuberay:ray-operator/controllers/ray/utils/util.go",
+      ],
       example: {
         in: "RayCluster",
         bad: 'metadata:\n  labels:\n    ray.io/enable-serve-service: "true"',
@@ -98,6 +102,7 @@ export const clusterIgnoredSettings: RuleTable = {
       summary: "The cluster of a job or service is handed to MultiKueue",
       explanation:
         "`managedBy` belongs on the resource that is queued. Inside a cluster spec it makes the operator skip the RayCluster that it has just made, and the job or service waits for ever.",
+      references: ["kuberay:ray-operator/controllers/ray/raycluster_controller.go"],
       example: {
         in: "job",
         bad: "rayClusterSpec:\n  managedBy: kueue.x-k8s.io/multikueue",

@@ -19,6 +19,7 @@ const MAX_SUGGESTIONS = 20;
 
 export const clusterNetwork: RuleTable = {
   title: "Network policy and TLS",
+  references: ["kuberay:ray-operator/controllers/ray/utils/validation.go"],
   rules: [
     {
       id: "cluster/network-rules-unrestricted",
@@ -98,6 +99,10 @@ export const clusterNetwork: RuleTable = {
       summary: "A rule of `networkPolicy` has a port or peer that Kubernetes refuses",
       explanation:
         "The operator copies these rules into NetworkPolicies without checking them. Where Kubernetes refuses one, the pods start all the same, without its protection.",
+      references: [
+        "kuberay:ray-operator/controllers/ray/networkpolicy_controller.go",
+        "kubernetes:pkg/apis/networking/validation/validation.go",
+      ],
       example: {
         in: "cluster",
         settings: POLICY_GATE,

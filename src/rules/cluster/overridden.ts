@@ -31,6 +31,7 @@ function servicesOf(context: Context): (Service | undefined)[] {
 
 export const clusterOverridden: RuleTable = {
   title: "What the operator overrides or ignores",
+  references: ["kuberay:ray-operator/controllers/ray/common/pod.go"],
   rules: [
     {
       id: "cluster/namespace-overridden",
@@ -64,6 +65,7 @@ export const clusterOverridden: RuleTable = {
       summary: "`headService` or `serveService` has a selector",
       explanation:
         "The operator replaces the selector of both Services with its own. To reach other pods, write a Service of your own.",
+      references: ["kuberay:ray-operator/controllers/ray/common/service.go"],
       example: {
         in: "head",
         bad: "headService:\n  spec:\n    selector:\n      app: ray",
@@ -161,6 +163,7 @@ export const clusterOverridden: RuleTable = {
       summary: "`ingressOptions` is set, but no Ingress is made",
       explanation:
         "The operator makes an Ingress for the dashboard only with `enableIngress: true`. Options beside an explicit `false` are taken as deliberate.",
+      references: ["kuberay:ray-operator/controllers/ray/raycluster_controller.go"],
       example: {
         in: "head",
         bad: "ingressOptions:\n  host: ray.example.com",

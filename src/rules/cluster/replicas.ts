@@ -15,6 +15,7 @@ function deletesSurplus(group: WorkerGroupSpec, { spec }: Cluster): boolean {
 
 export const clusterReplicas: RuleTable = {
   title: "Replicas and their bounds",
+  references: ["kuberay:ray-operator/controllers/ray/utils/util.go"],
   rules: [
     {
       id: "cluster/negative-replicas",
@@ -22,6 +23,7 @@ export const clusterReplicas: RuleTable = {
       summary: "`minReplicas` or `maxReplicas` is negative",
       explanation:
         "From KubeRay 1.6 the operator refuses a negative bound. Earlier releases crash where it leaves a negative number of workers and the autoscaler is off. For no upper limit, leave `maxReplicas` out.",
+      references: ["kuberay:ray-operator/controllers/ray/utils/validation.go"],
       example: { in: "worker", bad: "minReplicas: -1", good: "minReplicas: 0" },
       group({ role, spec, cluster }, context) {
         if (role !== "worker") return;
@@ -49,6 +51,7 @@ export const clusterReplicas: RuleTable = {
       summary: "`minReplicas` is above `maxReplicas`",
       explanation:
         "From KubeRay 1.6 the operator refuses crossed bounds. Earlier releases run `maxReplicas` workers, which is fewer than the minimum, and the autoscaler crashes where the minimums of all groups add up to more than their maximums.",
+      references: ["kuberay:ray-operator/controllers/ray/utils/validation.go"],
       example: { in: "worker", bad: "minReplicas: 5\nmaxReplicas: 4", good: "minReplicas: 2\nmaxReplicas: 4" },
       group({ role, spec, cluster }, context) {
         if (role !== "worker") return;

@@ -30,6 +30,7 @@ function checkZone(zone: string | undefined, ref: Ref, rewritten: (zone: string)
 
 export const cronJobs: RuleTable = {
   title: "Cron jobs",
+  references: ["kuberay:ray-operator/controllers/ray/utils/validation.go"],
   rules: [
     {
       id: "cron/feature-gate-off",
@@ -37,6 +38,7 @@ export const cronJobs: RuleTable = {
       summary: "The operator doesn't run RayCronJobs",
       explanation:
         "The API server takes a RayCronJob, but the operator only acts on it with the gate `RayCronJob`, which is off by default. State the gates that you run with as `kuberay.featureGates`. Where the gate is stated to be off, this is an error.",
+      references: ["kuberay:ray-operator/main.go"],
       example: {
         files: {
           "ray.yaml":
@@ -62,6 +64,7 @@ export const cronJobs: RuleTable = {
       summary: "The operator cannot read the schedule",
       explanation:
         "A schedule has five fields: minute, hour, day of the month, month and day of the week. Each is a list of numbers, ranges and steps, or `*` or `?`. Months and weekdays also go by their first three letters. Sunday is 0, never 7; there are no seconds, years, `L`, `W` or `#`. It can also be `@hourly`, `@daily`, `@midnight`, `@weekly`, `@monthly`, `@yearly`, `@annually`, or `@every` with a duration such as `1h30m`.",
+      references: ["kuberay:ray-operator/controllers/ray/utils/validation.go", "cron:parser.go"],
       example: { in: "cronJob", settings: SETTINGS, bad: 'schedule: "0 3 * * 7"', good: 'schedule: "0 3 * * 0"' },
       resource: onCronJob((spec, context) => {
         const { zone, times } = splitTimeZone(spec.schedule);
@@ -84,6 +87,7 @@ export const cronJobs: RuleTable = {
       summary: "The schedule is valid, but doesn't run when it seems to",
       explanation:
         "A step counts within its own field, so `*/90` in the minutes runs every hour; `@every 90m` runs every 90 minutes. And where no date matches, as for 30 February, the operator takes the job to be overdue and starts it. To stop a RayCronJob, set `suspend: true`.",
+      references: ["cron:parser.go", "kuberay:ray-operator/controllers/ray/raycronjob_controller.go"],
       example: { in: "cronJob", settings: SETTINGS, bad: 'schedule: "*/90 * * * *"', good: 'schedule: "@every 90m"' },
       resource: onCronJob((spec, { report }) => {
         const schedule = readSchedule(splitTimeZone(spec.schedule).times);

@@ -14,6 +14,10 @@ export const deployers: RuleTable = {
       summary: "A deployed manifest holds a placeholder that nothing substitutes",
       explanation:
         "Argo CD applies a plain folder as it is, and so does a Flux Kustomization without `postBuild`. A `${TAG}`, `{{ tag }}` or `<your-image>` then reaches the cluster as that text. Variables in commands, `env` and `rayStartParams` are expanded in the pod, and are left alone.",
+      references: [
+        "argo-cd:reposerver/repository/repository.go",
+        "kustomize-controller:internal/controller/kustomization_controller.go",
+      ],
       example: {
         files: {
           "apps.yaml":
@@ -28,6 +32,7 @@ export const deployers: RuleTable = {
       severity: "warning",
       summary: "An Application has both `values` and `valuesObject`",
       explanation: "Argo CD does not merge the two. Where `valuesObject` is set, it passes only that to Helm.",
+      references: ["argo-cd:pkg/apis/application/v1alpha1/values.go"],
       example: {
         bad: application("1.7.0", "values: |\n  nameOverride: ray\nvaluesObject:\n  worker: {replicas: 2}"),
         good: application("1.7.0", "valuesObject:\n  nameOverride: ray\n  worker: {replicas: 2}"),

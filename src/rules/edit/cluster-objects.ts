@@ -31,6 +31,7 @@ const onRocksDb = (size: string): string =>
 
 export const editClusterObjects: RuleTable = {
   title: "Edits of a RayCluster's Service, Ingress and storage",
+  references: ["kuberay:ray-operator/controllers/ray/raycluster_controller.go"],
   rules: [
     {
       id: "edit/head-service-not-updated",

@@ -79,6 +79,7 @@ function autoscaledGroup(counts: string): string {
 
 export const editClusterPods: RuleTable = {
   title: "Edits of a RayCluster's pods",
+  references: ["kuberay:ray-operator/controllers/ray/raycluster_controller.go"],
   rules: [
     {
       id: "edit/pods-not-updated",

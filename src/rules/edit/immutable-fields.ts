@@ -20,6 +20,7 @@ export const editImmutableFields: RuleTable = {
       summary: "A field that cannot change has another value",
       explanation:
         "Once an object exists, its CRD refuses another value for `managedBy` and, from KubeRay 1.7, for `gcsFaultToleranceOptions.backend`. The whole apply fails, and with it a GitOps sync. Delete the object before the change is applied, or give it a new name. Adding or removing the field is allowed.",
+      references: ["kuberay:ray-operator/apis/ray/v1/raycluster_types.go"],
       example: {
         in: "cluster",
         before: "managedBy: kueue.x-k8s.io/multikueue",

@@ -41,6 +41,7 @@ export const editJob: RuleTable = {
       summary: "A RayJob that may have been submitted is edited",
       explanation:
         "A RayJob runs once. After its cluster is made and its entrypoint submitted, the operator ignores changes to them, and a finished job never runs again. Give the job a new name, or delete it before the change is applied. Deadlines, `suspend`, `backoffLimit` and the clean-up settings are read all along. The rule is silent for a job that is suspended, deletes itself, has a `generateName`, is a Helm or Argo CD hook, or has the Argo CD sync options `Force=true,Replace=true`. Turn it off where jobs are always deleted before they are applied.",
+      references: ["kuberay:ray-operator/controllers/ray/rayjob_controller.go"],
       example: {
         in: "RayJob",
         before: "spec:\n  entrypoint: python -m train --epochs 1",

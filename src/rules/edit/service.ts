@@ -50,6 +50,7 @@ function fieldNameOf(path: Difference["path"]): Difference["path"][number] | und
 
 export const editService: RuleTable = {
   title: "Edits of a RayService",
+  references: ["kuberay:ray-operator/controllers/ray/rayservice_controller.go"],
   rules: [
     {
       id: "edit/service-change-ignored",
@@ -57,6 +58,7 @@ export const editService: RuleTable = {
       summary: "A RayService's edit is to fields that the operator doesn't compare",
       explanation:
         "The operator rolls out a new cluster when `rayClusterConfig` changes, but leaves some fields out of the comparison and doesn't copy them to the running cluster either: a worker group's `replicas` and `scaleStrategy`; from KubeRay 1.2 `minReplicas` and `maxReplicas`; from 1.5.2 tolerations and scheduling gates; from 1.7 `suspend`. The RayService's own annotations and labels aren't compared either, and before Kueue 0.17 its queue and priority class only count on its cluster. Such a change waits for the next new cluster. Make it on the live RayCluster too, or change a pod annotation with it to start a rollout.",
+      references: ["kuberay:ray-operator/controllers/ray/utils/util.go"],
       example: {
         in: "service",
         before: "rayClusterConfig:\n  headGroupSpec:\n    template:\n      spec:\n        tolerations: []",

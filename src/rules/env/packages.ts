@@ -59,6 +59,7 @@ const hasArchive = ({ isInServe, env, inherited }: RuntimeEnvUse): boolean =>
 
 export const envPackages: RuleTable = {
   title: "Packages in runtime environments",
+  references: ["ray:python/ray/_private/runtime_env/dependency_utils.py"],
   rules: [
     {
       id: "env/changes-ray-version",
@@ -93,6 +94,7 @@ export const envPackages: RuleTable = {
       summary: "A `conda` environment asks for another Python than the cluster runs",
       explanation:
         "Ray adds the node's own Python to the dependencies, so conda finds no solution for another. It is reported where an official image shows its Python. To change Python, change the image.",
+      references: ["ray:python/ray/_private/runtime_env/conda.py"],
       example: jobEnvironmentExample(
         "conda:\n  dependencies:\n    - python=3.8\n    - pandas",
         "conda:\n  dependencies:\n    - pandas",
@@ -117,6 +119,7 @@ export const envPackages: RuleTable = {
       summary: "An item of `pip` names a package and its index together",
       explanation:
         "Ray writes the list to a requirements file, where pip reads `--index-url`, `--extra-index-url` and `--find-links` only on a line of their own. After a package it drops them without a word.",
+      references: ["pip:src/pip/_internal/req/req_file.py", "ray:python/ray/_private/runtime_env/dependency_utils.py"],
       example: jobEnvironmentExample(
         "pip:\n  - torch --extra-index-url https://download.pytorch.org/whl/cu124",
         "pip:\n  - --extra-index-url https://download.pytorch.org/whl/cu124\n  - torch",
@@ -171,6 +174,7 @@ export const envPackages: RuleTable = {
       severity: "warning",
       summary: "A requirements file is named by a path that Ray doesn't look in",
       explanation: `A relative path is not looked up in \`working_dir\`: Serve reads a file's name where its controller runs, pip runs in a directory of its own, and an item without \`-r\` names a package. To reach a file in the archive, write the item \`-r ${IN_WORKING_DIR}/requirements.txt\`. In a RayJob the submitter's shell would expand that variable, so there list the packages themselves.`,
+      references: ["ray:python/ray/_private/runtime_env/validation.py", "ray:python/ray/_private/runtime_env/pip.py"],
       example: applicationExample(
         "runtime_env:\n  working_dir: https://example.com/search.zip\n  pip: requirements.txt",
         `runtime_env:\n  working_dir: https://example.com/search.zip\n  pip:\n    - -r ${IN_WORKING_DIR}/requirements.txt`,

@@ -102,6 +102,10 @@ export const envSources: RuleTable = {
       summary: "Ray cannot fetch or unpack a URI in `working_dir` or `py_modules`",
       explanation:
         "Ray fetches from `https`, `s3`, `gs` and `file`; 2.54 also from `azure` and `abfss`, and 2.58 from `http`. The path must end in `.zip`, in `py_modules` also `.whl`, and on 2.58 also `.tar.gz` or `.tgz`. A directory and a Git repository are refused; `local://`, for a directory on every node, came after 2.58. This is a warning unless an official image shows a release that is known to refuse it.",
+      references: [
+        "ray:python/ray/_private/runtime_env/protocol.py",
+        "ray:python/ray/_private/runtime_env/validation.py",
+      ],
       example: jobEnvironmentExample(
         "working_dir: https://example.com/forecast/1.4.0.tar.gz",
         "working_dir: https://example.com/forecast/1.4.0.zip",
@@ -125,6 +129,7 @@ export const envSources: RuleTable = {
       summary: "A Serve config gives a local path as `working_dir` or in `py_modules`",
       explanation:
         "Nothing uploads files for a Serve config, so it takes only URIs there, even for a directory that is in the image. Code in the image needs no `working_dir`: put its directory on `PYTHONPATH`. This is a warning unless an official image shows a Ray release from 2.39 to 2.58.",
+      references: ["ray:python/ray/serve/schema.py"],
       example: applicationExample(
         "runtime_env:\n  working_dir: /home/ray/search",
         "runtime_env:\n  env_vars:\n    PYTHONPATH: /home/ray/search",

@@ -71,6 +71,7 @@ function checkEmptyKeys(env: RuntimeEnv | undefined, isMerged: boolean, context:
 
 export const envStructure: RuleTable = {
   title: "The structure of runtime environments",
+  references: ["ray:python/ray/_private/runtime_env/validation.py"],
   rules: [
     readFaultRule({
       id: "env/unreadable",
@@ -78,6 +79,7 @@ export const envStructure: RuleTable = {
       summary: "`runtimeEnvYAML` is not a YAML map",
       explanation:
         "The operator refuses the job before it makes a cluster. The field holds the YAML itself: no file name, and no base64. Write it as a literal block (`|`).",
+      references: ["kuberay:ray-operator/controllers/ray/utils/validation.go"],
       example: example("pip: [pandas", "pip: [pandas]"),
     }),
     readFaultRule({
@@ -85,6 +87,7 @@ export const envStructure: RuleTable = {
       severity: "warning",
       summary: "A key is given twice in `runtimeEnvYAML`",
       explanation: "The last value wins and the first is lost.",
+      references: ["kuberay:ray-operator/controllers/ray/common/job.go"],
       example: example("pip: [pandas]\npip: [torch]", "pip: [pandas, torch]"),
     }),
     readFaultRule({
@@ -127,6 +130,7 @@ export const envStructure: RuleTable = {
       summary: "A runtime environment has a key that Ray ignores",
       explanation:
         "Ray accepts any key at the top of a runtime environment, and does nothing with it unless a plugin claims it. In `config` it only logs a warning.",
+      references: ["ray:python/ray/runtime_env/runtime_env.py"],
       example: example("envVars:\n  MODE: train", "env_vars:\n  MODE: train"),
     }),
     {
@@ -135,6 +139,7 @@ export const envStructure: RuleTable = {
       summary: "`env_vars` or `py_modules` is left without a value in a Serve config",
       explanation:
         "A job accepts that, but Serve fails on an empty `py_modules`, and on an empty `env_vars` once it lays a listed deployment's environment over its application's. It happens when the last entry is deleted or commented out. This is a warning unless an official image shows a Ray release from 2.39 to 2.58.",
+      references: ["ray:python/ray/serve/_private/utils.py", "ray:python/ray/serve/schema.py"],
       example: applicationExample("runtime_env:\n  py_modules:\n  pip: [pandas]", "runtime_env:\n  pip: [pandas]"),
       service: onApplication((app, context) => {
         known(() => checkEmptyKeys(app.runtime_env, Boolean(known(() => app.deployments?.length)), context));
@@ -147,6 +152,7 @@ export const envStructure: RuleTable = {
       summary: "`env_vars` in a Serve config refers to a container's variable as `$(NAME)`",
       explanation:
         "Kubernetes fills in `$(NAME)` only in a container's own fields. Ray fills in `${NAME}`, from the node that runs the replica, and passes any other text on as it is. A replica inherits its container's variables, so one of the same name needs no entry at all.",
+      references: ["ray:python/ray/_private/utils.py"],
       example: { in: "service", bad: withToken("$(HF_TOKEN)"), good: withToken("${HF_TOKEN}") },
       ...forEachEnvironment(({ env, isInServe }, { cluster, written, report }) => {
         const variables = isInServe ? written(under(env.ref, "env_vars")) : undefined;
@@ -172,6 +178,7 @@ export const envStructure: RuleTable = {
       summary: "A runtime environment combines keys that exclude each other",
       explanation:
         "At most one of `pip`, `uv` and `conda` may be set. `image_uri` and `container` go only with `env_vars` and `config`. A deployment's environment is laid over its application's, so their keys count together. This is a warning unless an official image shows a release that is known to refuse it.",
+      references: ["ray:python/ray/runtime_env/runtime_env.py"],
       example: example("conda: training\npip: [pandas]", "conda:\n  dependencies:\n    - pip\n    - pip: [pandas]"),
       ...forEachEnvironment((environment, context) => {
         const [image, ...images] = statementsOf(environment, IMAGES);

@@ -27,6 +27,7 @@ export const helmOwnCharts: RuleTable = {
       summary: "A template of a chart with Ray in it does not render",
       explanation:
         "`helm template` refuses the chart, so nothing in it can be installed or checked. A template that cannot be parsed, or that prints something other than YAML, is always at fault. One that fails on a missing value is only at fault where the repository holds all the values that the chart is deployed with; otherwise the chart is listed as not checked.",
+      references: ["helm:pkg/engine/engine.go"],
       example: {
         files: chart(true),
         bad: template("{{ .Values.script | qoute }}"),

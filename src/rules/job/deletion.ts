@@ -27,6 +27,7 @@ const ttlOf = ({ condition }: DeletionRule): number => condition.ttlSeconds;
 
 export const jobDeletion: RuleTable = {
   title: "Deletion policies",
+  references: ["kuberay:ray-operator/controllers/ray/utils/validation.go"],
   rules: [
     {
       id: "job/feature-gate-off",
@@ -156,6 +157,7 @@ export const jobDeletion: RuleTable = {
       severity: "notice",
       summary: "`onSuccess` and `onFailure` are deprecated",
       explanation: "KubeRay still reads them, but has announced their removal in favour of `deletionRules`.",
+      references: ["kuberay:ray-operator/apis/ray/v1/rayjob_types.go"],
       example: {
         in: "job",
         bad: "deletionStrategy:\n  onSuccess: {policy: DeleteSelf}\n  onFailure: {policy: DeleteCluster}",

@@ -14,6 +14,7 @@ const shutdownFix = (job: JobSpec): RuleFix =>
 
 export const jobLifecycle: RuleTable = {
   title: "Suspending, retrying and ending a job",
+  references: ["kuberay:ray-operator/controllers/ray/utils/validation.go"],
   rules: [
     {
       id: "job/suspend-without-shutdown",
@@ -40,6 +41,7 @@ export const jobLifecycle: RuleTable = {
       summary: "A job's cluster is suspended instead of the job",
       explanation:
         "With `rayClusterSpec.suspend` the job starts and waits for a cluster that has no pods. Changing the field later doesn't reach that cluster. To hold a job back, set the job's own `suspend`.",
+      references: ["kuberay:ray-operator/controllers/ray/rayjob_controller.go"],
       example: { in: "job", bad: "rayClusterSpec:\n  suspend: true", good: "suspend: true" },
       job(job, { report }) {
         const cluster = job.rayClusterSpec;

@@ -20,6 +20,7 @@ export const selectorOf = (job: JobSpec): Report["also"] => [
 
 export const jobSelector: RuleTable = {
   title: "The cluster that a job runs on",
+  references: ["kuberay:ray-operator/controllers/ray/utils/validation.go"],
   rules: [
     {
       id: "job/no-cluster",
@@ -75,6 +76,7 @@ export const jobSelector: RuleTable = {
       summary: "`clusterSelector` names a cluster that cannot exist",
       explanation:
         "`ray.io/cluster` holds the bare name of a RayCluster in the job's own namespace. The operator accepts any text there, and then never finds the cluster.",
+      references: ["kuberay:ray-operator/controllers/ray/rayjob_controller.go"],
       example: { in: "job", bad: `${NO_CLUSTER}clusterSelector:\n  ${CLUSTER_LABEL}: ml/shared`, good: SELECTING },
       job({ clusterSelector: labels }, { report }) {
         const name = labels?.[CLUSTER_LABEL];
@@ -116,6 +118,7 @@ export const jobSelector: RuleTable = {
       summary: "A job has both `clusterSelector` and `rayClusterSpec`",
       explanation:
         "The selector wins. The job runs on the existing cluster, with that cluster's images and resources, and nothing is made from `rayClusterSpec`.",
+      references: ["kuberay:ray-operator/controllers/ray/rayjob_controller.go"],
       example: { in: "job", bad: `clusterSelector:\n  ${CLUSTER_LABEL}: shared`, good: SELECTING },
       job(job, { report }) {
         if (!job.rayClusterSpec || !job.clusterSelector?.[CLUSTER_LABEL]) return;
@@ -133,6 +136,7 @@ export const jobSelector: RuleTable = {
       summary: "A job on an existing cluster asks for a clean-up that never happens",
       explanation:
         "With `clusterSelector` the operator deletes nothing when the job ends: neither the cluster nor the RayJob. `shutdownAfterJobFinishes`, `ttlSecondsAfterFinished`, `deletionPolicy` and `deletionStrategy` have no effect.",
+      references: ["kuberay:ray-operator/controllers/ray/rayjob_controller.go"],
       example: {
         in: "job",
         bad: `rayClusterSpec: (left out)\nclusterSelector:\n  ${CLUSTER_LABEL}: shared\nshutdownAfterJobFinishes: true`,

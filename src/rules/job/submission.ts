@@ -38,6 +38,7 @@ function buildsCommand(job: JobSpec, { kuberay: { version } }: Context): boolean
 
 export const jobSubmission: RuleTable = {
   title: "Submission modes",
+  references: ["kuberay:ray-operator/controllers/ray/common/job.go"],
   rules: [
     {
       id: "job/unknown-submission-mode",
@@ -45,6 +46,7 @@ export const jobSubmission: RuleTable = {
       summary: "The operator doesn't know the `submissionMode`",
       explanation:
         "Nothing checks `submissionMode`. With a value that the operator doesn't know, the cluster starts and the job is never submitted. `K8sJobMode`, the default, and `HTTPMode` work everywhere; `InteractiveMode` from KubeRay 1.3 (`UserMode` in 1.2.2), and `SidecarMode` from 1.5.",
+      references: ["kuberay:ray-operator/controllers/ray/rayjob_controller.go"],
       example: { in: "job", bad: "submissionMode: HttpMode", good: "submissionMode: HTTPMode" },
       job(job, { kuberay: { version, newerThanKnown }, report }) {
         const [mode, modes] = [submissionModeOf(job), modesOf(version)];
@@ -71,6 +73,7 @@ export const jobSubmission: RuleTable = {
       summary: "A field doesn't go with the job's `submissionMode`",
       explanation:
         "In `SidecarMode` the submitter runs in the head pod, so the operator refuses `submitterPodTemplate`, `submitterConfig`, and a head `restartPolicy` other than `Never`. From KubeRay 1.4 it refuses a `backoffLimit` above 0 in `InteractiveMode`.",
+      references: ["kuberay:ray-operator/controllers/ray/utils/validation.go"],
       example: {
         in: "job",
         bad: "submissionMode: SidecarMode\nsubmitterConfig:\n  backoffLimit: 1",
@@ -114,6 +117,7 @@ export const jobSubmission: RuleTable = {
       summary: "A submitter is configured in a mode that has none",
       explanation:
         "Only `K8sJobMode` runs a submitter pod. In `HTTPMode` and `InteractiveMode`, `submitterPodTemplate` and `submitterConfig` have no effect.",
+      references: ["kuberay:ray-operator/controllers/ray/rayjob_controller.go"],
       example: {
         in: "job",
         bad: "submissionMode: HTTPMode\nsubmitterConfig:\n  backoffLimit: 1",

@@ -47,6 +47,7 @@ export const kueueAutoscaling: RuleTable = {
       summary: "A queued resource autoscales without being an elastic job",
       explanation:
         'Kueue reserves quota for a fixed size, so its webhook refuses `enableInTreeAutoscaling: true` on what it manages. The exception is an elastic job: the annotation `kueue.x-k8s.io/elastic-job: "true"` on the resource, with the feature gate `ElasticJobsViaWorkloadSlices`, which is on by default from 0.18. A RayCluster or RayService can be elastic from 0.14, and a RayJob from 0.14.7 and 0.15.2. Kueue 0.14.7, 0.14.8, 0.15.2, 0.15.3 and 0.16.0 refuse an autoscaling RayJob that is not elastic even when it names no queue.',
+      references: ["kueue:pkg/controller/jobs/raycluster/common.go"],
       example: {
         in: "RayCluster",
         bad: "metadata:\n  labels:\n    kueue.x-k8s.io/queue-name: team-a\nspec:\n  enableInTreeAutoscaling: true",
@@ -76,6 +77,7 @@ export const kueueAutoscaling: RuleTable = {
       summary: "An autoscaling RayJob is created suspended",
       explanation:
         "Kueue 0.14.7, 0.14.8, 0.15.2, 0.15.3 and 0.16.0 queue the RayCluster of an autoscaling RayJob in place of the job, and refuse to create such a job with `suspend: true`. Remove `suspend`, or upgrade Kueue.",
+      references: ["kueue@v0.15.3:pkg/controller/jobs/rayjob/rayjob_webhook.go"],
       example: {
         settings: 'kueue:\n  version: "0.15.3"\n  featureGates: {ElasticJobsViaWorkloadSlices: true}',
         in: "RayJob",
@@ -100,6 +102,7 @@ export const kueueAutoscaling: RuleTable = {
       summary: "An elastic RayCluster autoscales under MultiKueue",
       explanation:
         "MultiKueue cannot follow Ray's autoscaler. From Kueue 0.18.5 and 0.19.1 the webhook refuses an elastic RayCluster that autoscales and has `managedBy: kueue.x-k8s.io/multikueue`.",
+      references: ["kueue:pkg/controller/jobs/raycluster/raycluster_webhook.go"],
       example: {
         settings: 'kueue:\n  version: "0.19"',
         in: "RayCluster",

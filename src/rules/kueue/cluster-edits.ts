@@ -23,6 +23,7 @@ export const kueueClusterEdits: RuleTable = {
       summary: "An edit of an elastic RayCluster drops Kueue's scheduling gate",
       explanation:
         "Kueue adds the scheduling gate `kueue.x-k8s.io/elastic-job` to the pod templates of an elastic RayCluster when it is created, and from 0.14 refuses any update that lacks it. Applying any change with kubectl, Argo CD or Flux replaces the whole list of worker groups, gates included. Write the gate in each worker template, and in the head's if it lists other gates.",
+      references: ["kueue:pkg/controller/jobs/raycluster/raycluster_webhook.go"],
       example: {
         in: "RayCluster",
         before: elasticWith(2, GATED),
@@ -63,6 +64,7 @@ export const kueueClusterEdits: RuleTable = {
       summary: "An edit sends a running resource back to its queue",
       explanation:
         "Kueue admitted a Workload with certain containers and numbers of pods. When those change, or a worker group or a job's submitter pod comes or goes, it suspends the resource, which deletes all its pods, and queues it afresh. Merge when the work can be interrupted. An elastic job is only requeued when a group is added, removed or renamed.",
+      references: ["kueue:pkg/controller/jobframework/reconciler.go"],
       example: {
         in: "RayCluster",
         before: QUEUED,

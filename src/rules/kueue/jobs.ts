@@ -10,6 +10,7 @@ const ON_SHARED_CLUSTER =
 
 export const kueueJobs: RuleTable = {
   title: "Kueue and RayJob",
+  references: ["kueue:pkg/controller/jobs/rayjob/rayjob_webhook.go"],
   rules: [
     {
       id: "kueue/job-keeps-cluster",

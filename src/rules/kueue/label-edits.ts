@@ -93,6 +93,7 @@ const rejectedEdit = (before: string, bad: string): Example => ({ in: "RayCluste
 
 export const kueueLabelEdits: RuleTable = {
   title: "Editing Kueue's labels and annotations",
+  references: ["kueue:pkg/controller/jobframework/validation.go"],
   rules: [
     {
       id: "kueue/queue-changed",
@@ -113,6 +114,7 @@ export const kueueLabelEdits: RuleTable = {
       summary: "An existing resource loses its queue name, and Kueue stops looking after it",
       explanation:
         "Before 0.18.6 and 0.19.2 Kueue accepts an update that removes the queue name, and ignores the resource from then on. One that is waiting stays suspended for good. One that is running keeps its Workload, and so its quota, until it is deleted. Delete it and create it again instead.",
+      references: ["kueue:pkg/controller/jobframework/reconciler.go"],
       example: { ...rejectedEdit(QUEUED, "metadata:\n  name: demo"), settings: 'kueue:\n  version: "0.15"' },
       edit(before, context) {
         const { resource, kueue, report } = context;
@@ -191,6 +193,7 @@ export const kueueLabelEdits: RuleTable = {
       summary: "An existing resource gains an admission gate",
       explanation:
         "With the feature gate `AdmissionGatedBy` (from Kueue 0.17, on by default from 0.19), entries of `kueue.x-k8s.io/admission-gated-by` can be removed from an existing resource, but not added.",
+      references: ["kueue:pkg/util/webhook/validation_admissiongatedby.go"],
       example: rejectedEdit(QUEUED, withAnnotation(ADMISSION_GATED_BY, "example.com/budget")),
       edit(before, context) {
         if (!isKueueGateOn("AdmissionGatedBy", context.kueue) || !isUpdateChecked(before, context)) return;

@@ -60,6 +60,7 @@ function gatesFault(gates: string[]): string | undefined {
 
 export const kueueLabels: RuleTable = {
   title: "Kueue's labels and annotations",
+  references: ["kueue:pkg/controller/jobframework/validation.go"],
   rules: [
     {
       id: "kueue/invalid-queue-name",
@@ -81,6 +82,7 @@ export const kueueLabels: RuleTable = {
       summary: "The priority class cannot be the name of a WorkloadPriorityClass",
       explanation:
         "The webhook doesn't check `kueue.x-k8s.io/priority-class`. No class can have a name with capitals or underscores, so Kueue never finds it, and the resource stays suspended.",
+      references: ["kueue:pkg/util/priority/priority.go"],
       example: {
         in: "RayJob",
         bad: `${QUEUED}    kueue.x-k8s.io/priority-class: High`,
@@ -158,6 +160,7 @@ export const kueueLabels: RuleTable = {
       summary: "The list of admission gates is malformed",
       explanation:
         "With the feature gate `AdmissionGatedBy` (from Kueue 0.17, on by default from 0.19) the annotation `kueue.x-k8s.io/admission-gated-by` must list distinct names, between commas. Each is a domain and a path, of at most 63 characters.",
+      references: ["kueue:pkg/util/webhook/validation_admissiongatedby.go"],
       example: {
         settings: 'kueue:\n  version: "0.19"',
         in: "RayJob",

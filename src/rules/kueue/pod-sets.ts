@@ -34,6 +34,7 @@ function renameGroup(ref: Ref, name: string, taken: ReadonlySet<string | undefin
 
 export const kueuePodSets: RuleTable = {
   title: "Kueue and worker groups",
+  references: ["kueue:pkg/controller/jobs/raycluster/common.go"],
   rules: [
     {
       id: "kueue/too-many-groups",
@@ -72,6 +73,7 @@ export const kueuePodSets: RuleTable = {
       summary: "A queued RayJob's submitter is one pod set too many",
       explanation:
         "From Kueue 0.10 the submitter of a RayJob in `K8sJobMode`, the default, is a pod set of its own. The webhook doesn't count it, so it accepts a job with exactly the greatest number of worker groups (7, 9 from 0.18, 17 from 0.19). The job's Workload is then refused, and the job stays suspended. Use one group fewer, or another `submissionMode`.",
+      references: ["kueue:pkg/controller/jobs/rayjob/rayjob_controller.go"],
       example: {
         settings: 'kueue:\n  version: "0.17"',
         in: "RayJob",
@@ -123,6 +125,7 @@ export const kueuePodSets: RuleTable = {
       summary: "A worker group's name cannot be that of a pod set",
       explanation:
         "Kueue names each pod set after its worker group, in lower case, beside `head` and, from 0.10, the `submitter` of a RayJob in `K8sJobMode`. The webhook accepts a group named `Head` or `submitter`, two that differ only in case, and a name with a dot, but the Workload is then refused and the resource stays suspended. Rename the group.",
+      references: ["kueue:apis/kueue/v1beta2/workload_types.go"],
       example: {
         in: "RayJob",
         bad: `${QUEUED}spec:\n  rayClusterSpec:\n${groupsNamed("    ", "submitter")}`,
@@ -160,6 +163,10 @@ export const kueuePodSets: RuleTable = {
       summary: "A queued worker group runs more pods than Kueue counts",
       explanation:
         "Kueue reserves quota for `replicas`, which is 0 when left out, but KubeRay runs at least `minReplicas`. Before 0.8.3 Kueue also overlooks `numOfHosts`. The other pods run outside the quota, or wait for nodes that nobody reserved. Set `replicas` to the number that will run.",
+      references: [
+        "kueue:pkg/controller/jobs/raycluster/common.go",
+        "kuberay:ray-operator/controllers/ray/utils/util.go",
+      ],
       example: {
         in: "RayCluster",
         bad: `${QUEUED}spec:\n${groupsNamed("  ", "workers").replace("replicas: 1, ", "")}`,

@@ -52,6 +52,7 @@ function groupProblem(members: Member[]): string | undefined {
 
 export const kueueTopology: RuleTable = {
   title: "Kueue's topology annotations",
+  references: ["kueue:pkg/controller/jobframework/tas_validation.go"],
   rules: [
     {
       id: "kueue/invalid-topology",
@@ -129,6 +130,7 @@ export const kueueTopology: RuleTable = {
       summary: "This Kueue doesn't act on a topology annotation",
       explanation:
         "A release that predates an annotation ignores it, and so does one with the gate `TopologyAwareScheduling` off, as it is by default before 0.14. The pods then run wherever they fit. If the gate is on, state that under `kueue.featureGates` in the settings.",
+      references: ["kueue:pkg/controller/jobs/raycluster/common.go"],
       example: {
         settings: 'kueue:\n  version: "0.13"',
         in: "RayCluster",

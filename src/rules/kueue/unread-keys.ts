@@ -76,6 +76,7 @@ function withoutQueue({ resource: { kind }, kueue }: Context): string {
 
 export const kueueUnreadKeys: RuleTable = {
   title: "What Kueue doesn't read",
+  references: ["kueue:pkg/controller/jobframework/utils.go"],
   rules: [
     {
       id: "kueue/queue-not-read",
@@ -166,6 +167,7 @@ export const kueueUnreadKeys: RuleTable = {
       summary: "A label or annotation is nearly one of Kueue's",
       explanation:
         "Any key is a valid label, so nothing refuses `kueue.x-k8s.io/queue` or `kueue.k8s.io/queue-name`. Kueue doesn't read them, and the resource runs outside the quota.",
+      references: ["kueue:pkg/controller/constants/constants.go"],
       example: { in: "RayJob", bad: QUEUED.replace("queue-name", "queue"), good: QUEUED },
       resource({ metadata }, context) {
         if (!hasKueueKeys(context)) return;
@@ -182,6 +184,7 @@ export const kueueUnreadKeys: RuleTable = {
       summary: "A resource names no queue, on a platform that requires one",
       explanation:
         "For platforms where everything must go through Kueue. Without a queue name a resource runs outside every quota or, under `manageJobsWithoutQueueName`, stays suspended. Turn it on with `rules: {kueue/queue-required: error}`. It passes over a RayJob on an existing cluster and a RayCronJob, which cannot be given a queue.",
+      references: ["kueue:pkg/controller/jobframework/reconciler.go"],
       example: {
         settings: "rules:\n  kueue/queue-required: error",
         in: "RayJob",

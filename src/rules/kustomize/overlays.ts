@@ -35,6 +35,7 @@ const setImage = (field: string): Record<string, string> =>
 
 export const kustomizeOverlays: RuleTable = {
   title: "Kustomize",
+  references: ["kustomize:api/internal/target/kusttarget.go"],
   rules: [
     {
       id: "kustomize/build-fails",
@@ -58,6 +59,7 @@ export const kustomizeOverlays: RuleTable = {
       summary: "A merge patch replaces a list, and what it leaves out is lost",
       explanation:
         "Kustomize merges `containers` by name in a Deployment, but it has no schema for Ray's kinds, so there a patch's `containers` or `workerGroupSpecs` replaces the base's whole list. This warns where a container so loses its resources, and gives a notice where some of the base's worker groups are dropped. Where the result is invalid, that finding says the same. Change single fields with a JSON patch, or give Kustomize the merge keys through `openapi`.",
+      references: ["kustomize:kyaml/yaml/merge2/merge2.go"],
       example: {
         files,
         bad: {

@@ -35,6 +35,7 @@ function expectedValue(key: string, group: Group, { resource }: Context): string
 
 export const labelsOperatorLabels: RuleTable = {
   title: "Labels that the operator depends on",
+  references: ["kuberay:ray-operator/controllers/ray/common/pod.go"],
   rules: [
     {
       id: "labels/app-name-on-head",
@@ -42,6 +43,7 @@ export const labelsOperatorLabels: RuleTable = {
       summary: "The head pod overrides `app.kubernetes.io/name`",
       explanation:
         "The operator expects `app.kubernetes.io/name: kuberay` on the head. On KubeRay 1.1 another value hides the head Service from it, so the cluster never turns ready and a RayJob never starts: an error. Later releases run, but the stable `<name>-head-svc` of a RayService, and from 1.5 of a RayJob, has no endpoints. Set in the head group's own `labels`, it cuts off the cluster's head Service too. The label is harmless on workers and on the resource itself.",
+      references: ["kuberay:ray-operator/controllers/ray/common/service.go"],
       example: {
         in: "job",
         bad: "rayClusterSpec:\n  headGroupSpec:\n    template:\n      metadata:\n        labels:\n          app.kubernetes.io/name: trainer",
@@ -84,6 +86,7 @@ export const labelsOperatorLabels: RuleTable = {
       summary: "The head pod overrides a label that its Service selects",
       explanation:
         "The head Service selects the operator's own values of `ray.io/identifier` and `app.kubernetes.io/created-by`. With another value on the head pod it has no endpoints, and workers never join.",
+      references: ["kuberay:ray-operator/controllers/ray/common/service.go"],
       example: {
         in: "head",
         bad: "template:\n  metadata:\n    labels:\n      app.kubernetes.io/created-by: platform",

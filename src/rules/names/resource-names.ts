@@ -109,6 +109,7 @@ const isDns1035 = ({ full }: Name): boolean => /^[a-z][^.]*$/.test(full);
 
 export const namesResourceNames: RuleTable = {
   title: "Names",
+  references: ["kuberay:ray-operator/controllers/ray/utils/validation.go"],
   rules: [
     {
       id: "names/missing",
@@ -116,6 +117,7 @@ export const namesResourceNames: RuleTable = {
       summary: "The resource has no name",
       explanation:
         "The API server needs `metadata.name`, or `metadata.generateName` where the resource is created rather than applied.",
+      references: ["apimachinery:pkg/api/validation/objectmeta.go"],
       example: { in: "RayCluster", bad: 'metadata:\n  name: ""', good: "metadata:\n  name: training" },
       resource(resource, { report }) {
         if (!nameOf(resource))
@@ -187,6 +189,7 @@ export const namesResourceNames: RuleTable = {
       summary: "An old operator cuts the start off the Service's name",
       explanation:
         "KubeRay 1.1 to 1.3 keep the last 50 characters of a Service's name, so clients that use the expected name find nothing. From 1.4 the name is kept whole, so the upgrade changes it. A RayJob is left alone: its Service's name is random anyway.",
+      references: ["kuberay@v1.3.2:ray-operator/controllers/ray/utils/util.go"],
       example: {
         settings: 'kuberay: {version: "1.3"}',
         in: "RayCluster",

@@ -32,6 +32,7 @@ function checkOwnRestartPolicy({ role, spec, pod }: BuiltContainer, { context: {
 
 export const podContainers: RuleTable = {
   title: "Containers",
+  references: ["kubernetes:pkg/apis/core/validation/validation.go"],
   rules: [
     {
       id: "pod/invalid-container-name",
@@ -67,6 +68,7 @@ export const podContainers: RuleTable = {
       summary: "A container has the name of one that the operator adds",
       explanation:
         "The operator adds `wait-gcs-ready` to every worker, `autoscaler` to the head of an autoscaling cluster, and `ray-job-submitter` to the head of a job in `SidecarMode`. It does not merge them with yours, so the pod has the name twice. Configure the autoscaler through `autoscalerOptions`. If your operator runs with `ENABLE_INIT_CONTAINER_INJECTION=false`, it adds no `wait-gcs-ready`: ignore the finding there.",
+      references: ["kuberay:ray-operator/controllers/ray/common/pod.go"],
       example: {
         in: "workerPod",
         bad: "initContainers:\n  - name: wait-gcs-ready\n    image: busybox:1.37",
@@ -136,6 +138,7 @@ export const podContainers: RuleTable = {
       summary: "`restartPolicy` is on a container rather than on the pod",
       explanation:
         "Up to Kubernetes 1.34 only an init container may have a `restartPolicy`, and only `Always`, which makes it a sidecar. Elsewhere it is usually the pod's, indented too far. Kubernetes 1.34 drops it, earlier releases refuse the pod, and 1.35 allows one on any container. A container with `restartPolicyRules` is taken to count on that.",
+      references: ["kubernetes:pkg/api/pod/util.go"],
       example: { in: "workerContainer", bad: "restartPolicy: Never", good: "imagePullPolicy: IfNotPresent" },
       ...inContainers(checkOwnRestartPolicy),
     },

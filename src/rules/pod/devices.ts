@@ -37,6 +37,7 @@ export const podDevices: RuleTable = {
       summary: "The name of a GPU or TPU resource is misspelt",
       explanation:
         "Kubernetes takes any resource name that has a domain, and then waits for a node that offers it. The device plugins offer `nvidia.com/gpu`, `amd.com/gpu` and `google.com/tpu`, in exactly that spelling. It is a warning because a plugin can be given another name.",
+      references: ["k8s-device-plugin:README.md"],
       example: {
         in: "workerContainer",
         bad: "resources:\n  limits:\n    nvidia.com/gpus: 1",
@@ -64,6 +65,7 @@ export const podDevices: RuleTable = {
       summary: "`numOfHosts` is not the number of hosts in the TPU slice",
       explanation:
         "One replica of a TPU group is one slice, with a pod on each of its hosts: the chips of the topology, divided by the chips of a pod. GKE's TPU webhook for KubeRay refuses a cluster with any other `numOfHosts`. It is a warning because the files don't show whether that webhook is installed.",
+      references: ["kuberay-tpu-webhook:main.go"],
       example: { in: "worker", bad: slice(1), good: slice(4) },
       ...inPods(({ group, spec, template }, { context: { report } }) => {
         const topology = spec.nodeSelector?.[TOPOLOGY];

@@ -66,6 +66,7 @@ function checkGeneratedVariables({ group }: Pod, check: Checks): void {
 
 export const podEnv: RuleTable = {
   title: "Environment variables",
+  references: ["kubernetes:pkg/apis/core/validation/validation.go"],
   rules: [
     {
       id: "pod/invalid-env-name",

@@ -60,6 +60,7 @@ export const podMetadata: RuleTable = {
       summary: "A `groupName` makes the name or a label of its pods invalid",
       explanation:
         "The operator puts `groupName` into the label `ray.io/group` as it is, and into each pod's name in lower case. So capitals work, but an underscore, a space or more than 63 characters don't. With `RayMultiHostIndexing`, a multi-host group's name may have 57.",
+      references: ["kuberay:ray-operator/controllers/ray/common/pod.go"],
       example: { in: "worker", bad: "groupName: cpu_workers", good: "groupName: cpu-workers" },
       ...inPods(({ group }, check) => {
         if (group?.role === "worker") checkGroupName(group.spec, check);
@@ -71,6 +72,7 @@ export const podMetadata: RuleTable = {
       summary: "A label of a pod template has an invalid key or value",
       explanation:
         "The API server checks the resource's own labels, but not a template's. A value, and a key after its optional DNS prefix, hold at most 63 letters, digits, and inner hyphens, underscores and dots. Put anything else, such as a model's path, in an annotation.",
+      references: ["apimachinery:pkg/apis/meta/v1/validation/validation.go"],
       example: {
         in: "worker",
         bad: "template:\n  metadata:\n    labels:\n      model: meta-llama/Llama-3",
@@ -89,6 +91,7 @@ export const podMetadata: RuleTable = {
       summary: "An annotation, finalizer or name in a pod template is invalid",
       explanation:
         "An annotation's key has the syntax of a label's, and all annotations together may hold 256 KiB. Kubernetes also checks the values of its own, for AppArmor, seccomp and the deletion cost. A `name` in the head's template becomes the pod's name; in a worker's it is ignored.",
+      references: ["kubernetes:pkg/apis/core/validation/validation.go"],
       example: {
         in: "head",
         bad: "template:\n  metadata:\n    annotations:\n      example.com/ml/owner: vision",

@@ -144,6 +144,7 @@ const mounting = (mount: string): string =>
 
 export const podMounts: RuleTable = {
   title: "Mounts",
+  references: ["kubernetes:pkg/apis/core/validation/validation.go"],
   rules: [
     {
       id: "pod/missing-volume",

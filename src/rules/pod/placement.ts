@@ -110,6 +110,7 @@ const spread = (skew: number): string =>
 
 export const podPlacement: RuleTable = {
   title: "Node selectors, tolerations, affinity and spread",
+  references: ["kubernetes:pkg/apis/core/validation/validation.go"],
   rules: [
     {
       id: "pod/invalid-node-selector",

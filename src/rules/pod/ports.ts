@@ -55,6 +55,7 @@ function checkHostPorts(pod: Pod, check: Checks): void {
 
 export const podPorts: RuleTable = {
   title: "Container ports",
+  references: ["kubernetes:pkg/apis/core/validation/validation.go"],
   rules: [
     {
       id: "pod/invalid-port-name",

@@ -76,6 +76,7 @@ function checkHook(kind: string, hook: LifecycleHandler, { spec }: Pod, check: C
 
 export const podProbes: RuleTable = {
   title: "Probes and hooks",
+  references: ["kubernetes:pkg/apis/core/validation/validation.go"],
   rules: [
     {
       id: "pod/probe-on-init-container",

@@ -127,6 +127,7 @@ function checkLimitsExist(own: ResourceRequirements, check: Checks): void {
 
 export const podResources: RuleTable = {
   title: "Requests and limits",
+  references: ["kubernetes:pkg/apis/core/validation/validation.go"],
   rules: [
     {
       id: "pod/invalid-resource-name",

@@ -52,6 +52,7 @@ export const podRuntimeFailures: RuleTable = {
       summary: "An image reference cannot be parsed",
       explanation:
         "The API server takes any text as an image, but the kubelet cannot pull one with a URL scheme, capitals in its repository, or an empty or second tag, as a template with a missing value leaves behind. The pod stays in `InvalidImageName`.",
+      references: ["kubernetes:pkg/kubelet/images/image_manager.go"],
       example: {
         in: "workerContainer",
         bad: "image: https://docker.io/rayproject/ray:2.56.0",
@@ -76,6 +77,7 @@ export const podRuntimeFailures: RuleTable = {
       summary: "An `emptyDir` has a medium that no node knows",
       explanation:
         "The API server doesn't check `medium`, but the kubelet knows only `Memory` and `HugePages`. With another, the pod stays in `ContainerCreating`.",
+      references: ["kubernetes:pkg/volume/emptydir/empty_dir.go"],
       example: {
         in: "headPod",
         bad: "volumes:\n  - name: scratch\n    emptyDir:\n      medium: memory",
@@ -97,6 +99,7 @@ export const podRuntimeFailures: RuleTable = {
       summary: "A volume or pull secret names an object that cannot exist",
       explanation:
         "Secrets, ConfigMaps and claims have lower-case names without underscores. The API server doesn't check these references, so the pod is created and then waits for the volume, or pulls without the secret.",
+      references: ["kubernetes:pkg/apis/core/validation/validation.go"],
       example: {
         in: "headPod",
         bad: "volumes:\n  - name: data\n    persistentVolumeClaim:\n      claimName: training_data",
@@ -118,6 +121,7 @@ export const podRuntimeFailures: RuleTable = {
       summary: "A probe names a port that its container doesn't declare",
       explanation:
         "The kubelet looks a port's name up in the container's own `ports`. The operator adds only `metrics` there: `dashboard` and `serve` are defaults of the head Service, not of the container. A probe that cannot run never succeeds, so a readiness or startup probe keeps the pod unready.",
+      references: ["kubernetes:pkg/probe/util.go"],
       example: {
         in: "headContainer",
         bad: "readinessProbe:\n  httpGet:\n    path: /api/gcs_healthz\n    port: dashboard",
@@ -147,6 +151,7 @@ export const podRuntimeFailures: RuleTable = {
       summary: "A container runs as user 0 under `runAsNonRoot`",
       explanation:
         "A container takes each setting from its own security context, or else from the pod's. Where that gives `runAsNonRoot: true` and `runAsUser: 0`, the kubelet refuses to start it.",
+      references: ["kubernetes:pkg/kubelet/kuberuntime/security_context_others.go"],
       example: {
         in: "workerPod",
         bad: "securityContext:\n  runAsNonRoot: true\n  runAsUser: 0",

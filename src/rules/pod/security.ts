@@ -134,6 +134,7 @@ function checkNamespaces({ spec }: Pod, check: Checks): void {
 
 export const podSecurity: RuleTable = {
   title: "Security contexts",
+  references: ["kubernetes:pkg/apis/core/validation/validation.go"],
   rules: [
     {
       id: "pod/invalid-security-context",

@@ -85,6 +85,7 @@ function checkSettings({ role, spec }: Pod, check: Checks): void {
 
 export const podSettings: RuleTable = {
   title: "Other settings of a pod",
+  references: ["kubernetes:pkg/apis/core/validation/validation.go"],
   rules: [
     {
       id: "pod/invalid-setting",
@@ -131,6 +132,7 @@ export const podSettings: RuleTable = {
       summary: "A pod sets a field that Kubernetes fills in from a class",
       explanation:
         "Admission copies `priority` and `preemptionPolicy` from the pod's PriorityClass. It refuses a pod that states another value, so without a class this works only if the cluster's default happens to agree.",
+      references: ["kubernetes:plugin/pkg/admission/priority/admission.go"],
       example: { in: "workerPod", bad: "priority: 1000", good: "priorityClassName: high" },
       ...inPods(({ spec }, { context: { report } }) =>
         each(["priority", "preemptionPolicy"] as const, (key) => {

@@ -75,6 +75,7 @@ function checkPodClaims({ spec }: Pod, check: Checks): void {
 
 export const podSharedResources: RuleTable = {
   title: "Resources of the pod as a whole",
+  references: ["kubernetes:pkg/apis/core/validation/validation.go"],
   rules: [
     {
       id: "pod/invalid-pod-resources",

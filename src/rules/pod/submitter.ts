@@ -41,6 +41,7 @@ const template = (policy: string): string =>
 
 export const podSubmitter: RuleTable = {
   title: "The submitter Job",
+  references: ["kubernetes:pkg/apis/batch/validation/validation.go"],
   rules: [
     {
       id: "pod/submitter-restart-policy",

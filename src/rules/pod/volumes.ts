@@ -61,6 +61,7 @@ function checkMode(ref: Ref, mode: number | undefined, check: Checks): void {
 
 export const podVolumes: RuleTable = {
   title: "Volumes",
+  references: ["kubernetes:pkg/apis/core/validation/validation.go"],
   rules: [
     {
       id: "pod/invalid-volume-name",

@@ -49,6 +49,7 @@ const POD_IP = (env: string): string =>
 
 export const rayAddresses: RuleTable = {
   title: "How Ray's nodes find the head and Redis",
+  references: ["kuberay:ray-operator/controllers/ray/common/pod.go"],
   rules: [
     {
       id: "ray/wrong-address",
@@ -56,6 +57,7 @@ export const rayAddresses: RuleTable = {
       summary: "The `address` start parameter doesn't lead to the head's GCS",
       explanation:
         "The operator gives each worker the address of its own cluster's GCS, unless `address` is set. A client or dashboard URL, loopback, `auto`, and a missing or other port keep the worker from joining. On the head, `address` names an external Redis, not the head itself.",
+      references: ["kuberay:ray-operator/controllers/ray/common/pod.go", "ray:python/ray/scripts/scripts.py"],
       example: {
         in: "worker",
         bad: "rayStartParams:\n  address: ray://demo-head-svc:10001",
@@ -133,6 +135,7 @@ export const rayAddresses: RuleTable = {
       summary: "Ray cannot read the address of Redis",
       explanation:
         "Ray takes `host:port`, perhaps after `redis://` or `rediss://`. It has no default port, and reads neither credentials nor a database number from the address. The head fails to start on anything else.",
+      references: ["ray:python/ray/_private/services.py"],
       example: {
         in: "cluster",
         bad: "gcsFaultToleranceOptions:\n  redisAddress: redis",

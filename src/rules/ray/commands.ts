@@ -74,6 +74,7 @@ const command = (items: string): string => `command: ${items}`;
 
 export const rayCommands: RuleTable = {
   title: "The Ray container and its command",
+  references: ["kuberay:ray-operator/controllers/ray/common/pod.go"],
   rules: [
     {
       id: "ray/container-not-first",
@@ -81,6 +82,7 @@ export const rayCommands: RuleTable = {
       summary: "A sidecar is listed before the Ray container",
       explanation:
         "The operator takes the first container for Ray's, whatever its name: that one gets `ray start`, the probes and the environment. It is an error where the first image is a well-known helper such as Fluent Bit or nginx, and a warning where only the names suggest it.",
+      references: ["kuberay:ray-operator/controllers/ray/utils/constant.go"],
       example: {
         in: "workerPod",
         bad: "containers:\n  - name: logs\n    image: fluent/fluent-bit:3.2.10\n  - name: ray-worker\n    image: rayproject/ray:2.56.0",

@@ -40,6 +40,7 @@ export const rayFileSystem: RuleTable = {
       severity: "warning",
       summary: "A mount or `PATH` hides the image's `ray` command",
       explanation: `The Ray project's images keep Python and Ray in \`${PROGRAMS}\`. A volume at \`/home/ray\` covers them, and a \`PATH\` in \`env\` replaces the image's. Kubernetes expands \`$(PATH)\` only from earlier entries of \`env\`, never from the image.`,
+      references: ["ray@00c1d517d7e52cd8bfa59c0a8d40a27ade4dca25:docker/base-deps/Dockerfile"],
       example: { in: "workerPod", bad: mounted("/home/ray"), good: mounted("/home/ray/work") },
       group: onStart((start, { written, report }) => {
         const { group, container } = start;
@@ -73,6 +74,7 @@ export const rayFileSystem: RuleTable = {
       summary: "Ray cannot write to its temporary directory",
       explanation:
         "Every node keeps its sockets and logs in `/tmp/ray`, or in the head's `temp-dir`. Under `readOnlyRootFilesystem` that needs a volume, which the operator adds only to an autoscaling head.",
+      references: ["ray:python/ray/_private/node.py"],
       example: { in: "workerPod", bad: mounted("/data", READ_ONLY), good: mounted("/tmp", READ_ONLY) },
       group: onStart((start, { report }) => {
         const { group, container } = start;

@@ -112,6 +112,7 @@ const container = (ports: string): string =>
 
 export const rayPorts: RuleTable = {
   title: "Ray's ports",
+  references: ["ray:python/ray/_private/parameter.py"],
   rules: [
     {
       id: "ray/port-out-of-range",
@@ -174,6 +175,7 @@ export const rayPorts: RuleTable = {
       summary: "A container port is not where Ray listens",
       explanation:
         "A container port only describes: the head Service, the operator and Prometheus follow it, while Ray follows its start parameters. `gcs`, `dashboard`, `client`, `metrics` and `dashboard-agent` must agree with `port`, `dashboard-port`, `ray-client-server-port`, `metrics-export-port` and `dashboard-agent-listen-port`.",
+      references: ["kuberay:ray-operator/controllers/ray/common/service.go"],
       example: {
         in: "worker",
         bad: container("{name: metrics, containerPort: 9400}"),

@@ -106,6 +106,7 @@ export const rayProbes: RuleTable = {
       summary: "A probe asks a port that Ray has been moved from",
       explanation:
         "Before KubeRay 1.6 the probes that the operator adds always ask the agent on 52365 and the dashboard on 8265, whatever the start parameters say. A probe of your own must follow a moved port on every version. It is a warning because the operator can be told to add no probes.",
+      references: ["kuberay@v1.5.2:ray-operator/controllers/ray/common/pod.go"],
       example: {
         settings: 'kuberay:\n  version: "1.5"',
         in: "worker",
@@ -122,6 +123,7 @@ export const rayProbes: RuleTable = {
       summary: "A probe asks for something that this node doesn't serve",
       explanation:
         "The GCS, the dashboard and the client server run only on the head, so a worker's probe of their ports always fails. Every node's agent answers `/api/local_raylet_healthz`, and from Ray 2.53 `/api/healthz`.",
+      references: ["ray:python/ray/dashboard/modules/reporter/healthz_agent.py"],
       example: {
         in: "workerContainer",
         bad: "livenessProbe:\n  httpGet: {path: /api/gcs_healthz, port: 8265}",
@@ -135,6 +137,7 @@ export const rayProbes: RuleTable = {
       summary: "`http_proxy` sends KubeRay's own probes to the proxy",
       explanation:
         "The probes that the operator adds run `wget` against `localhost`, which goes to `http_proxy` unless `no_proxy`, in lower case, lists it. From KubeRay 1.6, with a `rayVersion` of 2.53 or later, only the readiness probe of a RayService's workers does so. It is a warning because the operator can be told to add no probes.",
+      references: ["kuberay:ray-operator/controllers/ray/utils/constant.go"],
       example: {
         settings: 'kuberay:\n  version: "1.5"',
         in: "workerContainer",
@@ -149,6 +152,7 @@ export const rayProbes: RuleTable = {
       summary: "The dashboard is off or local, and something needs it",
       explanation:
         "The dashboard is also Ray's API for jobs and Serve, so a RayJob or RayService cannot work with `include-dashboard` off, or with `dashboard-host` on loopback and no proxy beside it. The head's default probes ask it too, unless KubeRay is 1.6 or later and `rayVersion` is 2.53 or later.",
+      references: ["ray:python/ray/scripts/scripts.py", "kuberay:ray-operator/controllers/ray/common/pod.go"],
       example: {
         in: "job",
         bad: "rayClusterSpec:\n  headGroupSpec:\n    rayStartParams:\n      dashboard-host: 127.0.0.1",

@@ -25,6 +25,7 @@ const limits = (fields: string): string => `resources:\n  limits: {${fields}}`;
 
 export const rayResources: RuleTable = {
   title: "What a node offers to Ray's scheduler",
+  references: ["kuberay:ray-operator/controllers/ray/common/pod.go"],
   rules: [
     {
       id: "ray/memory-above-limit",
@@ -49,6 +50,7 @@ export const rayResources: RuleTable = {
       summary: "A CPU request without a limit doesn't reach Ray",
       explanation:
         "Before KubeRay 1.3 only the CPU limit becomes `num-cpus`. Without one, Ray counts every core of the Kubernetes node, and schedules that much work into each pod. That is harmless where a pod has its node to itself.",
+      references: ["kuberay@v1.2.2:ray-operator/controllers/ray/common/pod.go"],
       example: {
         settings: 'kuberay:\n  version: "1.2"',
         in: "worker",

@@ -107,6 +107,7 @@ const sharedMemory = (fields: string): string =>
 
 export const raySizes: RuleTable = {
   title: "Memory, CPUs and GPUs",
+  references: ["kuberay:ray-operator/controllers/ray/common/pod.go"],
   rules: [
     {
       id: "ray/wrong-unit",
@@ -133,6 +134,7 @@ export const raySizes: RuleTable = {
       summary: "The head's memory limit is too low for Ray to start",
       explanation:
         "The head runs the GCS, the dashboard, an object store and several agents before any work arrives. This rule speaks only of a limit in which they fail to start or are soon killed: below 1 GB, or from Ray 2.52 below 2 GB. The `2G` of older samples starts, with little to spare, and gets a notice there. A head that does real work needs several times as much.",
+      references: [],
       example: { in: "headContainer", bad: limits("512Mi"), good: limits("8Gi") },
       group: onStart((start, { report }) => {
         const limit = start.group.role === "head" ? memoryLimitOf(start.container) : undefined;
@@ -154,6 +156,7 @@ export const raySizes: RuleTable = {
       summary: "The object store is too small, or larger than the container",
       explanation:
         "`ray start` exits unless the object store has at least 75 MiB and, without `plasma-directory`, fits in the container's memory limit. `object-store-memory` is in bytes, and by default 30% of the free memory.",
+      references: ["ray:python/ray/_private/services.py"],
       example: {
         in: "worker",
         bad: 'rayStartParams:\n  object-store-memory: "20000000000"',
@@ -196,6 +199,7 @@ export const raySizes: RuleTable = {
       summary: "The object store doesn't fit in `/dev/shm`",
       explanation:
         "The operator sizes `/dev/shm` to the memory limit, or else the request, unless the container mounts its own. An object store that doesn't fit there goes to disk, which is slow. Above 10 GB `ray start` exits, unless `RAY_OBJECT_STORE_ALLOW_SLOW_STORAGE` is set. From KubeRay 1.6 any `plasma-directory` leaves the mount out, even one that names `/dev/shm`.",
+      references: ["ray:python/ray/_private/services.py", "kuberay:ray-operator/controllers/ray/common/pod.go"],
       example: {
         in: "worker",
         bad: sharedMemory("medium: Memory, sizeLimit: 1Gi"),

@@ -130,6 +130,7 @@ function checkType(start: StartCommand, key: string, written: string, { report }
 
 export const rayStartParams: RuleTable = {
   title: "Start parameters",
+  references: ["ray:python/ray/scripts/scripts.py"],
   rules: [
     {
       id: "ray/unknown-start-param",

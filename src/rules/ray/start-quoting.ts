@@ -79,6 +79,7 @@ function amountFault(name: string, amount: unknown): string | undefined {
 
 export const rayStartQuoting: RuleTable = {
   title: "Custom resources, and quoting in the start line",
+  references: ["kuberay:ray-operator/controllers/ray/common/pod.go"],
   rules: [
     {
       id: "ray/start-param-quoting",
@@ -139,6 +140,7 @@ export const rayStartQuoting: RuleTable = {
       summary: "A custom resource has a name or an amount that Ray refuses",
       explanation:
         "`CPU`, `GPU`, `memory` and `object_store_memory` have start parameters of their own and may not appear in the `resources` parameter. The amounts that a node offers are whole numbers.",
+      references: ["ray:python/ray/_private/parameter.py", "ray:python/ray/_private/resource_and_label_spec.py"],
       example: { in: "worker", bad: 'resources:\n  licence: "0.5"', good: 'resources:\n  licence: "1"' },
       group: onParams((start, { report }) => {
         const { spec } = start.group;

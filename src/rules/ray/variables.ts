@@ -99,6 +99,7 @@ export const rayVariables: RuleTable = {
       summary: "TLS or token authentication is on for only a part of the cluster",
       explanation:
         "Where `RAY_USE_TLS` or `RAY_AUTH_MODE` is set by hand, the head, every worker and the autoscaler's container each need it: the operator copies it to none of them. `tlsOptions` and `authOptions` set it everywhere.",
+      references: ["kuberay:ray-operator/controllers/ray/common/pod.go", "ray:python/ray/_private/tls_utils.py"],
       example: { in: "headContainer", bad: env(["RAY_AUTH_MODE", "token"]), good: env(["RAY_AUTH_MODE", "disabled"]) },
       cluster: (cluster, context) => each([TLS, TOKEN], (setting) => checkSetting(cluster, setting, context)),
     },
@@ -107,6 +108,7 @@ export const rayVariables: RuleTable = {
       severity: "warning",
       summary: "`RAY_USE_TLS` is on without its certificates",
       explanation: `With \`RAY_USE_TLS\`, Ray exits unless ${listed(TLS_FILES.map(code))} each name a file.`,
+      references: ["ray:python/ray/_private/tls_utils.py"],
       example: { in: "headContainer", bad: env(["RAY_USE_TLS", "1"]), good: env(["RAY_USE_TLS", "0"]) },
       group: onStart((start, { report }) => {
         const entry = envEntryOf(start.container, TLS.name);
@@ -124,6 +126,7 @@ export const rayVariables: RuleTable = {
       summary: "`CUDA_VISIBLE_DEVICES` lists fewer GPUs than Ray is told of",
       explanation:
         "The operator tells Ray of the container's GPU limit, and `ray start` exits where `CUDA_VISIBLE_DEVICES` lists fewer. A container sees only the GPUs that it was given, and Ray sets the variable for each task, so it is rarely needed.",
+      references: ["ray:python/ray/_private/resource_and_label_spec.py"],
       example: {
         in: "workerContainer",
         bad: env(["CUDA_VISIBLE_DEVICES", "0"]) + TWO_GPUS,

@@ -99,6 +99,7 @@ const headAndWorker = (head: string, worker: string): string =>
 
 export const rayVersions: RuleTable = {
   title: "Ray and Python versions",
+  references: ["ray:python/ray/_private/utils.py"],
   rules: [
     {
       id: "ray/version-mismatch",
@@ -161,6 +162,7 @@ export const rayVersions: RuleTable = {
       summary: "`rayVersion` is not the release in the image",
       explanation:
         "`rayVersion` installs nothing, but the operator believes it. From KubeRay 1.6, a value of 2.53 or later selects a health endpoint that older images lack, so their pods never turn ready. It also lets token authentication through, which Ray before 2.52 doesn't have. A difference without such an effect is a notice.",
+      references: ["kuberay:ray-operator/controllers/ray/common/pod.go"],
       example: { in: "cluster", bad: "rayVersion: 2.46.0", good: "rayVersion: 2.56.0" },
       cluster(cluster, context) {
         const { spec } = cluster;

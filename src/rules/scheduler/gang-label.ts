@@ -19,6 +19,10 @@ const PLUGINS = "kuberay:\n  batchScheduler: scheduler-plugins";
 
 export const schedulerGangLabel: RuleTable = {
   title: "The gang label",
+  references: [
+    "kuberay:ray-operator/controllers/ray/batchscheduler/yunikorn/yunikorn_scheduler.go",
+    "kuberay:ray-operator/controllers/ray/batchscheduler/scheduler-plugins/scheduler_plugins.go",
+  ],
   rules: [
     {
       id: "scheduler/gang-not-off",
@@ -72,6 +76,10 @@ export const schedulerGangLabel: RuleTable = {
       summary: "The integration makes no gang of this cluster",
       explanation:
         "On KubeRay 1.4 the scheduler-plugins integration sets no `schedulerName`, so pods go to the default scheduler, which makes a gang only if it runs the coscheduling plugin itself. If it does, write `schedulerName: default-scheduler` to say so. With the gate `KubernetesWAS` (1.7), KubeRay makes no gang of a cluster that autoscales.",
+      references: [
+        "kuberay:ray-operator/controllers/ray/batchscheduler/kubernetes-was/v1alpha2/kubernetes_was_v1alpha2.go",
+        "kuberay@v1.4.2:ray-operator/controllers/ray/batchscheduler/scheduler-plugins/scheduler_plugins.go",
+      ],
       example: {
         settings: 'kuberay:\n  version: "1.7"\n  featureGates: {KubernetesWAS: true}',
         in: "RayCluster",

@@ -30,6 +30,10 @@ const labelled = (key: string, value: string): string => `metadata:\n  labels:\n
 
 export const schedulerQueues: RuleTable = {
   title: "Choosing the batch scheduler and its queue",
+  references: [
+    "kuberay:ray-operator/controllers/ray/batchscheduler/volcano/volcano_scheduler.go",
+    "kuberay:ray-operator/controllers/ray/batchscheduler/kai-scheduler/kai_scheduler.go",
+  ],
   rules: [
     {
       id: "scheduler/other-scheduler",
@@ -37,6 +41,7 @@ export const schedulerQueues: RuleTable = {
       summary: "The resource is labelled for a scheduler that the operator doesn't use",
       explanation:
         "From KubeRay 1.2.2 the operator's `--batch-scheduler` decides for every resource, and overwrites each pod's `schedulerName`. The label `ray.io/scheduler-name`, and the labels of any other scheduler, have no effect. This is checked where `kuberay.batchScheduler` is known.",
+      references: ["kuberay:ray-operator/controllers/ray/batchscheduler/schedulermanager.go"],
       example: {
         settings: runs("yunikorn"),
         in: "RayCluster",
@@ -144,6 +149,7 @@ export const schedulerQueues: RuleTable = {
       summary: "The Volcano or YuniKorn queue of an existing resource changes",
       explanation:
         "KubeRay sets the queue of Volcano's PodGroup only when it creates it, and YuniKorn keeps an application in the queue of its first pod. The edit is accepted, and the cluster stays where it is until it is deleted and created again. A RayService moves with its next new cluster.",
+      references: ["kuberay:ray-operator/controllers/ray/batchscheduler/volcano/volcano_scheduler.go"],
       example: {
         in: "RayCluster",
         before: labelled(VOLCANO_QUEUE, "research"),

@@ -92,6 +92,10 @@ export const schedulerUnsupported: RuleTable = {
         "| Volcano | One with a `clusterSelector` and no `rayClusterSpec` |",
         "| YuniKorn | The same, in `K8sJobMode` and with the gang label |",
       ].join("\n"),
+      references: [
+        "kuberay:ray-operator/controllers/ray/batchscheduler/kai-scheduler/kai_scheduler.go",
+        "kuberay:ray-operator/controllers/ray/batchscheduler/scheduler-plugins/scheduler_plugins.go",
+      ],
       example: {
         settings: 'kuberay:\n  version: "1.6"\n  batchScheduler: kai-scheduler',
         in: "RayJob",
@@ -111,6 +115,7 @@ export const schedulerUnsupported: RuleTable = {
       summary: "Volcano's network topology labels cannot make a PodGroup",
       explanation:
         "From 1.5 KubeRay puts the labels `volcano.sh/network-topology-mode` and `volcano.sh/network-topology-highest-tier-allowed` in the PodGroup. With a mode other than `hard` or `soft`, or a tier that is not a whole number, there is no PodGroup and so no pod. A tier without a mode is ignored, which is a warning.",
+      references: ["kuberay:ray-operator/controllers/ray/batchscheduler/volcano/volcano_scheduler.go"],
       example: {
         settings: 'kuberay:\n  version: "1.6"\n  batchScheduler: volcano',
         in: "RayCluster",

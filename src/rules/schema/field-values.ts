@@ -73,6 +73,7 @@ function rangeFix(path: Path, value: Value): RuleFix | undefined {
 
 export const schemaFieldValues: RuleTable = {
   title: "Types and values",
+  references: ["apiextensions:pkg/apiserver/validation/validation.go"],
   rules: [
     {
       id: "schema/wrong-type",
@@ -105,6 +106,7 @@ export const schemaFieldValues: RuleTable = {
       summary: "A value is not a Kubernetes quantity",
       explanation:
         "A quantity is a number with an optional suffix: `m`; `k`, `M`, `G`, `T` for powers of 1000; or `Ki`, `Mi`, `Gi`, `Ti` for powers of 1024. Case matters, and there is no `B`.",
+      references: ["apimachinery:pkg/api/resource/quantity.go"],
       example: {
         in: "workerContainer",
         bad: "resources:\n  limits:\n    memory: 16GB",

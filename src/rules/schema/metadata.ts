@@ -35,6 +35,7 @@ function checkOwners(owners: OwnerReference[] | undefined, check: Checks): void 
 
 export const schemaMetadata: RuleTable = {
   title: "The resource's own metadata",
+  references: ["apimachinery:pkg/api/validation/objectmeta.go"],
   rules: [
     {
       id: "schema/invalid-label",
@@ -42,6 +43,7 @@ export const schemaMetadata: RuleTable = {
       summary: "A label of the resource has an invalid key or value",
       explanation:
         "A label's value, and its key after an optional DNS prefix and slash, hold at most 63 letters, digits, and inner hyphens, underscores and dots.",
+      references: ["apimachinery:pkg/apis/meta/v1/validation/validation.go"],
       example: {
         in: "RayCluster",
         bad: "metadata:\n  labels:\n    team: ml platform",

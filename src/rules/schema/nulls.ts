@@ -11,6 +11,7 @@ export const schemaNulls: RuleTable = {
       summary: "A field is left empty, which server-side apply refuses",
       explanation:
         "A key with nothing after it is null. Client-side apply drops it. Server-side apply, which Flux always uses and Argo CD does with `ServerSideApply=true`, has it refused. So this is an error under server-side apply or where the field is required, a warning where the apply mode is unknown, and nothing under client-side apply. State the mode with the `apply` setting.",
+      references: ["apiextensions:pkg/apiserver/schema/defaulting/prunenulls.go"],
       example: { settings: "apply: server-side", in: "workerContainer", bad: "env:", good: "env: []" },
       fault(fault, { apply, delivery, report }) {
         if (fault.type !== "null-field" || (apply === "client-side" && !fault.required)) return;

@@ -35,6 +35,7 @@ export const schemaStructure: RuleTable = {
       summary: "The cluster serves no such kind or API version",
       explanation:
         "KubeRay serves RayCluster, RayJob and RayService as `ray.io/v1` and `ray.io/v1alpha1`. RayCronJob exists from 1.6, as `ray.io/v1` only.",
+      references: ["kuberay:ray-operator/config/crd/bases/ray.io_rayclusters.yaml"],
       example: { in: "RayCluster", bad: "apiVersion: ray.io/v1beta1", good: "apiVersion: ray.io/v1" },
       notServed(object, { kuberay, report }) {
         const [kind = "", apiVersion = ""] = [stringAt(object, ["kind"]), stringAt(object, ["apiVersion"])];
@@ -80,6 +81,7 @@ export const schemaStructure: RuleTable = {
       summary: "The resource uses `ray.io/v1alpha1`",
       explanation:
         "`ray.io/v1alpha1` gets no new fields. KubeRay 1.7 deprecates it and announces its removal for 1.9. Every field of it exists in `ray.io/v1`.",
+      references: ["kuberay:ray-operator/apis/ray/v1alpha1/raycluster_types.go"],
       example: { in: "RayCluster", bad: "apiVersion: ray.io/v1alpha1", good: "apiVersion: ray.io/v1" },
       resource(resource, { report }) {
         if (resource.apiVersion !== "ray.io/v1alpha1") return;
@@ -96,6 +98,7 @@ export const schemaStructure: RuleTable = {
       summary: "The CRD has no such field",
       explanation:
         "`kubectl apply` and server-side apply refuse a field that the CRD doesn't have. A client that doesn't ask for strict validation has it dropped without a word. The finding says where the field is misspelt, misplaced, or from another KubeRay release. On a release newer than any known it is a warning.",
+      references: ["apiextensions:pkg/apiserver/customresource_handler.go"],
       example: { in: "cluster", bad: "enableIntreeAutoscaling: true", good: "enableInTreeAutoscaling: true" },
       fault(fault, context) {
         if (fault.type !== "unknown-field") return;
@@ -125,6 +128,7 @@ export const schemaStructure: RuleTable = {
       summary: "A required field is missing",
       explanation:
         "The API server refuses a resource that lacks a field which the CRD requires. `rayStartParams` is required up to KubeRay 1.3, where `{}` is enough, and a RayJob's `entrypoint` up to 1.2.1.",
+      references: ["apiextensions:pkg/apiserver/validation/validation.go"],
       example: {
         in: "workerContainer",
         bad: "env:\n  - value: debug",
@@ -149,6 +153,7 @@ export const schemaStructure: RuleTable = {
       summary: "Two items of a list have the same key",
       explanation:
         "The CRD tells some list items apart by a key, and the API server refuses two with the same one: ports by number and protocol, and from KubeRay 1.2 also containers, volumes and environment variables by name, and mounts by path.",
+      references: ["apiextensions:pkg/apiserver/schema/listtype/validation.go"],
       example: {
         in: "workerContainer",
         bad: "env:\n  - {name: MODE, value: fast}\n  - {name: MODE, value: safe}",
@@ -181,6 +186,7 @@ export const schemaStructure: RuleTable = {
       summary: "Fields break one of the CRD's conditions",
       explanation:
         "The CRDs hold conditions across fields, which the API server enforces: those on a RayJob's `deletionStrategy`, and those of your own CRDs.",
+      references: ["kuberay:ray-operator/apis/ray/v1/rayjob_types.go"],
       example: {
         settings: 'kuberay: {version: "1.6"}',
         in: "job",

@@ -68,6 +68,7 @@ function importFault(path: string): Pick<Report, "message" | "severity"> | undef
 
 export const serveApplications: RuleTable = {
   title: "Serve applications",
+  references: ["ray:python/ray/serve/schema.py"],
   rules: [
     {
       id: "serve/application-name-clash",
@@ -128,6 +129,7 @@ export const serveApplications: RuleTable = {
       summary: "A route prefix is malformed",
       explanation:
         "A prefix starts with `/`, has no `/` at its end unless it is just `/`, and has no braces. Path parameters belong in the application's own routes. `None` is a string in YAML; write `null` for no route.",
+      references: ["ray:python/ray/serve/_private/utils.py"],
       example: applicationExample("route_prefix: /search/", "route_prefix: /search"),
       service: onApplication(({ ref, route_prefix: route }, context) => {
         if (route === undefined) return;
@@ -177,6 +179,7 @@ export const serveApplications: RuleTable = {
       summary: "An application lists the same deployment twice",
       explanation:
         "Entries of `deployments` only override the deployment of that name in the code. A second entry makes no second deployment: its options replace those of the first.",
+      references: ["ray:python/ray/serve/_private/application_state.py"],
       example: applicationExample(
         "deployments:\n  - name: Ranker\n    num_replicas: 2\n  - name: Ranker\n    num_replicas: 1",
         "deployments:\n  - name: Ranker\n    num_replicas: 2\n  - name: Embedder\n    num_replicas: 1",
@@ -200,6 +203,7 @@ export const serveApplications: RuleTable = {
       summary: "Two models of a `ray.serve.llm` application have the same `model_id`",
       explanation:
         "Requests choose a model by its `model_id`, so the application fails to deploy. This is known for Ray 2.54 to 2.58, and a warning on other releases.",
+      references: ["ray:python/ray/llm/_internal/serve/core/ingress/builder.py"],
       example: configExample(withModels("chat", "chat"), withModels("chat", "code")),
       service: onApplication((app, context) =>
         eachRepeat(

@@ -11,6 +11,7 @@ const OTHER_CONFIG_FIELD = /^(?!serveConfigV2$)[sS]erver?_?[cC]onfig/;
 
 export const serveConfigStructure: RuleTable = {
   title: "The structure of `serveConfigV2`",
+  references: ["ray:python/ray/serve/schema.py"],
   rules: [
     readFaultRule({
       id: "serve/unreadable",
@@ -18,6 +19,7 @@ export const serveConfigStructure: RuleTable = {
       summary: "`serveConfigV2` is not a YAML map",
       explanation:
         "To the API server the field is any string. The operator parses it only once the cluster is running, then deploys nothing, and the RayService never turns ready. Write it as a literal block (`|`): a folded one (`>`) joins its lines.",
+      references: ["kuberay:ray-operator/controllers/ray/rayservice_controller.go"],
       example: configExample("applications:\n  - name: search\n   import_path: search:app", SOUND),
     }),
     readFaultRule({
@@ -26,6 +28,7 @@ export const serveConfigStructure: RuleTable = {
       summary: "A key is given twice in `serveConfigV2`",
       explanation:
         "The last value wins and the first is lost. Often the dash before a second application or deployment is missing, so it overwrites the first.",
+      references: ["kuberay:ray-operator/controllers/ray/rayservice_controller.go"],
       example: deploymentExample("num_replicas: 2\nnum_replicas: 1", "num_replicas: 2"),
     }),
     {
@@ -34,6 +37,7 @@ export const serveConfigStructure: RuleTable = {
       summary: "A RayService has no Serve application",
       explanation:
         "The operator counts a RayService as ready only when it has an application and all of them run. Without one it sends the config again and again, which removes applications that were deployed by other means. For a cluster without applications, use a RayCluster.",
+      references: ["kuberay:ray-operator/controllers/ray/rayservice_controller.go"],
       example: configExample("applications: []", SOUND),
       service(service, context) {
         const { config, isBlank } = serveOf(context);

@@ -151,6 +151,7 @@ export const servePorts: RuleTable = {
       summary: "Serve listens on another port than the one KubeRay uses",
       explanation:
         "Serve listens on `http_options.port`, 8000 by default. KubeRay doesn't read that. It takes the container port named `serve`, or else 8000: the head's for the serve Service and its own health check, and each worker's for that worker's readiness probe. Probes of your own and the ports of `serveService` must agree too.",
+      references: ["kuberay:ray-operator/controllers/ray/rayservice_controller.go"],
       example: { in: "service", bad: headWith(portLines("serve", 8500)), good: headWith(portLines("serve", 8000)) },
       service(service, context) {
         const config = proxyConfigOf(context);
@@ -167,6 +168,7 @@ export const servePorts: RuleTable = {
       summary: "A Serve proxy is given a port that Ray already listens on",
       explanation:
         "KubeRay has Ray export its metrics on 8080, and the dashboard, its agent, the GCS and the client server have ports of their own. A proxy on one of those, or HTTP and gRPC on the same port, cannot start.",
+      references: ["ray:python/ray/serve/_private/http_util.py"],
       example: proxyExample("http_options:\n  port: 8080", "http_options:\n  port: 8000"),
       service(_service, context) {
         const config = proxyConfigOf(context);
@@ -189,6 +191,7 @@ export const servePorts: RuleTable = {
       summary: "The serve Service doesn't carry Serve's gRPC port",
       explanation:
         "From KubeRay 1.6 the serve Service carries the head's container ports whose names start with `serve-`, so name the gRPC port `serve-grpc`. Earlier releases carry only `serve`, and gRPC needs a Service of your own; there, only a port that counts on the prefix is reported.",
+      references: ["kuberay:ray-operator/controllers/ray/common/service.go"],
       example: {
         in: "service",
         bad: `${withProxy(GRPC)}\n${headWith(`${portLines("serve", 8000)}\n${portLines("grpc", 9000)}`)}`,

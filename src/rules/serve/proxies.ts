@@ -37,6 +37,7 @@ const comparable = (value: Value | undefined): string => JSON.stringify(value ??
 
 export const serveProxies: RuleTable = {
   title: "Serve's proxies",
+  references: ["ray:python/ray/serve/_private/utils.py"],
   rules: [
     {
       id: "serve/no-proxy-for-traffic",
@@ -44,6 +45,10 @@ export const serveProxies: RuleTable = {
       summary: "`proxy_location` leaves pods without the proxy that KubeRay waits for",
       explanation:
         "A RayService's worker is ready only when a Serve proxy answers on it, unless it has a readiness probe of its own. With `HeadOnly` no worker ever is. With `Disabled`, or with `HeadOnly` and `excludeHeadPodFromServeSvc`, the serve Service has no pod to send requests to.",
+      references: [
+        "kuberay:ray-operator/controllers/ray/common/pod.go",
+        "ray:python/ray/serve/_private/proxy_state.py",
+      ],
       example: proxyExample("proxy_location: HeadOnly", "proxy_location: EveryNode"),
       service(service, context) {
         const { config } = serveOf(context);
@@ -79,6 +84,7 @@ export const serveProxies: RuleTable = {
       summary: "Serve listens only inside its pod",
       explanation:
         "With a loopback address as `http_options.host`, neither the serve Service nor the operator's health check reaches the proxy. It is not reported where the head has a sidecar, which may pass requests on.",
+      references: ["ray:python/ray/serve/_private/http_util.py"],
       example: proxyExample("http_options:\n  host: 127.0.0.1", "http_options:\n  host: 0.0.0.0"),
       service(_service, context) {
         const options = proxyConfigOf(context)?.http_options;
@@ -99,6 +105,7 @@ export const serveProxies: RuleTable = {
       summary: "A probe of the head asks the Serve proxy",
       explanation:
         "The operator sends the Serve config only once the head is ready, and the proxy starts only with that config. A readiness or startup probe that asks the proxy therefore never passes. The operator checks the head's proxy by itself.",
+      references: ["kuberay:ray-operator/controllers/ray/rayservice_controller.go"],
       example: {
         in: "service",
         bad: withContainer("head", `readinessProbe:\n  httpGet:\n    path: /-/healthz\n    port: 8000\n${SIZE}`),
@@ -164,6 +171,7 @@ export const serveProxies: RuleTable = {
       summary: "An edit of Serve's proxy options doesn't reach a running RayService",
       explanation:
         "An edit of `serveConfigV2` is applied to the running cluster, but Serve reads `http_options`, `grpc_options` and `proxy_location` only when it starts. They take effect with the next cluster, so change something in `rayClusterConfig` along with them, such as a pod annotation.",
+      references: ["ray:python/ray/dashboard/modules/serve/serve_head.py"],
       example: {
         in: "service",
         before: withProxy("http_options:\n  request_timeout_s: 30"),

@@ -11,6 +11,7 @@ import { deploymentExample } from "../shared/serve-examples.js";
 
 export const serveReplicaResources: RuleTable = {
   title: "Resources and placement groups of Serve replicas",
+  references: ["ray:python/ray/serve/_private/config.py"],
   rules: [
     {
       id: "serve/memory-not-in-bytes",
@@ -18,6 +19,7 @@ export const serveReplicaResources: RuleTable = {
       summary: "A replica's `memory` is too small to be meant as bytes",
       explanation:
         "`memory` counts bytes. A value below one mebibyte reserves next to nothing, so Ray packs replicas onto a node until it runs out of memory.",
+      references: ["ray:python/ray/serve/schema.py"],
       example: deploymentExample("ray_actor_options:\n  memory: 2", "ray_actor_options:\n  memory: 2147483648"),
       service: onDeployment(({ ray_actor_options: options }, context) => {
         if (!options?.memory || options.memory >= SMALLEST_SIZE) return;

@@ -56,6 +56,7 @@ export const serveScaling: RuleTable = {
       summary: "A deployment has both a number of replicas and `autoscaling_config`",
       explanation:
         "Serve refuses the whole config, even where `autoscaling_config` is an empty map. Only `num_replicas: auto` goes with it. To start from a given number, use `initial_replicas`.",
+      references: ["ray:python/ray/serve/schema.py"],
       example: deploymentExample(
         "num_replicas: 2\nautoscaling_config:\n  max_replicas: 4",
         "autoscaling_config:\n  initial_replicas: 2\n  max_replicas: 4",
@@ -80,6 +81,7 @@ export const serveScaling: RuleTable = {
       summary: "An autoscaled deployment's bounds are out of order",
       explanation:
         "Serve needs `min_replicas` ≤ `initial_replicas` ≤ `max_replicas`. Both bounds default to 1, and `max_replicas` to 100 with `num_replicas: auto`, so `min_replicas: 2` alone is invalid. The config's `autoscaling_config` replaces the one in the code as a whole.",
+      references: ["ray:python/ray/serve/config.py"],
       example: deploymentExample(
         "autoscaling_config:\n  min_replicas: 2",
         "autoscaling_config:\n  min_replicas: 2\n  max_replicas: 4",
@@ -95,6 +97,7 @@ export const serveScaling: RuleTable = {
       summary: "A deployment's options don't go with its `gang_scheduling_config`",
       explanation:
         "Replicas start in whole gangs, so their number, and with `num_replicas: auto` each bound, is a multiple of `gang_size` and above 0. A gang excludes `max_replicas_per_node` and `placement_group_strategy`. This is known for Ray 2.58, and a warning on other releases.",
+      references: ["ray@ray-2.58.0:python/ray/serve/schema.py"],
       example: deploymentExample(
         "num_replicas: 3\ngang_scheduling_config:\n  gang_size: 2",
         "num_replicas: 4\ngang_scheduling_config:\n  gang_size: 2",
@@ -131,6 +134,7 @@ export const serveScaling: RuleTable = {
       summary: "An autoscaled deployment cannot add replicas as its settings intend",
       explanation:
         "Without `num_replicas: auto`, `max_replicas` defaults to 1. And a replica never runs more than `max_ongoing_requests` at once (5 by default), so it cannot reach a higher `target_ongoing_requests`: requests queue up instead, and Serve only logs a warning.",
+      references: ["ray:python/ray/serve/_private/application_state.py"],
       example: deploymentExample(
         "max_ongoing_requests: 5\nautoscaling_config:\n  max_replicas: 4\n  target_ongoing_requests: 10",
         "max_ongoing_requests: 15\nautoscaling_config:\n  max_replicas: 4\n  target_ongoing_requests: 10",

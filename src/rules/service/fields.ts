@@ -15,6 +15,7 @@ const UNUSED_FIELDS = ["serviceUnhealthySecondThreshold", "deploymentUnhealthySe
 
 export const serviceFields: RuleTable = {
   title: "A RayService's own fields",
+  references: ["kuberay:ray-operator/controllers/ray/utils/validation.go"],
   rules: [
     {
       id: "service/no-cluster",
@@ -22,6 +23,7 @@ export const serviceFields: RuleTable = {
       summary: "A RayService has no cluster to run on",
       explanation:
         "Up to KubeRay 1.3 the schema lets `rayClusterConfig` be left out, but the operator cannot make a cluster from nothing. From 1.4 the API server refuses it.",
+      references: ["kuberay@v1.3.2:ray-operator/apis/ray/v1/rayservice_types.go"],
       example: {
         in: "service",
         settings: 'kuberay:\n  version: "1.3"',
@@ -102,6 +104,7 @@ export const serviceFields: RuleTable = {
       summary: "The operator drops `serveService`, or one of its ports",
       explanation:
         "The ports of the Service for Serve traffic come from the head's first container. Up to KubeRay 1.5 they replace those of `serveService`; from 1.6 a port of `serveService` is kept where the head has a Serve port of the same name. Under an incremental upgrade all of `serveService` is ignored.",
+      references: ["kuberay:ray-operator/controllers/ray/common/service.go"],
       example: {
         in: "service",
         bad: "serveService:\n  spec:\n    ports:\n      - {name: http, port: 80, targetPort: 8000}",
@@ -140,6 +143,7 @@ export const serviceFields: RuleTable = {
       summary: "The head is kept out of Serve traffic, and there are no workers",
       explanation:
         "With `excludeHeadPodFromServeSvc` only workers answer requests. Without a worker group the Service for Serve traffic has no endpoints.",
+      references: ["kuberay:ray-operator/controllers/ray/rayservice_controller.go"],
       example: {
         in: "service",
         bad: "excludeHeadPodFromServeSvc: true\nrayClusterConfig:\n  workerGroupSpecs: []",
@@ -164,6 +168,7 @@ export const serviceFields: RuleTable = {
       summary: "A deprecated field has no effect",
       explanation:
         "No KubeRay from 1.1 on reads `serviceUnhealthySecondThreshold` or `deploymentUnhealthySecondThreshold`. An unhealthy application no longer gets a new cluster.",
+      references: ["kuberay:ray-operator/apis/ray/v1/rayservice_types.go"],
       example: {
         in: "service",
         bad: "serviceUnhealthySecondThreshold: 900",

@@ -38,6 +38,7 @@ function pinnedNamespace({ rayClusterConfig: cluster }: RayServiceSpec, context:
 
 export const serviceUpgrades: RuleTable = {
   title: "How a RayService upgrades",
+  references: ["kuberay:ray-operator/controllers/ray/utils/validation.go"],
   rules: [
     {
       id: "service/invalid-upgrade-type",
@@ -84,6 +85,7 @@ export const serviceUpgrades: RuleTable = {
       severity: "warning",
       summary: "An incremental upgrade is chosen while its feature gate is off",
       explanation: `Without the gate ${code(INCREMENTAL_GATE)}, which is on by default from KubeRay 1.7, the operator accepts ${code(INCREMENTAL)} and treats it as \`None\`. State the gates that you run with as \`kuberay.featureGates\`.`,
+      references: ["kuberay:ray-operator/controllers/ray/rayservice_controller.go"],
       example: {
         in: "service",
         settings: 'kuberay:\n  version: "1.6"',
@@ -183,6 +185,7 @@ export const serviceUpgrades: RuleTable = {
       severity: "warning",
       summary: "`clusterUpgradeOptions` is set, but the upgrade is not incremental",
       explanation: `The options are read only with the type ${code(INCREMENTAL)}. By default a RayService starts a whole second cluster and moves all traffic at once.`,
+      references: ["kuberay:ray-operator/controllers/ray/rayservice_controller.go"],
       example: {
         in: "service",
         bad: `upgradeStrategy:\n${optionsExample(10)}`,
@@ -208,6 +211,7 @@ export const serviceUpgrades: RuleTable = {
       summary: "A RayService gives all its clusters the same place in Redis",
       explanation:
         "By default each cluster keeps its state in Redis under its own UID. With a fixed storage namespace, the new cluster of an upgrade loads the old one's state while that still runs, so the operator can switch traffic before the new applications are ready. It is harmless with `upgradeStrategy.type: None`.",
+      references: ["kuberay:ray-operator/controllers/ray/common/pod.go"],
       example: {
         in: "service",
         bad: "rayClusterConfig:\n  gcsFaultToleranceOptions:\n    redisAddress: redis:6379\n    externalStorageNamespace: ranker",
@@ -229,6 +233,7 @@ export const serviceUpgrades: RuleTable = {
       summary: "A RayService gives every head pod the same name",
       explanation:
         "A `name` in the head's template becomes the pod's name. An upgrade starts a second cluster beside the first, whose head then cannot be made. It is harmless with `upgradeStrategy.type: None`.",
+      references: ["kuberay:ray-operator/controllers/ray/common/pod.go"],
       example: {
         in: "service",
         bad: "rayClusterConfig:\n  headGroupSpec:\n    template:\n      metadata:\n        name: ray-head",

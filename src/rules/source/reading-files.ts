@@ -19,6 +19,7 @@ export const sourceReadingFiles: RuleTable = {
       summary: "A Ray file is not valid YAML",
       explanation:
         "kubectl cannot read the document, so nothing in it is applied. The file's other documents are still checked. Broken YAML that has nothing to do with Ray is not reported.",
+      references: ["apimachinery:pkg/util/yaml/decoder.go"],
       example: { bad: job("  entrypoint: echo done: yes"), good: job('  entrypoint: "echo done: yes"') },
     },
     {
@@ -26,6 +27,7 @@ export const sourceReadingFiles: RuleTable = {
       severity: "warning",
       summary: "A key is given twice",
       explanation: "The last value wins and the first is lost. Kustomize, Flux and server-side apply refuse the file.",
+      references: ["apimachinery:pkg/runtime/serializer/json/json.go"],
       example: { bad: job("  entrypoint: python report.py\n  entrypoint: python daily.py"), good: sound },
     },
     {
@@ -34,6 +36,7 @@ export const sourceReadingFiles: RuleTable = {
       summary: "Two resources that are applied together have the same name",
       explanation:
         "One file, overlay or release gives the same kind, namespace and name to resources that differ, as after copying one and forgetting to rename it. kubectl lets the later one overwrite the earlier, and Helm fails. Separate files are not compared, since they may go to separate clusters.",
+      references: ["kubectl:pkg/cmd/apply/apply.go"],
       example: { bad: twoJobs("report"), good: twoJobs("daily") },
     },
     {

@@ -106,6 +106,7 @@ function shellEffectOn(text: string): string | undefined {
 
 export const submitEntrypoint: RuleTable = {
   title: "A job's entrypoint",
+  references: ["kuberay:ray-operator/controllers/ray/common/job.go"],
   rules: [
     {
       id: "submit/entrypoint-syntax",
@@ -213,6 +214,7 @@ export const submitEntrypoint: RuleTable = {
       summary: "`entrypointResources` is not a JSON object of custom resources",
       explanation:
         "The field is a string that holds JSON, with a number for each custom resource; the operator quotes it for the shell itself. CPUs and GPUs go in `entrypointNumCpus` and `entrypointNumGpus`. Anything else fails when the job is submitted, after its cluster has started.",
+      references: ["ray:python/ray/dashboard/modules/job/cli.py"],
       example: { in: "job", bad: 'entrypointResources: "CPU: 1"', good: "entrypointNumCpus: 1" },
       job(job, { report }) {
         const written = job.entrypointResources;

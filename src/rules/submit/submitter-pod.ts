@@ -77,6 +77,7 @@ export const submitterPod: RuleTable = {
       summary: "The runtime environment names a path that the submitter doesn't have",
       explanation:
         "`ray job submit` reads a local `working_dir`, `py_modules` or requirements file where it runs, and uploads it. The default submitter has the head's image and none of its volumes, so the submission fails. Nor does it see the machine that applies the manifest, or the inside of a remote `working_dir`. In `HTTPMode` nothing uploads files at all.",
+      references: ["ray:python/ray/dashboard/modules/job/sdk.py", "kuberay:ray-operator/controllers/ray/common/job.go"],
       example: {
         in: "job",
         bad: `entrypoint: python train.py\nruntimeEnvYAML: |\n  working_dir: /code\n${MOUNTED}`,
@@ -90,6 +91,7 @@ export const submitterPod: RuleTable = {
       summary: "The entrypoint's script is not mounted where the driver runs",
       explanation:
         "The entrypoint runs on the head, not in the submitter. With `entrypointNumCpus` or `entrypointNumGpus` it runs on a node that has them, which may be only a worker. The script must be there, and among the `items` of its ConfigMap if that lists any.",
+      references: ["ray:python/ray/dashboard/modules/job/job_manager.py"],
       example: {
         in: "job",
         bad: `entrypoint: python /code/train.py\nentrypointNumCpus: 1\n${MOUNTED}\n    rayStartParams:\n      num-cpus: "0"`,
@@ -132,6 +134,7 @@ export const submitterPod: RuleTable = {
       summary: "The submitter gets the head's private image, but not its pull secrets",
       explanation:
         "The default submitter takes the head's image and nothing else from its pod. Unless the namespace's default service account holds the pull secret, the cluster starts and then waits for a submitter that cannot pull its image.",
+      references: ["kuberay:ray-operator/controllers/ray/common/job.go"],
       example: {
         in: "job",
         bad: PRIVATE,
@@ -159,6 +162,7 @@ export const submitterPod: RuleTable = {
       summary: "The submitter's own command drops part of the job",
       explanation:
         "With a `command` in `submitterPodTemplate`, the operator generates none, so the runtime environment and the entrypoint's resources reach Ray only if that command passes them. It must also submit under `$RAY_JOB_SUBMISSION_ID`, the id that the operator watches. Without a `command`, the operator overwrites `args` from KubeRay 1.3.",
+      references: ["kuberay:ray-operator/controllers/ray/rayjob_controller.go"],
       example: { in: "job", bad: ownCommand(""), good: ownCommand("--submission-id $RAY_JOB_SUBMISSION_ID ") },
       job(job, { kuberay, report }) {
         const own = submitterOf(job);

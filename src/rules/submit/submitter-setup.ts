@@ -16,6 +16,7 @@ const LOGS = "\n      - name: logs\n        image: fluent/fluent-bit:3.2.10";
 
 export const submitterSetup: RuleTable = {
   title: "A submitter of your own",
+  references: ["kuberay:ray-operator/controllers/ray/rayjob_controller.go"],
   rules: [
     {
       id: "submit/image-without-ray",
@@ -72,6 +73,7 @@ export const submitterSetup: RuleTable = {
       summary: "A variable sends the submitter to another address than its cluster's",
       explanation:
         "`ray job submit` prefers `RAY_API_SERVER_ADDRESS` and `RAY_ADDRESS` to the `--address` that the operator gives it. With `auto` or a loopback address it looks for Ray in the submitter's own pod.",
+      references: ["ray:python/ray/dashboard/utils.py"],
       example: {
         in: "job",
         bad: submitter(RAY, "\n        env:\n          - {name: RAY_ADDRESS, value: auto}"),

@@ -137,6 +137,7 @@ const headService = (port: string, type = ""): string => `headService:\n  spec:\
 
 export const svcPorts: RuleTable = {
   title: "Ports of the head and serve Services",
+  references: ["kubernetes:pkg/apis/core/validation/validation.go"],
   rules: [
     {
       id: "svc/duplicate-port",
@@ -144,6 +145,10 @@ export const svcPorts: RuleTable = {
       summary: "A Service gets the same port twice",
       explanation:
         "The head Service has the ports of the head's Ray container, all as TCP, or five defaults if it lists none. The operator adds `metrics` on 8080 unless a port has that name. It appends all these to the ports in `headService` without merging them, so repeating `dashboard` there is a duplicate.",
+      references: [
+        "kuberay:ray-operator/controllers/ray/common/service.go",
+        "kubernetes:pkg/apis/core/validation/validation.go",
+      ],
       example: { in: "headContainer", bad: headPorts("prometheus"), good: headPorts("metrics") },
       ...inServices(checkDuplicates),
     },
@@ -175,6 +180,7 @@ export const svcPorts: RuleTable = {
       summary: "The serve Service ends up with no port",
       explanation:
         "The serve Service takes its port from the head's port named `serve`. Where the head lists ports but not that one, it falls back to `serveService`: up to KubeRay 1.5 to its port named `serve`, and from 1.6 to all its ports.",
+      references: ["kuberay:ray-operator/controllers/ray/common/service.go"],
       example: {
         in: "service",
         bad: "serveService:\n  metadata: {name: chat}\nrayClusterConfig:\n  headGroupSpec:\n    template:\n      spec:\n        containers:\n          - name: ray-head\n            image: rayproject/ray:2.56.0\n            resources:\n              limits: {cpu: 2, memory: 8Gi}\n            ports:\n              - {name: gcs-server, containerPort: 6379}\n              - {name: dashboard, containerPort: 8265}",

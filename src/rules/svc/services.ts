@@ -168,6 +168,7 @@ function checkSettings(spec: ServiceSpec, check: Checks): void {
 
 export const svcServices: RuleTable = {
   title: "The head and serve Services",
+  references: ["kubernetes:pkg/apis/core/validation/validation.go"],
   rules: [
     {
       id: "svc/invalid-type",
@@ -236,6 +237,7 @@ export const svcServices: RuleTable = {
       summary: "An old operator cannot name the Service of a multi-host group",
       explanation:
         "With `numOfHosts` above 1, KubeRay 1.1 to 1.3 make a Service `<cluster>-headless-worker-svc`, and don't trim that name as they do the others. So a RayCluster's name may have 43 characters, and a RayJob's or RayService's 26, and it must start with a letter. From 1.4 every name that the operator accepts fits.",
+      references: ["kuberay@v1.3.2:ray-operator/controllers/ray/common/service.go"],
       example: {
         settings: 'kuberay: {version: "1.3"}',
         in: "RayCluster",

@@ -129,6 +129,7 @@ function headAndWorkers(key: string, head: string, workers: string): string {
 
 export const yunikornConflicts: RuleTable = {
   title: "YuniKorn: values that disagree",
+  references: ["yunikorn:pkg/common/utils/utils.go"],
   rules: [
     {
       id: "yunikorn/queue-conflict",
@@ -183,6 +184,7 @@ export const yunikornConflicts: RuleTable = {
       summary: "The pods of one application name different queues",
       explanation:
         "An application has one queue, which its first pod decides. That is the head, and the queue on every later pod is ignored without a warning, even if the head names none. Pods with no id share one application by default, too. Name one queue, or give each group an application of its own.",
+      references: ["yunikorn:pkg/cache/context.go"],
       example: {
         in: "cluster",
         bad: headAndWorkers(QUEUE.key, "root.cpu", "root.gpu"),

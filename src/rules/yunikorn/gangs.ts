@@ -107,6 +107,10 @@ export const yunikornGangs: RuleTable = {
       summary: "A worker group with `minReplicas: 0` switches the whole gang off",
       explanation:
         "KubeRay makes a task group of `minReplicas` members for each worker group. YuniKorn accepts no task group of 0, and discards them all, the head's included. `minReplicas` is 0 when left out. Make it at least 1 in every group or, from KubeRay 1.5, write your own `yunikorn.apache.org/task-groups` annotation on the resource.",
+      references: [
+        "kuberay:ray-operator/controllers/ray/batchscheduler/yunikorn/yunikorn_task_groups.go",
+        "yunikorn:pkg/cache/utils.go",
+      ],
       example: { in: "RayCluster", bad: gang(0), good: gang(2) },
       group({ role, spec, cluster }, context) {
         if (role !== "worker" || spec.minReplicas !== 0 || !isComputedGang(context)) return;
@@ -126,6 +130,7 @@ export const yunikornGangs: RuleTable = {
       summary: "The gang covers only some of a group's pods",
       explanation:
         "KubeRay reserves room for `minReplicas` workers, not `replicas`, and before 1.5 it overlooks `numOfHosts`. A cluster of fixed size can then start with only part of its workers, which is what a gang is meant to prevent. With autoscaling, a gang of the minimum size is taken to be meant.",
+      references: ["kuberay:ray-operator/controllers/ray/batchscheduler/yunikorn/yunikorn_task_groups.go"],
       example: { in: "RayCluster", bad: gang(1), good: gang(2) },
       group({ role, spec, cluster }, context) {
         if (role !== "worker" || spec.minReplicas < 1 || !isComputedGang(context)) return;
@@ -152,6 +157,7 @@ export const yunikornGangs: RuleTable = {
       summary: "A gang has no application id that YuniKorn can use",
       explanation:
         "Task groups belong to an application, and only those of its first pod count. Pods without an id join the one application of their namespace, or get one each. The id also goes into the names of the placeholder pods, so with a capital or an underscore they cannot be created, and YuniKorn falls back to scheduling pods one by one. Give the resource a label `yunikorn.apache.org/app-id` of its own, in lower case.",
+      references: ["yunikorn:pkg/common/utils/utils.go", "yunikorn:pkg/cache/gang_utils.go"],
       example: { in: "RayCluster", bad: gang(2, ""), good: gang(2) },
       cluster({ groups }, context) {
         if (!isGang(context)) return;
@@ -179,6 +185,7 @@ export const yunikornGangs: RuleTable = {
       summary: "A capital in a worker group's name breaks the gang",
       explanation:
         "KubeRay names each task group after its worker group, and YuniKorn puts that name, as it is, into the names of the placeholder pods. With a capital they cannot be created, and YuniKorn falls back to scheduling pods one by one. Name the group in lower case.",
+      references: ["yunikorn:pkg/cache/gang_utils.go"],
       example: { in: "RayCluster", bad: gang(2).replace("groupName: workers", "groupName: GPU"), good: gang(2) },
       group({ role, spec }, context) {
         if (
@@ -201,6 +208,7 @@ export const yunikornGangs: RuleTable = {
       summary: "A RayService's new cluster joins the application of the old one",
       explanation:
         "A RayService hands its application id to every cluster that it makes. During an upgrade the old cluster still runs, so the new pods join its application. YuniKorn keeps the queue and the task groups of an application's first pod, so the new cluster gets no gang. Change the id together with the cluster.",
+      references: ["yunikorn:pkg/cache/context.go"],
       example: {
         in: "RayService",
         before: servedGang("serve-1", "0"),
@@ -230,6 +238,7 @@ export const yunikornGangs: RuleTable = {
       summary: "YuniKorn cannot read the task groups",
       explanation:
         "The annotation `yunikorn.apache.org/task-groups` is a JSON list. Each entry needs a `name`, a `minMember` of at least 1 and a `minResource` map. With any fault YuniKorn discards all of it, records an event, and schedules the pods without a gang.",
+      references: ["yunikorn:pkg/cache/utils.go"],
       example: { in: "head", bad: withTaskGroup('"1"'), good: withTaskGroup("1") },
       resource: ({ metadata }, context) => checkTaskGroups(metadata.annotations, context),
       ...onScheduledPods(({ annotations }, context) => checkTaskGroups(annotations, context)),
@@ -240,6 +249,7 @@ export const yunikornGangs: RuleTable = {
       summary: "The task groups that are written never reach YuniKorn",
       explanation:
         "KubeRay copies the resource's own `yunikorn.apache.org/task-groups` annotation to its pods from 1.5, and only with the label `ray.io/gang-scheduling-enabled`. With that label it overwrites the annotation in every pod template.",
+      references: ["kuberay:ray-operator/controllers/ray/batchscheduler/yunikorn/yunikorn_scheduler.go"],
       example: {
         in: "RayCluster",
         bad: `metadata:\n  annotations:\n    ${TASK_GROUPS}: '[{"name": "headgroup", "minMember": 1, "minResource": {"cpu": "2"}}]'`,

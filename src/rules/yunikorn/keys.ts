@@ -176,6 +176,7 @@ export const yunikornKeys: RuleTable = {
       summary: "The resource names its application or queue in a way that never reaches its pods",
       explanation:
         "YuniKorn reads pods alone. From 1.2.2 KubeRay copies the resource's labels `yunikorn.apache.org/app-id` and `yunikorn.apache.org/queue` onto them; 1.2.0 and 1.2.1 took `application-id` and `queue-name` instead. It copies no annotation of those names, and nothing from a RayCronJob.",
+      references: ["kuberay:ray-operator/controllers/ray/batchscheduler/yunikorn/yunikorn_scheduler.go"],
       example: {
         in: "RayCluster",
         bad: "metadata:\n  labels:\n    yunikorn.apache.org/queue-name: root.ml",
@@ -189,6 +190,7 @@ export const yunikornKeys: RuleTable = {
       summary: "A pod names its application or queue with a key that YuniKorn passes over",
       explanation:
         "Before 1.6 YuniKorn reads `yunikorn.apache.org/app-id` and `yunikorn.apache.org/queue` as annotations but not as labels. Up to 1.5.1 its admission controller also adds a default `queue` label, which beats the annotation. No release reads `yunikorn.apache.org/application-id` or `yunikorn.apache.org/queue-name` from a pod.",
+      references: ["yunikorn@v1.5.2:pkg/common/utils/utils.go"],
       example: {
         settings: 'yunikorn:\n  version: "1.5"',
         in: "head",
@@ -203,6 +205,7 @@ export const yunikornKeys: RuleTable = {
       summary: "A label or annotation is nearly one of YuniKorn's",
       explanation:
         "Any key is a valid label, so nothing refuses `yunikorn.apache.org/appId` or `yunikorn.apache.com/queue`. Nothing reads them either, and the pods get the default application or queue.",
+      references: ["yunikorn:pkg/common/constants/constants.go"],
       example: { in: "head", bad: inQueue("root.ml").replace("/queue", "/queues"), good: inQueue("root.ml") },
       resource({ metadata }, context) {
         if (hasYuniKornKeys(context))
@@ -218,6 +221,7 @@ export const yunikornKeys: RuleTable = {
       summary: "A label `queue` that may mean something else picks the cluster's queue",
       explanation:
         "An operator that runs with `--batch-scheduler=yunikorn` hands every pod to YuniKorn, which takes any label `queue` for the name of a queue. The head is the first pod, so its label decides for the whole cluster. This is reported where the value is no path from `root`, and the head names neither YuniKorn as its scheduler nor an `applicationId`. Name the queue in the resource's label `yunikorn.apache.org/queue`, and give the other label another key.",
+      references: ["yunikorn:pkg/common/utils/utils.go"],
       example: {
         settings: "kuberay:\n  batchScheduler: yunikorn",
         in: "head",
@@ -243,6 +247,7 @@ export const yunikornKeys: RuleTable = {
       summary: "The queue's name is not a path that YuniKorn can have",
       explanation:
         "A queue is a path from `root`, whose parts have 1 to 64 letters, digits, `_` and `-`, and from 1.6 also `:`, `#`, `/` and `@`. A name with dots that doesn't start with `root.` is taken for one queue, with its dots replaced. This is a warning because only the scheduler's placement rules decide whether the name is used.",
+      references: ["yunikorn-core:pkg/common/configs/configvalidator.go"],
       example: { in: "head", bad: inQueue("ml.training"), good: inQueue("root.ml.training") },
       ...onScheduledPods((pod, context) => {
         const queue = winnerOf(statementsOf(pod, QUEUE), QUEUE, context.yunikorn.version);
