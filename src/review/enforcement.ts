@@ -1,5 +1,5 @@
+import { readSettings } from "../config/read-settings.js";
 import { type Enforcement, Settings, SETTINGS_PATH } from "../config/settings.js";
-import { readSettings } from "../engine/read-settings.js";
 import type { Repository } from "../github/client.js";
 import { ignoringStatus, REFUSED } from "../github/errors.js";
 import { readFile } from "../github/pulls.js";

@@ -1,5 +1,6 @@
 // An Application, a HelmRelease or the like: an object that says how something else is deployed.
 import { isMap, type Path, Unknown, valueAt, type ValueMap } from "../data/value.js";
+import { duplicateKeys, faultOf } from "../repo/diagnostics.js";
 import { Node } from "../repo/node.js";
 import { originAt } from "../repo/origin.js";
 import { isPlaceholder } from "../repo/placeholders.js";
@@ -9,7 +10,6 @@ import type { YamlFile } from "../repo/yaml-file.js";
 import type { YamlDocument } from "../yaml/document.js";
 import type { Values, ValuesLayer } from "./deployers.js";
 import { NAMES_A_COMPONENT } from "./pins/upstream.js";
-import { duplicateKeys, faultOf } from "./unreadable.js";
 import { combineValues, inlineValues, uncheckedValues } from "./values/layers.js";
 import { mergeLayers, writerOf } from "./values/merge.js";
 

@@ -3,11 +3,11 @@ import type { Place } from "../data/place.js";
 import { Unknown, type ValueMap } from "../data/value.js";
 import type { Delivery } from "../model/environment.js";
 import type { Component } from "../model/releases.js";
+import type { SourceDiagnostic, Unchecked } from "../repo/diagnostics.js";
 import type { WrittenOrigin } from "../repo/origin.js";
 import type { Tree } from "../repo/tree.js";
 import type { Rewrites } from "./gitops/rewrites.js";
 import type { PinCandidate } from "./pins/settle.js";
-import type { SourceDiagnostic, Unchecked } from "./source.js";
 
 /** An entry of the settings' `helm` key. */
 export interface HelmSetting {

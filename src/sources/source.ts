@@ -1,8 +1,6 @@
-import type { Place, RelatedPlace } from "../data/place.js";
-import type { Fix, Severity } from "../data/result.js";
-import type { NamedRuleId } from "../data/rule-ids.js";
 import type { ValueMap } from "../data/value.js";
 import type { Delivery } from "../model/environment.js";
+import type { SourceDiagnostic, Unchecked } from "../repo/diagnostics.js";
 import type { Origin } from "../repo/origin.js";
 import type { Trait } from "../repo/traits.js";
 import type { Tree } from "../repo/tree.js";
@@ -57,31 +55,6 @@ export interface Resource {
   isCreatedAnew?: true;
   /** Its deployer holds patches that are not applied here, and that may cure any fault. */
   mayBePatched?: true;
-}
-
-/** A finding of a source's own. */
-export interface SourceDiagnostic {
-  /** One of the rules without hooks. */
-  rule: NamedRuleId;
-  severity?: Severity;
-  /** Only server-side apply refuses it. `severity` holds where the apply mode is unknown. */
-  onlyServerSide?: true;
-  place: Place;
-  message: string;
-  /** Tells it from the rule's other findings in the deployment, and stays the same when lines move. */
-  subject: string;
-  /** What makes it a new finding when it changes. */
-  offending?: string;
-  related?: RelatedPlace[];
-  fix?: Fix;
-}
-
-export interface Unchecked {
-  place: Place;
-  /** A clause that completes "Not checked:". */
-  reason: string;
-  /** Where the file itself is at fault: the rule of the error, and the text at fault, which decides whether it is new. */
-  fault?: { rule: NamedRuleId; offending: string };
 }
 
 export interface Loaded {

@@ -1,10 +1,10 @@
 // What adding a tool takes. This one is made up: a `.ship` file names a chart, with its version and values.
 import { expect, jest, test } from "@jest/globals";
 import { check } from "../../src/index.js";
+import { faultOf } from "../../src/repo/diagnostics.js";
 import { declarationsIn } from "../../src/sources/declarations.js";
 import { plainRelease } from "../../src/sources/deployers.js";
 import { isReadBySource, SOURCES } from "../../src/sources/index.js";
-import { faultOf } from "../../src/sources/unreadable.js";
 import { pinsIn } from "../support/pins.js";
 import { FRACTION, fractionIn, indent, reviewed, WHOLE } from "./gitops.js";
 

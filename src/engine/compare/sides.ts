@@ -1,4 +1,5 @@
 import { type CrdFiles, type Facts, factsFor, type FactsOfChange, mergeFacts } from "../../config/facts.js";
+import { type GivenSettings, type ReadSettings, readSettings } from "../../config/read-settings.js";
 import { DROPPED_GLOB, type Enforcement, Settings } from "../../config/settings.js";
 import { getOrCreate } from "../../data/collections.js";
 import type { Pin } from "../../data/pin.js";
@@ -8,7 +9,6 @@ import { isYamlFile } from "../../repo/traits.js";
 import { Tree } from "../../repo/tree.js";
 import { RuleSet, type TeamRule } from "../../rules/rule-set.js";
 import { findPins } from "../../sources/pins/index.js";
-import { type GivenSettings, type ReadSettings, readSettings } from "../read-settings.js";
 import { OwnCrds } from "../run/own-crds.js";
 
 export interface SidesInput extends GivenSettings {

@@ -3,7 +3,8 @@ import { groupBy } from "../../data/collections.js";
 import { placeOnly } from "../../data/place.js";
 import { Unknown, valueAt } from "../../data/value.js";
 import { code } from "../../data/words.js";
-import type { Loaded, Resource, SourceDiagnostic } from "../../sources/source.js";
+import type { SourceDiagnostic } from "../../repo/diagnostics.js";
+import type { Loaded, Resource } from "../../sources/source.js";
 import { nameOf } from "../compare/pairing.js";
 
 const NAME = ["metadata", "name"];

@@ -4,9 +4,9 @@ import { getOrCreate } from "../../data/collections.js";
 import { startOf } from "../../data/place.js";
 import { code } from "../../data/words.js";
 import { OwnSchemas } from "../../model/kuberay/schema/own.js";
+import type { SourceDiagnostic } from "../../repo/diagnostics.js";
 import type { Tree } from "../../repo/tree.js";
 import { type CrdFile, readCrdFile } from "../../sources/crds/index.js";
-import type { SourceDiagnostic } from "../../sources/source.js";
 import type { Side } from "../compare/sides.js";
 
 interface Read {

@@ -1,4 +1,5 @@
-import type { Loaded, SourceDiagnostic, Unchecked } from "../../sources/source.js";
+import type { SourceDiagnostic, Unchecked } from "../../repo/diagnostics.js";
+import type { Loaded } from "../../sources/source.js";
 import { applyModeOf, type Setup } from "./check-resource.js";
 import type { LocatedDiagnostic } from "./diagnostic.js";
 

@@ -3,10 +3,11 @@ import { nearest } from "../../data/nearest.js";
 import type { Place } from "../../data/place.js";
 import type { AddedIgnore } from "../../data/result.js";
 import { code } from "../../data/words.js";
+import type { SourceDiagnostic } from "../../repo/diagnostics.js";
 import type { Tree } from "../../repo/tree.js";
 import type { RuleSet } from "../../rules/rule-set.js";
 import { isCandidate } from "../../sources/index.js";
-import { isInput, type SourceDiagnostic, type Target } from "../../sources/source.js";
+import { isInput, type Target } from "../../sources/source.js";
 import { pairUp } from "../compare/pairing.js";
 import type { Sides } from "../compare/sides.js";
 

@@ -3,9 +3,8 @@ import { childOf, formatPath, listAt, type Path, stringAt, type Value, valueAt }
 import { code } from "../../data/words.js";
 import type { Evaluator } from "../../model/formats/cel.js";
 import type { OwnCrd } from "../../model/kuberay/schema/own.js";
+import { tooLarge, type Unchecked } from "../../repo/diagnostics.js";
 import type { Tree } from "../../repo/tree.js";
-import type { Unchecked } from "../source.js";
-import { tooLarge } from "../unreadable.js";
 import { CrdFault, schemaOfOpenApi } from "./openapi.js";
 
 export interface CrdFile {

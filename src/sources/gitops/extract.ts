@@ -1,12 +1,12 @@
 // What the sources of Argo CD and Flux have in common.
 import type { Place } from "../../data/place.js";
+import { faultOf } from "../../repo/diagnostics.js";
 import type { Node } from "../../repo/node.js";
 import { foldersAbove, lastPartOf, resolvePath } from "../../repo/paths.js";
 import { perTree, type Tree } from "../../repo/tree.js";
 import { isRayChartName } from "../catalog.js";
 import { type Declaration, declarationsIn } from "../declarations.js";
 import { combineExtractions, type Extraction, type Unreadable } from "../source.js";
-import { faultOf } from "../unreadable.js";
 import { Overlays } from "./overlays.js";
 
 /** An object without any of these names neither a wanted chart nor anything in the tree, and is not parsed. */

@@ -1,8 +1,9 @@
 // Placeholders in a resource that is applied as it is written.
 import { formatPath, isMap, type Path, samePath, stringAt, Unknown, type Value, valueAt } from "../../data/value.js";
 import { code } from "../../data/words.js";
+import type { SourceDiagnostic } from "../../repo/diagnostics.js";
 import type { DeployedFolder } from "../deployers.js";
-import type { Resource, SourceDiagnostic } from "../source.js";
+import type { Resource } from "../source.js";
 import { rewritten } from "./rewrites.js";
 
 const MAX_REPORTED = 50;

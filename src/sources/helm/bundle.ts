@@ -2,13 +2,19 @@
 import { startOf } from "../../data/place.js";
 import { isMap, type Path, put, type ValueMap } from "../../data/value.js";
 import { code } from "../../data/words.js";
+import {
+  duplicateKeys,
+  faultOf,
+  invalidYaml,
+  type SourceDiagnostic,
+  tooLarge,
+  type Unchecked,
+} from "../../repo/diagnostics.js";
 import { mappedOrigin } from "../../repo/origin.js";
 import { inFolder, isPlainPath, lastPartOf } from "../../repo/paths.js";
 import { decode } from "../../repo/snapshot.js";
 import type { Tree } from "../../repo/tree.js";
 import type { ValuesLayer } from "../deployers.js";
-import type { SourceDiagnostic, Unchecked } from "../source.js";
-import { duplicateKeys, faultOf, invalidYaml, tooLarge } from "../unreadable.js";
 import { type Chart, CHART_FILE, type Dependency, readChart, readsFiles, VALUES_FILE } from "./charts.js";
 
 export const CHART_FOLDER = "chart";

@@ -2,10 +2,10 @@
 import type { Place } from "../../data/place.js";
 import { valueAt, type ValueMap } from "../../data/value.js";
 import { code } from "../../data/words.js";
+import type { Unchecked } from "../../repo/diagnostics.js";
 import { folderOf, lastPartOf } from "../../repo/paths.js";
 import { isUnrelated } from "../objects.js";
 import { quoted } from "../sandbox/run.js";
-import type { Unchecked } from "../source.js";
 import type { Bundle, Template } from "./bundle.js";
 import { documentsOf, render, type Request } from "./render.js";
 import { lineOf, TemplateLines } from "./template-lines.js";

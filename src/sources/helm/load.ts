@@ -1,12 +1,12 @@
 import type { Place } from "../../data/place.js";
 import { isMap, leavesOf, type Path, type Value } from "../../data/value.js";
+import { duplicateKeys, type SourceDiagnostic, type Unchecked } from "../../repo/diagnostics.js";
 import { markPlaceholders } from "../../repo/placeholders.js";
 import { decode } from "../../repo/snapshot.js";
 import type { Tree } from "../../repo/tree.js";
 import type { HelmRelease, ValuesLayer } from "../deployers.js";
 import { isUnrelated, objectsIn } from "../objects.js";
-import { type Loaded, nothingLoaded, type SourceDiagnostic, type Unchecked } from "../source.js";
-import { duplicateKeys } from "../unreadable.js";
+import { type Loaded, nothingLoaded } from "../source.js";
 import { writerOf } from "../values/merge.js";
 import { type Bundle, bundleChart } from "./bundle.js";
 import { explainRenderFailure, withoutFailingTemplate } from "./failure.js";

@@ -1,8 +1,8 @@
 // Finds the entry that makes a build fail, by building less and less.
 import type { Place } from "../../data/place.js";
 import { isMap, stringAt } from "../../data/value.js";
+import type { Unchecked } from "../../repo/diagnostics.js";
 import { quoted } from "../sandbox/run.js";
-import type { Unchecked } from "../source.js";
 import type { Builder } from "./build.js";
 import { type Layer, type Step, stepsOf } from "./model.js";
 

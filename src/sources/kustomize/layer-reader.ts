@@ -1,14 +1,13 @@
 // Reads what one kustomization refers to, and refuses whatever does not resolve to a regular file of the tree.
 import { isMap, type Path, type ValueMap } from "../../data/value.js";
 import { code } from "../../data/words.js";
+import { faultOf, tooLarge, type Unchecked } from "../../repo/diagnostics.js";
 import type { Node } from "../../repo/node.js";
 import { foldersAbove, isRemote, lastPartOf, resolveInTree } from "../../repo/paths.js";
 import { hasTemplateDirective, isPlaceholder } from "../../repo/placeholders.js";
 import type { Tree } from "../../repo/tree.js";
 import { splitDocuments } from "../../yaml/document.js";
 import { quoted } from "../sandbox/run.js";
-import type { Unchecked } from "../source.js";
-import { faultOf, tooLarge } from "../unreadable.js";
 import type { Layer, Plan } from "./model.js";
 import { kustomizeNode } from "./references.js";
 

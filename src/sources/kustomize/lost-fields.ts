@@ -1,7 +1,7 @@
 // A merge patch that replaces a list can leave a valid object that has silently lost something.
 import { childOf, isMap, listAt, type Path, stringAt, type Value, valueAt } from "../../data/value.js";
 import { code, listed } from "../../data/words.js";
-import type { SourceDiagnostic } from "../source.js";
+import type { SourceDiagnostic } from "../../repo/diagnostics.js";
 import type { Builder } from "./build.js";
 import type { ResourceFile, Step } from "./model.js";
 import { replacementNote, transitionsOf } from "./origin.js";

@@ -2,9 +2,9 @@
 // file under a name of our own, so no path or URL that a stranger wrote reaches the tool.
 import type { Place } from "../../data/place.js";
 import type { Value, ValueMap } from "../../data/value.js";
+import type { SourceDiagnostic, Unchecked } from "../../repo/diagnostics.js";
 import type { Node } from "../../repo/node.js";
 import type { Origin, WrittenOrigin } from "../../repo/origin.js";
-import type { SourceDiagnostic, Unchecked } from "../source.js";
 
 export type Effect = "patch" | "name" | "namespace" | "labels" | "annotations" | "images" | "replacement";
 

@@ -1,5 +1,6 @@
 import { startOf } from "../../data/place.js";
 import { isMap, listAt, mapLeaves, stringAt, Unknown, type ValueMap } from "../../data/value.js";
+import { faultOf, tooLarge } from "../../repo/diagnostics.js";
 import type { Node } from "../../repo/node.js";
 import { folderOf, resolveInTree } from "../../repo/paths.js";
 import type { Tree } from "../../repo/tree.js";
@@ -9,7 +10,6 @@ import type { DeployedFolder } from "../deployers.js";
 import { readManifest } from "../manifest/read.js";
 import { isUnrelated, objectsIn } from "../objects.js";
 import { quoted } from "../sandbox/run.js";
-import { faultOf, tooLarge } from "../unreadable.js";
 import { readGenerators } from "./generators.js";
 import { loadChartEntry } from "./helm-charts.js";
 import { LayerReader } from "./layer-reader.js";

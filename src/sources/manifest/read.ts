@@ -1,3 +1,4 @@
+import { duplicateKeys, faultOf, type SourceDiagnostic, tabDiagnostics, tooLarge } from "../../repo/diagnostics.js";
 import { markPlaceholders, mayHoldPlaceholder } from "../../repo/placeholders.js";
 import { isYamlFile } from "../../repo/traits.js";
 import type { YamlFile } from "../../repo/yaml-file.js";
@@ -5,8 +6,7 @@ import type { DeployedFolder } from "../deployers.js";
 import { allRewritten } from "../gitops/rewrites.js";
 import { unfilledPlaceholders } from "../gitops/unfilled.js";
 import { isUnrelated, objectsIn, workflowManifestsIn } from "../objects.js";
-import { type Loaded, nothingLoaded, type Resource, type SourceDiagnostic, type Target } from "../source.js";
-import { duplicateKeys, faultOf, tabDiagnostics, tooLarge } from "../unreadable.js";
+import { type Loaded, nothingLoaded, type Resource, type Target } from "../source.js";
 
 const RAY_MANIFEST_LINE =
   /^[ \t-]*"?(?:apiVersion"?: *["']?ray\.io|kind"?: *["']?Ray(?:Cluster|Job|Service|CronJob))|^[ \t]*\{.*"ray\.io\/v/m;

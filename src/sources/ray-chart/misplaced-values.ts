@@ -1,12 +1,12 @@
 // Values in a parent chart that are meant for its `ray-cluster` dependency, and never reach it.
 import { isMap, valueAt } from "../../data/value.js";
 import { code } from "../../data/words.js";
+import type { SourceDiagnostic } from "../../repo/diagnostics.js";
 import { inFolder } from "../../repo/paths.js";
 import type { Tree } from "../../repo/tree.js";
 import { RAY_CLUSTER } from "../catalog.js";
 import type { ValuesLayer } from "../deployers.js";
 import type { Chart } from "../helm/charts.js";
-import type { SourceDiagnostic } from "../source.js";
 
 const TELLING_KEYS = [RAY_CLUSTER, "head", "worker", "additionalWorkerGroups"];
 const ANCHOR = /[:-] +&\w/;

@@ -2,10 +2,11 @@
 import { uniqueBy } from "../../data/collections.js";
 import { formatPath, isMap, isScalar, valueAt, type ValueMap } from "../../data/value.js";
 import { code } from "../../data/words.js";
+import type { SourceDiagnostic } from "../../repo/diagnostics.js";
 import { inexactOrigin } from "../../repo/origin.js";
 import type { Tree } from "../../repo/tree.js";
 import type { HelmRelease, Values } from "../deployers.js";
-import { type Loaded, nothingLoaded, type SourceDiagnostic } from "../source.js";
+import { type Loaded, nothingLoaded } from "../source.js";
 import { assign, copyOf } from "../values/assignments.js";
 import { combineValues, unknownValues } from "../values/layers.js";
 import { ChartValues } from "./chart-values.js";

@@ -1,13 +1,12 @@
 import { type Place, startOf } from "../../data/place.js";
 import { isMap, Unknown, type Value, valueAt, type ValueMap } from "../../data/value.js";
 import { code } from "../../data/words.js";
+import { duplicateKeys, faultOf, tooLarge, type Unchecked } from "../../repo/diagnostics.js";
 import { originAt, type WrittenOrigin } from "../../repo/origin.js";
 import { markPlaceholders } from "../../repo/placeholders.js";
 import type { Tree } from "../../repo/tree.js";
 import { splitDocuments, type YamlDocument } from "../../yaml/document.js";
 import type { Values, ValuesLayer } from "../deployers.js";
-import type { Unchecked } from "../source.js";
-import { duplicateKeys, faultOf, tooLarge } from "../unreadable.js";
 
 export const noValues = (): Values => ({ layers: [], diagnostics: [], unchecked: [] });
 /** Values that lie outside the tree, and are not listed. */

@@ -1,11 +1,37 @@
 import { MAX_FILE_BYTES } from "../data/limits.js";
-import { startOf } from "../data/place.js";
+import { type Place, type RelatedPlace, startOf } from "../data/place.js";
+import type { Fix, Severity } from "../data/result.js";
+import type { NamedRuleId } from "../data/rule-ids.js";
 import { formatPath, type Path } from "../data/value.js";
 import { code, counted } from "../data/words.js";
-import { hasTemplateDirective, isPlaceholder } from "../repo/placeholders.js";
-import type { Tree } from "../repo/tree.js";
 import type { YamlDocument, YamlError } from "../yaml/document.js";
-import type { SourceDiagnostic, Unchecked } from "./source.js";
+import { hasTemplateDirective, isPlaceholder } from "./placeholders.js";
+import type { Tree } from "./tree.js";
+
+/** A finding of a source's own. */
+export interface SourceDiagnostic {
+  /** One of the rules without hooks. */
+  rule: NamedRuleId;
+  severity?: Severity;
+  /** Only server-side apply refuses it. `severity` holds where the apply mode is unknown. */
+  onlyServerSide?: true;
+  place: Place;
+  message: string;
+  /** Tells it from the rule's other findings in the deployment, and stays the same when lines move. */
+  subject: string;
+  /** What makes it a new finding when it changes. */
+  offending?: string;
+  related?: RelatedPlace[];
+  fix?: Fix;
+}
+
+export interface Unchecked {
+  place: Place;
+  /** A clause that completes "Not checked:". Without a `fault` it is part of the finding's fingerprint, so keep its words. */
+  reason: string;
+  /** Where the file itself is at fault: the rule of the error, and the text at fault, which decides whether it is new. */
+  fault?: { rule: NamedRuleId; offending: string };
+}
 
 export function tooLarge(tree: Tree, path: string): Unchecked {
   return {

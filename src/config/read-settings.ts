@@ -1,14 +1,13 @@
 import { isScalar } from "yaml";
-import { SETTINGS_PATH, type SettingsFile } from "../config/settings.js";
-import type { SettingFault } from "../config/validate.js";
 import { startOf } from "../data/place.js";
 import { formatPath, type Path, type Value } from "../data/value.js";
 import { code } from "../data/words.js";
+import { duplicateKeys, type SourceDiagnostic, tooLarge } from "../repo/diagnostics.js";
 import type { Tree } from "../repo/tree.js";
 import { YamlFile } from "../repo/yaml-file.js";
-import type { SourceDiagnostic } from "../sources/source.js";
-import { duplicateKeys, tooLarge } from "../sources/unreadable.js";
 import { walk } from "../yaml/walk.js";
+import { SETTINGS_PATH, type SettingsFile } from "./settings.js";
+import type { SettingFault } from "./validate.js";
 
 /** Settings that come from outside the tree. */
 export interface GivenSettings {
@@ -30,7 +29,7 @@ export interface ReadSettings {
 }
 
 // Loaded on demand, because the schema library would slow the start of every run that has no settings.
-const validator = async (): Promise<typeof import("../config/validate.js")> => import("../config/validate.js");
+const validator = async (): Promise<typeof import("./validate.js")> => import("./validate.js");
 
 function toDiagnostic({ rule, path, message, offending }: SettingFault): SourceDiagnostic {
   const subject = formatPath(path.filter((key) => typeof key === "string"));
