@@ -16,7 +16,7 @@ const MAY_IMPORT = {
   engine: ["yaml", "repo", "model", "config", "sources", "rules"],
   report: ["model", "rules"],
   github: ["repo", "sources", "report"],
-  review: ["repo", "config", "sources", "rules", "engine", "report", "github"],
+  review: ["repo", "config", "sources", "engine", "report", "github"],
 };
 const FOLDERS = [...Object.keys(MAY_IMPORT), "app", "cli"];
 const NO_GITHUB = { regex: "^(@octokit/|probot$)", message: "The core knows nothing of GitHub." };
@@ -57,8 +57,8 @@ export default defineConfig(
       "import-x/resolver-next": [createNodeResolver({ extensionAlias: { ".js": [".ts", ".js"] } })],
     },
     rules: {
-      "import-x/no-restricted-paths": ["warn", { basePath: import.meta.dirname, zones }],
-      "import-x/no-cycle": ["warn", { ignoreExternal: true }],
+      "import-x/no-restricted-paths": ["error", { basePath: import.meta.dirname, zones }],
+      "import-x/no-cycle": ["error", { ignoreExternal: true }],
       "@typescript-eslint/restrict-template-expressions": ["error", { allowNumber: true }],
       // A rule's hook ends early with `return report(…)`.
       "@typescript-eslint/no-confusing-void-expression": "off",
