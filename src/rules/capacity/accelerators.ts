@@ -3,18 +3,18 @@ import { code } from "../../data/words.js";
 import { desiredReplicas } from "../../model/kuberay/replicas.js";
 import { has } from "../../model/kubernetes/unknown.js";
 import { declaredResources } from "../../model/ray/resources.js";
-import { type RuleTable, set, unsafeFix } from "../rule.js";
+import { type RuleTable, writeFix } from "../rule.js";
 import { ACCELERATOR_TYPE } from "../shared/demands.js";
 import { eachDeployment, eachModel, serveOf } from "../shared/reading/serve-config.js";
-import { inServeConfig, SIZE, withContainer } from "../shared/serve-examples.js";
+import { SIZE, withContainer, withDeployment } from "../shared/serve-examples.js";
 import { nodesIn, sourcesOf } from "./fit.js";
 import { deploymentWorkloads } from "./workloads.js";
 
 const GPU_WORKERS = withContainer("worker", `${SIZE}\n    nvidia.com/gpu: 1`);
-const RANKER =
-  "applications:\n  - name: search\n    import_path: search:app\n    deployments:\n      - name: Ranker\n        ray_actor_options:\n          num_cpus: 1";
-const withType = (type: string): string =>
-  `${inServeConfig(`${RANKER}\n          num_gpus: 1\n          accelerator_type: ${type}`)}\n${GPU_WORKERS}`;
+const ACTOR = "ray_actor_options:\n  num_cpus: 1";
+const EMPTY_GPU_WORKERS = `${GPU_WORKERS.replace("replicas: 2\n      minReplicas: 2", "minReplicas: 0")}\n  enableInTreeAutoscaling: true`;
+const withGpu = (type?: string, workers = GPU_WORKERS): string =>
+  `${withDeployment(`${ACTOR}\n  num_gpus: 1${type ? `\n  accelerator_type: ${type}` : ""}`)}\n${workers}`;
 
 /** Inference engines reserve GPUs for workers of their own, outside the replica's options. */
 const OWN_GPU_WORKERS = /vllm|sglang|(?:tensor|pipeline)[_-]?parallel/i;
@@ -37,7 +37,7 @@ export const capacityAccelerators: RuleTable = {
       explanation:
         "Ray names a GPU by its model alone, in capitals: `L4`, `A100`. No node has the type `nvidia-l4` unless its group declares it, so the replica stays pending. `ray.serve.llm` refuses such a name.",
       references: ["ray:python/ray/util/accelerators/accelerators.py"],
-      example: { in: "service", bad: withType("nvidia-l4"), good: withType("L4") },
+      example: { in: "service", bad: withGpu("nvidia-l4"), good: withGpu("L4") },
       service(_service, context) {
         const nodes = nodesIn(context);
         const declared = new Set(nodes?.flatMap(declaredResources));
@@ -49,7 +49,7 @@ export const capacityAccelerators: RuleTable = {
           context.report({
             at,
             message: `Ray calls this GPU ${code(meant)}, so no node has the type ${code(type)} and the replica never starts. Write ${code(meant)}.`,
-            fix: unsafeFix(`Write ${code(meant)}`, set(at, meant)),
+            fix: writeFix(at, meant),
           });
         };
         eachModel(context, check);
@@ -63,16 +63,13 @@ export const capacityAccelerators: RuleTable = {
       explanation:
         "Ray learns a node's accelerator type once it runs. Before that the autoscaler knows only what the group declares, so it adds no node to an empty group for such a replica. Declare `accelerator_type:NAME` in the group's Ray `resources`, or keep one worker running.",
       references: ["ray:python/ray/autoscaler/_private/kuberay/autoscaling_config.py"],
-      example: {
-        in: "service",
-        bad: `${inServeConfig(`${RANKER}\n          num_gpus: 1\n          accelerator_type: L4`)}\n${GPU_WORKERS.replace("replicas: 2\n      minReplicas: 2", "minReplicas: 0")}\n  enableInTreeAutoscaling: true`,
-        good: `${inServeConfig(`${RANKER}\n          num_gpus: 1`)}\n${GPU_WORKERS.replace("replicas: 2\n      minReplicas: 2", "minReplicas: 0")}\n  enableInTreeAutoscaling: true`,
-      },
+      example: { in: "service", bad: withGpu("L4", EMPTY_GPU_WORKERS), good: withGpu(undefined, EMPTY_GPU_WORKERS) },
       service(_service, context) {
         const nodes = context.cluster?.spec.enableInTreeAutoscaling ? nodesIn(context) : undefined;
-        for (const need of nodes ? deploymentWorkloads(context).flatMap(({ parts }) => parts.flat()) : []) {
+        if (!nodes) return;
+        for (const need of deploymentWorkloads(context).flatMap(({ parts }) => parts.flat())) {
           if (!need.resource.startsWith(ACCELERATOR_TYPE)) continue;
-          const able = nodes?.filter((node) => node.resource(need.resource).most > 0) ?? [];
+          const able = nodes.filter((node) => node.resource(need.resource).most > 0);
           const isBlind = able.every((node) => {
             const { role, spec } = node.group;
             if (role === "head" || desiredReplicas(spec) !== 0) return false;
@@ -94,11 +91,7 @@ export const capacityAccelerators: RuleTable = {
       explanation:
         "`ray_actor_options` in the config replaces the options in the code as a whole, so a `num_gpus` in the decorator is lost, and Ray hides the GPUs from the replica. Repeat it in the config. Where a deployment needs none, or starts GPU actors of its own, `num_gpus: 0` says so. A config that names vLLM or a parallelism is taken to do that.",
       references: ["ray:python/ray/serve/_private/application_state.py"],
-      example: {
-        in: "service",
-        bad: `${inServeConfig(RANKER)}\n${GPU_WORKERS}`,
-        good: `${inServeConfig(`${RANKER}\n          num_gpus: 1`)}\n${GPU_WORKERS}`,
-      },
+      example: { in: "service", bad: `${withDeployment(ACTOR)}\n${GPU_WORKERS}`, good: withGpu() },
       service(service, context) {
         const { config, reader } = serveOf(context);
         if (OWN_GPU_WORKERS.test(service.serveConfigV2 ?? "")) return;

@@ -1,6 +1,7 @@
 import { nearest } from "../../data/nearest.js";
 import { at } from "../../data/ref.js";
 import { code, listed } from "../../data/words.js";
+import { derived } from "../../model/derived.js";
 import { desiredReplicas, podsPerReplica } from "../../model/kuberay/replicas.js";
 import type { Group } from "../../model/kuberay/views.js";
 import { has, known } from "../../model/kubernetes/unknown.js";
@@ -8,7 +9,7 @@ import { groupAwaitingAutoscaler } from "../../model/ray/autoscaler.js";
 import { RESOURCE_FLAGS } from "../../model/ray/flags.js";
 import { declaredResources } from "../../model/ray/resources.js";
 import { type StartCommand, startCommand } from "../../model/ray/start.js";
-import { type Context, rename, type Report, unsafeFix } from "../rule.js";
+import { type Context, renameFix, type Report } from "../rule.js";
 import { ACCELERATOR_TYPE, described, type Need, OWN_OPTIONS } from "../shared/demands.js";
 import { groupTitle } from "../shared/ray-start.js";
 
@@ -20,11 +21,11 @@ const MOST_RELATED = 10;
 const MOST_GROUPS = 200;
 
 /** One node of each group. Undefined where a group is unknown, since it might offer anything. */
-export function nodesIn({ cluster }: Context): StartCommand[] | undefined {
+export const nodesIn = derived(({ cluster }: Context): StartCommand[] | undefined => {
   if (!cluster || cluster.groups.length > MOST_GROUPS) return undefined;
   const nodes = cluster.groups.flatMap((group) => known(() => startCommand(group)) ?? []);
   return nodes.length === known(() => 1 + (cluster.spec.workerGroupSpecs?.length ?? 0)) ? nodes : undefined;
-}
+});
 
 /** The most pods that a group can have: up to its maximum under the autoscaler, else as many as it asks for. */
 function mostNodes({ role, spec, cluster }: Group): number {
@@ -56,7 +57,7 @@ export function timesOn(node: StartCommand, needs: Need[]): number {
 }
 
 /** The fields that decide what the groups offer of a resource, and how many nodes they have. */
-export function sourcesOf(nodes: StartCommand[], resource: string, withCounts = false): Report["also"] {
+export function sourcesOf(nodes: StartCommand[], resource: string, withCounts = false): NonNullable<Report["also"]> {
   const parameter = RESOURCE_FLAGS.get(resource) ?? "resources";
   return nodes.slice(0, MOST_RELATED).flatMap((node) => {
     const { role, spec, cluster } = node.group;
@@ -84,11 +85,7 @@ function fixFor(need: Need, nodes: StartCommand[]): Pick<Report, "message" | "fi
   const meant = meantResource(need, nodes);
   const option = meant && ref.keys.at(-2) === "resources" ? OWN_OPTIONS.get(meant) : undefined;
   if (option) return { message: `Did you mean ${code(option)}, beside \`resources\`?` };
-  if (meant)
-    return {
-      message: `Did you mean ${code(meant)}?`,
-      fix: unsafeFix(`Rename it to ${code(meant)}`, rename(ref, meant)),
-    };
+  if (meant) return { message: `Did you mean ${code(meant)}?`, fix: renameFix(ref, meant) };
   if (resource === "GPU" || resource.startsWith(ACCELERATOR_TYPE))
     return { message: "Give a group's Ray container a GPU limit, such as `nvidia.com/gpu`." };
   return {
@@ -139,21 +136,18 @@ function onNoNode(needs: Need[], all: StartCommand[], subject: Subject): Report 
 }
 
 /** That has a finding of its own, which explains why the cluster is too small. */
-export function isAutoscalingForgotten(context: Context): boolean {
-  const { cluster } = context;
+export const isAutoscalingForgotten = derived(({ cluster, written }: Context): boolean => {
   if (!cluster || has(cluster.spec, "enableInTreeAutoscaling")) return false;
   const hasOptions = known(() => Object.keys(cluster.spec.autoscalerOptions ?? {}).length > 0);
-  return hasOptions === true || known(() => groupAwaitingAutoscaler(cluster, context.written)) !== undefined;
-}
+  return hasOptions === true || known(() => groupAwaitingAutoscaler(cluster, written)) !== undefined;
+});
 
 /** The finding where the needs fit only on groups that never get a pod. */
 function onlyOnEmptyGroups(needs: Need[], nodes: StartCommand[], subject: Subject): Report | undefined {
   const able = nodes.filter((node) => timesOn(node, needs) > 0);
-  const [first] = able;
+  const group = able[0]?.group;
   const need = needs.find((one) => nodes.some((node) => lacks(node, one)));
-  if (!first || !need || able.some(({ group }) => mostNodes(group) > 0)) return undefined;
-  const { group } = first;
-  if (group.role === "head") return undefined;
+  if (group?.role !== "worker" || !need || able.some((node) => mostNodes(node.group) > 0)) return undefined;
   const [state, advice] = known(() => group.spec.suspend)
     ? ["is suspended", "Resume it."]
     : ["stays at zero pods", "Raise its `replicas`, or switch autoscaling on."];
@@ -165,14 +159,10 @@ function onlyOnEmptyGroups(needs: Need[], nodes: StartCommand[], subject: Subjec
   };
 }
 
-export function unplaceable(
-  needs: Need[],
-  all: StartCommand[],
-  subject: Subject,
-  context: Context,
-): Report | undefined {
-  const report = onNoNode(needs, all, subject);
-  if (report || subject.mayStayAtZero) return report;
-  const empty = onlyOnEmptyGroups(needs, all, subject);
-  return empty && !isAutoscalingForgotten(context) ? empty : undefined;
+/** The finding where no node that the cluster can have fits the needs. */
+export function unplaceable(needs: Need[], subject: Subject, context: Context): Report | undefined {
+  const nodes = nodesIn(context);
+  if (!nodes) return undefined;
+  const ignoresEmptyGroups = subject.mayStayAtZero || isAutoscalingForgotten(context);
+  return onNoNode(needs, nodes, subject) ?? (ignoresEmptyGroups ? undefined : onlyOnEmptyGroups(needs, nodes, subject));
 }

@@ -8,32 +8,26 @@ import { parseResources } from "../../model/ray/resources.js";
 import type { StartCommand } from "../../model/ray/start.js";
 import type { Context, Report, RuleTable } from "../rule.js";
 import { described, type Need, OWN_OPTIONS, summed } from "../shared/demands.js";
+import { NEVER_READY } from "../shared/reading/document.js";
 import { eachApplication, serveOf } from "../shared/reading/serve-config.js";
 import { deploymentExample } from "../shared/serve-examples.js";
 import { isAutoscalingForgotten, nodesIn, overNodes, sourcesOf, timesOn, TOLERANCE, unplaceable } from "./fit.js";
 import { deploymentWorkloads, modelWorkloads, type Workload } from "./workloads.js";
 
-const NEVER_READY = "the RayService never turns ready";
-
 function entrypointNeeds(job: JobSpec): Need[] {
-  const stated = (resource: string, key: "entrypointNumCpus" | "entrypointNumGpus"): Need => ({
-    resource,
-    amount: known(() => job[key]) ?? 0,
-    ref: at(job, key),
-  });
+  const need = (resource: string, key: keyof JobSpec, amount = 0): Need => ({ resource, amount, ref: at(job, key) });
   const custom = [...(parseResources(known(() => job.entrypointResources)) ?? [])]
     .filter(([resource]) => !OWN_OPTIONS.has(resource))
-    .map(([resource, amount]) => ({ resource, amount, ref: at(job, "entrypointResources") }));
-  return [stated("GPU", "entrypointNumGpus"), ...custom, stated("CPU", "entrypointNumCpus")].filter(
-    ({ amount }) => amount > 0,
-  );
+    .map(([resource, amount]) => need(resource, "entrypointResources", amount));
+  const [gpus, cpus] = [known(() => job.entrypointNumGpus), known(() => job.entrypointNumCpus)];
+  const needs = [need("GPU", "entrypointNumGpus", gpus), ...custom, need("CPU", "entrypointNumCpus", cpus)];
+  return needs.filter(({ amount }) => amount > 0);
 }
 
-function unplaceablePart(workload: Workload, nodes: StartCommand[], context: Context): Report | undefined {
-  const { parts, partName, fewest } = workload;
+function unplaceablePart({ parts, partName, fewest }: Workload, context: Context): Report | undefined {
   const outcome = fewest > 0 ? `it stays pending and ${NEVER_READY}` : "it can never start";
   for (const needs of parts) {
-    const report = unplaceable(needs, nodes, { name: partName, outcome, mayStayAtZero: fewest <= 0 }, context);
+    const report = unplaceable(needs, { name: partName, outcome, mayStayAtZero: fewest <= 0 }, context);
     if (report) return report;
   }
   return undefined;
@@ -60,17 +54,16 @@ function tooManyAlone(workload: Workload, nodes: StartCommand[], context: Contex
   const room = overNodes(nodes, (node) => Math.min(timesOn(node, needs), perNode?.most ?? Infinity));
   if (room === 0 || room >= fewest) return undefined;
   const isLimited = perNode && overNodes(nodes, (node) => timesOn(node, needs)) > room;
-  const asked = needs.filter(({ resource }) => resource === "GPU" || !needs.some((need) => need.resource === "GPU"));
-  const each = isLimited
-    ? `at most ${perNode.most} to a node`
-    : `each with ${asked.map(({ resource, amount }) => described(resource, amount))[0] ?? "its resources"}`;
+  const main = needs.find(({ resource }) => resource === "GPU") ?? first;
+  const size = main ? described(main.resource, main.amount) : "its resources";
+  const each = isLimited ? `at most ${perNode.most} to a node` : `each with ${size}`;
   return {
     at: fewestRef,
     message: `The deployment needs ${counted(fewest, "replica")}, ${each}, but the cluster never has room for more than ${room}, so ${NEVER_READY}. ${adviceToGrow(context)}`,
     also: [
       ...(isLimited ? [{ at: perNode.ref, message: "The limit for each node" }] : []),
       ...needs.slice(0, 3).map(({ ref }) => ({ at: ref, message: "What each replica asks for" })),
-      ...(also ?? []),
+      ...also,
     ],
   };
 }
@@ -91,7 +84,7 @@ function tooManyTogether(workloads: Workload[], nodes: StartCommand[], context: 
       message: `The config's minimum replicas need ${described(resource, needed)} in all, but the cluster never has more than ${described(resource, offered)}, so ${NEVER_READY}. ${adviceToGrow(context)}`,
       also: [
         ...others.map(({ ref }) => ({ at: ref, message: "These replicas need some too" })),
-        ...(sourcesOf(nodes, resource, true) ?? []),
+        ...sourcesOf(nodes, resource, true),
       ],
     };
   }
@@ -115,7 +108,7 @@ function checkCpuForCode(nodes: StartCommand[], context: Context): void {
 function checkGpuForModels(nodes: StartCommand[], context: Context): void {
   if (nodes.some((node) => node.resource("GPU").most > 0)) return;
   for (const model of modelWorkloads(context)) {
-    const report = !model.parts.flat().some(({ isDefault }) => isDefault) && unplaceablePart(model, nodes, context);
+    const report = !model.parts.flat().some(({ isDefault }) => isDefault) && unplaceablePart(model, context);
     if (report) context.report({ ...report, severity: "warning" });
   }
 }
@@ -135,7 +128,7 @@ export const capacityPlacement: RuleTable = {
         const nodes = nodesIn(context);
         if (!nodes) return;
         for (const workload of deploymentWorkloads(context)) {
-          const report = unplaceablePart(workload, nodes, context);
+          const report = unplaceablePart(workload, context);
           if (report) context.report(report);
         }
         checkCpuForCode(nodes, context);
@@ -153,9 +146,8 @@ export const capacityPlacement: RuleTable = {
       job(job, context) {
         const needs = entrypointNeeds(job);
         if (needs.length === 0 || hasSelector(job) || job.submissionMode === "InteractiveMode") return;
-        const nodes = nodesIn(context);
         const subject = { name: "The entrypoint", outcome: "the job stays pending until it times out" };
-        const report = nodes && unplaceable(needs, nodes, subject, context);
+        const report = unplaceable(needs, subject, context);
         if (report) context.report(report);
       },
     },
@@ -173,7 +165,7 @@ export const capacityPlacement: RuleTable = {
         const nodes = nodesIn(context);
         if (!nodes || (serveOf(context).config?.target_capacity ?? 100) < 100) return;
         if (isAutoscalingForgotten(context)) return;
-        const workloads = deploymentWorkloads(context).filter((one) => !unplaceablePart(one, nodes, context));
+        const workloads = deploymentWorkloads(context).filter((one) => !unplaceablePart(one, context));
         const alone = workloads.flatMap((workload) => tooManyAlone(workload, nodes, context) ?? []);
         const all = [...workloads, ...modelWorkloads(context)];
         const together = alone.length === 0 && tooManyTogether(all, nodes, context);

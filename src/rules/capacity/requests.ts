@@ -4,8 +4,7 @@ import { eachEntry, known } from "../../model/kubernetes/unknown.js";
 import { type Context, move, type RuleTable, unsafeFix } from "../rule.js";
 import { OWN_OPTIONS } from "../shared/demands.js";
 import { reportConfigError } from "../shared/ray-releases.js";
-import { APPLICATION_FAILS } from "../shared/reading/deployment.js";
-import { JOB_FAILS } from "../shared/reading/runtime-env.js";
+import { APPLICATION_FAILS, JOB_FAILS } from "../shared/reading/document.js";
 import { onDeployment } from "../shared/reading/serve-config.js";
 import { deploymentExample } from "../shared/serve-examples.js";
 

@@ -1,7 +1,7 @@
 import { each, known } from "../../model/kubernetes/unknown.js";
 import type { Context, Hooks } from "../rule.js";
-import { APPLICATION_FAILS } from "../shared/reading/deployment.js";
-import { JOB_FAILS, jobEnvironmentOf, type RuntimeEnv } from "../shared/reading/runtime-env.js";
+import { APPLICATION_FAILS, JOB_FAILS } from "../shared/reading/document.js";
+import { jobEnvironmentOf, type RuntimeEnv } from "../shared/reading/runtime-env.js";
 import { eachApplication, eachModel } from "../shared/reading/serve-config.js";
 
 export interface RuntimeEnvUse {

@@ -5,7 +5,7 @@ import { intendedRequirements, rayClausesExcluding, rayWheelVersion } from "../.
 import { each, has, known } from "../../model/kubernetes/unknown.js";
 import { headContainerOf } from "../../model/ray/containers.js";
 import { imageOf, imageRayVersion, pythonOf, rayVersionOf } from "../../model/ray/image.js";
-import { type Context, type Hooks, remove, type RuleTable, set, unsafeFix } from "../rule.js";
+import { type Context, type Hooks, remove, type RuleTable, set, unsafeFix, writeFix } from "../rule.js";
 import type { RuntimeEnv } from "../shared/reading/runtime-env.js";
 import { applicationExample, jobEnvironmentExample } from "../shared/serve-examples.js";
 import { forEachEnvironment, type RuntimeEnvUse } from "./environments.js";
@@ -16,13 +16,10 @@ const BARE_FILE = /^[\w./][\w./-]*\.txt$/;
 const INDEX_OPTION = /^[a-z][^#]*?\s(--(?:extra-)?index-url|--find-links|-[if])[\s=]/i;
 const FILE_NAME = /\/|\.(?:txt|in|lock|pip)$|^requirements/i;
 
-interface Requirement {
+interface Line {
   line: string;
   ref: Ref;
-  installer: "pip" | "uv";
 }
-
-type Line = Pick<Requirement, "line" | "ref">;
 
 const linesIn = (items: Value[], ref: Ref): Line[] =>
   items.flatMap((line, index) => (typeof line === "string" ? { line, ref: under(ref, index) } : []));
@@ -35,7 +32,7 @@ function condaItemsOf(env: RuntimeEnv): { own: Line[]; forPip: Line[] } {
   return { own: linesIn(dependencies, ref), forPip };
 }
 
-type Visit = (requirement: Requirement, environment: RuntimeEnvUse, context: Context) => void;
+type Visit = (item: Line & { installer: "pip" | "uv" }, environment: RuntimeEnvUse, context: Context) => void;
 
 /** @param visitFile For a string in place of the list, which Ray takes as a file's name. */
 function forEachRequirement(visit: Visit, visitFile?: Visit): Hooks {
@@ -150,7 +147,7 @@ export const envPackages: RuleTable = {
           report({
             at: ref,
             message: `${installer} cannot read ${code(line)} as one requirement, so ${outcome}. ${only ? `Write ${code(only)}` : "Give each package an item of its own"}.`,
-            fix: only ? unsafeFix(`Write ${code(only)}`, set(ref, only)) : undefined,
+            fix: writeFix(ref, only),
           });
         },
         ({ line, ref, installer }, { outcome }, { report }) => {

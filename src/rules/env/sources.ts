@@ -6,7 +6,7 @@ import { configRayVersion } from "../../model/ray/image.js";
 import { isAtMost, isRayIn, RAY_FACTS } from "../../model/ray/releases.js";
 import { type Context, type Hooks, type RuleTable, set, unsafeFix } from "../rule.js";
 import { reportConfigError } from "../shared/ray-releases.js";
-import { CONFIG_REJECTED } from "../shared/reading/deployment.js";
+import { CONFIG_REJECTED } from "../shared/reading/document.js";
 import { applicationExample, jobEnvironmentExample } from "../shared/serve-examples.js";
 import { forEachEnvironment, type RuntimeEnvUse } from "./environments.js";
 
@@ -115,11 +115,8 @@ export const envSources: RuleTable = {
         const { certain, likely } = configRayVersion(context.cluster);
         if (!scheme || text.startsWith(UPLOADED)) return;
         if (scheme === "local" && !(likely && isAtMost(likely, RAY_FACTS.configErrors.to))) return;
-        const lacksAzure = isRayIn(certain, RAY_FACTS.noAzureUris);
-        const isFetched =
-          scheme === "http"
-            ? fetchesMore(context)
-            : REMOTE_SCHEMES.has(scheme) && !(lacksAzure && AZURE_SCHEMES.has(scheme));
+        const isTooNew = AZURE_SCHEMES.has(scheme) && isRayIn(certain, RAY_FACTS.noAzureUris);
+        const isFetched = scheme === "http" ? fetchesMore(context) : REMOTE_SCHEMES.has(scheme) && !isTooNew;
         (isFetched ? checkArchive : checkScheme)(source, environment, context);
       }),
     },

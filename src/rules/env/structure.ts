@@ -7,7 +7,7 @@ import { each, known } from "../../model/kubernetes/unknown.js";
 import { RAY_FACTS } from "../../model/ray/releases.js";
 import { type Context, type RuleTable, safeFix, set, unsafeFix } from "../rule.js";
 import { reportConfigError } from "../shared/ray-releases.js";
-import { APPLICATION_FAILS, CONFIG_REJECTED } from "../shared/reading/deployment.js";
+import { APPLICATION_FAILS, CONFIG_REJECTED } from "../shared/reading/document.js";
 import { readFaultRule } from "../shared/reading/fault-rule.js";
 import type { RuntimeEnv } from "../shared/reading/runtime-env.js";
 import { onApplication } from "../shared/reading/serve-config.js";
@@ -47,15 +47,12 @@ interface Statement {
   isOwn: boolean;
 }
 
-function isSet(env: RuntimeEnv, key: Key): boolean {
-  const value = known(() => (key === "pip" || key === "uv" ? env[key]?.requirements : env[key]));
-  return Array.isArray(value) ? value.length > 0 : Boolean(value);
-}
-
 function statementsOf({ env, inherited }: RuntimeEnvUse, keys: readonly Key[]): Statement[] {
   return keys.flatMap((key) => {
     const owner = key in env || !inherited ? env : inherited;
-    return isSet(owner, key) ? [{ key, ref: under(owner.ref, key), isOwn: owner === env }] : [];
+    const value = known(() => (key === "pip" || key === "uv" ? owner[key]?.requirements : owner[key]));
+    const isSet = Array.isArray(value) ? value.length > 0 : Boolean(value);
+    return isSet ? [{ key, ref: under(owner.ref, key), isOwn: owner === env }] : [];
   });
 }
 

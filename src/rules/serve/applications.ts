@@ -1,17 +1,12 @@
+import { getOrCreate } from "../../data/collections.js";
 import { type Ref, under } from "../../data/ref.js";
 import { code } from "../../data/words.js";
 import { each, known } from "../../model/kubernetes/unknown.js";
 import { RAY_FACTS } from "../../model/ray/releases.js";
-import { type Context, type Report, type RuleTable, set, unsafeFix } from "../rule.js";
+import { type Context, type Report, type RuleTable, set, unsafeFix, writeFix } from "../rule.js";
 import { reportConfigError } from "../shared/ray-releases.js";
-import { APPLICATION_FAILS, CONFIG_REJECTED } from "../shared/reading/deployment.js";
-import {
-  type Application,
-  eachApplication,
-  onApplication,
-  onDeployment,
-  serveOf,
-} from "../shared/reading/serve-config.js";
+import { APPLICATION_FAILS, CONFIG_REJECTED } from "../shared/reading/document.js";
+import { type Application, onApplication, onDeployment, serveOf } from "../shared/reading/serve-config.js";
 import { applicationExample, configExample } from "../shared/serve-examples.js";
 
 const IDENTIFIER = /^[\p{L}_][\p{L}\p{N}_]*$/u;
@@ -19,19 +14,17 @@ const IDENTIFIER = /^[\p{L}_][\p{L}\p{N}_]*$/u;
 const withModels = (...ids: string[]): string =>
   `applications:\n  - name: llm\n    import_path: ray.serve.llm:build_openai_app\n    args:\n      llm_configs:${ids.map((id) => `\n        - model_loading_config:\n            model_id: ${id}`).join("")}`;
 
-/** Visits each item whose key an earlier one has. */
-function eachRepeat<Item>(
-  items: Item[] | undefined,
-  keyOf: (item: Item) => string | undefined,
-  visit: (item: Item, first: Item, key: string) => void,
-): void {
-  const seen = new Map<string, Item>();
+/** Each item whose key an earlier item has, with that item and the key. */
+function repeats<Item>(items: Item[] | undefined, keyOf: (item: Item) => string | undefined): [Item, Item, string][] {
+  const firsts = new Map<string, Item>();
+  const found: [Item, Item, string][] = [];
   each(items, (item) => {
     const key = keyOf(item);
-    const first = key === undefined ? undefined : seen.get(key);
-    if (key !== undefined && first) visit(item, first, key);
-    else if (key !== undefined) seen.set(key, item);
+    if (key === undefined) return;
+    const first = getOrCreate(firsts, key, () => item);
+    if (first !== item) found.push([item, first, key]);
   });
+  return found;
 }
 
 const fieldOrItem = (app: Application, key: "name" | "route_prefix"): Ref =>
@@ -81,22 +74,19 @@ export const serveApplications: RuleTable = {
         "applications:\n  - name: search\n    import_path: search:app\n    route_prefix: /search\n  - name: rank\n    import_path: rank:app\n    route_prefix: /rank",
       ),
       service(_service, context) {
-        eachApplication(context, (app) => {
+        const apps = serveOf(context).config?.applications;
+        each(apps, (app) => {
           if (app.name !== "") return;
           const message = `The application's name is empty, so ${CONFIG_REJECTED}. Give it one.`;
           context.report({ at: under(app.ref, "name"), message });
         });
-        eachRepeat(
-          serveOf(context).config?.applications,
-          ({ name = "default" }) => name || undefined,
-          (app, first, name) =>
-            context.report({
-              at: fieldOrItem(app, "name"),
-              message: `Two applications are named ${code(name)}${app.name && first.name ? "" : ", which is the default"}, so ${CONFIG_REJECTED}. Give each a \`name\` of its own.`,
-              also: [{ at: fieldOrItem(first, "name"), message: "The other application" }],
-              offending: name,
-            }),
-        );
+        for (const [app, first, name] of repeats(apps, ({ name = "default" }) => name || undefined))
+          context.report({
+            at: fieldOrItem(app, "name"),
+            message: `Two applications are named ${code(name)}${app.name && first.name ? "" : ", which is the default"}, so ${CONFIG_REJECTED}. Give each a \`name\` of its own.`,
+            also: [{ at: fieldOrItem(first, "name"), message: "The other application" }],
+            offending: name,
+          });
       },
     },
     {
@@ -110,17 +100,14 @@ export const serveApplications: RuleTable = {
         "applications:\n  - name: search\n    import_path: search:app\n  - name: rank\n    import_path: rank:app\n    route_prefix: /rank",
       ),
       service(_service, context) {
-        eachRepeat(
-          serveOf(context).config?.applications,
-          (app) => routeOf(app, context),
-          (app, first, route) =>
-            context.report({
-              at: fieldOrItem(app, "route_prefix"),
-              message: `Two applications have the route prefix ${code(route)}${app.route_prefix && first.route_prefix ? "" : ", which is the default"}, so ${CONFIG_REJECTED}. Give each a \`route_prefix\` of its own, or \`null\` for no HTTP route.`,
-              also: [{ at: fieldOrItem(first, "route_prefix"), message: "The other application" }],
-              offending: route,
-            }),
-        );
+        const apps = serveOf(context).config?.applications;
+        for (const [app, first, route] of repeats(apps, (app) => routeOf(app, context)))
+          context.report({
+            at: fieldOrItem(app, "route_prefix"),
+            message: `Two applications have the route prefix ${code(route)}${app.route_prefix && first.route_prefix ? "" : ", which is the default"}, so ${CONFIG_REJECTED}. Give each a \`route_prefix\` of its own, or \`null\` for no HTTP route.`,
+            also: [{ at: fieldOrItem(first, "route_prefix"), message: "The other application" }],
+            offending: route,
+          });
       },
     },
     {
@@ -169,7 +156,7 @@ export const serveApplications: RuleTable = {
           ...fault,
           at,
           message: `The import path ${code(path)} ${fault.message}. Write ${meant ? code(meant) : "it as `package.module:variable`"}.`,
-          fix: meant ? unsafeFix(`Write ${code(meant)}`, set(at, meant)) : undefined,
+          fix: writeFix(at, meant),
         });
       }),
     },
@@ -184,18 +171,14 @@ export const serveApplications: RuleTable = {
         "deployments:\n  - name: Ranker\n    num_replicas: 2\n  - name: Ranker\n    num_replicas: 1",
         "deployments:\n  - name: Ranker\n    num_replicas: 2\n  - name: Embedder\n    num_replicas: 1",
       ),
-      service: onApplication((app, context) =>
-        eachRepeat(
-          app.deployments,
-          ({ name }) => name,
-          (deployment, first, name) =>
-            context.report({
-              at: under(deployment.ref, "name"),
-              message: `The deployment ${code(name)} is listed twice, so these options replace the earlier ones. Merge the entries, or correct the name.`,
-              also: [{ at: under(first.ref, "name"), message: "The first entry" }],
-            }),
-        ),
-      ),
+      service: onApplication((app, context) => {
+        for (const [deployment, first, name] of repeats(app.deployments, ({ name }) => name))
+          context.report({
+            at: under(deployment.ref, "name"),
+            message: `The deployment ${code(name)} is listed twice, so these options replace the earlier ones. Merge the entries, or correct the name.`,
+            also: [{ at: under(first.ref, "name"), message: "The first entry" }],
+          });
+      }),
     },
     {
       id: "serve/model-id-clash",
@@ -205,20 +188,16 @@ export const serveApplications: RuleTable = {
         "Requests choose a model by its `model_id`, so the application fails to deploy. This is known for Ray 2.54 to 2.58, and a warning on other releases.",
       references: ["ray:python/ray/llm/_internal/serve/core/ingress/builder.py"],
       example: configExample(withModels("chat", "chat"), withModels("chat", "code")),
-      service: onApplication((app, context) =>
-        eachRepeat(
-          app.args?.llm_configs,
-          (model) => model.model_loading_config?.model_id,
-          (model, first, id) => {
-            const report = {
-              at: under(model.ref, "model_loading_config", "model_id"),
-              message: `Two models have the id ${code(id)}, so ${APPLICATION_FAILS}. Give each a \`model_id\` of its own.`,
-              also: [{ at: under(first.ref, "model_loading_config", "model_id"), message: "The other model" }],
-            };
-            reportConfigError(context, report, RAY_FACTS.serveLlm);
-          },
-        ),
-      ),
+      service: onApplication(({ args }, context) => {
+        for (const [model, first, id] of repeats(args?.llm_configs, (model) => model.model_loading_config?.model_id)) {
+          const report = {
+            at: under(model.ref, "model_loading_config", "model_id"),
+            message: `Two models have the id ${code(id)}, so ${APPLICATION_FAILS}. Give each a \`model_id\` of its own.`,
+            also: [{ at: under(first.ref, "model_loading_config", "model_id"), message: "The other model" }],
+          };
+          reportConfigError(context, report, RAY_FACTS.serveLlm);
+        }
+      }),
     },
     {
       id: "serve/external-scaler-with-autoscaling",

@@ -4,9 +4,8 @@ import { isHidden } from "../../model/kubernetes/unknown.js";
 import type { RuleTable } from "../rule.js";
 import { readFaultRule } from "../shared/reading/fault-rule.js";
 import { serveOf } from "../shared/reading/serve-config.js";
-import { applicationExample, configExample, deploymentExample } from "../shared/serve-examples.js";
+import { APPLICATION, applicationExample, configExample, deploymentExample } from "../shared/serve-examples.js";
 
-const SOUND = "applications:\n  - name: search\n    import_path: search:app";
 const OTHER_CONFIG_FIELD = /^(?!serveConfigV2$)[sS]erver?_?[cC]onfig/;
 
 export const serveConfigStructure: RuleTable = {
@@ -20,7 +19,7 @@ export const serveConfigStructure: RuleTable = {
       explanation:
         "To the API server the field is any string. The operator parses it only once the cluster is running, then deploys nothing, and the RayService never turns ready. Write it as a literal block (`|`): a folded one (`>`) joins its lines.",
       references: ["kuberay:ray-operator/controllers/ray/rayservice_controller.go"],
-      example: configExample("applications:\n  - name: search\n   import_path: search:app", SOUND),
+      example: configExample("applications:\n  - name: search\n   import_path: search:app", APPLICATION),
     }),
     readFaultRule({
       id: "serve/duplicate-key",
@@ -38,7 +37,7 @@ export const serveConfigStructure: RuleTable = {
       explanation:
         "The operator counts a RayService as ready only when it has an application and all of them run. Without one it sends the config again and again, which removes applications that were deployed by other means. For a cluster without applications, use a RayCluster.",
       references: ["kuberay:ray-operator/controllers/ray/rayservice_controller.go"],
-      example: configExample("applications: []", SOUND),
+      example: configExample("applications: []", APPLICATION),
       service(service, context) {
         const { config, isBlank } = serveOf(context);
         // A removed or misspelt field in its place has a finding of its own.
@@ -60,7 +59,7 @@ export const serveConfigStructure: RuleTable = {
       summary: "The Serve config lacks a required field",
       explanation:
         "The config needs `applications`, each application an `import_path`, and each deployment a `name`. Without one of them Serve refuses the whole config. The format with one application at the top level is not accepted in `serveConfigV2`.",
-      example: configExample("applications:\n  - name: search\n    importPath: search:app", SOUND),
+      example: configExample("applications:\n  - name: search\n    importPath: search:app", APPLICATION),
     }),
     readFaultRule({
       id: "serve/invalid-value",

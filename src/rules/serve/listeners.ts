@@ -1,10 +1,12 @@
 // Where a Serve config has its proxies listen.
 import { type Ref, under } from "../../data/ref.js";
-import { code } from "../../data/words.js";
+import { code, listed } from "../../data/words.js";
 import type { Group } from "../../model/kuberay/views.js";
 import { DEFAULT_GRPC_PORT, DEFAULT_HTTP_PORT } from "../../model/ray/serve.js";
 import type { Context } from "../rule.js";
 import { type ServeConfig, serveOf } from "../shared/reading/serve-config.js";
+
+export const MOST_NAMED = 5;
 
 export interface Listener {
   port: number;
@@ -32,7 +34,6 @@ export function grpcListener(config: ServeConfig): Listener | undefined {
   return config.grpc_options?.grpc_servicer_functions?.length && listener.port > 0 ? listener : undefined;
 }
 
-export const shownPort = ({ port, isDefault }: Listener): string => (isDefault ? `${port}, its default` : String(port));
-
-export const listenerName = (group: Group): string =>
+const groupName = (group: Group): string =>
   group.role === "head" ? "the head" : `the group ${code(group.spec.groupName)}`;
+export const namesOf = (groups: Group[]): string => listed(groups.slice(0, MOST_NAMED).map(groupName));

@@ -1,27 +1,20 @@
-import type { Change } from "../../data/change.js";
 import { groupBy } from "../../data/collections.js";
-import { at, type Ref } from "../../data/ref.js";
-import { code, listed } from "../../data/words.js";
+import { at } from "../../data/ref.js";
+import { code } from "../../data/words.js";
 import { type BuiltPorts, portsOf, serveTemplateOf } from "../../model/kuberay/built-services.js";
 import type { RayServiceSpec } from "../../model/kuberay/schema/service-spec.js";
 import { type Group, rayContainerOf } from "../../model/kuberay/views.js";
 import { PROBES } from "../../model/kubernetes/containers.js";
-import type {
-  Container,
-  ContainerPort,
-  Service,
-  ServicePort,
-} from "../../model/kubernetes/generated/kubernetes-types.js";
+import type { ContainerPort, Service, ServicePort } from "../../model/kubernetes/generated/kubernetes-types.js";
 import { each, known } from "../../model/kubernetes/unknown.js";
 import { headContainerOf } from "../../model/ray/containers.js";
 import { probesServeProxy } from "../../model/ray/probes.js";
 import { DEFAULT_HTTP_PORT, probedProxyPort, SERVE_PORT_NAME } from "../../model/ray/serve.js";
 import { startCommand } from "../../model/ray/start.js";
-import { type Context, type RuleTable, set, unsafeFix } from "../rule.js";
+import { type Context, type RuleTable, set, unsafeFix, writeFix } from "../rule.js";
 import { proxyExample, SIZE, withContainer, withProxy } from "../shared/serve-examples.js";
-import { grpcListener, httpListener, type Listener, listenerName, proxyConfigOf, shownPort } from "./listeners.js";
+import { grpcListener, httpListener, type Listener, MOST_NAMED, namesOf, proxyConfigOf } from "./listeners.js";
 
-const MOST_NAMED = 5;
 const GRPC = "grpc_options:\n  grpc_servicer_functions:\n    - search_pb2_grpc.add_SearchServicer_to_server";
 
 const headWith = (ports: string): string =>
@@ -31,6 +24,7 @@ const headWith = (ports: string): string =>
   );
 const portLines = (name: string, port: number): string => `  - name: ${name}\n    containerPort: ${port}`;
 
+const shownPort = ({ port, isDefault }: Listener): string => (isDefault ? `${port}, its default` : String(port));
 const isServe = ({ name }: { name?: string }): boolean => name === SERVE_PORT_NAME;
 const headPortsOf = ({ cluster }: Context): ContainerPort[] => (cluster && headContainerOf(cluster.spec)?.ports) ?? [];
 
@@ -46,8 +40,6 @@ function targetOf({ port, targetPort }: ServicePort, context: Context): number |
     ? targetPort
     : headPortsOf(context).find(({ name }) => name === targetPort)?.containerPort;
 }
-
-const namesOf = (groups: Group[]): string => listed(groups.slice(0, MOST_NAMED).map(listenerName));
 
 function effectOn(groups: Group[]): string {
   return groups.some(({ role }) => role === "head")
@@ -80,10 +72,11 @@ function checkDeclaredPorts(http: Listener, hasWorkerProxies: boolean, context: 
   }
 
   const containers = silent.flatMap((group) => rayContainerOf(group.spec) ?? []);
-  const entry = { name: SERVE_PORT_NAME, containerPort: http.port };
-  const withEntry = (own: Container): Change<Ref> =>
-    own.ports?.length ? set(at(own, "ports", own.ports.length), entry) : set(at(own, "ports"), [entry]);
   if (containers.length === 0) return;
+  const entry = { name: SERVE_PORT_NAME, containerPort: http.port };
+  const additions = containers.map((own) =>
+    own.ports?.length ? set(at(own, "ports", own.ports.length), entry) : set(at(own, "ports"), [entry]),
+  );
   // A first port on the head would replace all the default ones.
   const canAdd = silent.every(({ role }) => role === "worker");
   context.report({
@@ -92,7 +85,7 @@ function checkDeclaredPorts(http: Listener, hasWorkerProxies: boolean, context: 
     also: containers
       .slice(0, MOST_NAMED)
       .map((container) => ({ at: at(container, "ports"), message: "No port `serve` here" })),
-    fix: canAdd ? unsafeFix("Declare the port on the workers", ...containers.map(withEntry)) : undefined,
+    fix: canAdd ? unsafeFix("Declare the port on the workers", ...additions) : undefined,
   });
 }
 
@@ -136,7 +129,7 @@ function checkTaken({ port, ref, isDefault }: Listener, groups: Group[], { repor
     const param = at(group.spec, "rayStartParams", key);
     return report({
       at: isDefault ? param : ref,
-      message: `Port ${port} is both Serve's and Ray's own ${code(key)} on ${listenerName(group)}, so the proxy cannot start. Move one of them.`,
+      message: `Port ${port} is both Serve's and Ray's own ${code(key)} on ${namesOf([group])}, so the proxy cannot start. Move one of them.`,
       also: [isDefault ? { at: ref, message: "Serve's port" } : { at: param, message: "Ray's port" }],
     });
   }
@@ -219,7 +212,7 @@ export const servePorts: RuleTable = {
           at: ref ?? { ...grpc.ref, keys: grpc.ref.keys.slice(0, grpc.isDefault ? -1 : undefined) },
           message: `${problem} Declare ${grpc.port} in the head's Ray container, under the name \`serve-grpc\`.`,
           also,
-          fix: ref && unsafeFix(`Write ${code(value)}`, set(ref, value)),
+          fix: ref && writeFix(ref, value),
         });
       },
     },

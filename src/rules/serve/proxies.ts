@@ -7,14 +7,13 @@ import { headContainerOf } from "../../model/ray/containers.js";
 import { probesServeProxy } from "../../model/ray/probes.js";
 import { RAY_FACTS } from "../../model/ray/releases.js";
 import { DEFAULT_GRPC_PORT, DEFAULT_HTTP_PORT, probedProxyPort } from "../../model/ray/serve.js";
-import { type RuleTable, set, unsafeFix } from "../rule.js";
+import { type RuleTable, writeFix } from "../rule.js";
 import { reportConfigError } from "../shared/ray-releases.js";
 import { serveOf } from "../shared/reading/serve-config.js";
 import { proxyExample, SIZE, withContainer, withProxy } from "../shared/serve-examples.js";
-import { listenerName, proxyConfigOf } from "./listeners.js";
+import { MOST_NAMED, namesOf, proxyConfigOf } from "./listeners.js";
 
 const LOOPBACK = /^(?:localhost|127(?:\.\d{1,3}){3}|::1)$/;
-const MOST_NAMED = 5;
 
 /** What Serve reads only when it starts, with the defaults. */
 const START_OPTIONS: [Path, Value?][] = [
@@ -55,7 +54,7 @@ export const serveProxies: RuleTable = {
         const location = config?.proxy_location;
         if (!config || location === undefined || location === "EveryNode") return;
         const ref = under(config.ref, "proxy_location");
-        const fix = unsafeFix("Write `EveryNode`", set(ref, "EveryNode"));
+        const fix = writeFix(ref, "EveryNode");
         if (location === "HeadOnly" && known(() => service.excludeHeadPodFromServeSvc))
           return context.report({
             at: ref,
@@ -72,7 +71,7 @@ export const serveProxies: RuleTable = {
           message:
             location === "Disabled"
               ? "No pod runs a Serve proxy, so none passes KubeRay's health check and the serve Service answers no request. Write `EveryNode`."
-              : `Only the head runs a proxy, but KubeRay's readiness probe asks for one on each worker, so ${listed(named.map(listenerName))} never ${named.length > 1 ? "turn" : "turns"} ready. Write \`EveryNode\`.`,
+              : `Only the head runs a proxy, but KubeRay's readiness probe asks for one on each worker, so ${namesOf(named)} never ${named.length > 1 ? "turn" : "turns"} ready. Write \`EveryNode\`.`,
           also: named.map(({ spec }) => ({ at: at(spec, "groupName"), message: "This group has the default probe" })),
           fix,
         });
@@ -95,7 +94,7 @@ export const serveProxies: RuleTable = {
         context.report({
           at: ref,
           message: `On ${code(options.host)} the proxy takes requests only from inside its pod, so the serve Service cannot reach it. Write \`0.0.0.0\`.`,
-          fix: unsafeFix("Write `0.0.0.0`", set(ref, "0.0.0.0")),
+          fix: writeFix(ref, "0.0.0.0"),
         });
       },
     },
@@ -158,9 +157,8 @@ export const serveProxies: RuleTable = {
       service(_service, context) {
         const options = serveOf(context).config?.http_options;
         if (!options || !options.ssl_certfile === !options.ssl_keyfile) return;
-        const [given, missing] = options.ssl_certfile
-          ? ["ssl_certfile", "ssl_keyfile"]
-          : ["ssl_keyfile", "ssl_certfile"];
+        const given = options.ssl_certfile ? "ssl_certfile" : "ssl_keyfile";
+        const missing = options.ssl_certfile ? "ssl_keyfile" : "ssl_certfile";
         const message = `${code(given)} is set without ${code(missing)}, so Serve does not start. Set both.`;
         reportConfigError(context, { at: under(options.ref, given), message }, RAY_FACTS.fieldsAfter239);
       },
@@ -184,12 +182,8 @@ export const serveProxies: RuleTable = {
         if (before.spec.serveConfigV2 === resource.spec.serveConfigV2 || isOrWasSuspended(context)) return;
         const { config, reader } = serveOf(context);
         const [earlier, later] = [before, resource].map(({ spec }) => parseYaml(spec.serveConfigV2 ?? ""));
-        if (
-          !config ||
-          !valueAt(earlier, ["applications"]) ||
-          reader.faults.some(({ report }) => report.severity !== "warning")
-        )
-          return;
+        if (!config || !valueAt(earlier, ["applications"])) return;
+        if (reader.faults.some(({ report }) => report.severity !== "warning")) return;
         const [first, ...others] = START_OPTIONS.filter(
           ([path, fallback]) =>
             comparable(valueAt(earlier, path) ?? fallback) !== comparable(valueAt(later, path) ?? fallback),

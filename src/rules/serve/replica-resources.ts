@@ -5,7 +5,7 @@ import { SMALLEST_SIZE } from "../../model/ray/resources.js";
 import { type RuleTable, set, unsafeFix } from "../rule.js";
 import { actorNeeds, described, OWN_OPTIONS } from "../shared/demands.js";
 import { reportConfigError } from "../shared/ray-releases.js";
-import { APPLICATION_FAILS, CONFIG_REJECTED } from "../shared/reading/deployment.js";
+import { APPLICATION_FAILS, CONFIG_REJECTED } from "../shared/reading/document.js";
 import { onDeployment } from "../shared/reading/serve-config.js";
 import { deploymentExample } from "../shared/serve-examples.js";
 

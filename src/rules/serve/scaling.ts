@@ -5,7 +5,8 @@ import { configRayVersion } from "../../model/ray/image.js";
 import { RAY_FACTS } from "../../model/ray/releases.js";
 import { type Context, remove, type RuleTable, unsafeFix } from "../rule.js";
 import { reportConfigError } from "../shared/ray-releases.js";
-import { APPLICATION_FAILS, CONFIG_REJECTED, type Scaling } from "../shared/reading/deployment.js";
+import type { Scaling } from "../shared/reading/deployment.js";
+import { APPLICATION_FAILS, CONFIG_REJECTED } from "../shared/reading/document.js";
 import { eachDeployment, eachModel, onDeployment } from "../shared/reading/serve-config.js";
 import { deploymentExample } from "../shared/serve-examples.js";
 
@@ -13,37 +14,32 @@ const DEFAULT_MAX_ONGOING = 5;
 const DEFAULT_TARGET_ONGOING = 2;
 const AUTO_MAX_REPLICAS = 100;
 
-interface Bound {
-  key: string;
-  value: number;
-  isDefault: boolean;
-}
+type Bound = "min_replicas" | "initial_replicas" | "max_replicas";
+
+const ORDERED_BOUNDS: [low: Bound, high: Bound][] = [
+  ["min_replicas", "max_replicas"],
+  ["min_replicas", "initial_replicas"],
+  ["initial_replicas", "max_replicas"],
+];
 
 /** @param hasServeDefaults False where a builder lays the settings over defaults of its own. */
 function checkBounds(scaled: Scaling, hasServeDefaults: boolean, { report }: Context): void {
   const { autoscaling_config: autoscaling } = scaled;
   if (!autoscaling || typeof scaled.num_replicas === "number") return;
   const defaultMax = scaled.num_replicas === "auto" ? AUTO_MAX_REPLICAS : 1;
-  const bound = (key: "min_replicas" | "initial_replicas" | "max_replicas", fallback?: number): Bound | undefined =>
-    known(() => {
-      const value = autoscaling[key] ?? (hasServeDefaults ? fallback : undefined);
-      return value === undefined ? undefined : { key, value, isDefault: autoscaling[key] === undefined };
-    });
-  const [min, initial, max] = [bound("min_replicas", 1), bound("initial_replicas"), bound("max_replicas", defaultMax)];
-  const [low, high] =
-    [
-      [min, max],
-      [min, initial],
-      [initial, max],
-    ].find(([a, b]) => a && b && a.value > b.value) ?? [];
+  const defaults: Partial<Record<Bound, number>> = hasServeDefaults
+    ? { min_replicas: 1, max_replicas: defaultMax }
+    : {};
+  const valueOf = (key: Bound): number | undefined => known(() => autoscaling[key] ?? defaults[key]);
+  const [low, high] = ORDERED_BOUNDS.find(([a, b]) => (valueOf(a) ?? 0) > (valueOf(b) ?? Infinity)) ?? [];
   if (!low || !high) return;
-  const [reported, other] = low.isDefault || high === initial ? [high, low] : [low, high];
-  const shown = ({ key, value, isDefault }: Bound): string =>
-    `${code(key)} (${value}${isDefault ? " by default" : ""})`;
+  const isDefault = (key: Bound): boolean => autoscaling[key] === undefined;
+  const [reported, other] = isDefault(low) || high === "initial_replicas" ? [high, low] : [low, high];
+  const shown = (key: Bound): string => `${code(key)} (${valueOf(key)}${isDefault(key) ? " by default" : ""})`;
   report({
-    at: under(autoscaling.ref, reported.key),
-    message: `${shown(low)} is above ${shown(high)}, so ${APPLICATION_FAILS}. ${other.isDefault ? `Set ${code(other.key)} too` : "Change one of them"}.`,
-    also: other.isDefault ? [] : [{ at: under(autoscaling.ref, other.key), message: "The other bound" }],
+    at: under(autoscaling.ref, reported),
+    message: `${shown(low)} is above ${shown(high)}, so ${APPLICATION_FAILS}. ${isDefault(other) ? `Set ${code(other)} too` : "Change one of them"}.`,
+    also: isDefault(other) ? [] : [{ at: under(autoscaling.ref, other), message: "The other bound" }],
   });
 }
 
@@ -157,12 +153,9 @@ export const serveScaling: RuleTable = {
           const target = autoscaling?.target_ongoing_requests;
           const most = stated ?? DEFAULT_MAX_ONGOING;
           if (most >= (target ?? DEFAULT_TARGET_ONGOING)) return;
-          const [targetRef, limitRef] = [
-            under(ref, "autoscaling_config", "target_ongoing_requests"),
-            under(ref, "max_ongoing_requests"),
-          ];
+          const limitRef = under(ref, "max_ongoing_requests");
           context.report({
-            at: target === undefined ? limitRef : targetRef,
+            at: target === undefined ? limitRef : under(ref, "autoscaling_config", "target_ongoing_requests"),
             message: `\`target_ongoing_requests\` is ${target ?? `${DEFAULT_TARGET_ONGOING} by default`}, but \`max_ongoing_requests\` is ${stated ?? `${most} unless the code raises it`}. No replica can reach the target, so requests queue up before Serve adds one. Keep the target below \`max_ongoing_requests\`.`,
             also: target === undefined ? [] : [{ at: limitRef, message: "The limit for each replica" }],
           });

@@ -1,3 +1,4 @@
+import { groupBy } from "../../data/collections.js";
 import { type Ref, under } from "../../data/ref.js";
 import { code } from "../../data/words.js";
 import { eachEntry, known } from "../../model/kubernetes/unknown.js";
@@ -70,10 +71,7 @@ export function bundleNeeds({ ref, placement_group_bundles: bundles }: Deploymen
 
 /** The needs together, each resource at the place where it is first asked for. */
 export function summed(needs: readonly Need[]): Need[] {
-  const totals = new Map<string, Need>();
-  for (const need of needs) {
-    const earlier = totals.get(need.resource);
-    totals.set(need.resource, earlier ? { ...earlier, amount: earlier.amount + need.amount } : need);
-  }
-  return [...totals.values()];
+  return [...groupBy(needs, ({ resource }) => resource).values()].map((same) =>
+    same.reduce((total, { amount }) => ({ ...total, amount: total.amount + amount })),
+  );
 }

@@ -4,20 +4,20 @@ import { indented } from "./cluster-examples.js";
 
 export const inServeConfig = (yaml: string): string => `serveConfigV2: |\n${indented(yaml, 2)}`;
 
-const APPLICATION = "applications:\n  - name: search\n    import_path: search:app";
+export const APPLICATION = "applications:\n  - name: search\n    import_path: search:app";
 
 function framed(scope: "service" | "job", frame: (yaml: string) => string): (bad: string, good: string) => Example {
   return (bad, good) => ({ in: scope, bad: frame(bad), good: frame(good) });
 }
 
 export const withProxy = (yaml: string): string => inServeConfig(`${yaml}\n${APPLICATION}`);
+export const withDeployment = (yaml: string): string =>
+  inServeConfig(`${APPLICATION}\n    deployments:\n      - name: Ranker\n${indented(yaml, 8)}`);
 
 export const configExample = framed("service", inServeConfig);
 export const proxyExample = framed("service", withProxy);
 export const applicationExample = framed("service", (yaml) => inServeConfig(`${APPLICATION}\n${indented(yaml, 4)}`));
-export const deploymentExample = framed("service", (yaml) =>
-  inServeConfig(`${APPLICATION}\n    deployments:\n      - name: Ranker\n${indented(yaml, 8)}`),
-);
+export const deploymentExample = framed("service", withDeployment);
 export const jobEnvironmentExample = framed("job", (yaml) => `runtimeEnvYAML: |\n${indented(yaml, 2)}`);
 
 /** A Ray container with these lines, in the head or in a worker group of a RayService. */

@@ -1,6 +1,7 @@
 // A deployment's options, and the shapes that the rest of a Serve config shares with them.
 import { RAY_FACTS } from "../../../model/ray/releases.js";
 import { listOf, mapOf, section, within } from "./collections.js";
+import { APPLICATION_FAILS } from "./document.js";
 import { runtimeEnv } from "./runtime-env.js";
 import {
   anything,
@@ -17,9 +18,6 @@ import {
   strictInt,
 } from "./scalars.js";
 import { added, after239, nullable, required, type Shape, type ShapeType } from "./shape.js";
-
-export const CONFIG_REJECTED = "Serve refuses the whole config";
-export const APPLICATION_FAILS = "the application fails to deploy";
 
 /** For what Serve only checks once it has imported the application. */
 const onDeploy = <Result>(shape: Shape<Result>): Shape<Result> => within(shape, { outcome: APPLICATION_FAILS });

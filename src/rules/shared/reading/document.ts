@@ -6,13 +6,16 @@ import type { Context } from "../../rule.js";
 import { fieldName } from "../field-name.js";
 import { kindOf, type Reader, Site } from "./shape.js";
 
-interface Effects {
-  family: Site["family"];
-  /** What follows where the operator cannot read the text. */
-  unreadable: string;
-  /** What follows where Ray rejects a value in it. */
-  rejected: string;
-}
+export const CONFIG_REJECTED = "Serve refuses the whole config";
+export const APPLICATION_FAILS = "the application fails to deploy";
+export const JOB_FAILS = "the job fails";
+export const NEVER_READY = "the RayService never turns ready";
+
+/** What follows where the operator cannot read the text, and where Ray rejects a value in it. */
+const OUTCOMES = {
+  serve: { unreadable: `the operator deploys nothing and ${NEVER_READY}`, rejected: CONFIG_REJECTED },
+  env: { unreadable: "the operator refuses the job", rejected: JOB_FAILS },
+};
 
 function anchoredKeys(text: Value | undefined): Set<string> {
   const entries = typeof text === "string" ? text.split(/\n(?=[^\s#-])/) : [];
@@ -23,8 +26,8 @@ function anchoredKeys(text: Value | undefined): Set<string> {
  * Opens a string field that holds a YAML map, as the operator does before it hands the map to Ray. `root` has `Unknown`
  * for placeholders, and is undefined where the field is unknown or is not a YAML map.
  */
-export function openDocument(ref: Ref, context: Context, effects: Effects): { site: Site; root?: ValueMap } {
-  const { family, unreadable, rejected } = effects;
+export function openDocument(ref: Ref, context: Context, family: Site["family"]): { site: Site; root?: ValueMap } {
+  const { unreadable, rejected } = OUTCOMES[family];
   const field = context.written(ref);
   const anchored = anchoredKeys(field instanceof Unknown ? field.text : field);
   const reader: Reader = { ray: configRayVersion(context.cluster), faults: [], meant: new Set(), anchored };

@@ -2,7 +2,8 @@
 import { isMap } from "../../../data/value.js";
 import { RAY_FACTS } from "../../../model/ray/releases.js";
 import { listOf, section, within } from "./collections.js";
-import { APPLICATION_FAILS, environment, freeMap, scaling } from "./deployment.js";
+import { environment, freeMap, scaling } from "./deployment.js";
+import { APPLICATION_FAILS } from "./document.js";
 import { anything, strictStr } from "./scalars.js";
 import { nullable, required, type Shape, type ShapeType } from "./shape.js";
 

@@ -1,11 +1,11 @@
-import { at, type Ref, under } from "../../../data/ref.js";
+import { at, atPath, type Ref, under } from "../../../data/ref.js";
 import { isMap, isScalar, Unknown, type Value } from "../../../data/value.js";
 import { code } from "../../../data/words.js";
 import { derived } from "../../../model/derived.js";
-import { known } from "../../../model/kubernetes/unknown.js";
+import { has, known } from "../../../model/kubernetes/unknown.js";
 import { isRayIn, RAY_FACTS } from "../../../model/ray/releases.js";
 import { isSubmittedByOperator } from "../../../model/ray/submitter.js";
-import { type Context, move, quote, remove, safeFix, set, unsafeFix } from "../../rule.js";
+import { type Context, move, quote, remove, type RuleFix, safeFix, set, unsafeFix } from "../../rule.js";
 import { fieldName } from "../field-name.js";
 import { listOf, section } from "./collections.js";
 import { openDocument } from "./document.js";
@@ -26,20 +26,17 @@ function asEntry(item: Value): [string, string] | undefined {
   return typeof name === "string" && typeof value === "string" ? [name, value] : undefined;
 }
 
+function envVarAdvice(name: string, value: Value, { ref, path, frame }: Site): [advice: string, fix?: RuleFix] {
+  if (value === null) return ['Give it a value, or write `""`.', unsafeFix("Write an empty string", set(ref, ""))];
+  if (isScalar(value)) return ["Quote it.", safeFix("Quote the value", quote(ref))];
+  if (!has(frame?.fields, name)) return ["Write a string. A value from a Secret belongs in the container's `env`."];
+  const sibling = atPath([...path.slice(0, -2), name]);
+  return ["It belongs beside `env_vars`.", unsafeFix("Move it out of `env_vars`", move(ref, sibling))];
+}
+
 function checkEnvVar(name: string, value: Value, site: Site): void {
   if (typeof value === "string" || value instanceof Unknown) return;
-  const isSibling = site.frame !== undefined && Object.hasOwn(site.frame.fields, name) && !isScalar(value);
-  const [advice, fix] =
-    value === null
-      ? ['Give it a value, or write `""`.', unsafeFix("Write an empty string", set(site.ref, ""))]
-      : isScalar(value)
-        ? ["Quote it.", safeFix("Quote the value", quote(site.ref))]
-        : isSibling
-          ? [
-              "It belongs beside `env_vars`.",
-              unsafeFix("Move it out of `env_vars`", move(site.ref, { keys: [...site.path.slice(0, -2), name] })),
-            ]
-          : ["Write a string. A value from a Secret belongs in the container's `env`.", undefined];
+  const [advice, fix] = envVarAdvice(name, value, site);
   site.reject("env-var-not-string", {
     message: `The variable ${code(name)} is ${kindOf(value)}, but Ray takes only strings in \`env_vars\`, so ${site.outcome}. ${advice}`,
     fix,
@@ -171,16 +168,10 @@ export const runtimeEnv = section(
 
 export type RuntimeEnv = ShapeType<typeof runtimeEnv>;
 
-export const JOB_FAILS = "the job fails";
-
 export const jobEnvironmentOf = derived((context: Context): { faults: Reader["faults"]; env?: RuntimeEnv } => {
   const { job } = context;
   if (!job) return { faults: [] };
-  const { site, root } = openDocument(at(job, "runtimeEnvYAML"), context, {
-    family: "env",
-    unreadable: "the operator refuses the job",
-    rejected: JOB_FAILS,
-  });
+  const { site, root } = openDocument(at(job, "runtimeEnvYAML"), context, "env");
   const { faults } = site.reader;
   if (!root || known(() => isSubmittedByOperator(job)) === false) return { faults };
   const { runtime_env: wrapped, ...rest } = root;

@@ -1,7 +1,7 @@
 // Serve's config goes through pydantic, which converts between strings, numbers and booleans. A runtime environment is
 // checked by hand, and converts nothing.
 import { nearest } from "../../../data/nearest.js";
-import { isScalar } from "../../../data/value.js";
+import { isScalar, type Scalar, stringAt } from "../../../data/value.js";
 import { code, listed } from "../../../data/words.js";
 import { pythonBool } from "../../../model/formats/python.js";
 import { amountOf, repairQuantity } from "../../../model/kubernetes/quantity.js";
@@ -33,8 +33,8 @@ const PYTHON_FLOAT = /^[-+]?(?:\d[\d_]*(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?$/i;
 const SECONDS: Record<string, number> = { ms: 0.001, s: 1, m: 60, min: 60, h: 3600 };
 
 const shown = (value: WrittenValue): string => (isScalar(value) ? code(value) : kindOf(value));
-const write = (site: Site, value: string | number | boolean | undefined, fix: typeof safeFix): { fix?: RuleFix } =>
-  value === undefined ? {} : { fix: fix(`Write ${code(value)}`, set(site.ref, value)) };
+const write = (site: Site, value: Scalar | undefined, fix: typeof safeFix): RuleFix | undefined =>
+  value === undefined ? undefined : fix(`Write ${code(value)}`, set(site.ref, value));
 
 /** The number that `500m`, `8Gi`, `30s` or `50%` stands for in this field. */
 function withoutUnit(text: string, { path }: Site): number | undefined {
@@ -64,12 +64,8 @@ export function number(range?: NumberRange, { isWhole, isStrict }: NumberOptions
     if (amount === undefined || (isStrict && isNumeric)) {
       const meant = amount ?? (typeof value === "string" ? withoutUnit(value, site) : undefined);
       const advice = meant === undefined ? "" : `Write ${code(meant)}, without ${isNumeric ? "quotes" : "a unit"}.`;
-      return site.invalid(
-        takes,
-        isNumeric ? "a string" : shown(value),
-        advice,
-        write(site, meant, isNumeric ? safeFix : unsafeFix),
-      );
+      const fix = write(site, meant, isNumeric ? safeFix : unsafeFix);
+      return site.invalid(takes, isNumeric ? "a string" : shown(value), advice, { fix });
     }
     const used = isWhole ? Math.trunc(amount) : amount;
     const isCut = used !== amount;
@@ -110,7 +106,8 @@ function boolOf(isStrict: boolean): Shape<boolean> {
   const read = (value: WrittenValue, site: Site): boolean | undefined => {
     const meant = isScalar(value) ? pythonBool(String(value)) : undefined;
     if (meant !== undefined && (!isStrict || typeof value === "boolean")) return meant;
-    return site.invalid(takes, meant === undefined ? shown(value) : kindOf(value), "", write(site, meant, safeFix));
+    const fix = write(site, meant, safeFix);
+    return site.invalid(takes, meant === undefined ? shown(value) : kindOf(value), "", { fix });
   };
   return { takes, read };
 }
@@ -124,15 +121,11 @@ export function choiceOf(choices: readonly string[], others: Readonly<Record<str
   const takes = choices.length > MOST_LISTED ? `one of ${choices.length} names, such as ${named}` : named;
   const read = (value: WrittenValue, site: Site): string | undefined => {
     const word = isScalar(value) ? String(value) : "";
-    const other = Object.hasOwn(others, word) ? others[word] : undefined;
+    const other = stringAt(others, [word]);
     if (choices.includes(word) || other === word) return word;
     const meant = other ?? nearest(word, choices);
-    return site.versioned.invalid(
-      takes,
-      shown(value),
-      meant && `Did you mean ${code(meant)}?`,
-      write(site, meant, other ? unsafeFix : safeFix),
-    );
+    const fix = write(site, meant, other ? unsafeFix : safeFix);
+    return site.versioned.invalid(takes, shown(value), meant && `Did you mean ${code(meant)}?`, { fix });
   };
   return { takes, read };
 }

@@ -5,7 +5,7 @@ import { each } from "../../../model/kubernetes/unknown.js";
 import { RAY_FACTS } from "../../../model/ray/releases.js";
 import { type Context, type Hooks, move, unsafeFix } from "../../rule.js";
 import { listOf, section } from "./collections.js";
-import { CONFIG_REJECTED, type Deployment, deployment, environment, freeMap, logging } from "./deployment.js";
+import { type Deployment, deployment, environment, freeMap, logging } from "./deployment.js";
 import { openDocument } from "./document.js";
 import { builderArguments, type LlmModel } from "./llm-model.js";
 import { anything, between, bool, choiceOf, int, number, str } from "./scalars.js";
@@ -84,11 +84,7 @@ function rejectSingleApplication(root: ValueMap, site: Site): void {
 /** A RayService's `serveConfigV2`. */
 export const serveOf = derived((context: Context): ServeReading => {
   const ref = at(context.resource.spec, "serveConfigV2");
-  const { site, root } = openDocument(ref, context, {
-    family: "serve",
-    unreadable: "the operator deploys nothing and the RayService never turns ready",
-    rejected: CONFIG_REJECTED,
-  });
+  const { site, root } = openDocument(ref, context, "serve");
   const { reader } = site;
   if (!root) return { reader, isBlank: (context.written(ref) ?? null) === null };
   if (Object.keys(root).length === 0) return { reader, isBlank: true };

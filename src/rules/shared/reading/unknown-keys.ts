@@ -1,8 +1,9 @@
 // What to say of a key that a map doesn't have: which field it was meant to be, and where that lies.
 import { nearest } from "../../../data/nearest.js";
 import { atPath } from "../../../data/ref.js";
-import { childOf, formatPath, isMap, type Path, type Value } from "../../../data/value.js";
+import { childOf, formatPath, isMap, type Path, stringAt, type Value } from "../../../data/value.js";
 import { code } from "../../../data/words.js";
+import { has } from "../../../model/kubernetes/unknown.js";
 import { isRayIn, RAY_FACTS } from "../../../model/ray/releases.js";
 import { move, rename, type RuleFix, safeFix, unsafeFix } from "../../rule.js";
 import { fieldName } from "../field-name.js";
@@ -24,22 +25,14 @@ export interface KeyPolicy {
 /** By convention these hold YAML anchors, and are meant to be ignored. */
 const ANCHOR_HOLDER = /^(?:x-|[._])/;
 
-interface MeantField {
-  path: Path;
-  /** The field is not written yet, and there is one place for it. */
-  isFree: boolean;
-  isRequired: boolean;
-}
-
+/** A map in which a key may belong. */
 interface Candidate {
   path: Path;
   fields: Fields;
   written: Value | undefined;
+  /** It is not one of several items of a list. */
   isOnly: boolean;
 }
-
-const entryOf = <Item>(map: Readonly<Record<string, Item>> | undefined, key: string): Item | undefined =>
-  map && Object.hasOwn(map, key) ? map[key] : undefined;
 
 const snakeCase = (key: string): string =>
   key
@@ -47,14 +40,9 @@ const snakeCase = (key: string): string =>
     .replaceAll("-", "_")
     .toLowerCase();
 
-function fieldIn({ path, fields, written, isOnly }: Candidate, key: string): MeantField {
-  const isAbsent = childOf(written, key) === undefined;
-  return {
-    path: [...path, key],
-    isFree: isOnly && isAbsent,
-    isRequired: isOnly && isAbsent && isMap(written) && fields[key]?.required === true,
-  };
-}
+/** The field is not written yet, and there is one place for it. */
+const isFree = ({ written, isOnly }: Candidate, field: string): boolean =>
+  isOnly && childOf(written, field) === undefined;
 
 /** A map and the maps under it, nearest first. A list stands for its first item. */
 function mapsUnder(frame: Frame, entersLists: boolean): Candidate[] {
@@ -74,72 +62,62 @@ function mapsUnder(frame: Frame, entersLists: boolean): Candidate[] {
   return found;
 }
 
-function fieldElsewhere(key: string, start: Frame): MeantField | undefined {
-  for (let frame: Frame | undefined = start; frame; frame = frame.parent) {
-    const candidate = mapsUnder(frame, frame === start).find(({ fields }) => Object.hasOwn(fields, key));
-    if (candidate) return fieldIn(candidate, key);
-  }
-  return undefined;
+/** The nearest map that has the field, looking outwards from the frame. */
+function mapWithField(field: string, frame: Frame, entersLists = true): Candidate | undefined {
+  const map = mapsUnder(frame, entersLists).find(({ fields }) => Object.hasOwn(fields, field));
+  return map ?? (frame.parent && mapWithField(field, frame.parent, false));
 }
 
-function placeOf({ path }: MeantField, frame: Frame): string {
-  let root = frame;
-  while (root.parent) root = root.parent;
-  const parent = path.slice(0, -1);
-  if (parent.length === root.path.length) return "at the top level";
-  return typeof parent.at(-1) === "number"
-    ? `in an item of ${fieldName(parent.slice(0, -1))}`
-    : `under ${fieldName(parent)}`;
+function placeOf(path: Path, frame: Frame): string {
+  if (frame.parent) return placeOf(path, frame.parent);
+  if (path.length === frame.path.length) return "at the top level";
+  return typeof path.at(-1) === "number" ? `in an item of ${fieldName(path.slice(0, -1))}` : `under ${fieldName(path)}`;
 }
 
 interface Intent {
-  field: MeantField;
+  map: Candidate;
+  field: string;
   advice: string;
   fix?: RuleFix;
 }
 
 function intentOf(key: string, site: Site, frame: Frame, policy: KeyPolicy): Intent | undefined {
-  const renamed = (meant: string, advice: string, fix: typeof safeFix): Intent => {
-    const field = fieldIn({ ...frame, isOnly: true }, meant);
-    return field.isFree
-      ? { field, advice, fix: fix(`Rename it to ${code(meant)}`, rename(site.ref, meant)) }
-      : { field, advice: `${code(meant)} is already set; remove this one.` };
+  const renamed = (field: string, fix: typeof safeFix, advice = `Did you mean ${code(field)}?`): Intent => {
+    const map = { ...frame, isOnly: true };
+    return isFree(map, field)
+      ? { map, field, advice, fix: fix(`Rename it to ${code(field)}`, rename(site.ref, field)) }
+      : { map, field, advice: `${code(field)} is already set; remove this one.` };
   };
   const word = snakeCase(key);
-  const successor = entryOf(policy.removed, word);
-  if (successor) return renamed(successor, `It was replaced by ${code(successor)}.`, unsafeFix);
-  if (Object.hasOwn(frame.fields, word)) return renamed(word, `Did you mean ${code(word)}?`, safeFix);
-  const synonym = entryOf(policy.synonyms, word);
-  if (synonym && Object.hasOwn(frame.fields, synonym))
-    return renamed(synonym, `Did you mean ${code(synonym)}?`, unsafeFix);
+  const successor = stringAt(policy.removed, [word]);
+  if (successor) return renamed(successor, unsafeFix, `It was replaced by ${code(successor)}.`);
+  if (Object.hasOwn(frame.fields, word)) return renamed(word, safeFix);
+  const field = stringAt(policy.synonyms, [word]) ?? word;
+  if (Object.hasOwn(frame.fields, field)) return renamed(field, unsafeFix);
 
-  const field = fieldElsewhere(synonym ?? word, frame);
-  if (field) {
-    const place = placeOf(field, frame);
-    const meant = String(field.path.at(-1));
-    return {
-      field,
-      advice: `It belongs ${place}${meant === key ? "" : `, as ${code(meant)}`}.`,
-      fix: field.isFree
-        ? unsafeFix(`Move it ${place.replace(/^at|^in/, "to")}`, move(site.ref, atPath(field.path)))
-        : undefined,
-    };
+  const map = mapWithField(field, frame);
+  if (map) {
+    const place = placeOf(map.path, frame);
+    const advice = `It belongs ${place}${field === key ? "" : `, as ${code(field)}`}.`;
+    const fix = unsafeFix(`Move it ${place.replace(/^at|^in/, "to")}`, move(site.ref, atPath([...map.path, field])));
+    return { map, field, advice, fix: isFree(map, field) ? fix : undefined };
   }
   const near = nearest(key, Object.keys(frame.fields));
-  return near === undefined ? undefined : renamed(near, `Did you mean ${code(near)}?`, safeFix);
+  return near === undefined ? undefined : renamed(near, safeFix);
 }
 
 export function reportUnknownKey(key: string, owner: Site, policy: KeyPolicy): void {
   const { frame, reader, outcome } = owner;
   const [{ certain, likely }, verified] = [reader.ray, RAY_FACTS.configErrors];
-  const wasRemoved = entryOf(policy.removed, key) !== undefined;
+  const wasRemoved = has(policy.removed, key);
   if (!frame || policy.isOpen || (wasRemoved && likely?.before(verified.from))) return;
   if (ANCHOR_HOLDER.test(key) && !policy.rejectsOthers) return;
 
   const site = owner.inside(key);
-  const { field, advice, fix } = intentOf(key, site, frame, policy) ?? {};
-  if (!frame.parent && reader.anchored.has(key) && !field?.isRequired) return;
-  if (field) reader.meant.add(formatPath(field.path));
+  const { map, field = "", advice, fix } = intentOf(key, site, frame, policy) ?? {};
+  const isRequired = map && isFree(map, field) && isMap(map.written) && map.fields[field]?.required;
+  if (!frame.parent && reader.anchored.has(key) && !isRequired) return;
+  if (map) reader.meant.add(formatPath([...map.path, field]));
   const problem = `${frame.parent ? fieldName(frame.path) : "The top level"} has no field ${code(key)}`;
 
   if (policy.rejectsOthers || policy.rejects?.includes(key))
@@ -147,12 +125,12 @@ export function reportUnknownKey(key: string, owner: Site, policy: KeyPolicy): v
       message: `${problem}, so ${outcome}. ${advice ?? "Remove it."}`,
       fix,
     });
-  if (field?.isRequired)
+  if (isRequired)
     return site.reject("missing-field", {
-      message: `${problem}, which leaves the required ${code(String(field.path.at(-1)))} unset, so ${outcome}. ${advice ?? ""}`,
+      message: `${problem}, which leaves the required ${code(field)} unset, so ${outcome}. ${advice ?? ""}`,
       fix,
     });
-  const releases = field || isRayIn(certain, verified) ? "" : ` in Ray ${verified.from} to ${verified.to}`;
+  const releases = map || isRayIn(certain, verified) ? "" : ` in Ray ${verified.from} to ${verified.to}`;
   const effect = site.family === "serve" ? "Serve drops it without a word" : "Ray ignores it unless a plugin claims it";
   site.warn("ignored-key", { message: `${problem}${releases}, so ${effect}. ${advice ?? "Remove it."}`, fix });
 }
