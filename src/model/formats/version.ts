@@ -1,5 +1,7 @@
+import { memoized } from "../../data/collections.js";
+
 const VERSION = /^v?(\d{1,6})\.(\d{1,6})(?:\.(\d{1,6}))?(?:[-+][\w.+-]*)?$/;
-const bounds = new Map<string, Version>();
+const parsedBound = memoized((text) => Version.parse(text));
 
 /** A release. One without a patch number stands for the newest patch of its minor. */
 export class Version {
@@ -16,11 +18,8 @@ export class Version {
 
   /** For versions that the source itself names. */
   static of(text: string): Version {
-    let version = bounds.get(text);
-    if (version) return version;
-    version = Version.parse(text);
+    const version = parsedBound(text);
     if (!version) throw new Error(`Not a version: ${text}`);
-    bounds.set(text, version);
     return version;
   }
 

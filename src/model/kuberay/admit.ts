@@ -54,11 +54,10 @@ function hideMeant(copy: ValueMap, object: ValueMap, meant: Path): void {
 
 export function admit(object: ValueMap, kuberay: Version, schemas: SchemaLookup): Admission {
   const kind = stringAt(object, ["kind"]) ?? "";
-  if (kind === "Pod")
-    return {
-      type: "pod",
-      pod: validate(object, resourceSchema(kubernetesSchema("PodSpec", kuberay), kuberay)).copy as unknown as BarePod,
-    };
+  if (kind === "Pod") {
+    const { copy } = validate(object, resourceSchema(kubernetesSchema("PodSpec", kuberay), kuberay));
+    return { type: "pod", pod: copy as unknown as BarePod };
+  }
   // A missing or unknown `apiVersion` is read as the usual one.
   const apiVersion = stringAt(object, ["apiVersion"]) ?? "ray.io/v1";
   const schema = schemas(kind, apiVersion);

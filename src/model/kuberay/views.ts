@@ -59,19 +59,13 @@ export interface PodContainer {
 }
 
 export function jobOf(resource: RayResource): JobSpec | undefined {
-  return resource.kind === "RayJob"
-    ? resource.spec
-    : resource.kind === "RayCronJob"
-      ? resource.spec.jobTemplate
-      : undefined;
+  if (resource.kind === "RayCronJob") return resource.spec.jobTemplate;
+  return resource.kind === "RayJob" ? resource.spec : undefined;
 }
 
 export function clusterSpecOf(resource: RayResource): ClusterSpec | undefined {
-  return resource.kind === "RayCluster"
-    ? resource.spec
-    : resource.kind === "RayService"
-      ? resource.spec.rayClusterConfig
-      : jobOf(resource)?.rayClusterSpec;
+  if (resource.kind === "RayCluster") return resource.spec;
+  return resource.kind === "RayService" ? resource.spec.rayClusterConfig : jobOf(resource)?.rayClusterSpec;
 }
 
 export function hasSelector(job: JobSpec | undefined): boolean {
@@ -105,10 +99,8 @@ export function containersOf(pod: Pod): PodContainer[] {
 function clusterView(resource: RayResource, spec: ClusterSpec, kuberay: KubeRay): Cluster {
   const cluster: Cluster = { resource, kuberay, spec, workers: [], groups: [] };
   cluster.head = known((): HeadGroup => ({ role: "head", spec: spec.headGroupSpec, cluster, derived: new Map() }));
-  each(
-    known(() => spec.workerGroupSpecs),
-    (group) => cluster.workers.push({ role: "worker", spec: group, cluster, derived: new Map() }),
-  );
+  const specs = known(() => spec.workerGroupSpecs);
+  each(specs, (group) => cluster.workers.push({ role: "worker", spec: group, cluster, derived: new Map() }));
   cluster.groups = cluster.head ? [cluster.head, ...cluster.workers] : [...cluster.workers];
   return cluster;
 }

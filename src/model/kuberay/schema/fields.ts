@@ -6,10 +6,8 @@ import { newestOf } from "../../releases.js";
 import { builtInSchemas } from "./kinds.js";
 
 export function schemaOf(resource: Value | undefined, path: Path): Schema | undefined {
-  return schemaAt(
-    builtInSchemas(Version.of(newestOf("kuberay")))(stringAt(resource, ["kind"]) ?? "", "ray.io/v1"),
-    path,
-  );
+  const newest = builtInSchemas(Version.of(newestOf("kuberay")));
+  return schemaAt(newest(stringAt(resource, ["kind"]) ?? "", "ray.io/v1"), path);
 }
 
 export function isUnknownField(resource: Value | undefined, path: Path): boolean {

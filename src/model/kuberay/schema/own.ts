@@ -32,10 +32,8 @@ export class OwnSchemas {
     return (kind, apiVersion) => {
       if (!this.decides(kind)) return builtInSchemas(kuberay)(kind, apiVersion);
       const own = this.byKind.get(kind)?.served.get(apiVersion);
-      return (
-        own &&
-        getOrCreate(this.built, `${kuberay.toString()} ${kind} ${apiVersion}`, () => asResource(own, kind, kuberay))
-      );
+      const key = `${kuberay.toString()} ${kind} ${apiVersion}`;
+      return own && getOrCreate(this.built, key, () => asResource(own, kind, kuberay));
     };
   }
 }
