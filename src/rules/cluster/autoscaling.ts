@@ -14,18 +14,13 @@ const AUTOSCALING = "enableInTreeAutoscaling: true\n";
 const HEAD_WITH_V2 = headWith(`env:\n  - name: ${V2_ENV}\n    value: "1"`);
 
 const choosesV2 = (env: FoundEnv | undefined): boolean => env?.entry.value === "1" || env?.entry.value === "true";
-const hasOptions = (spec: ClusterSpec): boolean => Object.keys(spec.autoscalerOptions ?? {}).length > 0;
-
-function switchOf(spec: ClusterSpec): Report["also"] {
-  return [{ at: at(spec, "enableInTreeAutoscaling"), message: "The switch for autoscaling" }];
-}
-
-function versionOf(spec: ClusterSpec): Report["also"] {
-  return [
-    { at: at(spec, "autoscalerOptions", "version"), message: "The autoscaler's version" },
-    ...(switchOf(spec) ?? []),
-  ];
-}
+const switchOf = (spec: ClusterSpec): NonNullable<Report["also"]> => [
+  { at: at(spec, "enableInTreeAutoscaling"), message: "The switch for autoscaling" },
+];
+const versionOf = (spec: ClusterSpec): Report["also"] => [
+  { at: at(spec, "autoscalerOptions", "version"), message: "The autoscaler's version" },
+  ...switchOf(spec),
+];
 
 function v2Fix(spec: ClusterSpec, { kuberay }: Context): RuleFix | undefined {
   const isOpen = spec.enableInTreeAutoscaling && !spec.autoscalerOptions?.version && !headEnv(spec, V2_ENV);
@@ -51,8 +46,8 @@ export const clusterAutoscaling: RuleTable = {
         good: `${AUTOSCALING}autoscalerOptions:\n  idleTimeoutSeconds: 120`,
       },
       cluster({ spec }, context) {
-        if (spec.enableInTreeAutoscaling !== undefined || !hasOptions(spec) || !isClusterBuilt(context)) return;
-        if (known(() => choosesV2(headEnv(spec, V2_ENV)))) return;
+        if (spec.enableInTreeAutoscaling !== undefined || !Object.keys(spec.autoscalerOptions ?? {}).length) return;
+        if (!isClusterBuilt(context) || known(() => choosesV2(headEnv(spec, V2_ENV)))) return;
         context.report({
           at: at(spec, "autoscalerOptions"),
           also: switchOf(spec),
@@ -127,13 +122,10 @@ export const clusterAutoscaling: RuleTable = {
         const common = { at: ref, also: versionOf(spec), fix: writeFix(ref, "Never") };
         const problem = `The ${role} has ${code(`restartPolicy: ${policy}`)} under autoscaler ${version}.`;
         const advice = "Write `Never`: the operator replaces pods that end.";
+        const outcome = "The operator runs it, but records a warning on every pass.";
         if (version === "v2") reject(context, { ...common, problem, advice });
         else if (version === "v1" && role === "worker" && context.kuberay.version.atLeast("1.7"))
-          context.report({
-            ...common,
-            severity: "warning",
-            message: `${problem} The operator runs it, but records a warning on every pass. ${advice}`,
-          });
+          reject(context, { ...common, severity: "warning", problem, outcome, advice });
       },
     },
     {
@@ -165,9 +157,7 @@ export const clusterAutoscaling: RuleTable = {
             advice: `Choose it with ${choice}, or remove the field.`,
           });
         each(workers, ({ spec: group }) => {
-          if ((group.idleTimeoutSeconds ?? -1) >= 0) report(group, "idleTimeoutSeconds", "1.6");
-        });
-        each(workers, ({ spec: group }) => {
+          if (known(() => (group.idleTimeoutSeconds ?? -1) >= 0)) report(group, "idleTimeoutSeconds", "1.6");
           if (group.priority) report(group, "priority");
         });
       },

@@ -1,5 +1,5 @@
 import { at } from "../../data/ref.js";
-import { code } from "../../data/words.js";
+import { code, listed } from "../../data/words.js";
 import {
   annotationRef,
   clusterAnnotation,
@@ -37,27 +37,24 @@ function credentialFix(
 function rejectCredential(spec: ClusterSpec, kind: "password" | "username", context: Context): void {
   const field = kind === "password" ? "redisPassword" : "redisUsername";
   const [param, variable] = [`redis-${kind}`, `REDIS_${kind.toUpperCase()}`];
-  const beside = kind === "password" ? ` beside ${code(OPTIONS)}` : "";
-  const common = {
-    since: firstClusterCheck(context),
-    also: kind === "password" ? [{ at: at(spec, OPTIONS), message: "The options" }] : [],
-    advice: `The ${kind} then goes in ${code(`${OPTIONS}.${field}`)}.`,
-    offending: "",
-  };
   const env = known(() => headEnv(spec, variable));
   const params = spec.headGroupSpec.rayStartParams;
   const paramRef = params && known(() => params[param]) ? at(params, param) : undefined;
   // The flag usually just passes the variable on, so the two are one mistake.
-  if (env) {
-    const fix = known(() => credentialFix(spec, field, env));
-    if (fix && paramRef) fix.changes.push(remove(paramRef));
-    const subject = paramRef ? `${code(variable)} and ${code(param)}` : code(variable);
-    reject(context, { ...common, at: env.ref, fix, problem: `The head sets ${subject}${beside}.` });
-  } else if (paramRef) {
-    const isStated = has(spec.gcsFaultToleranceOptions, field);
-    const fix = isStated ? unsafeFix("Remove the flag", remove(paramRef)) : undefined;
-    reject(context, { ...common, at: paramRef, fix, problem: `The head sets ${code(param)}${beside}.` });
-  }
+  const ref = env?.ref ?? paramRef;
+  if (!ref) return;
+  const fix = env && known(() => credentialFix(spec, field, env));
+  if (fix && paramRef) fix.changes.push(remove(paramRef));
+  const names = [...(env ? [variable] : []), ...(paramRef ? [param] : [])];
+  reject(context, {
+    at: ref,
+    also: kind === "password" ? [{ at: at(spec, OPTIONS), message: "The options" }] : [],
+    since: firstClusterCheck(context),
+    offending: "",
+    problem: `The head sets ${listed(names.map(code))}${kind === "password" ? ` beside ${code(OPTIONS)}` : ""}.`,
+    advice: `The ${kind} then goes in ${code(`${OPTIONS}.${field}`)}.`,
+    fix: !env && has(spec.gcsFaultToleranceOptions, field) ? unsafeFix("Remove the flag", remove(ref)) : fix,
+  });
 }
 
 export const clusterFaultTolerance: RuleTable = {
@@ -85,41 +82,38 @@ export const clusterFaultTolerance: RuleTable = {
             also: [{ at: at(spec, OPTIONS), message: "The options" }],
             problem: `${subject} is set beside ${code(OPTIONS)}.`,
           });
-        known(() => {
-          const value = clusterAnnotation(context, FT_ENABLED);
-          if (!value) return;
-          const fixOf = value.toLowerCase() === "true" ? safeFix : unsafeFix;
+        const enabled = known(() => clusterAnnotation(context, FT_ENABLED));
+        if (enabled) {
+          const fixOf = enabled.toLowerCase() === "true" ? safeFix : unsafeFix;
           mixed(`The annotation ${code(FT_ENABLED)}`, {
             at: annotationRef(FT_ENABLED),
             advice: "Remove it: the options alone switch fault tolerance on.",
             fix: fixOf("Remove the annotation", annotationRemoval(context, FT_ENABLED)),
           });
-        });
-        known(() => {
-          const value = clusterAnnotation(context, STORAGE_NAMESPACE);
-          if (!value) return;
+        }
+        const namespace = known(() => clusterAnnotation(context, STORAGE_NAMESPACE));
+        if (namespace) {
           const stated = known(() => options.externalStorageNamespace ?? "");
-          const changes = stated ? [] : [set(at(options, "externalStorageNamespace"), value)];
+          const changes = stated ? [] : [set(at(options, "externalStorageNamespace"), namespace)];
           mixed(`The annotation ${code(STORAGE_NAMESPACE)}`, {
             at: annotationRef(STORAGE_NAMESPACE),
             advice: "Its value goes in the options' `externalStorageNamespace`.",
             fix:
-              stated === "" || stated === value
+              stated === "" || stated === namespace
                 ? safeFix("Keep it only in the options", ...changes, annotationRemoval(context, STORAGE_NAMESPACE))
                 : undefined,
           });
-        });
-        known(() => {
-          const env = headEnv(spec, ADDRESS_ENV);
-          if (!env) return;
-          const isStated = known(() => options.redisAddress);
-          const fixOf = known(() => env.entry.value) === isStated ? safeFix : unsafeFix;
+        }
+        const env = known(() => headEnv(spec, ADDRESS_ENV));
+        if (env) {
+          const address = known(() => options.redisAddress);
+          const fixOf = known(() => env.entry.value) === address ? safeFix : unsafeFix;
           mixed(`The head's ${code(ADDRESS_ENV)}`, {
             at: env.ref,
             advice: "The address goes only in the options' `redisAddress`.",
-            fix: isStated ? fixOf("Remove the variable", env.removal) : undefined,
+            fix: address ? fixOf("Remove the variable", env.removal) : undefined,
           });
-        });
+        }
         rejectCredential(spec, "password", context);
       },
     },
@@ -134,9 +128,7 @@ export const clusterFaultTolerance: RuleTable = {
         bad: `${EXAMPLE}\nheadGroupSpec:\n  rayStartParams:\n    redis-username: ray`,
         good: `${EXAMPLE}\n  redisUsername:\n    value: ray`,
       },
-      cluster({ spec }, context) {
-        rejectCredential(spec, "username", context);
-      },
+      cluster: ({ spec }, context) => rejectCredential(spec, "username", context),
     },
     {
       id: "cluster/redis-without-fault-tolerance",

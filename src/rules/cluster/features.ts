@@ -1,18 +1,23 @@
-import { at, type Ref } from "../../data/ref.js";
+import { at } from "../../data/ref.js";
 import { code } from "../../data/words.js";
 import { labelOf } from "../../model/kuberay/metadata.js";
 import { type Cluster, isClusterBuilt } from "../../model/kuberay/views.js";
 import { each, findKnown, has, known } from "../../model/kubernetes/unknown.js";
-import { type Context, move, remove, type RuleTable, set, unsafeFix } from "../rule.js";
-import { looseVersion, rayVersionRejection } from "../shared/ray-version.js";
+import { move, remove, type RuleTable, set, unsafeFix } from "../rule.js";
+import { requireRayVersion, type VersionRequirement } from "../shared/ray-version.js";
 import { firstClusterCheck, reject, requireGate } from "../shared/rejection.js";
 
 const TOKEN = "authOptions:\n  mode: token";
 
-function rejectOlderRay(minimum: string, feature: string, ref: Ref, cluster: Cluster, context: Context): boolean {
-  const rejection = rayVersionRejection(cluster, { feature, ref, minimum, read: looseVersion });
-  if (rejection) reject(context, rejection);
-  return rejection !== undefined;
+/** The highest minimum in the cluster: meeting it meets the others. */
+function requiredVersion({ spec: cluster, workers }: Cluster): VersionRequirement | undefined {
+  const ranked = known(() => findKnown(workers, ({ spec }) => Boolean(spec.priority)));
+  if (ranked) return { minimum: "2.56.0", feature: "A group's `priority`", ref: at(ranked.spec, "priority") };
+  const auth = cluster.authOptions;
+  if (auth?.mode !== "token") return undefined;
+  return known(() => auth.enableK8sTokenAuth)
+    ? { minimum: "2.55.0", feature: "`enableK8sTokenAuth`", ref: at(auth, "enableK8sTokenAuth") }
+    : { minimum: "2.52.0", feature: "Token authentication", ref: at(auth, "mode") };
 }
 
 export const clusterFeatures: RuleTable = {
@@ -61,15 +66,8 @@ export const clusterFeatures: RuleTable = {
         "The operator refuses these unless `rayVersion` names a late enough release, whatever the image holds: `authOptions.mode: token` needs 2.52.0, `enableK8sTokenAuth` 2.55.0, and a worker group's `priority` 2.56.0.",
       example: { in: "cluster", bad: `rayVersion: latest\n${TOKEN}`, good: `rayVersion: 2.56.0\n${TOKEN}` },
       cluster(cluster, context) {
-        const ranked = known(() => findKnown(cluster.workers, ({ spec }) => Boolean(spec.priority)));
-        // The highest minimum first: meeting it meets the others.
-        if (ranked && rejectOlderRay("2.56.0", "A group's `priority`", at(ranked.spec, "priority"), cluster, context))
-          return;
-        const auth = cluster.spec.authOptions;
-        if (auth?.mode !== "token") return;
-        if (known(() => auth.enableK8sTokenAuth))
-          rejectOlderRay("2.55.0", "`enableK8sTokenAuth`", at(auth, "enableK8sTokenAuth"), cluster, context);
-        else rejectOlderRay("2.52.0", "Token authentication", at(auth, "mode"), cluster, context);
+        const requirement = requiredVersion(cluster);
+        if (requirement) requireRayVersion(context, cluster, requirement);
       },
     },
     {

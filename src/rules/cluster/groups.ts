@@ -45,9 +45,9 @@ export const clusterGroups: RuleTable = {
         const ref = template.spec ? at(template.spec, "containers") : at(group.spec, "template");
         const [problem, advice] = [`The ${group.role} template has no container.`, "Add the one that runs Ray."];
         const makesPods = isClusterBuilt(context) && (group.role === "head" || desiredReplicas(group.spec) > 0);
-        if (makesPods && context.kuberay.version.before("1.3"))
-          context.report({ at: ref, message: `${problem} The operator crashes when it builds the pod. ${advice}` });
-        else reject(context, { at: ref, since: firstClusterCheck(context), problem, advice });
+        const crashes = makesPods && context.kuberay.version.before("1.3");
+        const outcome = crashes ? "The operator crashes when it builds the pod." : undefined;
+        reject(context, { at: ref, since: firstClusterCheck(context), problem, outcome, advice });
       },
     },
     {

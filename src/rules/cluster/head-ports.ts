@@ -31,24 +31,14 @@ function portFix({ container }: StartCommand, name: string, number: number | und
       );
 }
 
+function needsServePort({ resource, kuberay }: Context): boolean {
+  return resource.kind === "RayService" && (!resource.spec.serveService || isIncremental(resource.spec, kuberay));
+}
+
 /** Undefined where the Serve config may move it. */
 function servePortNumber({ resource }: Context): number | undefined {
-  return resource.kind === "RayService" && resource.spec.serveConfigV2?.includes("http_options")
-    ? undefined
-    : DEFAULT_HTTP_PORT;
-}
-
-/** The cluster's own Service for Serve is made before its pods. */
-function asksForServeService(context: Context): boolean {
-  return clusterAnnotation(context, SERVE_SERVICE) === "true";
-}
-
-function needsServePort(context: Context): boolean {
-  const { resource } = context;
-  if (known(() => asksForServeService(context))) return true;
-  return (
-    resource.kind === "RayService" && (!resource.spec.serveService || isIncremental(resource.spec, context.kuberay))
-  );
+  const mayMove = resource.kind === "RayService" && resource.spec.serveConfigV2?.includes("http_options");
+  return mayMove ? undefined : DEFAULT_HTTP_PORT;
 }
 
 const portsExample = (...ports: string[]): string =>
@@ -96,9 +86,10 @@ export const clusterHeadPorts: RuleTable = {
         good: `rayClusterConfig:\n${indented(portsExample(GCS, DASHBOARD, "{name: serve, containerPort: 8000}"), 2)}`,
       },
       cluster(cluster, context) {
-        const start = needsServePort(context) ? listingHead(cluster) : undefined;
+        // The cluster's own Service for Serve is made before its pods.
+        const blocksPods = known(() => clusterAnnotation(context, SERVE_SERVICE)) === "true";
+        const start = blocksPods || needsServePort(context) ? listingHead(cluster) : undefined;
         if (!start || start.container.ports?.some(({ name }) => isServePort(name, context.kuberay.version))) return;
-        const blocksPods = known(() => asksForServeService(context));
         context.report({
           at: at(start.container, "ports"),
           severity: blocksPods ? "error" : "warning",

@@ -3,6 +3,7 @@ import { code, listed } from "../../data/words.js";
 import type { EnvVar } from "../../model/kubernetes/generated/kubernetes-types.js";
 import { each, has, known } from "../../model/kubernetes/unknown.js";
 import { type RuleTable, unsafeFix } from "../rule.js";
+import { alternatives } from "../shared/checks.js";
 import { envIn } from "../shared/env-and-mounts.js";
 import { reject } from "../shared/rejection.js";
 
@@ -13,25 +14,17 @@ const OPERATOR_ENV =
 const SETTINGS = "kuberay:\n  featureGates:\n    RayClusterHistoryServer: true";
 const COLLECTOR = `historyServerOptions:\n  collectorOptions:\n    image: example.com/collector:1.7.0\n    env:\n      - {name: ${BACKEND}, value: s3}`;
 const COMPLETE = `${COLLECTOR}\n      - {name: S3_REGION, value: eu-west-1}`;
+const [AZURE_CONNECTION, AZURE_ACCOUNT] = ["AZURE_STORAGE_CONNECTION_STRING", "AZURE_STORAGE_ACCOUNT_URL"];
 
 /** What a backend needs: each item is met by any one of its variables. */
 function needsOf(backend: string, env: Map<string, EnvVar>): string[][] {
-  switch (backend.toUpperCase()) {
-    case "GCS":
-      return [["GCS_BUCKET"]];
-    case "S3":
-      return [["S3_REGION"]];
-    case "ALIYUNOSS":
-      return [["OSS_BUCKET"], ["OSS_ENDPOINT"], ["OSS_REGION"]];
-    case "AZUREBLOB": {
-      const [connection, account] = ["AZURE_STORAGE_CONNECTION_STRING", "AZURE_STORAGE_ACCOUNT_URL"];
-      const mode = env.get("AZURE_STORAGE_AUTH_MODE")?.value?.trim().toLowerCase();
-      if (mode === "connection_string") return [[connection]];
-      return mode === "workload_identity" || mode === "default" ? [[account]] : [[connection, account]];
-    }
-    default:
-      return [];
-  }
+  if (backend === "GCS") return [["GCS_BUCKET"]];
+  if (backend === "S3") return [["S3_REGION"]];
+  if (backend === "ALIYUNOSS") return [["OSS_BUCKET"], ["OSS_ENDPOINT"], ["OSS_REGION"]];
+  if (backend !== "AZUREBLOB") return [];
+  const mode = env.get("AZURE_STORAGE_AUTH_MODE")?.value?.trim().toLowerCase();
+  if (mode === "connection_string") return [[AZURE_CONNECTION]];
+  return mode === "workload_identity" || mode === "default" ? [[AZURE_ACCOUNT]] : [[AZURE_CONNECTION, AZURE_ACCOUNT]];
 }
 
 export const clusterHistoryServer: RuleTable = {
@@ -77,12 +70,12 @@ export const clusterHistoryServer: RuleTable = {
             advice: "Set it to `s3`, `gcs`, `azureblob` or `aliyunoss`.",
           });
         const isSet = (name: string): boolean => has(env.get(name), "valueFrom") || Boolean(env.get(name)?.value);
-        const missing = needsOf(backend.value, env).filter((choices) => !choices.some(isSet));
+        const missing = needsOf(backend.value.toUpperCase(), env).filter((choices) => !choices.some(isSet));
         if (missing.length === 0) return;
         reject(context, {
           at: at(backend, "value"),
           also: [{ at: at(collector, "env"), message: "The collector's variables" }],
-          problem: `This storage backend needs ${listed(missing.map((choices) => listed(choices.map(code), "or")))}.`,
+          problem: `This storage backend needs ${listed(missing.map(alternatives))}.`,
           advice: "Add what is missing to the collector's `env`.",
         });
       },

@@ -110,8 +110,7 @@ export const clusterIgnoredSettings: RuleTable = {
       },
       cluster({ spec }, context) {
         const { resource, job, report } = context;
-        if (resource.kind === "RayCluster" || spec.managedBy !== MULTIKUEUE) return;
-        if (!isClusterBuilt(context)) return;
+        if (resource.kind === "RayCluster" || spec.managedBy !== MULTIKUEUE || !isClusterBuilt(context)) return;
         const ref = at(spec, "managedBy");
         const isRepeat = has(job ?? resource.spec, "managedBy");
         report({

@@ -21,13 +21,10 @@ const APPENDED_ENV: { name: string; since?: string; role?: "worker" }[] = [
   { name: "RAY_IP", role: "worker" },
 ];
 
-function servicesOf(context: Context): (Service | undefined)[] {
-  const { cluster, resource } = context;
-  return [
-    known(() => cluster?.head?.spec.headService),
-    known(() => (resource.kind === "RayService" ? resource.spec.serveService : undefined)),
-  ];
-}
+const servicesOf = ({ cluster, resource }: Context): (Service | undefined)[] => [
+  known(() => cluster?.head?.spec.headService),
+  known(() => (resource.kind === "RayService" ? resource.spec.serveService : undefined)),
+];
 
 export const clusterOverridden: RuleTable = {
   title: "What the operator overrides or ignores",

@@ -8,6 +8,8 @@ import { isElastic, isManaged } from "../../model/schedulers/kueue-management.js
 import { remove, type RuleTable, set, unsafeFix } from "../rule.js";
 import { reject } from "../shared/rejection.js";
 
+const CRASH = "The operator crashes on this group.";
+
 /** Whether the operator itself deletes the pods above the wanted number, which crashes it where that is negative. */
 function deletesSurplus(group: WorkerGroupSpec, { spec }: Cluster): boolean {
   return !(spec.enableInTreeAutoscaling || spec.suspend || group.suspend);
@@ -39,9 +41,7 @@ export const clusterReplicas: RuleTable = {
             clampedReplicas(spec) < 0 &&
             isClusterBuilt(context) &&
             deletesSurplus(spec, cluster);
-          if (crashes)
-            context.report({ at: ref, fix, message: `${problem} The operator crashes on this group. ${advice}` });
-          else reject(context, { at: ref, since: "1.6", problem, advice, fix });
+          reject(context, { at: ref, since: "1.6", problem, outcome: crashes ? CRASH : undefined, advice, fix });
         });
       },
     },
@@ -112,9 +112,7 @@ export const clusterReplicas: RuleTable = {
         const crashes =
           context.kuberay.version.atLeast("1.4") &&
           known(() => clampedReplicas(spec) * (spec.numOfHosts ?? 1) < 0 && deletesSurplus(spec, cluster));
-        const outcome = crashes
-          ? "The operator crashes on this group."
-          : "From KubeRay 1.4 the group is then left without workers.";
+        const outcome = crashes ? CRASH : "From KubeRay 1.4 the group is then left without workers.";
         context.report({
           at: at(spec, "numOfHosts"),
           severity: crashes ? "error" : "warning",

@@ -7,9 +7,9 @@ import type { JobSpec } from "../../model/kuberay/schema/job-spec.js";
 import { hasSelector } from "../../model/kuberay/views.js";
 import { each, known } from "../../model/kubernetes/unknown.js";
 import { isSubmittedByCommand, submitterOf } from "../../model/ray/submitter.js";
-import { type Context, type Report, type RuleTable, set, unsafeFix, writeFix } from "../rule.js";
+import { type Context, type Report, type RuleTable, writeFix } from "../rule.js";
 import { alternatives, hasUnknownBlock } from "../shared/checks.js";
-import { rayVersionRejection, releaseVersion } from "../shared/ray-version.js";
+import { releaseVersion, requireRayVersion } from "../shared/ray-version.js";
 import { reject } from "../shared/rejection.js";
 import { selectorOf } from "./selector.js";
 
@@ -107,7 +107,7 @@ export const jobSubmission: RuleTable = {
           also,
           problem: `The head has ${code(`restartPolicy: ${head.restartPolicy}`)}, but in \`SidecarMode\` it also holds the submitter.`,
           advice: "Write `Never`.",
-          fix: unsafeFix("Write `Never`", set(at(head, "restartPolicy"), "Never")),
+          fix: writeFix(at(head, "restartPolicy"), "Never"),
         });
       },
     },
@@ -171,11 +171,8 @@ export const jobSubmission: RuleTable = {
         const ref = at(job, "metadata");
         if (kuberay.version.atLeast("1.7") && !job.rayClusterSpec?.rayVersion) return;
         if (cluster) {
-          const need = { feature: "A job's `metadata`", ref, minimum: "2.6.0", read: releaseVersion };
-          const rejection = rayVersionRejection(cluster, need);
-          if (!rejection) return;
-          const { problem, advice, ...rest } = rejection;
-          report({ ...rest, message: `${problem} The operator then never submits the job. ${advice}` });
+          const [feature, outcome] = ["A job's `metadata`", "The operator then never submits the job."];
+          requireRayVersion(context, cluster, { feature, ref, minimum: "2.6.0", read: releaseVersion, outcome });
         } else if (!job.rayClusterSpec && hasSelector(job)) {
           const crashes = kuberay.version.before("1.5");
           report({

@@ -30,10 +30,12 @@ function nameOf({ metadata }: RayResource): Name | undefined {
   return full ? { ref: at(metadata, key), written: metadata[key] ?? "", full } : undefined;
 }
 
-/** A name that the API server accepts, so that the operator gets to see it. */
-function storedNameOf(resource: RayResource): Name | undefined {
+const isDns1035 = ({ full }: Name): boolean => /^[a-z][^.]*$/.test(full);
+
+/** A name of which only the length can be wrong. */
+function wellFormedNameOf(resource: RayResource): Name | undefined {
   const name = nameOf(resource);
-  return name && !SUBDOMAIN.fault(name.full) ? name : undefined;
+  return name && !SUBDOMAIN.fault(name.full) && isDns1035(name) ? name : undefined;
 }
 
 /** The longest name whose Services KubeRay 1.1 to 1.3 name in full. */
@@ -81,10 +83,9 @@ function oldOutcome(
 
 /** On KubeRay 1.1 to 1.3 this is the only limit for a job on an existing cluster. */
 function submitterRejection({ full }: Name, { job, kuberay: { version } }: Context): string | undefined {
-  if (!job || version.atLeast(CHECKED_FROM) || full.length <= MAX_LABEL_LENGTH) return undefined;
-  return hasSubmitterJob(job)
-    ? `Its submitter Job gets the same name, which Kubernetes refuses above ${MAX_LABEL_LENGTH} characters.`
-    : undefined;
+  if (!job || version.atLeast(CHECKED_FROM) || full.length <= MAX_LABEL_LENGTH || !hasSubmitterJob(job))
+    return undefined;
+  return `Its submitter Job gets the same name, which Kubernetes refuses above ${MAX_LABEL_LENGTH} characters.`;
 }
 
 function reportRejected(name: Name, problem: string, context: Context): void {
@@ -103,10 +104,6 @@ function reportRejected(name: Name, problem: string, context: Context): void {
   report({ at: name.ref, fix, rejectedFrom: CHECKED_FROM, message: `${problem} ${outcome}.${alteration}` });
 }
 
-const isTooLong = ({ full }: Name, { resource, kuberay }: Context): boolean =>
-  full.length > maxNameLength(resource.kind, kuberay.version);
-const isDns1035 = ({ full }: Name): boolean => /^[a-z][^.]*$/.test(full);
-
 export const namesResourceNames: RuleTable = {
   title: "Names",
   references: ["kuberay:ray-operator/controllers/ray/utils/validation.go"],
@@ -120,11 +117,8 @@ export const namesResourceNames: RuleTable = {
       references: ["apimachinery:pkg/api/validation/objectmeta.go"],
       example: { in: "RayCluster", bad: 'metadata:\n  name: ""', good: "metadata:\n  name: training" },
       resource(resource, { report }) {
-        if (!nameOf(resource))
-          report({
-            at: at(resource.metadata, "name"),
-            message: `The ${resource.kind} has no name, so the API server refuses it.`,
-          });
+        const message = `The ${resource.kind} has no name, so the API server refuses it.`;
+        if (!nameOf(resource)) report({ at: at(resource.metadata, "name"), message });
       },
     },
     {
@@ -136,20 +130,15 @@ export const namesResourceNames: RuleTable = {
       example: { in: "RayCluster", bad: "metadata:\n  name: 7b-chat", good: "metadata:\n  name: chat-7b" },
       resource(resource, context) {
         const name = nameOf(resource);
-        const fault = name && SUBDOMAIN.fault(name.full);
         if (!name) return;
-        if (fault)
-          context.report({
-            at: name.ref,
-            fix: validNameFix(name, context),
-            message: `The name ${code(name.written)} ${fault}, so the API server refuses it.`,
-          });
-        else if (!isDns1035(name))
-          reportRejected(
-            name,
-            `The name ${code(name.written)} ${name.full.includes(".") ? "holds a dot" : "starts with a digit"}, which a Service's name may not.`,
-            context,
-          );
+        const [subject, fault] = [`The name ${code(name.written)}`, SUBDOMAIN.fault(name.full)];
+        if (fault) {
+          const message = `${subject} ${fault}, so the API server refuses it.`;
+          context.report({ at: name.ref, fix: validNameFix(name, context), message });
+        } else if (!isDns1035(name)) {
+          const reason = name.full.includes(".") ? "holds a dot" : "starts with a digit";
+          reportRejected(name, `${subject} ${reason}, which a Service's name may not.`, context);
+        }
       },
     },
     {
@@ -164,15 +153,12 @@ export const namesResourceNames: RuleTable = {
         good: "metadata:\n  name: embedding-inference-prod-eu",
       },
       resource(resource, context) {
-        const name = storedNameOf(resource);
-        if (!name || !isDns1035(name)) return;
+        const name = wellFormedNameOf(resource);
+        if (!name) return;
+        const limit = maxNameLength(resource.kind, context.kuberay.version);
         const length = `The name has ${counted(name.full.length, "character")}${name.full === name.written ? "" : " with its random suffix"}`;
-        if (isTooLong(name, context))
-          reportRejected(
-            name,
-            `${length}, and a ${resource.kind}'s may have ${maxNameLength(resource.kind, context.kuberay.version)}.`,
-            context,
-          );
+        if (name.full.length > limit)
+          reportRejected(name, `${length}, and a ${resource.kind}'s may have ${limit}.`, context);
         else if (oldOutcome(name, context)?.rejection) reportRejected(name, `${length}.`, context);
         else if (resource.kind === "RayCronJob" && name.full.length > LONGEST_CRON_NAME)
           context.report({
@@ -197,20 +183,18 @@ export const namesResourceNames: RuleTable = {
         good: "metadata:\n  name: embedding-inference-prod",
       },
       resource(resource, context) {
-        const name = storedNameOf(resource);
-        if (!name || resource.kind === "RayJob" || !isDns1035(name) || isTooLong(name, context)) return;
+        const [name, { version }] = [wellFormedNameOf(resource), context.kuberay];
+        if (!name || resource.kind === "RayJob" || name.full.length > maxNameLength(resource.kind, version)) return;
         const old = oldOutcome(name, context);
         if (!old?.isAltered || old.rejection) return;
         const longest = untrimmedLimitOf(resource.kind);
+        const shortened = set(name.ref, toDnsLabel(name.written, longest));
         context.report({
           at: name.ref,
-          message: `KubeRay ${context.kuberay.version.toString()} trims this name, so its Service is ${code(old.service)}. The upgrade to ${CHECKED_FROM} changes that DNS name again. Use at most ${longest} characters.`,
+          message: `KubeRay ${version.toString()} trims this name, so its Service is ${code(old.service)}. The upgrade to ${CHECKED_FROM} changes that DNS name again. Use at most ${longest} characters.`,
           fix:
             name.full === name.written
-              ? unsafeFix(
-                  "Shorten the name, and update what refers to it",
-                  set(name.ref, toDnsLabel(name.written, longest)),
-                )
+              ? unsafeFix("Shorten the name, and update what refers to it", shortened)
               : undefined,
         });
       },

@@ -51,18 +51,15 @@ export const serviceFields: RuleTable = {
         good: "rayClusterConfig:\n  headGroupSpec:\n    headService:\n      metadata:\n        labels:\n          team: search",
       },
       service({ rayClusterConfig: cluster }, context) {
-        const head = cluster?.headGroupSpec;
-        const service = head?.headService;
-        if (!head || !service?.metadata?.name) return;
-        const ref = at(service.metadata, "name");
-        // `headService` itself stays even when empty, because without it the Service turns headless.
-        const removal = remove(withoutKey(service.metadata, "name", context));
+        const metadata = cluster?.headGroupSpec.headService?.metadata;
+        if (!metadata?.name) return;
         reject(context, {
-          at: ref,
+          at: at(metadata, "name"),
           since: "1.3",
           problem: "The head Service has a fixed name, which two clusters cannot share during an upgrade.",
           advice: "Remove the name, and use the RayService's own `…-head-svc`.",
-          fix: unsafeFix("Remove the name", removal),
+          // `headService` itself stays even when empty, because without it the Service turns headless.
+          fix: unsafeFix("Remove the name", remove(withoutKey(metadata, "name", context))),
         });
       },
     },

@@ -27,6 +27,9 @@ function incrementalCheck(service: RayServiceSpec, context: Context): ((rejectio
   return (rejection) => reject(context, { since, ...rejection, also: [...(rejection.also ?? []), type] });
 }
 
+const crashesWithoutType = ({ kuberay }: Context): boolean =>
+  kuberay.version.before("1.7") && isGateOn(INCREMENTAL_GATE, kuberay);
+
 function pinnedNamespace({ rayClusterConfig: cluster }: RayServiceSpec, context: Context): Ref | undefined {
   if (!cluster || !isFaultTolerant(cluster, context)) return undefined;
   const options = cluster.gcsFaultToleranceOptions;
@@ -56,7 +59,7 @@ export const serviceUpgrades: RuleTable = {
         const { type } = strategy;
         const ref = at(strategy, "type");
         if (type === undefined) {
-          if (version.atLeast("1.7") || !isGateOn(INCREMENTAL_GATE, context.kuberay)) return;
+          if (!crashesWithoutType(context)) return;
           const meant = has(strategy, "clusterUpgradeOptions") ? INCREMENTAL : "NewCluster";
           return context.report({
             at: ref,
@@ -193,9 +196,7 @@ export const serviceUpgrades: RuleTable = {
       },
       service({ upgradeStrategy: strategy }, context) {
         if (!strategy?.clusterUpgradeOptions || (strategy.type ?? "NewCluster") !== "NewCluster") return;
-        const crashes =
-          !strategy.type && context.kuberay.version.before("1.7") && isGateOn(INCREMENTAL_GATE, context.kuberay);
-        if (crashes) return;
+        if (!strategy.type && crashesWithoutType(context)) return;
         const type = at(strategy, "type");
         context.report({
           at: at(strategy, "clusterUpgradeOptions"),

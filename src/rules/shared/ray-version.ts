@@ -3,8 +3,8 @@ import { at, type Ref } from "../../data/ref.js";
 import { code } from "../../data/words.js";
 import type { Cluster } from "../../model/kuberay/views.js";
 import { imageRayVersion } from "../../model/ray/image.js";
-import { set, unsafeFix } from "../rule.js";
-import type { Rejection } from "./rejection.js";
+import { type Context, set, unsafeFix } from "../rule.js";
+import { reject } from "./rejection.js";
 
 const LONGEST_VERSION = 200;
 
@@ -12,7 +12,7 @@ const LONGEST_VERSION = 200;
 type Reader = (text: string) => string | undefined;
 
 /** Kubernetes' reading: two numbers or more, and then anything. */
-export const looseVersion: Reader = (text) => /^\s*v?((?:0|[1-9]\d*)(?:\.\d+)+)/.exec(text)?.[1];
+const looseVersion: Reader = (text) => /^\s*v?((?:0|[1-9]\d*)(?:\.\d+)+)/.exec(text)?.[1];
 
 /** A constraint's reading: semantic versions, of which no pre-release satisfies it. */
 export const releaseVersion: Reader = (text) => /^v?(\d+(?:\.\d+){0,2})(?:\+[\dA-Za-z.-]+)?$/.exec(text)?.[1];
@@ -23,23 +23,26 @@ function isBelow(numbers: string, minimum: string): boolean {
   return (differences.find(Boolean) ?? 0) < 0;
 }
 
-interface Need {
+export interface VersionRequirement {
   /** Starts a sentence. */
   feature: string;
   ref: Ref;
   minimum: string;
-  read: Reader;
+  read?: Reader;
+  outcome?: string;
 }
 
-export function rayVersionRejection(cluster: Cluster, { feature, ref, minimum, read }: Need): Rejection | undefined {
+export function requireRayVersion(context: Context, cluster: Cluster, requirement: VersionRequirement): void {
+  const { feature, ref, minimum, read = looseVersion, outcome } = requirement;
   const stated = cluster.spec.rayVersion ?? "";
   const numbers = read(stated.slice(0, LONGEST_VERSION));
-  if (numbers && !isBelow(numbers, minimum)) return undefined;
+  if (numbers && !isBelow(numbers, minimum)) return;
   const field = at(cluster.spec, "rayVersion");
   const state = !stated ? "is not set" : numbers ? `is ${code(stated)}` : `(${code(stated)}) is not a release number`;
   const shown = imageRayVersion(cluster);
   const actual = shown?.atLeast(minimum) ? shown.toString() : undefined;
-  return {
+  reject(context, {
+    outcome,
     at: stated ? field : ref,
     also: [stated ? { at: ref, message: "Needs a newer Ray" } : { at: field, message: "The missing version" }],
     problem: `${feature} needs Ray ${minimum} or later, but \`rayVersion\` ${state}.`,
@@ -47,5 +50,5 @@ export function rayVersionRejection(cluster: Cluster, { feature, ref, minimum, r
       ? `Write ${code(`rayVersion: ${actual}`)}, the version of the image.`
       : "Run such a release, and name it in `rayVersion`.",
     fix: actual ? unsafeFix(`Set \`rayVersion\` to ${actual}`, set(field, actual)) : undefined,
-  };
+  });
 }

@@ -11,14 +11,20 @@ export interface Rejection extends Pick<Report, "at" | "fix" | "also" | "offendi
   /** The first release that refuses it. Left out where every release that has the field does. */
   since?: string;
   problem: string;
+  /** What this release does instead of rejecting it, such as crashing. It replaces `since`. */
+  outcome?: string;
   advice: string;
 }
 
-export function reject({ resource, report }: Context, { since, problem, advice, ...rest }: Rejection): void {
-  const outcome = since
+export function reject({ resource, report }: Context, { since, problem, outcome, advice, ...rest }: Rejection): void {
+  const rejection = since
     ? `From KubeRay ${since} the operator refuses such a ${resource.kind}.`
     : `The apply succeeds, but the operator refuses the ${resource.kind}.`;
-  report({ ...rest, rejectedFrom: since, message: `${problem} ${outcome} ${advice}` });
+  report({
+    ...rest,
+    rejectedFrom: outcome ? undefined : since,
+    message: `${problem} ${outcome ?? rejection} ${advice}`,
+  });
 }
 
 /** For the checks of 1.3, which saw a job's cluster spec only once a RayCluster was made from it. */
