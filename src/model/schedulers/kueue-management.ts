@@ -9,7 +9,7 @@ import {
   labelRef,
   metadataKeysOf,
 } from "../kuberay/metadata.js";
-import { hasSelector, isClusterBuilt, jobOf, type ResourceView } from "../kuberay/views.js";
+import { hasSelector, isClusterBuilt, type ResourceView } from "../kuberay/views.js";
 import { MAX_LABEL_LENGTH, SUBDOMAIN } from "../kubernetes/syntaxes.js";
 import { has, known } from "../kubernetes/unknown.js";
 import {
@@ -106,6 +106,6 @@ const REJECTIONS: ((view: ResourceView) => boolean | undefined)[] = [
 
 /** Whether the webhook kept a queued resource out of the cluster, so that fixing it edits no live object. */
 export function wasNeverCreated(view: ResourceView): boolean {
-  const isChecked = known(() => queueRef(view) && hasWebhook(view) && !hasSelector(jobOf(view.resource)));
+  const isChecked = known(() => queueRef(view) && hasWebhook(view) && isClusterBuilt(view));
   return isChecked === true && REJECTIONS.some((rejects) => known(() => rejects(view)));
 }

@@ -46,10 +46,8 @@ function changedCount(before: WorkerGroupSpec, after: WorkerGroupSpec, { version
 }
 
 function addedOrRemovedGroup(before: ClusterSpec, after: ClusterSpec): Ref | undefined {
-  const [earlier, groups] = [
-    new Set(before.workerGroupSpecs?.map(({ groupName }) => groupName)),
-    after.workerGroupSpecs ?? [],
-  ];
+  const earlier = new Set(before.workerGroupSpecs?.map(({ groupName }) => groupName));
+  const groups = after.workerGroupSpecs ?? [];
   const added = groups.find(({ groupName }) => !earlier.has(groupName));
   return added ? at(added, "groupName") : groups.length < earlier.size ? at(after, "workerGroupSpecs") : undefined;
 }
@@ -71,9 +69,8 @@ function changedPodSet(before: ClusterSpec, after: ClusterSpec, kueue: Kueue): R
 function changedSubmitter(before: ResourceView, view: ResourceView): Ref | undefined {
   const [{ job }, hasOne] = [view, hasSubmitterPodSet(view)];
   if (job && hasOne !== hasSubmitterPodSet(before)) return at(job, "submissionMode");
-  return hasOne
-    ? changedContainers(before.job?.submitterPodTemplate?.spec, job?.submitterPodTemplate?.spec)
-    : undefined;
+  if (!hasOne) return undefined;
+  return changedContainers(before.job?.submitterPodTemplate?.spec, job?.submitterPodTemplate?.spec);
 }
 
 /** The first change after which the resource no longer matches its Workload. */

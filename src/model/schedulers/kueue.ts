@@ -1,8 +1,10 @@
 // What Kueue defines, by release. Its patch releases move rules, and often in several minors at once.
 import type { Environment } from "../environment.js";
 import { Version } from "../formats/version.js";
+import { annotationOf } from "../kuberay/metadata.js";
 import { podsPerReplica } from "../kuberay/replicas.js";
 import type { WorkerGroupSpec } from "../kuberay/schema/cluster-spec.js";
+import type { ResourceView } from "../kuberay/views.js";
 
 export type Kueue = Environment["kueue"];
 
@@ -58,7 +60,7 @@ export function podSetCount(group: WorkerGroupSpec, version: Version): number {
   return group.replicas * (version.atLeast("0.8.3") ? podsPerReplica(group) : 1);
 }
 
-/** The entries of the annotation `admission-gated-by`. */
-export function admissionGatesIn(annotation = ""): string[] {
+export function admissionGatesOf({ resource }: ResourceView): string[] {
+  const annotation = annotationOf(resource, ADMISSION_GATED_BY) ?? "";
   return annotation.trim() === "" ? [] : annotation.split(",").map((gate) => gate.trim());
 }

@@ -4,6 +4,7 @@ import { code } from "../../data/words.js";
 import type { Version } from "../formats/version.js";
 import { inheritedLabels, metadataKeysOf, type TextMap } from "../kuberay/metadata.js";
 import type { Group, Pod, ResourceView } from "../kuberay/views.js";
+import { has } from "../kubernetes/unknown.js";
 import { integrationOf, YUNIKORN_PREFIX } from "./batch-scheduler.js";
 
 export const TASK_GROUPS = `${YUNIKORN_PREFIX}task-groups`;
@@ -98,13 +99,10 @@ export function statementsOf({ labels, annotations, copied }: ScheduledPod, attr
     const isCopied = map === copied?.labels;
     return map && value ? { slot, value, ref: at(map, key), source: `${holder} ${code(key)}`, isCopied } : undefined;
   };
-  const label = (slot: Slot, key: string): Statement | undefined =>
-    read(
-      slot,
-      labels.find((map) => map && key in map),
-      key,
-      "the label",
-    );
+  const label = (slot: Slot, key: string): Statement | undefined => {
+    const strongest = labels.find((map) => has(map, key));
+    return read(slot, strongest, key, "the label");
+  };
   return [
     label("label", attribute.key),
     read("annotation", annotations, attribute.key, "the annotation"),
@@ -119,7 +117,8 @@ export function isAmbiguousLabel({ slot, isCopied, value }: Statement): boolean 
   return slot === "legacy" && !isCopied && !value.includes(".");
 }
 
-export function winnerOf(statements: Statement[], attribute: Attribute, yunikorn: Version): Statement | undefined {
+export function winnerOf(pod: ScheduledPod, attribute: Attribute, yunikorn: Version): Statement | undefined {
+  const statements = statementsOf(pod, attribute);
   const order = yunikorn.atLeast("1.6") ? ORDER : attribute.earlyOrder;
   return order.flatMap((slot) => statements.filter((statement) => statement.slot === slot))[0];
 }

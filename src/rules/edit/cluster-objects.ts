@@ -106,7 +106,7 @@ export const editClusterObjects: RuleTable = {
         reportChanges(
           context,
           stale,
-          `If this RayCluster exists, KubeRay doesn't apply the change of ${namesOf(stale, (path) => path[3])} to its PersistentVolumeClaim. Change the claim by hand as well, or make one of your own and name it in \`claimName\`.`,
+          `If this RayCluster exists, KubeRay doesn't apply the change of ${namesOf(stale, ({ path }) => path[3])} to its PersistentVolumeClaim. Change the claim by hand as well, or make one of your own and name it in \`claimName\`.`,
         );
       }),
     },

@@ -1,5 +1,5 @@
 import { at } from "../../data/ref.js";
-import { code, listed } from "../../data/words.js";
+import { code } from "../../data/words.js";
 import { isOrWasSuspended, type LiveEdit } from "../../model/kuberay/edits.js";
 import { POD_SHAPING_ANNOTATIONS } from "../../model/kuberay/metadata.js";
 import { desiredReplicas } from "../../model/kuberay/replicas.js";
@@ -9,7 +9,8 @@ import { type Difference, isUnder } from "../../model/kubernetes/differences.js"
 import { each, has, known } from "../../model/kubernetes/unknown.js";
 import { requeuesOnEdit } from "../../model/schedulers/kueue-pod-sets.js";
 import type { Context, RuleTable } from "../rule.js";
-import { changesAnnotation, isUnderAny, onStoredEdit, reportChanges } from "../shared/live-edit.js";
+import { workerWith } from "../shared/cluster-examples.js";
+import { changesAnnotation, isUnderAny, namesOf, onStoredEdit, reportChanges } from "../shared/live-edit.js";
 import { isHeadServiceChange, isStorageChange } from "./cluster-objects.js";
 
 type ClusterEdit = LiveEdit<"RayCluster">;
@@ -29,7 +30,6 @@ const READ_ALL_ALONG = [
   "spec.autoscalerOptions.upscalingMode",
   "spec.gcsFaultToleranceOptions.storage.deletionPolicy",
 ];
-const MAX_NAMED_GROUPS = 3;
 
 const isAutoscaled = (spec: ClusterSpec): boolean => spec.enableInTreeAutoscaling === true;
 const groupsByName = (spec: ClusterSpec): Map<string, WorkerGroupSpec> =>
@@ -73,9 +73,7 @@ function mayHavePods(group: WorkerGroupSpec, cluster: ClusterSpec): boolean {
   );
 }
 
-function autoscaledGroup(counts: string): string {
-  return `enableInTreeAutoscaling: true\nworkerGroupSpecs:\n  - groupName: workers\n    ${counts}\n    template:\n      spec:\n        containers:\n          - name: ray-worker\n            image: rayproject/ray:2.56.0\n            resources:\n              limits: {cpu: "2", memory: 8Gi}`;
-}
+const autoscaledGroup = (counts: string): string => `enableInTreeAutoscaling: true\n${workerWith(counts)}`;
 
 export const editClusterPods: RuleTable = {
   title: "Edits of a RayCluster's pods",
@@ -95,10 +93,8 @@ export const editClusterPods: RuleTable = {
       },
       edit: onStoredEdit("RayCluster", (edit, context) => {
         if (!keepsItsPods(edit, context)) return;
-        const stale = inGroupsWithPods(
-          edit.changes.filter((change) => known(() => shapesPods(change, edit))),
-          edit,
-        );
+        const shaping = edit.changes.filter((change) => known(() => shapesPods(change, edit)));
+        const stale = inGroupsWithPods(shaping, edit);
         const isNoticed = stale.some((change) => isHashed(change, context));
         const automatic =
           isNoticed && context.kuberay.version.atLeast("1.6")
@@ -159,8 +155,7 @@ export const editClusterPods: RuleTable = {
         if (!first) return;
         const successor = after.spec.workerGroupSpecs?.[before.spec.workerGroupSpecs?.indexOf(first) ?? -1];
         const isRenamed = successor !== undefined && !earlier.has(successor.groupName);
-        const names = gone.slice(0, MAX_NAMED_GROUPS).map(({ groupName }) => code(groupName));
-        const groups = `${gone.length > 1 ? "groups" : "group"} ${listed(gone.length > names.length ? [...names, "more"] : names)}`;
+        const groups = `${gone.length > 1 ? "groups" : "group"} ${namesOf(gone, ({ groupName }) => groupName)}`;
         context.report({
           at: isRenamed ? at(successor, "groupName") : at(after.spec, "workerGroupSpecs"),
           message: `If this RayCluster is running, the pods of the ${isRenamed ? "replaced" : "removed"} worker ${groups} keep running: KubeRay only looks after listed groups. First set \`replicas\`, \`minReplicas\` and \`maxReplicas\` to 0 in a change of its own, or afterwards delete the pods by their \`ray.io/group\` label.`,
@@ -175,9 +170,9 @@ export const editClusterPods: RuleTable = {
         "With autoscaling on, the operator deletes only the workers that the autoscaler names, so a lower `replicas` removes none. Lower `maxReplicas` to cap the group, or `minReplicas` to let idle workers go.",
       example: {
         in: "cluster",
-        before: autoscaledGroup("replicas: 4\n    maxReplicas: 4"),
-        bad: autoscaledGroup("replicas: 2\n    maxReplicas: 4"),
-        good: autoscaledGroup("replicas: 2\n    maxReplicas: 2"),
+        before: autoscaledGroup("replicas: 4\nmaxReplicas: 4"),
+        bad: autoscaledGroup("replicas: 2\nmaxReplicas: 4"),
+        good: autoscaledGroup("replicas: 2\nmaxReplicas: 2"),
       },
       edit: onStoredEdit("RayCluster", (edit, context) => {
         const { before, after } = edit;

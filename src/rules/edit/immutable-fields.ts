@@ -29,18 +29,12 @@ export const editImmutableFields: RuleTable = {
       },
       edit(_before, context) {
         const { resource, report } = context;
-        const refused = liveEditOf(context)?.refused ?? [];
-        if (refused.length === 0 || isReplacedByFlux(resource)) return;
-        for (const path of refused) {
-          const field = code(
-            path
-              .slice(-2)
-              .join(".")
-              .replace(/^spec\./, ""),
-          );
+        if (isReplacedByFlux(resource)) return;
+        for (const path of liveEditOf(context)?.refused ?? []) {
+          const field = path.slice(-2).join(".");
           report({
             at: atPath(path),
-            message: `${field} cannot change, so the API server refuses this edit if the ${resource.kind} exists. Delete the ${resource.kind} before this is applied, or give it a new name.`,
+            message: `${code(field.replace(/^spec\./, ""))} cannot change, so the API server refuses this edit if the ${resource.kind} exists. Delete the ${resource.kind} before this is applied, or give it a new name.`,
           });
         }
       },

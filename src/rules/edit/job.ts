@@ -49,8 +49,7 @@ export const editJob: RuleTable = {
         good: "metadata:\n  name: demo-2\nspec:\n  entrypoint: python -m train --epochs 9",
       },
       edit: onStoredEdit("RayJob", ({ before, after, changes }, context) => {
-        if (requeuesOnEdit(context)) return;
-        if (isOrWasSuspended(context) || deletesItself(before.spec)) return;
+        if (requeuesOnEdit(context) || isOrWasSuspended(context) || deletesItself(before.spec)) return;
         const fields = fieldsReadOnce(after.spec);
         const ignored = changes.filter(
           (change) =>
@@ -59,7 +58,7 @@ export const editJob: RuleTable = {
         reportChanges(
           context,
           ignored,
-          `If this RayJob has started, KubeRay ignores the change to ${namesOf(ignored, (path) => path[1])}: it neither updates a running job nor runs a finished one again. Give the RayJob a new name, or delete it before this is applied.`,
+          `If this RayJob has started, KubeRay ignores the change to ${namesOf(ignored, ({ path }) => path[1])}: it neither updates a running job nor runs a finished one again. Give the RayJob a new name, or delete it before this is applied.`,
         );
       }),
     },

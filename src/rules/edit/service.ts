@@ -9,10 +9,11 @@ import { hasWebhook, queueRef } from "../../model/schedulers/kueue-management.js
 import { requeuesOnEdit } from "../../model/schedulers/kueue-pod-sets.js";
 import { PRIORITY_CLASS, QUEUE_NAME } from "../../model/schedulers/kueue.js";
 import type { Context, RuleTable } from "../rule.js";
-import { changesAnnotation, namesOf, onStoredEdit, reportChanges } from "../shared/live-edit.js";
+import { changesAnnotation, isUnderAny, namesOf, onStoredEdit, reportChanges } from "../shared/live-edit.js";
 
 type ServiceEdit = LiveEdit<"RayService">;
 
+const SERVE_METADATA = ["spec.serveService.metadata.labels", "spec.serveService.metadata.annotations"];
 const NEW_CLUSTER =
   "roll out a new cluster by also changing something else in `rayClusterConfig`, such as a pod annotation";
 
@@ -43,7 +44,7 @@ function isMeant({ path, type }: Difference, { before, after }: ServiceEdit, con
   return groupField !== "replicas" || typeof context.written(atPath(fromRoot({ path, type }).path)) === "number";
 }
 
-function fieldNameOf(path: Difference["path"]): Difference["path"][number] | undefined {
+function fieldNameOf({ path }: Difference): Difference["path"][number] | undefined {
   const depth = path.indexOf("template");
   return path[0] === "metadata" ? path[2] : depth === -1 ? (path[4] ?? path[2]) : path[depth + 2];
 }
@@ -134,11 +135,7 @@ export const editService: RuleTable = {
         // Under another name it is a new Service, and an incremental upgrade doesn't use `serveService` at all.
         if (!rollout || nameOf(before) !== nameOf(after) || isIncremental(after.spec, context.kuberay)) return;
         const switches = rollout.action === "new-cluster" && !neverUpgrades(edit.after.spec, context.kuberay);
-        const inMetadata = changes.filter(
-          ({ path }) =>
-            isUnder(path, "spec.serveService.metadata.labels") ||
-            isUnder(path, "spec.serveService.metadata.annotations"),
-        );
+        const inMetadata = changes.filter((change) => isUnderAny(change, SERVE_METADATA));
         const inSpec = changes.filter(
           ({ path, type }) => !switches && type !== "reordered" && isUnder(path, "spec.serveService.spec"),
         );

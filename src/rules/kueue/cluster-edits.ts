@@ -5,14 +5,13 @@ import { isElastic, isManaged, prebuiltWorkloadOf } from "../../model/schedulers
 import { requeuingChange } from "../../model/schedulers/kueue-pod-sets.js";
 import { ELASTIC_JOB } from "../../model/schedulers/kueue.js";
 import { type RuleTable, set, unsafeFix } from "../rule.js";
+import { indented, workerWith } from "../shared/cluster-examples.js";
 import { kueueName, QUEUED, reportQueued } from "./reporting.js";
 
 const GATED = `\n          schedulingGates:\n            - name: ${ELASTIC_JOB}`;
 
-function elasticWith(replicas: number, gates: string): string {
-  const container = "{name: ray-worker, image: rayproject/ray:2.56.0, resources: {limits: {cpu: 2, memory: 8Gi}}}";
-  return `${QUEUED}  annotations:\n    ${ELASTIC_JOB}: "true"\nspec:\n  workerGroupSpecs:\n    - groupName: workers\n      replicas: ${replicas}\n      rayStartParams: {}\n      template:\n        spec:${gates}\n          containers:\n            - ${container}`;
-}
+const elasticWith = (replicas: number, gates: string): string =>
+  `${QUEUED}  annotations:\n    ${ELASTIC_JOB}: "true"\nspec:\n${indented(workerWith(`replicas: ${replicas}\nrayStartParams: {}`), 2)}${gates}`;
 
 export const kueueClusterEdits: RuleTable = {
   title: "Editing the cluster of a queued resource",
@@ -32,8 +31,7 @@ export const kueueClusterEdits: RuleTable = {
       },
       edit(before, context) {
         const { resource, kueue } = context;
-        if (before.resource.kind !== "RayCluster" || resource.kind !== "RayCluster" || kueue.version.before("0.14"))
-          return;
+        if (resource.kind !== "RayCluster" || kueue.version.before("0.14")) return;
         if (!isManaged(context) || !isElastic(before) || !isElastic(context)) return;
         const { headGroupSpec, workerGroupSpecs = [] } = resource.spec;
         const [change] = liveEditOf(context)?.changes ?? [];

@@ -15,7 +15,7 @@ import {
 } from "../../model/schedulers/kueue-management.js";
 import {
   ADMISSION_GATED_BY,
-  admissionGatesIn,
+  admissionGatesOf,
   ELASTIC_JOB,
   isKueueGateOn,
   type Kueue,
@@ -34,8 +34,7 @@ function reachesWebhook(before: ResourceView, context: Context): boolean {
 }
 
 function isUpdateChecked(before: ResourceView, context: Context): boolean {
-  const { kueue } = context;
-  const checksRemoval = isKueueGateOn("ValidateRayAndSparkJobUpdates", kueue);
+  const checksRemoval = isKueueGateOn("ValidateRayAndSparkJobUpdates", context.kueue);
   return reachesWebhook(before, context) && (isManaged(context) || (checksRemoval && isManaged(before)));
 }
 
@@ -59,7 +58,7 @@ interface Edit {
   at: Ref;
   /** "queue" */
   noun: string;
-  from: string | undefined;
+  from?: string;
   to: string | undefined;
   /** When Kueue refuses it. Only `running` lets the same update through by suspending the object. */
   when: "running" | "admitted" | "always";
@@ -197,14 +196,9 @@ export const kueueLabelEdits: RuleTable = {
       example: rejectedEdit(QUEUED, withAnnotation(ADMISSION_GATED_BY, "example.com/budget")),
       edit(before, context) {
         if (!isKueueGateOn("AdmissionGatedBy", context.kueue) || !isUpdateChecked(before, context)) return;
-        const earlier = new Set(admissionGatesIn(annotationOf(before.resource, ADMISSION_GATED_BY)));
-        const to = admissionGatesIn(annotationOf(context.resource, ADMISSION_GATED_BY)).find(
-          (gate) => !earlier.has(gate),
-        );
-        reportEdit(
-          { at: annotationRef(ADMISSION_GATED_BY), noun: "admission gate", from: "", to, when: "always" },
-          context,
-        );
+        const earlier = new Set(admissionGatesOf(before));
+        const to = admissionGatesOf(context).find((gate) => !earlier.has(gate));
+        reportEdit({ at: annotationRef(ADMISSION_GATED_BY), noun: "admission gate", to, when: "always" }, context);
       },
     },
   ],

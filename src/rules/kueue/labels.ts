@@ -11,7 +11,7 @@ import {
 } from "../../model/schedulers/kueue-management.js";
 import {
   ADMISSION_GATED_BY,
-  admissionGatesIn,
+  admissionGatesOf,
   isKueueGateOn,
   MAX_EXEC_TIME,
   PRIORITY_CLASS,
@@ -167,8 +167,8 @@ export const kueueLabels: RuleTable = {
         bad: `${QUEUED}  annotations:\n    kueue.x-k8s.io/admission-gated-by: budget`,
         good: `${QUEUED}  annotations:\n    kueue.x-k8s.io/admission-gated-by: example.com/budget`,
       },
-      resource(resource, context) {
-        const fault = gatesFault(admissionGatesIn(annotationOf(resource, ADMISSION_GATED_BY)));
+      resource(_resource, context) {
+        const fault = gatesFault(admissionGatesOf(context));
         if (!fault || !isKueueGateOn("AdmissionGatedBy", context.kueue) || !isChecked(context)) return;
         reportQueued(context, {
           at: annotationRef(ADMISSION_GATED_BY),

@@ -1,9 +1,10 @@
 // What Kueue's webhook demands of the topology annotations of one pod template.
+import { uniqueBy } from "../../data/collections.js";
 import { code, counted, listed } from "../../data/words.js";
 import { isGoBoolean, parseGoInteger, parseGoObjects } from "../../model/formats/go-text.js";
 import type { TextMap } from "../../model/kuberay/metadata.js";
 import { QUALIFIED_NAME } from "../../model/kubernetes/syntaxes.js";
-import { each, has } from "../../model/kubernetes/unknown.js";
+import { has, known } from "../../model/kubernetes/unknown.js";
 import type { PodSet } from "../../model/schedulers/kueue-pod-sets.js";
 import { isKueueGateOn, type Kueue, TOPOLOGY } from "../../model/schedulers/kueue.js";
 
@@ -44,6 +45,15 @@ function presentOf(keys: string[], { annotations, kueue }: Template): string[] {
   return keys.filter((key) => has(annotations, key) && kueue.version.atLeast(READ_FROM.get(key) ?? "0.9"));
 }
 
+function conflictOf(key: string, others: string[], advice: string): TopologyFault {
+  return { key, with: others, problem: `${shortName(key)} cannot go with ${listed(others.map(shortName))}. ${advice}` };
+}
+
+function missingFor(key: string, others: string[], advice: string): TopologyFault {
+  const problem = `${shortName(key)} needs ${listed(others.map(code), "or")} beside it. ${advice}`;
+  return { key, with: others, problem };
+}
+
 const oneMode: Check = (template) => {
   const modes = presentOf([required, preferred, unconstrained], template);
   const [key, ...others] = [...modes].reverse();
@@ -51,14 +61,12 @@ const oneMode: Check = (template) => {
   return { key, with: others, problem: `a pod template has ${listed(modes.map(shortName))}. Keep one of them.` };
 };
 
-const levelIn =
-  (key: string): Check =>
-  (template) => {
-    const level = presentOf([key], template).length > 0 ? template.annotations[key] : undefined;
-    if (level === undefined || !QUALIFIED_NAME.fault(level)) return undefined;
-    const problem = `the topology level ${code(level)} is not a label key. Write the key of a node label, such as \`kubernetes.io/hostname\`.`;
-    return { key, problem };
-  };
+function levelIsKey(key: string, template: Template): TopologyFault | undefined {
+  const level = presentOf([key], template).length > 0 ? template.annotations[key] : undefined;
+  if (level === undefined || !QUALIFIED_NAME.fault(level)) return undefined;
+  const problem = `the topology level ${code(level)} is not a label key. Write the key of a node label, such as \`kubernetes.io/hostname\`.`;
+  return { key, problem };
+}
 
 const unconstrainedIsBoolean: Check = ({ annotations, kueue }) => {
   const value = annotations[unconstrained];
@@ -71,19 +79,12 @@ const unconstrainedIsBoolean: Check = ({ annotations, kueue }) => {
 
 const sliceHasBoth: Check = (template) => {
   const [key, second] = presentOf([slice, sliceSize], template);
-  if (!key || second || presentOf([layers, group], template).some((other) => excludesSlices(other, template)))
-    return undefined;
+  // Beside an annotation that excludes slices, that conflict is the finding.
+  const excluding = template.kueue.version.atLeast("0.14") ? [layers, group] : [layers];
+  if (!key || second || presentOf(excluding, template).length > 0) return undefined;
   const missing = key === slice ? sliceSize : slice;
-  return {
-    key,
-    with: [missing],
-    problem: `${shortName(key)} needs ${code(missing)} beside it. Add that, or remove this.`,
-  };
+  return missingFor(key, [missing], "Add that, or remove this.");
 };
-
-function excludesSlices(key: string, { kueue }: Template): boolean {
-  return key === layers || kueue.version.atLeast("0.14");
-}
 
 function overCount(key: string, size: number, { podCount }: Template): TopologyFault | undefined {
   if (size <= podCount()) return undefined;
@@ -103,18 +104,9 @@ const groupStandsAlone: Check = (template) => {
   const { annotations, kueue } = template;
   if (!has(annotations, group) || kueue.version.before("0.14")) return undefined;
   const slices = presentOf([slice, sliceSize, layers], template);
-  if (slices.length > 0)
-    return {
-      key: group,
-      with: slices,
-      problem: `${shortName(group)} cannot go with ${listed(slices.map(shortName))}. Use groups or slices.`,
-    };
+  if (slices.length > 0) return conflictOf(group, slices, "Use groups or slices.");
   if (kueue.version.atLeast("0.14.2") && presentOf([required, preferred], template).length === 0)
-    return {
-      key: group,
-      with: [required, preferred],
-      problem: `${shortName(group)} needs ${code(required)} or ${code(preferred)} beside it. Add one.`,
-    };
+    return missingFor(group, [required, preferred], "Add one.");
   const name = annotations[group] ?? "";
   return /^\d{1,19}$/.test(name)
     ? { key: group, problem: `the pod set group's name ${code(name)} is a number. Put a letter in it.` }
@@ -148,12 +140,7 @@ const layersAreValid: Check = (template) => {
     return { key: layers, problem };
   }
   const slices = presentOf([slice, sliceSize], template);
-  if (slices.length > 0)
-    return {
-      key: layers,
-      with: slices,
-      problem: `${shortName(layers)} cannot go with ${listed(slices.map(shortName))}. Keep one form.`,
-    };
+  if (slices.length > 0) return conflictOf(layers, slices, "Keep one form.");
   const entries = parseGoObjects(template.annotations[layers] ?? "");
   const problem = entries
     ? layersProblem(entries)
@@ -163,7 +150,7 @@ const layersAreValid: Check = (template) => {
 
 const CHECKS = [
   oneMode,
-  ...[required, preferred, slice].map(levelIn),
+  ...[required, preferred, slice].map((key) => (template: Template) => levelIsKey(key, template)),
   unconstrainedIsBoolean,
   sliceHasBoth,
   sliceFits,
@@ -173,10 +160,6 @@ const CHECKS = [
 
 /** At most one for each annotation. */
 export function topologyFaults(template: Template): TopologyFault[] {
-  const faults: TopologyFault[] = [];
-  each(CHECKS, (check) => {
-    const fault = check(template);
-    if (fault && !faults.some(({ key }) => key === fault.key)) faults.push(fault);
-  });
-  return faults;
+  const faults = CHECKS.flatMap((check) => known(() => check(template)) ?? []);
+  return uniqueBy(faults, ({ key }) => key);
 }

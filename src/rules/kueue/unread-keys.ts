@@ -4,7 +4,7 @@ import { childOf, Unknown } from "../../data/value.js";
 import { code } from "../../data/words.js";
 import { labelOf, labelRef, type TextMap } from "../../model/kuberay/metadata.js";
 import { hasSelector } from "../../model/kuberay/views.js";
-import { each, has, known } from "../../model/kubernetes/unknown.js";
+import { each, has } from "../../model/kubernetes/unknown.js";
 import { hasKueueKeys, queueRef } from "../../model/schedulers/kueue-management.js";
 import {
   ADMISSION_GATED_BY,
@@ -108,7 +108,7 @@ export const kueueUnreadKeys: RuleTable = {
         }
         const finding = {
           at: at(misplaced.map, QUEUE_NAME),
-          fix: known(() => moveToMetadata(misplaced, QUEUE_NAME, "labels", context)),
+          fix: moveToMetadata(misplaced, context),
           also: [{ at: labelRef(QUEUE_NAME), message: "Kueue looks for the label here." }],
         };
         if (queueRef(context)) {
@@ -144,7 +144,7 @@ export const kueueUnreadKeys: RuleTable = {
           reportQueued(context, {
             at: at(misplaced.map, key),
             message: `Kueue reads ${code(key)} from the ${kind}'s own ${home}. Here it is ${misplaced.place}, so ${loss}. Put it in \`metadata.${home}\`.`,
-            fix: known(() => moveToMetadata(misplaced, key, home, context)),
+            fix: moveToMetadata(misplaced, context),
           });
         });
         checkTopologyPlace(metadata.labels, `a label of the ${kind}`, context);

@@ -2,7 +2,7 @@ import { at } from "../../data/ref.js";
 import { code } from "../../data/words.js";
 import { isGateOn } from "../../model/kuberay/gates.js";
 import { labelOf, labelRef } from "../../model/kuberay/metadata.js";
-import { has, known } from "../../model/kubernetes/unknown.js";
+import { has } from "../../model/kubernetes/unknown.js";
 import {
   asksForGang,
   asksForNoGang,
@@ -66,7 +66,7 @@ export const schedulerGangLabel: RuleTable = {
         context.report({
           at: at(map, GANG_LABEL),
           message: `KubeRay reads ${code(GANG_LABEL)} from the ${kind}'s own labels. Here it is ${misplaced.place}, so the pods are scheduled one by one. Put it in \`metadata.labels\`.`,
-          fix: known(() => moveToMetadata(misplaced, GANG_LABEL, "labels", context)),
+          fix: moveToMetadata(misplaced, context),
         });
       },
     },
@@ -90,11 +90,8 @@ export const schedulerGangLabel: RuleTable = {
         const { resource, kuberay, report } = context;
         if (!asksForGang(context)) return;
         const also = [{ at: labelRef(GANG_LABEL), message: "This asks for a gang." }];
-        if (
-          isGateOn("KubernetesWAS", kuberay) &&
-          spec.enableInTreeAutoscaling &&
-          labelOf(resource, GANG_LABEL)?.toLowerCase() === "true"
-        ) {
+        const autoscalesUnderWas = isGateOn("KubernetesWAS", kuberay) && spec.enableInTreeAutoscaling;
+        if (autoscalesUnderWas && labelOf(resource, GANG_LABEL)?.toLowerCase() === "true") {
           const message =
             "With workload-aware scheduling KubeRay makes no gang of a cluster that autoscales, so its pods are scheduled one by one. Turn autoscaling off, or remove the gang label.";
           return report({ at: at(spec, "enableInTreeAutoscaling"), message, also });

@@ -5,7 +5,7 @@ import { effectOfEdit, isOrWasSuspended, mayBeLive } from "../../model/kuberay/e
 import { inheritedLabels, labelOf, labelRef } from "../../model/kuberay/metadata.js";
 import { hasSelector } from "../../model/kuberay/views.js";
 import { SUBDOMAIN } from "../../model/kubernetes/syntaxes.js";
-import { has, known } from "../../model/kubernetes/unknown.js";
+import { has } from "../../model/kubernetes/unknown.js";
 import {
   integrationOf,
   INTEGRATIONS,
@@ -108,7 +108,7 @@ export const schedulerQueues: RuleTable = {
           report({
             at: at(misplaced.map, key),
             message: `KubeRay reads the queue from the ${resource.kind}'s own labels, and here it is ${misplaced.place}. ${outcome} Put it in \`metadata.labels\`.`,
-            fix: known(() => moveToMetadata(misplaced, key, "labels", context)),
+            fix: moveToMetadata(misplaced, context),
           });
         } else if (integration === "kai-scheduler") {
           report({

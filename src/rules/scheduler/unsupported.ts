@@ -140,12 +140,8 @@ export const schedulerUnsupported: RuleTable = {
           reportFailure("volcano", { at: ref, problem, advice: "Write `hard` or `soft`.", fix }, context);
         }
         if (tier === undefined || parseGoInteger(tier, 64) !== undefined) return;
-        const problem = `cannot read the tier ${code(tier)}`;
-        reportFailure(
-          "volcano",
-          { at: labelRef(HIGHEST_TIER), problem, advice: "Write a whole number, in quotes.", also },
-          context,
-        );
+        const [problem, advice] = [`cannot read the tier ${code(tier)}`, "Write a whole number, in quotes."];
+        reportFailure("volcano", { at: labelRef(HIGHEST_TIER), problem, advice, also }, context);
       },
     },
   ],

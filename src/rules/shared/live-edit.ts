@@ -28,9 +28,9 @@ export function changesAnnotation({ path }: Difference, keys: readonly string[])
   return isUnder(path, "metadata.annotations") && keys.includes(String(path[2]));
 }
 
-/** Names the fields at one depth of the changes' paths: "`a`, `b` and more". */
-export function namesOf(changes: readonly Difference[], nameOf: (path: Path) => Path[number] | undefined): string {
-  const names = [...new Set(changes.map(({ path }) => String(nameOf(path))))].map(code);
+/** The first few distinct names: "`a`, `b`, `c` and more". */
+export function namesOf<Item>(items: readonly Item[], nameOf: (item: Item) => Path[number] | undefined): string {
+  const names = [...new Set(items.map((item) => String(nameOf(item))))].map(code);
   return listed(names.length > MAX_NAMED ? [...names.slice(0, MAX_NAMED), "more"] : names);
 }
 

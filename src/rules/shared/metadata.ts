@@ -5,7 +5,7 @@ import { isMap } from "../../data/value.js";
 import { metadataKeysOf, type TextMap } from "../../model/kuberay/metadata.js";
 import type { Group } from "../../model/kuberay/views.js";
 import { MAX_SUBDOMAIN_LENGTH, toDnsLabel } from "../../model/kubernetes/syntaxes.js";
-import { each, has } from "../../model/kubernetes/unknown.js";
+import { each, has, known } from "../../model/kubernetes/unknown.js";
 import { type Context, remove, type RuleFix, set, unsafeFix, writeFix } from "../rule.js";
 
 export type MetadataSection = "labels" | "annotations";
@@ -22,6 +22,9 @@ export function objectNameFix(ref: Ref, name = ""): RuleFix | undefined {
 
 interface MisplacedKey {
   map: TextMap;
+  key: string;
+  /** The section of the resource's metadata that the key is read from. */
+  home: MetadataSection;
   /** Completes "It is …". */
   place: string;
   isOnPods: boolean;
@@ -42,10 +45,10 @@ export function misplacedKeys(key: string, home: MetadataSection, context: Conte
   const { resource, cluster } = context;
   const other = resource.metadata[home === "labels" ? "annotations" : "labels"];
   const place = home === "labels" ? "an annotation" : "a label";
-  const misplaced: MisplacedKey[] = other && has(other, key) ? [{ map: other, place, isOnPods: false }] : [];
+  const misplaced: MisplacedKey[] = other && has(other, key) ? [{ map: other, key, home, place, isOnPods: false }] : [];
   each(cluster?.groups, (group) => {
     for (const [map, onPods] of mapsOf(group))
-      if (map && has(map, key)) misplaced.push({ map, place: onPods, isOnPods: true });
+      if (map && has(map, key)) misplaced.push({ map, key, home, place: onPods, isOnPods: true });
   });
   return misplaced;
 }
@@ -60,13 +63,8 @@ export const annotationRemoval = (context: Context, key: string): Change<Ref> =>
   remove(withoutKey(context.resource.metadata.annotations ?? {}, key, context));
 
 /** Writes the value where it is read. On pods the old one stays, since something may select them by it. */
-export function moveToMetadata(
-  { map, isOnPods }: MisplacedKey,
-  key: string,
-  home: MetadataSection,
-  context: Context,
-): RuleFix | undefined {
-  const value = map[key];
+export function moveToMetadata({ map, key, home, isOnPods }: MisplacedKey, context: Context): RuleFix | undefined {
+  const value = known(() => map[key]);
   if (value === undefined) return undefined;
   const added = set(atPath(["metadata", home, key]), value);
   return isOnPods

@@ -18,16 +18,12 @@ import {
   winnerOf,
 } from "../../model/schedulers/yunikorn.js";
 import { type Context, type ObjectContext, type RuleTable, set, unsafeFix } from "../rule.js";
+import { indented, workerWith } from "../shared/cluster-examples.js";
 import { onScheduledPods } from "./hooks.js";
 
-function outcomeOf(
-  statements: Statement[],
-  winner: Statement,
-  attribute: Attribute,
-  { yunikorn }: ObjectContext,
-): string {
+function outcomeOf(pod: ScheduledPod, winner: Statement, attribute: Attribute, { yunikorn }: ObjectContext): string {
   const isEarly = yunikorn.version.before("1.6");
-  const other = winnerOf(statements, attribute, Version.of(isEarly ? "1.6" : "1.5"));
+  const other = winnerOf(pod, attribute, Version.of(isEarly ? "1.6" : "1.5"));
   const uses = `uses ${code(winner.value)} and ignores the rest`;
   if (!other || other.value === winner.value || !(isEarly || yunikorn.assumed)) return `YuniKorn ${uses}.`;
   return isEarly
@@ -37,7 +33,7 @@ function outcomeOf(
 
 function checkConflict(pod: ScheduledPod, attribute: Attribute, context: ObjectContext): void {
   const statements = statementsOf(pod, attribute);
-  const winner = winnerOf(statements, attribute, context.yunikorn.version);
+  const winner = winnerOf(pod, attribute, context.yunikorn.version);
   // The resource's label speaks for every pod, so it is the template that differs from it.
   const meant = statements.find(({ isCopied }) => isCopied) ?? winner;
   const misplaced = statements.filter(({ value }) => value !== meant?.value);
@@ -46,7 +42,7 @@ function checkConflict(pod: ScheduledPod, attribute: Attribute, context: ObjectC
   const given = listed(statements.map(({ value, source }) => `${code(value)} in ${source}`));
   context.report({
     at: first.ref,
-    message: `The ${attribute.noun} is given as ${given}. ${outcomeOf(statements, winner, attribute, context)} Give one value.`,
+    message: `The ${attribute.noun} is given as ${given}. ${outcomeOf(pod, winner, attribute, context)} Give one value.`,
     fix: unsafeFix(`Use ${code(meant.value)} throughout`, ...misplaced.map(({ ref }) => set(ref, meant.value))),
     also: statements
       .filter((statement) => statement !== first)
@@ -55,19 +51,11 @@ function checkConflict(pod: ScheduledPod, attribute: Attribute, context: ObjectC
 }
 
 /** What YuniKorn makes of the head and of each worker group. Undefined where a pod disagrees with itself. */
-function winnersOf(
-  attribute: Attribute,
-  pods: ScheduledPod[],
-  { yunikorn }: Context,
-): (Statement | undefined)[] | undefined {
+function winnersOf(attribute: Attribute, { groups }: Cluster, context: Context): (Statement | undefined)[] | undefined {
+  const pods = groups.flatMap((group) => scheduledGroup(group, context) ?? []);
   const all = pods.map((pod) => statementsOf(pod, attribute));
   if (all.some((statements) => statements.some(({ value }) => value !== statements[0]?.value))) return undefined;
-  return all.map((statements) => winnerOf(statements, attribute, yunikorn.version));
-}
-
-function podsOf({ groups }: Cluster, context: Context): ScheduledPod[] {
-  if (!hasYuniKornKeys(context) || !isClusterBuilt(context)) return [];
-  return groups.flatMap((group) => scheduledGroup(group, context) ?? []);
+  return pods.map((pod) => winnerOf(pod, attribute, context.yunikorn.version));
 }
 
 /** The first value that is given, and the first that differs from it. */
@@ -99,12 +87,12 @@ function silentGroups(attribute: Attribute, { groups }: Cluster, context: Contex
   });
 }
 
-function checkMissingId(cluster: Cluster, pods: ScheduledPod[], context: Context): void {
-  const id = winnersOf(APPLICATION, pods, context)?.find((winner) => winner !== undefined);
+function checkMissingId(cluster: Cluster, context: Context): void {
+  const id = winnersOf(APPLICATION, cluster, context)?.find((winner) => winner !== undefined);
   const [group] = silentGroups(APPLICATION, cluster, context);
   // A gang without an id has a finding of its own.
   if (!id || !group || hasGangLabel(context.resource)) return;
-  const queues = winnersOf(QUEUE, pods, context) ?? [];
+  const queues = winnersOf(QUEUE, cluster, context) ?? [];
   if (queues.slice(1).some((queue) => queue && queue.value !== queues[0]?.value)) return;
   context.report({
     at: at(group.spec, "template"),
@@ -113,8 +101,8 @@ function checkMissingId(cluster: Cluster, pods: ScheduledPod[], context: Context
   });
 }
 
-function checkQueueOfWorkersAlone(cluster: Cluster, pods: ScheduledPod[], context: Context): void {
-  const queue = winnersOf(QUEUE, pods, context)?.find((winner) => winner && !isAmbiguousLabel(winner));
+function checkQueueOfWorkersAlone(cluster: Cluster, context: Context): void {
+  const queue = winnersOf(QUEUE, cluster, context)?.find((winner) => winner && !isAmbiguousLabel(winner));
   if (!queue || silentGroups(QUEUE, cluster, context)[0]?.role !== "head") return;
   context.report({
     at: queue.ref,
@@ -123,8 +111,10 @@ function checkQueueOfWorkersAlone(cluster: Cluster, pods: ScheduledPod[], contex
 }
 
 function headAndWorkers(key: string, head: string, workers: string): string {
-  const container = "{name: ray-worker, image: rayproject/ray:2.56.0, resources: {limits: {cpu: 2, memory: 8Gi}}}";
-  return `headGroupSpec:\n  template:\n    metadata:\n      labels:\n        ${key}: ${head}\nworkerGroupSpecs:\n  - groupName: workers\n    replicas: 2\n    rayStartParams: {}\n    template:\n      metadata:\n        labels:\n          ${key}: ${workers}\n      spec:\n        containers:\n          - ${container}`;
+  const template = (value: string, indent: number): string =>
+    `template:\n${indented(`metadata:\n  labels:\n    ${key}: ${value}`, indent)}`;
+  const group = workerWith("replicas: 2\nrayStartParams: {}").replace("template:", template(workers, 6));
+  return `headGroupSpec:\n  ${template(head, 4)}\n${group}`;
 }
 
 export const yunikornConflicts: RuleTable = {
@@ -169,11 +159,11 @@ export const yunikornConflicts: RuleTable = {
         good: headAndWorkers(APPLICATION.key, "run-1", "run-1"),
       },
       cluster(cluster, context) {
-        const pods = podsOf(cluster, context);
-        const ids = disagreement(winnersOf(APPLICATION, pods, context));
-        if (!ids) return checkMissingId(cluster, pods, context);
+        if (!hasYuniKornKeys(context) || !isClusterBuilt(context)) return;
+        const ids = disagreement(winnersOf(APPLICATION, cluster, context));
+        if (!ids) return checkMissingId(cluster, context);
         // Separate applications are the only way to put groups in separate queues.
-        if (!hasGangLabel(context.resource) && disagreement(winnersOf(QUEUE, pods, context))) return;
+        if (!hasGangLabel(context.resource) && disagreement(winnersOf(QUEUE, cluster, context))) return;
         const message = `These pods are in the application ${code(ids[1].value)}, and others of the cluster in ${code(ids[0].value)}. YuniKorn schedules the two apart and never as one gang, so one part can run while the other waits. Give all the same id.`;
         reportSplit(ids, message, context);
       },
@@ -191,11 +181,11 @@ export const yunikornConflicts: RuleTable = {
         good: headAndWorkers(QUEUE.key, "root.gpu", "root.gpu"),
       },
       cluster(cluster, context) {
-        const pods = podsOf(cluster, context);
-        const queues = disagreement(winnersOf(QUEUE, pods, context));
-        const ids = winnersOf(APPLICATION, pods, context);
+        if (!hasYuniKornKeys(context) || !isClusterBuilt(context)) return;
+        const queues = disagreement(winnersOf(QUEUE, cluster, context));
+        const ids = winnersOf(APPLICATION, cluster, context);
         if (!ids || ids.some((id) => id?.value !== ids[0]?.value)) return;
-        if (!queues) return checkQueueOfWorkersAlone(cluster, pods, context);
+        if (!queues) return checkQueueOfWorkersAlone(cluster, context);
         const message = `These pods name the queue ${code(queues[1].value)}, and others of the same application ${code(queues[0].value)}. YuniKorn puts the whole application in the queue of its first pod. Name one queue, or give each group its own application id.`;
         reportSplit(queues, message, context);
       },

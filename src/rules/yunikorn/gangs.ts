@@ -1,4 +1,4 @@
-import { at, atPath, type Ref } from "../../data/ref.js";
+import { at, atPath } from "../../data/ref.js";
 import { code, counted } from "../../data/words.js";
 import { parseGoObjects } from "../../model/formats/go-text.js";
 import { effectOfEdit, liveEditOf } from "../../model/kuberay/edits.js";
@@ -7,23 +7,18 @@ import { desiredReplicas } from "../../model/kuberay/replicas.js";
 import type { Group, ResourceView } from "../../model/kuberay/views.js";
 import { isUnder } from "../../model/kubernetes/differences.js";
 import { SUBDOMAIN } from "../../model/kubernetes/syntaxes.js";
-import { each, has } from "../../model/kubernetes/unknown.js";
-import {
-  asksForGang,
-  GANG_LABEL,
-  hasGangLabel,
-  integrationOf,
-  YUNIKORN_PREFIX,
-} from "../../model/schedulers/batch-scheduler.js";
+import { has, known } from "../../model/kubernetes/unknown.js";
+import { asksForGang, GANG_LABEL, hasGangLabel, integrationOf } from "../../model/schedulers/batch-scheduler.js";
 import {
   APPLICATION,
+  QUEUE,
   scheduledGroup,
   type Statement,
-  statementsOf,
   TASK_GROUPS,
   winnerOf,
 } from "../../model/schedulers/yunikorn.js";
 import { type Context, type ObjectContext, type Report, type RuleTable, set, unsafeFix, writeFix } from "../rule.js";
+import { indented, workerWith } from "../shared/cluster-examples.js";
 import { onScheduledPods } from "./hooks.js";
 
 /** A placeholder pod's name holds this much of the application id, and of the task group's name. */
@@ -49,7 +44,7 @@ function reportOnGang({ report }: Context, finding: Report): void {
 
 function applicationOf(group: Group, context: ResourceView): Statement | undefined {
   const pod = scheduledGroup(group, context);
-  return pod && winnerOf(statementsOf(pod, APPLICATION), APPLICATION, context.yunikorn.version);
+  return pod && winnerOf(pod, APPLICATION, context.yunikorn.version);
 }
 
 /** Whether the id is given where it isn't read, which has a finding of its own. */
@@ -83,13 +78,9 @@ function checkTaskGroups(annotations: TextMap | undefined, { report }: ObjectCon
 }
 
 function gang(minReplicas: number, id = "run-1"): string {
-  const container = "{name: ray-worker, image: rayproject/ray:2.56.0, resources: {limits: {cpu: 2, memory: 8Gi}}}";
-  const labels = [
-    `${GANG_LABEL}: "true"`,
-    `${YUNIKORN_PREFIX}queue: root.ml`,
-    ...(id ? [`${APPLICATION.key}: ${id}`] : []),
-  ];
-  return `metadata:\n  labels:\n    ${labels.join("\n    ")}\nspec:\n  workerGroupSpecs:\n    - groupName: workers\n      replicas: 2\n      minReplicas: ${minReplicas}\n      rayStartParams: {}\n      template:\n        spec:\n          containers:\n            - ${container}`;
+  const labels = [`${GANG_LABEL}: "true"`, `${QUEUE.key}: root.ml`, ...(id ? [`${APPLICATION.key}: ${id}`] : [])];
+  const workers = workerWith(`replicas: 2\nminReplicas: ${minReplicas}\nrayStartParams: {}`);
+  return `metadata:\n  labels:\n    ${labels.join("\n    ")}\nspec:\n${indented(workers, 2)}`;
 }
 
 const servedGang = (id: string, cpus: string): string =>
@@ -188,12 +179,8 @@ export const yunikornGangs: RuleTable = {
       references: ["yunikorn:pkg/cache/gang_utils.go"],
       example: { in: "RayCluster", bad: gang(2).replace("groupName: workers", "groupName: GPU"), good: gang(2) },
       group({ role, spec }, context) {
-        if (
-          role !== "worker" ||
-          !/[A-Z]/.test(spec.groupName.slice(0, GROUP_IN_PLACEHOLDER)) ||
-          !isComputedGang(context)
-        )
-          return;
+        if (role !== "worker" || !isComputedGang(context)) return;
+        if (!/[A-Z]/.test(spec.groupName.slice(0, GROUP_IN_PLACEHOLDER))) return;
         const [ref, valid] = [at(spec, "groupName"), spec.groupName.toLowerCase()];
         reportOnGang(context, {
           at: ref,
@@ -257,30 +244,24 @@ export const yunikornGangs: RuleTable = {
       },
       cluster({ groups }, context) {
         const { resource, kuberay, report } = context;
-        const inTemplates: Ref[] = [];
-        each(groups, ({ spec }) => {
-          const annotations = spec.template.metadata?.annotations;
-          if (annotations && has(annotations, TASK_GROUPS)) inTemplates.push(at(annotations, TASK_GROUPS));
-        });
-        const [first] = inTemplates;
-        const advice = kuberay.version.atLeast("1.5")
-          ? "Move them to the resource's annotations"
-          : "Remove them, or the gang label";
-        if (first && isComputedGang(context))
+        const inTemplate = groups
+          .map(({ spec }) => known(() => spec.template.metadata?.annotations))
+          .find((annotations) => has(annotations, TASK_GROUPS));
+        const isCopied = kuberay.version.atLeast("1.5");
+        const advice = isCopied ? "Move them to the resource's annotations" : "Remove them, or the gang label";
+        if (inTemplate && isComputedGang(context))
           return reportOnGang(context, {
-            at: first,
+            at: at(inTemplate, TASK_GROUPS),
             message: `With the gang label, KubeRay overwrites these task groups with its own. ${advice}.`,
           });
-        if (first || !has(resource.metadata.annotations, TASK_GROUPS) || resource.kind === "RayCronJob") return;
-        if (kuberay.version.atLeast("1.5") && hasGangLabel(resource)) return;
+        if (inTemplate || !has(resource.metadata.annotations, TASK_GROUPS) || resource.kind === "RayCronJob") return;
+        if (isCopied && hasGangLabel(resource)) return;
         report({
           at: annotationRef(TASK_GROUPS),
-          message: kuberay.version.before("1.5")
-            ? "KubeRay copies a resource's own task groups to its pods only from 1.5, so these are not used. Upgrade KubeRay, or remove them."
-            : `KubeRay copies these task groups to the pods only with the label ${code(GANG_LABEL)}, so there is no gang. Add the label.`,
-          fix: kuberay.version.atLeast("1.5")
-            ? unsafeFix("Turn gang scheduling on", set(labelRef(GANG_LABEL), "true"))
-            : undefined,
+          message: isCopied
+            ? `KubeRay copies these task groups to the pods only with the label ${code(GANG_LABEL)}, so there is no gang. Add the label.`
+            : "KubeRay copies a resource's own task groups to its pods only from 1.5, so these are not used. Upgrade KubeRay, or remove them.",
+          fix: isCopied ? unsafeFix("Turn gang scheduling on", set(labelRef(GANG_LABEL), "true")) : undefined,
           also: [{ at: labelRef(GANG_LABEL), message: "The gang label belongs here." }],
         });
       },

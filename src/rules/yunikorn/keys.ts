@@ -1,5 +1,5 @@
 import { nearest } from "../../data/nearest.js";
-import { at, type Ref } from "../../data/ref.js";
+import { at } from "../../data/ref.js";
 import { code, listed } from "../../data/words.js";
 import { podLabelsOf, type TextMap } from "../../model/kuberay/metadata.js";
 import { hasSelector } from "../../model/kuberay/views.js";
@@ -88,7 +88,7 @@ function checkOwnKey({ attribute, map, key, read }: OwnKey, context: Context): v
     message: `KubeRay ${kuberay.assumed ? "" : `${kuberay.version.toString()} `}takes the ${attribute.noun} from the ${resource.kind}'s label ${code(read)}. ${label ? code(label) : "An annotation"} never reaches YuniKorn, so ${lossOf(attribute)}. ${label ? "Rename it." : "Write that label instead."}`,
     fix: label
       ? renameFix(ref, read)
-      : known(() => moveToMetadata({ map, place: "an annotation", isOnPods: false }, key, "labels", context)),
+      : moveToMetadata({ map, key, home: "labels", place: "an annotation", isOnPods: false }, context),
   });
 }
 
@@ -98,12 +98,12 @@ function checkResourceKeys(context: Context): void {
   const [first, ...others] = ownKeys;
   const obstacle = first && obstacleOf(context);
   if (!obstacle) return each(ownKeys, (ownKey) => checkOwnKey(ownKey, context));
-  const refOf = ({ map, key }: OwnKey): Ref => at(map, key);
+
   const loss = others.length > 0 ? "the pods are in neither that application nor that queue" : lossOf(first.attribute);
   context.report({
-    at: refOf(first),
+    at: at(first.map, first.key),
     message: `${obstacle}, so ${loss}. Give ${listed(ownKeys.map(({ attribute }) => `the ${attribute.noun}`))} in each pod template.`,
-    also: others.map((ownKey) => ({ at: refOf(ownKey), message: "This doesn't reach the pods either." })),
+    also: others.map(({ map, key }) => ({ at: at(map, key), message: "This doesn't reach the pods either." })),
   });
 }
 
@@ -121,31 +121,19 @@ function checkSpelling(map: TextMap | undefined, { report }: ObjectContext): voi
 }
 
 function checkPodKeys(pod: ScheduledPod, attribute: Attribute, { yunikorn, report }: ObjectContext): void {
-  const statements = statementsOf(pod, attribute);
-  const winner = winnerOf(statements, attribute, yunikorn.version);
-  const [only] = statements;
+  const [only, second] = statementsOf(pod, attribute);
+  const winner = winnerOf(pod, attribute, yunikorn.version);
   const version = `YuniKorn ${yunikorn.version.toString()}`;
-  if (
-    winner?.slot === "annotation" &&
-    attribute === QUEUE &&
-    statements.length === 1 &&
-    yunikorn.version.before("1.5.2")
-  ) {
+  if (winner?.slot === "annotation" && attribute === QUEUE && !second && yunikorn.version.before("1.5.2")) {
     const message = `The admission controller of ${version} gives a pod without the label \`queue\` its default queue, and that label beats this annotation. Name the queue in the label \`queue\`.`;
     return report({ at: winner.ref, message });
   }
   if (winner) return;
   if (only) {
     const message = `${version} doesn't read the label ${code(attribute.key)}, which came with 1.6, so ${lossOf(attribute)}. Write ${code(attribute.legacyLabel)}, which every release reads.`;
-    return report({
-      at: only.ref,
-      message,
-      fix: renameFix(only.ref, attribute.legacyLabel),
-    });
+    return report({ at: only.ref, message, fix: renameFix(only.ref, attribute.legacyLabel) });
   }
-  const map = [...pod.labels, pod.annotations].find((candidate): candidate is TextMap =>
-    has(candidate, attribute.earlyLabel),
-  );
+  const map = [...pod.labels, pod.annotations].find((candidate) => has(candidate, attribute.earlyLabel));
   if (!map) return;
   const key = map !== pod.annotations && yunikorn.version.before("1.6") ? attribute.legacyLabel : attribute.key;
   report({
@@ -250,7 +238,7 @@ export const yunikornKeys: RuleTable = {
       references: ["yunikorn-core:pkg/common/configs/configvalidator.go"],
       example: { in: "head", bad: inQueue("ml.training"), good: inQueue("root.ml.training") },
       ...onScheduledPods((pod, context) => {
-        const queue = winnerOf(statementsOf(pod, QUEUE), QUEUE, context.yunikorn.version);
+        const queue = winnerOf(pod, QUEUE, context.yunikorn.version);
         if (!queue) return;
         const { ref, value } = queue;
         const fault = queueFault(value, context);
