@@ -26,20 +26,16 @@ const nanosIn = memoized((text): Nanos | undefined => {
   return sign === "-" ? -magnitude : magnitude;
 });
 
-export function parseQuantity(quantity: string | number): Nanos | undefined {
-  return nanosIn(String(quantity));
+export function parseQuantity(quantity: string | number | undefined): Nanos | undefined {
+  return quantity === undefined ? undefined : nanosIn(String(quantity));
 }
 
 export const fromNanos = (nanos: Nanos): number => Number(nanos / ONE) + Number(nanos % ONE) / Number(ONE);
 
-const amountIn = memoized((text) => {
-  const nanos = nanosIn(text);
-  return nanos === undefined ? undefined : fromNanos(nanos);
-});
-
 /** In cores, bytes or devices. For estimates; compare `Nanos` where exactness matters. */
 export function amountOf(quantity: string | number | undefined): number | undefined {
-  return quantity === undefined ? undefined : amountIn(String(quantity));
+  const nanos = parseQuantity(quantity);
+  return nanos === undefined ? undefined : fromNanos(nanos);
 }
 
 /** The quantity that a near miss such as `8GB`, `8 gi` or `2 cores` evidently means. */

@@ -1,13 +1,13 @@
 import { nearest } from "../../data/nearest.js";
 import { at } from "../../data/ref.js";
 import { code, counted } from "../../data/words.js";
-import { amountOf } from "../../model/kubernetes/quantity.js";
+import { limitOf } from "../../model/kubernetes/containers.js";
 import { QUALIFIED_NAME } from "../../model/kubernetes/syntaxes.js";
-import { each, has } from "../../model/kubernetes/unknown.js";
+import { each } from "../../model/kubernetes/unknown.js";
 import { TPU, USUAL_DEVICES } from "../../model/ray/devices.js";
-import { rename, type RuleTable, set, unsafeFix } from "../rule.js";
+import { type RuleTable, set, unsafeFix } from "../rule.js";
 import { inContainers, inPods } from "../shared/hooks.js";
-import { namesIn, SIDES } from "./resources.js";
+import { misnamed, namesIn } from "./resources.js";
 
 const NVIDIA = "nvidia.com";
 const TOPOLOGY = "cloud.google.com/gke-tpu-topology";
@@ -48,14 +48,8 @@ export const podDevices: RuleTable = {
         each(namesIn(resources), (name) => {
           const meant = meantDevice(name);
           if (!meant) return;
-          const refs = SIDES.filter((side) => has(resources[side], name)).map((side) => at(resources, side, name));
-          const isFree = !SIDES.some((side) => has(resources[side], meant));
-          report({
-            at: refs[0] ?? at(resources),
-            offending: "",
-            message: `No usual device plugin offers ${code(name)}, so the pod stays pending. Write ${code(meant)}.`,
-            fix: isFree ? unsafeFix(`Write ${code(meant)}`, ...refs.map((ref) => rename(ref, meant))) : undefined,
-          });
+          const message = `No usual device plugin offers ${code(name)}, so the pod stays pending. Write ${code(meant)}.`;
+          report({ ...misnamed(resources, name, meant), message });
         });
       }),
     },
@@ -72,10 +66,7 @@ export const podDevices: RuleTable = {
         if (group?.role !== "worker" || topology === undefined) return;
         // An annotation can ask for a part of the slice.
         if (Object.keys(template.metadata?.annotations ?? {}).some((key) => /tpu.*topology/.test(key))) return;
-        const perPod = spec.containers.reduce(
-          (sum, { resources }) => sum + (amountOf(resources?.limits?.[TPU]) ?? 0),
-          0,
-        );
+        const perPod = spec.containers.reduce((sum, container) => sum + (limitOf(container, TPU) ?? 0), 0);
         const [hosts, stated] = [(chipsIn(topology) ?? 0) / perPod, group.spec.numOfHosts];
         if (!Number.isInteger(hosts) || hosts < 1 || stated === undefined || stated < 1 || stated === hosts) return;
         const ref = at(group.spec, "numOfHosts");

@@ -38,13 +38,9 @@ const settledNames = derived(
 /** The declared volume that nothing uses, and that the name evidently stands for. */
 function meantVolume(name: string, pod: Pod): { meant: string; fix: RuleFix } | undefined {
   const [uses, unused] = [volumeUses(pod), unusedVolumes(pod)];
+  if (unused.length > MAX_CANDIDATES) return undefined;
   // `ray-logs` is the operator's name, so it doesn't stand for a volume that is named quite differently.
-  const meant =
-    unused.length === 1 && name !== LOGS.name
-      ? unused[0]
-      : unused.length <= MAX_CANDIDATES
-        ? nearest(name, unused)
-        : undefined;
+  const meant = unused.length === 1 && name !== LOGS.name ? unused[0] : nearest(name, unused);
   if (!meant) return undefined;
   return { meant, fix: unsafeFix(`Write ${code(meant)}`, ...(uses.get(name) ?? []).map(({ ref }) => set(ref, meant))) };
 }
@@ -100,10 +96,8 @@ function checkMount(mount: VolumeMount, { spec }: BuiltContainer, check: Checks)
       advice: "`HostToContainer` is enough to see mounts that others make.",
       also: [{ at: at(spec, "securityContext", "privileged"), message: "The container is not privileged" }],
     });
-  if (
-    (recursiveReadOnly === "Enabled" || recursiveReadOnly === "IfPossible") &&
-    (!mount.readOnly || ["HostToContainer", "Bidirectional"].includes(mountPropagation))
-  )
+  if (recursiveReadOnly !== "Enabled" && recursiveReadOnly !== "IfPossible") return;
+  if (!mount.readOnly || ["HostToContainer", "Bidirectional"].includes(mountPropagation))
     check.reject(
       at(mount, "recursiveReadOnly"),
       "`recursiveReadOnly` needs `readOnly: true` and no mount propagation",

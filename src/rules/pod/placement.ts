@@ -53,14 +53,11 @@ function checkNodeTerm(term: k8s.NodeSelectorTerm, isRequired: boolean, check: C
     if (isRequired) check.eachSyntax(requirement.values, LABEL_VALUE, "label value");
   });
   each(term.matchFields, (requirement) => {
-    if (requirement.key !== "metadata.name")
-      return check.reject(
-        at(requirement, "key"),
-        `\`matchFields\` knows only \`metadata.name\`, not ${code(requirement.key)}`,
-        {
-          advice: "Labels go under `matchExpressions`.",
-        },
-      );
+    const { key } = requirement;
+    if (key !== "metadata.name")
+      return check.reject(at(requirement, "key"), `\`matchFields\` knows only \`metadata.name\`, not ${code(key)}`, {
+        advice: "Labels go under `matchExpressions`.",
+      });
     check.choice(requirement, "operator", ["In", "NotIn"], "refused");
     check.eachSyntax(requirement.values, SUBDOMAIN, "node name");
     if (requirement.values?.length !== 1 && check.isWhole(requirement))

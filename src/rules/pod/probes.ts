@@ -63,15 +63,12 @@ function checkHook(kind: string, hook: LifecycleHandler, { spec }: Pod, check: C
   const { terminationGracePeriodSeconds: stated = DEFAULT_GRACE_SECONDS } = spec;
   // Kubernetes reads a negative period as one second.
   const grace = stated < 0 ? 1 : stated;
-  if (sleep.seconds > grace)
-    check.reject(
-      at(sleep, "seconds"),
-      `The hook sleeps for ${sleep.seconds} s, but the pod's grace period is ${grace} s`,
-      {
-        advice: "Raise `terminationGracePeriodSeconds`.",
-        also: [{ at: at(spec, "terminationGracePeriodSeconds"), message: "The grace period" }],
-      },
-    );
+  const { seconds } = sleep;
+  if (seconds > grace)
+    check.reject(at(sleep, "seconds"), `The hook sleeps for ${seconds} s, but the pod's grace period is ${grace} s`, {
+      advice: "Raise `terminationGracePeriodSeconds`.",
+      also: [{ at: at(spec, "terminationGracePeriodSeconds"), message: "The grace period" }],
+    });
 }
 
 export const podProbes: RuleTable = {
@@ -92,7 +89,7 @@ export const podProbes: RuleTable = {
       ...inContainers((container, check) => {
         if (!runsToCompletion(container)) return;
         const { spec } = container;
-        const [key] = [...PROBES, "lifecycle" as const].filter((candidate) => known(() => spec[candidate]));
+        const key = [...PROBES, "lifecycle" as const].find((candidate) => known(() => spec[candidate]));
         if (!key) return;
         const isEmpty = Object.keys(spec[key] ?? {}).length === 0;
         check.reject(at(spec, key), `An init container that runs to completion may not have a ${code(key)}`, {

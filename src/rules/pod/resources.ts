@@ -6,14 +6,14 @@ import type { ResourceRequirements } from "../../model/kubernetes/generated/kube
 import { type Nanos, ONE, parseQuantity } from "../../model/kubernetes/quantity.js";
 import { QUALIFIED_NAME } from "../../model/kubernetes/syntaxes.js";
 import { each, eachEntry, has, known } from "../../model/kubernetes/unknown.js";
-import { rename, type RuleTable, set, unsafeFix } from "../rule.js";
+import { rename, type Report, type RuleTable, set, unsafeFix } from "../rule.js";
 import type { Checks } from "../shared/checks.js";
 import { inContainers } from "../shared/hooks.js";
 
 const MILLI: Nanos = ONE / 1000n;
 const STANDARD = ["cpu", "memory", "ephemeral-storage"];
 const HUGE_PAGES = "hugepages-";
-export const SIDES = ["limits", "requests"] as const;
+const SIDES = ["limits", "requests"] as const;
 const USUALLY_MEANT = new Map([
   ["gpu", "nvidia.com/gpu"],
   ["gpus", "nvidia.com/gpu"],
@@ -31,7 +31,7 @@ const isExclusive = (name: string): boolean => (isExtended(name) || isHugePages(
 
 /** The amount that Kubernetes compares: it first rounds up to thousandths. */
 export function nanosOf(quantity: string | number | undefined): Nanos | undefined {
-  const nanos = quantity === undefined ? undefined : parseQuantity(quantity);
+  const nanos = parseQuantity(quantity);
   return nanos === undefined || nanos < 0n ? nanos : ((nanos + MILLI - 1n) / MILLI) * MILLI;
 }
 
@@ -64,21 +64,24 @@ export function namesIn(resources: ResourceRequirements): string[] {
   return Object.keys(limits ?? {}).concat(requested.filter((name) => !has(limits, name)));
 }
 
+/** Reports a resource's name once, with a fix that renames it in both `limits` and `requests`. */
+export function misnamed(resources: ResourceRequirements, name: string, meant?: string): Omit<Report, "message"> {
+  const refs = SIDES.filter((side) => has(resources[side], name)).map((side) => at(resources, side, name));
+  const isFree = meant !== undefined && !SIDES.some((side) => has(resources[side], meant));
+  const fix = isFree ? unsafeFix(`Write ${code(meant)}`, ...refs.map((ref) => rename(ref, meant))) : undefined;
+  return { at: refs[0] ?? at(resources), offending: "", fix };
+}
+
 function checkName(name: string, resources: ResourceRequirements, check: Checks): void {
   const fault = nameFault(name);
   if (!fault) return;
-  const refs = SIDES.filter((side) => has(resources[side], name)).map((side) => at(resources, side, name));
   const meant =
     USUALLY_MEANT.get(name.toLowerCase()) ??
     nearest(name, [...STANDARD, "nvidia.com/gpu"]) ??
     /^requests\.(.*\/.*)$/.exec(name)?.[1];
-  const isFree = meant !== undefined && !SIDES.some((side) => has(resources[side], meant));
-  if (refs[0])
-    check.reject(refs[0], `The resource name ${code(name)} ${fault}`, {
-      offending: "",
-      advice: meant && `Did you mean ${code(meant)}?`,
-      fix: isFree ? unsafeFix(`Write ${code(meant)}`, ...refs.map((ref) => rename(ref, meant))) : undefined,
-    });
+  const { at: ref, ...details } = misnamed(resources, name, meant);
+  const advice = meant && `Did you mean ${code(meant)}?`;
+  check.reject(ref, `The resource name ${code(name)} ${fault}`, { ...details, advice });
 }
 
 function checkAmount(name: string, resources: ResourceRequirements, check: Checks): void {

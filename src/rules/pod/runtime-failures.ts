@@ -35,12 +35,8 @@ function imageFault(image: string): string | undefined {
 function checkObjectName(ref: Ref, name: string | undefined, kind: string, { report }: Context): void {
   const fault = name && !PLACEHOLDER.test(name) && SUBDOMAIN.fault(name);
   if (!fault) return;
-  const meant = repaired(name, SUBDOMAIN);
-  report({
-    at: ref,
-    message: `No ${kind} can be named ${code(name)}, because the name ${fault}. Kubernetes creates the pod, but it never gets the ${kind}.`,
-    fix: writeFix(ref, meant),
-  });
+  const message = `No ${kind} can be named ${code(name)}, because the name ${fault}. Kubernetes creates the pod, but it never gets the ${kind}.`;
+  report({ at: ref, message, fix: writeFix(ref, repaired(name, SUBDOMAIN)) });
 }
 
 export const podRuntimeFailures: RuleTable = {
@@ -106,8 +102,7 @@ export const podRuntimeFailures: RuleTable = {
         good: "volumes:\n  - name: data\n    persistentVolumeClaim:\n      claimName: training-data",
       },
       ...inPods(({ spec }, { context }) => {
-        each(spec.volumes, (volume) => {
-          const { secret, configMap, persistentVolumeClaim: claim } = volume;
+        each(spec.volumes, ({ secret, configMap, persistentVolumeClaim: claim }) => {
           if (secret) checkObjectName(at(secret, "secretName"), secret.secretName, "Secret", context);
           if (configMap) checkObjectName(at(configMap, "name"), configMap.name, "ConfigMap", context);
           if (claim) checkObjectName(at(claim, "claimName"), claim.claimName, "claim", context);

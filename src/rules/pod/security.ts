@@ -67,13 +67,11 @@ function rejectOnSystem(owner: object, keys: string[], { spec }: Pod, check: Che
 function checkPodContext(pod: Pod, check: Checks): void {
   const { spec } = pod;
   if (known(() => spec.os?.name) === "windows") {
-    const linuxOnly = [
-      ...(["hostPID", "hostIPC"] as const).filter((key) => known(() => spec[key])),
-      ...(["hostUsers", "shareProcessNamespace", "resources"] as const).filter(
-        (key) => known(() => spec[key]) !== undefined,
-      ),
-    ];
-    rejectOnSystem(spec, linuxOnly, pod, check);
+    const enabled = (["hostPID", "hostIPC"] as const).filter((key) => known(() => spec[key]));
+    const set = ["hostUsers", "shareProcessNamespace", "resources"].filter(
+      (key) => knownField(spec, key) !== undefined,
+    );
+    rejectOnSystem(spec, [...enabled, ...set], pod, check);
   }
   const context = spec.securityContext;
   if (!context) return;

@@ -22,10 +22,9 @@ const SEARCH_DOMAIN: Syntax = {
   fault(domain) {
     if (domain === ".") return undefined;
     const bare = domain.replace(/\.$/, "");
+    if (bare.length > MAX_SUBDOMAIN_LENGTH) return SUBDOMAIN.fault(bare);
     // Unlike other names, each part may start with an underscore or hold one.
-    return SUBDOMAIN.fault(
-      bare.length > MAX_SUBDOMAIN_LENGTH ? bare : bare.replace(/(^|\.)_/g, "$1").replaceAll("_", "-"),
-    );
+    return SUBDOMAIN.fault(bare.replace(/(^|\.)_/g, "$1").replaceAll("_", "-"));
   },
 };
 

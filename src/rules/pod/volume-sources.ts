@@ -124,13 +124,9 @@ function checkClaimSpec(spec: k8s.PersistentVolumeClaimSpec, check: Checks): voi
   checkAccessModes(spec, check);
   const { resources } = spec;
   const size = resources?.requests?.storage;
-  const isLacking =
-    size === undefined ? check.isWhole(resources?.requests ?? resources ?? spec) : (parseQuantity(size) ?? 1n) <= 0n;
-  if (isLacking)
-    check.reject(
-      at(spec, "resources", "requests", "storage"),
-      "The claim template needs a `storage` request above zero",
-    );
+  const ref = at(spec, "resources", "requests", "storage");
+  if (size === undefined ? check.isWhole(resources?.requests ?? resources ?? spec) : (parseQuantity(size) ?? 1n) <= 0n)
+    check.reject(ref, "The claim template needs a `storage` request above zero");
 }
 
 function checkClaimTemplate(template: k8s.PersistentVolumeClaimTemplate | undefined, check: Checks): void {
@@ -194,6 +190,6 @@ export function checkVolumeSource(volume: k8s.Volume, check: Checks): void {
   check.syntax(volume.gitRepo, "directory", RELATIVE_PATH, "directory");
   checkDisk(volume, check);
   const { emptyDir } = volume;
-  if (emptyDir && (parseQuantity(emptyDir.sizeLimit ?? 0) ?? 0n) < 0n)
+  if (emptyDir && (parseQuantity(emptyDir.sizeLimit) ?? 0n) < 0n)
     check.reject(at(emptyDir, "sizeLimit"), "`sizeLimit` may not be negative");
 }

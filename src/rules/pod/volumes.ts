@@ -49,14 +49,12 @@ function checkNames(pod: Pod, check: Checks): void {
 function checkMode(ref: Ref, mode: number | undefined, check: Checks): void {
   if (mode === undefined || (mode >= 0 && mode <= LARGEST_MODE)) return;
   const meant = /^[0-7]{3}$/.test(String(mode)) ? parseInt(String(mode), 8) : undefined;
-  check.reject(
-    ref,
-    `The file mode ${mode} is outside the range from 0 to \`0777\`, which is ${LARGEST_MODE} in decimal`,
-    {
-      advice: meant ? `Without a leading zero it is read as decimal: write \`0${mode}\` or \`${meant}\`.` : undefined,
-      fix: meant ? unsafeFix(`Write \`${meant}\`, which is octal ${mode}`, set(ref, meant)) : undefined,
-    },
-  );
+  const problem = `The file mode ${mode} is outside the range from 0 to \`0777\`, which is ${LARGEST_MODE} in decimal`;
+  if (!meant) return check.reject(ref, problem);
+  check.reject(ref, problem, {
+    advice: `Without a leading zero it is read as decimal: write \`0${mode}\` or \`${meant}\`.`,
+    fix: unsafeFix(`Write \`${meant}\`, which is octal ${mode}`, set(ref, meant)),
+  });
 }
 
 export const podVolumes: RuleTable = {

@@ -2,7 +2,7 @@ import { nearest } from "../../data/nearest.js";
 import { atPath } from "../../data/ref.js";
 import { isMap, isScalar, type Path, type Value } from "../../data/value.js";
 import { code, listed } from "../../data/words.js";
-import { parseQuantity, repairQuantity } from "../../model/kubernetes/quantity.js";
+import { repairQuantity } from "../../model/kubernetes/quantity.js";
 import type { Schema } from "../../model/kubernetes/schema/schema.js";
 import { quote, remove, type RuleFix, type RuleTable, safeFix, set, unsafeFix } from "../rule.js";
 import { fieldName } from "../shared/field-name.js";
@@ -19,6 +19,11 @@ const EXPECTED: Record<Schema["type"], string> = {
   "int-or-string": "a whole number or a string",
   quantity: "a whole number or a quoted quantity",
   any: "a value",
+};
+
+const NUMERALS: Partial<Record<Schema["type"], RegExp>> = {
+  integer: /^-?(?:0|[1-9]\d{0,14})$/,
+  number: /^-?\d{1,15}(?:\.\d{1,9})?$/,
 };
 
 /** Strings that hold YAML. */
@@ -48,13 +53,8 @@ function typeFix(path: Path, value: Value, schema: Schema): RuleFix | undefined 
     return safeFix("Quote the value", quote(at));
   if (isMap(value) && type === "string" && YAML_TEXTS.has(path.at(-1)))
     return safeFix("Add `|` after the key", quote(at));
-  if (
-    typeof value === "string" &&
-    (type === "integer" ? /^-?(?:0|[1-9]\d{0,14})$/ : /^-?\d{1,15}(?:\.\d{1,9})?$/).test(value) &&
-    (type === "integer" || type === "number")
-  ) {
+  if (typeof value === "string" && NUMERALS[type]?.test(value))
     return safeFix("Remove the quotes", set(at, Number(value)));
-  }
   if (typeof value === "string" && type === "boolean" && /^(?:true|false|yes|no|on|off)$/i.test(value)) {
     const flag = /^(?:true|yes|on)$/i.test(value);
     return safeFix(`Write ${code(flag)}, without quotes`, set(at, flag));
@@ -117,10 +117,7 @@ export const schemaFieldValues: RuleTable = {
         const at = atPath(fault.path);
         const repaired = repairQuantity(fault.value);
         const advice = repaired ? `Write ${code(repaired)}.` : "Write a number with a suffix such as `m`, `G` or `Gi`.";
-        const fix =
-          repaired && parseQuantity(repaired) !== undefined
-            ? safeFix(`Write ${code(repaired)}`, set(at, repaired))
-            : undefined;
+        const fix = repaired ? safeFix(`Write ${code(repaired)}`, set(at, repaired)) : undefined;
         report({ at, fix, message: `${code(fault.value)} is not a quantity, so the API server refuses it. ${advice}` });
       },
     },

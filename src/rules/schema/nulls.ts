@@ -1,4 +1,5 @@
 import { atPath } from "../../data/ref.js";
+import { code } from "../../data/words.js";
 import { remove, type RuleTable, safeFix, set } from "../rule.js";
 import { fieldName } from "../shared/field-name.js";
 
@@ -17,7 +18,6 @@ export const schemaNulls: RuleTable = {
         if (fault.type !== "null-field" || (apply === "client-side" && !fault.required)) return;
         const { path, schema, required } = fault;
         const at = atPath(path);
-        const empty = schema.type === "array" ? [] : schema.values ? {} : undefined;
         if (required) {
           const fix = path.at(-1) === "rayStartParams" ? safeFix("Write `{}`", set(at, {})) : undefined;
           return report({
@@ -27,9 +27,9 @@ export const schemaNulls: RuleTable = {
           });
         }
         // Dropping a null `emptyDir` or `resources` and writing `{}` mean the same; a probe of `{}` would be refused.
-        const filler = empty ?? (path.at(-1) === "emptyDir" ? {} : undefined);
+        const filler = schema.type === "array" ? [] : schema.values || path.at(-1) === "emptyDir" ? {} : undefined;
         const fix = filler
-          ? safeFix(Array.isArray(filler) ? "Write `[]`" : "Write `{}`", set(at, filler))
+          ? safeFix(`Write ${code(JSON.stringify(filler))}`, set(at, filler))
           : safeFix("Remove the key", remove(at));
         const outcome =
           apply === "server-side"

@@ -1,9 +1,10 @@
 import { nearest } from "../../data/nearest.js";
 import { atPath } from "../../data/ref.js";
-import { isMap, type Path, samePath, stringAt, type Value } from "../../data/value.js";
+import { isMap, type Path, samePath, stringAt, type ValueMap } from "../../data/value.js";
 import { code } from "../../data/words.js";
+import type { KubeRay } from "../../model/environment.js";
 import { isRayKind, RAY_KINDS } from "../../model/kuberay/schema/kinds.js";
-import { type Context, remove, type RuleFix, type RuleTable, safeFix, set, unsafeFix } from "../rule.js";
+import { type Context, remove, type Report, type RuleFix, type RuleTable, safeFix, set, unsafeFix } from "../rule.js";
 import { fieldName } from "../shared/field-name.js";
 import { adviceOnUnknownField, isRemovedInOldest, USE_V1, wrappedKeys } from "./unknown-fields.js";
 
@@ -18,12 +19,32 @@ function missingFieldFix(path: Path): RuleFix | undefined {
 
 /** `DeleteNone` for the outcome that a `deletionStrategy` leaves out. */
 function deletionStrategyFix(path: Path, { written }: Context): RuleFix | undefined {
-  const strategy: Value | undefined = written(atPath(path));
+  const strategy = written(atPath(path));
   if (path.at(-1) !== "deletionStrategy" || !isMap(strategy) || "deletionRules" in strategy) return undefined;
   const [missing, ...more] = ["onSuccess", "onFailure"].filter((outcome) => !(outcome in strategy));
   return missing && more.length === 0
     ? unsafeFix(`Delete nothing ${code(missing)}`, set(atPath([...path, missing]), { policy: "DeleteNone" }))
     : undefined;
+}
+
+function whyNotServed(object: ValueMap, { version, newerThanKnown }: KubeRay): Partial<Report> & { message: string } {
+  const [kind = "", apiVersion = ""] = [stringAt(object, ["kind"]), stringAt(object, ["apiVersion"])];
+  const [kinds, severity] = [Object.keys(RAY_KINDS), newerThanKnown ? "warning" : "error"] as const;
+  if (!("kind" in object))
+    return { message: `The resource has no \`kind\`, so the apply fails. Write one of ${kinds.join(", ")}.` };
+  if (!isRayKind(kind)) {
+    const [message, meant] = [`KubeRay has no kind ${code(kind)}, so the apply fails.`, nearest(kind, kinds)];
+    if (!meant) return { message, severity };
+    const fix = safeFix(`Write ${code(meant)}`, set(atPath(["kind"]), meant));
+    return { message: `${message} Did you mean ${code(meant)}?`, fix };
+  }
+  const { since } = RAY_KINDS[kind];
+  if (since && version.before(since))
+    return { message: `${kind} exists from KubeRay ${since}, so on ${version.toString()} the apply fails.` };
+  if (apiVersion === "ray.io/v1")
+    return { message: `The CRDs named in \`kuberay.crds\` don't serve ${kind} as \`ray.io/v1\`, so the apply fails.` };
+  const message = `${kind} is not served as ${code(apiVersion)}, so the apply fails. Write \`ray.io/v1\`.`;
+  return { at: atPath(["apiVersion"]), severity, message, fix: USE_V1 };
 }
 
 export const schemaStructure: RuleTable = {
@@ -37,43 +58,7 @@ export const schemaStructure: RuleTable = {
         "KubeRay serves RayCluster, RayJob and RayService as `ray.io/v1` and `ray.io/v1alpha1`. RayCronJob exists from 1.6, as `ray.io/v1` only.",
       references: ["kuberay:ray-operator/config/crd/bases/ray.io_rayclusters.yaml"],
       example: { in: "RayCluster", bad: "apiVersion: ray.io/v1beta1", good: "apiVersion: ray.io/v1" },
-      notServed(object, { kuberay, report }) {
-        const [kind = "", apiVersion = ""] = [stringAt(object, ["kind"]), stringAt(object, ["apiVersion"])];
-        const severity = kuberay.newerThanKnown ? "warning" : "error";
-        const at = atPath(["kind"]);
-        if (!("kind" in object))
-          return report({
-            at,
-            message: `The resource has no \`kind\`, so the apply fails. Write one of ${Object.keys(RAY_KINDS).join(", ")}.`,
-          });
-        if (!isRayKind(kind)) {
-          const meant = nearest(kind, Object.keys(RAY_KINDS));
-          const message = `KubeRay has no kind ${code(kind)}, so the apply fails.${meant ? ` Did you mean ${code(meant)}?` : ""}`;
-          return report({
-            at,
-            message,
-            severity: meant ? "error" : severity,
-            fix: meant ? safeFix(`Write ${code(meant)}`, set(at, meant)) : undefined,
-          });
-        }
-        const { since } = RAY_KINDS[kind];
-        if (since && kuberay.version.before(since))
-          return report({
-            at,
-            message: `${kind} exists from KubeRay ${since}, so on ${kuberay.version.toString()} the apply fails.`,
-          });
-        if (apiVersion === "ray.io/v1")
-          return report({
-            at,
-            message: `The CRDs named in \`kuberay.crds\` don't serve ${kind} as \`ray.io/v1\`, so the apply fails.`,
-          });
-        report({
-          at: atPath(["apiVersion"]),
-          severity,
-          message: `${kind} is not served as ${code(apiVersion)}, so the apply fails. Write \`ray.io/v1\`.`,
-          fix: USE_V1,
-        });
-      },
+      notServed: (object, { kuberay, report }) => report({ at: atPath(["kind"]), ...whyNotServed(object, kuberay) }),
     },
     {
       id: "schema/deprecated-api-version",

@@ -1,7 +1,7 @@
 // What the author of an unknown field most likely wanted.
 import { nearest } from "../../data/nearest.js";
 import { atPath } from "../../data/ref.js";
-import { formatPath, isMap, type Path, samePath, type Scalar, type Value } from "../../data/value.js";
+import { formatPath, isMap, type Path, samePath, type Scalar } from "../../data/value.js";
 import { code } from "../../data/words.js";
 import { Version } from "../../model/formats/version.js";
 import { releasesWithField } from "../../model/kuberay/admit.js";
@@ -41,17 +41,10 @@ export function isRemovedInOldest(path: Path): boolean {
 function adviceOnRetired(path: Path, text: string, { written }: Context): Advice {
   if (path.at(-1) !== "deletionPolicy") return { text };
   const [policy, successor] = [written(atPath(path)), atPath([...path.slice(0, -1), "deletionStrategy"])];
-  const canConvert = typeof policy === "string" && written(successor) === undefined;
-  return {
-    text: `${text} \`deletionStrategy\` replaces it.`,
-    fix: canConvert
-      ? safeFix(
-          "Write it as a `deletionStrategy`",
-          set(successor, { onSuccess: { policy }, onFailure: { policy } }),
-          remove(atPath(path)),
-        )
-      : undefined,
-  };
+  const advice = { text: `${text} \`deletionStrategy\` replaces it.` };
+  if (typeof policy !== "string" || written(successor) !== undefined) return advice;
+  const strategy = set(successor, { onSuccess: { policy }, onFailure: { policy } });
+  return { ...advice, fix: safeFix("Write it as a `deletionStrategy`", strategy, remove(atPath(path))) };
 }
 
 function adviceByVersion(path: Path, context: Context): Advice | undefined {
@@ -103,14 +96,10 @@ function adviceOnSpelling(path: Path, meant: Path, context: Context): Advice {
 function adviceOnPlace(path: Path, meant: Path, { written }: Context): Advice {
   const shared = meant.findIndex((key, index) => key !== path[index]);
   const parent = meant.slice(0, -1);
-  const from = Math.max(
-    parent.slice(0, shared).findLastIndex((key) => typeof key === "string"),
-    0,
-  );
-  const home =
-    parent.length > 0
-      ? `under ${code(formatPath(parent.slice(parent[from] === "spec" && from > 0 ? from - 1 : from)).replace(/^\[\d+\]\./, ""))}`
-      : "at the top level";
+  const lastShared = parent.slice(0, shared).findLastIndex((key) => typeof key === "string");
+  const from = parent[lastShared] === "spec" ? lastShared - 1 : lastShared;
+  const shown = formatPath(parent.slice(Math.max(from, 0))).replace(/^\[\d+\]\./, "");
+  const home = parent.length > 0 ? `under ${code(shown)}` : "at the top level";
   const isFree = (written(atPath(meant)) ?? null) === null;
   return {
     text: `It belongs ${home}.`,
@@ -135,7 +124,7 @@ function adviceToRemove(path: Path, { written }: Context): Advice | undefined {
 /** The keys under a surplus `spec`, where all are fields that its parent has and leaves unset. */
 export function wrappedKeys(parent: Path, { schema, written }: Context): string[] {
   const fields = schemaAt(schema, parent)?.fields;
-  const wrapper: Value | undefined = written(atPath([...parent, "spec"]));
+  const wrapper = written(atPath([...parent, "spec"]));
   if (!fields || fields.has("spec") || !isMap(wrapper)) return [];
   const keys = Object.keys(wrapper);
   return keys.every((key) => fields.has(key) && written(atPath([...parent, key])) === undefined) ? keys : [];

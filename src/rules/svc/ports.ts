@@ -1,3 +1,4 @@
+import { groupBy } from "../../data/collections.js";
 import { at } from "../../data/ref.js";
 import { code } from "../../data/words.js";
 import { type BuiltService, type GeneratedPort, portsOf, typeOf } from "../../model/kuberay/built-services.js";
@@ -24,53 +25,37 @@ function wholePortsOf(service: BuiltService, { context }: Checks): ServicePort[]
   return isStripped ? [] : kept;
 }
 
-function checkGeneratedPorts(generated: GeneratedPort[], check: Checks): void {
-  const byNumber = new Map<number, GeneratedPort>();
-  for (const port of generated) {
-    const first = byNumber.get(port.port);
-    const { source } = port;
-    if (!first) byNumber.set(port.port, port);
-    else if (source && first.source)
-      check.reject(
-        at(source, "containerPort"),
-        `The operator makes every port of the head a TCP port of its Service, so ${code(first.name)} and ${code(port.name)} both become ${port.port}`,
-        { advice: "Remove one: a container can listen on a port that it doesn't declare.", also: origin(first) },
-      );
-    else if (source)
-      check.reject(
-        at(source, "containerPort"),
-        `The head has no port named \`metrics\`, so the operator adds one on ${METRICS_PORT.port}, which this port already has`,
-        {
-          advice: "Name this one `metrics` if it is Ray's, or else use another number.",
-          also: [{ at: at(source, "name"), message: "The port's name" }],
-          fix:
-            !source.name || /metric|prom|monitor/.test(source.name)
-              ? unsafeFix("Name it `metrics`", set(at(source, "name"), METRICS_PORT.name))
-              : undefined,
-        },
-      );
+function rejectSameNumber(first: GeneratedPort, { name, port, source }: GeneratedPort, check: Checks): void {
+  if (!source) return;
+  const [ref, nameRef] = [at(source, "containerPort"), at(source, "name")];
+  if (first.source) {
+    const problem = `The operator makes every port of the head a TCP port of its Service, so ${code(first.name)} and ${code(name)} both become ${port}`;
+    const advice = "Remove one: a container can listen on a port that it doesn't declare.";
+    return check.reject(ref, problem, { advice, also: origin(first) });
   }
+  const problem = `The head has no port named \`metrics\`, so the operator adds one on ${METRICS_PORT.port}, which this port already has`;
+  const mayBeMetrics = !source.name || /metric|prom|monitor/.test(source.name);
+  check.reject(ref, problem, {
+    advice: "Name this one `metrics` if it is Ray's, or else use another number.",
+    also: [{ at: nameRef, message: "The port's name" }],
+    fix: mayBeMetrics ? unsafeFix("Name it `metrics`", set(nameRef, METRICS_PORT.name)) : undefined,
+  });
 }
 
 function checkDuplicates(service: BuiltService, check: Checks): void {
   const { generated, kept } = portsOf(service, check.context.kuberay.version);
-  if (service.role === "head") checkGeneratedPorts(generated, check);
+  const byNumber = groupBy(generated, ({ port }) => port);
+  if (service.role === "head")
+    for (const [first, ...others] of byNumber.values()) for (const port of others) rejectSameNumber(first, port, check);
   check.unique(kept, "name", "Service port name");
   const byName = new Map(generated.map((port) => [port.name, port]));
-  const byNumber = new Map(generated.map((port) => [port.port, port]));
   each(kept, (port) => {
     const namesake = byName.get(port.name ?? "");
-    const rival = namesake ?? ((port.protocol || "TCP") === "TCP" ? byNumber.get(port.port) : undefined);
+    const rival = namesake ?? ((port.protocol || "TCP") === "TCP" ? byNumber.get(port.port)?.at(-1) : undefined);
     if (!rival) return;
-    const added = `The operator adds the port ${code(rival.name)} (${rival.port}) to those listed here`;
-    check.reject(
-      at(port, namesake ? "name" : "port"),
-      `${added}, so the Service has that ${namesake ? "name" : "number"} twice`,
-      {
-        advice: "List only further ports here, each with a name and number of its own.",
-        also: origin(rival),
-      },
-    );
+    const problem = `The operator adds the port ${code(rival.name)} (${rival.port}) to those listed here, so the Service has that ${namesake ? "name" : "number"} twice`;
+    const advice = "List only further ports here, each with a name and number of its own.";
+    check.reject(at(port, namesake ? "name" : "port"), problem, { advice, also: origin(rival) });
   });
 }
 
@@ -97,16 +82,12 @@ function checkNodePorts(service: BuiltService, check: Checks): void {
     if (!nodePort || isTypeReported) return;
     if (type === "ClusterIP") {
       isTypeReported = true;
-      const typeRef = typeRefOf(service);
       const own = service.template && at(service.template, "spec", "type");
-      return check.reject(
-        ref,
-        "A `nodePort` needs the type `NodePort` or `LoadBalancer`, but the Service is `ClusterIP`",
-        {
-          also: [{ at: typeRef, message: "The Service's type" }],
-          fix: own && unsafeFix("Write `type: NodePort`, which opens its ports on every node", set(own, "NodePort")),
-        },
-      );
+      const problem = "A `nodePort` needs the type `NodePort` or `LoadBalancer`, but the Service is `ClusterIP`";
+      return check.reject(ref, problem, {
+        also: [{ at: typeRefOf(service), message: "The Service's type" }],
+        fix: own && unsafeFix("Write `type: NodePort`, which opens its ports on every node", set(own, "NodePort")),
+      });
     }
     if (nodePort < 1 || nodePort > MAX_PORT) return check.range(port, "nodePort", 1, MAX_PORT);
     const identity = `${port.protocol || "TCP"}/${nodePort}`;
@@ -128,6 +109,22 @@ function checkNodePorts(service: BuiltService, check: Checks): void {
         severity: "warning",
         message: `The operator builds two Services from \`headService\`, one for the cluster and one for the ${resource.kind}, and only the first can have the node port ${nodePort}. Leave it out, or expose the port with a Service of your own.`,
       });
+  });
+}
+
+function checkServePort(service: BuiltService, check: Checks): void {
+  const { role, head, template } = service;
+  if (role !== "serve" || !template) return;
+  const { generated, kept } = portsOf(service, check.context.kuberay.version);
+  const { spec } = template;
+  if (generated.length + kept.length > 0 || spec?.clusterIP === "None" || typeOf(service) === "ExternalName") return;
+  if (!check.isWhole(spec ?? template)) return;
+  const only = known(() => (spec?.ports?.length === 1 ? spec.ports[0] : undefined));
+  const ref = at(template, "spec", "ports");
+  check.reject(ref, "Neither the head container nor `serveService` has a port named `serve`", {
+    advice: "Add one to the head container, usually 8000.",
+    also: [{ at: at(head, "template", "spec", "containers", 0, "ports"), message: "The head's ports" }],
+    fix: only && unsafeFix("Name the port `serve`", set(at(only, "name"), "serve")),
   });
 }
 
@@ -186,25 +183,7 @@ export const svcPorts: RuleTable = {
         bad: "serveService:\n  metadata: {name: chat}\nrayClusterConfig:\n  headGroupSpec:\n    template:\n      spec:\n        containers:\n          - name: ray-head\n            image: rayproject/ray:2.56.0\n            resources:\n              limits: {cpu: 2, memory: 8Gi}\n            ports:\n              - {name: gcs-server, containerPort: 6379}\n              - {name: dashboard, containerPort: 8265}",
         good: "serveService:\n  metadata: {name: chat}",
       },
-      ...inServices((service, check) => {
-        const { role, head, template } = service;
-        if (role !== "serve" || !template) return;
-        const { generated, kept } = portsOf(service, check.context.kuberay.version);
-        const { spec } = template;
-        if (generated.length + kept.length > 0 || spec?.clusterIP === "None" || typeOf(service) === "ExternalName")
-          return;
-        if (!check.isWhole(spec ?? template)) return;
-        const only = known(() => (spec?.ports?.length === 1 ? spec.ports[0] : undefined));
-        check.reject(
-          at(template, "spec", "ports"),
-          "Neither the head container nor `serveService` has a port named `serve`",
-          {
-            advice: "Add one to the head container, usually 8000.",
-            also: [{ at: at(head, "template", "spec", "containers", 0, "ports"), message: "The head's ports" }],
-            fix: only && unsafeFix("Name the port `serve`", set(at(only, "name"), "serve")),
-          },
-        );
-      }),
+      ...inServices(checkServePort),
     },
   ],
 };

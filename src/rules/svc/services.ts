@@ -31,12 +31,10 @@ const CLUSTER_IP: Syntax = {
   fault: (text) => (text === "None" || !IP_ADDRESS.fault(text) ? undefined : "is neither `None` nor an IP address"),
   repair: (text) => (text.toLowerCase() === "none" ? "None" : text),
 };
+const LOCAL_ADDRESS = /^(?:0\.0\.0\.0$|127\.|169\.254\.|224\.0\.0\.|::1?$|fe80:|ff02:)/i;
 const EXTERNAL_IP: Syntax = {
   fault: (text) =>
-    IP_ADDRESS.fault(text) ??
-    (/^(?:0\.0\.0\.0$|127\.|169\.254\.|224\.0\.0\.|::1?$|fe80:|ff02:)/i.test(text)
-      ? "is not an address that others can reach"
-      : undefined),
+    IP_ADDRESS.fault(text) ?? (LOCAL_ADDRESS.test(text) ? "is not an address that others can reach" : undefined),
 };
 const CIDR_LIST: Syntax = {
   fault: (text) =>
@@ -78,13 +76,11 @@ function checkFitsType(service: BuiltService, check: Checks): void {
       advice: "To reach Ray from outside, use `NodePort` or `LoadBalancer`.",
     });
   const also = [{ at: typeRef, message: "The Service's type" }];
-  const annotations = known(() => annotationsWith(SOURCE_RANGES, service, check));
-  if (annotations && type !== "LoadBalancer")
-    check.reject(
-      at(annotations, SOURCE_RANGES),
-      `Source ranges go only with the type \`LoadBalancer\`, not ${code(type)}`,
-      { also },
-    );
+  const ranges = known(() => rangeAnnotations(service, check));
+  if (ranges && type !== "LoadBalancer")
+    check.reject(at(ranges, SOURCE_RANGES), `Source ranges go only with the type \`LoadBalancer\`, not ${code(type)}`, {
+      also,
+    });
   if (!spec) return;
   const [first, ...others] = allowedTypes(spec).filter(([key, types]) => {
     const value = known(() => spec[key]);
@@ -118,8 +114,7 @@ function checkClusterIps(spec: ServiceSpec, check: Checks): void {
     });
 }
 
-function checkTopologyMode(annotations: Record<string, string> | undefined, check: Checks): void {
-  if (!annotations) return;
+function checkTopologyMode(annotations: Record<string, string>, check: Checks): void {
   const [mode, hints] = [annotations[TOPOLOGY_MODE], annotations[TOPOLOGY_HINTS]];
   if (mode !== undefined && hints !== undefined && mode !== hints)
     check.reject(at(annotations, TOPOLOGY_HINTS), `${code(TOPOLOGY_HINTS)} differs from ${code(TOPOLOGY_MODE)}`, {
@@ -128,18 +123,14 @@ function checkTopologyMode(annotations: Record<string, string> | undefined, chec
     });
 }
 
-/** The annotations that reach a Service under a key. `headServiceAnnotations` win over the template's. */
-function annotationsWith(
-  key: string,
-  { role, template }: BuiltService,
-  { context }: Checks,
-): Record<string, string> | undefined {
+/** The annotations that give a Service its source ranges. `headServiceAnnotations` win over the template's. */
+function rangeAnnotations({ role, template }: BuiltService, { context }: Checks): Record<string, string> | undefined {
   const shared = role === "head" ? context.cluster?.spec.headServiceAnnotations : undefined;
-  return [shared, template?.metadata?.annotations].find((annotations) => has(annotations, key));
+  return [shared, template?.metadata?.annotations].find((annotations) => has(annotations, SOURCE_RANGES));
 }
 
 function checkSourceRanges(service: BuiltService, check: Checks): void {
-  const annotations = annotationsWith(SOURCE_RANGES, service, check);
+  const annotations = rangeAnnotations(service, check);
   // The field, where it is set, takes the annotation's place.
   if (annotations?.[SOURCE_RANGES]?.trim() && !service.template?.spec?.loadBalancerSourceRanges?.length)
     check.syntax(annotations, SOURCE_RANGES, CIDR_LIST, "annotation");
@@ -157,7 +148,7 @@ function checkSettings(spec: ServiceSpec, check: Checks): void {
   known(() => check.eachSyntax(spec.externalIPs, EXTERNAL_IP, "external IP"));
   known(() => check.eachSyntax(spec.loadBalancerSourceRanges, CIDR, "source range"));
   each(spec.ipFamilies, (_family, index) => check.choice(spec.ipFamilies, index, ["IPv4", "IPv6"], "refused"));
-  const families = known(() => spec.ipFamilies);
+  const families = spec.ipFamilies;
   if (families && known(() => new Set(families).size < families.length))
     check.reject(at(families), "`ipFamilies` lists a family twice");
   check.range(spec, "healthCheckNodePort", 0, MAX_PORT);
@@ -228,7 +219,7 @@ export const svcServices: RuleTable = {
         known(() => check.eachSyntax(metadata?.finalizers, FINALIZER, "finalizer"));
         known(() => typeOf(service) === "LoadBalancer" && checkSourceRanges(service, check));
         check.annotations(metadata?.annotations);
-        checkTopologyMode(metadata?.annotations, check);
+        if (metadata?.annotations) checkTopologyMode(metadata.annotations, check);
       }),
     },
     {
