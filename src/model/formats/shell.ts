@@ -160,16 +160,11 @@ export function programName(path: string | undefined): string {
   return path?.slice(path.lastIndexOf("/") + 1) ?? "";
 }
 
-function isShell(path: string | undefined): boolean {
-  return /^(?:ba|da|z)?sh$/.test(programName(path));
-}
-
 /** Where the script stands in the arguments of `bash -c SCRIPT`, if that is what they are. */
 export function scriptIndexOf(argv: readonly string[]): number | undefined {
   const index = argv.findIndex((argument, position) => position > 0 && !argument.startsWith("-"));
-  const hasScript =
-    isShell(argv[0]) && index > 0 && argv.slice(1, index).some((flag) => /^-[^-]/.test(flag) && flag.includes("c"));
-  return hasScript ? index : undefined;
+  if (index < 0 || !/^(?:ba|da|z)?sh$/.test(programName(argv[0]))) return undefined;
+  return argv.slice(1, index).some((flag) => /^-[^-]/.test(flag) && flag.includes("c")) ? index : undefined;
 }
 
 export const textsOf = (command: Command): string[] => invocationOf(command).map(({ text }) => text);

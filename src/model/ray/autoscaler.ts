@@ -19,10 +19,7 @@ export function autoscalerRayVersion(cluster: Cluster): RayVersion {
 const isEmpty = (group: Group): boolean =>
   group.role === "worker" && group.spec.replicas === 0 && group.spec.minReplicas === 0;
 
-function hasDevices({ spec }: Group): boolean {
-  const container = rayContainerOf(spec);
-  return container !== undefined && devicesOf(container).length > 0;
-}
+const hasDevices = ({ spec }: Group): boolean => devicesOf(rayContainerOf(spec) ?? {}).length > 0;
 
 /** The group that is evidently meant to grow from zero, on a cluster that says nothing of autoscaling. */
 export function groupAwaitingAutoscaler(

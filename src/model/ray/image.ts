@@ -52,11 +52,7 @@ export function imageOf(group: Group | undefined): RayImage | undefined {
 
 /** The Ray release that the cluster's images show: the head's, else a worker's, since all must run the same. */
 export function imageRayVersion(cluster: Cluster | undefined): Version | undefined {
-  for (const group of cluster?.groups ?? []) {
-    const version = imageOf(group)?.ray;
-    if (version) return version;
-  }
-  return undefined;
+  return cluster?.groups.map((group) => imageOf(group)?.ray).find(Boolean);
 }
 
 export interface RayVersion {

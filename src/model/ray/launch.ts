@@ -41,12 +41,9 @@ function flagsIn(words: Word[]): Map<string, Argument> {
     const [, name, attached] = /^--([^=]+)(?:=(.*))?$/s.exec(word.text) ?? [];
     if (name === undefined) return;
     const holder = attached === undefined ? words[index + 1] : word;
+    const text = holder?.expansions.length === 0 ? (attached ?? holder.text) : undefined;
     if (attached === undefined && FLAGS.get(name)?.type === "switch") flags.set(name, { is: "bare" });
-    else
-      flags.set(
-        name,
-        holder?.expansions.length === 0 ? { is: "text", text: attached ?? holder.text } : { is: "unknown" },
-      );
+    else flags.set(name, text === undefined ? { is: "unknown" } : { is: "text", text });
   });
   return flags;
 }

@@ -10,9 +10,19 @@ import { DEFAULT_PORTS } from "../../model/ray/flags.js";
 import { builtInResource, quotedJson } from "../../model/ray/params.js";
 import { RAY_FACTS } from "../../model/ray/releases.js";
 import type { StartCommand } from "../../model/ray/start.js";
-import { type Context, type Hooks, remove, rename, type RuleTable, safeFix, set, unsafeFix } from "../rule.js";
+import {
+  type Context,
+  type Hooks,
+  remove,
+  rename,
+  type RuleFix,
+  type RuleTable,
+  safeFix,
+  set,
+  unsafeFix,
+} from "../rule.js";
 import { autoscalerError } from "../shared/ray-releases.js";
-import { groupTitle, onStart } from "../shared/ray-start.js";
+import { gpuCountAdvice, groupTitle, onStart } from "../shared/ray-start.js";
 
 /** A `group` hook for clusters that run Ray's own autoscaler. Its reports also point at the switch. */
 function onScaled(hook: (start: StartCommand, context: Context) => void): Hooks["group"] {
@@ -57,11 +67,8 @@ function checkGroupResources({ group, container }: StartCommand, { report }: Con
         ? devicesOf(container).find((device) => isPlainGpu(device.name))?.count
         : (limitOf(container, "cpu") ?? amountOf(container.resources?.requests?.cpu));
     // With no count of CPUs at all it crashes, which has a rule of its own.
-    if (
-      (meant === "CPU" && fallback === undefined) ||
-      Math.ceil(fallback ?? 0) === Math.ceil(amountOf(resources[name]) ?? 0)
-    )
-      return;
+    if (meant === "CPU" && fallback === undefined) return;
+    if (Math.ceil(fallback ?? 0) === Math.ceil(amountOf(resources[name]) ?? 0)) return;
     const ref = at(resources, name);
     report({
       at: ref,
@@ -76,27 +83,18 @@ function checkDevices(start: StartCommand, { report }: Context): void {
   if (group.role === "head" || group.spec.maxReplicas <= group.spec.minReplicas) return;
   const { resources, rayStartParams } = group.spec;
   const devices = devicesOf(container);
-  const isGpuStated =
-    has(rayStartParams, "num-gpus") ||
-    [...Object.keys(resources ?? {}), ...devices.map(({ name }) => name)].some((name) =>
-      isPlainGpu(name.toLowerCase()),
-    );
-  const gpu = isGpuStated
-    ? undefined
-    : devices.find(({ name }) => (isMigSlice(name) && !has(resources, name)) || name === SHARED_GPU);
+  const names = [...Object.keys(resources ?? {}), ...devices.map(({ name }) => name)];
+  const isGpuStated = has(rayStartParams, "num-gpus") || names.some((name) => isPlainGpu(name.toLowerCase()));
+  const gpu = devices.find(({ name }) => (isMigSlice(name) && !has(resources, name)) || name === SHARED_GPU);
   const isNeuronStated = has(resources, "neuron_cores") || start.param("resources")?.includes("neuron_cores");
-  const neuron =
-    isNeuronStated || group.spec.minReplicas > 0
-      ? undefined
-      : devices.find(({ name }) => name.startsWith("aws.amazon.com/neuron"));
-  const device = gpu ?? neuron;
-  if (!device) return;
-  const canFix = gpu && !resources;
-  report({
-    at: limitRef(container, device.name),
-    message: `The autoscaler doesn't recognise ${code(device.name)}, so it never adds a node of ${groupTitle(group)} for work that needs ${gpu ? "a GPU" : "`neuron_cores`"}. State ${gpu ? (resources ? "`GPU` in the group's `resources`" : "`num-gpus` in `rayStartParams`") : "`neuron_cores` as a custom resource"}.`,
-    fix: canFix ? unsafeFix("State the number of GPUs", set(start.paramRef("num-gpus"), String(gpu.count))) : undefined,
-  });
+  const neuron = devices.find(({ name }) => name.startsWith("aws.amazon.com/neuron"));
+  const reportDevice = (name: string, need: string, { field, fix }: { field: string; fix?: RuleFix }): void => {
+    const message = `The autoscaler doesn't recognise ${code(name)}, so it never adds a node of ${groupTitle(group)} for work that needs ${need}. State ${field}.`;
+    report({ at: limitRef(container, name), message, fix });
+  };
+  if (gpu && !isGpuStated) reportDevice(gpu.name, "a GPU", gpuCountAdvice(start, gpu.count));
+  else if (neuron && !isNeuronStated && group.spec.minReplicas <= 0)
+    reportDevice(neuron.name, "`neuron_cores`", { field: "`neuron_cores` as a custom resource" });
 }
 
 const scaledWorker = (fields: string, container = "resources:\n              limits: {cpu: 2, memory: 8Gi}"): string =>
@@ -162,14 +160,10 @@ export const autoscalerInput: RuleTable = {
         bad: scaledWorker("groupName: workers", "resources:\n              limits: {memory: 8Gi}"),
         good: scaledWorker("groupName: workers"),
       },
-      group: onScaled(({ group, container }, { report }) => {
+      group: onScaled((start, { report }) => {
+        const { group, container } = start;
         const { resources } = container;
-        if (
-          has(group.spec.resources, "CPU") ||
-          has(group.spec.rayStartParams, "num-cpus") ||
-          has(resources?.limits, "cpu")
-        )
-          return;
+        if (has(group.spec.resources, "CPU") || start.hasParam("num-cpus") || has(resources?.limits, "cpu")) return;
         const isRequested = has(resources?.requests, "cpu");
         const { likely } = autoscalerRayVersion(group.cluster);
         if (isRequested && !likely?.before(RAY_FACTS.autoscalerReadsCpuRequest.from)) return;

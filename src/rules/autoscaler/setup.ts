@@ -3,8 +3,10 @@ import { code } from "../../data/words.js";
 import { mountOf } from "../../model/kubernetes/containers.js";
 import { groupAwaitingAutoscaler } from "../../model/ray/autoscaler.js";
 import { devicesOf } from "../../model/ray/devices.js";
-import { remove, type RuleTable, set, unsafeFix } from "../rule.js";
+import { remove, type RuleTable, unsafeFix } from "../rule.js";
+import { workerWith } from "../shared/cluster-examples.js";
 import { groupTitle } from "../shared/ray-start.js";
+import { autoscalingFix } from "../shared/rejection.js";
 
 const REPLICAS_EXPRESSION = ".spec.workerGroupSpecs[].replicas";
 
@@ -18,8 +20,7 @@ function covers(ignored: string, index: number): boolean {
   return /\breplicas\b/.test(ignored) || /^\.spec(?:\.workerGroupSpecs(?:\[\d*\])?\??)?$/.test(ignored.trim());
 }
 
-const FROM_ZERO =
-  "workerGroupSpecs:\n  - groupName: workers\n    replicas: 0\n    minReplicas: 0\n    maxReplicas: 4\n    template:\n      spec:\n        containers:\n          - name: ray-worker\n            image: rayproject/ray:2.56.0\n            resources:\n              limits: {cpu: 2, memory: 8Gi}";
+const FROM_ZERO = workerWith("replicas: 0\nminReplicas: 0\nmaxReplicas: 4");
 
 const APPLICATION = `apiVersion: argoproj.io/v1alpha1
 kind: Application
@@ -58,7 +59,7 @@ export const autoscalerSetup: RuleTable = {
           at: at(group.spec, written(at(group.spec, "replicas")) === undefined ? "maxReplicas" : "replicas"),
           message: `Autoscaling is off, so ${groupTitle(group)} stays at zero and work that needs it waits for ever. Set \`enableInTreeAutoscaling: true\`, or raise \`replicas\`.`,
           also: [{ at: at(spec, "enableInTreeAutoscaling"), message: "The switch for autoscaling." }],
-          fix: unsafeFix("Switch autoscaling on", set(at(spec, "enableInTreeAutoscaling"), true)),
+          fix: autoscalingFix(spec),
         });
       },
     },

@@ -17,18 +17,30 @@ function splitAddress(address: string): { scheme?: string; host: string; port?: 
   return colon < 0 ? { scheme, host: rest } : { scheme, host: rest.slice(0, colon), port: rest.slice(colon + 1) };
 }
 
-function joinFault(address: string, worker: StartCommand, head: StartCommand | undefined): string | undefined {
+function joinFault(address: string, worker: StartCommand): string | undefined {
   const { scheme, host, port } = splitAddress(address);
   if (scheme) return `has the scheme ${code(`${scheme}://`)}, but a worker joins at the GCS's plain host and port`;
   if (host === "auto" || (LOOPBACK.test(host) && !worker.pod.hostNetwork && !worker.hasSidecar))
     return "leads to the worker's own pod, where no head runs";
   if (port === undefined) return "has no port";
+  const { cluster } = worker.group;
+  const head = known(() => cluster.head && startCommand(cluster.head));
   if (head?.line !== "parsed") return undefined;
   const gcs = head.port("port");
   const isHeads = HEAD_SERVICE.test(host) || NOT_THE_GCS.some((key) => head.port(key) === Number(port));
   return isHeads && gcs !== undefined && gcs !== Number(port) && !has(head.group.spec, "headService")
     ? `has the port ${code(port)}, but the head's GCS listens on ${gcs}`
     : undefined;
+}
+
+function addressFault(address: string, start: StartCommand): string | undefined {
+  if (start.group.role === "worker") {
+    const fault = joinFault(address, start);
+    return fault && `\`address\` ${fault}, so these workers never join. Leave it out, and KubeRay fills in the head's.`;
+  }
+  const { host } = splitAddress(address);
+  if (host !== "auto" && !HEAD_SERVICE.test(host) && (!LOOPBACK.test(host) || start.hasSidecar)) return undefined;
+  return "On the head, `address` names an external Redis for the GCS, and none answers at this one, so the head fails to start. Remove it.";
 }
 
 function redisFault(address: string): { problem: string; meant?: string } | undefined {
@@ -66,24 +78,8 @@ export const rayAddresses: RuleTable = {
       group: onParams((start, { report }) => {
         const address = start.paramText("address");
         if (!address) return;
-        const ref = start.paramRef("address");
-        const fix = unsafeFix("Leave the address to KubeRay", remove(ref));
-        const { role, cluster } = start.group;
-        if (role === "worker") {
-          const head = known(() => cluster.head && startCommand(cluster.head));
-          const fault = joinFault(address, start, head);
-          const message = `\`address\` ${fault ?? ""}, so these workers never join. Leave it out, and KubeRay fills in the head's.`;
-          return fault ? report({ at: ref, message, fix }) : undefined;
-        }
-        const { host } = splitAddress(address);
-
-        if (host === "auto" || HEAD_SERVICE.test(host) || (LOOPBACK.test(host) && !start.hasSidecar))
-          report({
-            at: ref,
-            message:
-              "On the head, `address` names an external Redis for the GCS, and none answers at this one, so the head fails to start. Remove it.",
-            fix,
-          });
+        const [ref, message] = [start.paramRef("address"), addressFault(address, start)];
+        if (message) report({ at: ref, message, fix: unsafeFix("Leave the address to KubeRay", remove(ref)) });
       }),
     },
     {

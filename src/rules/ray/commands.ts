@@ -70,7 +70,14 @@ function obstacleOf(start: StartCommand): string | undefined {
     : undefined;
 }
 
-const command = (items: string): string => `command: ${items}`;
+/** What keeps bash from running a command that is appended to the container's. */
+function openEndingOf({ argv }: StartCommand): string | undefined {
+  const { commands, stop } = readScript(joined(argv));
+  if (stop) return { comment: "a comment", unclosed: "an open quote", "here-document": undefined }[stop];
+  const end = commands.at(-2)?.end;
+  if (end === undefined || end === ")" || commands.at(-1)?.words.length) return undefined;
+  return end === "\n" ? "a line break" : code(end);
+}
 
 export const rayCommands: RuleTable = {
   title: "The Ray container and its command",
@@ -123,7 +130,7 @@ export const rayCommands: RuleTable = {
       summary: "The container's command never ends, or needs a running Ray",
       explanation:
         "Unless it contains `ray start`, the Ray container's `command` and `args` run first, and Ray starts when they have finished. So a server, `sleep infinity` or a final `exec` keeps Ray from starting, and `serve deploy` or `ray job submit` finds no cluster.",
-      example: { in: "headContainer", bad: command("[sleep, infinity]"), good: command("[mkdir, -p, /tmp/cache]") },
+      example: { in: "headContainer", bad: "command: [sleep, infinity]", good: "command: [mkdir, -p, /tmp/cache]" },
       group: onStart((start, { report }) => {
         const obstacle = runsFirst(start) && !truncatedCommand(start) ? obstacleOf(start) : undefined;
         if (obstacle)
@@ -142,7 +149,7 @@ export const rayCommands: RuleTable = {
         "The operator joins `command` and `args` with spaces, without quoting them, and appends `&& ulimit …; ray start …`. A script after `bash -c` loses its grouping, so only its first word reaches that shell. After a final line break, `;`, `&` or comment, the appended part is a syntax error or is never read. Flags alone in `args` reach neither `ray start` nor the image's entry point.",
       example: {
         in: "workerContainer",
-        bad: command("[bash, -c, mkdir -p /tmp/cache]"),
+        bad: "command: [bash, -c, mkdir -p /tmp/cache]",
         good: "args: [mkdir -p /tmp/cache]",
       },
       group: onStart((start, { report }) => {
@@ -161,20 +168,10 @@ export const rayCommands: RuleTable = {
             message: `KubeRay joins \`command\` and \`args\` without quoting them, so this shell runs ${code(truncated.program)} without its arguments. KubeRay supplies a shell itself: give the script alone, without a final line break.`,
             offending: truncated.program,
           });
-        const { commands, stop } = readScript(joined(start.argv));
-        const last = commands.at(-1);
-        const endsOpen = commands.length > 1 && last?.words.length === 0 && commands.at(-2)?.end !== ")";
-        if ((!endsOpen && !stop) || stop === "here-document" || obstacleOf(start)) return;
+        const ending = openEndingOf(start);
+        if (!ending || obstacleOf(start)) return;
         const index = start.argv.length - 1;
         const item = start.argv[index] ?? "";
-        const end = commands.at(-2)?.end ?? "";
-        const ending = stop
-          ? stop === "comment"
-            ? "a comment"
-            : "an open quote"
-          : end === "\n"
-            ? "a line break"
-            : code(end);
         const ref = start.argvRef(index);
         report({
           at: ref,
@@ -191,8 +188,8 @@ export const rayCommands: RuleTable = {
       explanation: `The operator leaves a command alone if it contains \`ray start\`, or if \`${OVERWRITE_COMMAND}\` is \`"true"\`; on the resource, that annotation covers every group. The command must then start Ray itself and keep running: with \`--block\`, with \`--head\` or \`--address\`, and in a RayJob or RayService with \`--dashboard-host\`. It gets no shell unless it names one.`,
       example: {
         in: "workerContainer",
-        bad: command("[bash, -c, ray start --address=$RAY_ADDRESS]"),
-        good: command("[bash, -c, ray start --address=$RAY_ADDRESS --block]"),
+        bad: "command: [bash, -c, ray start --address=$RAY_ADDRESS]",
+        good: "command: [bash, -c, ray start --address=$RAY_ADDRESS --block]",
       },
       group: onStart((start, context) => {
         const { report } = context;

@@ -23,10 +23,9 @@ function flagFault(name: string, value: string | undefined): string | undefined 
   // Any other name may be a flag of a release that is not known.
   const meant = flag ? undefined : nearest(name, FLAGS.keys());
   if (meant) return `has no flag ${code(`--${name}`)}, so it exits. Write ${code(`--${meant}`)}.`;
-  const fault = flag && value !== undefined && !/[<{]|__/.test(value) ? valueFault(flag, value) : undefined;
-  return fault && flag?.type !== "switch"
-    ? `exits on ${code(`--${name}=${value ?? ""}`)}. Write ${fault.wanted}.`
-    : undefined;
+  if (!flag || flag.type === "switch" || value === undefined || /[<{]|__/.test(value)) return undefined;
+  const fault = valueFault(flag, value);
+  return fault && `exits on ${code(`--${name}=${value}`)}. Write ${fault.wanted}.`;
 }
 
 export function ownStartFault(start: StartCommand, context: Context): string | undefined {

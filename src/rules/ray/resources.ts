@@ -7,8 +7,8 @@ import { each, has } from "../../model/kubernetes/unknown.js";
 import { devicesOf, isMigSlice, isPassedAsGpu, NVIDIA_GPU } from "../../model/ray/devices.js";
 import { RESOURCE_FLAGS } from "../../model/ray/flags.js";
 import { memoryLimitOf, statedResource } from "../../model/ray/resources.js";
-import { rename, type RuleTable, set, unsafeFix } from "../rule.js";
-import { groupTitle, onParams } from "../shared/ray-start.js";
+import { renameFix, type RuleTable, set, unsafeFix } from "../rule.js";
+import { gpuCountAdvice, groupTitle, onParams } from "../shared/ray-start.js";
 import { sized } from "./sizes.js";
 
 /** Names from `ray start` and from Ray's Python API, with the key of a group's `resources` that each stands for. */
@@ -18,10 +18,6 @@ const BUILT_IN_NAMES: [RegExp, string][] = [
 ];
 /** A gigabyte is often written for a gibibyte. */
 const ROUNDING = 1.1;
-
-const intendedName = (name: string): string | undefined => BUILT_IN_NAMES.find(([pattern]) => pattern.test(name))?.[1];
-
-const limits = (fields: string): string => `resources:\n  limits: {${fields}}`;
 
 export const rayResources: RuleTable = {
   title: "What a node offers to Ray's scheduler",
@@ -79,8 +75,8 @@ export const rayResources: RuleTable = {
         "The operator takes `num-gpus` from one limit: the first by name that ends in `gpu` or, from KubeRay 1.4, is a MIG slice. For slices on an earlier release, and for several kinds in one container, state the number yourself.",
       example: {
         in: "workerContainer",
-        bad: limits("nvidia.com/mig-1g.10gb: 1, nvidia.com/mig-2g.20gb: 1"),
-        good: limits("nvidia.com/mig-1g.10gb: 2"),
+        bad: "resources:\n  limits: {nvidia.com/mig-1g.10gb: 1, nvidia.com/mig-2g.20gb: 1}",
+        good: "resources:\n  limits: {nvidia.com/mig-1g.10gb: 2}",
       },
       group: onParams((start, { kuberay, report }) => {
         const { group, container } = start;
@@ -94,13 +90,9 @@ export const rayResources: RuleTable = {
         const cause = passed
           ? `KubeRay tells Ray only of ${code(passed.name)}`
           : "Before 1.4 KubeRay doesn't tell Ray of MIG slices";
-        report({
-          at: limitRef(container, lost.name),
-          message: `${cause}, so Ray doesn't count on ${code(lost.name)}. State the container's ${counted(total, "GPU")} as ${group.spec.resources ? "`GPU` in the group's `resources`" : "`num-gpus` in `rayStartParams`"}.`,
-          fix: group.spec.resources
-            ? undefined
-            : unsafeFix("State the number of GPUs", set(start.paramRef("num-gpus"), String(total))),
-        });
+        const { field, fix } = gpuCountAdvice(start, total);
+        const message = `${cause}, so Ray doesn't count on ${code(lost.name)}. State the container's ${counted(total, "GPU")} as ${field}.`;
+        report({ at: limitRef(container, lost.name), message, fix });
       }),
     },
     {
@@ -113,14 +105,14 @@ export const rayResources: RuleTable = {
       group: onParams((start, { report }) => {
         const { spec } = start.group;
         const check = (name: string, ref: Ref, isParameter: boolean): void => {
-          const meant = intendedName(name);
+          const meant = BUILT_IN_NAMES.find(([pattern]) => pattern.test(name))?.[1];
           if (!meant && !/^object-store-memory$|^objectStoreMemory$/.test(name)) return;
           const flag = RESOURCE_FLAGS.get(meant ?? "object_store_memory") ?? "";
           const key = isParameter || has(spec.resources, meant ?? "") ? undefined : meant;
           report({
             at: ref,
             message: `${code(name)} only declares a custom resource of that name, and leaves the node's ${meant ? `${meant}s` : "object store"} unchanged. ${meant && !isParameter ? `Write ${code(meant)}` : `Use the start parameter ${code(flag)}`}.`,
-            fix: key ? unsafeFix(`Rename it to ${code(key)}`, rename(ref, key)) : undefined,
+            fix: key ? renameFix(ref, key) : undefined,
             offending: name,
           });
         };

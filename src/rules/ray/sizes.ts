@@ -29,14 +29,14 @@ export function sized(bytes: number): string {
 
 function unitFault(name: string, written: string): { means: string; meant?: string } | undefined {
   const amount = amountOf(written) ?? 0;
-  if (name === "cpu" ? amount < MOST_CORES : amount <= 0 || amount >= SMALLEST_SIZE) return undefined;
-  const [, digits, unit] = /^([\d.]{1,20})(\D*)$/.exec(written) ?? [];
+  const [, digits = "", unit] = /^([\d.]{1,20})(\D*)$/.exec(written) ?? [];
   if (name === "cpu") {
-    const meant = unit === "" || unit === "M" || unit === "Mi" ? `${digits ?? ""}m` : undefined;
-    return { means: `${Math.round(amount)} cores, more than any node has`, meant };
+    const meant = unit === "" || unit === "M" || unit === "Mi" ? `${digits}m` : undefined;
+    return amount < MOST_CORES ? undefined : { means: `${Math.round(amount)} cores, more than any node has`, meant };
   }
+  if (amount <= 0 || amount >= SMALLEST_SIZE) return undefined;
   const meant =
-    unit === "m" || (unit === "" && amount >= 128) ? `${digits ?? ""}Mi` : unit === "" ? `${written}Gi` : undefined;
+    unit === "m" || (unit === "" && amount >= 128) ? `${digits}Mi` : unit === "" ? `${digits}Gi` : undefined;
   return { means: `${counted(amount, "byte")}${unit === "m" ? ", as `m` stands for thousandths" : ""}`, meant };
 }
 
@@ -69,12 +69,10 @@ function sharedVolumeOf(start: StartCommand): Volume["emptyDir"] {
 
 /** The size of `/dev/shm`, where a field other than the memory limit sets it. */
 function sharedMemoryOf(start: StartCommand): { size: number; ref: Ref } | undefined {
-  const { container } = start;
+  const { resources } = start.container;
   if (!sharedMountOf(start)) {
-    const size = has(container.resources?.limits, "memory")
-      ? undefined
-      : amountOf(container.resources?.requests?.memory);
-    return size ? { size, ref: at(container, "resources", "requests", "memory") } : undefined;
+    const size = has(resources?.limits, "memory") ? undefined : amountOf(resources?.requests?.memory);
+    return size ? { size, ref: at(start.container, "resources", "requests", "memory") } : undefined;
   }
   const volume = sharedVolumeOf(start);
   const size = volume?.medium === "Memory" ? amountOf(volume.sizeLimit) : undefined;
@@ -176,21 +174,12 @@ export const raySizes: RuleTable = {
           return report({ at: limitRef(start.container, "memory"), severity: "warning", message });
         }
         if (store === undefined || store < limit || start.hasParam("plasma-directory")) return;
-        const problem = `The object store takes ${sized(store)}, and the container is limited to ${sized(limit)}`;
-        const advice = "Lower it, raise the limit, or leave it out to get 30% of the memory.";
-        const fields = {
-          at: ref,
-          also: [{ at: limitRef(start.container, "memory"), message: "The container's limit." }],
-        };
         // A privileged container may read the node's memory in place of its own limit.
-        if (store > limit && !start.container.securityContext?.privileged)
-          report(startError(start, { ...fields, message: `${problem}, so \`ray start\` exits. ${advice}` }));
-        else
-          report({
-            ...fields,
-            severity: "warning",
-            message: `${problem}, so the pod is killed as the store fills. ${advice}`,
-          });
+        const exits = store > limit && !start.container.securityContext?.privileged;
+        const outcome = exits ? "`ray start` exits" : "the pod is killed as the store fills";
+        const message = `The object store takes ${sized(store)}, and the container is limited to ${sized(limit)}, so ${outcome}. Lower it, raise the limit, or leave it out to get 30% of the memory.`;
+        const also = [{ at: limitRef(start.container, "memory"), message: "The container's limit." }];
+        report(startError(start, { at: ref, also, message }, exits));
       }),
     },
     {
@@ -271,12 +260,8 @@ export const raySizes: RuleTable = {
         if (!ref || told < 0) return;
         const gpus = devicesOf(container).filter(({ name }) => isWholeGpu(name) || isMigSlice(name));
         const given = gpus.reduce((sum, { count }) => sum + count, 0);
-        if (
-          told === given ||
-          (given === 0 && (mayReachGpus(start) || isSimulation(start))) ||
-          (told < given && group.role === "head")
-        )
-          return;
+        if (told === given || (told < given && group.role === "head")) return;
+        if (given === 0 && (mayReachGpus(start) || isSimulation(start))) return;
         const [device] = gpus;
         const outcome =
           told > given ? "Tasks are placed on GPUs that are not there" : "The rest are held and never used";

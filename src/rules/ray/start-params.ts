@@ -9,7 +9,7 @@ import { rayVersionOf } from "../../model/ray/image.js";
 import { isBoolean, isForced, switchValue } from "../../model/ray/params.js";
 import { isRayIn, RAY_FACTS } from "../../model/ray/releases.js";
 import type { StartCommand } from "../../model/ray/start.js";
-import { type Context, remove, rename, type Report, type RuleTable, safeFix, set, unsafeFix } from "../rule.js";
+import { remove, renameFix, type Report, type RuleTable, safeFix, set, unsafeFix } from "../rule.js";
 import { startError } from "../shared/ray-releases.js";
 import { onParams } from "../shared/ray-start.js";
 
@@ -31,33 +31,27 @@ const isDropped = (start: StartCommand, key: string): boolean =>
 
 function unknownFlag(start: StartCommand, key: string): Report | undefined {
   const meant = MEANT.get(key) ?? nearest(key, FLAGS.keys());
-  const ref = start.paramRef(key);
-  const fix =
-    meant && !start.hasParam(meant) ? unsafeFix(`Rename it to ${code(meant)}`, rename(ref, meant)) : undefined;
-  const problem = `${code(key)} is not a flag of \`ray start\``;
-  const advice = meant ? `Write ${code(meant)}.` : "Remove it.";
   // The operator drops a flag whose value is false.
-  if (isDropped(start, key))
-    return meant
-      ? { at: ref, fix, severity: "warning", message: `${problem}, so it has no effect. ${advice}` }
-      : undefined;
-  return startError(start, { at: ref, fix, message: `${problem}, which exits with a usage error. ${advice}` });
+  const exits = !isDropped(start, key);
+  if (!exits && !meant) return undefined;
+  const ref = start.paramRef(key);
+  const fix = meant && !start.hasParam(meant) ? renameFix(ref, meant) : undefined;
+  const outcome = exits ? "which exits with a usage error" : "so it has no effect";
+  const message = `${code(key)} is not a flag of \`ray start\`, ${outcome}. ${meant ? `Write ${code(meant)}.` : "Remove it."}`;
+  return startError(start, { at: ref, fix, message }, exits);
 }
 
 function flagOfOtherRelease(start: StartCommand, key: string, { history }: Flag): Report | undefined {
   if (!history || isDropped(start, key)) return undefined;
   const { likely: ray } = rayVersionOf(start.group.cluster, start.ray);
+  const older = ray?.before(RAY_FACTS.addedFlags.from) ? ray.toString() : undefined;
+  if (history === (older ? "removed" : "added")) return undefined;
+  const message = older
+    ? `Ray ${older} has no ${code(key)} flag yet, so \`ray start\` exits with a usage error. Remove it, or use a newer image.`
+    : `Ray dropped the ${code(key)} flag between 2.39 and 2.52, and without it \`ray start\` exits with a usage error. Remove it.`;
   const also = [{ at: at(start.container, "image"), message: "The image decides which flags exist." }];
-  const fields = { at: start.paramRef(key), also };
-  if (ray?.before(RAY_FACTS.addedFlags.from)) {
-    const message = `Ray ${ray.toString()} has no ${code(key)} flag yet, so \`ray start\` exits with a usage error. Remove it, or use a newer image.`;
-    return history === "added" ? startError(start, { ...fields, message }) : undefined;
-  }
-  if (history === "added") return undefined;
-  const message = `Ray dropped the ${code(key)} flag between 2.39 and 2.52, and without it \`ray start\` exits with a usage error. Remove it.`;
-  return isRayIn(ray, RAY_FACTS.removedFlags)
-    ? startError(start, { ...fields, message })
-    : { ...fields, message, severity: "warning" };
+  const exits = older !== undefined || isRayIn(ray, RAY_FACTS.removedFlags);
+  return startError(start, { at: start.paramRef(key), also, message }, exits);
 }
 
 function wholeAmount(text: string): string | undefined {
@@ -97,35 +91,30 @@ export function valueFault({ type, choices = [] }: Flag, text: string): { wanted
   }
 }
 
-function checkType(start: StartCommand, key: string, written: string, { report }: Context): void {
+function valueReport(start: StartCommand, key: string, written: string): Report | undefined {
   const flag = FLAGS.get(key);
-  if (!flag || isForced(start.group, key)) return;
+  if (!flag || isForced(start.group, key)) return undefined;
   const ref = start.paramRef(key);
   const isOn = switchValue(start.group, key, written);
-  if (isOn !== undefined) {
-    if (flag.type === "boolean") {
-      const meant = isOn ? "1" : "0";
-      const outcome = isOn
-        ? "passes it without its value, so `ray start` exits"
-        : "drops it, so the log monitor stays on";
-      const message = `Before 1.7 KubeRay takes ${code(key)} for a switch and ${outcome}. Write \`"${meant}"\`.`;
-      const fix = safeFix(`Write "${meant}"`, set(ref, meant));
-      report(isOn ? startError(start, { at: ref, fix, message }) : { at: ref, fix, message, severity: "warning" });
-    } else if (isOn && flag.type !== "switch") {
-      const message = `${code(key)} needs a value, but KubeRay turns \`true\` into a bare flag, so \`ray start\` takes the next flag for its value. Write the value itself.`;
-      report(
-        flag.type === "text" ? { at: ref, message, severity: "warning" } : startError(start, { at: ref, message }),
-      );
-    }
-    return;
+  if (isOn !== undefined && flag.type === "boolean") {
+    const meant = isOn ? "1" : "0";
+    const outcome = isOn
+      ? "passes it without its value, so `ray start` exits"
+      : "drops it, so the log monitor stays on";
+    const message = `Before 1.7 KubeRay takes ${code(key)} for a switch and ${outcome}. Write \`"${meant}"\`.`;
+    return startError(start, { at: ref, fix: safeFix(`Write "${meant}"`, set(ref, meant)), message }, isOn);
   }
-  const text = start.paramText(key);
+  if (isOn && flag.type !== "switch") {
+    const message = `${code(key)} needs a value, but KubeRay turns \`true\` into a bare flag, so \`ray start\` takes the next flag for its value. Write the value itself.`;
+    return startError(start, { at: ref, message }, flag.type !== "text");
+  }
+  const text = isOn === undefined ? start.paramText(key) : undefined;
   const fault = text === undefined ? undefined : valueFault(flag, text);
-  if (!fault) return;
+  if (!fault) return undefined;
   const { wanted, meant } = fault;
   const message = `${code(key)} takes ${wanted}. With ${code(written)}, \`ray start\` exits.${meant ? ` Write \`"${meant}"\`.` : ""}`;
   const fix = meant ? unsafeFix(`Write "${meant}"`, set(ref, meant)) : undefined;
-  report(startError(start, { at: ref, fix, message }));
+  return startError(start, { at: ref, fix, message });
 }
 
 export const rayStartParams: RuleTable = {
@@ -190,10 +179,10 @@ export const rayStartParams: RuleTable = {
         bad: "rayStartParams:\n  object-store-memory: 2Gi",
         good: 'rayStartParams:\n  object-store-memory: "2147483648"',
       },
-      group: onParams((start, context) => {
-        const { report } = context;
+      group: onParams((start, { report }) => {
         eachEntry(start.group.spec.rayStartParams, (key, written) => {
-          checkType(start, key, written, context);
+          const invalid = valueReport(start, key, written);
+          if (invalid) report(invalid);
           const text = start.paramText(key);
           if (!text || isBoolean(text)) return;
           const ref = start.paramRef(key);
@@ -201,11 +190,8 @@ export const rayStartParams: RuleTable = {
             const message = "`temp-dir` is not an absolute path, so `ray start` exits. Begin it with `/`.";
             report(startError(start, { at: ref, message }));
           }
-          if (
-            ISOLATION_FLAGS.includes(key) &&
-            (key === "cgroup-path" || Number(text) > 0) &&
-            start.flag("enable-resource-isolation")?.is !== "bare"
-          ) {
+          const needsIsolation = ISOLATION_FLAGS.includes(key) && (key === "cgroup-path" || Number(text) > 0);
+          if (needsIsolation && start.flag("enable-resource-isolation")?.is !== "bare") {
             const message = `${code(key)} needs resource isolation, and without it \`ray start\` exits. Add \`enable-resource-isolation: "true"\`, or remove it.`;
             report(startError(start, { at: ref, message }));
           }

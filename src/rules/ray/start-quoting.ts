@@ -145,10 +145,9 @@ export const rayStartQuoting: RuleTable = {
       group: onParams((start, { report }) => {
         const { spec } = start.group;
         eachEntry(spec.resources, (name, quantity) => {
-          const ref = at(spec, "resources", name);
           const amount = amountOf(quantity);
           const message = !builtInResource(name) && amount !== undefined ? amountFault(name, amount) : undefined;
-          if (message) report(startError(start, { at: ref, message }));
+          if (message) report(startError(start, { at: at(spec, "resources", name), message }));
         });
         const message = Object.entries(jsonObject(start.paramText("resources")) ?? {})
           .map(([name, amount]) => amountFault(name, amount))
@@ -180,12 +179,11 @@ export const rayStartQuoting: RuleTable = {
         const seesMore = (name: string): boolean =>
           name !== TPU && start.container.securityContext?.privileged === true;
         if (!lost.some(({ name }) => seesMore(name) || !USUAL_DEVICES.includes(name))) return;
+        const names = lost.slice(0, 3).map(({ name }) => name);
         report({
           at: start.paramRef("resources"),
-          message: `KubeRay cannot read the escaped quotes in \`resources\`, and then doesn't tell Ray of the ${listed(lost.slice(0, 3).map(({ name }) => code(name)))} limit. Ray is left to detect the devices, and may find another number. Put the JSON in single quotes.`,
-          also: lost
-            .slice(0, 3)
-            .map(({ name }) => ({ at: limitRef(start.container, name), message: "This limit is not passed on." })),
+          message: `KubeRay cannot read the escaped quotes in \`resources\`, and then doesn't tell Ray of the ${listed(names.map(code))} limit. Ray is left to detect the devices, and may find another number. Put the JSON in single quotes.`,
+          also: names.map((name) => ({ at: limitRef(start.container, name), message: "This limit is not passed on." })),
           fix: requote(start, "resources", written),
         });
       }),

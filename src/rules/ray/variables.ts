@@ -27,10 +27,8 @@ const TOKEN: SecuritySetting = {
 };
 const TLS_FILES = ["RAY_TLS_SERVER_CERT", "RAY_TLS_SERVER_KEY", "RAY_TLS_CA_CERT"];
 
-type Environment = Pick<Container, "env" | "envFrom">;
-
 /** Undefined where the files don't show it. */
-function isOnIn(holder: Environment, { name, isOn }: SecuritySetting): boolean | undefined {
+function isOnIn(holder: Pick<Container, "env" | "envFrom">, { name, isOn }: SecuritySetting): boolean | undefined {
   const entry = envEntryOf(holder, name);
   if (!entry) return holder.envFrom?.length ? undefined : false;
   return entry.valueFrom ? undefined : isOn.test(entry.value ?? "");
@@ -70,18 +68,18 @@ function checkSetting({ spec, head, workers }: Cluster, setting: SecuritySetting
   const isAutoscalerOut = known(
     () => spec.enableInTreeAutoscaling && !has(options, "args") && isOnIn(options ?? {}, setting) === false,
   );
-  const names = outsiders.slice(0, 3).map(({ group }) => groupTitle(group));
-  if (isAutoscalerOut) names.push("the autoscaler (`autoscalerOptions.env`)");
+  const shown = outsiders.slice(0, 3);
+  const names = shown.map(({ group }) => groupTitle(group));
+  const also = shown.map(({ container }) => ({ at: at(container, "name"), message: "This container lacks it." }));
+  if (isAutoscalerOut) {
+    names.push("the autoscaler (`autoscalerOptions.env`)");
+    also.push({ at: at(spec, "enableInTreeAutoscaling"), message: "This starts the autoscaler." });
+  }
   if (!heads || names.length === 0) return;
   context.report({
     at: at(heads, "name"),
     message: `${code(setting.name)} turns on ${setting.title} for the head, but not for ${listed(names)}, which then cannot connect to it. Set it there too, with the same credentials.`,
-    also: [
-      ...outsiders
-        .slice(0, 3)
-        .map(({ container }) => ({ at: at(container, "name"), message: "This container lacks it." })),
-      ...(isAutoscalerOut ? [{ at: at(spec, "enableInTreeAutoscaling"), message: "This starts the autoscaler." }] : []),
-    ],
+    also,
     offending: names.join(),
   });
 }
@@ -137,7 +135,7 @@ export const rayVariables: RuleTable = {
         const entry = envEntryOf(container, "CUDA_VISIBLE_DEVICES");
         const limit = limitOf(container, NVIDIA_GPU);
         if (!entry || entry.valueFrom || !limit || start.argv.length > 0 || has(group.spec, "resources")) return;
-        const told = has(group.spec.rayStartParams, "num-gpus") ? pythonInt(start.paramText("num-gpus")) : limit;
+        const told = start.hasParam("num-gpus") ? pythonInt(start.paramText("num-gpus")) : limit;
         const visible = entry.value ? entry.value.split(",").length : 0;
         // More GPUs than the limit has a finding of its own.
         if (told === undefined || told <= visible || told > limit) return;

@@ -15,9 +15,10 @@ export function errorIfVerified(report: Report, ray: Version | undefined, range:
   return { ...report, severity: "warning", message: `${report.message} ${reason}` };
 }
 
-/** For a start parameter, which must also be sure to reach `ray start`. */
-export function startError({ line, ray }: StartCommand, report: Report): Report {
-  return line === "unknown" ? { ...report, severity: "warning" } : errorIfVerified(report, ray, RAY_FACTS.startErrors);
+/** For a start parameter. It is a warning unless it is sure to reach `ray start` and make it exit. */
+export function startError({ line, ray }: StartCommand, report: Report, exits = true): Report {
+  if (!exits || line === "unknown") return { ...report, severity: "warning" };
+  return errorIfVerified(report, ray, RAY_FACTS.startErrors);
 }
 
 export const autoscalerError = ({ cluster }: Group, report: Report): Report =>

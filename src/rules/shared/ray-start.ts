@@ -3,7 +3,7 @@ import { code } from "../../data/words.js";
 import type { Group } from "../../model/kuberay/views.js";
 import { known } from "../../model/kubernetes/unknown.js";
 import { type StartCommand, startCommand } from "../../model/ray/start.js";
-import type { Context, Hooks } from "../rule.js";
+import { type Context, type Hooks, type RuleFix, set, unsafeFix } from "../rule.js";
 
 type StartHook = (start: StartCommand, context: Context) => void;
 
@@ -24,4 +24,11 @@ export function groupTitle(group: Group): string {
   if (group.role === "head") return "the head";
   const name = known(() => group.spec.groupName);
   return name === undefined ? "this worker group" : `group ${code(name)}`;
+}
+
+/** Where to tell Ray of a group's GPUs. */
+export function gpuCountAdvice(start: StartCommand, count: number): { field: string; fix?: RuleFix } {
+  if (start.group.spec.resources) return { field: "`GPU` in the group's `resources`" };
+  const fix = unsafeFix("State the number of GPUs", set(start.paramRef("num-gpus"), String(count)));
+  return { field: "`num-gpus` in `rayStartParams`", fix };
 }

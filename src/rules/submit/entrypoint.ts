@@ -126,13 +126,11 @@ export const submitEntrypoint: RuleTable = {
           return quoting && context.report({ at: ref, severity: "warning", ...quoting });
         }
         const text = job.entrypoint?.trim() ?? "";
+        // Quotes inside a substitution follow rules of their own. Without a shell, the only fault is an open quote.
+        const isUncertain = /\$[({]|`/.test(text) || (!hasShell && text.includes("#"));
         context.report({
           at: ref,
-          // Quotes inside a substitution follow rules of their own.
-          severity:
-            /\$[({]|`/.test(text) || (!hasShell && script.stop === "unclosed" && text.includes("#"))
-              ? "warning"
-              : "error",
+          severity: isUncertain ? "warning" : "error",
           message: `The entrypoint has ${fault}. That is a syntax error to the shell, so the job never runs. Quote it or remove it.`,
           fix:
             text.endsWith(";") && script.commands.length === 2 && !script.stop

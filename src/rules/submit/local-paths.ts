@@ -29,9 +29,7 @@ export function parsedRuntimeEnv(job: JobSpec, { embedded }: Context): ValueMap 
   return block && "value" in block && isMap(block.value) ? block.value : undefined;
 }
 
-function localPathsOf(job: JobSpec, context: Context): LocalPath[] {
-  const env = parsedRuntimeEnv(job, context);
-  if (!env) return [];
+function localPathsOf(env: ValueMap): LocalPath[] {
   const paths: LocalPath[] = [];
   const add = (written: unknown, ref: Ref, isUploaded: boolean): void => {
     if (typeof written !== "string" || written === "" || written.includes("://")) return;
@@ -45,11 +43,12 @@ function localPathsOf(job: JobSpec, context: Context): LocalPath[] {
 
 export function checkLocalPaths(job: JobSpec, context: Context): void {
   const { cluster, report } = context;
-  if (!isSubmittedByOperator(job)) return;
-  const isRemote = known(() => stringAt(parsedRuntimeEnv(job, context), ["working_dir"])?.includes("://"));
+  const env = isSubmittedByOperator(job) && parsedRuntimeEnv(job, context);
+  if (!env) return;
+  const isRemote = known(() => stringAt(env, ["working_dir"])?.includes("://"));
   const isInArchive = ({ written, isUploaded }: LocalPath): boolean =>
     isRemote === true && !isUploaded && /^[\w.]/.test(written);
-  const all = localPathsOf(job, context);
+  const all = localPathsOf(env);
   for (const { written, ref } of all.filter(isInArchive))
     report({
       at: ref,

@@ -13,6 +13,7 @@ import { isSubmittedByOperator, jobHeadOf, submitterOf } from "../../model/ray/s
 import type { RuleTable } from "../rule.js";
 import { groupTitle } from "../shared/ray-start.js";
 import { checkLocalPaths } from "./local-paths.js";
+import { submitterExample } from "./submitter-setup.js";
 
 /** The fields that reach Ray only through the generated command, and the flag that a command of one's own would need. */
 const SUBMITTED_FIELDS = {
@@ -61,11 +62,9 @@ const PRIVATE = cluster(
   "image: registry.example.com/trainer:7",
   "\n        imagePullSecrets:\n          - name: registry",
 );
-const submitter = (fields: string): string =>
-  `submitterPodTemplate:\n  spec:\n    restartPolicy: Never\n    containers:\n      - name: submitter\n        ${fields}`;
 const ownCommand = (flags: string): string =>
-  submitter(
-    `image: rayproject/ray:2.56.0\n        command: [bash, -c]\n        args:\n          - ray job submit --address http://$RAY_DASHBOARD_ADDRESS ${flags}-- python -m train`,
+  submitterExample(
+    `rayproject/ray:2.56.0\n        command: [bash, -c]\n        args:\n          - ray job submit --address http://$RAY_DASHBOARD_ADDRESS ${flags}-- python -m train`,
   );
 
 export const submitterPod: RuleTable = {
@@ -103,17 +102,11 @@ export const submitterPod: RuleTable = {
         const drivers = driverGroups(job, view);
         const [driver] = drivers;
         if (!driver) return;
+        const fields = { at: at(job, "entrypoint"), offending: path };
         if (drivers.some(({ spec }) => mountOf(rayContainerOf(spec), path))) {
           const items = drivers.length === 1 ? itemsWithout(driver, path) : undefined;
-          return (
-            items &&
-            report({
-              at: at(job, "entrypoint"),
-              message: `The volume that holds ${code(path)} has only the files in its \`items\`, and this is not among them, so it is not found. Correct the name, or list the file.`,
-              also: [{ at: items, message: "The volume's files." }],
-              offending: path,
-            })
-          );
+          const message = `The volume that holds ${code(path)} has only the files in its \`items\`, and this is not among them, so it is not found. Correct the name, or list the file.`;
+          return items && report({ ...fields, message, also: [{ at: items, message: "The volume's files." }] });
         }
         const mount = [submitterOf(job), ...view.groups.map(({ spec }) => rayContainerOf(spec))]
           .map((container) => mountOf(container, path))
@@ -121,10 +114,9 @@ export const submitterPod: RuleTable = {
         if (!mount) return;
         const where = driver.role === "head" ? groupTitle(driver) : "a worker, as the head lacks what it asks for";
         report({
-          at: at(job, "entrypoint"),
+          ...fields,
           message: `The entrypoint runs on ${where}, and ${code(mount.mountPath)} is mounted only in other pods, so ${code(path)} is not found. Mount it there too.`,
           also: [{ at: at(mount, "mountPath"), message: "The mount in another pod." }],
-          offending: path,
         });
       },
     },
@@ -138,7 +130,7 @@ export const submitterPod: RuleTable = {
       example: {
         in: "job",
         bad: PRIVATE,
-        good: `${PRIVATE}\n${submitter("image: registry.example.com/trainer:7")}\n    imagePullSecrets:\n      - name: registry`,
+        good: `${PRIVATE}\n${submitterExample("registry.example.com/trainer:7")}\n    imagePullSecrets:\n      - name: registry`,
       },
       job(job, { report }) {
         const head = jobHeadOf(job);
@@ -179,18 +171,15 @@ export const submitterPod: RuleTable = {
         }
         const line = [...own.command, ...(own.args ?? [])].join(" ");
         const ref = at(own, "command");
-        const also = [{ at: at(own, "args"), message: "Its arguments." }];
-        const submits = line.includes("ray job submit");
-        if (submits && !/--(?:submission|job)-id/.test(line))
+        if (line.includes("ray job submit") && !/--(?:submission|job)-id/.test(line))
           return report({
             at: ref,
-            also,
+            also: [{ at: at(own, "args"), message: "Its arguments." }],
             message:
               "This `ray job submit` lets Ray choose the job's id, so KubeRay never finds the job and the RayJob never completes. Add `--submission-id $RAY_JOB_SUBMISSION_ID`.",
           });
-        const isDropped = ([field, flag]: [string, string]): boolean => has(job, field) && !line.includes(flag);
         const dropped = Object.entries(SUBMITTED_FIELDS)
-          .filter(isDropped)
+          .filter(([field, flag]) => has(job, field) && !line.includes(flag))
           .map(([field]) => field);
         const [first] = dropped;
         if (first === undefined) return;

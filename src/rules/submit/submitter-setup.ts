@@ -9,7 +9,7 @@ import { type RuleTable, set, unsafeFix } from "../rule.js";
 /** Helpers that run until they are stopped, unless a command says otherwise. */
 const ENDS_BY_ITSELF = /(?:^|\/)(?:busybox|alpine|git-sync)(?:[:@]|$)/;
 
-const submitter = (image: string, more = ""): string =>
+export const submitterExample = (image: string, more = ""): string =>
   `submitterPodTemplate:\n  spec:\n    restartPolicy: Never\n    containers:\n      - name: submitter\n        image: ${image}${more}`;
 const RAY = "rayproject/ray:2.56.0";
 const LOGS = "\n      - name: logs\n        image: fluent/fluent-bit:3.2.10";
@@ -24,7 +24,7 @@ export const submitterSetup: RuleTable = {
       summary: "The submitter's image has no `ray` command",
       explanation:
         "The operator runs `ray job submit` in the first container of `submitterPodTemplate`, unless that has a `command`. A plain base image such as `python` or `busybox` doesn't have it.",
-      example: { in: "job", bad: submitter("python:3.11-slim"), good: submitter(RAY) },
+      example: { in: "job", bad: submitterExample("python:3.11-slim"), good: submitterExample(RAY) },
       job(job, { report }) {
         const own = submitterOf(job);
         if (!own?.image || !isSubmittedByCommand(job) || !(isBareImage(own) || isHelperImage(own))) return;
@@ -45,19 +45,14 @@ export const submitterSetup: RuleTable = {
         "A Kubernetes Job completes when all its `containers` have ended, and a log shipper or proxy never does. Under `initContainers` with `restartPolicy: Always`, Kubernetes stops it when the submitter ends.",
       example: {
         in: "job",
-        bad: submitter(RAY, LOGS),
-        good: submitter(RAY, `\n    initContainers:${LOGS}\n        restartPolicy: Always`),
+        bad: submitterExample(RAY, LOGS),
+        good: submitterExample(RAY, `\n    initContainers:${LOGS}\n        restartPolicy: Always`),
       },
       job(job, { report }) {
         if (!submitterOf(job)) return;
         each(job.submitterPodTemplate?.spec?.containers, (container, index) => {
-          if (
-            index === 0 ||
-            container.command ||
-            !isHelperImage(container) ||
-            ENDS_BY_ITSELF.test(container.image ?? "")
-          )
-            return;
+          if (index === 0 || container.command || !isHelperImage(container)) return;
+          if (ENDS_BY_ITSELF.test(container.image ?? "")) return;
           // These can be told to stop.
           if (container.args?.some((argument) => argument.includes("quitquitquit"))) return;
           report({
@@ -76,8 +71,8 @@ export const submitterSetup: RuleTable = {
       references: ["ray:python/ray/dashboard/utils.py"],
       example: {
         in: "job",
-        bad: submitter(RAY, "\n        env:\n          - {name: RAY_ADDRESS, value: auto}"),
-        good: submitter(RAY),
+        bad: submitterExample(RAY, "\n        env:\n          - {name: RAY_ADDRESS, value: auto}"),
+        good: submitterExample(RAY),
       },
       job(job, { report }) {
         const own = isSubmittedByCommand(job) ? submitterOf(job) : undefined;
