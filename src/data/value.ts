@@ -61,6 +61,16 @@ export function formatPath(path: Path): string {
   return path.map((key, index) => (typeof key === "number" ? `[${key}]` : index === 0 ? key : `.${key}`)).join("");
 }
 
+export function mapValues(map: ValueMap, change: (item: Value, key: string) => Value): ValueMap {
+  return Object.fromEntries(Object.entries(map).map(([key, item]) => [key, change(item, key)]));
+}
+
+/** The path of the outermost list on the way to a field. */
+export function firstListOn(path: Path): Path | undefined {
+  const depth = path.findIndex((key) => typeof key === "number");
+  return depth === -1 ? undefined : path.slice(0, depth);
+}
+
 /** A copy with each scalar and unknown value replaced. Unknown keys are left out. */
 export function mapLeaves(value: Value, map: (leaf: Scalar | Unknown, path: Path) => Value, path: Path = []): Value {
   if (Array.isArray(value)) return value.map((item, index) => mapLeaves(item, map, [...path, index]));

@@ -52,15 +52,21 @@ export function invalidYaml(file: string, document: YamlDocument, { message, spa
   };
 }
 
-export function duplicateKeys(file: string, document: YamlDocument): SourceDiagnostic[] {
-  const keysOnly = (path: Path): Path => path.filter((key) => typeof key === "string");
-  return document.duplicates.map(({ path, first, last }) => ({
+/** @param lost Completes "the one …", for the key's first use. */
+export function duplicateKey(path: Path, place: Place, lost: string, first?: Place): SourceDiagnostic {
+  return {
     rule: "source/duplicate-key",
-    place: { file, ...last },
-    subject: formatPath(keysOnly(path)),
-    message: `${code(String(path.at(-1)))} is given twice. The last one wins and the one on line ${first.line} is lost; strict clients refuse the file. Keep one.`,
-    related: [{ file, ...first, message: "Also given here" }],
-  }));
+    place,
+    subject: formatPath(path.filter((key) => typeof key === "string")),
+    message: `${code(String(path.at(-1)))} is given twice. The last one wins and the one ${lost} is lost; strict clients refuse the file. Keep one.`,
+    related: first ? [{ ...first, message: "Also given here" }] : [],
+  };
+}
+
+export function duplicateKeys(file: string, document: YamlDocument): SourceDiagnostic[] {
+  return document.duplicates.map(({ path, first, last }) =>
+    duplicateKey(path, { file, ...last }, `on line ${first.line}`, { file, ...first }),
+  );
 }
 
 export function tabDiagnostics(file: string, { strayTabs: tabs }: YamlDocument): SourceDiagnostic[] {

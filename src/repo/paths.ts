@@ -7,6 +7,9 @@ export function resolvePath(folder: string, path: string): string | undefined {
 }
 
 export const inFolder = (folder: string, name: string): string => (folder === "" ? name : `${folder}/${name}`);
+/** The path of a file in a folder, from that folder. */
+export const pathFrom = (folder: string, path: string): string => path.slice(inFolder(folder, "").length);
+
 export const folderOf = (path: string): string => path.slice(0, Math.max(0, path.lastIndexOf("/")));
 export const lastPartOf = (path: string): string => posix.basename(path);
 

@@ -66,6 +66,11 @@ export class Tree {
     return content === undefined || content === null ? undefined : decode(content);
   }
 
+  /** Reads in one batch. Empty where a file is missing or over the size limit. */
+  async texts(paths: readonly string[]): Promise<string[]> {
+    return (await this.read(paths)).map((content) => decode(content ?? ""));
+  }
+
   yaml(path: string): Promise<YamlFile | undefined> {
     return getOrCreate(this.parsed, path, async () => {
       const text = await this.text(path);

@@ -1,22 +1,18 @@
 import { isScalar } from "yaml";
-import { retarget } from "../data/change.js";
 import { type Place, startOf } from "../data/place.js";
 import type { Path } from "../data/value.js";
 import { BYTE_ORDER_MARK, splitDocuments, YamlDocument } from "../yaml/document.js";
 import { editDocument } from "../yaml/edit.js";
 import { walk } from "../yaml/walk.js";
 import { Node } from "./node.js";
-import { inexactOrigin, type WrittenOrigin } from "./origin.js";
+import { inexactOrigin, originAt, type WrittenOrigin } from "./origin.js";
 
 /** A path may go on inside a string that holds YAML. */
 function spellingIn({ tree }: YamlDocument, path: Path): string | undefined {
   const { node, rest } = tree ? walk(tree, path) : { node: null, rest: [] };
   if (!isScalar(node)) return undefined;
-  return rest.length === 0
-    ? node.source
-    : rest.length < path.length
-      ? spellingIn(new YamlDocument(node.source), rest)
-      : undefined;
+  if (rest.length === 0) return node.source;
+  return rest.length < path.length ? spellingIn(new YamlDocument(node.source), rest) : undefined;
 }
 
 export class YamlFile {
@@ -47,34 +43,25 @@ export class YamlFile {
   /** For the value at `prefix`, which may be a string that holds YAML. */
   origin(document: YamlDocument, prefix: Path = []): WrittenOrigin {
     const file = this.path;
-    return {
-      locate: (path) => {
-        const { span, exact, aliases } = document.locate([...prefix, ...path]);
-        return {
-          place: { file, ...span },
-          exact,
-          related: aliases.map((alias) => ({ file, ...alias, message: "Used here through an alias" })),
-        };
+    const markOf = (line: number): string =>
+      line === 1 && this.text.startsWith(BYTE_ORDER_MARK) ? BYTE_ORDER_MARK : "";
+    const whole: WrittenOrigin = {
+      locate(path) {
+        const { span, exact, aliases } = document.locate(path);
+        const related = aliases.map((alias) => ({ file, ...alias, message: "Used here through an alias" }));
+        return { place: { file, ...span }, exact, related };
       },
-      spelling: (path) => spellingIn(document, [...prefix, ...path]),
-      edit: (changes) => {
-        const edits = editDocument(
-          document,
-          changes.map((change) => retarget(change, (path) => [...prefix, ...path])),
-        );
-        const markOf = (line: number): string =>
-          line === 1 && this.text.startsWith(BYTE_ORDER_MARK) ? BYTE_ORDER_MARK : "";
-        return (
-          edits && {
-            ...(changes.some(({ at }) => document.locate([...prefix, ...at]).aliases.length > 0) && { isShared: true }),
-            edits: edits.map((edit) => ({
-              ...edit,
-              file,
-              lines: edit.lines.map((text, index) => (index === 0 ? markOf(edit.line) : "") + text),
-            })),
-          }
-        );
+      spelling: (path) => spellingIn(document, path),
+      edit(changes) {
+        const edits = editDocument(document, changes)?.map((edit) => ({
+          ...edit,
+          file,
+          lines: edit.lines.map((text, index) => (index === 0 ? markOf(edit.line) : "") + text),
+        }));
+        if (!edits) return undefined;
+        return changes.some(({ at }) => document.locate(at).aliases.length > 0) ? { isShared: true, edits } : { edits };
       },
     };
+    return originAt(whole, prefix);
   }
 }

@@ -54,16 +54,10 @@ export class Declaration extends Node {
     if (!document || (document.error && !NAMES_A_COMPONENT.test(document.text))) return [];
     const whole = Node.in(file, document);
     const items = whole.at("items");
-    return (Array.isArray(items.value) ? items.items : [whole]).flatMap(({ value, origin, path }) =>
-      isMap(value)
-        ? new Declaration(
-            { file: file.path, document: index, path },
-            document,
-            [{ value, origin }],
-            whole.root.isTemplate,
-          )
-        : [],
-    );
+    return (Array.isArray(items.value) ? items.items : [whole]).flatMap(({ value, origin, path, root }) => {
+      const address = { file: file.path, document: index, path };
+      return isMap(value) ? new Declaration(address, document, [{ value, origin }], root.isTemplate) : [];
+    });
   }
 
   get kind(): string {

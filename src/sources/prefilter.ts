@@ -31,10 +31,8 @@ function mentionsIn(by: string, text: string, isRelative: boolean, pathsNamed: (
   return [...words].flatMap((word) => {
     const isPlain = !/^\.|\/[./]|^\/|\/$/.test(word);
     const path = isPlain ? inFolder(folder, word) : resolvePath(folder, word.replace(/^\/\//, ""));
-    return [...(path === undefined ? [] : [path]), ...(isRelative ? [] : pathsNamed(word))].map((to) => ({
-      by,
-      path: to,
-    }));
+    const paths = [...(path === undefined ? [] : [path]), ...(isRelative ? [] : pathsNamed(word))];
+    return paths.map((to) => ({ by, path: to }));
   });
 }
 
@@ -47,8 +45,7 @@ export async function narrowedToRay(tree: Tree, narrowed: readonly Trait[]): Pro
     tree.withTrait("chart"),
     tree.withTrait("pin"),
   ]);
-  await tree.read(paths);
-  const texts = new Map(await Promise.all(paths.map(async (path) => [path, (await tree.text(path)) ?? ""] as const)));
+  const texts = new Map((await tree.texts(paths)).map((text, index) => [paths[index], text]));
   const matching = (pattern: RegExp): string[] => paths.filter((path) => pattern.test(texts.get(path) ?? ""));
   const relevant = new Set([...rayFiles, ...matching(NAMES_RAY), ...pins.filter((path) => texts.has(path))]);
   if (relevant.size + pins.length === 0) return tree.withoutTraits(narrowed, () => true);

@@ -1,5 +1,5 @@
 // The values in an ApplicationSet's template, as one of its Applications gets them.
-import { isMap, type Path, put, Unknown, type Value, valueAt, type ValueMap } from "../../data/value.js";
+import { isMap, mapValues, type Path, Unknown, type Value, valueAt, type ValueMap } from "../../data/value.js";
 import { code } from "../../data/words.js";
 import type { Node } from "../../repo/node.js";
 import type { WrittenOrigin } from "../../repo/origin.js";
@@ -40,10 +40,7 @@ function filledValue(value: Value, generated: Generated): Value {
 }
 
 function filledMap(map: ValueMap, generated: Generated): ValueMap {
-  const filled: ValueMap = {};
-  for (const [key, item] of Object.entries(map))
-    put(filled, key, key === Unknown.KEY ? item : filledValue(item, generated));
-  return filled;
+  return mapValues(map, (item, key) => (key === Unknown.KEY ? item : filledValue(item, generated)));
 }
 
 /** Text is filled in before Helm reads it, so a parameter there can become a number. In a map it stays a string. */

@@ -74,14 +74,10 @@ function objectParts(node: ValueMap, path: Path, evaluator: Evaluator): Partial<
   if (node["x-kubernetes-embedded-resource"] === true)
     for (const key of ["apiVersion", "kind", "metadata"]) fields.set(key, ANYTHING);
   const others = node.additionalProperties;
-  const isOpen = others === true || node["x-kubernetes-preserve-unknown-fields"] === true;
+  const anyOther = others === true || node["x-kubernetes-preserve-unknown-fields"] === true ? ANYTHING : undefined;
   return {
     fields,
-    values: isMap(others)
-      ? schemaOfOpenApi(others, [...path, "additionalProperties"], evaluator)
-      : isOpen
-        ? ANYTHING
-        : undefined,
+    values: isMap(others) ? schemaOfOpenApi(others, [...path, "additionalProperties"], evaluator) : anyOther,
     // A default is filled in first, so such a field is never missing.
     required: checked(node, "required", path, "a list of names", isNames)?.filter((key) =>
       isScalar(childOf(childOf(properties, key), "default") ?? null),

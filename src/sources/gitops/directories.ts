@@ -1,5 +1,5 @@
 import { groupBy, uniqueBy } from "../../data/collections.js";
-import { folderOf, foldersAbove, inFolder } from "../../repo/paths.js";
+import { folderOf, foldersAbove, pathFrom } from "../../repo/paths.js";
 import type { DeployedDirectory, DeployedFolder } from "../deployers.js";
 import { type Target, uncheckedTarget } from "../source.js";
 import { mergeRewrites } from "./rewrites.js";
@@ -38,10 +38,9 @@ export class DeployedFolders {
     for (const folder of foldersAbove(path)) {
       const isKustomized = this.kustomized.has(folder);
       isBelowKustomization ||= isKustomized;
-      const relative = path.slice(inFolder(folder, "").length);
       const mayDescend = ({ delivery }: DeployedFolder): boolean => delivery.tool !== "Flux" || !isBelowKustomization;
       const deployers = isKustomized ? [] : (this.byFolder.get(folder) ?? []);
-      found.push(...deployers.filter((own) => mayDescend(own) && own.takes(relative)));
+      found.push(...deployers.filter((own) => mayDescend(own) && own.takes(pathFrom(folder, path))));
     }
     const [strictest] = found.sort((a, b) => strictness(b) - strictness(a));
     return (

@@ -1,6 +1,6 @@
 // An overlay's patches on an Application or a HelmRelease, without which its values are not the deployed ones.
 import { getOrCreate, groupBy, uniqueBy } from "../../data/collections.js";
-import { childOf, isMap, listAt, stringAt, Unknown, type Value, valueAt } from "../../data/value.js";
+import { childOf, isMap, listAt, mapValues, stringAt, Unknown, type Value, valueAt } from "../../data/value.js";
 import { originAt, type WrittenOrigin } from "../../repo/origin.js";
 import { folderOf, resolvePath } from "../../repo/paths.js";
 import type { Tree } from "../../repo/tree.js";
@@ -83,8 +83,7 @@ function isAimedAt({ value: object, name }: Declaration, { target }: Patch, cont
 
 /** What a patch removes falls back to an earlier value or a default, which layers cannot express. */
 function withoutRemovals(value: Value): Value {
-  if (!isMap(value)) return value ?? new Unknown();
-  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, withoutRemovals(item)]));
+  return isMap(value) ? mapValues(value, withoutRemovals) : (value ?? new Unknown());
 }
 
 function assignmentOf(operation: Value, origin: WrittenOrigin, before: Value): Assignment[] {
@@ -101,9 +100,7 @@ function assignmentOf(operation: Value, origin: WrittenOrigin, before: Value): A
     return [{ path: movesItems ? path.slice(0, -1) : path, value: new Unknown(), origin }];
   // A map replaces the one that is there, where layers would merge the two.
   const replaced = valueAt(before, path);
-  const cleared =
-    isMap(value) && isMap(replaced) ? Object.keys(replaced).map((key): [string, Value] => [key, new Unknown()]) : [];
-  const whole = isMap(value) ? { ...Object.fromEntries(cleared), ...value } : value;
+  const whole = isMap(value) && isMap(replaced) ? { ...mapValues(replaced, () => new Unknown()), ...value } : value;
   return [{ path, value: whole, origin: originAt(origin, ["value"]) }];
 }
 
@@ -186,13 +183,12 @@ export class Overlays {
       }
     };
     await climb(file, { patches: [], holders: [], chain: [] }, 0);
-    const distinct = uniqueBy(ends, ({ patches, holders }) => JSON.stringify([patches, holders])).slice(
-      0,
-      MAX_OVERLAYS,
-    );
-    const variants = distinct.map(async (changes) =>
-      changes.chain.length === 0 ? declaration : declaration.patchedBy(overlayOf(declaration, changes), this.tree),
-    );
+    const distinct = uniqueBy(ends, ({ patches, holders }) => JSON.stringify([patches, holders]));
+    const variants = distinct
+      .slice(0, MAX_OVERLAYS)
+      .map(async (changes) =>
+        changes.chain.length === 0 ? declaration : declaration.patchedBy(overlayOf(declaration, changes), this.tree),
+      );
     return variants.length > 0 ? Promise.all(variants) : [declaration];
   }
 

@@ -1,6 +1,6 @@
 // A chart as helm gets it: its dependencies resolved from the tree, and nothing left that names a remote place.
 import { startOf } from "../../data/place.js";
-import { isMap, type Path, put, type ValueMap } from "../../data/value.js";
+import { isMap, type Path, type ValueMap } from "../../data/value.js";
 import { code } from "../../data/words.js";
 import {
   duplicateKeys,
@@ -11,11 +11,11 @@ import {
   type Unchecked,
 } from "../../repo/diagnostics.js";
 import { mappedOrigin } from "../../repo/origin.js";
-import { inFolder, isPlainPath, lastPartOf } from "../../repo/paths.js";
+import { inFolder, isPlainPath, lastPartOf, pathFrom } from "../../repo/paths.js";
 import { decode } from "../../repo/snapshot.js";
 import type { Tree } from "../../repo/tree.js";
 import type { ValuesLayer } from "../deployers.js";
-import { type Chart, CHART_FILE, type Dependency, readChart, readsFiles, VALUES_FILE } from "./charts.js";
+import { type Chart, CHART_FILE, coreFilesOf, type Dependency, readChart, readsFiles, VALUES_FILE } from "./charts.js";
 
 export const CHART_FOLDER = "chart";
 
@@ -69,11 +69,7 @@ function versionOf({ metadata: { version } }: Chart): string {
 }
 
 function layerUnder({ value, origin }: ValuesLayer, scope: Path): ValuesLayer {
-  const nested = scope.reduceRight((inner, key) => {
-    const outer: ValueMap = {};
-    put(outer, key, inner);
-    return outer;
-  }, value);
+  const nested = scope.reduceRight<ValueMap>((inner, key) => ({ [key]: inner }), value);
   return { value: nested, origin: mappedOrigin(origin, (path) => path.slice(scope.length)) };
 }
 
@@ -128,17 +124,12 @@ class Bundler {
 
   private async addFiles({ chart: { folder }, at, shownAs, scope }: Mount): Promise<void> {
     const { tree, bundle } = this;
-    const nameOf = (path: string): string => path.slice(inFolder(folder, "").length);
-    const core = [
-      ...[VALUES_FILE, ".helmignore"].map((name) => inFolder(folder, name)),
-      ...tree.under(inFolder(folder, "templates")),
-    ];
-    const paths = ((await readsFiles(tree, folder)) ? tree.under(folder) : core).filter(
-      (path) => !LEFT_OUT.test(nameOf(path)),
-    );
+    const core = [inFolder(folder, ".helmignore"), ...coreFilesOf(tree, folder)];
+    const wanted = (await readsFiles(tree, folder)) ? tree.under(folder) : core;
+    const paths = wanted.filter((path) => !LEFT_OUT.test(pathFrom(folder, path)));
     for (const [index, content] of (await tree.read(paths)).entries()) {
       const file = paths[index] ?? "";
-      const name = nameOf(file);
+      const name = pathFrom(folder, file);
       const isTemplate = name.startsWith("templates/");
       if (content === null && isTemplate) bundle.unchecked.push(tooLarge(tree, file));
       if (content === null || content === undefined || (!isTemplate && !isPlainPath(name))) continue;

@@ -1,9 +1,9 @@
 // The repository's charts, and which of them hold which.
-import { groupBy } from "../../data/collections.js";
+import { getOrCreate, groupBy } from "../../data/collections.js";
 import { isMap, type ValueMap } from "../../data/value.js";
 import type { Node } from "../../repo/node.js";
 import { folderOf, inFolder, lastPartOf, resolveInTree } from "../../repo/paths.js";
-import type { Tree } from "../../repo/tree.js";
+import { perTree, type Tree } from "../../repo/tree.js";
 import type { Values } from "../deployers.js";
 import { fileValues, noValues } from "../values/layers.js";
 
@@ -38,7 +38,13 @@ async function metadataOf(tree: Tree, folder: string): Promise<{ name: string; m
   };
 }
 
-export async function readChart(tree: Tree, folder: string): Promise<Chart> {
+const chartsOf = perTree(() => new Map<string, Promise<Chart>>());
+
+export function readChart(tree: Tree, folder: string): Promise<Chart> {
+  return getOrCreate(chartsOf(tree), folder, () => parseChart(tree, folder));
+}
+
+async function parseChart(tree: Tree, folder: string): Promise<Chart> {
   const { name, metadata } = await metadataOf(tree, folder);
   const home = inFolder(folder, "charts");
   const vendored = tree.under(home);
@@ -59,15 +65,11 @@ export async function readChart(tree: Tree, folder: string): Promise<Chart> {
     const reference = /^file:\/\/(.*)/.exec(entry.at("repository").string ?? "")?.[1];
     const linked = reference === undefined ? undefined : resolveInTree(folder, reference);
     const isLinked = linked !== undefined && tree.has(inFolder(linked, CHART_FILE));
-    return [
-      {
-        name: own,
-        key: entry.at("alias").string ?? own,
-        declared: entry,
-        folder: isLinked ? linked : unpackedByName.get(own)?.[0].folder,
-        archive: archivesByName.get(own)?.[0],
-      },
-    ];
+    const found = {
+      folder: isLinked ? linked : unpackedByName.get(own)?.[0].folder,
+      archive: archivesByName.get(own)?.[0],
+    };
+    return [{ name: own, key: entry.at("alias").string ?? own, declared: entry, ...found }];
   });
   const listed = new Set(dependencies.map((dependency) => dependency.name));
   const unlisted = [...unpacked, ...[...archivesByName].map(([own, [archive]]) => ({ name: own, archive }))]
@@ -82,21 +84,24 @@ export async function ownValuesOf(tree: Tree, folder: string): Promise<Values> {
 }
 
 /** A chart, then the charts in the tree that it depends on at any depth, each once. */
-export async function withSubcharts(folder: string, read: (folder: string) => Promise<Chart>): Promise<Chart[]> {
+export async function withSubcharts(tree: Tree, folder: string): Promise<Chart[]> {
   const [folders, charts] = [new Set([folder]), [] as Chart[]];
   for (const next of folders) {
-    const chart = await read(next);
+    const chart = await readChart(tree, next);
     charts.push(chart);
     for (const dependency of chart.dependencies) if (dependency.folder !== undefined) folders.add(dependency.folder);
   }
   return charts;
 }
 
+/** A chart's defaults and templates. */
+export function coreFilesOf(tree: Tree, folder: string): string[] {
+  return [inFolder(folder, VALUES_FILE), ...tree.under(inFolder(folder, "templates"))];
+}
+
 /** The files outside `templates/` are only worth reading for a chart whose templates ask for files. */
 export async function readsFiles(tree: Tree, folder: string): Promise<boolean> {
-  const paths = [inFolder(folder, VALUES_FILE), ...tree.under(inFolder(folder, "templates"))];
-  await tree.read(paths);
-  return (await Promise.all(paths.map((path) => tree.text(path)))).some((text) => text?.includes(".Files"));
+  return (await tree.texts(coreFilesOf(tree, folder))).some((text) => text.includes(".Files"));
 }
 
 /** The files and folders that a rendering of these charts reads. */

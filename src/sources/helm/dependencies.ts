@@ -1,7 +1,7 @@
 // The charts of Ray and of the operators that one of the repository's own charts depends on.
 import { getOrCreate, groupBy } from "../../data/collections.js";
 import { startOf } from "../../data/place.js";
-import { isMap, Unknown, valueAt, type ValueMap } from "../../data/value.js";
+import { isMap, mapValues, Unknown, valueAt, type ValueMap } from "../../data/value.js";
 import type { Node } from "../../repo/node.js";
 import { folderOf, inFolder, lastPartOf } from "../../repo/paths.js";
 import type { Tree } from "../../repo/tree.js";
@@ -47,12 +47,7 @@ function isDisabled(dependency: Node, values: ValueMap): boolean {
 }
 
 function withUnknown(blank: "" | null, map: ValueMap): ValueMap {
-  return Object.fromEntries(
-    Object.entries(map).map(([key, item]) => [
-      key,
-      item === blank ? new Unknown("") : isMap(item) ? withUnknown(blank, item) : item,
-    ]),
-  );
+  return mapValues(map, (item) => (item === blank ? new Unknown("") : isMap(item) ? withUnknown(blank, item) : item));
 }
 
 const layersWithUnknown = (blank: "" | null, layers: readonly ValuesLayer[]): ValuesLayer[] =>
@@ -93,7 +88,6 @@ async function lockedVersion(tree: Tree, { folder }: Chart, declared: Node): Pro
 type Wanted = "Ray" | "operators";
 
 class DependencySearch {
-  private readonly charts = new Map<string, Promise<Chart>>();
   private readonly known = new Map<string, Promise<Installation[]>>();
 
   constructor(
@@ -104,7 +98,7 @@ class DependencySearch {
   ) {}
 
   async releasesOf(folder: string, catalog: ChartCatalog, wanted: Wanted): Promise<HelmRelease[]> {
-    const parent = await this.chartIn(folder);
+    const parent = await readChart(this.tree, folder);
     const releases: HelmRelease[] = [];
     for (const dependency of parent.dependencies) {
       const { name, key, declared } = dependency;
@@ -137,10 +131,8 @@ class DependencySearch {
       const found: Installation[] = [...(this.deployed.get(folder) ?? [])];
       for (const holder of depth < MAX_DEPTH ? await this.possibleHoldersOf(folder) : []) {
         for (const dependency of holder.dependencies.filter((own) => own.folder === folder)) {
-          const above = (await this.installationsOf(holder.folder, depth + 1)).slice(
-            0,
-            Math.max(0, MAX_INSTALLATIONS - found.length),
-          );
+          const room = Math.max(0, MAX_INSTALLATIONS - found.length);
+          const above = (await this.installationsOf(holder.folder, depth + 1)).slice(0, room);
           found.push(...above.map((installation) => installationUnder(installation, holder, dependency)));
         }
       }
@@ -155,17 +147,13 @@ class DependencySearch {
       ...(this.linkers.get(lastPartOf(folder)) ?? []).map((linker) => linker.folder),
     ]);
     folders.delete(folder);
-    return Promise.all([...folders].map((own) => this.chartIn(own)));
+    return Promise.all([...folders].map((own) => readChart(this.tree, own)));
   }
 
   private undeployed(folder: string): Installation {
     const ownFile = inFolder(folder, VALUES_FILE);
     const root = this.tree.has(ownFile) ? ownFile : inFolder(folder, CHART_FILE);
     return { ...plainRelease(startOf(root), { folder }), isUndeployed: true };
-  }
-
-  private chartIn(folder: string): Promise<Chart> {
-    return getOrCreate(this.charts, folder, () => readChart(this.tree, folder));
   }
 }
 
@@ -191,10 +179,7 @@ export async function dependencyReleases(
     const separate = inFolder(folderOf(path), REQUIREMENTS_FILE);
     return tree.has(separate) ? separate : path;
   });
-  await tree.read(lists);
-  const texts = await Promise.all(
-    lists.map(async (path) => ({ folder: folderOf(path), text: (await tree.text(path)) ?? "" })),
-  );
+  const texts = (await tree.texts(lists)).map((text, index) => ({ folder: folderOf(lists[index] ?? ""), text }));
   const links = texts.flatMap(({ folder, text }) =>
     (text.match(/file:[^\s"',}]+/g) ?? []).map((link) => ({ folder, name: lastPartOf(link) })),
   );

@@ -1,6 +1,6 @@
 import type { Place } from "../../data/place.js";
 import { isMap, leavesOf, type Path, type Value } from "../../data/value.js";
-import { duplicateKeys, type SourceDiagnostic, type Unchecked } from "../../repo/diagnostics.js";
+import { duplicateKey, type SourceDiagnostic, type Unchecked } from "../../repo/diagnostics.js";
 import { markPlaceholders } from "../../repo/placeholders.js";
 import { decode } from "../../repo/snapshot.js";
 import type { Tree } from "../../repo/tree.js";
@@ -55,11 +55,8 @@ async function renderFirst(
   isOpen: boolean,
 ): Promise<Rendered | Unchecked> {
   let [tried, outcome] = [request, await render(request)];
-  const [firstError, isRetried] = [
-    outcome.type === "refused" ? outcome.error : "",
-    outcome.type === "refused" && values.blanks.length > 0,
-  ];
-  if (isRetried) {
+  const firstError = outcome.type === "refused" ? outcome.error : "";
+  if (outcome.type === "refused" && values.blanks.length > 0) {
     tried = { ...request, values: withAssigned(values, filled(values.blanks, STAND_IN)) };
     outcome = await render(tried);
   }
@@ -67,12 +64,8 @@ async function renderFirst(
   if (outcome.type === "stopped") return { place, reason: outcome.reason };
   // An error that stays the same with the blanks filled in is not about them.
   const hasStandIns = values.alternatives.length > 0 || outcome.error !== firstError;
-  const failure = await explainRenderFailure(tried, outcome.error, {
-    place,
-    isOpen,
-    hasStandIns,
-    values: values.effective,
-  });
+  const circumstances = { place, isOpen, hasStandIns, values: values.effective };
+  const failure = await explainRenderFailure(tried, outcome.error, circumstances);
   return failure.fault
     ? failure
     : ((await renderTheRest(request, firstError)) ?? (await renderTheRest(tried, outcome.error)) ?? failure);
@@ -129,18 +122,9 @@ async function renderSecond(
 /** Helm hands its output on as it is, so a key that a template and a value both give is there twice. */
 async function duplicatesIn(rendered: RenderedDocument, { lines }: OwnChartRendering): Promise<SourceDiagnostic[]> {
   const diagnostics: SourceDiagnostic[] = [];
-  for (const diagnostic of duplicateKeys("", rendered.document)) {
-    const [last, first] = await Promise.all(
-      [diagnostic.place, ...(diagnostic.related ?? [])].map(({ line }) => lines.behind(rendered, line)),
-    );
-    if (!last || !first) continue;
-    const message = diagnostic.message.replace(/on line \d+/, "rendered before it");
-    diagnostics.push({
-      ...diagnostic,
-      place: last.place,
-      message,
-      related: [{ ...first.place, message: "Also given here" }],
-    });
+  for (const { path, ...spans } of rendered.document.duplicates) {
+    const [first, last] = await Promise.all([spans.first, spans.last].map(({ line }) => lines.behind(rendered, line)));
+    if (first && last) diagnostics.push(duplicateKey(path, last.place, "rendered before it", first.place));
   }
   return diagnostics;
 }
@@ -190,13 +174,10 @@ export async function loadChart(
   );
   if (documents.length === 0) return { ...loaded, unchecked: isDeployed ? gaps : switchedOff(bundle) };
   const second = await renderSecond(request, values, isOpen);
-  if (!second)
-    return {
-      ...loaded,
-      unchecked: [
-        { place: release.place, reason: "what the chart renders depends on values that are not in this repository" },
-      ],
-    };
+  if (!second) {
+    const reason = "what the chart renders depends on values that are not in this repository";
+    return { ...loaded, unchecked: [{ place: release.place, reason }] };
+  }
 
   const others = new Map(second.map(({ source, ordinal, document }) => [`${ordinal} ${source}`, document]));
   const rendering: OwnChartRendering = {

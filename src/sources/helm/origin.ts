@@ -133,10 +133,8 @@ export class OwnChartOrigin implements Origin {
     const { document } = this.rendered;
     const rows = document.text.split("\n");
     const edits: LineEdit[] = [];
-    for (const { line, endLine, lines } of editDocument(
-      document,
-      changes.map((change) => retarget(change, (path) => [...this.prefix, ...path])),
-    ) ?? []) {
+    const inDocument = changes.map((change) => retarget(change, (path) => [...this.prefix, ...path]));
+    for (const { line, endLine, lines } of editDocument(document, inDocument) ?? []) {
       const printed = rows.slice(line - 1, endLine);
       const sources = await Promise.all(
         printed.map((_row, index) => this.rendering.lines.behind(this.rendered, line + index)),
@@ -171,9 +169,8 @@ export class OwnChartOrigin implements Origin {
       (rendered.document.text.split("\n")[outputLine - 1] ?? "").trim().startsWith(start);
     const field = this.reader.at(rendered.document.value, path);
     const isLeaf = field !== undefined && isScalar(field);
-    if (line && !hint.includes("{{") && field !== undefined && typeof field !== "string")
-      return { line, hasOwnKey, isTemplatesFault: true };
-    if (line && !hint.includes("{{") && typeof field === "string" && !field.includes("\n"))
+    const isMultiline = typeof field === "string" && field.includes("\n");
+    if (line && !hint.includes("{{") && field !== undefined && !isMultiline)
       return { line, hasOwnKey, isTemplatesFault: true };
 
     const value =
@@ -214,11 +211,8 @@ export class OwnChartOrigin implements Origin {
     const block = isInString ? await trace.behind(rendered, outer, hint) : undefined;
     if (block?.isVerbatim) return { ...block, path: [...block.path, ...path.slice(outer.length)] };
     // Under a key of the template's own, only a missing field can belong in a value that is printed there.
-    if (
-      hasOwnKey &&
-      (this.reader.at(rendered.document.value, path) !== undefined || !(await this.isPrintedWhole(outer)))
-    )
-      return undefined;
+    const isMissing = this.reader.at(rendered.document.value, path) === undefined;
+    if (hasOwnKey && !(isMissing && (await this.isPrintedWhole(outer)))) return undefined;
     return trace.around(rendered, path, hint);
   }
 

@@ -36,15 +36,8 @@ function setOption(values: ValueMap, path: Path): string[] {
   return typeof value === "number" && !/\p{Cc}/u.test(name) ? [`--set=${name}=${value}`] : [];
 }
 
-export function render({
-  bundle,
-  name,
-  namespace,
-  values,
-  integers,
-  rewrite,
-  evenIfInvalid,
-}: Request): Promise<ToolResult> {
+export function render(request: Request): Promise<ToolResult> {
+  const { bundle, name, namespace, values, integers, rewrite, evenIfInvalid } = request;
   const files = new Map(bundle.otherFiles).set("values.json", JSON.stringify(values));
   for (const [path, template] of bundle.templates) files.set(path, rewrite?.(template.text, template) ?? template.text);
   const options = [

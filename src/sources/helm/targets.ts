@@ -1,6 +1,6 @@
-import { getOrCreate, groupBy } from "../../data/collections.js";
+import { groupBy } from "../../data/collections.js";
 import { startOf } from "../../data/place.js";
-import { folderOf, foldersAbove, inFolder } from "../../repo/paths.js";
+import { folderOf, foldersAbove, inFolder, pathFrom } from "../../repo/paths.js";
 import type { Tree } from "../../repo/tree.js";
 import { type HelmRelease, plainRelease } from "../deployers.js";
 import { allRewritten } from "../gitops/rewrites.js";
@@ -9,6 +9,7 @@ import type { Loaded, Target } from "../source.js";
 import {
   type Chart,
   CHART_FILE,
+  coreFilesOf,
   inputsOf,
   readChart,
   readsFiles,
@@ -28,14 +29,8 @@ export function releaseTarget(
 ): Target {
   const { id, root, label, delivery, rewrites } = release;
   const inputs = [...release.inputs, ...chartInputs];
-  return {
-    id,
-    root,
-    label,
-    delivery,
-    inputs,
-    load: async (tree) => allRewritten(await render(release, tree), rewrites),
-  };
+  const load = async (tree: Tree): Promise<Loaded> => allRewritten(await render(release, tree), rewrites);
+  return { id, root, label, delivery, inputs, load };
 }
 
 function ownChartTarget(release: HelmRelease, folder: string, inputs: string[], isDeployed: boolean): Target {
@@ -53,7 +48,7 @@ async function renderedRayFiles(
   const rendered = new Map<string, string[]>();
   for (const [folder, own] of groupBy(paths, (path) => foldersAbove(path).find((above) => folders.has(above)))) {
     if (folder === undefined) continue;
-    const nameOf = (path: string): string => path.slice(inFolder(folder, "").length);
+    const nameOf = (path: string): string => pathFrom(folder, path);
     const isCore = (path: string): boolean => nameOf(path).startsWith("templates/") || nameOf(path) === VALUES_FILE;
     const others = own.filter((path) => !isCore(path) && !NEVER_RENDERED.test(nameOf(path)));
     const embedded =
@@ -66,10 +61,9 @@ async function renderedRayFiles(
 
 /** Those whose name, or whose first folder in the chart, stands in a string of a template or of the defaults. */
 async function namedByTemplates(tree: Tree, folder: string, paths: readonly string[]): Promise<string[]> {
-  const readers = [inFolder(folder, VALUES_FILE), ...tree.under(inFolder(folder, "templates"))];
-  const texts = await Promise.all(readers.map((path) => tree.text(path)));
-  const named = new Set(texts.flatMap((text) => text?.match(/(?<=["' ])[\w.-]{1,100}(?:\/|\.ya?ml)/g) ?? []));
-  return paths.filter((path) => named.has(/^[^/]*\/?/.exec(path.slice(inFolder(folder, "").length))?.[0] ?? ""));
+  const texts = await tree.texts(coreFilesOf(tree, folder));
+  const named = new Set(texts.flatMap((text) => text.match(/(?<=["' ])[\w.-]{1,100}(?:\/|\.ya?ml)/g) ?? []));
+  return paths.filter((path) => named.has(/^[^/]*\/?/.exec(pathFrom(folder, path))?.[0] ?? ""));
 }
 
 /** The repository's own charts that hold Ray: each release of one, or else its defaults. */
@@ -87,9 +81,7 @@ export async function findCharts(
   await tree.read(
     [...folders].flatMap((folder) => [CHART_FILE, REQUIREMENTS_FILE].map((name) => inFolder(folder, name))),
   );
-  const charts = new Map<string, Promise<Chart>>();
-  const read = (folder: string): Promise<Chart> => getOrCreate(charts, folder, () => readChart(tree, folder));
-  const all = rayFiles.size > 0 ? await Promise.all([...folders].map(read)) : [];
+  const all = rayFiles.size > 0 ? await Promise.all([...folders].map((folder) => readChart(tree, folder))) : [];
   const subcharts = new Set(all.flatMap(({ dependencies }) => dependencies.map(({ folder }) => folder)));
 
   const ofOverlays = new Set(rayFiles.size > 0 ? await usedByHelmCharts(tree) : []);
@@ -99,7 +91,7 @@ export async function findCharts(
   for (const folder of folders) {
     const own = releasesOf.get(folder) ?? [];
     if (rayFiles.size === 0 && own.length === 0) continue;
-    const family = await withSubcharts(folder, read);
+    const family = await withSubcharts(tree, folder);
     const holdsRay = family.some((chart) => rayFiles.has(chart.folder));
     // A generic chart renders whatever objects its values hold.
     const wanted = own.filter(({ inputs }) => holdsRay || inputs.some((path) => withRay.has(path)));

@@ -1,5 +1,5 @@
 // Carries an edit of rendered output over to the template lines that printed it.
-import type { LineEdit } from "../../data/place.js";
+import type { LineEdit, Place } from "../../data/place.js";
 import type { TemplateLine } from "./template-lines.js";
 
 const indentOf = (text: string): number => text.length - text.trimStart().length;
@@ -11,29 +11,27 @@ export function hasActionAsValue({ text }: TemplateLine): boolean {
   return text.length < 1000 && /^[\s-]*[\w./"-]+: |^\s*- /.test(text) && ACTION_AS_VALUE.test(text);
 }
 
+const replaced = ({ file, line }: Place, text: string): LineEdit[] => [{ file, line, endLine: line, lines: [text] }];
+
 /** Makes the line print its value as a string, or as the number or boolean that it is. */
 export function withQuoting(line: TemplateLine, isQuoted: boolean): LineEdit[] | undefined {
   const [, before, , open, pipeline = "", close, after] =
     (hasActionAsValue(line) && ACTION_AS_VALUE.exec(line.text)) || [];
   if (before === undefined) return undefined;
   const bare = pipeline.replace(/ *\| *s?quote$/, "").replace(/^s?quote +/, "");
-  const text = `${before}{{${open}${bare}${isQuoted ? " | quote" : ""}${close}}}${after}`;
-  return [{ file: line.place.file, line: line.place.line, endLine: line.place.line, lines: [text] }];
+  return replaced(line.place, `${before}{{${open}${bare}${isQuoted ? " | quote" : ""}${close}}}${after}`);
 }
 
 /** Changes a value that an action has a part in, where the change falls in a literal: `{{ .gb }}GiB`, `default "8GiB"`. */
 export function withLiteralChanged({ text, place }: TemplateLine, from: string, to: string): LineEdit[] | undefined {
-  const edit = (changed: string): LineEdit[] => [
-    { file: place.file, line: place.line, endLine: place.line, lines: [changed] },
-  ];
   if (/["\\\n]|\{\{/.test(to)) return undefined;
   const around = text.split(`"${from}"`);
-  if (around.length === 2) return edit(around.join(`"${to}"`));
+  if (around.length === 2) return replaced(place, around.join(`"${to}"`));
   const tail = literalEnding(text);
   const printed = from.slice(0, -tail.length);
   if (tail === "" || !from.endsWith(tail) || !to.startsWith(printed)) return undefined;
   const start = text.lastIndexOf("}}") + 2;
-  return edit(text.slice(0, start) + to.slice(printed.length) + text.slice(start + tail.length));
+  return replaced(place, text.slice(0, start) + to.slice(printed.length) + text.slice(start + tail.length));
 }
 
 /** What a line writes straight after its last action. */

@@ -58,23 +58,21 @@ export function mayVary(text: string): boolean {
   return /\b(?:rand[A-Z]\w+|uuidv4|now|shuffle|gen[A-Z]\w+|htpasswd|bcrypt|encryptAES)\b/.test(text);
 }
 
-/** The paths under `.Values` that a template prints as scalars, with nothing to fall back on. */
+/** The paths under `.Values` in some of a text's actions. */
+function valuesIn(text: string, isWanted: (action: string) => boolean): string[][] {
+  return [...piecesOf(text)]
+    .filter((piece) => piece.isAction && isWanted(piece.text))
+    .flatMap((piece) => [...piece.text.matchAll(VALUES_PATH)].map(([, path = ""]) => path.slice(1).split(".")));
+}
+
+/** The values that a template prints as scalars, with nothing to fall back on. */
 export function printedValues(text: string): string[][] {
   const takesMore = /\b(?:toYaml|toJson|toPrettyJson|default|coalesce|dict|list|index|join|ternary|merge\w*|include)\b/;
-  const printing = [...piecesOf(text)].filter(
-    (piece) => piece.isAction && !PRINTS_NOTHING.test(piece.text) && !takesMore.test(piece.text),
-  );
-  return printing.flatMap((piece) =>
-    [...piece.text.matchAll(VALUES_PATH)].map(([, path = ""]) => path.slice(1).split(".")),
-  );
+  return valuesIn(text, (action) => !PRINTS_NOTHING.test(action) && !takesMore.test(action));
 }
 
 /** The values that a text pastes in whole, as YAML. */
-export function pastedValues(text: string): string[][] {
-  return [...piecesOf(text)]
-    .filter((piece) => piece.isAction && piece.text.includes("toYaml"))
-    .flatMap((piece) => [...piece.text.matchAll(VALUES_PATH)].map(([, path = ""]) => path.slice(1).split(".")));
-}
+export const pastedValues = (text: string): string[][] => valuesIn(text, (action) => action.includes("toYaml"));
 
 /** The line of a block that lacks its `end`. Of several that may, the first that an `end` of another depth closes. */
 export function unclosedBlock(text: string): number | undefined {

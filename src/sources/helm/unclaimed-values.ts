@@ -1,6 +1,6 @@
 import { startOf } from "../../data/place.js";
 import { isMap } from "../../data/value.js";
-import { folderOf, foldersAbove, inFolder } from "../../repo/paths.js";
+import { folderOf, foldersAbove, inFolder, pathFrom } from "../../repo/paths.js";
 import type { Tree } from "../../repo/tree.js";
 import { type Loaded, nothingLoaded, type Target } from "../source.js";
 import { type Chart, CHART_FILE, REQUIREMENTS_FILE, VALUES_FILE } from "./charts.js";
@@ -77,7 +77,7 @@ export async function unclaimedChartValues(
     if (!/\.ya?ml$/.test(path) || claimed.has(path)) return [];
     const home = foldersAbove(path).find((folder) => chartFolders.has(folder));
     const chart = home === undefined ? undefined : byFolder.get(home);
-    const name = path.slice(inFolder(home ?? "", "").length);
+    const name = pathFrom(home ?? "", path);
     const isCandidate =
       home === undefined
         ? !path.startsWith(".") && !others.has(path)

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { getOrCreate, groupBy } from "../../data/collections.js";
-import { isMap, stringAt, type Value, type ValueMap } from "../../data/value.js";
+import { isMap, stringAt, type ValueMap } from "../../data/value.js";
 import { splitDocuments } from "../../yaml/document.js";
 import { isUnrelated, objectsIn } from "../objects.js";
 import { runTool, type ToolResult } from "../sandbox/run.js";
@@ -86,10 +86,8 @@ export class Builder {
           step.effect === "replacement" &&
           (step.key === "replicas" || !kinds.some((kind) => mayTouch(step, kind)));
         if (leftOut.has(step) || isNeedless) continue;
-        const [before, value]: [Value | undefined, Value] = [
-          kustomization[step.key],
-          (isPartial && step.lenient) || step.value,
-        ];
+        const before = kustomization[step.key];
+        const value = (isPartial && step.lenient) || step.value;
         if (Array.isArray(before) && Array.isArray(value)) before.push(...value);
         else kustomization[step.key] = Array.isArray(value) ? [...value] : value;
       }

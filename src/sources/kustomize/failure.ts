@@ -1,6 +1,6 @@
 // Finds the entry that makes a build fail, by building less and less.
 import type { Place } from "../../data/place.js";
-import { isMap, stringAt } from "../../data/value.js";
+import { isMap } from "../../data/value.js";
 import type { Unchecked } from "../../repo/diagnostics.js";
 import { quoted } from "../sandbox/run.js";
 import type { Builder } from "./build.js";
@@ -53,15 +53,11 @@ function causeOf(error: string): string {
 
 /** The operation of a JSON patch that an error names. */
 function placeIn({ patch, entry }: Step, error: string): Place {
-  const operations = Array.isArray(patch?.value) ? patch.value : [];
   const words = new Set(error.split(/[\s:"]+/));
-  const index = operations.findIndex((operation) => words.has(stringAt(operation, ["path"]) ?? " "));
-  if (patch && index !== -1) return patch.origin.locate([index, "path"]).place;
-  return (
-    patch && isMap(patch.value) && /no (?:resource )?matches/.test(error)
-      ? patch.origin.locate(["metadata", "name"])
-      : entry.origin.locate([])
-  ).place;
+  const failing = patch?.items.find((operation) => words.has(operation.at("path").string ?? " "));
+  if (failing) return failing.at("path").place;
+  const missesTarget = patch && isMap(patch.value) && /no (?:resource )?matches/.test(error);
+  return (missesTarget ? patch.at("metadata", "name") : entry).place;
 }
 
 export async function explainBuildFailure(builder: Builder, wholeError: string): Promise<Unchecked> {

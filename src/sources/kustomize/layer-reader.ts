@@ -1,5 +1,5 @@
 // Reads what one kustomization refers to, and refuses whatever does not resolve to a regular file of the tree.
-import { isMap, type Path, type ValueMap } from "../../data/value.js";
+import { isMap, type ValueMap } from "../../data/value.js";
 import { code } from "../../data/words.js";
 import { faultOf, tooLarge, type Unchecked } from "../../repo/diagnostics.js";
 import type { Node } from "../../repo/node.js";
@@ -43,8 +43,8 @@ export class LayerReader {
     this.plan.isBlind ||= !onlyAdds;
   }
 
-  refuse({ origin }: Node, reason: string, onlyAdds = false, path: Path = []): void {
-    this.skip({ place: origin.locate(path).place, reason }, onlyAdds);
+  refuse({ place }: Node, reason: string, onlyAdds = false): void {
+    this.skip({ place, reason }, onlyAdds);
   }
 
   /** The listed keys of an entry. Any other key is refused, as it could name a file. */
@@ -55,13 +55,10 @@ export class LayerReader {
     }
     const known = new Set([...copied, ...handled].map((key) => entry.at(key).path.at(-1)));
     const unknown = Object.keys(entry.value).find((key) => !known.has(key));
-    if (unknown !== undefined)
-      this.refuse(
-        entry,
-        `the kustomization has the key ${code(unknown)}, which is not known to be safe to build`,
-        false,
-        [unknown],
-      );
+    if (unknown !== undefined) {
+      const reason = `the kustomization has the key ${code(unknown)}, which is not known to be safe to build`;
+      this.refuse(entry.at(unknown), reason);
+    }
     return Object.fromEntries(
       copied.map((key) => [key, entry.at(key).value] as const).filter(([, value]) => value !== null),
     );
@@ -76,20 +73,20 @@ export class LayerReader {
   }
 
   /** The regular file that an entry names. Otherwise it says why there is none. */
-  fileOf(entry: Node, onlyAdds: boolean, reference = entry.string ?? ""): string | undefined {
+  fileOf({ string: reference = "", place }: Node, onlyAdds: boolean): string | undefined {
     const path = resolveInTree(this.folder, reference);
     if (path !== undefined && this.tree.has(path)) return path;
-    this.skip({ place: entry.place, ...this.absenceOf(reference, path, onlyAdds) }, onlyAdds);
+    this.skip({ place, ...this.absenceOf(reference, path, onlyAdds) }, onlyAdds);
     return undefined;
   }
 
   /** Copies a file as it is. */
-  async copy(entry: Node, onlyAdds = false, reference?: string): Promise<string | undefined> {
-    const path = this.fileOf(entry, onlyAdds, reference);
+  async copy(entry: Node): Promise<string | undefined> {
+    const path = this.fileOf(entry, false);
     if (path === undefined) return undefined;
     const [content] = await this.tree.read([path]);
     if (content !== null && content !== undefined) return this.write(content, entry);
-    this.skip({ ...tooLarge(this.tree, path), fault: undefined }, onlyAdds);
+    this.skip({ ...tooLarge(this.tree, path), fault: undefined }, false);
     return undefined;
   }
 

@@ -59,14 +59,11 @@ export async function loadOverlay(tree: Tree, path: string, deployer: DeployedFo
   const builder = new Builder(plan);
   const build = await builder.whole();
   if (build.type !== "done") {
-    const isExplained =
-      build.type === "refused" &&
-      /already defined/.test(build.error) &&
-      plan.diagnostics.some(({ rule }) => rule === "source/duplicate-key");
     const failure =
       build.type === "stopped"
         ? { place: plan.root.origin.locate([]).place, reason: build.reason }
         : await explainBuildFailure(builder, build.error);
+    const isExplained = build.type === "refused" && /already defined/.test(build.error);
     const duplicate = isExplained ? plan.diagnostics.find(({ rule }) => rule === "source/duplicate-key") : undefined;
     return {
       resources: plan.sources.flatMap(unbuilt).map((resource) => rewritten(resource, deployer?.rewrites)),

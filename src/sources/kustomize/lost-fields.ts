@@ -1,5 +1,5 @@
 // A merge patch that replaces a list can leave a valid object that has silently lost something.
-import { childOf, isMap, listAt, type Path, stringAt, type Value, valueAt } from "../../data/value.js";
+import { childOf, firstListOn, isMap, listAt, type Path, stringAt, type Value, valueAt } from "../../data/value.js";
 import { code, listed } from "../../data/words.js";
 import type { SourceDiagnostic } from "../../repo/diagnostics.js";
 import type { Builder } from "./build.js";
@@ -11,11 +11,7 @@ const MAX_NAMED = 5;
 
 /** The items of the lists under `key` in a patch. */
 function* itemsUnder(value: Value | undefined, key: string, path: Path = []): Generator<{ item: Value; path: Path }> {
-  const entries: [string | number, Value][] = Array.isArray(value)
-    ? [...value.entries()]
-    : isMap(value)
-      ? Object.entries(value)
-      : [];
+  const entries = Array.isArray(value) ? value.entries() : Object.entries(isMap(value) ? value : {});
   for (const [own, item] of entries) {
     if (path.at(-1) === key && typeof own === "number") yield { item, path: [...path, own] };
     else yield* itemsUnder(item, key, [...path, own]);
@@ -38,37 +34,22 @@ export async function lostFields(builder: Builder, source: ResourceFile, built: 
     isMap(patch?.value) && (bareContainers(patch.value).length > 0 || groupListOf(patch.value) !== undefined);
   const diagnostics: SourceDiagnostic[] = [];
   const owner = stringAt(source.value, ["metadata", "name"]) ?? "";
-  for await (const {
-    step: { patch },
-    before,
-    after,
-  } of transitionsOf(builder, source, isSuspect)) {
+  for await (const { step, before, after } of transitionsOf(builder, source, isSuspect)) {
+    const { patch } = step;
     if (!patch || !before || !after) continue;
     for (const path of bareContainers(patch.value)) {
       const [earlier, final] = [before, built].map((object) =>
         valueAt(object, pathIn(object, patch.value, path) ?? ["(none)"]),
       );
       const name = stringAt(patch.value, [...path, "name"]);
-      if (
-        name === undefined ||
-        childOf(earlier, "name") !== name ||
-        !isMap(earlier) ||
-        !isMap(final) ||
-        !("resources" in earlier) ||
-        "resources" in final
-      )
-        continue;
+      if (name === undefined || !isMap(earlier) || !isMap(final) || earlier.name !== name) continue;
       const lost = Object.keys(earlier).filter((key) => !Object.hasOwn(final, key));
+      if (!lost.includes("resources")) continue;
       diagnostics.push({
         rule: "kustomize/list-replaced",
         place: patch.origin.locate(path).place,
         subject: `${owner} ${path.join(".")}`,
-        message: `The container ${code(name)} loses its ${listed(lost.slice(0, MAX_NAMED).map(code))}. ${replacementNote(
-          path.slice(
-            0,
-            path.findIndex((key) => typeof key === "number"),
-          ),
-        )}`,
+        message: `The container ${code(name)} loses its ${listed(lost.slice(0, MAX_NAMED).map(code))}. ${replacementNote(firstListOn(path) ?? path)}`,
       });
     }
     const list = groupListOf(patch.value);

@@ -83,10 +83,6 @@ function hasSoundName(object: ValueMap): boolean {
   return SERVICE_NAME.fault(name) === undefined && name.length <= (object.kind === "RayCluster" ? 53 : 47);
 }
 
-function withLocation(site: PatchSite, change: (location: Location) => Location | Promise<Location>): PatchSite {
-  return { ...site, locate: async () => change(await site.locate()) };
-}
-
 /** The origin of the resource at `prefix` in an object that kustomize built. */
 export class OverlayOrigin implements Origin {
   private readonly sites = new Map<string, Promise<PatchSite>>();
@@ -169,12 +165,8 @@ export class OverlayOrigin implements Origin {
     const changed = isChanged(before, after, path, earlier);
     if (!patch) return changed ? inTransformer(step, path) : undefined;
     if (Array.isArray(patch.value)) {
-      const site = inJsonPatch(
-        patch,
-        after,
-        path,
-        isUnknownField(valueAt(after, this.prefix), path.slice(this.prefix.length)),
-      );
+      const isUnknown = isUnknownField(valueAt(after, this.prefix), path.slice(this.prefix.length));
+      const site = inJsonPatch(patch, after, path, isUnknown);
       const isMoved = earlier !== undefined && !samePath(earlier, path);
       return changed ? (site ?? near(patch)) : isMoved ? undefined : site;
     }
@@ -185,6 +177,6 @@ export class OverlayOrigin implements Origin {
     const isLost = list && earlier && valueAt(after, path) === undefined && valueAt(before, earlier) !== undefined;
     if (!site || !isLost) return site;
     // The remedy for a lost field is the base's value, which a rule doesn't know.
-    return withLocation(site, (location) => ({ ...location, exact: false, note: replacementNote(list) }));
+    return { ...site, locate: async () => ({ ...(await site.locate()), exact: false, note: replacementNote(list) }) };
   }
 }

@@ -1,6 +1,5 @@
 import { groupBy } from "../../data/collections.js";
 import { startOf } from "../../data/place.js";
-import { inexactOrigin } from "../../repo/origin.js";
 import { folderOf, foldersAbove, inFolder, isRemote, lastPartOf, resolveInTree } from "../../repo/paths.js";
 import type { Tree } from "../../repo/tree.js";
 import { RAY_CLUSTER } from "../catalog.js";
@@ -51,31 +50,16 @@ async function readKustomizations(tree: Tree): Promise<Kustomization[]> {
     const namesRay =
       kustomization.at("helmCharts").items.some((entry) => entry.at("name").value === RAY_CLUSTER) ||
       references.some(({ text: entry }) => isRemote(entry) && REMOTE_RAY_MANIFEST.test(entry.slice(-300)));
-    return [
-      {
-        path,
-        folder: folderOf(path),
-        isComponent: node.at("kind").value === "Component",
-        references: resolved(folderOf(path), references),
-        namesRay,
-      },
-    ];
+    const [folder, isComponent] = [folderOf(path), node.at("kind").value === "Component"];
+    return [{ path, folder, isComponent, references: resolved(folder, references), namesRay }];
   });
 
   const pluginsOf = ({ references }: Kustomization): string[] =>
     references.filter(({ role }) => role === "plugin").map(({ path }) => path);
   await tree.read(all.flatMap(pluginsOf));
   for (const kustomization of all)
-    for (const path of pluginsOf(kustomization))
-      kustomization.references.push(
-        ...resolved(
-          kustomization.folder,
-          pluginReferences(
-            (await tree.text(path)) ?? "",
-            inexactOrigin(() => startOf(path)),
-          ),
-        ),
-      );
+    for (const text of await tree.texts(pluginsOf(kustomization)))
+      kustomization.references.push(...resolved(kustomization.folder, pluginReferences(text)));
   return all;
 }
 

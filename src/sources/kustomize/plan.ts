@@ -85,9 +85,10 @@ class Planner {
     const chain = layer.isComponent ? above : [layer, ...above];
     for (const entry of named("resources", "bases")) {
       const base = await this.nested(reader, entry, chain, [path, ...users]);
-      if (base) layer.bases.push(base);
-      if (base) layer.resources.push(`../${base.folder}`);
-      else if (base === undefined) await this.addManifest(reader, entry, chain);
+      if (base === undefined) await this.addManifest(reader, entry, chain);
+      if (!base) continue;
+      layer.bases.push(base);
+      layer.resources.push(`../${base.folder}`);
     }
     for (const entry of kustomization.at("helmCharts").items) await this.addChart(reader, kustomization, entry, chain);
     for (const entry of named("components")) {

@@ -4,7 +4,7 @@ import { Node } from "../../repo/node.js";
 import type { WrittenOrigin } from "../../repo/origin.js";
 import { folderOf, inFolder, lastPartOf, resolveInTree } from "../../repo/paths.js";
 import type { Tree } from "../../repo/tree.js";
-import { splitDocuments } from "../../yaml/document.js";
+import { YamlFile } from "../../repo/yaml-file.js";
 
 export const KUSTOMIZATION_FILES = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
@@ -50,9 +50,10 @@ function generatorReferences(generator: Node): KustomizeReference[] {
 }
 
 /** For the configuration of a generator or transformer. Its paths start from the kustomization that lists it. */
-export function pluginReferences(text: string, origin: WrittenOrigin): KustomizeReference[] {
-  return splitDocuments(text)
-    .map(({ value }) => kustomizeNode({ value, origin }))
+export function pluginReferences(text: string): KustomizeReference[] {
+  const file = new YamlFile("", text);
+  return file.documents
+    .map((document) => kustomizeNode({ value: document.value, origin: file.origin(document) }))
     .flatMap((config) => [
       ...as("patch", [config.at("path"), ...config.at("paths").items]),
       ...as("data", pathsOf(config.at("replacements").items)),
@@ -83,7 +84,7 @@ export function referencesOf(kustomization: Node): KustomizeReference[] {
     ...as("resource", items("resources", "bases", "components")),
     ...as("patch", [...items("patchesStrategicMerge"), ...pathsOf(items("patches", "patchesJson6902"))]),
     ...as("plugin", plugins),
-    ...plugins.flatMap(({ string = "", origin }) => (isInline(string) ? pluginReferences(string, origin) : [])),
+    ...plugins.flatMap(({ string = "" }) => (isInline(string) ? pluginReferences(string) : [])),
     ...as("data", [
       ...items("crds", "configurations"),
       ...pathsOf([...items("replacements"), kustomization.at("openapi")]),

@@ -4,6 +4,7 @@ import { type Change, retarget } from "../../data/change.js";
 import {
   childOf,
   existingPart,
+  firstListOn,
   isMap,
   type Path,
   startsWith,
@@ -55,36 +56,23 @@ export function near({ origin }: Node, path: Path = [], note?: string): PatchSit
 
 /** The list on the way to a field that a merge patch put in place of the earlier one. */
 export function replacedList(patch: Value, before: Value, after: Value, path: Path): Path | undefined {
-  const list = path.slice(
-    0,
-    Math.max(
-      0,
-      path.findIndex((key) => typeof key === "number"),
-    ),
-  );
+  const list = firstListOn(path) ?? [];
   const own = valueAt(patch, list);
   const result = valueAt(after, list);
   if (!Array.isArray(own) || !Array.isArray(result) || !Array.isArray(valueAt(before, list))) return undefined;
   // kustomize drops nulls from a patch, and reads `yes` as a string.
-  const outline = (items: Value[]): string[][] =>
-    items.map((item) =>
-      isMap(item)
-        ? Object.keys(item)
-            .filter((key) => item[key] !== null && key !== "$patch")
-            .sort()
-        : [],
-    );
+  const keysOf = (item: Value): string[] =>
+    isMap(item) ? Object.keys(item).filter((key) => item[key] !== null && key !== "$patch") : [];
+  const outline = (items: Value[]): string[][] => items.map((item) => keysOf(item).sort());
   return isDeepStrictEqual(outline(own), outline(result)) ? list : undefined;
 }
 
+/** These say which object a patch is for. */
+const IDENTITY = [["apiVersion"], ["kind"], ["metadata", "name"], ["metadata", "namespace"]];
+
 /** Undefined where the patch doesn't write the field, and doesn't replace a list that holds it. */
 export function inMergePatch(patch: Node, before: Value, after: Value, path: Path): PatchSite | undefined {
-  // These say which object the patch is for.
-  if (
-    ["apiVersion", "kind"].includes(String(path[0])) ||
-    (path[0] === "metadata" && ["name", "namespace"].includes(String(path[1])))
-  )
-    return undefined;
+  if (IDENTITY.some((field) => startsWith(path, field))) return undefined;
   const map = (own: Path): Path | undefined => pathIn(patch.value, after, own);
   const written = map(path);
   if (!written) return undefined;
@@ -170,12 +158,10 @@ export function inTransformer({ effect, entry, key }: Step, path: Path): PatchSi
       return key === "namespace"
         ? siteOf(entry.origin, path, (field) => (isDeepStrictEqual(field, path) ? [] : undefined))
         : near(entry, own("namespace", "metadata"));
-    case "name":
-      return near(
-        entry,
-        own("prefix", "suffix"),
-        `This ${key === "nameSuffix" || own("prefix", "suffix")[0] === "suffix" ? "suffix" : "prefix"} is part of the name.`,
-      );
+    case "name": {
+      const part = own("prefix", "suffix");
+      return near(entry, part, `This ${key === "nameSuffix" ? "suffix" : (part[0] ?? "prefix")} is part of the name.`);
+    }
     case "images":
       return near(entry, own("newTag", "digest", "newName", "imageTag"));
     default:

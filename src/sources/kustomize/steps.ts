@@ -59,10 +59,8 @@ function patchSteps(
     };
     const [kind, name] = [stringAt(patch.value, ["kind"]), stringAt(patch.value, ["metadata", "name"])];
     if (target !== undefined || kind === undefined || name === undefined) return step;
-    return {
-      ...step,
-      lenient: valueOf({ ...selection, path, target: { kind, name: name.replace(/[^\w-]/g, "\\$&") } }),
-    };
+    const own = { kind, name: name.replace(/[^\w-]/g, "\\$&") };
+    return { ...step, lenient: valueOf({ ...selection, path, target: own }) };
   });
 }
 

@@ -62,27 +62,15 @@ export interface UpstreamFolder {
   holds: "chart" | "manifests" | "crds";
 }
 
-const FOLDERS: [repository: string, folder: RegExp, UpstreamFolder][] = [
-  [
-    "kuberay",
-    /^(?:helm-chart\/kuberay-operator\/crds|ray-operator\/config\/crd)\b/,
-    { component: "kuberay", holds: "crds" },
-  ],
-  ["kuberay", /^manifests\/cluster-scope-resources$/, { component: "kuberay", holds: "crds" }],
-  ["kuberay", /^helm-chart\/kuberay-operator$/, { component: "kuberay", holds: "chart" }],
-  ["kuberay-helm", /^helm-chart\/kuberay-operator$/, { component: "kuberay", holds: "chart" }],
-  [
-    "kuberay",
-    /^(?:ray-operator\/config\/(?:default|manager|overlays)|manifests\/base)\b/,
-    { component: "kuberay", holds: "manifests" },
-  ],
-  ["kueue", /^charts\/kueue$/, { component: "kueue", holds: "chart" }],
-  [
-    "kueue",
-    /^(?:config\/(?:default|alpha-enabled)|manifests(?:-alpha-enabled)?\.yaml)$/,
-    { component: "kueue", holds: "manifests" },
-  ],
-  ["yunikorn-release", /^helm-charts\/yunikorn$/, { component: "yunikorn", holds: "chart" }],
+const FOLDERS: [repository: string, folder: RegExp, Component, UpstreamFolder["holds"]][] = [
+  ["kuberay", /^(?:helm-chart\/kuberay-operator\/crds|ray-operator\/config\/crd)\b/, "kuberay", "crds"],
+  ["kuberay", /^manifests\/cluster-scope-resources$/, "kuberay", "crds"],
+  ["kuberay", /^helm-chart\/kuberay-operator$/, "kuberay", "chart"],
+  ["kuberay-helm", /^helm-chart\/kuberay-operator$/, "kuberay", "chart"],
+  ["kuberay", /^(?:ray-operator\/config\/(?:default|manager|overlays)|manifests\/base)\b/, "kuberay", "manifests"],
+  ["kueue", /^charts\/kueue$/, "kueue", "chart"],
+  ["kueue", /^(?:config\/(?:default|alpha-enabled)|manifests(?:-alpha-enabled)?\.yaml)$/, "kueue", "manifests"],
+  ["yunikorn-release", /^helm-charts\/yunikorn$/, "yunikorn", "chart"],
 ];
 
 /** What a folder of a component's own repository, or of a fork, installs. Its samples and other charts install none. */
@@ -95,7 +83,8 @@ export function upstreamFolder(repositoryUrl = "", path = ""): UpstreamFolder | 
     .split("/")
     .filter((part) => part !== "" && part !== ".")
     .join("/");
-  return FOLDERS.find(([name, pattern]) => name === repository && pattern.test(folder))?.[2];
+  const [, , component, holds] = FOLDERS.find(([name, pattern]) => name === repository && pattern.test(folder)) ?? [];
+  return component && holds && { component, holds };
 }
 
 const REPOSITORY_IN_URL = /\/(kuberay|kueue)(?:\.git)?\/(.*)$/;

@@ -1,7 +1,7 @@
 import { type Change, retarget } from "../../data/change.js";
 import { groupBy } from "../../data/collections.js";
 import type { Place } from "../../data/place.js";
-import { isMap, type Path, startsWith, type Value, valueAt, type ValueMap } from "../../data/value.js";
+import { firstListOn, isMap, type Path, startsWith, type Value, valueAt, type ValueMap } from "../../data/value.js";
 import type { Edit, Location } from "../../repo/origin.js";
 import type { ValuesLayer } from "../deployers.js";
 import { assign, copyOf } from "../values/assignments.js";
@@ -64,15 +64,12 @@ export class ChartValues {
     const translated: Change[] = [];
     for (const change of changes) {
       const { at } = change;
-      const depth = at.findIndex((key) => typeof key === "number");
-      const listKey = at.slice(0, depth);
-      if (depth !== -1 && !this.isWritten(listKey)) {
+      const listKey = firstListOn(at);
+      if (listKey && !this.isWritten(listKey)) {
         const earlier = translated.findLast((other) => startsWith(listKey, other.at));
         const list = earlier?.op === "set" ? earlier.value : valueAt(this.merged, listKey);
-        const value = changedList(
-          Array.isArray(list) ? list : [],
-          retarget(change, (path) => path.slice(depth)),
-        );
+        const inList = retarget(change, (path) => path.slice(listKey.length));
+        const value = changedList(Array.isArray(list) ? list : [], inList);
         if (!value) return undefined;
         translated.push({ op: "set", at: listKey, value });
       } else if (change.op === "remove" && !this.isWritten(at)) translated.push({ op: "set", at, value: null });

@@ -1,4 +1,4 @@
-import { isMap, type Path, Unknown, type Value, valueAt } from "../../data/value.js";
+import { isMap, mapValues, type Path, Unknown, type Value, valueAt } from "../../data/value.js";
 import type { Version } from "../../model/formats/version.js";
 import type { HelmRelease } from "../deployers.js";
 import type { ChartValues } from "./chart-values.js";
@@ -6,7 +6,7 @@ import { writeText } from "./fields.js";
 import { isSet, readBack } from "./go-text.js";
 import { workerGroupsOf, writeGroup, writeWorkerGroup } from "./groups.js";
 import { FAULT_TOLERANCE_KEYS } from "./keys.js";
-import { keyName, Rendering } from "./rendering.js";
+import { Rendering } from "./rendering.js";
 
 const MAX_NAME_LENGTH = 63;
 /** Any other `nameOverride` spoils the name whatever the release is called, and then stands for it. */
@@ -29,7 +29,7 @@ function writeName(rendering: Rendering, { name: release, chartName }: ChartInst
   const part = isSet(given) ? given : chartName;
   if (part instanceof Unknown) return rendering.write(NAME_FIELD, key, part);
   if (typeof part !== "string")
-    return rendering.write(NAME_FIELD, key, rendering.fail(key, `${keyName(key)} is not a string`, "Quote it."));
+    return rendering.write(NAME_FIELD, key, rendering.failOnType(key, "a string", "Quote it."));
   let name = part;
   if (!isWhole) {
     if (!(release instanceof Unknown)) name = release.includes(part) ? release : `${release}-${part}`;
@@ -43,15 +43,11 @@ function writeName(rendering: Rendering, { name: release, chartName }: ChartInst
 function annotationsAt(rendering: Rendering, key: Path): Value | undefined {
   const given = rendering.get(key);
   if (given instanceof Unknown) return given;
-  if (!isMap(given))
-    return rendering.fail(key, `${keyName(key)} is not a map`, "Write each annotation as a key with its value.");
-  return Object.fromEntries(
-    Object.entries(given).map(([name, value]) => [
-      name,
-      isMap(value) || Array.isArray(value)
-        ? rendering.fail([...key, name], `${keyName([...key, name])} is not a string`, "Put it in quotes.")
-        : value,
-    ]),
+  if (!isMap(given)) return rendering.failOnType(key, "a map", "Write each annotation as a key with its value.");
+  return mapValues(given, (value, name) =>
+    isMap(value) || Array.isArray(value)
+      ? rendering.failOnType([...key, name], "a string", "Put it in quotes.")
+      : value,
   );
 }
 
@@ -91,10 +87,8 @@ export function renderCluster(installation: ChartInstallation, values: ChartValu
   writeName(rendering, installation);
   copy(["metadata", "annotations"], ["annotations"], (key) => annotationsAt(rendering, key));
 
-  const [versionField, versionKey] = [
-    ["spec", "rayVersion"],
-    ["head", "rayVersion"],
-  ];
+  const versionField = ["spec", "rayVersion"];
+  const versionKey = ["head", "rayVersion"];
   if (isSet(rendering.get(versionKey))) writeText(rendering, versionField, versionKey);
   else rendering.bind(versionField, { key: versionKey });
   copy(["spec", "enableInTreeAutoscaling"], ["head", "enableInTreeAutoscaling"], printed);
@@ -111,10 +105,9 @@ export function renderCluster(installation: ChartInstallation, values: ChartValu
   const groups = workerGroupsOf(rendering);
   const extra = rendering.get(["additionalWorkerGroups"]);
   const mayHaveMore = extra instanceof Unknown || Array.isArray(extra) ? isSet(extra) : valueAt(extra, [Unknown.KEY]);
-  const list = mayHaveMore ? [...groups.map(() => ({})), new Unknown()] : groups.map(() => ({}));
-  rendering.write(GROUPS_FIELD, groups[0]?.key ?? ["worker", "disabled"], list.length > 0 ? list : null, {
-    isComposed: true,
-  });
+  const list = [...groups.map(() => ({})), ...(mayHaveMore ? [new Unknown()] : [])];
+  const groupsKey = groups[0]?.key ?? ["worker", "disabled"];
+  rendering.write(GROUPS_FIELD, groupsKey, list.length > 0 ? list : null, { isComposed: true });
   for (const [index, group] of groups.entries()) writeWorkerGroup(rendering, [...GROUPS_FIELD, index], group, labels);
   if (list.length === 0) {
     const idle = { disabled: false, replicas: 0, minReplicas: 0, maxReplicas: "0" };

@@ -1,20 +1,13 @@
 // The fields that the chart computes, where the others are copied.
-import type { ValueFix } from "../../data/change.js";
-import { formatPath, isMap, isScalar, type Path, put, Unknown, type Value, type ValueMap } from "../../data/value.js";
+import { isMap, isScalar, type Path, put, Unknown, type Value, type ValueMap } from "../../data/value.js";
 import { code } from "../../data/words.js";
 import { goText, isSet, readBack } from "./go-text.js";
 import type { Role } from "./keys.js";
-import { keyName, type Rendering } from "./rendering.js";
+import { keyName, type Rendering, valueFix } from "./rendering.js";
 
 /** `ray start` reads these as whole numbers. */
 const BYTE_COUNTS = new Set(["memory", "object-store-memory", "redis-max-memory"]);
 const INERT_VARIABLE = { name: "ENV_NOT_EMPTY", value: "1" };
-
-const setting = (title: string, safe: boolean, at: Path, value: Value): ValueFix => ({
-  title,
-  safe,
-  changes: [{ op: "set", at, value }],
-});
 
 /** Writes a string field that the template prints without quotes. */
 export function writeText(rendering: Rendering, field: Path, key: Path, read = rendering.printed(key)): void {
@@ -33,30 +26,24 @@ export function writeText(rendering: Rendering, field: Path, key: Path, read = r
     rule: "chart/quotes-dropped",
     key,
     message: `The chart prints ${keyName(key)} without quotes, so the API server gets the ${typeof read} ${code(read)} where it needs a string, and refuses the resource. ${advice}.`,
-    fix: isCertain ? setting(advice, !isShortVersion, key, meant) : undefined,
+    fix: isCertain ? valueFix(advice, !isShortVersion, { op: "set", at: key, value: meant }) : undefined,
     spoils: { field, standIn: new Unknown(text) },
   });
 }
 
 export function writeStartParams(rendering: Rendering, field: Path, group: Path): void {
   const params: ValueMap = {};
-  const sources = ["rayStartParams", "initArgs"].map((source) => ({
-    source,
-    given: rendering.get([...group, source]),
-  }));
+  const sources = ["rayStartParams", "initArgs"].map((name) => [...group, name]);
   // Once either is set, the template goes through both.
-  for (const { source, given = null } of sources.some(({ given }) => isSet(given)) ? sources : []) {
+  for (const source of sources.some((key) => isSet(rendering.get(key))) ? sources : []) {
+    const given = rendering.get(source) ?? null;
     if (given === null) continue;
     if (given instanceof Unknown) params[Unknown.KEY] = given;
     else if (!isMap(given) && !Array.isArray(given))
-      params[Unknown.KEY] = rendering.fail(
-        [...group, source],
-        `${keyName([...group, source])} is not a map`,
-        "Write each option as a key with its value.",
-      );
+      params[Unknown.KEY] = rendering.failOnType(source, "a map", "Write each option as a key with its value.");
     else
       for (const [name, value] of Object.entries<Value>(given)) {
-        const key = [...group, source, name];
+        const key = [...source, name];
         const isWhole = typeof value === "number" && rendering.values.isAssigned(key);
         const text = value === null || value instanceof Unknown ? value : isWhole ? String(value) : goText(value);
         put(params, name, text);
@@ -67,7 +54,7 @@ export function writeStartParams(rendering: Rendering, field: Path, group: Path)
           severity: BYTE_COUNTS.has(name) ? "error" : "warning",
           key,
           message: `Helm prints this number as ${code(text)}, which ${code("ray start")} does not read as a whole number. Quote it.`,
-          fix: { title: "Quote the number", safe: true, changes: [{ op: "quote", at: key }] },
+          fix: valueFix("Quote the number", true, { op: "quote", at: key }),
           spoils: { field: [...field, name], standIn: new Unknown(text) },
         });
       }
@@ -81,10 +68,8 @@ export function writeStartParams(rendering: Rendering, field: Path, group: Path)
 export function writeImage(rendering: Rendering, container: Path, group: Path): void {
   const own = [...group, "image"];
   const key = isSet(rendering.get(own)) ? own : ["image"];
-  const [field, policyField] = [
-    [...container, "image"],
-    [...container, "imagePullPolicy"],
-  ];
+  const field = [...container, "image"];
+  const policyField = [...container, "imagePullPolicy"];
   const policyKey = [...key, "pullPolicy"];
   const policy = rendering.printed(policyKey);
   rendering.write(policyField, policyKey, policy);
@@ -111,7 +96,7 @@ export function writeImage(rendering: Rendering, container: Path, group: Path): 
     message: `${keyName(key)} has no ${code(missing)}, so ${outcome}. ${key === own ? "A group's `image` takes nothing from the top-level one: give it `repository`, `tag` and `pullPolicy`." : "Give it one."}`,
     fix:
       typeof shared === "string"
-        ? setting("Repeat the top-level repository", false, [...key, missing], shared)
+        ? valueFix("Repeat the top-level repository", false, { op: "set", at: [...key, missing], value: shared })
         : undefined,
     spoils: { field, standIn: new Unknown() },
   });
@@ -120,10 +105,8 @@ export function writeImage(rendering: Rendering, container: Path, group: Path): 
 /** The variables of `common`, then the group's own. */
 export function writeEnv(rendering: Rendering, field: Path, group: Path, role: Role): void {
   const { version } = rendering;
-  const [sharedKey, ownKey] = [
-    ["common", "containerEnv"],
-    [...group, "containerEnv"],
-  ];
+  const sharedKey = ["common", "containerEnv"];
+  const ownKey = [...group, "containerEnv"];
   // Chart 1.1 prints one after the other, which is still YAML where they are no lists but are alike.
   const given = [sharedKey, ownKey].filter((key) => isSet(rendering.get(key)));
   const [first, second] = given.map((key) => rendering.get(key));
@@ -131,27 +114,20 @@ export function writeEnv(rendering: Rendering, field: Path, group: Path, role: R
     if (isMap(first) && isMap(second)) return rendering.write(field, ownKey, { ...first, ...second });
     if (second === undefined && (isMap(first) || isScalar(first))) return rendering.write(field, given[0], first);
   }
-  const sources = [sharedKey, ownKey].map((key) => {
+  const variablesAt = (key: Path): Value[] | Unknown => {
     const value = rendering.get(key);
     const mayBeUnset = version.before("1.2") || (key === ownKey && role === "additional" && version.atLeast("1.3"));
-    if (Array.isArray(value) || value instanceof Unknown) return { key, value };
-    if (mayBeUnset && !isSet(value)) return { key, value: [] };
-    const isEmpty = !isSet(value);
+    if (Array.isArray(value) || value instanceof Unknown) return value;
+    if (isSet(value)) return rendering.failOnType(key, "a list", "Write a list of entries with `name` and `value`.");
+    if (mayBeUnset) return [];
     const state = value === undefined ? (rendering.values.isWritten(key) ? "left empty" : "not set") : "not a list";
-    return {
-      key,
-      value: rendering.fail(
-        key,
-        `${keyName(key)} is ${state}`,
-        isEmpty ? "Write `[]`." : "Write a list of entries with `name` and `value`.",
-        isEmpty ? setting(`Set ${code(formatPath(key))} to \`[]\``, true, key, []) : undefined,
-      ),
-    };
-  });
-
+    const fix = valueFix(`Set ${keyName(key)} to \`[]\``, true, { op: "set", at: key, value: [] });
+    return rendering.fail(key, `${keyName(key)} is ${state}`, "Write `[]`.", fix);
+  };
   const env: Value[] = [];
   let offset = 0;
-  for (const { key, value } of sources) {
+  for (const key of [sharedKey, ownKey]) {
+    const value = variablesAt(key);
     offset = env.length;
     // One unknown item stands for a list that is unknown.
     for (const [index, item] of (Array.isArray(value) ? value : [value]).entries()) {
@@ -169,13 +145,9 @@ export function writeLabels(rendering: Rendering, field: Path, key: Path, chartL
   let own: ValueMap = isMap(given) ? given : {};
   if (given instanceof Unknown) own = { [Unknown.KEY]: given };
   else if (isSet(given) && (isScalar(given) || Array.isArray(given)))
-    rendering.fail(key, `${keyName(key)} is not a map`, "Write each label as a key with its value.");
+    rendering.failOnType(key, "a map", "Write each label as a key with its value.");
+  const chartWins = rendering.version.before("1.4");
   for (const name of Object.keys(chartLabels))
-    if (rendering.version.before("1.4") || !Object.hasOwn(own, name))
-      rendering.bind([...field, name], { key, isComposed: true });
-  rendering.write(
-    field,
-    key,
-    rendering.version.before("1.4") ? { ...own, ...chartLabels } : { ...chartLabels, ...own },
-  );
+    if (chartWins || !Object.hasOwn(own, name)) rendering.bind([...field, name], { key, isComposed: true });
+  rendering.write(field, key, chartWins ? { ...own, ...chartLabels } : { ...chartLabels, ...own });
 }

@@ -4,7 +4,7 @@ import { writeEnv, writeImage, writeLabels, writeStartParams, writeText } from "
 import { isSet, readBack } from "./go-text.js";
 import { type Role, type Slot, slotsOf } from "./keys.js";
 import { isPrintedLevel, levelList } from "./lists.js";
-import { keyName, type Rendering } from "./rendering.js";
+import { keyName, type Rendering, valueFix } from "./rendering.js";
 
 const NO_MAXIMUM = 2147483647;
 
@@ -33,21 +33,17 @@ function sidecarsOf(rendering: Rendering, key: Path): Value[] {
   if (!isSet(sidecars)) return [];
   if (isMap(sidecars) && rendering.version.atLeast("1.4")) return [levelList(rendering, key, sidecars)];
   return [
-    sidecars instanceof Unknown
-      ? sidecars
-      : rendering.fail(key, `${keyName(key)} is not a list`, "Start each container with `-`."),
+    sidecars instanceof Unknown ? sidecars : rendering.failOnType(key, "a list", "Start each container with `-`."),
   ];
 }
 
 /** Writes what the head and the worker groups have in common. */
 export function writeGroup(rendering: Rendering, field: Path, { role, key }: ChartGroup, chartLabels: ValueMap): void {
   const { version } = rendering;
-  const [metadata, pod] = [
-    [...field, "template", "metadata"],
-    [...field, "template", "spec"],
-  ];
-  const parents = { metadata, pod, container: [...pod, "containers", 0] };
-  const { container } = parents;
+  const metadata = [...field, "template", "metadata"];
+  const pod = [...field, "template", "spec"];
+  const container = [...pod, "containers", 0];
+  const parents = { metadata, pod, container };
   rendering.bind(field, { key, isComposed: true });
   writeStartParams(rendering, [...field, "rayStartParams"], key);
   writeLabels(rendering, [...metadata, "labels"], [...key, "labels"], chartLabels);
@@ -66,13 +62,11 @@ export function writeGroup(rendering: Rendering, field: Path, { role, key }: Cha
   const secrets: Slot = { key: "imagePullSecrets", in: "pod", nullBefore: "1.4", empty: [] };
   writeSlot(rendering, secrets, role, [...pod, secrets.key], [secrets.key]);
 
-  const [resourcesKey, spreadKey] = [
-    [...key, "resources"],
-    [...key, "topologySpreadConstraints"],
-  ];
+  const resourcesKey = [...key, "resources"];
   if (role === "additional" && version.atLeast("1.6") && !isSet(rendering.get(resourcesKey)))
     rendering.write([...container, "resources"], resourcesKey, resourcesOf("1", "1Gi"));
   if (role === "head" && version.minorOnly === "1.3") {
+    const spreadKey = [...key, "topologySpreadConstraints"];
     const spread = valueAt(rendering.values.written, spreadKey);
     if (spread !== undefined && !isMap(spread) && !(spread instanceof Unknown))
       rendering.fail(
@@ -92,7 +86,7 @@ function isEnabled(rendering: Rendering, { role, key }: ChartGroup): boolean {
   if (disabled instanceof Unknown) return role === "worker" || isMap(valueAt(rendering.values.written, key));
   if (rendering.version.atLeast("1.4") || typeof disabled === "boolean") return !isSet(disabled);
   if (role === "worker" ? isSet(disabled) : disabled !== undefined && disabled !== null)
-    rendering.fail(switchKey, `${keyName(switchKey)} is not a boolean`, "Write `true` or `false`, without quotes.");
+    rendering.failOnType(switchKey, "a boolean", "Write `true` or `false`, without quotes.");
   return true;
 }
 
@@ -105,7 +99,7 @@ export function workerGroupsOf(rendering: Rendering): ChartGroup[] {
     if (given.some(({ disabled }) => !isSet(disabled)))
       rendering.diagnostics.push({ rule: "chart/render-fails", key, message });
   } else if (given !== undefined && given !== null && !isMap(given) && !(given instanceof Unknown))
-    rendering.fail(key, `${keyName(key)} is not a map`, advice);
+    rendering.failOnType(key, "a map", advice);
   const names = isMap(given) ? Object.keys(given).filter((name) => name !== Unknown.KEY) : [];
   const additional = names.sort().map((name): ChartGroup => ({ role: "additional", key: [...key, name] }));
   const worker: ChartGroup = { role: "worker", key: ["worker"] };
@@ -131,7 +125,7 @@ export function writeWorkerGroup(rendering: Rendering, field: Path, group: Chart
       rule: "chart/zero-max-replicas",
       key: [...key, "maxReplicas"],
       message: `The chart takes a ${keyName(["maxReplicas"])} of 0 for unset and writes ${NO_MAXIMUM}, so the group has no limit. Write \`"0"\`, in quotes, to keep it at zero.`,
-      fix: { title: "Quote the zero", safe: false, changes: [{ op: "set", at: [...key, "maxReplicas"], value: "0" }] },
+      fix: valueFix("Quote the zero", false, { op: "set", at: [...key, "maxReplicas"], value: "0" }),
     });
   writeGroup(rendering, field, group, chartLabels);
 }

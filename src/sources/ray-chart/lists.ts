@@ -1,9 +1,8 @@
 // The template prints most lists level with their key, where only a list is still that key's value.
-import type { ValueFix } from "../../data/change.js";
 import { isMap, type Path, Unknown, type Value } from "../../data/value.js";
 import type { Version } from "../../model/formats/version.js";
 import type { Role } from "./keys.js";
-import { keyName, type Rendering } from "./rendering.js";
+import { keyName, type Rendering, valueFix } from "./rendering.js";
 
 const LEVEL_IN_ALL_GROUPS = ["initContainers", "command", "args", "envFrom", "ports", "topologySpreadConstraints"];
 const LEVEL_IN_WORKERS = ["imagePullSecrets", "volumes", "tolerations"];
@@ -25,12 +24,10 @@ export function levelList(rendering: Rendering, key: Path, value: Value): Value 
   if (Array.isArray(value) || value instanceof Unknown || (typeof value === "string" && value.includes("\n")))
     return value;
   const item = itemOf(key.at(-1), value);
-  const fix: ValueFix | undefined =
-    item === undefined
-      ? undefined
-      : { title: "Make it a list of one", safe: false, changes: [{ op: "set", at: key, value: [item] }] };
+  const fix =
+    item === undefined ? undefined : valueFix("Make it a list of one", false, { op: "set", at: key, value: [item] });
   const advice = "Start each item with `-`.";
-  if (!isMap(value)) return rendering.fail(key, `${keyName(key)} is not a list`, advice, fix);
+  if (!isMap(value)) return rendering.failOnType(key, "a list", advice, fix);
   const message = `${keyName(key)} is a map where the chart expects a list. The chart prints its keys as fields of the container or the pod, where the API server refuses or drops them. ${advice}`;
   rendering.diagnostics.push({ rule: "chart/map-for-list", key, message, fix });
   return new Unknown();

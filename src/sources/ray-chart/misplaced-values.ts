@@ -9,7 +9,7 @@ import type { ValuesLayer } from "../deployers.js";
 import type { Chart } from "../helm/charts.js";
 
 const TELLING_KEYS = [RAY_CLUSTER, "head", "worker", "additionalWorkerGroups"];
-const ANCHOR = /[:-] +&\w/;
+export const ANCHOR = /[:-] +&\w/;
 
 /** Only a parent without templates certainly doesn't read them itself. */
 export async function misplacedValues(

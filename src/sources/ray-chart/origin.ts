@@ -1,5 +1,5 @@
 import type { Change } from "../../data/change.js";
-import { type Path, samePath, valueAt } from "../../data/value.js";
+import { firstListOn, type Path, samePath, valueAt } from "../../data/value.js";
 import { code } from "../../data/words.js";
 import type { Edit, Location, Origin } from "../../repo/origin.js";
 import type { HelmRelease } from "../deployers.js";
@@ -32,8 +32,7 @@ export class ChartOrigin implements Origin {
     const location = values.locate(key);
     if (values.isWritten(key)) return location;
     if (source.isComposed) return { ...location, ...this.defaultMark(key) };
-    const listStart = key.findIndex((part) => typeof part === "number");
-    const name = keyName(listStart === -1 ? key : key.slice(0, listStart));
+    const name = keyName(firstListOn(key) ?? key);
     const note =
       (valueAt(object, path) ?? null) === null
         ? `In the chart's values, this is ${name}.`
@@ -58,12 +57,8 @@ export class ChartOrigin implements Origin {
     const note = `The chart makes this name of the release's name and ${code("nameOverride")}; ${code("fullnameOverride")} replaces it.`;
     const release = { place: this.release.namePlace ?? this.release.place, exact: false };
     if (!values.isWritten(["nameOverride"])) return { ...release, note };
-    return {
-      ...values.locate(["nameOverride"]),
-      exact: false,
-      related: [{ ...release.place, message: "The release's name" }],
-      note,
-    };
+    const related = [{ ...release.place, message: "The release's name" }];
+    return { ...values.locate(["nameOverride"]), exact: false, related, note };
   }
 
   private sourceOf(path: Path): Source {

@@ -1,4 +1,4 @@
-import type { ValueFix } from "../../data/change.js";
+import type { Change, ValueFix } from "../../data/change.js";
 import type { Severity } from "../../data/result.js";
 import type { NamedRuleId } from "../../data/rule-ids.js";
 import { childOf, formatPath, isMap, type Path, Unknown, type Value, type ValueMap } from "../../data/value.js";
@@ -38,6 +38,12 @@ export interface StrayNull {
 }
 
 export const keyName = (key: Path): string => code(formatPath(key));
+
+export const valueFix = (title: string, safe: boolean, change: Change): ValueFix => ({
+  title,
+  safe,
+  changes: [change],
+});
 
 /** One rendering of the chart, as it is built up. */
 export class Rendering {
@@ -87,11 +93,8 @@ export class Rendering {
   }
 
   failOnText(key: Path): Unknown {
-    return this.fail(
-      key,
-      `The chart prints ${keyName(key)} without quotes, and this text breaks the YAML around it`,
-      "Change the value.",
-    );
+    const cause = `The chart prints ${keyName(key)} without quotes, and this text breaks the YAML around it`;
+    return this.fail(key, cause, "Change the value.");
   }
 
   fail(key: Path, cause: string, advice: string, fix?: ValueFix): Unknown {
@@ -100,14 +103,16 @@ export class Rendering {
     return new Unknown();
   }
 
+  /** @param expected What the template needs there, such as "a map". */
+  failOnType(key: Path, expected: string, advice: string, fix?: ValueFix): Unknown {
+    return this.fail(key, `${keyName(key)} is not ${expected}`, advice, fix);
+  }
+
   private failOnParent(key: Path, value: Value | undefined): Unknown {
     if (value !== undefined && value !== null)
-      return this.fail(key, `${keyName(key)} is not a map`, "Write its settings as keys under it.");
-    return this.fail(
-      key,
-      `${keyName(key)} is left empty, which deletes all of its defaults`,
-      "Remove the key, or write `{}`.",
-      { title: "Remove the key", safe: true, changes: [{ op: "remove", at: key }] },
-    );
+      return this.failOnType(key, "a map", "Write its settings as keys under it.");
+    const fix = valueFix("Remove the key", true, { op: "remove", at: key });
+    const cause = `${keyName(key)} is left empty, which deletes all of its defaults`;
+    return this.fail(key, cause, "Remove the key, or write `{}`.", fix);
   }
 }

@@ -9,7 +9,8 @@ import type { HelmRelease } from "../deployers.js";
 import type { ChartValues } from "./chart-values.js";
 import { isSet } from "./go-text.js";
 import { type ReadKey, readKeysOf } from "./keys.js";
-import { type ChartDiagnostic, keyName } from "./rendering.js";
+import { ANCHOR } from "./misplaced-values.js";
+import { type ChartDiagnostic, keyName, valueFix } from "./rendering.js";
 
 const MAX_REPORTED = 200;
 
@@ -69,9 +70,8 @@ class KeySearch {
     if (known.keys?.has("disabled") && valueAt(this.values.merged, [...parent, "disabled"]) === true) {
       if (Object.hasOwn(value, "disabled")) return;
       const advice = "The chart's defaults disable this group. Add `disabled: false`.";
-      const changes: ValueFix["changes"] = [{ op: "set", at: [...parent, "disabled"], value: false }];
-      if (isSet(value))
-        this.found.push({ key: parent, advice, fix: { title: "Enable the group", safe: false, changes } });
+      const fix = valueFix("Enable the group", false, { op: "set", at: [...parent, "disabled"], value: false });
+      if (isSet(value)) this.found.push({ key: parent, advice, fix });
       return;
     }
     for (const [name, item] of Object.entries(value)) {
@@ -102,7 +102,7 @@ class KeySearch {
       this.found.push({
         key: [...parent, "redisAddress"],
         advice: "It is only read with `enabled: true` beside it.",
-        fix: { title: "Enable fault tolerance", safe: false, changes: [{ op: "set", at: switchKey, value: true }] },
+        fix: valueFix("Enable fault tolerance", false, { op: "set", at: switchKey, value: true }),
       });
   }
 
@@ -117,11 +117,7 @@ class KeySearch {
     const siblings = [...(known.keys?.keys() ?? [])];
     const meant = siblings.find((sibling) => sibling === FIELD_NAMES.get(name)) ?? nearest(name, siblings);
     if (meant !== undefined) {
-      const fix: ValueFix = {
-        title: `Rename it to ${code(meant)}`,
-        safe: false,
-        changes: [{ op: "rename", at: key, key: meant }],
-      };
+      const fix = valueFix(`Rename it to ${code(meant)}`, false, { op: "rename", at: key, key: meant });
       return {
         key,
         advice: `Write ${code(meant)}.`,
@@ -140,11 +136,7 @@ class KeySearch {
     }
     const home = has("head") && !has("worker") ? ["head", name] : name === "imagePullSecrets" ? [name] : undefined;
     if (!home) return { key, advice: "Remove it, or write the resource without the chart if it needs this." };
-    const fix: ValueFix = {
-      title: `Move it to ${keyName(home)}`,
-      safe: false,
-      changes: [{ op: "move", at: key, to: home }],
-    };
+    const fix = valueFix(`Move it to ${keyName(home)}`, false, { op: "move", at: key, to: home });
     const advice = home.length === 1 ? "Move it to the top level." : `Write it as ${keyName(home)}.`;
     return { key, advice, isNearMiss: true, fix: isFree(home) ? fix : undefined };
   }
@@ -166,13 +158,8 @@ export async function unreadKeys(
       if (release.sharedFiles?.has(file)) continue;
       if (!rows.has(file)) rows.set(file, (await tree.text(file))?.split("\n") ?? []);
       // A key may be there only to hold an anchor, on its own line or on its first child's.
-      if (
-        rows
-          .get(file)
-          ?.slice(line - 1, line + 1)
-          .some((row) => /[:-] +&\w/.test(row))
-      )
-        continue;
+      const nearby = rows.get(file)?.slice(line - 1, line + 1) ?? [];
+      if (nearby.some((row) => ANCHOR.test(row))) continue;
     }
     const message = `The chart does not read ${keyName(key)}, so it has no effect. ${advice}`;
     diagnostics.push({ rule: "chart/unread-key", key, message, fix, severity });

@@ -48,26 +48,18 @@ const keyOf = ({ source }: Term): string => `${source.start} ${source.file.path}
 function placeInYaml(value: Term, text: string, path: Path): Place {
   const { line, column } = new YamlDocument(text).locate(path).span;
   const above = text.split("\n").slice(0, line - 1);
-  return placeOf(
-    value,
-    above.reduce((offset, row) => offset + row.length + 1, column - 1),
-  );
+  const offset = above.reduce((sum, row) => sum + row.length + 1, column - 1);
+  return placeOf(value, offset);
 }
 
 async function layerOf(value: Term, tree: Tree): Promise<Values> {
   const text = textOfTerm(value);
   if (value.type === "file") return fileValues(tree, value.path, placeOf(value));
-  if (value.type === "map")
-    return inlineValues(
-      valueOf(value),
-      inexactOrigin((path) => placeAlong(value, path)),
-    );
-  return text === undefined
-    ? hiddenValues()
-    : inlineValues(
-        text,
-        inexactOrigin((path) => placeInYaml(value, text, path)),
-      );
+  if (value.type !== "map" && text === undefined) return hiddenValues();
+  const origin = inexactOrigin((path) =>
+    text === undefined ? placeAlong(value, path) : placeInYaml(value, text, path),
+  );
+  return inlineValues(valueOf(value), origin);
 }
 
 function listed(release: Term, ...keys: string[]): Term[] {

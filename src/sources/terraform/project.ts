@@ -1,6 +1,7 @@
 // Follows each root module as Terraform would run it: with its variable files, and down through its local modules.
 import { posix } from "node:path";
 import { getOrCreate, groupBy } from "../../data/collections.js";
+import { foldersAbove } from "../../repo/paths.js";
 import type { Tree } from "../../repo/tree.js";
 import type { ChartCatalog } from "../catalog.js";
 import { LARGEST_PARSED } from "../declarations.js";
@@ -43,12 +44,10 @@ class Project {
     return this.folders.has(folder);
   }
 
-  /** The nearest module at or above a variable file. */
-  ownerOf(path: string): string | undefined {
-    for (let folder = posix.dirname(path); ; folder = posix.dirname(folder)) {
-      if (this.isModule(folder)) return folder;
-      if (folder === posix.dirname(folder)) return undefined;
-    }
+  /** The nearest module at or above a variable file, or else its own folder. */
+  ownerOf(path: string): string {
+    const folders = foldersAbove(path).map((folder) => folder || ".");
+    return folders.find((folder) => this.isModule(folder)) ?? posix.dirname(path);
   }
 
   async read(paths: readonly string[]): Promise<HclFile[]> {
@@ -66,8 +65,7 @@ class Project {
       .filter((folder) => /(?:^|\/)modules\//.test(folder) && !NAMES_A_COMPONENT.test(folder))
       .map((folder) => `/${posix.basename(folder)}`);
     const paths = names.length > 0 ? [...this.folders.values()].flat().slice(0, MAX_FILES_SEARCHED) : [];
-    await this.tree.read(paths);
-    const texts = await Promise.all(paths.map((path) => this.tree.text(path)));
+    const texts = await this.tree.texts(paths);
     return paths
       .filter((_path, index) => names.some((name) => texts[index]?.includes(`${name}"`)))
       .map((path) => posix.dirname(path));
@@ -116,11 +114,8 @@ class Project {
     for (const file of scope.files) {
       if (file.path.endsWith(".hcl")) {
         const entries = scope.entriesOf(file.body, file);
-        await call(
-          childOfTerm(childOfTerm(entries.get("terraform"), 0), "source"),
-          entries.get("inputs"),
-          posix.basename(scope.folder),
-        );
+        const source = childOfTerm(childOfTerm(entries.get("terraform"), 0), "source");
+        await call(source, entries.get("inputs"), posix.basename(scope.folder));
       }
       for (const block of file.body.blocks.filter((candidate) => !isSwitchedOff(candidate))) {
         if (block.type === "module") {
@@ -138,11 +133,9 @@ class Project {
 /** @param promising The files that name a component. */
 export async function installsOfProject(tree: Tree, charts: ChartCatalog, promising: string[]): Promise<Extraction> {
   const project = new Project(tree, charts, promising);
-  const variableFiles = groupBy(
-    tree.under("").filter((path) => path.endsWith(".tfvars")),
-    (path) => project.ownerOf(path) ?? posix.dirname(path),
-  );
-  const named = [...new Set(promising.map((path) => project.ownerOf(path) ?? posix.dirname(path)))];
+  const tfvars = tree.under("").filter((path) => path.endsWith(".tfvars"));
+  const variableFiles = groupBy(tfvars, (path) => project.ownerOf(path));
+  const named = [...new Set(promising.map((path) => project.ownerOf(path)))];
   const callers = await project.callersOf(named);
 
   const runs: { folder: string; found: Extraction }[] = [];

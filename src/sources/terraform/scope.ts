@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { groupBy } from "../../data/collections.js";
 import { Unknown } from "../../data/value.js";
 import type { Block, Body, Expression } from "./syntax.js";
 import {
@@ -82,13 +83,10 @@ export class ModuleScope {
   /** A body as a map, in which the nested blocks of one type make a list. */
   entriesOf({ attributes, blocks }: Body, file: HclFile): Map<string, Term> {
     const entries = new Map(attributes.map(([name, expression]) => [name, this.evaluate(expression, file)]));
-    const lists = new Map<string, Term[]>();
-    for (const block of blocks) {
-      const items = lists.get(block.type) ?? [];
-      items.push(this.termOf(block, file));
-      lists.set(block.type, items);
+    for (const [type, own] of groupBy(blocks, (block) => block.type)) {
+      const items = own.map((block) => this.termOf(block, file));
+      entries.set(type, term({ type: "list", items }, { file, start: own[0].start, end: own[0].end }));
     }
-    for (const [type, items] of lists) if (items[0]) entries.set(type, term({ type: "list", items }, items[0].source));
     return entries;
   }
 
@@ -117,11 +115,10 @@ export class ModuleScope {
         }
         case "list":
           return term({ type: "list", items: expression.items.map(inner) }, source);
-        case "object":
-          return term(
-            { type: "map", entries: new Map(expression.entries.map(([key, item]) => [key, inner(item)])) },
-            source,
-          );
+        case "object": {
+          const entries = new Map(expression.entries.map(([key, item]) => [key, inner(item)]));
+          return term({ type: "map", entries }, source);
+        }
         case "index": {
           const key = valueOf(inner(expression.key));
           if (typeof key !== "string" && typeof key !== "number") return undefined;
@@ -163,12 +160,12 @@ export class ModuleScope {
         return first.type === "map" && typeof right === "string" ? (first.entries.get(right) ?? third) : undefined;
       case "concat":
         return term({ type: "list", items: args.flatMap((arg) => (arg.type === "list" ? arg.items : [arg])) }, source);
-      case "merge":
-        if (args.some((arg) => arg.type !== "map" && !isNull(arg))) return undefined;
-        return term(
-          { type: "map", entries: new Map(args.flatMap((arg) => (arg.type === "map" ? [...arg.entries] : []))) },
-          source,
-        );
+      case "merge": {
+        const entries = new Map(args.flatMap((arg) => (arg.type === "map" ? [...arg.entries] : [])));
+        return args.every((arg) => arg.type === "map" || isNull(arg))
+          ? term({ type: "map", entries }, source)
+          : undefined;
+      }
       case "file":
       case "templatefile":
         return typeof left === "string" ? term({ type: "file", path: this.resolve(left) }, source) : undefined;

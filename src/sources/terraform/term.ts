@@ -55,11 +55,8 @@ export function areTooLarge(terms: readonly Term[]): boolean {
 }
 
 export function childOfTerm(parent: Term | undefined, key: string | number): Term | undefined {
-  return parent?.type === "map"
-    ? parent.entries.get(String(key))
-    : parent?.type === "list"
-      ? parent.items[Number(key)]
-      : undefined;
+  if (parent?.type === "list") return parent.items[Number(key)];
+  return parent?.type === "map" ? parent.entries.get(String(key)) : undefined;
 }
 
 export function textOfTerm(value: Term | undefined): string | undefined {

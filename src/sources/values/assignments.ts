@@ -1,7 +1,17 @@
 // Values that are set one path at a time, as by Helm's `--set`.
 import type { Change } from "../../data/change.js";
 import { MAX_NESTING } from "../../data/limits.js";
-import { childOf, isMap, type Path, put, startsWith, Unknown, type Value, type ValueMap } from "../../data/value.js";
+import {
+  childOf,
+  isMap,
+  mapValues,
+  type Path,
+  put,
+  startsWith,
+  Unknown,
+  type Value,
+  type ValueMap,
+} from "../../data/value.js";
 import type { WrittenOrigin } from "../../repo/origin.js";
 import { isPlaceholder } from "../../repo/placeholders.js";
 import type { Values, ValuesLayer } from "../deployers.js";
@@ -43,7 +53,7 @@ export function parseAssignedValue(text: string, asString = false): Value {
 
 export function copyOf(value: Value): Value {
   if (Array.isArray(value)) return value.map(copyOf);
-  return isMap(value) ? Object.fromEntries(Object.entries(value).map(([key, item]) => [key, copyOf(item)])) : value;
+  return isMap(value) ? mapValues(value, copyOf) : value;
 }
 
 /** Sets a path in place. An index reaches into the list that `earlier` has there, where `target` has none yet. */

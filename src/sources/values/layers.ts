@@ -1,7 +1,7 @@
 import { type Place, startOf } from "../../data/place.js";
-import { isMap, Unknown, type Value, valueAt, type ValueMap } from "../../data/value.js";
+import { isMap, mapValues, Unknown, type Value, valueAt, type ValueMap } from "../../data/value.js";
 import { code } from "../../data/words.js";
-import { duplicateKeys, faultOf, tooLarge, type Unchecked } from "../../repo/diagnostics.js";
+import { duplicateKey, duplicateKeys, faultOf, tooLarge, type Unchecked } from "../../repo/diagnostics.js";
 import { originAt, type WrittenOrigin } from "../../repo/origin.js";
 import { markPlaceholders } from "../../repo/placeholders.js";
 import type { Tree } from "../../repo/tree.js";
@@ -48,8 +48,7 @@ function valuesOf(value: Value | undefined, origin: WrittenOrigin): Values {
 /** Some releases of Helm merge every document of a values file, and others read only the first. */
 function laterDocument({ value }: YamlDocument, origin: WrittenOrigin): Values {
   if (!isMap(value)) return noValues();
-  const unknown = (map: ValueMap): ValueMap =>
-    Object.fromEntries(Object.entries(map).map(([key, item]) => [key, isMap(item) ? unknown(item) : new Unknown()]));
+  const unknown = (map: ValueMap): ValueMap => mapValues(map, (item) => (isMap(item) ? unknown(item) : new Unknown()));
   const reason = "not every release of Helm reads past the first document of a values file";
   return {
     ...noValues(),
@@ -86,12 +85,9 @@ export function inlineValues(value: Value | undefined, origin: WrittenOrigin): V
   // Any path into a block that cannot be read leads to its error.
   const fault = faultOf("", document);
   if (fault) return uncheckedValues({ ...fault, place: origin.locate([""]).place });
-  const diagnostics = duplicateKeys("", document).flatMap((diagnostic, index) => {
-    const { path = [], first, last } = document.duplicates[index] ?? {};
+  const diagnostics = document.duplicates.flatMap(({ path, first, last }) => {
     const { place, exact } = origin.locate(path);
-    if (!exact || !first || !last) return [];
-    const line = place.line - (last.line - first.line);
-    return { ...diagnostic, place, message: diagnostic.message.replace(/on line \d+/, `on line ${line}`), related: [] };
+    return exact ? duplicateKey(path, place, `on line ${place.line - (last.line - first.line)}`) : [];
   });
   return { ...valuesOf(document.value, origin), diagnostics };
 }

@@ -1,13 +1,11 @@
-import { childOf, isMap, type Path, put, Unknown, type Value, type ValueMap } from "../../data/value.js";
+import { childOf, isMap, mapValues, type Path, put, Unknown, type Value, type ValueMap } from "../../data/value.js";
 import type { ValuesLayer } from "../deployers.js";
 
 const hasUnknownKeys = (map: ValueMap): boolean => Object.hasOwn(map, Unknown.KEY);
 
 /** Marks a map, and each map inside it, as one that may hold more keys than the files show. */
-export function withUnknownKeys(map: ValueMap): ValueMap {
-  const open: ValueMap = { [Unknown.KEY]: new Unknown() };
-  for (const [key, item] of Object.entries(map)) put(open, key, isMap(item) ? withUnknownKeys(item) : item);
-  return open;
+function withUnknownKeys(map: ValueMap): ValueMap {
+  return { [Unknown.KEY]: new Unknown(), ...mapValues(map, (item) => (isMap(item) ? withUnknownKeys(item) : item)) };
 }
 
 function merge(lower: ValueMap, upper: ValueMap, nullDeletes: boolean): ValueMap {
