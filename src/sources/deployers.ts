@@ -34,6 +34,8 @@ export interface Values {
   layers: ValuesLayer[];
   /** Some values lie outside the tree, so any key that the layers leave out may be set. */
   incomplete?: boolean;
+  /** The deployer may add values that were not read. Ray's resources are checked as read, but a pin is incomplete. */
+  isUncertain?: boolean;
   diagnostics: SourceDiagnostic[];
   /** Where this holds anything, the release is not rendered. */
   unchecked: Unchecked[];

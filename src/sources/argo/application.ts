@@ -81,7 +81,12 @@ class Application {
   private releaseOf(source: Node, chart: HelmRelease["chart"], ordinal: number): HelmRelease {
     const { declaration, object, generated, delivery } = this;
     const folder = "folder" in chart && !this.text(source.at("chart")) ? chart.folder : undefined;
-    const [helm, files] = [source.at("helm"), this.valueFilesOf(source, folder !== undefined)];
+    const helm = source.at("helm");
+    const files = this.valueFilesOf(source, folder !== undefined).map((file): ValueFile =>
+      "component" in chart && !/(?:^|[/?])\$[\w-]+\//.test(this.text(helm.at("valueFiles", file.index)) ?? "")
+        ? { index: file.index, unreadable: "the values file is inside the operator's chart" }
+        : file,
+    );
     const ownName = object.at("metadata", "name");
     const releaseName = this.text(helm.at("releaseName")) ? helm.at("releaseName") : ownName;
     const [paths, name] = [pathsOf(files), knownText(this.text(ownName))];

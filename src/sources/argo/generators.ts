@@ -18,7 +18,7 @@ export interface Generated {
   files: string[];
   /** The path of the generator's own template, where that has Helm options, which win over the set's. */
   helmTemplate?: Path;
-  /** It is one side of a merge whose other side is out of sight. */
+  /** It is one side of a merge or matrix whose other side is out of sight. */
   isPartial?: boolean;
 }
 
@@ -173,7 +173,11 @@ export async function generateAll(set: Node, tree: Tree): Promise<Generated[]> {
     const helmTemplate = generator.entries
       .map(([, body]) => body.at("template"))
       .find(({ value }) => JSON.stringify(value).includes('"helm":'))?.path;
-    all.push(...(await generate(generator, NOTHING_GENERATED, tree)).map((item) => ({ ...item, helmTemplate })));
+    const own = await generate(generator, NOTHING_GENERATED, tree);
+    all.push(...own.map((item) => ({ ...item, helmTemplate })));
+    // One side of an empty matrix may read another repository, and the other still shows versions.
+    for (const side of own.length > 0 ? [] : itemsOf(generator.at("matrix", "generators")))
+      all.push(...(await generate(side, NOTHING_GENERATED, tree)).map((item) => ({ ...item, isPartial: true })));
   }
-  return all.length > 0 ? all : [NOTHING_GENERATED];
+  return all.some(({ isPartial }) => !isPartial) ? all : [NOTHING_GENERATED, ...all];
 }

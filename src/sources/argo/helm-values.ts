@@ -107,7 +107,9 @@ export async function helmValuesOf(
   const fromFiles = files.map(async (file) => {
     const { place } = helm.at("valueFiles", file.index);
     if ("unreadable" in file) return uncheckedValues({ place, reason: file.unreadable });
-    return mayBeMissing && !tree.has(file.path) ? noValues() : fileValues(tree, file.path, place);
+    // It may be in another repository.
+    if (mayBeMissing && !tree.has(file.path)) return { ...noValues(), isUncertain: true };
+    return fileValues(tree, file.path, place);
   });
   const written = combineValues([...(await Promise.all(fromFiles)), inlineOf(declaration, helm, generated)]);
   // An empty layer is where a fix writes the first value.

@@ -5,7 +5,8 @@ import { folderOf, foldersAbove, resolvePath } from "../../repo/paths.js";
 import { perTree, type Tree } from "../../repo/tree.js";
 import { type Declaration, declarationsIn } from "../declarations.js";
 import type { Values } from "../deployers.js";
-import { kustomizationsOf } from "../gitops/extract.js";
+import { kustomizationsOf, overlaysOf } from "../gitops/extract.js";
+import type { Overlays } from "../gitops/overlays.js";
 import { generatorFileOf } from "../kustomize/references.js";
 import { fileValues } from "../values/layers.js";
 
@@ -23,7 +24,7 @@ interface Candidate {
   withKey(key: string): Holder | undefined;
 }
 
-function written(object: Declaration): Candidate[] {
+function written(object: Declaration, overlays: Overlays): Candidate[] {
   const { value, kind, name, namespace, address } = object;
   if (value.apiVersion !== "v1" || (kind !== "ConfigMap" && kind !== "Secret") || object.isTemplate) return [];
   const withKey = (key: string): Holder | undefined => {
@@ -31,7 +32,10 @@ function written(object: Declaration): Candidate[] {
     if (string === undefined || "sops" in value) return undefined;
     return {
       files: [address.file],
-      values: (tree) => object.valuesIn(tree, (current) => current.valuesAt(current.at(...path))),
+      values: async (tree) => ({
+        ...(await object.valuesIn(tree, (current) => current.valuesAt(current.at(...path)))),
+        isUncertain: (await overlays.variantsOf(object)).some(({ overlay }) => overlay),
+      }),
     };
   };
   return [{ identity: `${kind}/${name}`, namespace, file: address.file, withKey }];
@@ -61,7 +65,11 @@ function generated(kustomization: Declaration): Candidate[] {
 
 const candidatesOf = perTree(async (tree) => {
   const manifests = declarationsIn(await tree.yamlWithTrait("values-holder"), /^kind: *["']?(?:ConfigMap|Secret)\b/m);
-  const candidates = [...manifests.flatMap(written), ...(await kustomizationsOf(tree)).flatMap(generated)];
+  const overlays = await overlaysOf(tree);
+  const candidates = [
+    ...manifests.flatMap((object) => written(object, overlays)),
+    ...(await kustomizationsOf(tree)).flatMap(generated),
+  ];
   return groupBy(candidates, ({ identity }) => identity);
 });
 

@@ -15,14 +15,17 @@ import { dependencyReleases } from "./dependencies.js";
 
 const MAX_VALUES_FILES = 20;
 
-/** Where nothing says which values a chart is deployed with, each values file beside it may be the one. */
-function possibleReleases(tree: Tree, folder: string): HelmRelease[] {
+/** Each values file next to a chart that no release reads may be the one that it is deployed with. */
+function possibleReleases(tree: Tree, folder: string, releases: readonly HelmRelease[]): HelmRelease[] {
+  const known = releases.filter(({ chart }) => "folder" in chart && chart.folder === folder);
   const release = plainRelease(startOf(inFolder(folder, CHART_FILE)), { folder });
-  const paths = tree
+  const withValues = tree
     .under(folder)
     .filter((path) => /^values(?:[-._/][^/]+)\.ya?ml$/.test(posix.relative(folder, path)))
-    .slice(0, MAX_VALUES_FILES);
-  return [release, ...paths.map((path) => ({ ...release, inputs: [path], values: () => fileValues(tree, path) }))];
+    .filter((path) => !known.some(({ inputs }) => inputs.includes(path)))
+    .slice(0, MAX_VALUES_FILES)
+    .map((path) => ({ ...release, inputs: [path], values: () => fileValues(tree, path) }));
+  return known.length > 0 ? withValues : [release, ...withValues];
 }
 
 /** A release of a copy of an operator's own chart. */
@@ -59,13 +62,9 @@ export async function operatorReleases(
   catalog: ChartCatalog,
 ): Promise<HelmRelease[]> {
   const ofFolders = releases.filter(({ chart }) => "folder" in chart);
-  const deployed = new Set(ofFolders.flatMap(({ chart }) => ("folder" in chart ? chart.folder : [])));
   const named = (await tree.yamlWithTrait("chart")).filter(({ text }) => NAMES_A_COMPONENT.test(text));
   const folders = new Set(named.map(({ path }) => folderOf(path)));
-  const local = [
-    ...ofFolders,
-    ...[...folders].flatMap((own) => (deployed.has(own) ? [] : possibleReleases(tree, own))),
-  ];
+  const local = [...ofFolders, ...[...folders].flatMap((own) => possibleReleases(tree, own, ofFolders))];
   const copies = local.flatMap((release) =>
     "folder" in release.chart && folders.has(release.chart.folder) ? ofCopy(release, release.chart.folder, tree) : [],
   );

@@ -1,5 +1,5 @@
 // The entries of `helmCharts`. kustomize is never allowed to run helm, which would download the chart.
-import { isMap, Unknown } from "../../data/value.js";
+import { Unknown } from "../../data/value.js";
 import type { Delivery } from "../../model/environment.js";
 import type { Node } from "../../repo/node.js";
 import { inFolder, isRemote, resolveInTree } from "../../repo/paths.js";
@@ -21,7 +21,7 @@ async function valuesOf(entry: Node, folder: string, tree: Tree): Promise<Values
     });
   };
   const inline = entry.at("valuesInline");
-  const own = isMap(inline.value) ? [inlineValues(inline.value, inline.origin)] : [];
+  const own = inline.exists ? [inlineValues(inline.value, inline.origin)] : [];
   const file = entry.at("valuesFile").string ? [await fromFile(entry.at("valuesFile"))] : [];
   const merge = entry.at("valuesMerge").string;
   const main = merge === "merge" ? [...own, ...file] : merge === "replace" && own.length > 0 ? own : [...file, ...own];

@@ -18,7 +18,9 @@ function listedGates(list: Value | undefined, place: () => Place): OperatorSetti
   if (!Array.isArray(list)) return list instanceof Unknown ? { incomplete: true } : {};
   const states = list.flatMap((gate) => {
     const [name, enabled] = [stringAt(gate, ["name"]), childOf(gate, "enabled")];
-    return name !== undefined && typeof enabled === "boolean" ? [[name, enabled] as const] : [];
+    // The chart prints the state, so text does as well as a boolean.
+    const isOn = enabled === true || enabled === "true";
+    return name !== undefined && (isOn || enabled === false || enabled === "false") ? [[name, isOn] as const] : [];
   });
   return {
     ...(states.length > 0 && { featureGates: { value: Object.fromEntries(states), place: place() } }),
@@ -54,8 +56,8 @@ export async function releasePins(release: HelmRelease, tree: Tree): Promise<Pin
   const placeOf = (path: Path): Place => writerOf(layers, path)?.layer.origin.locate(path).place ?? place;
   // Which objects a patch selects is only approximated, so a gate that it switches must not block.
   const isPatched = layers.some(({ value, isPatch }) => isPatch && GATE_PATHS.some((path) => valueAt(value, path)));
-  const incomplete =
-    isPatched || values.incomplete === true || values.unchecked.length > 0 || layers.length < values.layers.length;
+  const isUnread = values.unchecked.length > 0 || layers.length < values.layers.length;
+  const incomplete = isPatched || isUnread || values.incomplete === true || values.isUncertain === true;
   const number = versionOf(chart.version);
   const version = component === "kueue" && number === UNNUMBERED_KUEUE_CHART ? undefined : number;
   const pin = amended(

@@ -28,6 +28,7 @@ export function combineValues(all: readonly Values[]): Values {
   return {
     layers: all.flatMap(({ layers }) => layers),
     incomplete: all.some(({ incomplete }) => incomplete),
+    isUncertain: all.some(({ isUncertain }) => isUncertain),
     diagnostics: all.flatMap(({ diagnostics }) => diagnostics),
     unchecked: all.flatMap(({ unchecked }) => unchecked),
     gaps: all.flatMap(({ gaps = [] }) => gaps),

@@ -161,7 +161,6 @@ testPins({
       ),
       "addons/operators/Chart.yaml": WRAPPER,
       "addons/operators/prod.yaml": "kuberay-operator:\n  batchScheduler:\n    name: volcano",
-      "addons/operators/values-dev.yaml": "kuberay-operator:\n  batchScheduler:\n    name: yunikorn",
     },
     "kuberay 1.4.2 at version: 1.4.2; volcano at name: volcano",
   ],
