@@ -118,9 +118,9 @@ export function writeEnv(rendering: Rendering, field: Path, group: Path, role: R
     const value = rendering.get(key);
     const mayBeUnset = version.before("1.2") || (key === ownKey && role === "additional" && version.atLeast("1.3"));
     if (Array.isArray(value) || value instanceof Unknown) return value;
+    const state = value === undefined ? (rendering.values.isWritten(key) ? "left empty" : "not set") : "not a list";
     if (isSet(value)) return rendering.failOnType(key, "a list", "Write a list of entries with `name` and `value`.");
     if (mayBeUnset) return [];
-    const state = value === undefined ? (rendering.values.isWritten(key) ? "left empty" : "not set") : "not a list";
     const fix = valueFix(`Set ${keyName(key)} to \`[]\``, true, { op: "set", at: key, value: [] });
     return rendering.fail(key, `${keyName(key)} is ${state}`, "Write `[]`.", fix);
   };
