@@ -1,4 +1,4 @@
-/** A sound RayCluster of about 2.7 kB, which differs from the others in its names and sizes. */
+/** A valid RayCluster of about 2.7 kB, which differs from the others in its names and sizes. */
 export function rayCluster(index) {
   const group = (name, cpus, extra) => `    - groupName: ${name}
       replicas: ${1 + (index % 3)}

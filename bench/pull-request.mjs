@@ -16,7 +16,7 @@ const broken = (note) => (index) => `# ${note}\n${rayCluster(index).replace("min
 const PULL_REQUESTS = [
   ["5 Ray files, cold", "failure", filesOf(5, "ray", broken("first"))],
   ["5 Ray files, warm", "failure", filesOf(5, "ray", broken("second"))],
-  ["nothing that bears on Ray", "success", { "src/train.py": "print(1)\n" }],
+  ["nothing that could affect Ray", "success", { "src/train.py": "print(1)\n" }],
   ["another YAML file", "success", filesOf(1, "services", (index) => `# changed\n${deployment(index)}`)],
 ];
 

@@ -106,7 +106,7 @@ function compareConditions(where, rules, { fields = new Map(), conditions = [] }
     const value = Object.fromEntries(keys.filter((_key, index) => bits & (1 << index)).map((key) => [key, {}]));
     const [crd, model] = [
       tests.every((test) => test({ self: { value } })),
-      conditions.every(({ holds }) => holds(value)),
+      conditions.every(({ isMet }) => isMet(value)),
     ];
     if (crd !== model) return same(where, `whether {${Object.keys(value)}} meets the conditions`, crd, model);
   }

@@ -23,7 +23,7 @@ export interface CheckInput {
   files: Readonly<Record<string, string>>;
   /** The tree before the change. */
   base?: Readonly<Record<string, string>>;
-  /** The settings, in place of the settings file. */
+  /** The settings, instead of the settings file. */
   config?: object;
 }
 
@@ -32,7 +32,7 @@ function snapshotOf(name: string, files: unknown): Snapshot {
     throw new TypeError(`check: \`${name}\` must be a plain object that maps paths to text`);
   }
   const [path] = Object.entries(files).find(([, text]) => typeof text !== "string") ?? [];
-  if (path !== undefined) throw new TypeError(`check: \`${name}\` must give ${JSON.stringify(path)} as a string`);
+  if (path !== undefined) throw new TypeError(`check: \`${name}\` must map ${JSON.stringify(path)} to a string`);
   return snapshotOfTexts(files as Record<string, string>);
 }
 

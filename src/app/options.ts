@@ -52,7 +52,7 @@ function readKey({ PRIVATE_KEY, PRIVATE_KEY_PATH }: Environment): string {
     // The library's message could quote the key.
   }
   throw new Error(
-    `${source} holds no RSA private key. Set it to the .pem file from the App's settings, as it is or in base64.`,
+    `${source} does not contain an RSA private key. Set it to the .pem file from the App's settings, as it is or in base64.`,
   );
 }
 
@@ -67,7 +67,7 @@ export function readOptions(env: Environment): AppOptions {
   };
   const url = (name: string, value: string | undefined, protocols: string[]): string | undefined => {
     if (value && !(URL.canParse(value) && protocols.includes(new URL(value).protocol)))
-      faults.push(`${name} must give an address that starts with ${protocols.join("// or ")}//.`);
+      faults.push(`${name} must be an address that starts with ${protocols.join("// or ")}//.`);
     return value || undefined;
   };
 

@@ -33,7 +33,7 @@ const SWEEP_RETRY_FACTOR = 40;
 
 type Handler = (request: IncomingMessage, response: ServerResponse) => Promise<unknown>;
 
-export function createLog(level: string): Logger {
+function createLog(level: string): Logger {
   // An Octokit error carries its whole request and response, which can hold a user's file.
   const err = (error: unknown): object => {
     const { name, stack, status } = error as { name?: string; stack?: string; status?: number };

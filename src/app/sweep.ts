@@ -149,7 +149,7 @@ export class Sweep {
     const latest = runs?.[0];
     const state = latest?.state;
     if (!latest?.isFinished) return state?.failures ? "retry" : "review";
-    // A verdict without inputs was a failed review's, or given while the commit was no pull request's head.
+    // A result without inputs was a failed review's, or given while the commit was no pull request's head.
     const isComparable = state && pulls.length > 0 && (state.inputs !== undefined || state.failures === 0);
     if (isComparable && state.inputs !== inputsHash(pulls, state.label)) return "review";
     if (state && state.failures > 0 && state.failures <= MAX_RETRIES) return "retry";

@@ -65,7 +65,7 @@ export async function run(args: string[]): Promise<number> {
   const { values, positionals } = parseArgs({ args, options: OPTIONS, allowPositionals: true });
   const format = parseFormat(values.format);
   if (values.kuberay !== undefined && !Version.parse(values.kuberay))
-    throw new Error(`--kuberay takes a version such as 1.5 or 1.5.2, not "${values.kuberay}".`);
+    throw new Error(`--kuberay must be a version such as 1.5 or 1.5.2, not "${values.kuberay}".`);
   const readsStdin = positionals.includes("-");
   const { tree, paths } = await locateTree(positionals.length > 0 ? positionals.filter((path) => path !== "-") : ["."]);
   if (readsStdin) tree.setText(STDIN_PATH, decode(await buffer(process.stdin)));

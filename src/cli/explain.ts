@@ -5,7 +5,7 @@ import { RuleSet } from "../rules/rule-set.js";
 
 export function run(args: string[]): number {
   const [wanted, ...more] = parseArgs({ args, allowPositionals: true }).positionals;
-  if (more.length > 0) throw new Error("explain takes one rule, or one family.");
+  if (more.length > 0) throw new Error("explain accepts one rule or one family.");
   const known = new RuleSet();
   const section = ruleSection(wanted ?? "");
   if (section !== undefined) {

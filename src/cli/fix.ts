@@ -10,7 +10,7 @@ export interface Fixed {
   originals: Map<string, string>;
 }
 
-/** One fix can uncover the next, and a deployment gets only so many in one pass. */
+/** One fix can uncover the next, and a target gets only so many in one pass. */
 const MAX_PASSES = 30;
 
 function withoutOverlaps(fixes: readonly Fix[]): Fix[] {

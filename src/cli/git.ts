@@ -31,10 +31,10 @@ export function resolveBase(root: string, ref: string): { tip: string; mergeBase
       throw new Error(`--base ${ref}: ${advice}`, { cause: error });
     }
   };
-  attempt(["rev-parse", "--git-dir"], `it needs Git, and a repository around ${root}.`);
+  attempt(["rev-parse", "--git-dir"], `it requires Git, and ${root} must be in a repository.`);
   const tip = attempt(
     ["rev-parse", "--verify", "--quiet", "--end-of-options", `${ref}^{commit}`],
-    "Git knows no such commit. Fetch it first.",
+    "Git cannot find this commit. Fetch it first.",
   );
   return {
     tip,
@@ -66,7 +66,7 @@ function readBlobs(root: string, hashes: readonly string[]): Buffer[] {
   return hashes.map((hash) => {
     const start = output.indexOf("\n", offset) + 1;
     const size = Number(output.toString("latin1", offset, start).split(" ")[2]);
-    if (Number.isNaN(size)) throw new Error(`Git lacks the object ${hash}. Fetch the base's files first.`);
+    if (Number.isNaN(size)) throw new Error(`Git cannot find the object ${hash}. Fetch the base's files first.`);
     offset = start + size + 1;
     return output.subarray(start, start + size);
   });

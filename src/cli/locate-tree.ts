@@ -28,7 +28,7 @@ function targetOf(argument: string): Target {
   const stats = existsSync(argument) ? statSync(argument) : undefined;
   if (!stats) throw new Error(`There is no file or folder "${argument}".`);
   if (!stats.isDirectory() && !stats.isFile())
-    throw new Error(`"${argument}" is no regular file. To read a pipe, give "-" and send it to standard input.`);
+    throw new Error(`"${argument}" is not a regular file. To read a pipe, pass "-" and send it to standard input.`);
   const path = resolve(argument);
   return stats.isDirectory()
     ? { path: realpathSync(path), isFolder: true }

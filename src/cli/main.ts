@@ -22,7 +22,7 @@ async function main([name, ...args]: string[]): Promise<number> {
     return (await COMMANDS[name]?.())?.run(args) ?? COULD_NOT_CHECK;
   else
     throw new Error(
-      `${name === undefined ? "Name a command." : `There is no command "${name}".`}\n\n${USAGE.trimEnd()}`,
+      `${name === undefined ? "A command is required." : `There is no command "${name}".`}\n\n${USAGE.trimEnd()}`,
     );
   return 0;
 }

@@ -14,7 +14,7 @@ const PROGRESS_EVERY_MS = 100;
 
 export function parseFormat(name: string): Format {
   const format = FORMATS.find((candidate) => candidate === name);
-  if (!format) throw new Error(`--format takes text, json, sarif or github, not "${name}".`);
+  if (!format) throw new Error(`--format must be text, json, sarif or github, not "${name}".`);
   return format;
 }
 

@@ -68,7 +68,7 @@ async function post(context: ReviewContext, pull: Pull): Promise<PullOutcome & {
     reviewCommit(context, { headSha: pull.headSha, pulls: [pull.number], baseRef: pull.baseRef }),
   );
   if (!outcome) {
-    say("The token may not write checks, so none was set.");
+    say("The token has no permission to write checks, so no check was set.");
     return { ...(await reviewPull(context, pull, {})), hasCheck: false };
   }
   const own =
@@ -87,10 +87,10 @@ export async function run(args: string[]): Promise<number> {
   const { values, positionals } = parseArgs({ args, options, allowPositionals: true });
   const format = parseFormat(values.format);
   const [, owner, repo, number] = REFERENCE.exec(positionals.join(" ")) ?? [];
-  if (!owner || !repo) throw new Error("Name one pull request, as OWNER/REPO#NUMBER.");
+  if (!owner || !repo) throw new Error("Specify one pull request, as OWNER/REPO#NUMBER.");
   const context = gateFor(owner, repo);
   const pull = await getPull(context.repository, Number(number)).catch((error: unknown) => {
-    const advice = { 401: "GITHUB_TOKEN is not valid", 404: "it doesn't exist, or GITHUB_TOKEN may not read it" }[
+    const advice = { 401: "GITHUB_TOKEN is not valid", 404: "it doesn't exist, or GITHUB_TOKEN has no permission to read it" }[
       statusOf(error) ?? 0
     ];
     throw new Error(`Cannot read ${positionals.join()}: ${advice ?? messageOf(error)}.`, { cause: error });

@@ -1,5 +1,5 @@
 // Compiling is half of a short check's time, so the build saves V8's bytecode for it. Node 20 can load that only for a
-// script, not for a module. Another V8 refuses the bytecode, and compiles the script as usual.
+// script, not for a module. Another V8 rejects the bytecode, and compiles the script as usual.
 import { existsSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { fileURLToPath } from "node:url";

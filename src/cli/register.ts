@@ -31,7 +31,7 @@ function saveCredentials(
 
 export async function register(publicUrl: string, env: NodeJS.ProcessEnv): Promise<void> {
   if (!/^https?:\/\//.test(publicUrl) || !URL.canParse(publicUrl))
-    throw new Error(`--setup takes the address at which GitHub will reach the App, not "${publicUrl}".`);
+    throw new Error(`--setup must be the address at which GitHub will reach the App, not "${publicUrl}".`);
   if (env.APP_ID)
     throw new Error(
       "APP_ID is set, so an App is registered already. Remove it from the environment and from .env to register another.",

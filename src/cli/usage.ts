@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 export const USAGE = `Usage:
   ray-review check [PATH…]        Check files and folders (default ".", and "-" is standard input)
       --base REF                  Report only what is new since the Git revision REF
-      --config FILE               Settings, in place of .github/ray-review.yml
+      --config FILE               Settings, instead of .github/ray-review.yml
       --kuberay VERSION           The KubeRay version to check against
       --format FORMAT             text (default), json, sarif or github
       --fix                       Apply the safe fixes

@@ -31,7 +31,7 @@ const helmEntry = map({
   chart: text.check(z.describe("`ray-cluster`, or the path of a chart in the repository.")),
   version: setting(version, "The version of the `ray-cluster` chart."),
   releaseName: setting(text, "The Helm release's name."),
-  values: globs.check(z.describe("Values files. Each file that matches is a release of its own.")),
+  values: globs.check(z.describe("Values files. Each file that matches is a separate release.")),
 });
 
 const keys = {
@@ -40,14 +40,14 @@ const keys = {
       version: setting(version, "The operator's version. A minor means its newest patch."),
       featureGates: setting(gates, "The gates that differ from the version's defaults."),
       batchScheduler: setting(choice(BATCH_SCHEDULERS), "The batch scheduler that the operator is started with."),
-      crds: setting(globs, "The team's own CRDs, in place of the built-in schema."),
+      crds: setting(globs, "The team's own CRDs, instead of the built-in schema."),
     }),
     "Facts about KubeRay.",
   ),
   kueue: setting(
     map({
       version: setting(version, "Kueue's version."),
-      manageJobsWithoutQueueName: setting(flag, "Whether Kueue manages resources that name no queue."),
+      manageJobsWithoutQueueName: setting(flag, "Whether Kueue manages resources that have no queue name."),
       featureGates: setting(gates, "The gates that differ from the version's defaults."),
     }),
     "Facts about Kueue.",

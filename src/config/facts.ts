@@ -8,7 +8,7 @@ import type { Settings, Stated } from "./settings.js";
 
 type Gates = Readonly<Record<string, boolean>>;
 
-/** What a tree says about the cluster that one deployment goes to. A component's value lists its versions, oldest first. */
+/** What a tree says about the cluster that one target goes to. A component's value lists its versions, oldest first. */
 export interface Facts extends Partial<Record<Component, Stated<string[]>>> {
   kuberayGates?: Stated<Gates>;
   batchScheduler?: Stated<BatchScheduler>;
@@ -41,7 +41,7 @@ function pinnedVersions(pins: readonly Pin[]): Stated<string[]> | undefined {
   );
 }
 
-/** Where equally near pins disagree on a gate it counts as on, since a gate that is off is what refuses a manifest. */
+/** Where equally near pins disagree on a gate it counts as on, since a gate that is off is what rejects a manifest. */
 function mergedGates(pins: readonly Pin[], stated: readonly Stated<Gates>[]): Stated<Gates> | undefined {
   const pinned = pins.flatMap(({ featureGates }): Stated<Gates>[] =>
     featureGates ? [{ ...featureGates, source: "pin" }] : [],
@@ -107,7 +107,7 @@ export function factsFor(
   return facts;
 }
 
-/** The facts that a change is judged under. */
+/** The facts that a change is checked under. */
 export interface FactsOfChange {
   /** The base branch's, which the base is checked under. */
   before: Facts;

@@ -1,4 +1,4 @@
-// Which pins speak for a deployment.
+// Which pins speak for a target.
 import { nearestTo, type Pin } from "../data/pin.js";
 
 const UP_TO_SAMPLES = /^(?:[^/]+\/)*(?:examples?|samples?|tutorials?|testdata|fixtures)\//;

@@ -45,7 +45,7 @@ function unreadable(place: SourceDiagnostic["place"], cause: string): ReadSettin
         place,
         subject: "",
         offending: cause,
-        message: `The settings cannot be read: ${cause}. The defaults hold until this is corrected.`,
+        message: `The settings cannot be read: ${cause}. The defaults are used until this is fixed.`,
       },
     ],
   };
@@ -64,7 +64,7 @@ async function fromFile(file: YamlFile): Promise<ReadSettings> {
   const document = file.first;
   if (!document) return { files: [], check: () => [] };
   const { tree, error } = document;
-  if (!tree) return unreadable({ ...startOf(file.path), ...error?.span }, error?.message ?? "it is not YAML");
+  if (!tree) return unreadable({ ...startOf(file.path), ...error?.span }, error?.message ?? "the file is not valid YAML");
 
   const spelling = (path: Path): string | undefined => {
     const { node } = walk(tree, path);

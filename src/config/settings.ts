@@ -6,7 +6,7 @@ import { matcher } from "../repo/globs.js";
 import type { SettingsValues } from "./definition.js";
 
 export const SETTINGS_PATH = ".github/ray-review.yml";
-/** Stands in a list for a glob that was refused, and matches nothing. */
+/** Stands in a list for a glob that was rejected, and matches nothing. */
 export const DROPPED_GLOB = "\0";
 
 /** One file of settings, or what stands in for one. */
@@ -38,7 +38,7 @@ interface Layer extends SettingsFile {
   prefix: Path;
 }
 
-/** The settings in force: several files, of which later ones win key by key, and the overrides of the last that has any. */
+/** The settings in effect: several files, of which later ones win key by key, and the overrides of the last that has any. */
 export class Settings {
   private readonly layers: Layer[];
   private readonly enforcements = new Map<string, Enforcement>();
@@ -57,7 +57,7 @@ export class Settings {
     this.layers = [...from("settings"), ...overrides, ...from("option")];
   }
 
-  /** Every statement of a setting for a deployment's root, weakest first. */
+  /** Every statement of a setting for a target's root, weakest first. */
   all<Type>(root: string, path: Path, read: (values: SettingsValues) => Type | undefined): Stated<Type>[] {
     return this.layers.flatMap(({ values, covers, source, prefix, placeOf }) => {
       const value = read(values);
@@ -84,7 +84,7 @@ export class Settings {
       .filter(({ values }) => values.length > 0);
   }
 
-  /** Every statement of `kuberay.crds` that is in force for some path. */
+  /** Every statement of `kuberay.crds` that is in effect for some path. */
   get crds(): { value: string[]; placeOf: (index: number) => Place | undefined }[] {
     return this.stating((values) => values.kuberay?.crds).map(({ values, prefix, placeOf }) => ({
       value: values.kuberay?.crds ?? [],

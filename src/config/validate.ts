@@ -10,11 +10,11 @@ export interface SettingFault {
   path: Path;
   message: string;
   offending?: string;
-  /** The key that was evidently meant. */
+  /** The key that was clearly meant. */
   meant?: string;
 }
 
-/** Gives a scalar as it is spelt. */
+/** Gives a scalar as it is spelled. */
 type Spelling = (path: Path) => string | undefined;
 
 const didYouMean = (meant: string | undefined): string => (meant ? ` Did you mean ${code(meant)}?` : "");
@@ -43,7 +43,7 @@ function unknownNamesIn(
           rule: "settings/unknown-name",
           path: [...prefix, ...path, name],
           meant,
-          message: `${code(name)} is no ${noun} that this release of ray-review knows, so it has no effect.${didYouMean(meant)}`,
+          message: `${code(name)} is not a ${noun} that this release of ray-review knows, so it has no effect.${didYouMean(meant)}`,
         };
       });
   return [
@@ -70,8 +70,8 @@ function faultsOf(value: Value): SettingFault[] {
     const subject = path.length > 0 ? code(formatPath(path)) : "The settings";
     const message =
       given === undefined
-        ? `${subject} is missing, so its entry is left out. It must be ${issue.message}.`
-        : `${subject} must be ${issue.message}${isScalar(given) ? `, not ${code(given)}` : ""}. The default holds until it is corrected.`;
+        ? `${subject} is required, so its entry is ignored. It must be ${issue.message}.`
+        : `${subject} must be ${issue.message}${isScalar(given) ? `, not ${code(given)}` : ""}. The default is used until this is fixed.`;
     return [{ rule: "settings/invalid-value", path, message, offending: JSON.stringify(given) }];
   });
 }

@@ -65,7 +65,7 @@ export function describeVersion(component: Component, facts: Facts): VersionInFo
   const notes = {
     stated: undefined,
     assumed: undefined,
-    disputed: `pins disagree (${listed(stated?.value ?? [])}), so only what all of them refuse blocks`,
+    disputed: `pins disagree (${listed(stated?.value ?? [])}), so only errors on all of them block`,
     newer: `newer than any known, so checked as ${version.toString()}`,
     older: `older than any known, so checked as ${version.toString()}`,
   };

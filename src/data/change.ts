@@ -7,7 +7,7 @@ export type Change<Target = Path> =
   | { op: "remove"; at: Target }
   | { op: "rename"; at: Target; key: string }
   | { op: "move"; at: Target; to: Target }
-  /** Turns a scalar into a string, as it is spelt: `0755` becomes `"0755"`. */
+  /** Turns a scalar into a string, as it is spelled: `0755` becomes `"0755"`. */
   | { op: "quote"; at: Target };
 
 export interface ValueFix<Target = Path> {

@@ -9,7 +9,7 @@ function isTransposition(a: string, b: string): boolean {
   return a[at] === b[at + 1] && a[at + 1] === b[at] && a.slice(at + 2) === b.slice(at + 2);
 }
 
-/** The one candidate that `word` is evidently a misspelling of. */
+/** The one candidate that `word` is clearly a misspelling of. */
 export function nearest(word: string, candidates: Iterable<string>): string | undefined {
   if (word.length > LONGEST_WORD) return undefined;
   const wanted = simplified(word);

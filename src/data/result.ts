@@ -24,7 +24,7 @@ export interface Finding extends Place {
   message: string;
   /** False where the base has the same finding. */
   introduced: boolean;
-  /** Whether it fails the check, under the `failOn` in force for its file. */
+  /** Whether it fails the check, under the `failOn` in effect for its file. */
   blocking: boolean;
   /** Whether the `comments` setting asks for a review comment on it. */
   comment: boolean;
@@ -56,7 +56,7 @@ export interface VersionInForce {
   place?: Place;
   /** Why it was not checked as stated: newer or older than any known, or pins that disagree. */
   note?: string;
-  /** Where a component has several versions in force: the manifests, overlays and Applications that get this one. */
+  /** Where a component has several versions in effect: the manifests, overlays and Applications that get this one. */
   files?: string[];
 }
 

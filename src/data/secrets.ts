@@ -34,7 +34,7 @@ export function redact(line: string, above = ""): string {
 }
 
 /** Whether lines cannot be shown as they are. */
-export function holdsSecret(lines: readonly string[], field = ""): boolean {
+export function containsSecret(lines: readonly string[], field = ""): boolean {
   const isSecretValue = isSecretName(field) && lines.some((line) => /\bvalue["']?\s*:/.test(line));
   return isSecretValue || lines.some((line, index) => redact(line, lines[index - 1]) !== line);
 }

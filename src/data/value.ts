@@ -1,6 +1,6 @@
 /** Stands where the files don't show a value: a placeholder, or something that differs between two renderings. */
 export class Unknown {
-  /** The key that a map holds in place of keys that are placeholders themselves. */
+  /** The key that a map holds instead of keys that are placeholders themselves. */
   static readonly KEY = "\u0000unknown";
 
   /** @param text What the file holds there, where it holds anything. */

@@ -38,7 +38,7 @@ async function compare(input: ReviewInput): Promise<Comparison> {
   const sides = await Sides.open(input);
   const { head, base } = sides;
   const scope = await scopeOf(sides, input);
-  // A changed deployment in an ignored path is loaded, to see whether its resources were moved there.
+  // A changed target in an ignored path is loaded, to see whether its resources were moved there.
   const heads = scope.head.filter((target) => !sides.isIgnored(target.root) || (base && scope.isChanged(target)));
   const [after, before] = await Promise.all([
     loadAll(head.tree, heads, input.maxResources, (done) => input.onProgress?.("Reading", done, heads.length)),
@@ -114,7 +114,7 @@ async function settingsDiagnostics({ sides, after }: Comparison): Promise<Source
   );
 }
 
-/** Resources that are gone, leaving out those whose deployment is still there but could not be read. */
+/** Resources that are gone, leaving out those whose target is still there but could not be read. */
 function deletedResources({ scope, after, before, pairs }: Comparison): TargetResource[] {
   const kept = new Set(pairs.values());
   const unread = new Set(

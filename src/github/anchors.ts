@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { groupBy } from "../data/collections.js";
 import { type LineEdit, overlap } from "../data/place.js";
 import type { Finding } from "../data/result.js";
-import { holdsSecret } from "../data/secrets.js";
+import { containsSecret } from "../data/secrets.js";
 import type { Proposal } from "../report/comment.js";
 import { worstFirst } from "../report/phrases.js";
 import type { Diff, LineRange } from "./diff.js";
@@ -64,7 +64,7 @@ function isShowable(lines: readonly string[], fixes: readonly Finding[]): boolea
   const isTooLong = lines.length > MAX_SUGGESTED_LINES * 2 || Buffer.byteLength(lines.join("\n")) > MAX_SUGGESTED_BYTES;
   // Bytes that are not UTF-8 would be committed as the replacement character.
   const isGarbled = lines.some((line) => /[\r\ufffd]/.test(line));
-  return !isTooLong && !isGarbled && !fixes.some(({ field }) => holdsSecret(lines, field));
+  return !isTooLong && !isGarbled && !fixes.some(({ field }) => containsSecret(lines, field));
 }
 
 /** A fix as lines to read, for where it cannot be a suggestion. */

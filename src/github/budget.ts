@@ -32,7 +32,7 @@ export class Budget {
   /** The part of the hourly quota that was left at the last answer. */
   quotaLeft = 1;
   private pausedUntil = 0;
-  /** Set while GitHub refuses new content. */
+  /** Set while GitHub rejects new content. */
   private contentPausedUntil?: number;
   private readonly points: Bucket;
   private readonly content: Bucket;

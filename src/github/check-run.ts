@@ -14,7 +14,7 @@ export const MAX_ANNOTATIONS = 1000;
 const ANNOTATIONS_A_REQUEST = 50;
 const MAX_TITLE_BYTES = 255;
 const MAX_MESSAGE_BYTES = 4000;
-const SHORTENED = "GitHub refused the full report. `ray-review pr OWNER/REPO#NUMBER` prints it.";
+const SHORTENED = "GitHub rejected the full report. `ray-review pr OWNER/REPO#NUMBER` prints it.";
 const LEVELS = { error: "failure", warning: "warning", notice: "notice" } as const;
 
 export type Conclusion = "success" | "neutral" | "failure";
@@ -76,7 +76,7 @@ export class CheckRun {
   isBlind = false;
   /** Undefined after a write whose outcome is not known. */
   private runs?: Run[];
-  /** Finished runs up to this id don't count as the verdict, so that a re-run shows as one. */
+  /** Finished runs up to this id don't count as the result, so that a re-run shows as one. */
   private supersededUpTo = 0;
 
   constructor(
@@ -109,7 +109,7 @@ export class CheckRun {
     this.runs = [{ id: data.id, isFinished: false, annotations: 0, state }, ...runs];
   }
 
-  /** What GitHub refuses is sent again as a new run that says less, since the conclusion must arrive. */
+  /** What GitHub rejects is sent again as a new run that says less, since the conclusion must arrive. */
   async finish(output: CheckOutput, state: CheckState): Promise<void> {
     const forms = [
       output,
@@ -152,7 +152,7 @@ export class CheckRun {
       (latest.annotations === 0 || latest.state?.digest === state.digest);
     const isCurrent = latest?.isFinished && latest.id > this.supersededUpTo && latest.state?.digest === state.digest;
     for (const { id } of runs.filter((run) => !run.isFinished && !(run === latest && isContinued))) {
-      const output = { title: "Superseded", summary: "A later run holds the result." };
+      const output = { title: "Superseded", summary: "A later run has the result." };
       await ignoringStatus(
         REFUSED,
         octokit.rest.checks.update({ ...name, check_run_id: id, status: "completed", conclusion, output }),

@@ -1,7 +1,7 @@
 // What a check run remembers, in its `external_id`. Format 1: `ray-review:1?` and a query string.
 
 export interface CheckState {
-  /** The pull requests that the verdict covers. Re-run events don't name those from forks. */
+  /** The pull requests that the result covers. Re-run events don't name those from forks. */
   pulls: number[];
   /** For a merge queue's commit: its parent, the target branch, and the pull request that it was made for. */
   group?: { baseSha: string; baseRef: string; pull?: number };
@@ -9,7 +9,7 @@ export interface CheckState {
   inputs?: string;
   /** A hash of the override label's name. */
   label?: string;
-  /** A hash of the verdict and its text. */
+  /** A hash of the result and its text. */
   digest?: string;
   /** How often in a row the review failed, or its comments did. */
   failures: number;

@@ -68,7 +68,7 @@ export class Diff {
     );
   }
 
-  /** GitHub shows a suggestion on such lines, but refuses to commit it. */
+  /** GitHub shows a suggestion on such lines, but rejects to commit it. */
   spansDeletion({ file, line, endLine }: LineRange): boolean {
     return this.hunksIn(file).some(({ afterDeletion }) =>
       [...afterDeletion].some((after) => after > line && after <= endLine),

@@ -1,7 +1,7 @@
 /** GitHub asked for a pause that is too long to sit out inside a request. */
 export class RateLimited extends Error {
   constructor(readonly until: number) {
-    super(`GitHub's rate limit holds until ${new Date(until).toISOString()}`);
+    super(`GitHub's rate limit applies until ${new Date(until).toISOString()}`);
   }
 }
 

@@ -27,7 +27,7 @@ export async function listTree(repository: Repository, cache: Cache, sha: string
   const { tree, truncated } = whole.truncated
     ? (await octokit.rest.git.getTree({ ...name, tree_sha: sha })).data
     : whole;
-  if (truncated) throw new Error("A folder of the repository holds more entries than GitHub will list");
+  if (truncated) throw new Error("A folder of the repository contains more entries than GitHub will list");
 
   const listing: Listing = { files: new Map(), links: new Map(), oversized: new Set() };
   for (const { path, type, mode, sha: hash, size = 0 } of tree) {

@@ -26,7 +26,7 @@ function reviewBody(commented: readonly Finding[], listed: readonly Finding[], l
   );
   const opening = `ray-review found ${inWords(tally([...commented, ...listed]))} that this change introduces.`;
   if (rows.length === 0) return opening;
-  return `${opening}\n\nOn lines that cannot take a comment:\n\n${rowsWithin(rows, MAX_BODY_BYTES, (count) => `\n…and ${count} more, in the check.`).join("\n")}`;
+  return `${opening}\n\nOn lines where GitHub allows no comment:\n\n${rowsWithin(rows, MAX_BODY_BYTES, (count) => `\n…and ${count} more, in the check.`).join("\n")}`;
 }
 
 function placement({ file, line, endLine }: Anchored) {
@@ -39,7 +39,7 @@ function placement({ file, line, endLine }: Anchored) {
 }
 
 /**
- * Posts one review. GitHub refuses a whole review for one bad anchor without saying which, so then each comment is
+ * Posts one review. GitHub rejects a whole review for one bad anchor without saying which, so then each comment is
  * tried alone, and those that fail go into the body.
  */
 export async function postReview(

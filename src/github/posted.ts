@@ -65,7 +65,7 @@ export async function listOwnComments(
   );
 }
 
-/** Also deletes a pending review of ours, since one left behind makes GitHub refuse every later one. */
+/** Also deletes a pending review of ours, since one left behind makes GitHub reject every later one. */
 export async function listOwnReviews(
   { octokit, name }: Repository,
   number: number,

@@ -29,7 +29,7 @@ interface PullData {
   changed_files?: number;
 }
 
-export function toPull({
+function toPull({
   number,
   state,
   head,
@@ -71,7 +71,7 @@ export async function listOpenPulls({ octokit, name }: Repository): Promise<Pull
   return (await octokit.paginate(octokit.rest.pulls.list, { ...name, state: "open", per_page: 100 })).map(toPull);
 }
 
-/** Where GitHub refuses the list, as for a huge diff, the files that a comparison gave must do. */
+/** Where GitHub rejects the list, as for a huge diff, the files that a comparison gave must do. */
 export async function getDiff({ octokit, name }: Repository, number: number, compared: ChangedFile[]): Promise<Diff> {
   const files = octokit.paginate(octokit.rest.pulls.listFiles, { ...name, pull_number: number, per_page: 100 });
   return new Diff((await ignoringStatus(REFUSED, files)) ?? compared);

@@ -30,7 +30,7 @@ const THREADS = `query ($owner: String!, $repo: String!, $number: Int!, $cursor:
   }
 }`;
 
-/** Undefined where GitHub refuses, which GraphQL mostly does in the body of a 200. */
+/** Undefined where GitHub rejects, which GraphQL mostly does in the body of a 200. */
 async function ask<Answer>(
   { octokit }: Repository,
   query: string,
@@ -59,7 +59,7 @@ export async function listThreads(repository: Repository, number: number): Promi
   return threads;
 }
 
-/** Needs the permission to write contents. False where GitHub refuses. */
+/** Needs the permission to write contents. False where GitHub rejects. */
 export async function resolveThread(repository: Repository, threadId: string): Promise<boolean> {
   const mutation =
     "mutation ($threadId: ID!) { resolveReviewThread(input: { threadId: $threadId }) { thread { id } } }";

@@ -8,16 +8,16 @@ import type { YamlDocument, YamlError } from "../yaml/document.js";
 import { hasTemplateDirective, isPlaceholder } from "./placeholders.js";
 import type { Tree } from "./tree.js";
 
-/** A finding of a source's own. */
+/** A finding that a source reports itself. */
 export interface SourceDiagnostic {
   /** One of the rules without hooks. */
   rule: NamedRuleId;
   severity?: Severity;
-  /** Only server-side apply refuses it. `severity` holds where the apply mode is unknown. */
+  /** Only server-side apply rejects it. `severity` applies where the apply mode is unknown. */
   onlyServerSide?: true;
   place: Place;
   message: string;
-  /** Tells it from the rule's other findings in the deployment, and stays the same when lines move. */
+  /** Tells it from the rule's other findings in the target, and stays the same when lines move. */
   subject: string;
   /** What makes it a new finding when it changes. */
   offending?: string;
@@ -27,9 +27,9 @@ export interface SourceDiagnostic {
 
 export interface Unchecked {
   place: Place;
-  /** A clause that completes "Not checked:". Without a `fault` it is part of the finding's fingerprint, so keep its words. */
+  /** A clause: after "Not checked:", or with a `fault` the whole message. Without one, fingerprints depend on its words. */
   reason: string;
-  /** Where the file itself is at fault: the rule of the error, and the text at fault, which decides whether it is new. */
+  /** Set if the file itself is wrong: the rule of the error, and the offending text, which decides whether it is new. */
   fault?: { rule: NamedRuleId; offending: string };
 }
 
@@ -44,7 +44,7 @@ export function tooLarge(tree: Tree, path: string): Unchecked {
 export function invalidYaml(file: string, document: YamlDocument, { message, span, isLimit }: YamlError): Unchecked {
   return {
     place: { file, ...span },
-    reason: isLimit ? message : `it is not valid YAML, as ${message}`,
+    reason: isLimit ? message : `invalid YAML: ${message}`,
     fault: {
       rule: isLimit ? "source/over-limit" : "source/invalid-yaml",
       offending: document.text.replace(/^---.*\n/, ""),
@@ -58,8 +58,8 @@ export function duplicateKey(path: Path, place: Place, lost: string, first?: Pla
     rule: "source/duplicate-key",
     place,
     subject: formatPath(path.filter((key) => typeof key === "string")),
-    message: `${code(String(path.at(-1)))} is given twice. The last one wins and the one ${lost} is lost; strict clients refuse the file. Keep one.`,
-    related: first ? [{ ...first, message: "Also given here" }] : [],
+    message: `${code(String(path.at(-1)))} is set twice. The last value is used and the one ${lost} is ignored. Strict clients reject the file. Remove one of them.`,
+    related: first ? [{ ...first, message: "Also set here" }] : [],
   };
 }
 
@@ -69,17 +69,17 @@ export function duplicateKeys(file: string, document: YamlDocument): SourceDiagn
   );
 }
 
-export function tabDiagnostics(file: string, { strayTabs: tabs }: YamlDocument): SourceDiagnostic[] {
+export function tabDiagnostics(file: string, { leadingTabs: tabs }: YamlDocument): SourceDiagnostic[] {
   const [first] = tabs;
   if (!first) return [];
   const others = tabs.length > 1 ? ` (and ${counted(tabs.length - 1, "more line")} below)` : "";
-  const edits = tabs.map(({ span: { line }, mended }) => ({ file, line, endLine: line, lines: [mended] }));
+  const edits = tabs.map(({ span: { line }, fixed }) => ({ file, line, endLine: line, lines: [fixed] }));
   return [
     {
       rule: "source/invalid-yaml",
       place: { file, ...first.span },
       subject: "tab",
-      message: `This line starts with a tab${others}. kubectl refuses that even where the line is blank or a comment, so the apply fails. Remove the tab.`,
+      message: `This line starts with a tab${others}. kubectl rejects this even on a blank line or a comment, so the apply fails. Remove the tab.`,
       fix: { title: "Remove the tab", safe: true, edits },
     },
   ];

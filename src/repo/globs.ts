@@ -8,7 +8,7 @@ const withContents = (glob: string): string[] => [glob, `${glob}/**`];
 
 /**
  * Globs of the settings: they start at the root, and one with `!` excludes.
- * @param selects With `folders`, a folder stands for everything in it. In an exclusion it always does.
+ * @param selects With `folders`, a folder selects everything in it. In an exclusion it always does.
  */
 export function matcher(globs: readonly string[], selects: "folders" | "files" = "folders"): (path: string) => boolean {
   const patterns = (excluding: boolean): string[] =>
@@ -33,5 +33,5 @@ export function globTest(glob: string, starCrossesFolders = false): (path: strin
   return (path) => isMatch(flat(path));
 }
 
-/** The folder that holds all that a glob can match. */
+/** The folder that contains all that a glob can match. */
 export const fixedFolderOf = (glob: string): string => folderOf(glob.split(/[*?[{]/, 1).join(""));

@@ -9,13 +9,13 @@ const TEMPLATE_LINE = /^[ \t]*\{\{.*\}\}[ \t]*$/gm;
 /** What the nodes of one document share. */
 export interface NodeRoot {
   originAt(path: Path): WrittenOrigin;
-  /** Lines that only a template engine can read were left out. */
+  /** Lines that only a template engine can read were omitted. */
   isTemplate?: boolean;
   /** Keys are found without regard to case, as kustomize does. */
   ignoresCase?: boolean;
 }
 
-/** A cursor over YAML: a value, how it is spelt and where it is written. It need not exist. */
+/** A cursor over YAML: a value, how it is spelled and where it is written. It need not exist. */
 export class Node {
   /** @param value `null` where there is none. */
   constructor(
@@ -28,7 +28,7 @@ export class Node {
     return new Node(value ?? null, { ...options, originAt: (path) => originAt(origin, path) });
   }
 
-  /** A document that is no YAML is read without its template lines. It doesn't exist where that fails too. */
+  /** A document that is not YAML is read without its template lines. It doesn't exist where that fails too. */
   static in(file: YamlFile, document: YamlDocument): Node {
     if (!document.error) return Node.of(document.value, file.origin(document));
     const plain = new YamlDocument(document.text.replace(TEMPLATE_LINE, ""), document.linesAbove);
@@ -48,7 +48,7 @@ export class Node {
     return typeof this.value === "string" ? this.value : undefined;
   }
 
-  /** A string that is not empty, or a number as it is spelt: `1.10` is not `1.1`. */
+  /** A string that is not empty, or a number as it is spelled: `1.10` is not `1.1`. */
   get text(): string | undefined {
     const { value } = this;
     if (typeof value === "number") return this.origin.spelling?.([]) ?? String(value);

@@ -22,9 +22,9 @@ export interface Edit extends Partial<Fix> {
   isShared?: true;
 }
 
-/** Says where a value's fields came from. A path may name a missing field, or go on inside a string that holds YAML. */
+/** Says where a value's fields came from. A path may name a missing field, or go on inside a string that contains YAML. */
 export interface Origin {
-  /** @param isAboutKey The field's name is at fault, not its value. */
+  /** @param isAboutKey The field's name is wrong, not its value. */
   locate(path: Path, isAboutKey?: boolean): Location | Promise<Location>;
   edit(changes: readonly Change[]): Edit | undefined | Promise<Edit | undefined>;
 }

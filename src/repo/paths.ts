@@ -13,7 +13,7 @@ export const pathFrom = (folder: string, path: string): string => path.slice(inF
 export const folderOf = (path: string): string => path.slice(0, Math.max(0, path.lastIndexOf("/")));
 export const lastPartOf = (path: string): string => posix.basename(path);
 
-/** The folders that a path lies in, from its own to the root. */
+/** The folders that a path is in, from its own to the root. */
 export function foldersAbove(path: string): string[] {
   const folders = [folderOf(path)];
   for (let folder = folders[0]; folder;) folders.push((folder = folderOf(folder)));

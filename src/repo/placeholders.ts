@@ -15,7 +15,7 @@ const NAMES_ITS_FIELD = new Map([
   ["image", /^(?:[A-Z]{1,40}[_-]){0,4}IMAGE(?:[_-][A-Z]{1,40}){0,4}$/],
 ]);
 
-/** Any word such as `HEAD_ACCOUNT`, in a field that holds an object's name or an amount. */
+/** Any word such as `HEAD_ACCOUNT`, in a field that contains an object's name or an amount. */
 const WORD_IN_CAPITALS = /^[A-Z]{2,40}(?:_[A-Z\d]{1,40}){1,10}$/;
 const TAKES_NO_CAPITALS =
   /^(?:namespace|serviceAccount|(?:serviceAccount|claim|secret|priorityClass|runtimeClass|storageClass)Name|(?:r|minR|maxR)eplicas|numOfHosts|cpu|memory|[\w.-]{1,60}\/[gt]pu)$/;
@@ -36,7 +36,7 @@ function isBareWord(text: string, field: string, parent: string): boolean {
 }
 
 /** A quick look at a document's text. It may say too much, never too little. */
-export function mayHoldPlaceholder(text: string): boolean {
+export function mayContainPlaceholder(text: string): boolean {
   return isPlaceholder(text) || /[A-Z]{2}_|[A-Z]{4}/.test(text);
 }
 
@@ -49,7 +49,7 @@ export function hasTemplateDirective(text: string): boolean {
   return DIRECTIVE_LINE.test(text);
 }
 
-/** A copy in which each string that holds a placeholder is unknown. */
+/** A copy in which each string that contains a placeholder is unknown. */
 export function markPlaceholders(value: Value, field = "", parent = ""): Value {
   if (typeof value === "string")
     return isPlaceholder(value, SHELL_FIELDS.has(field)) || isBareWord(value, field, parent)

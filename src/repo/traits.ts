@@ -10,7 +10,7 @@ export function isYamlFile(path: string): boolean {
   return YAML_FILE.test(path);
 }
 
-/** Whether a file could hold YAML, also as a template. Prose and code that quote a manifest don't. */
-export function mayHoldYaml(path: string): boolean {
+/** Whether a file could contain YAML, also as a template. Prose and code that quote a manifest don't. */
+export function mayContainYaml(path: string): boolean {
   return YAML_FILE.test(path) || TEMPLATE_FILE.test(path) || BARE_NAME.test(path);
 }

@@ -7,7 +7,7 @@ import { walk } from "../yaml/walk.js";
 import { Node } from "./node.js";
 import { inexactOrigin, originAt, type WrittenOrigin } from "./origin.js";
 
-/** A path may go on inside a string that holds YAML. */
+/** A path may go on inside a string that contains YAML. */
 function spellingIn({ tree }: YamlDocument, path: Path): string | undefined {
   const { node, rest } = tree ? walk(tree, path) : { node: null, rest: [] };
   if (!isScalar(node)) return undefined;
@@ -25,12 +25,12 @@ export class YamlFile {
     this.documents = splitDocuments(text);
   }
 
-  /** The first document that holds anything: all that is read of a values file, a kustomization or the settings. */
+  /** The first document that contains anything: all that is read of a values file, a kustomization or the settings. */
   get first(): YamlDocument | undefined {
     return this.documents.find((document) => document.value !== null);
   }
 
-  /** The first document, which doesn't exist where it is no YAML. */
+  /** The first document, which doesn't exist where it is not YAML. */
   get node(): Node {
     const { first, path } = this;
     return Node.of(first?.value, first ? this.origin(first) : inexactOrigin(() => startOf(path)));
@@ -40,7 +40,7 @@ export class YamlFile {
     return { file: this.path, ...document.locate(path).span };
   }
 
-  /** For the value at `prefix`, which may be a string that holds YAML. */
+  /** For the value at `prefix`, which may be a string that contains YAML. */
   origin(document: YamlDocument, prefix: Path = []): WrittenOrigin {
     const file = this.path;
     const markOf = (line: number): string =>

@@ -32,7 +32,7 @@ function paragraph(finding: Finding, standing: Standing, links: Links): string {
 function proposalBlock({ form, lines, fixes }: Proposal): string[] {
   const unsafe = [...new Set(fixes.flatMap(({ fix }) => (fix && !fix.safe ? [`${fix.title}.`] : [])))];
   const caution = unsafe.length > 0 ? [`Suggested: ${prose(unsafe.join(" "))} **This changes behaviour.**`] : [];
-  if (form === "listing") return [...caution, "Write there:", fenced("yaml", lines)];
+  if (form === "listing") return [...caution, "Change it there to:", fenced("yaml", lines)];
   return [...caution, ...(form === "preview" ? [BY_HAND] : []), fenced("suggestion", lines)];
 }
 

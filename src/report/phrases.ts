@@ -75,7 +75,7 @@ export function versionPhrase(
     settings: `from ${where ?? "the settings"}`,
     option: "from the command line",
     pin: `from the nearest pin, ${where ?? "in the repository"}`,
-    assumed: `assumed; state yours as \`${component.toLowerCase()}.version\` in \`.github/ray-review.yml\``,
+    assumed: `assumed; set your version as \`${component.toLowerCase()}.version\` in \`.github/ray-review.yml\``,
   };
   return `${component} ${version}${files ? ` for ${someOf(files, MAX_FILES_OF_A_VERSION)}` : ""}, ${origins[source]}${note ? `; ${note}` : ""}`;
 }
@@ -86,7 +86,7 @@ export function effectPhrase({ effect, replaces }: Impact): string {
     deleted: "deleted",
     replaced: `replaces ${code(replaces ?? "")}`,
     updated: "updated in place",
-    "second-cluster": "rolled out as a second cluster beside the first",
+    "second-cluster": "rolled out as a second cluster next to the first",
   };
   return phrases[effect];
 }

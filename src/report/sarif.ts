@@ -1,7 +1,7 @@
 import { groupBy } from "../data/collections.js";
 import type { LineEdit, Place } from "../data/place.js";
 import type { CheckResult, Finding, Severity } from "../data/result.js";
-import { holdsSecret } from "../data/secrets.js";
+import { containsSecret } from "../data/secrets.js";
 import type { RuleSet } from "../rules/rule-set.js";
 
 export interface SarifTool {
@@ -33,7 +33,7 @@ function replacement({ line, endLine, lines }: LineEdit): object {
 }
 
 function fixesOf({ fix, field }: Finding): object[] | undefined {
-  if (!fix || fix.edits.some(({ lines }) => holdsSecret(lines, field))) return undefined;
+  if (!fix || fix.edits.some(({ lines }) => containsSecret(lines, field))) return undefined;
   const artifactChanges = [...groupBy(fix.edits, ({ file }) => file)].map(([file, edits]) => ({
     artifactLocation: artifact(file),
     replacements: edits.map(replacement),

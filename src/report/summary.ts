@@ -21,7 +21,7 @@ export function findingLine(finding: Finding, links: Links): string {
   return `**${severity}** ${placeLink(finding, links)} ${prose(`${message} ${affects(finding)}`.trim())} (${ruleLink(rule, links)})`;
 }
 
-function verdict({ failed, findings, checked, notChecked }: CheckResult): string {
+function conclusion({ failed, findings, checked, notChecked }: CheckResult): string {
   const blocking = findings.filter((finding) => finding.blocking);
   const scope = `${counted(checked.length, "resource")} checked.`;
   if (failed) return `**Blocked** by ${tally(blocking).join(" and ")} that this change introduces. ${scope}`;
@@ -60,7 +60,7 @@ export function summaryOf(result: CheckResult, links: Links, notes: readonly str
     "older",
   ).join("\n");
   return [
-    verdict(result),
+    conclusion(result),
     ...notes,
     ...list(
       "Findings",

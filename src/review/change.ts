@@ -13,7 +13,7 @@ export interface Reviewed {
   result: CheckResult;
   /** The first 300 or so. */
   files: ChangedFile[];
-  /** These are undefined where no changed path could bear on Ray, so that nothing was read. */
+  /** These are undefined where no changed path could affect Ray, so that nothing was read. */
   enforcement?: CheckEnforcement;
   head?: Snapshot;
 }

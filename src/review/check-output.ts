@@ -53,7 +53,7 @@ export function overridden(output: CheckOutput, label: string, by: string | unde
   };
 }
 
-/** A check belongs to a commit, so pull requests that share one get the worst of their verdicts. */
+/** A check belongs to a commit, so pull requests that share one get the worst of their results. */
 export function worstOf(outputs: readonly { number: number; output: CheckOutput }[]): CheckOutput | undefined {
   const rank = ({ output }: { output: CheckOutput }): number => CONCLUSIONS_WORST_FIRST.indexOf(output.conclusion);
   const [worst] = outputs.toSorted((a, b) => rank(a) - rank(b) || a.number - b.number);
@@ -61,6 +61,6 @@ export function worstOf(outputs: readonly { number: number; output: CheckOutput 
   const shared = outputs.map(({ number }) => `#${number}`).join(", ");
   return {
     ...worst.output,
-    summary: `This commit is the head of ${shared}. The check shows the worst of their verdicts, that of #${worst.number}.\n\n${worst.output.summary}`,
+    summary: `This commit is the head of ${shared}. The check shows their worst result, which is that of #${worst.number}.\n\n${worst.output.summary}`,
   };
 }

@@ -17,7 +17,7 @@ export interface CommitRequest extends Pick<PullOptions, "labelled"> {
   /** For the policy, where not even the pull request can be read. */
   baseRef?: string;
   group?: CheckState["group"];
-  /** A person asked, so a new run is made even for the same verdict. */
+  /** A person asked, so a new run is made even for the same result. */
   isRerun?: boolean;
   /** It is another try after a failure, and counts towards the limit of those. */
   isRetry?: boolean;
@@ -180,7 +180,7 @@ export function reviewCommit(context: ReviewContext, request: CommitRequest): Pr
         await failedReview(context, error, request.group?.baseRef ?? request.baseRef),
         await check.latest(),
       ];
-      // Without knowing what the commit is the head of, a finished verdict is better left standing until the next try.
+      // Without knowing what the commit is the head of, a finished result is better left standing until the next try.
       if (latest?.isFinished && !latest.state?.failures && !request.isRerun) throw error;
       const known: CheckState = {
         pulls: [...new Set([...request.pulls, ...(latest?.state?.pulls ?? [])])],

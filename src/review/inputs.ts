@@ -3,7 +3,7 @@ import type { Pull } from "../github/pulls.js";
 
 export const labelHash = (label: string): string => shortHash(label.toLowerCase());
 
-/** What a verdict on a commit rests on, beside the commit. If this has changed, an event was missed. */
+/** What a result on a commit rests on, beside the commit. If this has changed, an event was missed. */
 export function inputsHash(pulls: readonly Pull[], overrideLabelHash: string | undefined): string {
   const sorted = pulls.toSorted((a, b) => a.number - b.number);
   return shortHash(

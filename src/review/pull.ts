@@ -32,14 +32,11 @@ export interface PullOptions {
 
 export const sameLabel = (a: string, b: string | undefined): boolean => a.toLowerCase() === b?.toLowerCase();
 
-export function linksOf(
-  context: ReviewContext,
-  { repositoryUrl, headSha }: Pick<Pull, "repositoryUrl" | "headSha">,
-): Links {
+function linksOf(context: ReviewContext, { repositoryUrl, headSha }: Pick<Pull, "repositoryUrl" | "headSha">): Links {
   return { files: repositoryUrl && `${repositoryUrl}/blob/${headSha}`, rule: context.ruleUrl };
 }
 
-/** The policy as far as it can still be learnt. */
+/** The policy as far as it can still be read. */
 function findEnforcement(context: ReviewContext, baseRef: string): Promise<CheckEnforcement | undefined> {
   return readEnforcement(context.repository, baseRef).catch((error: unknown) => {
     if (error instanceof RateLimited) throw error;
@@ -47,7 +44,7 @@ function findEnforcement(context: ReviewContext, baseRef: string): Promise<Check
   });
 }
 
-/** The verdict on a review that failed. */
+/** The result on a review that failed. */
 export async function failedReview(
   context: ReviewContext,
   error: unknown,
@@ -104,13 +101,13 @@ async function comment(context: ReviewContext, pull: Pull, reviewed: Reviewed, m
           },
         }),
     );
-    const note = `${counted(cut, "finding")} got no comment, as a review holds at most 30 and a pull request 50. All are annotated.`;
+    const note = `${counted(cut, "finding")} got no comment, because the limit is 30 for a review and 50 for a pull request. All are annotated.`;
     return { ...outcomeWith(cut > 0 ? [note] : []), isSuperseded, wasResent };
   } catch (commentsError) {
     context.log.warn({ err: commentsError, pull: number }, "Comments could not be brought up to date");
     return {
       ...outcomeWith([
-        "The review comments could not be brought up to date. The verdict and the annotations are not affected.",
+        "The review comments could not be brought up to date. The check's result and annotations are not affected.",
       ]),
       commentsError,
     };

@@ -26,7 +26,7 @@ export const unsafeFix = (title: string, ...changes: Change<Ref>[]): RuleFix => 
 
 /** Writes what was probably meant, if anything was. */
 export const writeFix = (ref: Ref, meant: string | number | undefined): RuleFix | undefined =>
-  meant ? unsafeFix(`Write ${code(meant)}`, set(ref, meant)) : undefined;
+  meant ? unsafeFix(`Use ${code(meant)}`, set(ref, meant)) : undefined;
 export const renameFix = (ref: Ref, key: string): RuleFix => unsafeFix(`Rename it to ${code(key)}`, rename(ref, key));
 
 export interface Report {
@@ -35,7 +35,7 @@ export interface Report {
   message: string;
   /** In place of the rule's own. */
   severity?: Severity;
-  /** The first KubeRay release that refuses it. On an earlier one it becomes a warning about the upgrade. */
+  /** The first KubeRay release that rejects it. On an earlier one it becomes a warning about the upgrade. */
   rejectedFrom?: string;
   fix?: RuleFix;
   /** The other fields that make it a fault. Where only one of those changed, the comment goes there. */
@@ -83,7 +83,7 @@ export interface Hooks {
   notServed?: (object: ValueMap, context: ObjectContext) => void;
 }
 
-/** Where an example's YAML is merged into a sound manifest. Those below `cluster` lie in a RayCluster. */
+/** Where an example's YAML is merged into a valid manifest. Those below `cluster` lie in a RayCluster. */
 export type ExampleScope =
   | "RayCluster"
   | "RayJob"
@@ -125,7 +125,7 @@ export interface Rule extends Hooks {
   offByDefault?: true;
   /** One line that names the fault. */
   summary: string;
-  /** Markdown: who refuses it, on which versions, and what to do. */
+  /** Markdown: who rejects it, on which versions, and what to do. */
   explanation: string;
   example: Example;
   /** By default its family's. */

@@ -18,7 +18,7 @@ export function isRayChartName(name: string): boolean {
 /** An operator's chart in its own Git repository. */
 export function upstreamChart(url: string | undefined, path: string, revision: WrittenText): OperatorChart | undefined {
   const upstream = upstreamFolder(url, path);
-  return upstream?.holds === "chart"
+  return upstream?.contains === "chart"
     ? { component: upstream.component, version: revision.text, place: revision.place }
     : undefined;
 }

@@ -4,7 +4,7 @@ import { duplicateKeys, faultOf } from "../repo/diagnostics.js";
 import { Node } from "../repo/node.js";
 import { originAt } from "../repo/origin.js";
 import { isPlaceholder } from "../repo/placeholders.js";
-import { mayHoldYaml } from "../repo/traits.js";
+import { mayContainYaml } from "../repo/traits.js";
 import type { Tree } from "../repo/tree.js";
 import type { YamlFile } from "../repo/yaml-file.js";
 import type { YamlDocument } from "../yaml/document.js";
@@ -124,7 +124,7 @@ export class Declaration extends Node {
 
 /** The YAML files that name an operator, or that write values for the `ray-cluster` chart. */
 export async function installerFiles(tree: Tree): Promise<YamlFile[]> {
-  return (await tree.yamlWithTrait("pin", "ray-release")).filter(({ path }) => mayHoldYaml(path));
+  return (await tree.yamlWithTrait("pin", "ray-release")).filter(({ path }) => mayContainYaml(path));
 }
 
 /** The objects in some files. Only documents whose text matches every pattern are parsed. */

@@ -25,23 +25,23 @@ export interface ValuesLayer {
   origin: WrittenOrigin;
   /** Set a path at a time, as by `--set`: whole numbers stay whole, and no key can be added to it. */
   isAssignments?: boolean;
-  /** An overlay's patch on the object that holds the values writes it. */
+  /** An overlay's patch on the object that contains the values writes it. */
   isPatch?: boolean;
 }
 
 export interface Values {
   /** Later layers win. */
   layers: ValuesLayer[];
-  /** Some values lie outside the tree, so any key that the layers leave out may be set. */
+  /** Some values are outside the tree, so any key that the layers omit may be set. */
   incomplete?: boolean;
   /** The deployer may add values that were not read. Ray's resources are checked as read, but a pin is incomplete. */
   isUncertain?: boolean;
   diagnostics: SourceDiagnostic[];
-  /** Where this holds anything, the release is not rendered. */
+  /** Where this contains anything, the release is not rendered. */
   unchecked: Unchecked[];
   /** What is left unchecked although the release is rendered. */
   gaps?: Unchecked[];
-  /** The values switch off the dependency that the release stands for. */
+  /** The values disable the dependency that this release installs. */
   isDisabled?: boolean;
 }
 
@@ -105,6 +105,6 @@ export interface DeployedFolder {
 export interface DeployedDirectory extends DeployedFolder {
   /** @param path Relative to the folder. */
   takes(path: string): boolean;
-  /** The patches on Ray resources that the Application or Flux Kustomization itself holds, or adds as components. */
+  /** The patches on Ray resources that the Application or Flux Kustomization itself contains, or adds as components. */
   rayPatches: Place[];
 }

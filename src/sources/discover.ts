@@ -19,7 +19,7 @@ function coveredBy(entries: readonly string[]): (path: string) => boolean {
   return (path) => set.has(path) || foldersAbove(path).some((folder) => set.has(inFolder(folder, "")));
 }
 
-/** Several sources may each take a file for theirs and unclaimed. The first that says so is heard. */
+/** Several sources may each take a file for theirs and unclaimed. Only the first reason is listed. */
 function oneForEachFile(unclaimed: readonly Target[]): Target[] {
   return [...groupBy(unclaimed, ({ root }) => root).values()].map((own) => ({
     ...own[0],
@@ -44,7 +44,7 @@ function unreadableTargets(all: readonly Unreadable[], rayTargets: readonly Targ
 
 const isRemote = ({ chart }: HelmRelease): boolean => "name" in chart;
 
-/** Everything in a tree that may deploy Ray. Nothing is rendered until a deployment is loaded. */
+/** Everything in a tree that may deploy Ray. Nothing is rendered until a target is loaded. */
 export async function discover(whole: Tree, helm: readonly HelmSetting[]): Promise<Target[]> {
   const { tree, charts: catalog, directories, unrelatedValues, unreadable, ...found } = await extract(whole);
   const declared = found.releases.filter(({ chart, pinsOnly }) => !pinsOnly && !("component" in chart));

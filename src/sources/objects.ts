@@ -6,7 +6,7 @@ import { splitDocuments, type YamlDocument } from "../yaml/document.js";
 
 export interface FoundObject {
   value: ValueMap;
-  /** It may go on inside a string that holds YAML. */
+  /** It may go on inside a string that contains YAML. */
   path: Path;
   /** A workflow fills in its placeholders. */
   isInWorkflow?: boolean;
@@ -82,7 +82,7 @@ export function objectsIn(value: Value | undefined, path: Path = []): FoundObjec
 const TOP_LEVEL_KIND = /^kind: *["']?(\w+)["']? *$/gm;
 const KINDS_OF_INTEREST = /^(?:Ray\w*|\w*List|Pod|AppWrapper|\w*Workflow(?:Template)?)$/i;
 
-/** Whether a document is plainly some other object, such as a vendored CRD, and needs no parsing. */
+/** Whether a document is clearly some other object, such as a vendored CRD, and needs no parsing. */
 export function isUnrelated(text: string): boolean {
   const kinds = [...text.matchAll(TOP_LEVEL_KIND)].map(([, kind = ""]) => kind);
   return (

@@ -1,4 +1,4 @@
-// Which Applications, Flux objects and kustomizations can lead to Ray or to an operator, judged from their words alone.
+// Which Applications, Flux objects and kustomizations can lead to Ray or to an operator, going by their words alone.
 // In a large repository few do, and the others are never parsed. This may keep too many, never too few.
 import { groupBy } from "../data/collections.js";
 import { folderOf, foldersAbove, inFolder, resolvePath } from "../repo/paths.js";
@@ -8,7 +8,7 @@ import type { Tree } from "../repo/tree.js";
 const NAMES_RAY = /(?<![a-z])ray/i;
 /** It finds its chart or its files in a way that its words don't show. */
 const IS_INDIRECT = /chartRef|\{\{|\*[\w./*-]{0,80}\.ya?ml/;
-/** Other Flux objects name it, or it stands for the whole tree, or it patches them. */
+/** Other Flux objects name it, or it covers the whole tree, or it patches them. */
 const SERVES_OTHERS = /source\.toolkit\.fluxcd\.io|kustomize\.toolkit\.fluxcd\.io|postBuild/;
 const WORD = /[^\s"',:=[\]{}#]+/g;
 const WORDS_WITH_SPACES = /(?<=[:-] ["']?)[^\s"',:=[\]{}#]+(?: [^\s"',:=[\]{}#]+){1,20}/g;

@@ -53,7 +53,7 @@ export interface Resource {
   origin: Origin;
   /** Something creates it afresh on each run, so a change to it edits no live object. */
   isCreatedAnew?: true;
-  /** Its deployer holds patches that are not applied here, and that may cure any fault. */
+  /** Its deployer contains patches that are not applied here, and that may fix any error. */
   mayBePatched?: true;
 }
 
@@ -76,7 +76,7 @@ export interface Target {
   delivery?: Delivery;
   /** It says nothing unless one of its inputs changed, such as a values file that nothing claims. */
   onlyWhenChanged?: boolean;
-  /** It speaks in a check without a base too, where silence would pass for coverage. */
+  /** It is also listed in a check without a base, where it would otherwise look checked. */
   isListedInFull?: boolean;
   /** Must read everything from `tree`: a fix is verified by loading again from a tree with the fix applied. */
   load(tree: Tree): Promise<Loaded>;

@@ -6,7 +6,7 @@ import type { Path, Value } from "../data/value.js";
 import { countNewlines, lineEnd, LineIndex, lineStart } from "./lines.js";
 import { readQuickly } from "./quick.js";
 import { parseSyntax } from "./syntax.js";
-import { strayTabs } from "./tabs.js";
+import { leadingTabs } from "./tabs.js";
 import { type Entry, type SyntaxNode, SyntaxTree, YamlFault } from "./tree.js";
 import { endOfEntry, isBlockCollection, isBlockScalar, walk, type WalkStep } from "./walk.js";
 
@@ -78,16 +78,16 @@ export class YamlDocument {
     }));
   }
 
-  /** Each tab that kubectl refuses although the document can be read, with its line as it would be without. */
-  get strayTabs(): { span: Span; mended: string }[] {
+  /** Each tab that kubectl rejects although the document can be read, with its line as it would be without. */
+  get leadingTabs(): { span: Span; fixed: string }[] {
     const { text } = this;
     if (this.isPlain || !this.tree) return [];
-    return strayTabs(text, this.tree.root).map(({ start, end }) => {
+    return leadingTabs(text, this.tree.root).map(({ start, end }) => {
       const { line: ownLine, column } = (this.index ??= new LineIndex(text)).position(start);
       const line = ownLine + this.linesAbove;
       return {
         span: { line, column, endLine: line, endColumn: column + end - start },
-        mended: (text.slice(lineStart(text, start), start) + text.slice(end, lineEnd(text, end))).trimEnd(),
+        fixed: (text.slice(lineStart(text, start), start) + text.slice(end, lineEnd(text, end))).trimEnd(),
       };
     });
   }

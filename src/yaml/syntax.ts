@@ -9,11 +9,11 @@ const DEEP_NESTING = new RegExp(String.raw`(?:[[{] *){${MAX_NESTING + 1}}|^ *(?:
 
 const CAUSES: Partial<Record<YAMLError["code"], string>> = {
   TAB_AS_INDENT: "a tab is used as indentation; use spaces",
-  BAD_INDENT: "the indentation doesn't match the lines around it, or a bracket is left open",
+  BAD_INDENT: "the indentation doesn't match the lines around it, or a bracket is not closed",
   BLOCK_AS_IMPLICIT_KEY:
-    "a value runs into another key: check the indentation here and below, or quote a value that holds a colon",
-  MULTILINE_IMPLICIT_KEY: "a key runs over several lines: a colon is missing, or the indentation is wrong",
-  BAD_DQ_ESCAPE: "a backslash in double quotes starts no valid escape; double it, or use single quotes",
+    "a value continues into another key; check the indentation here and below, or quote a value that contains a colon",
+  MULTILINE_IMPLICIT_KEY: "a key spans several lines; a colon is missing, or the indentation is wrong",
+  BAD_DQ_ESCAPE: "an escape sequence in double quotes is invalid; double the backslash, or use single quotes",
   BAD_SCALAR_START: "an unquoted value starts with a reserved character; quote it",
   MISSING_CHAR: "a quote, bracket, comma, colon or dash is missing",
 };
@@ -42,7 +42,7 @@ function toFault(error: YAMLError): YamlFault {
   if (error.code === "RESOURCE_EXHAUSTION") return YamlFault.tooDeep(error.pos[0]);
   // The parser's own wording can quote the file, which may hold secrets.
   return new YamlFault(
-    CAUSES[error.code] ?? "this is not valid at this point; check the indentation and the quoting",
+    CAUSES[error.code] ?? "this text is unexpected here; check the indentation and the quoting",
     error.pos[0],
   );
 }

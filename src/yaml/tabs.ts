@@ -26,10 +26,10 @@ function continues(text: string, { node, holder }: Leaf, tab: number): boolean {
 }
 
 /**
- * The white space, from its first tab on, that kubectl refuses on a line that is blank or holds only a comment. The
+ * The white space, from its first tab on, that kubectl rejects on a line that is blank or holds only a comment. The
  * YAML specification and our parser allow it.
  */
-export function strayTabs(text: string, root: SyntaxNode | null): { start: number; end: number }[] {
+export function leadingTabs(text: string, root: SyntaxNode | null): { start: number; end: number }[] {
   const tabs = [...text.matchAll(TAB_ON_EMPTY_LINE)].flatMap(({ index, 0: space, 1: tab }) =>
     tab ? { start: index, end: index + space.length } : [],
   );

@@ -28,7 +28,7 @@ export class YamlFault extends Error {
   }
 
   static tooDeep(offset: number): YamlFault {
-    return new YamlFault(`it nests deeper than the limit of ${MAX_NESTING} levels`, offset, true);
+    return new YamlFault(`it is nested deeper than the limit of ${MAX_NESTING} levels`, offset, true);
   }
 }
 
@@ -152,7 +152,7 @@ export class SyntaxTree {
         offset,
       );
     if (offset < target.range[1] && offset >= target.range[0])
-      throw new YamlFault("an alias stands inside its own anchor", offset);
+      throw new YamlFault("an alias is used inside its own anchor", offset);
     this.targets.set(alias, target);
     return target;
   }
@@ -163,7 +163,7 @@ export class SyntaxTree {
     for (const entry of node.items) {
       if (isMergeKey(entry.key)) {
         for (const source of [this.toChild(entry.value, path, "<<", aliased)].flat().reverse()) {
-          if (!isMap(source)) throw new YamlFault("a merge key takes a map or a list of maps", entry.key.range[0]);
+          if (!isMap(source)) throw new YamlFault("the value of a merge key must be a map or a list of maps", entry.key.range[0]);
           for (const [key, value] of Object.entries(source)) put(map, key, value);
         }
         continue;

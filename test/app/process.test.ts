@@ -15,11 +15,11 @@ describe("refusing to start", () => {
   test.each([
     [{ WEBHOOK_SECRET: "" }, "Set WEBHOOK_SECRET"],
     [{ PRIVATE_KEY: "" }, "Set PRIVATE_KEY"],
-    [{ PRIVATE_KEY: "not-a-key-918273" }, "PRIVATE_KEY holds no RSA private key"],
+    [{ PRIVATE_KEY: "not-a-key-918273" }, "PRIVATE_KEY does not contain an RSA private key"],
     [{ PRIVATE_KEY: "", PRIVATE_KEY_PATH: "missing.pem" }, "PRIVATE_KEY_PATH (missing.pem) cannot be read"],
     [{ APP_ID: "mine" }, "Set APP_ID"],
     [{ CONCURRENCY: "0" }, "Set CONCURRENCY to a whole number from 1 to 100"],
-    [{ REDIS_URL: "secret-918273@cache" }, "REDIS_URL must give an address"],
+    [{ REDIS_URL: "secret-918273@cache" }, "REDIS_URL must be an address"],
   ])("with %j", async (env, advice) => {
     const { status, stderr } = await runCli(["serve"], { env: { ...appEnvironment(new GitHub()), ...env } });
     expect([status, stderr]).toEqual([2, expect.stringContaining(advice)]);

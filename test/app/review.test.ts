@@ -126,7 +126,7 @@ describe("a finding outside the diff", () => {
     const { open, after } = await installed();
     const pull = await open({ "ray.yaml": BROKEN + padding });
     expect(pull.comments).toEqual([]);
-    expect(pull.reviews).toMatchObject([{ body: expect.stringContaining("On lines that cannot take a comment") }]);
+    expect(pull.reviews).toMatchObject([{ body: expect.stringContaining("On lines where GitHub allows no comment") }]);
     await after(pull.push({ "ray.yaml": `# Moved\n${BROKEN}${padding}` }));
     expect(pull.reviews).toHaveLength(1);
     await after(pull.push({ "ray.yaml": SOUND + padding }));

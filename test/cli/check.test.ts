@@ -38,13 +38,13 @@ describe("exit status", () => {
 
   test.each([
     [["check", "missing.yaml"], 'There is no file or folder "missing.yaml"'],
-    [["check", "--format", "xml"], '--format takes text, json, sarif or github, not "xml"'],
-    [["check", "--kuberay", "newest"], "--kuberay takes a version"],
+    [["check", "--format", "xml"], '--format must be text, json, sarif or github, not "xml"'],
+    [["check", "--kuberay", "newest"], "--kuberay must be a version"],
     [["check", "--config", "missing.yml"], "--config missing.yml cannot be read"],
-    [["check", "--base", "main"], "--base main: it needs Git"],
+    [["check", "--base", "main"], "--base main: it requires Git"],
     [["check", "--fixes"], "--fixes"],
     [["lint"], 'There is no command "lint"'],
-    [[], "Name a command"],
+    [[], "A command is required"],
     [["explain", "names/invalide"], "Did you mean names/invalid?"],
   ])("is 2 for %j", async (args, advice) => {
     expect(await runCli(args)).toEqual({ status: 2, stdout: "", stderr: expect.stringContaining(advice) });
@@ -151,7 +151,7 @@ describe("--base", () => {
 
   test("names a revision that Git lacks", async () => {
     const { stderr, status } = await runCli(["check", "--base", "origin/main"], repositoryWith({ a: "" }));
-    expect([status, stderr]).toEqual([2, expect.stringContaining("Git knows no such commit")]);
+    expect([status, stderr]).toEqual([2, expect.stringContaining("Git cannot find this commit")]);
   });
 });
 

@@ -30,7 +30,10 @@ test("a person's token posts the comments, and says that it set no check", async
     { permissions, user: { login: "author", type: "User" } },
   );
   await pr(env, "--post");
-  expect(await pr(env, "--post")).toMatchObject({ status: 1, stderr: expect.stringContaining("may not write checks") });
+  expect(await pr(env, "--post")).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining("no permission to write checks"),
+  });
   expect([pull.check, pull.comments.length]).toEqual([undefined, 1]);
 });
 

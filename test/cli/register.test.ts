@@ -50,7 +50,7 @@ test("--setup offers GitHub the least permissions, and saves what the App needs 
 });
 
 test.each([
-  ["example.com", {}, "--setup takes the address"],
+  ["example.com", {}, "--setup must be the address"],
   ["http://127.0.0.1", { APP_ID: "7" }, "registered already"],
 ])("--setup %s with %j is refused", async (url, env, advice) => {
   const { status, stderr } = await runCli(["serve", "--setup", url], { env });

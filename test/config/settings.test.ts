@@ -159,15 +159,15 @@ describe("a bad setting", () => {
     ["kueue: {featureGates: {A: 1}}", "invalid-value", "`kueue.featureGates.A`"],
     ["yunikorn: {version: [1]}", "invalid-value", "`yunikorn.version`"],
     ["rules: {schema/unknown-field: loud}", "invalid-value", "`off`"],
-    ["helm: [{chart: ray-cluster}]", "invalid-value", "`helm[0].values` is missing"],
-    ["overrides: [{failOn: never}]", "invalid-value", "`overrides[0].files` is missing"],
+    ["helm: [{chart: ray-cluster}]", "invalid-value", "`helm[0].values` is required"],
+    ["overrides: [{failOn: never}]", "invalid-value", "`overrides[0].files` is required"],
     ["overrides: [{files: '**', failOn: never}]", "invalid-value", "a list of globs"],
     ["failon: never", "unknown-key", "Did you mean `failOn`?"],
     ["__proto__: {failOn: never}", "unknown-key", "`__proto__`"],
     ["overrides: [{files: [a], overrides: []}]", "unknown-key", "`overrides[0].overrides`"],
     ["rules: {schema/unknown-feild: off}", "unknown-name", "Did you mean `schema/unknown-field`?"],
     ["kuberay: {featureGates: {RayCronJobs: true}}", "unknown-name", "Did you mean `RayCronJob`?"],
-    ["failOn: never: ever", "unreadable", "The defaults hold"],
+    ["failOn: never: ever", "unreadable", "The defaults are used"],
     ["- failOn: never", "invalid-value", "The settings must be a map"],
   ])("%s is a finding on its line, and the default holds", async (yaml, fault, message) => {
     const { findings } = await under(`# Settings\n${yaml}`, { "ray.yaml": BROKEN });

@@ -72,7 +72,7 @@ describe("what merging will do", () => {
       "a service's new image",
       one("RayService"),
       one("RayService", ...IMAGE),
-      "demo: rolled out as a second cluster beside the first; no change in size",
+      "demo: rolled out as a second cluster next to the first; no change in size",
     ],
     [
       "an edited hook",

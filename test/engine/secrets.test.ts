@@ -1,5 +1,5 @@
 import { expect, test } from "@jest/globals";
-import { holdsSecret, redact } from "../../src/data/secrets.js";
+import { containsSecret, redact } from "../../src/data/secrets.js";
 import { check } from "../../src/index.js";
 import { manifest } from "../support/manifests.js";
 import { job } from "../support/review.js";
@@ -58,5 +58,5 @@ test.each([
   ["  - --port", "  - 80", "  - 80"],
 ])("after %j, the line %j is shown as %j", (above, line, shown) => {
   expect(redact(line, above)).toBe(shown);
-  expect(holdsSecret([above, line])).toBe(shown !== line);
+  expect(containsSecret([above, line])).toBe(shown !== line);
 });

@@ -40,7 +40,7 @@ export async function reviewed(files, more = {}) {
   };
 }
 
-/** Values with one fault, which the API server refuses on every version, and those that cure it. */
+/** Values with one error, which the API server rejects on every version, and those that fix it. */
 export const FRACTION = "worker:\n  resources:\n    requests:\n      cpu: 0.5\n";
 export const WHOLE = FRACTION.replace("0.5", "1");
 export const fractionIn = (file) => `error schema/wrong-type ${file}: cpu: 0.5`;

@@ -33,7 +33,7 @@ test.each([
   expect(checked.map(({ name }) => name)).toEqual(names);
 });
 
-test("a fault in shared values is one finding, which names the deployments", async () => {
+test("an error in shared values is one finding, which names the deployments", async () => {
   const { found, findings } = await reviewed({ ...BASE, "common.yaml": FRACTION }, { base: BASE });
   expect(found).toEqual([fractionIn("common.yaml")]);
   expect(findings.filter(({ blocking }) => blocking)).toMatchObject([
@@ -41,7 +41,7 @@ test("a fault in shared values is one finding, which names the deployments", asy
   ]);
 });
 
-test("a fault that moves from inline values to a file is still old", async () => {
+test("an error that moves from inline values to a file is still old", async () => {
   const base = { "app.yaml": argo(`source:\n${indent(chartSource("1.7.0", `values: |\n${indent(FRACTION, 2)}`), 2)}`) };
   const { found, failed } = await reviewed(
     { "app.yaml": app("demo", "1.7.0", "v.yaml"), "v.yaml": FRACTION },

@@ -5,11 +5,11 @@ const NUMBER = "[-+]?(\\d+\\.?\\d*|\\.\\d+)";
 const QUANTITY = `^${NUMBER}([numkMGTPE]|[KMGTPE]i|[eE]${NUMBER})?$`;
 
 /** The model's conditions ask only which fields are present, so each is written as the combinations that it refuses. */
-function celOf({ holds }, keys) {
+function celOf({ isMet }, keys) {
   const refused = Array.from({ length: 2 ** keys.length }, (_, bits) =>
     keys.filter((_key, index) => bits & (1 << index)),
   )
-    .filter((present) => !holds(Object.fromEntries(present.map((key) => [key, {}]))))
+    .filter((present) => !isMet(Object.fromEntries(present.map((key) => [key, {}]))))
     .map((present) => keys.map((key) => `${present.includes(key) ? "" : "!"}has(self.${key})`).join(" && "));
   return `!(${refused.join(" || ")})`;
 }

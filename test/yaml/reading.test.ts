@@ -69,7 +69,7 @@ describe("anchors", () => {
   test.each([
     ["metadata: *missing", "has no anchor"],
     ["metadata: &loop {a: *loop}", "inside its own anchor"],
-    ["metadata: {<<: text}", "a merge key takes a map"],
+    ["metadata: {<<: text}", "a merge key must be a map"],
   ])("%s cannot be read", async (yaml, cause) => {
     expect((await run(job(yaml))).findings).toMatchObject([
       { rule: "source/invalid-yaml", line: 8, message: expect.stringContaining(cause) },
@@ -134,10 +134,10 @@ describe("a tab on a line without content", () => {
     ["after a comment", `${job("jobId: a # b")}    \t\n`, `${job("jobId: a # b")}\n`, 9],
     ["after a key", job().replace("spec:\n", "spec:\n    \t\n"), job().replace("spec:\n", "spec:\n\n"), 6],
     ["before a comment, and once more", `\t# a\n${job()}\t\n`, `# a\n${job()}\n`, 1],
-  ])("%s is one error, with a fix", async (_name, text, mended, line) => {
+  ])("%s is one error, with a fix", async (_name, text, fixed, line) => {
     const { findings, notChecked } = await run(text);
     expect(findings).toMatchObject([{ rule: "source/invalid-yaml", severity: "error", line, fix: { safe: true } }]);
-    expect(applyLineEdits(text, findings[0].fix.edits)).toBe(mended);
+    expect(applyLineEdits(text, findings[0].fix.edits)).toBe(fixed);
     expect(notChecked).toEqual([]);
   });
 

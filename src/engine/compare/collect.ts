@@ -6,7 +6,7 @@ import { placeOnly } from "../../data/place.js";
 import { type Finding, SEVERITY_RANK } from "../../data/result.js";
 import type { LocatedDiagnostic } from "../run/diagnostic.js";
 
-/** Merges what several deployments find in one place into one finding. */
+/** Merges what several targets find in one place into one finding. */
 export class Collector {
   private readonly merged = new Map<string, Finding>();
   private readonly fingerprints = new Map<string, number>();

@@ -3,7 +3,7 @@ import type { ResourceName } from "../../data/result.js";
 import { Unknown, type Value, valueAt, type ValueMap } from "../../data/value.js";
 import type { Resource, Target } from "../../sources/source.js";
 
-/** A resource, with the deployment that it is part of. */
+/** A resource, with the target that it is part of. */
 export interface TargetResource extends Resource {
   target: Target;
   name: ResourceName;
@@ -56,7 +56,7 @@ const fileNameOf = (path: string): string => path.slice(path.lastIndexOf("/") + 
 /** The same for `ray.yaml`, `ray.yml` and `ray.yaml.j2`. */
 const stemOf = (path: string): string => path.replace(/(?:\.(?:ya?ml|json))?\.\w+$/i, "");
 
-/** Maps each head deployment to the one it was: the same, or the same under another path. */
+/** Maps each head target to the one it was: the same, or the same under another path. */
 export function pairTargets(
   base: readonly Target[],
   head: readonly Target[],
@@ -73,7 +73,7 @@ export function pairTargets(
   ]);
 }
 
-/** By deployment and name; then across moved files; then renamed in place. */
+/** By target and name; then across moved files; then renamed in place. */
 export function pairResources(
   base: readonly TargetResource[],
   head: readonly TargetResource[],
@@ -94,7 +94,7 @@ export function pairResources(
   ]);
 }
 
-/** Adds the deployments that only their resources show to be the same, such as a renamed Application. */
+/** Adds the targets that only their resources show to be the same, such as a renamed Application. */
 export function pairByResources(
   earlier: Map<Target, Target>,
   pairs: ReadonlyMap<TargetResource, TargetResource>,

@@ -8,19 +8,19 @@ import { pairTargets } from "./pairing.js";
 import type { Sides } from "./sides.js";
 
 export interface Selection {
-  /** With a base: leave out the deployments that the change cannot reach. */
+  /** With a base: leave out the targets that the change cannot reach. */
   affectedOnly?: boolean;
-  /** Only deployments that read something under these. A folder ends in `/`. */
+  /** Only targets that read something under these. A folder ends in `/`. */
   paths?: readonly string[];
   /** The earlier path of each moved file, where the caller knows it. */
   renames?: ReadonlyMap<string, string>;
 }
 
-/** The deployments that a review looks at. */
+/** The targets that a review looks at. */
 export interface Scope {
   head: Target[];
   base: Target[];
-  /** What each head deployment was before. */
+  /** What each head target was before. */
   earlier: Map<Target, Target>;
   changed: ReadonlySet<string>;
   isChanged: (target: Target) => boolean;

@@ -6,13 +6,13 @@ import type { Tree } from "../../repo/tree.js";
 import type { Loaded, Target } from "../../sources/source.js";
 import type { Identity } from "../run/diagnostic.js";
 
-/** Each fix costs another reading of its files, so a deployment with thousands of findings gets fixes for the first. */
+/** Each fix costs another reading of its files, so a target with thousands of findings gets fixes for the first. */
 const MAX_BYTES_READ_AGAIN = 2 * 1024 * 1024;
 const MAX_FIXES = 100;
 /** To make a finding again takes about as long as to read this much. */
 const BYTES_A_FINDING = 200;
 
-/** Checks a deployment again with a fix applied: the finding must be gone, and no new error may have come. */
+/** Checks a target again with a fix applied: the finding must be gone, and no new error may have come. */
 export class FixVerifier {
   private bytesLeft = MAX_BYTES_READ_AGAIN;
   private fixesLeft = MAX_FIXES;
@@ -54,7 +54,7 @@ export class FixVerifier {
     this.bytesLeft -= after.length * BYTES_A_FINDING;
     const growth = (test: (other: Identity) => boolean): number =>
       after.filter(test).length - before.filter(test).length;
-    // Where two fields share a value and want different ones, their fixes would undo each other for ever.
+    // Where two fields share a value and want different ones, their fixes would undo each other forever.
     const isBarred = ({ severity }: Identity): boolean =>
       severity === "error" || (isShared === true && severity === "warning");
     const barredRules = new Set(after.filter(isBarred).map(({ rule }) => rule));

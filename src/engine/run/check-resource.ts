@@ -43,7 +43,7 @@ function oneErrorToAField(diagnostics: readonly Diagnostic[]): Diagnostic[] {
   });
 }
 
-/** The findings on one object under the versions in force, with the settings' severities and one error to a field. */
+/** The findings on one object under the versions in effect, with the settings' severities and one error to a field. */
 export function checkResource(
   object: ValueMap,
   { facts, rules, severities, delivery, ownSchemas }: Setup,

@@ -40,7 +40,7 @@ export const isError = ({ severity }: Identity): boolean => severity === "error"
 /** A team's rule states no component's behaviour, so neither versions nor other rules' errors have a say in it. */
 export const isTeamRule = ({ component }: Identity): boolean => component === "team";
 
-export const identityKey = ({ rule, field, offending }: Identity): string => `${rule}\n${field}\n${offending}`;
+const identityKey = ({ rule, field, offending }: Identity): string => `${rule}\n${field}\n${offending}`;
 
 /** Those of `head` that `base` lacks at the same or a higher severity. Each base finding accounts for one. */
 export function newAmong<Item extends Identity>(head: readonly Item[], base: readonly Identity[]): Set<Item> {

@@ -21,12 +21,12 @@ async function diagnosticOf(first: Resource, later: Resource): Promise<SourceDia
     rule: "source/duplicate-resource",
     place,
     subject: `${kind} ${namespace}/${name}`,
-    message: `Another ${code(kind)} that is applied with this one is also named ${code(name)}. Only one of them will exist, or the apply fails. Give each its own name.`,
-    related: [{ ...placeOnly(earlier.place), message: "The other one" }],
+    message: `Another ${code(kind)} that is applied with this one is also named ${code(name)}. Only one of them will exist, or the apply fails. Use a different name for each.`,
+    related: [{ ...placeOnly(earlier.place), message: "The other resource with this name" }],
   };
 }
 
-/** Adds a finding for each name that one deployment gives to resources that differ. An exact repeat loses nothing. */
+/** Adds a finding for each name that one target gives to resources that differ. An exact repeat loses nothing. */
 export async function withRepeatedNames(loaded: Loaded): Promise<Loaded> {
   if (loaded.resources.length < 2) return loaded;
   const namesakes = groupBy(loaded.resources.filter(hasFixedName), ({ value }) => JSON.stringify(nameOf(value)));

@@ -15,12 +15,12 @@ import { type Diagnostic, type Identity, isError, isTeamRule, type LocatedDiagno
 import { locate } from "./locate.js";
 import { diagnosticsOf, resolveSeverities } from "./source-diagnostics.js";
 
-/** One head deployment, with all that is needed to find and classify its findings. */
+/** One head target, with all that is needed to find and classify its findings. */
 export interface Inspection {
   tree: Tree;
   target: Target;
   loaded: Loaded;
-  /** What the deployment gave before the change, and the setup that this is judged under. */
+  /** What the target gave before the change, and the setup that this is checked under. */
   earlier?: { loaded: Loaded; setup: Setup };
   /** Each resource that is checked, with the one that it was. */
   resources: { head: TargetResource; base?: { resource: TargetResource; setup: Setup; tree: Tree } }[];
@@ -30,7 +30,7 @@ export interface Inspection {
 }
 
 const UNDER_OLD_FACTS =
-  "This holds under the cluster's facts before this change; if they really have changed, merge that part first.";
+  "This applies to the cluster's versions and settings before this change. If they really have changed, merge that part first.";
 
 /** The findings under the new facts, and the errors that only the old ones give. */
 function underBoth<Item extends Identity & { message: string }>(
@@ -53,7 +53,7 @@ function underBoth<Item extends Identity & { message: string }>(
   ];
 }
 
-const PATCHED = "It is only a warning because its deployer's own patches are not applied here, and may cure it.";
+const PATCHED = "This is only a warning because the patches in its Application or Flux Kustomization are not applied here, and may fix it.";
 
 function allowingForPatches(diagnostics: Diagnostic[], mayBePatched: boolean | undefined): Diagnostic[] {
   return diagnostics.map((diagnostic) =>
@@ -76,7 +76,7 @@ function checkTargetResource(
 
 function verifierOf({ tree, target, loaded, resources, setups }: Inspection): FixVerifier {
   const bases = new Map(resources.map(({ head, base }) => [head.value, base?.resource]));
-  // A fix seldom touches more than one of a file's resources, so the others keep their verdicts.
+  // A fix seldom touches more than one of a file's resources, so the others keep their results.
   const unfixed = new Map<number, Diagnostic[]>();
   const findingsOf = (reloaded: Loaded): Identity[] => [
     ...underBoth(setups, (setup) => resolveSeverities(diagnosticsOf(reloaded), setup)),
@@ -138,7 +138,7 @@ async function inspectSource(inspection: Inspection, verifier: FixVerifier): Pro
   return kept;
 }
 
-/** A deployment's findings: located, not silenced, compared with the base, and with their fixes verified. */
+/** A target's findings: located, not silenced, compared with the base, and with their fixes verified. */
 export async function inspect(inspection: Inspection): Promise<LocatedDiagnostic[]> {
   const { tree, enforcement, facts, setups } = inspection;
   const verifier = verifierOf(inspection);

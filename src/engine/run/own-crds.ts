@@ -10,7 +10,7 @@ import { type CrdFile, readCrdFile } from "../../sources/crds/index.js";
 import type { Side } from "../compare/sides.js";
 
 interface Read {
-  /** Undefined where anything is wrong: half of a schema would refuse sound manifests. */
+  /** Undefined where anything is wrong: half of a schema would reject valid manifests. */
   schemas?: OwnSchemas;
   /** Each fault, with its file's place or else the index of its glob. */
   faults: ({ subject: string; problem: string } & ({ place: SourceDiagnostic["place"] } | { index: number }))[];
@@ -36,7 +36,7 @@ export class OwnCrds {
           place: ("place" in fault ? fault.place : placeOf(fault.index)) ?? startOf(SETTINGS_PATH),
           subject: fault.subject,
           offending: fault.problem,
-          message: `${fault.problem}. The built-in schema holds until this is corrected.`,
+          message: `${fault.problem}. The built-in schema is used until this is fixed.`,
         });
     }
     return diagnostics;
@@ -48,12 +48,12 @@ export class OwnCrds {
       for (const [path, hash] of Object.entries(named.hashes)) files.set(path, await this.file(path, hash));
       const faults: Read["faults"] = [...files].flatMap(([path, { fault }]) =>
         fault
-          ? { subject: path, place: fault.place, problem: `\`kuberay.crds\` names this file, but ${fault.reason}` }
+          ? { subject: path, place: fault.place, problem: `\`kuberay.crds\` includes this file, but ${fault.reason}` }
           : [],
       );
       for (const { glob, index, paths } of named.matches) {
         if (paths.some((path) => files.get(path)?.fault ?? files.get(path)?.crds.length)) continue;
-        const lack = paths.length === 0 ? "matches no file" : "matches no file that holds a CRD of the group `ray.io`";
+        const lack = paths.length === 0 ? "matches no file" : "matches no file that contains a CRD of the group `ray.io`";
         faults.push({ subject: glob, index, problem: `${code(glob)} in \`kuberay.crds\` ${lack}` });
       }
       const crds = [...files.values()].flatMap((file) => file.crds);
@@ -65,7 +65,7 @@ export class OwnCrds {
     const versions = getOrCreate(this.files, path, () => new Map<string, Promise<CrdFile>>());
     return getOrCreate(versions, hash, () => {
       const tree = this.trees.find(({ snapshot }) => snapshot.files.get(path) === hash);
-      if (!tree) throw new Error(`No tree of the review holds ${path}`);
+      if (!tree) throw new Error(`No tree of the review contains ${path}`);
       return readCrdFile(tree, path);
     });
   }

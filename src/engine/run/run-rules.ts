@@ -32,7 +32,7 @@ function toDiagnostic(rule: ActiveRule, report: Report, refs: Refs, { kuberay }:
     component: rule.component,
     severity: isAhead ? "warning" : (report.severity ?? rule.severity),
     message: isAhead
-      ? `${report.message} KubeRay ${kuberay.version.toString()} still accepts it, but the upgrade to ${rejectedFrom} will not.`
+      ? `${report.message} KubeRay ${kuberay.version.toString()} still accepts it, but it will fail after an upgrade to ${rejectedFrom}.`
       : report.message,
     path,
     field: refs.fieldOf(path),

@@ -5,13 +5,14 @@ import type { LocatedDiagnostic } from "./diagnostic.js";
 
 function uncheckedDiagnostic({ place, reason, fault }: Unchecked, wasChecked: boolean): SourceDiagnostic {
   const diagnostic = { place, subject: "", message: `Not checked: ${reason}.` };
-  if (fault) return { ...diagnostic, ...fault };
+  if (fault?.rule === "source/over-limit") return { ...diagnostic, ...fault };
+  if (fault) return { ...diagnostic, ...fault, message: `${reason.charAt(0).toUpperCase()}${reason.slice(1)}.` };
   if (!wasChecked) return { ...diagnostic, rule: "source/not-checked", subject: reason };
   return {
     ...diagnostic,
     rule: "source/coverage-lost",
     subject: reason,
-    message: `${diagnostic.message} It was checked before this change, so faults in it would now go unseen.`,
+    message: `${diagnostic.message} It was checked before this change, so errors in it would no longer be found.`,
   };
 }
 
@@ -29,7 +30,7 @@ export function resolveSeverities(diagnostics: readonly SourceDiagnostic[], setu
   );
 }
 
-/** A source's own findings. Coverage is lost where resources that the base showed gave way to something unchecked. */
+/** A source's own findings. Coverage is lost where resources of the base are replaced by something unchecked. */
 export function diagnosticsOf(loaded: Loaded, earlier?: Loaded): SourceDiagnostic[] {
   const wasChecked =
     earlier !== undefined &&

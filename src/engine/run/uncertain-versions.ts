@@ -39,10 +39,10 @@ function rejectionsIn(errors: readonly Diagnostic[]): (diagnostic: Diagnostic) =
 function explainVersion(component: Component, { certainty, version }: VersionChoice, accepting: Version[]): string {
   const { title } = RELEASES[component];
   if (certainty === "older")
-    return `This depends on the version, and yours is older than ${title} ${version.toString()}, the oldest known.`;
+    return `This depends on the version, and yours is older than ${title} ${version.toString()}, the oldest known release.`;
   const names = accepting.map(String).filter((name, _index, all) => !all.some((other) => name.startsWith(`${other}.`)));
-  const uncertainty = certainty === "assumed" ? "no version is stated" : "the repository's pins disagree";
-  return `It is only a warning because ${uncertainty} and ${title} ${listed([...new Set(names)])} would accept it; state yours as ${code(`${component}.version`)} in ${code(SETTINGS_PATH)}.`;
+  const uncertainty = certainty === "assumed" ? "no version is specified" : "the repository's pins disagree";
+  return `This is only a warning because ${uncertainty} and ${title} ${listed([...new Set(names)])} would accept it. Set your version as ${code(`${component}.version`)} in ${code(SETTINGS_PATH)}.`;
 }
 
 function uncertainVersion(component: Component, facts: Facts, inForce: Environment): Uncertainty {
@@ -74,7 +74,7 @@ function uncertainGates(component: keyof typeof ADMITTING_GATES, facts: Facts, i
     component,
     alternatives: areHidden ? [{ ...inForce, [component]: { ...installed, featureGates } }] : [],
     explain: () =>
-      `It is only a warning because the repository doesn't show all of ${RELEASES[component].title}'s feature gates; state them as ${code(`${component}.featureGates`)} in ${code(SETTINGS_PATH)}.`,
+      `This is only a warning because the repository doesn't show all of ${RELEASES[component].title}'s feature gates. Set them as ${code(`${component}.featureGates`)} in ${code(SETTINGS_PATH)}.`,
   };
 }
 

@@ -81,11 +81,11 @@ function diagnosticOf({ place, rule }: InlineIgnore, rules: RuleSet): SourceDiag
   if (!rules.get(rule)) {
     const meant = nearest(rule, rules.ids);
     const advice = meant ? `Did you mean ${code(meant)}?` : `Write ${code(`# ${MARKER} RULE: reason`)}.`;
-    return { ...diagnostic, message: `${code(rule)} is not a rule id, so this comment silences nothing. ${advice}` };
+    return { ...diagnostic, message: `${code(rule)} is not a rule id, so this comment has no effect. ${advice}` };
   }
   return {
     ...diagnostic,
-    message: `This comment gives no reason, so it silences nothing. Write ${code(`# ${MARKER} ${rule}: why`)}.`,
+    message: `This comment has no effect, because a reason is required. Write ${code(`# ${MARKER} ${rule}: why`)}.`,
   };
 }
 

@@ -68,7 +68,7 @@ function readRange(text: string, field: Field): Range | Invalid {
   const hasSurplus = moreSteps.length > 0 || (!isWildcard && moreBounds.length > 0);
   if (start === undefined || end === undefined || step === undefined || hasSurplus)
     return invalid("which is not a number, a range or a step");
-  if (start < min || start > max || end > max) return invalid(`which runs from ${min} to ${max}`);
+  if (start < min || start > max || end > max) return invalid(`but the valid range is ${min} to ${max}`);
   if (start > end) return invalid("but a range cannot wrap around");
   if (step === 0) return invalid("but a step must be at least 1");
   return { start, end, step, isWildcard };
@@ -90,11 +90,11 @@ function readDescriptor(schedule: string): Schedule | Invalid {
   if (DESCRIPTORS.includes(schedule)) return { isEverDue: true };
   if (!schedule.startsWith(EVERY)) return { fault: "is not a descriptor such as `@daily` or `@every 2h`" };
   return parseGoDuration(schedule.slice(EVERY.length)) === undefined
-    ? { fault: "needs a duration in hours, minutes or seconds after `@every`, such as `1h30m`" }
+    ? { fault: "requires a duration in hours, minutes or seconds after `@every`, such as `1h30m`" }
     : { isEverDue: true };
 }
 
-/** Takes off a leading `TZ=zone` or `CRON_TZ=zone`. */
+/** Splits off a leading `TZ=zone` or `CRON_TZ=zone`. */
 export function splitTimeZone(schedule: string): { zone?: string; times: string } {
   const [prefix, zone] = /^(?:CRON_)?TZ=([^ ]*)/.exec(schedule) ?? [];
   return prefix ? { zone, times: schedule.slice(prefix.length).trim() } : { times: schedule };
@@ -143,7 +143,7 @@ function repairField(text: string, index: number): string {
   return shortened.split(",").map(withSundayFirst).join(",");
 }
 
-function respelt(schedule: string): string | undefined {
+function respelled(schedule: string): string | undefined {
   if (schedule.toLowerCase().startsWith(EVERY)) {
     const duration = repairGoDuration(schedule.slice(EVERY.length));
     return duration && EVERY + duration;
@@ -158,6 +158,6 @@ function respelt(schedule: string): string | undefined {
 
 /** The same times in the operator's dialect, for a schedule written in another. */
 export function repairSchedule(schedule: string): string | undefined {
-  const repaired = schedule.length > LONGEST_REPAIRED ? undefined : respelt(schedule.trim());
+  const repaired = schedule.length > LONGEST_REPAIRED ? undefined : respelled(schedule.trim());
   return repaired === undefined || "fault" in readSchedule(repaired) ? undefined : repaired;
 }

@@ -17,7 +17,7 @@ export function parseGoDuration(text: string): number | undefined {
   return text.startsWith("-") ? -total : total;
 }
 
-/** `M` alone is left out: it may mean months. */
+/** `M` alone is omitted: it may mean months. */
 const SPELLINGS: [spelling: RegExp, unit: string, factor: number][] = [
   [/^(?:s|secs?|seconds?)$/i, "s", 1],
   [/^(?:m|[Mm]ins?|[Mm]inutes?)$/, "m", 1],
@@ -26,7 +26,7 @@ const SPELLINGS: [spelling: RegExp, unit: string, factor: number][] = [
   [/^(?:w|weeks?)$/i, "h", 168],
 ];
 
-/** The duration that a near miss such as `10 minutes`, `1d` or `1h 30m` evidently means. */
+/** The duration that a near miss such as `10 minutes`, `1d` or `1h 30m` clearly means. */
 export function repairGoDuration(text: string): string | undefined {
   const body = text.trim();
   if (body.length > LONGEST_DURATION) return undefined;

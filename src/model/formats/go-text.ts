@@ -1,4 +1,4 @@
-// How Go programs read the numbers and JSON that labels and annotations hold.
+// How Go programs read the numbers and JSON that labels and annotations contain.
 
 /** As `strconv.ParseInt` in base 10. */
 export function parseGoInteger(text: string, bits: 32 | 64): number | undefined {
@@ -10,7 +10,7 @@ export function isGoBoolean(text: string): boolean {
   return /^(?:[01tTfF]|true|True|TRUE|false|False|FALSE)$/.test(text);
 }
 
-/** A JSON list of objects, each with its keys in lower case, since Go matches them to fields in any case. */
+/** A JSON list of objects, each with its keys in lowercase, since Go matches them to fields in any case. */
 export function parseGoObjects(text: string): Map<string, unknown>[] | undefined {
   let list: unknown;
   try {

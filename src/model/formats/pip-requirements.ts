@@ -1,4 +1,4 @@
-// The little of pip's requirement syntax that the rules need.
+// The part of pip's requirement syntax that the rules need.
 import { createRequire } from "node:module";
 import type * as Pep440 from "@renovatebot/pep440";
 import type { Version } from "./version.js";
@@ -9,7 +9,7 @@ const RAY_WHEEL = /\/ray-(\d[\w.]*)-cp\d[\w.-]*\.whl/;
 const NAME = /^[a-z\d][\w.-]*(?:\[[\w, -]*\])?/i;
 const PLAIN = /^[a-z\d][\w.-]*(?:\[[\w,-]*\])?(?:[=<>~!]=[\w.*+]+)?$/i;
 
-/** Other package managers' operators, and pip's own back to front. */
+/** Other package managers' operators, and pip's own in reverse order. */
 const MEANT_OPERATORS: Readonly<Record<string, string>> = { "=>": ">=", "=<": "<=", "^": "~=", "~": "~=" };
 
 /** Loaded on first use, since few lists of packages pin Ray itself. */
@@ -20,7 +20,7 @@ export function rayClausesExcluding(requirement: string, version: Version): stri
   const clauses = requirement.length > LONGEST_REQUIREMENT ? undefined : RAY.exec(requirement.trim())?.[1]?.trim();
   if (!clauses) return undefined;
   const { satisfies, validRange } = pep440();
-  // The library takes 2.9.0 to fail `>2.9.0rc1`. For a final release, that clause is the same as `>=2.9.0rc1`.
+  // The library says that 2.9.0 fails `>2.9.0rc1`. For a final release, that clause is the same as `>=2.9.0rc1`.
   const parts = clauses.replace(/([<>])(?=\s*[\d.]+[a-z])/gi, "$1=").split(",");
   const isExcluded = parts.some((clause) => validRange(clause) && !satisfies(version.toString(), clause));
   return isExcluded ? clauses : undefined;
@@ -31,7 +31,7 @@ export function rayWheelVersion(requirement: string): string | undefined {
   return requirement.length > LONGEST_REQUIREMENT ? undefined : RAY_WHEEL.exec(requirement)?.[1];
 }
 
-/** The requirements that a line which pip cannot parse evidently means. Undefined for a line that it may parse. */
+/** The requirements that a line which pip cannot parse clearly means. Undefined for a line that it may parse. */
 export function intendedRequirements(requirement: string): string[] | undefined {
   const line = requirement.trim();
   const name = line.length > LONGEST_REQUIREMENT ? undefined : NAME.exec(line)?.[0];

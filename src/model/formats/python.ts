@@ -6,7 +6,7 @@ export function pythonInt(text: string | undefined): number | undefined {
   return digits.length < 40 && /^[-+]?\d+(?:_\d+)*$/.test(digits) ? Number(digits.replaceAll("_", "")) : undefined;
 }
 
-/** click and pydantic take the same words. */
+/** click and pydantic accept the same words. */
 export function pythonBool(text = ""): boolean | undefined {
   return /^(?:1|t|true|y|yes|on)$/i.test(text) ? true : /^(?:0|f|false|n|no|off)$/i.test(text) ? false : undefined;
 }
@@ -21,7 +21,7 @@ export function jsonObject(text: string | undefined): ValueMap | undefined {
   }
 }
 
-/** The object that a near miss evidently means: JSON in the wrong quotes, `{a: 1}` or `a=1, b=2`. */
+/** The object that a near miss clearly means: JSON in the wrong quotes, `{a: 1}` or `a=1, b=2`. */
 export function intendedObject(written: string): ValueMap | undefined {
   if (written.length > 2000) return undefined;
   const bare = written.trim().replace(/^["']+|["']+$/g, "");

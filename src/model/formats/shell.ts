@@ -56,7 +56,7 @@ class Reader {
     return found;
   }
 
-  /** From an opening character to its partner, giving what lies between. */
+  /** From an opening character to its partner, giving what is between. */
   private enclosed(close: string, escapes: boolean): string {
     const open = this.source[this.index++];
     const start = this.index;
@@ -160,7 +160,7 @@ export function programName(path: string | undefined): string {
   return path?.slice(path.lastIndexOf("/") + 1) ?? "";
 }
 
-/** Where the script stands in the arguments of `bash -c SCRIPT`, if that is what they are. */
+/** Where the script is in the arguments of `bash -c SCRIPT`, if that is what they are. */
 export function scriptIndexOf(argv: readonly string[]): number | undefined {
   const index = argv.findIndex((argument, position) => position > 0 && !argument.startsWith("-"));
   if (index < 0 || !/^(?:ba|da|z)?sh$/.test(programName(argv[0]))) return undefined;

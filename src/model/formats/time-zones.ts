@@ -1,4 +1,4 @@
-// The names that Go's `time.LoadLocation` finds. `Intl` cannot tell: it ignores case, and also takes `PST` and `IST`.
+// The names that Go's `time.LoadLocation` finds. `Intl` cannot tell: it ignores case, and also accepts `PST` and `IST`.
 import { nearest } from "../../data/nearest.js";
 
 /** The zones and links of the IANA database, release 2025b, by their first part. */
@@ -84,15 +84,15 @@ export function isTimeZone(name: string): boolean {
   return zoneNames().has(name.replace(/^(?:posix|right)\//, ""));
 }
 
-/** The zone that `europe/paris`, `America/New York` or `Tokyo` evidently means. */
+/** The zone that `europe/paris`, `America/New York` or `Tokyo` clearly means. */
 export function repairTimeZone(name: string): string | undefined {
   const all = [...zoneNames()];
   const wanted = name.trim().toLowerCase().replaceAll(" ", "_");
-  const [inCity, ...rivals] = all.filter((zone) => zone.toLowerCase().split("/").at(-1) === wanted);
+  const [inCity, ...others] = all.filter((zone) => zone.toLowerCase().split("/").at(-1) === wanted);
   // One letter or digit is the whole difference between `PST` and `MST`, or `Etc/GMT+1` and `Etc/GMT+2`.
   const isPlace = name.includes("/") && !/\d/.test(name);
   return (
     all.find((zone) => zone.toLowerCase() === wanted) ??
-    (isPlace ? nearest(name, all) : rivals.length === 0 && /^[a-z_]+$/.test(wanted) ? inCity : undefined)
+    (isPlace ? nearest(name, all) : others.length === 0 && /^[a-z_]+$/.test(wanted) ? inCity : undefined)
   );
 }

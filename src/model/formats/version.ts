@@ -3,7 +3,7 @@ import { memoized } from "../../data/collections.js";
 const VERSION = /^v?(\d{1,6})\.(\d{1,6})(?:\.(\d{1,6}))?(?:[-+][\w.+-]*)?$/;
 const parsedBound = memoized((text) => Version.parse(text));
 
-/** A release. One without a patch number stands for the newest patch of its minor. */
+/** A release. One without a patch number means the newest patch of its minor. */
 export class Version {
   private constructor(
     readonly major: number,
@@ -16,14 +16,14 @@ export class Version {
     return major && minor ? new Version(Number(major), Number(minor), patch ? Number(patch) : undefined) : undefined;
   }
 
-  /** For versions that the source itself names. */
+  /** For versions that are written in the source itself. */
   static of(text: string): Version {
     const version = parsedBound(text);
     if (!version) throw new Error(`Not a version: ${text}`);
     return version;
   }
 
-  /** `atLeast("1.5")` holds for 1.5.0. */
+  /** `atLeast("1.5")` is true for 1.5.0. */
   atLeast(bound: string): boolean {
     const { major, minor, patch = 0 } = Version.of(bound);
     return (this.major - major || this.minor - minor || (this.patch ?? Infinity) - patch) >= 0;

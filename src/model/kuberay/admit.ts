@@ -23,13 +23,13 @@ export interface BarePod {
   spec: PodSpec;
 }
 
-/** What the API server makes of an object. */
+/** What the API server does with an object. */
 export type Admission =
   | { type: "ray"; resource: RayResource; schema: Schema; faults: Fault[] }
   | { type: "pod"; pod: BarePod }
   | { type: "not-served" };
 
-/** Past this many, a file is not a manifest with slips in it. */
+/** Past this many, a file is not a manifest with typos in it. */
 const MAX_EXPLAINED_FIELDS = 200;
 
 /** The KubeRay releases, oldest first, that have a field. */
@@ -39,7 +39,7 @@ export function releasesWithField(kind: string, apiVersion: string, path: Path):
   );
 }
 
-/** Hides the field that was meant, so that no rule reports it as absent or judges its default. */
+/** Hides the field that was meant, so that no rule reports it as absent or checks its default. */
 function hideMeant(copy: ValueMap, object: ValueMap, meant: Path): void {
   known(() => {
     let owner: Value = copy;

@@ -14,7 +14,7 @@ import { rayContainerOf } from "./views.js";
 export interface GeneratedPort {
   name: string;
   port: number;
-  /** The port of the head's Ray container that it stands for. Undefined for one of the operator's defaults. */
+  /** The port of the head's Ray container that it comes from. Undefined for one of the operator's defaults. */
   source?: ContainerPort;
 }
 
@@ -47,7 +47,7 @@ export function generatedPorts({ role, head }: BuiltService, kuberay: Version): 
   return [...new Map(ports.map((port) => [port.name, port])).values()];
 }
 
-/** An incremental upgrade makes a serve Service for each cluster, and ignores `serveService`. */
+/** An incremental upgrade creates a serve Service for each cluster, and ignores `serveService`. */
 export function serveTemplateOf(spec: RayServiceSpec, kuberay: KubeRay): Service | undefined {
   return isIncremental(spec, kuberay) ? undefined : spec.serveService;
 }

@@ -4,7 +4,7 @@ import type { JobSpec } from "./schema/job-spec.js";
 
 export type DeletionPolicy = NonNullable<JobSpec["deletionPolicy"]>;
 
-interface StatedPolicy {
+interface PolicyField {
   policy: DeletionPolicy;
   ref: Ref;
   field: "deletionPolicy" | "onSuccess" | "onFailure" | "deletionRules";
@@ -14,10 +14,10 @@ export const touchesCluster = (policy: DeletionPolicy): boolean =>
   policy === "DeleteCluster" || policy === "DeleteWorkers";
 
 /** The known deletion policies of a job, in any of the three ways to write them. */
-export function deletionPoliciesOf(job: JobSpec): StatedPolicy[] {
-  const found: StatedPolicy[] = [];
-  const add = (holder: { policy?: DeletionPolicy } | undefined, field: StatedPolicy["field"]): void => {
-    if (holder?.policy) found.push({ policy: holder.policy, ref: at(holder, "policy"), field });
+export function deletionPoliciesOf(job: JobSpec): PolicyField[] {
+  const found: PolicyField[] = [];
+  const add = (owner: { policy?: DeletionPolicy } | undefined, field: PolicyField["field"]): void => {
+    if (owner?.policy) found.push({ policy: owner.policy, ref: at(owner, "policy"), field });
   };
   const policy = known(() => job.deletionPolicy);
   if (policy) found.push({ policy, ref: at(job, "deletionPolicy"), field: "deletionPolicy" });

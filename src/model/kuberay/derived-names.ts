@@ -1,4 +1,4 @@
-// The names that the operator makes from a resource's name.
+// The names that the operator derives from a resource's name.
 import type { Version } from "../formats/version.js";
 import type { ObjectMeta } from "../kubernetes/generated/kubernetes-types.js";
 import { SUBDOMAIN } from "../kubernetes/syntaxes.js";
@@ -6,7 +6,7 @@ import { known } from "../kubernetes/unknown.js";
 import type { RayKind } from "./schema/kinds.js";
 import type { ResourceView } from "./views.js";
 
-/** Stands for the five random characters of a generated name. */
+/** A placeholder for the five random characters of a generated name. */
 export const RANDOM_SUFFIX = "xxxxx";
 const LONGEST_GENERATED_PREFIX = 58;
 const TRIMMED_LENGTH = 50;
@@ -50,7 +50,7 @@ export function workerPodName(cluster: string, group: string, kuberay: Version):
   return prefix.toLowerCase() + RANDOM_SUFFIX;
 }
 
-/** Whether the resource gets a `<name>-head-svc` of its own, beside that of its cluster. */
+/** Whether the resource gets its own `<name>-head-svc`, in addition to its cluster's. */
 export function hasStableHeadService({ resource: { kind }, kuberay }: ResourceView): boolean {
   return kind === "RayService" || (kind !== "RayCluster" && kuberay.version.atLeast("1.5"));
 }

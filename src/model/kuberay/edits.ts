@@ -17,11 +17,11 @@ export interface LiveEdit<Kind extends RayKind = RayKind> {
   after: Extract<RayResource, { kind: Kind }>;
   /** With paths from the resource's root. */
   changes: Difference[];
-  /** The fields that have another value than before, and may not. */
-  refused: Path[];
+  /** The fields that changed although they are immutable. */
+  rejected: Path[];
 }
 
-/** Whether each apply makes a new object, so that there is no live one to edit. */
+/** Whether each apply creates a new object, so that there is no live one to edit. */
 export function isAlwaysNew(resource: RayResource): boolean {
   const { annotations } = resource.metadata;
   const syncOptions = known(() => annotationOf(resource, "argocd.argoproj.io/sync-options")) ?? "";
@@ -33,7 +33,7 @@ export function isAlwaysNew(resource: RayResource): boolean {
   );
 }
 
-/** A name that is filled in on the way is how a pipeline makes a new job for each run. */
+/** A name that is filled in on the way is how a pipeline creates a new job for each run. */
 export function mayBeLive(resource: RayResource): boolean {
   return !isAlwaysNew(resource) && (resource.kind !== "RayJob" || known(() => resource.metadata.name) !== undefined);
 }
@@ -54,7 +54,7 @@ export const liveEditOf = derived((view: ResourceView): LiveEdit | undefined => 
   const { before, resource: after } = view;
   if (before?.resource.kind !== after.kind || !mayBeLive(after) || wasNeverCreated(before)) return undefined;
   const changes = differences(before.resource, after);
-  return { before: before.resource, after, changes, refused: rejectedAmong(changes, view) };
+  return { before: before.resource, after, changes, rejected: rejectedAmong(changes, view) };
 });
 
 /** Whether the file itself keeps the resource from having pods. Under a queue, Kueue sets and clears `suspend`. */

@@ -1,4 +1,4 @@
-// What a resource asks of the cluster.
+// What a resource requests from the cluster.
 import type { Footprint, Range } from "../../data/result.js";
 import type { PodSpec, ResourceRequirements } from "../kubernetes/generated/kubernetes-types.js";
 import { fromNanos, type Nanos, parseQuantity } from "../kubernetes/quantity.js";

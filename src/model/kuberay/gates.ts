@@ -23,7 +23,7 @@ export const KUBERAY_GATES = {
 
 export type KubeRayGate = keyof typeof KUBERAY_GATES;
 
-export function isGateOn(gate: KubeRayGate, { version, featureGates }: KubeRay): boolean {
+export function isGateEnabled(gate: KubeRayGate, { version, featureGates }: KubeRay): boolean {
   const { since, onByDefaultFrom, removedIn }: GateHistory = KUBERAY_GATES[gate];
   if (version.before(since) || (removedIn && version.atLeast(removedIn))) return false;
   return featureGates[gate] ?? (onByDefaultFrom !== undefined && version.atLeast(onByDefaultFrom));

@@ -1,4 +1,4 @@
-// The labels and annotations that the operator reads, sets and hands down.
+// The labels and annotations that the operator reads, sets and passes on.
 import { atPath, type Ref } from "../../data/ref.js";
 import { derived } from "../derived.js";
 import type { ObjectMeta } from "../kubernetes/generated/kubernetes-types.js";
@@ -20,7 +20,7 @@ export const FT_ENABLED = "ray.io/ft-enabled";
 export const STORAGE_NAMESPACE = "ray.io/external-storage-namespace";
 export const OVERWRITE_COMMAND = "ray.io/overwrite-container-cmd";
 export const SERVE_SERVICE = "ray.io/enable-serve-service";
-/** The annotations on a resource that go into the pods which are made for it. */
+/** The annotations on a resource that go into the pods which are created for it. */
 export const POD_SHAPING_ANNOTATIONS = [FT_ENABLED, STORAGE_NAMESPACE, OVERWRITE_COMMAND];
 
 const MAX_ANNOTATION_BYTES = 256 * 1024;
@@ -28,12 +28,12 @@ const MAX_ANNOTATION_BYTES = 256 * 1024;
 export const labelRef = (key: string): Ref => atPath(["metadata", "labels", key]);
 export const annotationRef = (key: string): Ref => atPath(["metadata", "annotations", key]);
 
-export function labelOf(holder: { metadata?: ObjectMeta }, key: string): string | undefined {
-  return holder.metadata?.labels?.[key];
+export function labelOf(owner: { metadata?: ObjectMeta }, key: string): string | undefined {
+  return owner.metadata?.labels?.[key];
 }
 
-export function annotationOf(holder: { metadata?: ObjectMeta }, key: string): string | undefined {
-  return holder.metadata?.annotations?.[key];
+export function annotationOf(owner: { metadata?: ObjectMeta }, key: string): string | undefined {
+  return owner.metadata?.annotations?.[key];
 }
 
 export function exceedsSizeLimit(annotations: TextMap): boolean {
@@ -42,7 +42,7 @@ export function exceedsSizeLimit(annotations: TextMap): boolean {
   return bytes > MAX_ANNOTATION_BYTES;
 }
 
-/** The labels that reach the resource's cluster. A RayCronJob hands down none. */
+/** The labels that reach the resource's cluster. A RayCronJob passes on none. */
 export function inheritedLabels({ resource }: ResourceView): TextMap | undefined {
   return resource.kind === "RayCronJob" ? undefined : resource.metadata.labels;
 }

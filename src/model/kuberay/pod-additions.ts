@@ -20,7 +20,7 @@ type EmbeddedStorage = NonNullable<ClusterSpec["gcsFaultToleranceOptions"]>["sto
 
 interface Addition {
   purpose: string;
-  /** The setting that asks for it. */
+  /** The setting that requests it. */
   cause?: { owner: object; key: string };
 }
 
@@ -68,7 +68,7 @@ export function embeddedStorageOf({ gcsFaultToleranceOptions: options }: Cluster
   return options?.backend === "rocksdb" ? options.storage : undefined;
 }
 
-function lacks(mounts: VolumeMount[] | undefined, path: string): boolean {
+function hasNoMountAt(mounts: VolumeMount[] | undefined, path: string): boolean {
   return !mounts?.some(({ mountPath }) => mountPath === path);
 }
 
@@ -76,14 +76,14 @@ function sharesLogs(group: Group): boolean {
   const { spec } = group.cluster;
   if (spec.historyServerOptions?.collectorOptions) return true;
   const mounters = [rayContainerOf(group.spec), spec.autoscalerOptions];
-  return hasAutoscaler(group) && mounters.some((container) => lacks(container?.volumeMounts, LOGS.mountPath));
+  return hasAutoscaler(group) && mounters.some((container) => hasNoMountAt(container?.volumeMounts, LOGS.mountPath));
 }
 
 const usesKubernetesToken = (spec: ClusterSpec | undefined): boolean => spec?.authOptions?.enableK8sTokenAuth === true;
 
 /** Whether the operator adds a volume of this name, which any container of the pod may then mount. */
 export function addsVolume(name: string, { group }: Pod, job: JobSpec | undefined, kuberay: Version): boolean {
-  // The files don't show whether a selected cluster asks for a token.
+  // The files don't show whether a selected cluster requires a token.
   if (!group)
     return (
       name === "ray-token" && kuberay.atLeast("1.6") && (hasSelector(job) || usesKubernetesToken(job?.rayClusterSpec))
@@ -92,7 +92,7 @@ export function addsVolume(name: string, { group }: Pod, job: JobSpec | undefine
   switch (name) {
     case "shared-mem":
       return (
-        lacks(rayContainerOf(group.spec)?.volumeMounts, "/dev/shm") &&
+        hasNoMountAt(rayContainerOf(group.spec)?.volumeMounts, "/dev/shm") &&
         !(kuberay.atLeast("1.6") && has(group.spec.rayStartParams, "plasma-directory"))
       );
     case LOGS.name:

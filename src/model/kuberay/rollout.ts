@@ -1,15 +1,15 @@
-// The operator tells whether a cluster's spec has changed by a hash, which leaves some fields out.
+// The operator tells whether a cluster's spec has changed by a hash, which omits some fields.
 import type { KubeRay } from "../environment.js";
 import type { Version } from "../formats/version.js";
 import { type Difference, differences, isUnder } from "../kubernetes/differences.js";
-import { isGateOn } from "./gates.js";
+import { isGateEnabled } from "./gates.js";
 import type { ClusterSpec } from "./schema/cluster-spec.js";
 import type { RayServiceSpec } from "./schema/service-spec.js";
 
 export const INCREMENTAL = "NewClusterWithIncrementalUpgrade";
 export const INCREMENTAL_GATE = "RayServiceIncrementalUpgrade";
 
-/** Each field that is left out, with the first release that leaves it out. */
+/** Each field that is omitted, with the first release that omits it. */
 const UNHASHED_SINCE = {
   "workerGroupSpecs.*.replicas": "1.1",
   "workerGroupSpecs.*.scaleStrategy": "1.1",
@@ -28,7 +28,7 @@ export function changesHash({ path }: Difference, kuberay: Version): boolean {
 }
 
 export function isIncremental({ upgradeStrategy }: RayServiceSpec, kuberay: KubeRay): boolean {
-  return upgradeStrategy?.type === INCREMENTAL && isGateOn(INCREMENTAL_GATE, kuberay);
+  return upgradeStrategy?.type === INCREMENTAL && isGateEnabled(INCREMENTAL_GATE, kuberay);
 }
 
 /** Whether the operator ignores every change that calls for a new cluster. */
@@ -51,7 +51,7 @@ function togglesSuspendInPlace(before: ClusterSpec, after: ClusterSpec, kuberay:
   return isHandled && (before.suspend ?? false) !== (after.suspend ?? false);
 }
 
-/** What a RayService's operator makes of an edit, before `upgradeStrategy` has its say. */
+/** What a RayService's operator does with an edit, before `upgradeStrategy` is applied. */
 export function rolloutOf(
   { rayClusterConfig: before }: RayServiceSpec,
   { rayClusterConfig: after }: RayServiceSpec,

@@ -16,7 +16,7 @@ export interface ResourceView extends Environment, View {
   /** A RayJob's spec, or a RayCronJob's template. */
   job?: JobSpec;
   cluster?: Cluster;
-  /** The templates that pods are made from. A job that selects an existing cluster makes none from its own. */
+  /** The templates that pods are created from. A job that selects an existing cluster creates none from its own. */
   pods: Pod[];
   containers: PodContainer[];
 }
@@ -72,7 +72,7 @@ export function hasSelector(job: JobSpec | undefined): boolean {
   return Object.keys(job?.clusterSelector ?? {}).length > 0;
 }
 
-/** Whether pods are made from the cluster spec: a job that selects an existing cluster ignores its own. */
+/** Whether pods are created from the cluster spec: a job that selects an existing cluster ignores its own. */
 export function isClusterBuilt({ job }: Pick<ResourceView, "job">): boolean {
   return !hasSelector(job);
 }
@@ -84,8 +84,8 @@ export function rayContainerOf(group: HeadGroupSpec | WorkerGroupSpec): Containe
 /** Whether the operator is told to leave the Ray container's command as it is. */
 export function isOverwritten({ spec, cluster: { resource } }: Group): boolean {
   // A cron job passes no annotations to its jobs.
-  const holders = resource.kind === "RayCronJob" ? [spec.template] : [spec.template, resource];
-  return holders.some((holder) => annotationOf(holder, OVERWRITE_COMMAND)?.toLowerCase() === "true");
+  const owners = resource.kind === "RayCronJob" ? [spec.template] : [spec.template, resource];
+  return owners.some((owner) => annotationOf(owner, OVERWRITE_COMMAND)?.toLowerCase() === "true");
 }
 
 /** The containers that are known, and then the init containers. */

@@ -11,7 +11,7 @@ export function limitRef(container: Container, name: string): Ref {
   return at(container, "resources", "limits", name);
 }
 
-/** The API server refuses such a pod, which has a finding of its own. */
+/** The API server rejects the pod, and another rule reports that. */
 export function isAboveLimit(resources: ResourceRequirements | undefined, name: string): boolean {
   const amountIn = (side: "requests" | "limits"): number | undefined =>
     known(() => amountOf(resources?.[side]?.[name]));
@@ -23,8 +23,8 @@ export function envNamesOf(container: Container | undefined): Set<string> {
 }
 
 /** Of several entries with one name, the last counts. */
-export function envEntryOf(holder: Pick<Container, "env">, name: string): EnvVar | undefined {
-  return holder.env?.findLast((entry) => entry.name === name);
+export function envEntryOf(owner: Pick<Container, "env">, name: string): EnvVar | undefined {
+  return owner.env?.findLast((entry) => entry.name === name);
 }
 
 export function mayHaveEnv(container: Container, name: string): boolean {
@@ -35,10 +35,10 @@ export function isWithin(path: string, directory: string): boolean {
   return `${path}/`.startsWith(directory.endsWith("/") ? directory : `${directory}/`);
 }
 
-/** The innermost mount that holds an absolute path. */
+/** The innermost mount that contains an absolute path. */
 export function mountOf(container: Pick<Container, "volumeMounts"> | undefined, path: string): VolumeMount | undefined {
-  const holders = container?.volumeMounts?.filter(({ mountPath }) => isWithin(path, mountPath));
-  return holders?.sort((a, b) => b.mountPath.length - a.mountPath.length)[0];
+  const mounts = container?.volumeMounts?.filter(({ mountPath }) => isWithin(path, mountPath));
+  return mounts?.sort((a, b) => b.mountPath.length - a.mountPath.length)[0];
 }
 
 export const PROBES = ["livenessProbe", "readinessProbe", "startupProbe"] as const;

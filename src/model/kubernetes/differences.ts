@@ -9,18 +9,18 @@ export interface Difference {
   type: "changed" | "added" | "removed" | "reordered";
 }
 
-const QUANTITY_HOLDERS = new Set<unknown>(["limits", "requests", "overhead"]);
+const QUANTITY_MAPS = new Set<unknown>(["limits", "requests", "overhead"]);
 const QUANTITY_FIELDS = new Set<unknown>(["size", "sizeLimit"]);
 
 const isObject = (value: unknown): value is object => typeof value === "object" && value !== null;
 
 function isSameQuantity(before: unknown, after: unknown, path: Path): boolean {
-  if (!QUANTITY_HOLDERS.has(path.at(-2)) && !QUANTITY_FIELDS.has(path.at(-1))) return false;
+  if (!QUANTITY_MAPS.has(path.at(-2)) && !QUANTITY_FIELDS.has(path.at(-1))) return false;
   const amount = parseQuantity(String(before));
   return amount !== undefined && amount === parseQuantity(String(after));
 }
 
-/** Each item's index by its name, where all have one of their own. */
+/** Each item's index by its name, if every item has a unique name. */
 function indexByName(list: readonly unknown[]): Map<unknown, number> | undefined {
   const indexes = new Map<unknown, number>();
   for (const index of list.keys()) {
@@ -88,7 +88,7 @@ export function differences(before: unknown, after: unknown): Difference[] {
   return [...between(before, after, [])];
 }
 
-/** Whether a path begins with a pattern, in which `*` stands for any one key. */
+/** Whether a path begins with a pattern, in which `*` matches any one key. */
 export function isUnder(path: Path, pattern: string): boolean {
   return pattern.split(".").every((key, depth) => depth < path.length && (key === "*" || key === String(path[depth])));
 }

@@ -38,7 +38,7 @@ export function amountOf(quantity: string | number | undefined): number | undefi
   return nanos === undefined ? undefined : fromNanos(nanos);
 }
 
-/** The quantity that a near miss such as `8GB`, `8 gi` or `2 cores` evidently means. */
+/** The quantity that a near miss such as `8GB`, `8 gi` or `2 cores` clearly means. */
 export function repairQuantity(text: string): string | undefined {
   const [, number, unit = ""] = /^(\d{1,30}(?:\.\d{1,30})?|\.\d{1,30}) *([A-Za-z]*)$/.exec(text.trim()) ?? [];
   if (!number) return undefined;

@@ -2,7 +2,7 @@ import { isIP } from "node:net";
 import { memoized } from "../../data/collections.js";
 
 export interface Syntax {
-  /** A clause that completes "The text …", or undefined for a valid one. */
+  /** A clause that completes "X is not a valid name: it …", or undefined for a valid text. */
   fault: (text: string) => string | undefined;
   /** What the author probably meant. It is offered only if it is valid. */
   repair?: (text: string) => string;
@@ -14,6 +14,7 @@ const MAX_PORT_NAME_LENGTH = 15;
 export const MAX_PORT = 65535;
 export const PROTOCOLS = ["TCP", "UDP", "SCTP"];
 
+const ENDS = "and start and end with a letter or digit";
 const DNS_PART = /^[a-z\d](?:[a-z\d-]*[a-z\d])?$/;
 
 /** The closest DNS-1123 label: `GPU_workers` and `gpuWorkers` give `gpu-workers`. */
@@ -28,7 +29,7 @@ export function toDnsLabel(name: string, maxLength = MAX_LABEL_LENGTH): string {
     .replace(/-+$/, "");
 }
 
-function lengthFault(text: string, max: number): string | undefined {
+function lengthError(text: string, max: number): string | undefined {
   if (text === "") return "is empty";
   return text.length > max ? `has ${text.length} characters, over the limit of ${max}` : undefined;
 }
@@ -40,8 +41,8 @@ const hasBackstep = (path: string): boolean => path.split("/").includes("..");
 
 export const DNS_LABEL: Syntax = {
   fault: (name) =>
-    lengthFault(name, MAX_LABEL_LENGTH) ??
-    (DNS_PART.test(name) ? undefined : "may hold only lower-case letters, digits and inner hyphens"),
+    lengthError(name, MAX_LABEL_LENGTH) ??
+    (DNS_PART.test(name) ? undefined : `must contain only lowercase letters, digits and \`-\`, ${ENDS}`),
   repair: normalized,
 };
 
@@ -53,10 +54,10 @@ export const SERVICE_NAME: Syntax = {
 
 export const SUBDOMAIN: Syntax = {
   fault: (name) =>
-    lengthFault(name, MAX_SUBDOMAIN_LENGTH) ??
+    lengthError(name, MAX_SUBDOMAIN_LENGTH) ??
     (name.split(".").every((part) => DNS_PART.test(part))
       ? undefined
-      : "may hold only lower-case letters, digits, and inner hyphens and dots"),
+      : "must contain only lowercase letters, digits, `-` and `.`, with a letter or digit at both ends and around each dot"),
   repair: (name) => name.split(".").map(normalized).join("."),
 };
 
@@ -65,9 +66,9 @@ export const NAME_PREFIX: Syntax = { fault: (prefix) => SUBDOMAIN.fault(prefix.r
 
 export const LABEL_VALUE: Syntax = {
   fault(value) {
-    if (value.length > MAX_LABEL_LENGTH) return lengthFault(value, MAX_LABEL_LENGTH);
+    if (value.length > MAX_LABEL_LENGTH) return lengthError(value, MAX_LABEL_LENGTH);
     const isValid = /^(?:[A-Za-z\d](?:[\w.-]*[A-Za-z\d])?)?$/.test(value);
-    return isValid ? undefined : "may hold only letters, digits, and inner hyphens, underscores and dots";
+    return isValid ? undefined : `must contain only letters, digits, \`-\`, \`_\` and \`.\`, ${ENDS}`;
   },
   repair: hyphenated,
 };
@@ -76,11 +77,11 @@ export const LABEL_VALUE: Syntax = {
 export const QUALIFIED_NAME: Syntax = {
   fault: memoized((key) => {
     const [name = "", prefix, ...more] = key.split("/").reverse();
-    if (more.length > 0) return "may hold only one slash";
-    const prefixFault = prefix === undefined ? undefined : SUBDOMAIN.fault(prefix);
-    if (prefixFault) return `has a prefix that ${prefixFault}`;
-    const nameFault = name === "" ? "is empty" : LABEL_VALUE.fault(name);
-    return nameFault && (prefix === undefined ? nameFault : `has a part after the slash that ${nameFault}`);
+    if (more.length > 0) return "must contain only one slash";
+    const prefixError = prefix === undefined ? undefined : SUBDOMAIN.fault(prefix);
+    if (prefixError) return `has an invalid prefix, which ${prefixError}`;
+    const nameError = name === "" ? "is empty" : LABEL_VALUE.fault(name);
+    return nameError && (prefix === undefined ? nameError : `has an invalid part after the slash, which ${nameError}`);
   }),
   repair: (key) => key.split("/").map(hyphenated).join("/"),
 };
@@ -91,14 +92,14 @@ export const FINALIZER: Syntax = {
   fault: (name) =>
     name.includes("/") || ["kubernetes", "orphan", "foregroundDeletion"].includes(name)
       ? QUALIFIED_NAME.fault(name)
-      : "needs a domain and a slash before it",
+      : "must start with a domain and a slash",
 };
 
 export const PORT_NAME: Syntax = {
   fault(name) {
-    if (name.length > MAX_PORT_NAME_LENGTH) return lengthFault(name, MAX_PORT_NAME_LENGTH);
-    if (name.includes("--")) return "may not hold two hyphens in a row";
-    return DNS_LABEL.fault(name) ?? (/[a-z]/.test(name) ? undefined : "needs a letter");
+    if (name.length > MAX_PORT_NAME_LENGTH) return lengthError(name, MAX_PORT_NAME_LENGTH);
+    if (name.includes("--")) return "must not contain two hyphens in a row";
+    return DNS_LABEL.fault(name) ?? (/[a-z]/.test(name) ? undefined : "must contain a letter");
   },
   repair: (name) => normalized(name).replace(/-{2,}/g, "-"),
 };
@@ -106,15 +107,14 @@ export const PORT_NAME: Syntax = {
 /** A key of a ConfigMap or Secret. */
 export const DATA_KEY: Syntax = {
   fault(key) {
-    if (key === "") return "is empty";
-    if (key.length > MAX_SUBDOMAIN_LENGTH) return `is longer than ${MAX_SUBDOMAIN_LENGTH} characters`;
-    if (key === "." || key.startsWith("..")) return "may not be a dot or start with two";
-    return /^[\w.-]+$/.test(key) ? undefined : "may hold only letters, digits, hyphens, underscores and dots";
+    if (key === "" || key.length > MAX_SUBDOMAIN_LENGTH) return lengthError(key, MAX_SUBDOMAIN_LENGTH);
+    if (key === "." || key.startsWith("..")) return "must not be `.` or start with `..`";
+    return /^[\w.-]+$/.test(key) ? undefined : "must contain only letters, digits, `-`, `_` and `.`";
   },
 };
 
 export const PATH_WITHOUT_BACKSTEPS: Syntax = {
-  fault: (path) => (path === "" ? "is empty" : hasBackstep(path) ? "may not hold `..`" : undefined),
+  fault: (path) => (path === "" ? "is empty" : hasBackstep(path) ? "must not contain `..`" : undefined),
 };
 
 export const ABSOLUTE_PATH: Syntax = {
@@ -130,15 +130,15 @@ export const RELATIVE_PATH: Syntax = {
 /** The kubelet keeps names that start with two dots for itself. */
 export const PROJECTED_PATH: Syntax = {
   ...RELATIVE_PATH,
-  fault: (path) => RELATIVE_PATH.fault(path) ?? (path.startsWith("..") ? "may not start with `..`" : undefined),
+  fault: (path) => RELATIVE_PATH.fault(path) ?? (path.startsWith("..") ? "must not start with `..`" : undefined),
 };
 
-/** Kubernetes still takes leading zeros in the fields that are older than its strict parser. */
+/** Kubernetes still accepts leading zeros in the fields that are older than its strict parser. */
 function ipVersionOf(text: string): number {
   return text.includes("%") ? 0 : isIP(text.replace(/(^|[.:])0{1,20}(?=\d)/g, "$1"));
 }
 
-export const IP_ADDRESS: Syntax = { fault: (text) => (ipVersionOf(text) ? undefined : "is not an IP address") };
+export const IP_ADDRESS: Syntax = { fault: (text) => (ipVersionOf(text) ? undefined : "must be an IP address") };
 
 export const CIDR: Syntax = {
   fault(text) {
@@ -146,7 +146,7 @@ export const CIDR: Syntax = {
     const version = ipVersionOf(address);
     const isValid =
       version && more.length === 0 && /^\d+$/.test(length) && Number(length) <= (version === 4 ? 32 : 128);
-    return isValid ? undefined : "is not an address range such as `10.0.0.0/8`";
+    return isValid ? undefined : "must be an address range such as `10.0.0.0/8`";
   },
   repair: (text) => `${text}/${ipVersionOf(text) === 4 ? 32 : 128}`,
 };

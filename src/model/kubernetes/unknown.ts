@@ -37,7 +37,7 @@ export function known<Result>(read: () => Result): Result | undefined {
   }
 }
 
-/** Visits each item on its own, so that an unknown value in one doesn't hide the faults of the others. */
+/** Visits each item on its own, so that an unknown value in one doesn't hide the errors of the others. */
 export function each<Item>(items: readonly Item[] | undefined, visit: (item: Item, index: number) => void): void {
   for (let index = 0; items && index < items.length; index++) known(() => visit(items[index] as Item, index));
 }

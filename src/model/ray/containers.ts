@@ -18,7 +18,7 @@ export function isHelperImage(container: Container): boolean {
   return HELPER_IMAGE.test(known(() => container.image) ?? "");
 }
 
-/** The container that is evidently meant to run Ray, where that is not the first. */
+/** The container that is clearly meant to run Ray, where that is not the first. */
 export function misplacedRayContainer({ containers }: PodSpec): Container | undefined {
   const [first] = containers;
   if (!first || containers.length < 2) return undefined;

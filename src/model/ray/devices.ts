@@ -39,7 +39,7 @@ export function devicesOf(container: Pick<Container, "resources">): { name: stri
     .filter(({ count }) => count > 0);
 }
 
-/** The limit that the operator takes for a Ray resource such as `GPU` or `TPU`. */
+/** The limit that the operator uses for a Ray resource such as `GPU` or `TPU`. */
 export function deviceCount(container: Container, resource: string, kuberay: Version): number | undefined {
   return devicesOf(container).find(({ name }) =>
     resource === "GPU" ? isPassedAsGpu(name, kuberay) : kuberay.atLeast("1.3") && ACCELERATORS.get(name) === resource,

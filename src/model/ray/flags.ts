@@ -68,7 +68,7 @@ export const defaultPortOf = (flag: string): number | undefined => (DEFAULT_PORT
 
 export const DEFAULT_TEMP_DIR = "/tmp/ray";
 
-/** The resources that have a flag of their own. Any other goes into `--resources`. */
+/** The resources that have their own flag. Any other goes into `--resources`. */
 export const RESOURCE_FLAGS: ReadonlyMap<string, string> = new Map([
   ["CPU", "num-cpus"],
   ["GPU", "num-gpus"],

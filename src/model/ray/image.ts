@@ -11,7 +11,7 @@ export interface RayImage {
   repository: string;
   /** Undefined for tags that move, such as `latest` and `nightly`, and where a digest decides. */
   ray?: Version;
-  /** Such as `3.11`, where the tag names it. */
+  /** Such as `3.11`, where the tag specifies it. */
   python?: string;
   /** What follows the Ray version in the tag, such as `py311`, `gpu` and `aarch64`. */
   variants: string[];
@@ -27,7 +27,7 @@ const readImage = memoized((image): RayImage | undefined => {
   const [, repository, tag = "latest", digest] = (image.length <= LONGEST_IMAGE && OFFICIAL.exec(image)) || [];
   if (!repository) return undefined;
   const [first = "", ...variants] = tag.split("-");
-  // A mirror may hold the team's own builds beside the copies, under tags such as `2.46.0-patched`.
+  // A mirror may contain the team's own builds next to the copies, under tags such as `2.46.0-patched`.
   if (!variants.every((variant) => VARIANT.test(variant))) return undefined;
   if (digest) return { repository, variants: [] };
   const release = RELEASE.exec(first)?.[1];
@@ -74,7 +74,7 @@ export function configRayVersion(cluster: Cluster | undefined): RayVersion {
   return imageOf(cluster?.head)?.repository.startsWith("anyscale/") ? { likely: ray.likely } : ray;
 }
 
-/** The Python that a tag names, or else its release's usual one, where that is known. */
+/** The Python that a tag specifies, or else its release's default, where that is known. */
 export function pythonOf({ repository, ray, python }: RayImage): string | undefined {
   if (python || !/^rayproject\/ray(?:-ml)?$/.test(repository)) return python;
   if (isRayIn(ray, RAY_FACTS.defaultPython39)) return "3.9";

@@ -1,4 +1,4 @@
-// Who starts Ray in a container: the operator's generated line, or a command of the container's own.
+// Who starts Ray in a container: the operator's generated line, or the container's own command.
 import { invocationOf, openingOf, readScript, type Script, scriptIndexOf, type Word } from "../formats/shell.js";
 import { type Group, isOverwritten } from "../kuberay/views.js";
 import type { Container } from "../kubernetes/generated/kubernetes-types.js";
@@ -10,11 +10,11 @@ export const GENERATED = "KUBERAY_GEN_RAY_START_CMD";
 export interface Launch {
   /** The container's `command` and `args`. Empty where they are unknown. */
   argv: string[];
-  /** The operator leaves `command` and `args` as they are, in place of putting them before its own line. */
+  /** The operator leaves `command` and `args` as they are, instead of putting them before its own line. */
   isOwnCommand: boolean;
   /**
    * What becomes of `rayStartParams`. `parsed`: a shell reads the generated line. `expanded`: the line comes out of a
-   * variable, so it is split at spaces and its quotes stay. `unused`: the container has a `ray start` of its own.
+   * variable, so it is split at spaces and its quotes stay. `unused`: the container has its own `ray start`.
    */
   line: "parsed" | "expanded" | "unused" | "unknown";
   /** The word of `argv` that runs the variable, where `line` is `expanded`. */
@@ -57,7 +57,7 @@ export function scriptIn(argv: string[]): Script {
 function ownStartIn({ commands, stop }: Script): Launch["own"] {
   const real = commands.filter(({ words }) => words.length > 0);
   const [only, second] = real.filter((command) => openingOf(command).startsWith("ray start"));
-  // A variable may hold any flag.
+  // A variable may contain any flag.
   if (!only || second || only.words.some(({ text }) => text.startsWith("$"))) return undefined;
   return { flags: flagsIn(invocationOf(only)), isLast: only === real.at(-1) && stop !== "here-document" };
 }

@@ -1,4 +1,4 @@
-// How the operator makes the flags of its generated line: from `rayStartParams`, the group and the container.
+// How the operator builds the flags of its generated line: from `rayStartParams`, the group and the container.
 import type { ValueMap } from "../../data/value.js";
 import { jsonObject, pythonBool } from "../formats/python.js";
 import { readScript } from "../formats/shell.js";
@@ -16,7 +16,7 @@ import type { StartCommand } from "./start.js";
 export type Argument =
   | { is: "text"; text: string }
   | { is: "bare" }
-  /** It depends on the pod's environment, or smuggles in further flags. */
+  /** It depends on the pod's environment, or adds further flags. */
   | { is: "unknown" }
   | { is: "broken"; by: "space" | "operator" | "line-break" | "unclosed" | "braces" };
 
@@ -25,7 +25,7 @@ export const argumentText = (argument: Argument | undefined): string | undefined
 
 /** What the shell leaves of a value that is pasted into the line, or that comes out of a variable. */
 export function argumentOf({ line }: StartCommand, written: string): Exclude<Argument, { is: "bare" }> {
-  // Quotes in an expanded line have a rule of their own.
+  // Quotes in an expanded line have their own rule.
   if (line === "expanded") return /["'\s]|^\$[A-Z]/.test(written) ? { is: "unknown" } : { is: "text", text: written };
   const { commands, stop } = readScript(`=${written}`);
   const [word, extra] = commands[0]?.words ?? [];
@@ -66,7 +66,7 @@ export function operatorReading(written = "{}"): ValueMap | undefined {
   return /^['"` ]*$/.test(written.slice(0, from) + written.slice(to)) ? jsonObject(written.slice(from, to)) : undefined;
 }
 
-/** The limit for which the operator writes `resources` anew, with its Ray name. */
+/** The limit for which the operator rewrites `resources`, with its Ray name. */
 export function addedAccelerator(written: string | undefined, container: Container): [string, string] | undefined {
   const resources = operatorReading(written);
   if (!resources || [...ACCELERATORS.values()].some((name) => has(resources, name))) return undefined;

@@ -4,13 +4,13 @@ import { has } from "../kubernetes/unknown.js";
 import { statedRayVersion } from "./image.js";
 import { isRayIn, RAY_FACTS } from "./releases.js";
 
-/** The operator adds each of these two that the container lacks. */
+/** The operator adds each of these two that the container doesn't have. */
 export function hasDefaultProbe({ spec }: Group, kinds = ["livenessProbe", "readinessProbe"]): boolean {
   const container = rayContainerOf(spec);
   return container !== undefined && kinds.some((kind) => !has(container, kind));
 }
 
-/** The operator's own readiness probe of a RayService's worker also asks the local Serve proxy. */
+/** The operator's own readiness probe of a RayService's worker also checks the local Serve proxy. */
 export function probesServeProxy(group: Group): boolean {
   return (
     group.cluster.resource.kind === "RayService" &&
@@ -20,8 +20,8 @@ export function probesServeProxy(group: Group): boolean {
 }
 
 /**
- * From KubeRay 1.6, `rayVersion` selects one HTTP check of the agent in place of `wget` to the agent and the dashboard.
- * The probe that asks Serve stays a command.
+ * From KubeRay 1.6, `rayVersion` selects one HTTP check of the agent instead of `wget` to the agent and the dashboard.
+ * The probe that checks Serve stays a command.
  */
 export function isProbedWithWget(group: Group): boolean {
   const usesEndpoint =

@@ -1,7 +1,7 @@
-// What is known of which Ray release. Ray 2.39, 2.54 and 2.58 were read: what two of them agree on holds in between.
+// What is known of which Ray release. Ray 2.39, 2.54 and 2.58 were read: what two of them agree on applies in between.
 import type { Version } from "../formats/version.js";
 
-/** The releases for which a fact was verified. Without `to`, it is taken to hold for every later one. */
+/** The releases for which a fact was verified. Without `to`, it is assumed to apply to every later one. */
 export interface RayRange {
   from: string;
   /** A minor release, with all its patches. */
@@ -26,7 +26,7 @@ export const RAY_FACTS = {
 
   /** What Ray rejects in a Serve config and in a runtime environment. */
   configErrors: { from: "2.39", to: "2.58" },
-  /** The same for newer fields. `after` is the newest release that is known to lack them. */
+  /** The same for newer fields. `after` is the newest release that is known not to have them. */
   fieldsAfter29: { after: "2.9" },
   fieldsAfter239: { after: "2.39", from: "2.54", to: "2.58" },
   fieldsAfter254: { after: "2.54", from: "2.58", to: "2.58" },

@@ -39,7 +39,7 @@ export function parseResources(json: string | undefined): Map<string, number> | 
     : undefined;
 }
 
-/** What Ray finds by itself where no flag states the resource. */
+/** What Ray finds by itself where no flag sets the resource. */
 function detectedAmount({ group, container }: StartCommand, resource: string): Amount {
   if (resource === "CPU" || resource === "memory") return UNBOUNDED;
   const count = deviceCount(container, resource, group.cluster.kuberay.version);
@@ -78,7 +78,7 @@ export const declaredResources = derived((start: StartCommand): string[] => {
   return [...(custom?.keys() ?? []), ...(known(() => Object.keys(start.group.spec.resources ?? {})) ?? [])];
 });
 
-/** The field that tells Ray of a built-in resource in place of the container's limit. */
+/** The field that tells Ray of a built-in resource instead of the container's limit. */
 export function statedResource(start: StartCommand, resource: string): { amount?: number; ref: Ref } | undefined {
   const { spec } = start.group;
   const [key, flag = ""] = [resourceKey(start.group, resource), RESOURCE_FLAGS.get(resource)];
@@ -86,7 +86,7 @@ export function statedResource(start: StartCommand, resource: string): { amount?
   return start.hasParam(flag) ? { amount: pythonInt(start.paramText(flag)), ref: start.paramRef(flag) } : undefined;
 }
 
-/** Undefined also where the limit has evidently lost its unit, or is below the request. */
+/** Undefined also where the limit has clearly lost its unit, or is below the request. */
 export function memoryLimitOf(container: Container): number | undefined {
   const limit = limitOf(container, "memory") ?? 0;
   return limit >= SMALLEST_SIZE && !isAboveLimit(container.resources, "memory") ? limit : undefined;

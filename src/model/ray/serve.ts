@@ -8,7 +8,7 @@ export const SERVE_PORT_NAME = "serve";
 const PROXY_PATH = /^\/?-\/(?:healthz|routes)$/;
 const PROXY_URL = /(?:localhost|127\.0\.0\.1):(\d{1,5})\/-\/(?:healthz|routes)/;
 
-/** The port on which a probe asks a Serve proxy, if it does. */
+/** The port on which a probe checks a Serve proxy, if it does. */
 export function probedProxyPort(probe: Probe | undefined, container: Container): number | undefined {
   const { httpGet, exec } = probe ?? {};
   if (httpGet && PROXY_PATH.test(httpGet.path ?? ""))

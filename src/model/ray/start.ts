@@ -125,7 +125,7 @@ export class StartCommand implements Launch {
   }
 }
 
-/** Undefined where no pod is made from the group, or where Ray's container is misplaced and everything else follows from that. */
+/** Undefined where no pod is created from the group, or where Ray's container is misplaced and everything else follows from that. */
 export const startCommand = derived((group: Group): StartCommand | undefined => {
   const [pod, container] = [group.spec.template.spec, rayContainerOf(group.spec)];
   if (!pod || !container || hasSelector(jobOf(group.cluster.resource))) return undefined;

@@ -14,7 +14,7 @@ const SUBMITTER_ENV = ["PYTHONUNBUFFERED", "RAY_DASHBOARD_ADDRESS", "RAY_JOB_SUB
 /** The operator gives these to the Ray containers only. */
 const RAY_CONTAINER_ENV = ["RAY_ADDRESS", "RAY_PORT", "RAY_CLUSTER_NAME", "RAY_NODE_TYPE_NAME"];
 
-/** The variables that a Secret in `envFrom` is likely to hold. */
+/** The variables that a Secret in `envFrom` is likely to contain. */
 const CREDENTIAL = /(?:^|_)(?:TOKEN|KEY|KEY_ID|SECRET|PASSWORD)$/;
 
 /** The first container of a `submitterPodTemplate` that is in use. */
@@ -36,13 +36,13 @@ export function hasSubmitterShell(job: JobSpec, { kuberay }: Environment): boole
   return kuberay.version.atLeast("1.3") && isSubmittedByCommand(job);
 }
 
-/** The Ray container of the head that the job makes. */
+/** The Ray container of the head that the job creates. */
 export function jobHeadOf(job: JobSpec): Container | undefined {
   return job.rayClusterSpec && !hasSelector(job) ? headContainerOf(job.rayClusterSpec) : undefined;
 }
 
 /**
- * Tells whether a variable is one that the job has on the cluster and its submitter lacks. A name that the manifest
+ * Tells whether a variable is one that the job has on the cluster and its submitter doesn't. A name that the manifest
  * defines nowhere is more likely a placeholder, or comes from the image.
  */
 export function clusterOnlyVariables(job: JobSpec, more: readonly string[] = []): (name: string) => boolean {

@@ -1,6 +1,6 @@
 // Which of KubeRay's batch-scheduler integrations handles a resource.
 import type { BatchScheduler } from "../environment.js";
-import { isGateOn } from "../kuberay/gates.js";
+import { isGateEnabled } from "../kuberay/gates.js";
 import { labelOf } from "../kuberay/metadata.js";
 import type { RayResource } from "../kuberay/schema/kinds.js";
 import { isClusterBuilt, type ResourceView } from "../kuberay/views.js";
@@ -29,10 +29,10 @@ export function readerOf(key: string): BatchScheduler | undefined {
   });
 }
 
-/** The operator's, where that is stated; otherwise the one that the resource's own labels are written for. */
+/** The operator's, if it is configured; otherwise the one that the resource's own labels are written for. */
 export function integrationOf({ resource, kuberay }: ResourceView): BatchScheduler | undefined {
   const { version, batchScheduler } = kuberay;
-  if (isGateOn("KubernetesWAS", kuberay)) return undefined;
+  if (isGateEnabled("KubernetesWAS", kuberay)) return undefined;
   const asked = (): BatchScheduler | undefined =>
     NAMES.find((name) => name === labelOf(resource, SCHEDULER_NAME_LABEL));
   const implied = (): BatchScheduler | undefined =>
@@ -49,11 +49,11 @@ export function hasGangLabel({ kind, metadata }: RayResource): boolean {
   return kind !== "RayCronJob" && has(metadata.labels, GANG_LABEL);
 }
 
-export function asksForNoGang(resource: RayResource): boolean {
+export function disablesGang(resource: RayResource): boolean {
   return /^(?:false|no|off|0|disabled)$/i.test(known(() => labelOf(resource, GANG_LABEL)) ?? "");
 }
 
 /** Whether the author means the resource's own cluster to be a gang. */
-export function asksForGang(view: ResourceView): boolean {
-  return hasGangLabel(view.resource) && !asksForNoGang(view.resource) && isClusterBuilt(view);
+export function requestsGang(view: ResourceView): boolean {
+  return hasGangLabel(view.resource) && !disablesGang(view.resource) && isClusterBuilt(view);
 }

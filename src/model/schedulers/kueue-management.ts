@@ -15,7 +15,7 @@ import { has, known } from "../kubernetes/unknown.js";
 import {
   ELASTIC_JOB,
   hasChange,
-  isKueueGateOn,
+  isKueueGateEnabled,
   MAX_EXEC_TIME,
   maxPodSets,
   PREBUILT_WORKLOAD,
@@ -27,15 +27,15 @@ export function hasKueueKeys(view: ResourceView): boolean {
 }
 
 /** A placeholder counts as a name. */
-function namesQueue(map: Readonly<Record<string, string>> | undefined): boolean {
+function hasQueueName(map: Readonly<Record<string, string>> | undefined): boolean {
   return has(map, QUEUE_NAME) && known(() => map?.[QUEUE_NAME]) !== "";
 }
 
-/** Where the resource names its queue in a way that Kueue reads. A RayCronJob passes no label to its jobs. */
+/** Where the resource sets its queue in a way that Kueue reads. A RayCronJob passes no label to its jobs. */
 export function queueRef({ resource: { kind, metadata }, kueue: { version } }: ResourceView): Ref | undefined {
   if (kind === "RayCronJob") return undefined;
-  if (namesQueue(metadata.labels)) return labelRef(QUEUE_NAME);
-  return version.before("0.15") && namesQueue(metadata.annotations) ? annotationRef(QUEUE_NAME) : undefined;
+  if (hasQueueName(metadata.labels)) return labelRef(QUEUE_NAME);
+  return version.before("0.15") && hasQueueName(metadata.annotations) ? annotationRef(QUEUE_NAME) : undefined;
 }
 
 export function hasWebhook({ resource: { kind }, kueue: { version } }: ResourceView): boolean {
@@ -46,22 +46,24 @@ export function isManaged(view: ResourceView): boolean {
   return view.kueue.manageJobsWithoutQueueName || queueRef(view) !== undefined;
 }
 
-/** Whether the webhook holds the resource to the rules for managed ones. A few releases do so for every RayJob. */
+/** Whether the webhook validates the resource as a managed one. A few releases do so for every RayJob. */
 export function isValidated(view: ResourceView): boolean {
   const { kueue, job } = view;
   return (
     isManaged(view) ||
-    (job !== undefined && isKueueGateOn("LocalQueueDefaulting", kueue) && !hasChange(kueue.version, "0.10.6", "0.11.5"))
+    (job !== undefined &&
+      isKueueGateEnabled("LocalQueueDefaulting", kueue) &&
+      !hasChange(kueue.version, "0.10.6", "0.11.5"))
   );
 }
 
-/** The same for the cluster in it. With a selector there is none, and that has a finding of its own. */
+/** The same for the cluster in it. With a selector there is none, and that has a separate finding. */
 export function isClusterValidated(view: ResourceView): boolean {
   return isValidated(view) && isClusterBuilt(view);
 }
 
-/** Whether the webhook refuses the job without `shutdownAfterJobFinishes`, before the operator ever sees it. */
-export function needsShutdown(view: ResourceView): boolean {
+/** Whether the webhook rejects the job without `shutdownAfterJobFinishes`, before the operator ever sees it. */
+export function requiresShutdown(view: ResourceView): boolean {
   return has(view.job, "rayClusterSpec") && isClusterValidated(view);
 }
 
@@ -76,7 +78,7 @@ export function skipsValidation(view: ResourceView): boolean {
 export function prebuiltWorkloadOf({ resource, kueue }: ResourceView): { name: string | undefined; ref: Ref } {
   const annotated = annotationOf(resource, PREBUILT_WORKLOAD) ?? "";
   const isRead =
-    isKueueGateOn("WorkloadIdentifierAnnotations", kueue) ||
+    isKueueGateEnabled("WorkloadIdentifierAnnotations", kueue) ||
     (annotated.length > MAX_LABEL_LENGTH && hasChange(kueue.version, "0.18.5", "0.19.1"));
   return annotated && isRead
     ? { name: annotated, ref: annotationRef(PREBUILT_WORKLOAD) }
@@ -84,7 +86,9 @@ export function prebuiltWorkloadOf({ resource, kueue }: ResourceView): { name: s
 }
 
 export function isElastic(view: ResourceView): boolean {
-  return isKueueGateOn("ElasticJobsViaWorkloadSlices", view.kueue) && clusterAnnotation(view, ELASTIC_JOB) === "true";
+  return (
+    isKueueGateEnabled("ElasticJobsViaWorkloadSlices", view.kueue) && clusterAnnotation(view, ELASTIC_JOB) === "true"
+  );
 }
 
 export const isValidTimeLimit = (text: string): boolean => (parseGoInteger(text, 64) ?? 0) > 0;

@@ -1,4 +1,4 @@
-// The pod sets of the Workload that Kueue makes for a resource, and the edits after which it no longer matches.
+// The pod sets of the Workload that Kueue creates for a resource, and the edits after which it no longer matches.
 import { at, type Ref } from "../../data/ref.js";
 import { liveEditOf } from "../kuberay/edits.js";
 import type { ClusterSpec, WorkerGroupSpec } from "../kuberay/schema/cluster-spec.js";
@@ -77,13 +77,13 @@ function changedSubmitter(before: ResourceView, view: ResourceView): Ref | undef
 export function requeuingChange(view: ResourceView): Ref | undefined {
   const { before, cluster, kueue } = view;
   if (!before?.cluster || !cluster || !hasWebhook(view) || !isManaged(before) || !isManaged(view)) return undefined;
-  if (!isClusterBuilt(view) || liveEditOf(view)?.refused.length !== 0) return undefined;
+  if (!isClusterBuilt(view) || liveEditOf(view)?.rejected.length !== 0) return undefined;
   // An elastic job's Workload follows any change that keeps the names of its pod sets.
   if (isElastic(view)) return addedOrRemovedGroup(before.cluster.spec, cluster.spec);
   return changedPodSet(before.cluster.spec, cluster.spec, kueue) ?? changedSubmitter(before, view);
 }
 
-/** Whether Kueue answers the edit by stopping all the resource's pods and queueing it again. */
+/** Whether Kueue responds to the edit by stopping all the resource's pods and queueing it again. */
 export function requeuesOnEdit(view: ResourceView): boolean {
   return known(() => requeuingChange(view)) !== undefined;
 }

@@ -36,26 +36,26 @@ export function hasChange(version: Version, ...firsts: string[]): boolean {
 }
 
 const GATES = {
-  TopologyAwareScheduling: { since: ["0.9"], onByDefaultFrom: "0.14" },
-  LocalQueueDefaulting: { since: ["0.10"], onByDefaultFrom: "0.12" },
-  ElasticJobsViaWorkloadSlices: { since: ["0.13"], onByDefaultFrom: "0.18" },
-  AdmissionGatedBy: { since: ["0.17"], onByDefaultFrom: "0.19" },
-  TASMultiLayerTopology: { since: ["0.17"], onByDefaultFrom: "0.19" },
-  WorkloadIdentifierAnnotations: { since: ["0.17.4"], onByDefaultFrom: "0.18" },
-  ValidateRayAndSparkJobUpdates: { since: ["0.18.6", "0.19.2"], onByDefaultFrom: "0.18.6" },
+  TopologyAwareScheduling: { since: ["0.9"], enabledByDefaultFrom: "0.14" },
+  LocalQueueDefaulting: { since: ["0.10"], enabledByDefaultFrom: "0.12" },
+  ElasticJobsViaWorkloadSlices: { since: ["0.13"], enabledByDefaultFrom: "0.18" },
+  AdmissionGatedBy: { since: ["0.17"], enabledByDefaultFrom: "0.19" },
+  TASMultiLayerTopology: { since: ["0.17"], enabledByDefaultFrom: "0.19" },
+  WorkloadIdentifierAnnotations: { since: ["0.17.4"], enabledByDefaultFrom: "0.18" },
+  ValidateRayAndSparkJobUpdates: { since: ["0.18.6", "0.19.2"], enabledByDefaultFrom: "0.18.6" },
 };
 
-export function isKueueGateOn(gate: keyof typeof GATES, { version, featureGates }: Kueue): boolean {
-  const { since, onByDefaultFrom } = GATES[gate];
-  return hasChange(version, ...since) && (featureGates[gate] ?? version.atLeast(onByDefaultFrom));
+export function isKueueGateEnabled(gate: keyof typeof GATES, { version, featureGates }: Kueue): boolean {
+  const { since, enabledByDefaultFrom } = GATES[gate];
+  return hasChange(version, ...since) && (featureGates[gate] ?? version.atLeast(enabledByDefaultFrom));
 }
 
-/** A Workload holds this many pod sets: one for the head, one for each worker group, and one for a job's submitter. */
+/** A Workload allows this many pod sets: one for the head, one for each worker group, and one for a job's submitter. */
 export function maxPodSets(version: Version): number {
   return version.atLeast("0.19") ? 18 : version.atLeast("0.18") ? 10 : 8;
 }
 
-/** The pods that Kueue reserves quota for. Unlike KubeRay, it doesn't hold `replicas` within its bounds. */
+/** The pods that Kueue reserves quota for. Unlike KubeRay, it doesn't clamp `replicas` to its bounds. */
 export function podSetCount(group: WorkerGroupSpec, version: Version): number {
   return group.replicas * (version.atLeast("0.8.3") ? podsPerReplica(group) : 1);
 }

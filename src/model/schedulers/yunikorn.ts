@@ -1,4 +1,4 @@
-// The labels and annotations that give a pod's application and queue, and which of them YuniKorn uses.
+// The labels and annotations that set a pod's application and queue, and which of them YuniKorn uses.
 import { at, type Ref } from "../../data/ref.js";
 import { code } from "../../data/words.js";
 import type { Version } from "../formats/version.js";
@@ -83,7 +83,7 @@ export function scheduledPod(pod: Omit<Pod, "derived">, view: ResourceView): Sch
   if (integration && integration !== "yunikorn" && kuberay.batchScheduler) return undefined;
   const { schedulerName = "default-scheduler" } = pod.spec;
   if (schedulerName !== "default-scheduler") return schedulerName === "yunikorn" ? own : undefined;
-  // YuniKorn's admission controller takes over pods that name no scheduler.
+  // YuniKorn's admission controller takes over pods that set no scheduler.
   const keys = [...own.labels, own.annotations].flatMap((map) => Object.keys(map ?? {}));
   return !yunikorn.assumed || keys.some((key) => key.startsWith(YUNIKORN_PREFIX)) ? own : undefined;
 }
@@ -94,10 +94,10 @@ export function scheduledGroup(group: Group, view: ResourceView): ScheduledPod |
 }
 
 export function statementsOf({ labels, annotations, copied }: ScheduledPod, attribute: Attribute): Statement[] {
-  const read = (slot: Slot, map: TextMap | undefined, key: string, holder: string): Statement | undefined => {
+  const read = (slot: Slot, map: TextMap | undefined, key: string, place: string): Statement | undefined => {
     const value = map?.[key];
     const isCopied = map === copied?.labels;
-    return map && value ? { slot, value, ref: at(map, key), source: `${holder} ${code(key)}`, isCopied } : undefined;
+    return map && value ? { slot, value, ref: at(map, key), source: `${place} ${code(key)}`, isCopied } : undefined;
   };
   const label = (slot: Slot, key: string): Statement | undefined => {
     const strongest = labels.find((map) => has(map, key));

@@ -24,7 +24,7 @@ import {
 import { autoscalerError } from "../shared/ray-releases.js";
 import { gpuCountAdvice, groupTitle, onStart } from "../shared/ray-start.js";
 
-/** A `group` hook for clusters that run Ray's own autoscaler. Its reports also point at the switch. */
+/** A `group` hook for clusters that run Ray's own autoscaler. Its reports also point at `enableInTreeAutoscaling`. */
 function onScaled(hook: (start: StartCommand, context: Context) => void): Hooks["group"] {
   return onStart((start, context) => {
     const { spec } = start.group.cluster;
@@ -40,20 +40,20 @@ function checkReadable(start: StartCommand, key: string, context: Context): void
   const problem = `The autoscaler reads ${code(key)} from the manifest, without a shell`;
   const variable = start.paramVariable(key);
   if (variable !== undefined && envNamesOf(start.container).has(variable)) {
-    const message = `${problem}, so it crashes on the variable ${code(variable)}. Write the value itself, or leave it out to use the container's limit.`;
+    const message = `${problem}, so it crashes on the variable ${code(variable)}. Use a literal value, or remove the parameter to use the container's limit.`;
     return context.report({ at: ref, severity: "warning", message });
   }
   const written = start.param(key) ?? "";
-  // What `ray start` refuses has a finding already.
+  // What `ray start` rejects has a finding already.
   const resources = key === "resources" ? jsonObject(start.paramText(key)) : undefined;
   const meant = resources ? quotedJson(resources) : pythonInt(start.paramText(key))?.toString();
   const isReadable = resources
     ? jsonObject(written.slice(1, -1).replaceAll("\\", "")) && !/:\s*\d+\.0+\s*[,}]/.test(written)
     : pythonInt(written) !== undefined;
   if (meant === undefined || isReadable) return;
-  const wanted = resources ? "JSON with whole numbers inside exactly one pair of quotes" : "a bare whole number";
+  const wanted = resources ? "JSON with whole numbers inside exactly one pair of quotes" : "a plain whole number";
   const message = `${problem}, and crashes unless it is ${wanted}.`;
-  const fix = safeFix("Write it as the autoscaler reads it", set(ref, meant));
+  const fix = safeFix("Use the format that the autoscaler reads", set(ref, meant));
   context.report(autoscalerError(start.group, { at: ref, message, fix }));
 }
 
@@ -66,13 +66,13 @@ function checkGroupResources({ group, container }: StartCommand, { report }: Con
       meant === "GPU"
         ? devicesOf(container).find((device) => isPlainGpu(device.name))?.count
         : (limitOf(container, "cpu") ?? amountOf(container.resources?.requests?.cpu));
-    // With no count of CPUs at all it crashes, which has a rule of its own.
+    // With no count of CPUs at all it crashes, which has its own rule.
     if (meant === "CPU" && fallback === undefined) return;
     if (Math.ceil(fallback ?? 0) === Math.ceil(amountOf(resources[name]) ?? 0)) return;
     const ref = at(resources, name);
     report({
       at: ref,
-      message: `KubeRay reads ${code(name)} as ${meant}s, but the autoscaler of Ray 2.54 knows only the key ${code(meant)}, so it plans with another number than the nodes have. Write ${code(meant)}.`,
+      message: `KubeRay reads ${code(name)} as ${meant}s, but the autoscaler of Ray 2.54 recognises only the key ${code(meant)}. It plans with a different number than the nodes have. Use ${code(meant)}.`,
       fix: safeFix(`Rename it to ${code(meant)}`, rename(ref, meant)),
     });
   });
@@ -89,7 +89,7 @@ function checkDevices(start: StartCommand, { report }: Context): void {
   const isNeuronStated = has(resources, "neuron_cores") || start.param("resources")?.includes("neuron_cores");
   const neuron = devices.find(({ name }) => name.startsWith("aws.amazon.com/neuron"));
   const reportDevice = (name: string, need: string, { field, fix }: { field: string; fix?: RuleFix }): void => {
-    const message = `The autoscaler doesn't recognise ${code(name)}, so it never adds a node of ${groupTitle(group)} for work that needs ${need}. State ${field}.`;
+    const message = `The autoscaler doesn't recognise ${code(name)}, so it never adds a node of ${groupTitle(group)} for work that needs ${need}. Set ${field}.`;
     report({ at: limitRef(container, name), message, fix });
   };
   if (gpu && !isGpuStated) reportDevice(gpu.name, "a GPU", gpuCountAdvice(start, gpu.count));
@@ -108,9 +108,9 @@ export const autoscalerInput: RuleTable = {
     {
       id: "autoscaler/gcs-port",
       severity: "error",
-      summary: "The head's `port` is moved on an autoscaling cluster",
+      summary: "The head's `port` is changed on an autoscaling cluster",
       explanation:
-        "The autoscaler's container always looks for the GCS on port 6379. On any other it waits for ever, and the cluster never scales.",
+        "The autoscaler's container always looks for the GCS on port 6379. With any other port, it waits forever, and the cluster never scales.",
       references: ["ray:python/ray/autoscaler/_private/kuberay/run_autoscaler.py"],
       example: {
         in: "cluster",
@@ -121,7 +121,7 @@ export const autoscalerInput: RuleTable = {
         const port = start.group.role === "head" && start.line !== "unused" ? start.port("port") : undefined;
         if (port === undefined || port === DEFAULT_PORTS.port) return;
         const ref = start.paramRef("port");
-        const message = `The autoscaler looks for the GCS only on port 6379. With ${port} it waits for ever, and the cluster never scales. Keep the default port.`;
+        const message = `The autoscaler looks for the GCS only on port 6379. With port ${port}, it waits forever, and the cluster never scales. Keep the default port.`;
         const isDeclared = start.container.ports?.some(({ containerPort }) => containerPort === port);
         const fix = isDeclared ? undefined : unsafeFix("Use the default port", remove(ref));
         report(autoscalerError(start.group, { at: ref, message, fix }));
@@ -130,7 +130,7 @@ export const autoscalerInput: RuleTable = {
     {
       id: "autoscaler/no-worker-groups",
       severity: "warning",
-      summary: "Autoscaling is on, and there is no worker group",
+      summary: "Autoscaling is enabled, but there is no worker group",
       explanation:
         "The autoscaler has nothing to scale, and crashes on a cluster without `workerGroupSpecs`. Its container is part of the head pod, which then doesn't stay ready.",
       example: {
@@ -145,7 +145,7 @@ export const autoscalerInput: RuleTable = {
           at: at(spec, "enableInTreeAutoscaling"),
           also: [{ at: at(spec, "workerGroupSpecs"), message: "There is no worker group." }],
           message:
-            "Without a worker group the autoscaler has nothing to scale, and it crashes where `workerGroupSpecs` is missing, which keeps the head pod from staying ready. Add a group, or turn autoscaling off.",
+            "There is no worker group, so the autoscaler has nothing to scale. If `workerGroupSpecs` is missing, the autoscaler crashes and the head pod doesn't stay ready. Add a group, or disable autoscaling.",
         });
       }),
     },
@@ -154,7 +154,7 @@ export const autoscalerInput: RuleTable = {
       severity: "error",
       summary: "The autoscaler cannot tell how many CPUs a group has",
       explanation:
-        "The autoscaler sizes every group, the head too, from the manifest: `CPU` in the group's `resources`, else `num-cpus`, else the Ray container's CPU limit, else its request. With none it crashes. Ray 2.39 and earlier don't look at the request. A namespace's LimitRange doesn't help, because it changes only the pods.",
+        "The autoscaler sizes every group, including the head, from the manifest: `CPU` in the group's `resources`, else `num-cpus`, else the Ray container's CPU limit, else its request. If none is set, it crashes. Ray 2.39 and earlier ignore the request. A namespace's LimitRange doesn't help, because it changes only the pods.",
       example: {
         in: "cluster",
         bad: scaledWorker("groupName: workers", "resources:\n              limits: {memory: 8Gi}"),
@@ -167,10 +167,10 @@ export const autoscalerInput: RuleTable = {
         const isRequested = has(resources?.requests, "cpu");
         const { likely } = autoscalerRayVersion(group.cluster);
         if (isRequested && !likely?.before(RAY_FACTS.autoscalerReadsCpuRequest.from)) return;
-        const lacks = isRequested
-          ? `only a CPU request, which Ray ${likely?.toString() ?? ""} doesn't look at`
+        const problem = isRequested
+          ? `only a CPU request, which Ray ${likely?.toString() ?? ""} ignores`
           : "no CPU limit or request";
-        const message = `The autoscaler crashes on a group whose CPUs it cannot count, and ${groupTitle(group)} has ${lacks}. Set a CPU limit, or \`num-cpus\` in \`rayStartParams\`.`;
+        const message = `The autoscaler cannot count the CPUs of ${groupTitle(group)}, so it crashes. The group has ${problem}. Set a CPU limit, or \`num-cpus\` in \`rayStartParams\`.`;
         report(autoscalerError(group, { at: at(container, resources ? "resources" : "name"), message }));
       }),
     },
@@ -195,7 +195,7 @@ export const autoscalerInput: RuleTable = {
         context.report({
           at: ref,
           severity: certain ? "error" : "warning",
-          message: `The autoscaler of Ray ${likely.toString()} crashes on a group without \`rayStartParams\`, and ${groupTitle(group)} has none. Give it the map (in the \`ray-cluster\` chart, which drops an empty one, with an entry), or use Ray 2.45 or later.`,
+          message: `The autoscaler of Ray ${likely.toString()} crashes on a group without \`rayStartParams\`, and ${groupTitle(group)} has none. Add the map, or use Ray 2.45 or later. The \`ray-cluster\` chart drops an empty map, so add an entry if you use it.`,
           fix: safeFix("Add an empty map", set(ref, {})),
         });
       }),
@@ -205,7 +205,7 @@ export const autoscalerInput: RuleTable = {
       severity: "warning",
       summary: "The autoscaler doesn't see a group's GPUs or CPUs as the operator does",
       explanation:
-        "The autoscaler knows GPUs by a limit whose name ends in `gpu`, and TPUs; not MIG slices, shared GPUs or Neuron devices. In a group's `resources` it knows only the exact keys `CPU` and `GPU`. It adds no node for a resource that it doesn't see, so that work waits for ever.",
+        "The autoscaler recognises TPUs, and GPUs whose limit has a name that ends in `gpu`. It doesn't recognise MIG slices, shared GPUs or Neuron devices. In a group's `resources`, it recognises only the exact keys `CPU` and `GPU`. It adds no node for a resource that it doesn't see, so work that needs the resource waits forever.",
       example: {
         in: "cluster",
         bad: scaledWorker("groupName: workers", MIG),
@@ -221,13 +221,13 @@ export const autoscalerInput: RuleTable = {
       severity: "warning",
       summary: "A worker group has the autoscaler's name for the head",
       explanation:
-        "The autoscaler keeps the head among the groups, as `headgroup` (`head-group` in Ray 2.39). A worker group of that name overwrites the head's entry.",
+        "The autoscaler lists the head as a group named `headgroup` (`head-group` in Ray 2.39). A worker group of that name overwrites the head's entry.",
       example: { in: "cluster", bad: scaledWorker("groupName: headgroup"), good: scaledWorker("groupName: workers") },
       group: onScaled(({ group }, { report }) => {
         const { likely } = autoscalerRayVersion(group.cluster);
         const name = likely?.before(RAY_FACTS.autoscalerHeadNamedHeadgroup.from) ? "head-group" : "headgroup";
         if (group.role === "head" || group.spec.groupName !== name) return;
-        const message = `${code(name)} is the autoscaler's name for the head, so it takes these workers and the head for one kind of node. Choose another name.`;
+        const message = `${code(name)} is the autoscaler's name for the head, so it treats these workers and the head as the same node type. Choose another name.`;
         report({ at: at(group.spec, "groupName"), message });
       }),
     },

@@ -10,7 +10,7 @@ import { autoscalingFix } from "../shared/rejection.js";
 
 const REPLICAS_EXPRESSION = ".spec.workerGroupSpecs[].replicas";
 
-/** Whether one of Argo CD's `ignoreDifferences` takes in a group's `replicas`. */
+/** Whether one of Argo CD's `ignoreDifferences` includes a group's `replicas`. */
 function covers(ignored: string, index: number): boolean {
   if (ignored === "*") return true;
   // A JSON pointer has no wildcards.
@@ -46,9 +46,9 @@ export const autoscalerSetup: RuleTable = {
     {
       id: "autoscaler/not-enabled",
       severity: "warning",
-      summary: "A group is meant to grow from zero, but autoscaling is off",
+      summary: "A group is meant to scale up from zero, but autoscaling is disabled",
       explanation:
-        "`minReplicas` and `maxReplicas` only bound `replicas`; nothing but the autoscaler raises it. This rule speaks where that leaves the cluster without any worker, or without any GPU or other device. An explicit `enableInTreeAutoscaling: false`, `maxReplicas: 0` or a suspended group is taken as deliberate.",
+        "`minReplicas` and `maxReplicas` only limit `replicas`; only the autoscaler raises it. This rule reports a cluster that therefore has no worker, or no GPU or other device. An explicit `enableInTreeAutoscaling: false`, `maxReplicas: 0` or a suspended group is treated as intentional.",
       references: ["kuberay:ray-operator/controllers/ray/utils/util.go"],
       example: { in: "cluster", bad: FROM_ZERO, good: `enableInTreeAutoscaling: true\n${FROM_ZERO}` },
       cluster(cluster, { written, report }) {
@@ -57,8 +57,8 @@ export const autoscalerSetup: RuleTable = {
         if (!group) return;
         report({
           at: at(group.spec, written(at(group.spec, "replicas")) === undefined ? "maxReplicas" : "replicas"),
-          message: `Autoscaling is off, so ${groupTitle(group)} stays at zero and work that needs it waits for ever. Set \`enableInTreeAutoscaling: true\`, or raise \`replicas\`.`,
-          also: [{ at: at(spec, "enableInTreeAutoscaling"), message: "The switch for autoscaling." }],
+          message: `Autoscaling is disabled, so ${groupTitle(group)} stays at zero replicas and work that needs it waits forever. Set \`enableInTreeAutoscaling: true\`, or raise \`replicas\`.`,
+          also: [{ at: at(spec, "enableInTreeAutoscaling"), message: "This enables autoscaling." }],
           fix: autoscalingFix(spec),
         });
       },
@@ -67,7 +67,7 @@ export const autoscalerSetup: RuleTable = {
       id: "autoscaler/self-heal-reverts-replicas",
       severity: "warning",
       summary: "Argo CD's self-heal undoes what the autoscaler does",
-      explanation: `The autoscaler works by editing \`replicas\` in the live RayCluster. With \`selfHeal\`, Argo CD puts the value from Git back each time. Have the Application ignore \`${REPLICAS_EXPRESSION}\` (a JSON pointer has no wildcards), and add the sync option \`RespectIgnoreDifferences=true\`. The clusters of a RayJob or RayService are not in Git, and so not affected.`,
+      explanation: `The autoscaler works by editing \`replicas\` in the live RayCluster. With \`selfHeal\`, Argo CD puts the value from Git back each time. Configure the Application to ignore \`${REPLICAS_EXPRESSION}\` (a JSON pointer has no wildcards), and add the sync option \`RespectIgnoreDifferences=true\`. The clusters of a RayJob or RayService are not in Git, so they are not affected.`,
       references: [
         "argo-cd:docs/user-guide/auto_sync.md",
         "ray:python/ray/autoscaler/_private/kuberay/node_provider.py",
@@ -90,7 +90,7 @@ export const autoscalerSetup: RuleTable = {
         if (!contested) return;
         report({
           at: at(spec, "enableInTreeAutoscaling"),
-          message: `Argo CD self-heals this cluster (${code(delivery.place.file)}), so each time the autoscaler changes a group's \`replicas\`, it puts the value from Git back. In the Application, list ${code(REPLICAS_EXPRESSION)} under \`ignoreDifferences\` as a jq path, and add the sync option \`RespectIgnoreDifferences=true\`.`,
+          message: `Argo CD self-heals this cluster (${code(delivery.place.file)}). Each time the autoscaler changes a group's \`replicas\`, Argo CD restores the value from Git. In the Application, list ${code(REPLICAS_EXPRESSION)} under \`ignoreDifferences\` as a jq path, and add the sync option \`RespectIgnoreDifferences=true\`.`,
           also: [{ at: at(contested, "replicas"), message: "The value that Argo CD restores." }],
         });
       },
@@ -98,7 +98,7 @@ export const autoscalerSetup: RuleTable = {
     {
       id: "autoscaler/holds-devices",
       severity: "warning",
-      summary: "The autoscaler's own container asks for a GPU",
+      summary: "The autoscaler's own container requests a GPU",
       explanation:
         "`autoscalerOptions.resources` sizes the autoscaler's container in the head pod, not the workers that it adds. A device there is never used, and the head needs a node that has one.",
       references: ["kuberay:ray-operator/controllers/ray/common/pod.go"],
@@ -112,7 +112,7 @@ export const autoscalerSetup: RuleTable = {
         if (!device) return;
         report({
           at: at(options, "resources", "limits", device.name),
-          message: `\`autoscalerOptions.resources\` sizes the autoscaler's container in the head pod, so the head holds a ${code(device.name)} that nothing uses. Put the limit on a worker group's container.`,
+          message: `\`autoscalerOptions.resources\` sizes the autoscaler's container in the head pod, so the head reserves a ${code(device.name)} that nothing uses. Put the limit on a worker group's container.`,
         });
       },
     },
@@ -121,7 +121,7 @@ export const autoscalerSetup: RuleTable = {
       severity: "warning",
       summary: "The head pod has no service account token for the autoscaler",
       explanation:
-        "The autoscaler reads and edits its RayCluster through the Kubernetes API, with the head pod's service account. With `automountServiceAccountToken: false` it crashes, unless `autoscalerOptions.volumeMounts` gives it a token.",
+        "The autoscaler reads and edits its RayCluster through the Kubernetes API, with the head pod's service account. With `automountServiceAccountToken: false` it crashes, unless `autoscalerOptions.volumeMounts` provides a token.",
       references: ["ray:python/ray/autoscaler/_private/kuberay/node_provider.py"],
       example: {
         in: "cluster",
@@ -136,7 +136,7 @@ export const autoscalerSetup: RuleTable = {
         report({
           at: ref,
           message:
-            "The autoscaler runs in the head pod and needs its service account token to reach the Kubernetes API. Without it, it crashes. Let the token be mounted.",
+            "The head pod doesn't mount its service account token. The autoscaler runs in this pod and crashes without the token, which it needs to reach the Kubernetes API. Allow the token to be mounted.",
           also: [{ at: at(cluster, "enableInTreeAutoscaling"), message: "This starts the autoscaler." }],
           fix: unsafeFix("Mount the token", remove(ref)),
         });

@@ -16,7 +16,7 @@ const EMPTY_GPU_WORKERS = `${GPU_WORKERS.replace("replicas: 2\n      minReplicas
 const withGpu = (type?: string, workers = GPU_WORKERS): string =>
   `${withDeployment(`${ACTOR}\n  num_gpus: 1${type ? `\n  accelerator_type: ${type}` : ""}`)}\n${workers}`;
 
-/** Inference engines reserve GPUs for workers of their own, outside the replica's options. */
+/** Inference engines reserve GPUs for their own workers, outside the replica's options. */
 const OWN_GPU_WORKERS = /vllm|sglang|(?:tensor|pipeline)[_-]?parallel/i;
 const NVIDIA_MODEL =
   /^(?:nvidia[-_ ])?(?:tesla[-_ ])?(v100|p100|t4|p4|k80|a10g|l4|l40s|a100|h100|h200|b200)(?:[-_ ]\d{2,3}gb)?$/i;
@@ -35,7 +35,7 @@ export const capacityAccelerators: RuleTable = {
       severity: "warning",
       summary: "`accelerator_type` is not Ray's name for that GPU",
       explanation:
-        "Ray names a GPU by its model alone, in capitals: `L4`, `A100`. No node has the type `nvidia-l4` unless its group declares it, so the replica stays pending. `ray.serve.llm` refuses such a name.",
+        "Ray identifies a GPU only by its model, in uppercase: `L4`, `A100`. No node has the type `nvidia-l4` unless its group declares it, so the replica stays pending. `ray.serve.llm` rejects these names.",
       references: ["ray:python/ray/util/accelerators/accelerators.py"],
       example: { in: "service", bad: withGpu("nvidia-l4"), good: withGpu("L4") },
       service(_service, context) {
@@ -48,7 +48,7 @@ export const capacityAccelerators: RuleTable = {
           const at = under(owner.ref, "accelerator_type");
           context.report({
             at,
-            message: `Ray calls this GPU ${code(meant)}, so no node has the type ${code(type)} and the replica never starts. Write ${code(meant)}.`,
+            message: `Ray calls this GPU ${code(meant)}, so no node has the type ${code(type)}. The replica never starts. Use ${code(meant)}.`,
             fix: writeFix(at, meant),
           });
         };
@@ -61,7 +61,7 @@ export const capacityAccelerators: RuleTable = {
       severity: "warning",
       summary: "The autoscaler cannot tell which group has a replica's `accelerator_type`",
       explanation:
-        "Ray learns a node's accelerator type once it runs. Before that the autoscaler knows only what the group declares, so it adds no node to an empty group for such a replica. Declare `accelerator_type:NAME` in the group's Ray `resources`, or keep one worker running.",
+        "Ray learns a node's accelerator type once the node is running. Before that, the autoscaler knows only what the group declares, so it does not add a node to an empty group for a replica that requests the type. Declare `accelerator_type:NAME` in the group's Ray `resources`, or keep one worker running.",
       references: ["ray:python/ray/autoscaler/_private/kuberay/autoscaling_config.py"],
       example: { in: "service", bad: withGpu("L4", EMPTY_GPU_WORKERS), good: withGpu(undefined, EMPTY_GPU_WORKERS) },
       service(_service, context) {
@@ -70,15 +70,15 @@ export const capacityAccelerators: RuleTable = {
         for (const need of deploymentWorkloads(context).flatMap(({ parts }) => parts.flat())) {
           if (!need.resource.startsWith(ACCELERATOR_TYPE)) continue;
           const able = nodes.filter((node) => node.resource(need.resource).most > 0);
-          const isBlind = able.every((node) => {
+          const isUndeclared = able.every((node) => {
             const { role, spec } = node.group;
             if (role === "head" || desiredReplicas(spec) !== 0) return false;
             return !declaredResources(node).includes(need.resource) && !has(spec.labels, "ray.io/accelerator-type");
           });
-          if (able.length === 0 || !isBlind || rayNameOf(need.resource.slice(ACCELERATOR_TYPE.length))) continue;
+          if (able.length === 0 || !isUndeclared || rayNameOf(need.resource.slice(ACCELERATOR_TYPE.length))) continue;
           context.report({
             at: need.ref,
-            message: `Every group with accelerators starts empty and none declares ${code(need.resource)}, so the autoscaler adds no node for this replica. Declare it in the group's Ray \`resources\`, or remove the option.`,
+            message: `Every group with accelerators starts with zero pods, and no group declares ${code(need.resource)}. The autoscaler does not add a node for this replica. Declare the type in the group's Ray \`resources\`, or remove the option.`,
             also: sourcesOf(able, need.resource, true),
           });
         }
@@ -87,9 +87,9 @@ export const capacityAccelerators: RuleTable = {
     {
       id: "capacity/gpus-not-requested",
       severity: "warning",
-      summary: "A RayService has GPU workers, but its actor options ask for no GPU",
+      summary: "A RayService has GPU workers, but its actor options do not request a GPU",
       explanation:
-        "`ray_actor_options` in the config replaces the options in the code as a whole, so a `num_gpus` in the decorator is lost, and Ray hides the GPUs from the replica. Repeat it in the config. Where a deployment needs none, or starts GPU actors of its own, `num_gpus: 0` says so. A config that names vLLM or a parallelism is taken to do that.",
+        "`ray_actor_options` in the config completely replaces the options in the code, so a `num_gpus` in the decorator is lost, and Ray hides the GPUs from the replica. Repeat `num_gpus` in the config. If a deployment needs no GPU, or starts its own GPU actors, set `num_gpus: 0`. A config that mentions vLLM or a parallelism setting is assumed to start its own GPU actors.",
       references: ["ray:python/ray/serve/_private/application_state.py"],
       example: { in: "service", bad: `${withDeployment(ACTOR)}\n${GPU_WORKERS}`, good: withGpu() },
       service(service, context) {
@@ -99,8 +99,8 @@ export const capacityAccelerators: RuleTable = {
         if (reader.meant.size > 0 || lists.some((list) => list.length === 0)) return;
         const options = lists.flat().map((item) => !item.placement_group_bundles && item.ray_actor_options);
         const [first] = options;
-        const isSilent = options.every((one) => one && !has(one, "num_gpus") && !has(one, "resources"));
-        if (!first || !isSilent) return;
+        const omitsGpus = options.every((one) => one && !has(one, "num_gpus") && !has(one, "resources"));
+        if (!first || !omitsGpus) return;
         const withGpus = nodesIn(context)?.filter(
           (node) => node.resource("GPU").isCertain && node.resource("GPU").most > 0,
         );
@@ -108,7 +108,7 @@ export const capacityAccelerators: RuleTable = {
         context.report({
           at: first.ref,
           message:
-            "The cluster has GPUs, but no `ray_actor_options` in the config asks for one. They replace the options in the code as a whole, so a `num_gpus` there is lost and the replica sees no GPU. Set `num_gpus` here, to 0 if it needs none.",
+            "The cluster has GPUs, but no `ray_actor_options` in the config requests a GPU. These options completely replace the options in the code, so a `num_gpus` in the code is lost and the replica sees no GPU. Set `num_gpus` here. Use 0 if the replica needs no GPU.",
           also: sourcesOf(withGpus, "GPU"),
         });
       },

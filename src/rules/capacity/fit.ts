@@ -27,7 +27,7 @@ export const nodesIn = derived(({ cluster }: Context): StartCommand[] | undefine
   return nodes.length === known(() => 1 + (cluster.spec.workerGroupSpecs?.length ?? 0)) ? nodes : undefined;
 });
 
-/** The most pods that a group can have: up to its maximum under the autoscaler, else as many as it asks for. */
+/** The most pods that a group can have: up to its maximum under the autoscaler, else as many as it requests. */
 function mostNodes({ role, spec, cluster }: Group): number {
   if (role === "head") return 1;
   const count = known(() => {
@@ -45,7 +45,7 @@ export function overNodes(nodes: StartCommand[], perNode: (node: StartCommand) =
   }, 0);
 }
 
-const lacks = (node: StartCommand, { resource, amount }: Need): boolean =>
+const hasTooLittle = (node: StartCommand, { resource, amount }: Need): boolean =>
   node.resource(resource).most + TOLERANCE < amount;
 
 /** How many times the needs fit on one node. */
@@ -84,31 +84,30 @@ function fixFor(need: Need, nodes: StartCommand[]): Pick<Report, "message" | "fi
   const { resource, ref } = need;
   const meant = meantResource(need, nodes);
   const option = meant && ref.keys.at(-2) === "resources" ? OWN_OPTIONS.get(meant) : undefined;
-  if (option) return { message: `Did you mean ${code(option)}, beside \`resources\`?` };
+  if (option) return { message: `Did you mean ${code(option)}, next to \`resources\`?` };
   if (meant) return { message: `Did you mean ${code(meant)}?`, fix: renameFix(ref, meant) };
   if (resource === "GPU" || resource.startsWith(ACCELERATOR_TYPE))
     return { message: "Give a group's Ray container a GPU limit, such as `nvidia.com/gpu`." };
-  return {
-    message: OWN_OPTIONS.has(resource) ? "Add a group that has it." : "Declare it in a group's Ray `resources`.",
-  };
+  if (OWN_OPTIONS.has(resource)) return { message: "Add a group that offers the resource." };
+  return { message: "Declare the resource in a group's Ray `resources`." };
 }
 
 interface Subject {
   /** Such as "Each replica". */
   name: string;
-  /** What follows, such as "the job stays pending". */
+  /** What happens, such as "The job stays pending". */
   outcome: string;
   /** It need not start, so a group without pods will do. */
   mayStayAtZero?: boolean;
 }
 
-/** The finding where no node can hold the needs. An error only if what rules out each group is stated in the files. */
+/** The finding where the needs fit on no node. An error only if what rules out each group is stated in the files. */
 function onNoNode(needs: Need[], all: StartCommand[], subject: Subject): Report | undefined {
   const nodes = all.filter(({ group }) => group.role === "head" || known(() => group.spec.maxReplicas) !== 0);
-  if (nodes.some((node) => !needs.some((need) => lacks(node, need)))) return undefined;
-  const alone = needs.find((need) => nodes.every((node) => lacks(node, need)));
-  const lacking = needs.filter((need) => nodes.some((node) => lacks(node, need)));
-  const reported = alone ?? lacking[0];
+  if (nodes.some((node) => !needs.some((need) => hasTooLittle(node, need)))) return undefined;
+  const alone = needs.find((need) => nodes.every((node) => hasTooLittle(node, need)));
+  const unmet = needs.filter((need) => nodes.some((node) => hasTooLittle(node, need)));
+  const reported = alone ?? unmet[0];
   if (!reported) return undefined;
 
   const shown = ({ resource, amount, isDefault }: Need): string =>
@@ -116,26 +115,26 @@ function onNoNode(needs: Need[], all: StartCommand[], subject: Subject): Report 
   const most = nodes.reduce((largest, node) => Math.max(largest, node.resource(reported.resource).most), 0);
   const isAbsent = alone !== undefined && most === 0;
   const problem = !alone
-    ? `${listed(lacking.slice(0, MOST_RELATED).map(shown))} on one node, but no group's nodes offer all of that`
+    ? `${listed(unmet.slice(0, MOST_RELATED).map(shown))} on one node, but no node offers all of these`
     : isAbsent
-      ? `${shown(alone)}, but no node offers any`
-      : `${shown(alone)} on one node, but the largest offers ${described(alone.resource, most)}`;
+      ? `${shown(alone)}, but no node offers this resource`
+      : `${shown(alone)} on one node, but the largest node offers ${described(alone.resource, most)}`;
   const { message: advice, fix } = isAbsent
     ? fixFor(alone, nodes)
-    : { message: "Ask for less, or enlarge a group's pods.", fix: undefined };
+    : { message: "Request less, or enlarge a group's pods.", fix: undefined };
   const isCertain = all.every((node) =>
-    needs.some((need) => lacks(node, need) && node.resource(need.resource).isCertain),
+    needs.some((need) => hasTooLittle(node, need) && node.resource(need.resource).isCertain),
   );
   return {
     at: reported.ref,
     severity: isCertain ? "error" : "warning",
-    message: `${subject.name} needs ${problem}, so ${subject.outcome}. ${advice}`,
+    message: `${subject.name} requests ${problem}. ${subject.outcome}. ${advice}`,
     also: sourcesOf(all, reported.resource),
     fix,
   };
 }
 
-/** That has a finding of its own, which explains why the cluster is too small. */
+/** That has its own finding, which explains why the cluster is too small. */
 export const isAutoscalingForgotten = derived(({ cluster, written }: Context): boolean => {
   if (!cluster || has(cluster.spec, "enableInTreeAutoscaling")) return false;
   const hasOptions = known(() => Object.keys(cluster.spec.autoscalerOptions ?? {}).length > 0);
@@ -146,15 +145,15 @@ export const isAutoscalingForgotten = derived(({ cluster, written }: Context): b
 function onlyOnEmptyGroups(needs: Need[], nodes: StartCommand[], subject: Subject): Report | undefined {
   const able = nodes.filter((node) => timesOn(node, needs) > 0);
   const group = able[0]?.group;
-  const need = needs.find((one) => nodes.some((node) => lacks(node, one)));
+  const need = needs.find((one) => nodes.some((node) => hasTooLittle(node, one)));
   if (group?.role !== "worker" || !need || able.some((node) => mostNodes(node.group) > 0)) return undefined;
   const [state, advice] = known(() => group.spec.suspend)
-    ? ["is suspended", "Resume it."]
-    : ["stays at zero pods", "Raise its `replicas`, or switch autoscaling on."];
+    ? ["is suspended", "Resume the group."]
+    : ["stays at zero pods", "Raise the group's `replicas`, or enable autoscaling."];
   return {
     at: need.ref,
     severity: "warning",
-    message: `${subject.name} needs ${described(need.resource, need.amount)}, but ${groupTitle(group)}, which can hold it, ${state}, so ${subject.outcome}. ${advice}`,
+    message: `${subject.name} requests ${described(need.resource, need.amount)}. It fits on ${groupTitle(group)}, but that group ${state}. ${subject.outcome}. ${advice}`,
     also: sourcesOf(able, need.resource, true),
   };
 }

@@ -25,7 +25,7 @@ function entrypointNeeds(job: JobSpec): Need[] {
 }
 
 function unplaceablePart({ parts, partName, fewest }: Workload, context: Context): Report | undefined {
-  const outcome = fewest > 0 ? `it stays pending and ${NEVER_READY}` : "it can never start";
+  const outcome = fewest > 0 ? `The replica stays pending. ${NEVER_READY}` : "The replica can never start";
   for (const needs of parts) {
     const report = unplaceable(needs, { name: partName, outcome, mayStayAtZero: fewest <= 0 }, context);
     if (report) return report;
@@ -35,8 +35,8 @@ function unplaceablePart({ parts, partName, fewest }: Workload, context: Context
 
 function adviceToGrow({ cluster }: Context): string {
   return known(() => cluster?.spec.enableInTreeAutoscaling)
-    ? "Raise a group's `maxReplicas`, or ask for less."
-    : "The autoscaler is off, so raise a group's `replicas`, or ask for less.";
+    ? "Raise a group's `maxReplicas`, or request less."
+    : "Autoscaling is disabled, so raise a group's `replicas`, or request less.";
 }
 
 /** Where one deployment's replicas don't fit even with the cluster to themselves. */
@@ -47,7 +47,7 @@ function tooManyAlone(workload: Workload, nodes: StartCommand[], context: Contex
   const also = sourcesOf(nodes, first?.resource ?? "CPU", true);
   if (isSpread && first) {
     const able = overNodes(nodes, (node) => (parts.some((part) => timesOn(node, part) > 0) ? 1 : 0));
-    const message = `With \`STRICT_SPREAD\` each of the ${parts.length} bundles needs a node of its own, but at most ${counted(able, "node")} can hold one, so the replica never starts. ${adviceToGrow(context)}`;
+    const message = `With \`STRICT_SPREAD\`, each of the ${parts.length} bundles needs a separate node, but they fit on at most ${counted(able, "node")}. The replica never starts. ${adviceToGrow(context)}`;
     if (able > 0 && able < parts.length) return { at: first.ref, message, also };
   }
   if (others.length > 0 || !fewestRef) return undefined;
@@ -56,13 +56,13 @@ function tooManyAlone(workload: Workload, nodes: StartCommand[], context: Contex
   const isLimited = perNode && overNodes(nodes, (node) => timesOn(node, needs)) > room;
   const main = needs.find(({ resource }) => resource === "GPU") ?? first;
   const size = main ? described(main.resource, main.amount) : "its resources";
-  const each = isLimited ? `at most ${perNode.most} to a node` : `each with ${size}`;
+  const each = isLimited ? `at most ${perNode.most} per node` : `each with ${size}`;
   return {
     at: fewestRef,
-    message: `The deployment needs ${counted(fewest, "replica")}, ${each}, but the cluster never has room for more than ${room}, so ${NEVER_READY}. ${adviceToGrow(context)}`,
+    message: `The deployment needs ${counted(fewest, "replica")}, ${each}, but the cluster never has room for more than ${room}. ${NEVER_READY}. ${adviceToGrow(context)}`,
     also: [
       ...(isLimited ? [{ at: perNode.ref, message: "The limit for each node" }] : []),
-      ...needs.slice(0, 3).map(({ ref }) => ({ at: ref, message: "What each replica asks for" })),
+      ...needs.slice(0, 3).map(({ ref }) => ({ at: ref, message: "What each replica requests" })),
       ...also,
     ],
   };
@@ -81,9 +81,9 @@ function tooManyTogether(workloads: Workload[], nodes: StartCommand[], context: 
     const others = parts.filter((part) => part !== largest).slice(0, 10);
     return {
       at: largest.ref,
-      message: `The config's minimum replicas need ${described(resource, needed)} in all, but the cluster never has more than ${described(resource, offered)}, so ${NEVER_READY}. ${adviceToGrow(context)}`,
+      message: `The config's minimum replicas need ${described(resource, needed)} in total, but the cluster never has more than ${described(resource, offered)}. ${NEVER_READY}. ${adviceToGrow(context)}`,
       also: [
-        ...others.map(({ ref }) => ({ at: ref, message: "These replicas need some too" })),
+        ...others.map(({ ref }) => ({ at: ref, message: "These replicas also request this resource" })),
         ...sourcesOf(nodes, resource, true),
       ],
     };
@@ -98,13 +98,13 @@ function checkCpuForCode(nodes: StartCommand[], context: Context): void {
     context.report({
       at: app.ref,
       severity: "warning",
-      message: `No node offers a CPU, and a replica needs one unless the code says otherwise, so it stays pending and ${NEVER_READY}. Add a worker group, or let the head offer CPUs.`,
+      message: `No node offers a CPU, but a replica requests one unless the code overrides that. The replica stays pending. ${NEVER_READY}. Add a worker group, or let the head offer CPUs.`,
       also: sourcesOf(nodes, "CPU"),
     });
   });
 }
 
-/** A model that names neither an accelerator nor a parallelism may be meant for a build of the engine for CPUs. */
+/** A model that sets neither an accelerator nor a parallelism may be meant for a build of the engine for CPUs. */
 function checkGpuForModels(nodes: StartCommand[], context: Context): void {
   if (nodes.some((node) => node.resource("GPU").most > 0)) return;
   for (const model of modelWorkloads(context)) {
@@ -114,15 +114,15 @@ function checkGpuForModels(nodes: StartCommand[], context: Context): void {
 }
 
 export const capacityPlacement: RuleTable = {
-  title: "Work that the cluster cannot hold",
+  title: "Work that does not fit on the cluster",
   references: ["ray:python/ray/serve/_private/deployment_state.py"],
   rules: [
     {
       id: "capacity/replica-fits-no-node",
       severity: "error",
-      summary: "No node can hold a Serve replica or one of its bundles",
+      summary: "A Serve replica or one of its bundles does not fit on any node",
       explanation:
-        "A replica, a bundle, and a whole `STRICT_PACK` placement group must each fit on one node. A node offers what its group's `resources` or `rayStartParams` say, else what its Ray container's limits say (for CPUs, from KubeRay 1.3, else the request). It is a warning where a group without a GPU limit is all that stands in the way, since Ray uses any GPU that the container can see. So is a fit only on groups that are suspended or stay at zero pods.",
+        "A replica, a bundle, and a whole `STRICT_PACK` placement group must each fit on one node. A node offers the amounts in its group's `resources` or `rayStartParams`, or else its Ray container's limits. Without a CPU limit, KubeRay 1.3 and later use the CPU request. This is only a warning if the only obstacle is a group without a GPU limit, since Ray uses any GPU that the container can see. It is also only a warning if the replica fits only on groups that are suspended or stay at zero pods.",
       example: deploymentExample("ray_actor_options:\n  num_cpus: 4", "ray_actor_options:\n  num_cpus: 2"),
       service(_service, context) {
         const nodes = nodesIn(context);
@@ -138,15 +138,15 @@ export const capacityPlacement: RuleTable = {
     {
       id: "capacity/entrypoint-fits-no-node",
       severity: "error",
-      summary: "No node can hold a job's entrypoint",
+      summary: "A job's entrypoint does not fit on any node",
       explanation:
-        "`entrypointNumCpus`, `entrypointNumGpus` and `entrypointResources` reserve resources for the driver alone, on one node. Its tasks and actors ask for their own. A job whose driver cannot be placed stays pending, and fails after 15 minutes by default. It is a warning where a group without a GPU limit is all that stands in the way, or where the groups that fit have no pods.",
+        "`entrypointNumCpus`, `entrypointNumGpus` and `entrypointResources` reserve resources for the driver alone, on one node. Its tasks and actors request their own resources. A job whose driver cannot be placed stays pending, and fails after 15 minutes by default. This is only a warning if the only obstacle is a group without a GPU limit, or if the groups that are large enough have no pods.",
       references: ["ray:python/ray/dashboard/modules/job/job_manager.py"],
       example: { in: "job", bad: "entrypointNumCpus: 4", good: "entrypointNumCpus: 1" },
       job(job, context) {
         const needs = entrypointNeeds(job);
         if (needs.length === 0 || hasSelector(job) || job.submissionMode === "InteractiveMode") return;
-        const subject = { name: "The entrypoint", outcome: "the job stays pending until it times out" };
+        const subject = { name: "The entrypoint", outcome: "The job stays pending until it times out" };
         const report = unplaceable(needs, subject, context);
         if (report) context.report(report);
       },
@@ -156,7 +156,7 @@ export const capacityPlacement: RuleTable = {
       severity: "warning",
       summary: "The minimum replicas need more than the cluster can ever have",
       explanation:
-        "A RayService is ready only when every deployment has its `num_replicas` or `min_replicas`. Their GPUs, CPUs, memory and custom resources are held against the head and the worker groups: at `maxReplicas` under the autoscaler, else at `replicas`. `max_replicas_per_node`, `STRICT_SPREAD` and the parallelism of `ray.serve.llm` models count too. Deployments that only the code names don't, so the real need may be higher.",
+        "A RayService is ready only when every deployment has its `num_replicas` or `min_replicas`. Their GPUs, CPUs, memory and custom resources are compared with what the head and the worker groups offer. A group is counted at `maxReplicas` with autoscaling, and at `replicas` without it. `max_replicas_per_node`, `STRICT_SPREAD` and the parallelism of `ray.serve.llm` models count too. Deployments that are defined only in the code are not counted, so the real need may be higher.",
       example: deploymentExample(
         "num_replicas: 8\nray_actor_options:\n  num_cpus: 1",
         "num_replicas: 4\nray_actor_options:\n  num_cpus: 1",

@@ -14,7 +14,7 @@ function checkGpuShare(gpus: number | undefined, ref: Ref, outcome: string, { re
   if (gpus === undefined || gpus <= 1 || Number.isInteger(gpus)) return;
   report({
     at: ref,
-    message: `Ray gives a share of one GPU or whole GPUs, never ${gpus}, so ${outcome}. Ask for ${Math.floor(gpus)} or ${Math.ceil(gpus)}.`,
+    message: `A request for more than one GPU must be a whole number, but this is ${gpus}. ${outcome}. Request ${Math.floor(gpus)} or ${Math.ceil(gpus)}.`,
   });
 }
 
@@ -24,14 +24,14 @@ function checkCustomResource(name: string, amount: number, options: Ref, context
   if (option)
     context.report({
       at: ref,
-      message: `${code(name)} is not a custom resource, so ${APPLICATION_FAILS}. Write it as ${code(option)} beside \`resources\`.`,
+      message: `${code(name)} is not a custom resource. ${APPLICATION_FAILS}. Use ${code(option)} instead, next to \`resources\`.`,
       fix:
         context.written(under(options, option)) === undefined
-          ? unsafeFix(`Write it as ${code(option)}`, move(ref, under(options, option)))
+          ? unsafeFix(`Move it to ${code(option)}`, move(ref, under(options, option)))
           : undefined,
     });
   else if (name === "TPU" && !TPU_CHIP_COUNTS.includes(amount)) {
-    const message = `An actor gets ${listed(TPU_CHIP_COUNTS.map(String), "or")} TPU chips, never ${amount}, so ${APPLICATION_FAILS}.`;
+    const message = `An actor must request ${listed(TPU_CHIP_COUNTS.map(String), "or")} TPU chips, but this actor requests ${amount}. ${APPLICATION_FAILS}.`;
     reportConfigError(context, { at: ref, message });
   }
 }
@@ -42,9 +42,9 @@ export const capacityRequests: RuleTable = {
     {
       id: "capacity/invalid-request",
       severity: "error",
-      summary: "A replica or an entrypoint asks for resources in a way that Ray refuses",
+      summary: "A replica or an entrypoint requests resources in a way that Ray rejects",
       explanation:
-        "More than one GPU must be a whole number of them, and TPU chips come in ones, twos, fours and eights. `resources` is for custom resources only: CPUs, GPUs and memory have options of their own.",
+        "A request for more than one GPU must be a whole number, and the number of TPU chips must be 1, 2, 4 or 8. `resources` is for custom resources only: CPUs, GPUs and memory have their own options.",
       references: ["ray:python/ray/_common/ray_option_utils.py"],
       example: deploymentExample("ray_actor_options:\n  resources:\n    CPU: 2", "ray_actor_options:\n  num_cpus: 2"),
       service: onDeployment(({ ray_actor_options: options }, context) => {

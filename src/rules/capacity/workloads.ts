@@ -1,4 +1,4 @@
-// What the replicas of a Serve config ask of the cluster.
+// What the replicas of a Serve config request from the cluster.
 import { type Ref, under } from "../../data/ref.js";
 import { known } from "../../model/kubernetes/unknown.js";
 import type { Context } from "../rule.js";
@@ -8,20 +8,20 @@ import type { LlmModel } from "../shared/reading/llm-model.js";
 import { eachDeployment, eachModel } from "../shared/reading/serve-config.js";
 
 export interface Workload {
-  /** What one replica asks for. Each part must fit on one node. */
+  /** What one replica requests. Each part must fit on one node. */
   parts: Need[][];
-  /** How to speak of one part. */
+  /** What messages call one part. */
   partName: string;
   /** The replicas that must run before the application does. */
   fewest: number;
   fewestRef?: Ref;
   /** The most parts that may share a node, and the field that says so. */
   perNode?: { most: number; ref: Ref };
-  /** Each part of a replica needs a node of its own. */
+  /** Each part of a replica needs a separate node. */
   isSpread?: boolean;
 }
 
-/** Where the number is unknown or left to the code, it is taken as one. */
+/** Where the number is unknown or left to the code, it is assumed to be 1. */
 function fewestOf(scaling: Scaling | undefined): Pick<Workload, "fewest" | "fewestRef"> {
   const stated = known(() => {
     const { num_replicas: count, autoscaling_config: autoscaling } = scaling ?? {};
@@ -47,7 +47,7 @@ function deploymentWorkload(deployment: Deployment): Workload {
     : { ...size, parts: bundles, partName: "The bundle", isSpread: strategy === "STRICT_SPREAD" };
 }
 
-/** An engine takes one GPU for each rank, on any nodes, unless the model lays out its own bundles or runs elsewhere. */
+/** An engine uses one GPU for each rank, on any nodes, unless the model lays out its own bundles or runs elsewhere. */
 function modelGpus(model: LlmModel): Need | undefined {
   const { accelerator_type: type, engine_kwargs: engine } = model;
   if (model.placement_group_config ?? model.resources_per_bundle ?? model.accelerator_config ?? model.use_cpu)

@@ -1,4 +1,4 @@
-// The operator makes the Ingress and the storage claim before any pod, and stops where Kubernetes refuses one.
+// The operator creates the Ingress and the storage claim before any pod, and stops where Kubernetes rejects one.
 import { at } from "../../data/ref.js";
 import { code } from "../../data/words.js";
 import { embeddedStorageOf } from "../../model/kuberay/pod-additions.js";
@@ -20,19 +20,19 @@ const HOST_NAME: Syntax = {
 
 const ROUTED_HOST: Syntax = {
   ...HOST_NAME,
-  fault: (host) => (IP_ADDRESS.fault(host) ? HOST_NAME.fault(host) : "must be a DNS name, not an address"),
+  fault: (host) => (IP_ADDRESS.fault(host) ? HOST_NAME.fault(host) : "must be a DNS name, not an IP address"),
 };
 
 const MATCHED_PATH: Syntax = {
   repair: (path) => `/${path}`,
   fault(path) {
     const [sequence] = /\/\/|\/\.\.?(?:\/|$)|%2f/i.exec(path) ?? [];
-    return ABSOLUTE_PATH.fault(path) ?? (sequence && `may not hold ${code(sequence)}`);
+    return ABSOLUTE_PATH.fault(path) ?? (sequence && `must not contain ${code(sequence)}`);
   },
 };
 
 function checksOf(object: string, context: Context): Checks {
-  return new Checks(context, () => ({ sentence: `Kubernetes refuses the ${object}, so the operator makes no pod.` }));
+  return new Checks(context, () => ({ sentence: `Kubernetes rejects the ${object}, so no pod is created.` }));
 }
 
 export const clusterBuiltObjects: RuleTable = {
@@ -41,8 +41,8 @@ export const clusterBuiltObjects: RuleTable = {
     {
       id: "cluster/invalid-ingress",
       severity: "error",
-      summary: "No valid Ingress can be made for the dashboard",
-      explanation: `With \`enableIngress: true\` the operator makes an Ingress from \`ingressOptions\` and the resource's annotation ${code(INGRESS_CLASS)}. A host is a DNS name without a scheme or port, and a path starts with a slash. Where Kubernetes refuses the Ingress, the operator never gets to the pods.`,
+      summary: "No valid Ingress can be created for the dashboard",
+      explanation: `With \`enableIngress: true\`, the operator creates an Ingress from \`ingressOptions\` and the resource's annotation ${code(INGRESS_CLASS)}. A host must be a DNS name without a scheme or port, and a path must start with a slash. If Kubernetes rejects the Ingress, the operator never creates the pods.`,
       references: [
         "kuberay:ray-operator/controllers/ray/common/ingress.go",
         "kubernetes:pkg/apis/networking/validation/validation.go",
@@ -56,13 +56,13 @@ export const clusterBuiltObjects: RuleTable = {
         if (!head.enableIngress || !isClusterBuilt(context)) return;
         const [check, { kind, metadata }] = [checksOf("Ingress", context), context.resource];
         if (kind !== "RayCronJob")
-          known(() => check.syntax(metadata.annotations, INGRESS_CLASS, SUBDOMAIN, "ingress class", "refused"));
+          known(() => check.syntax(metadata.annotations, INGRESS_CLASS, SUBDOMAIN, "ingress class", "rejected"));
         const options = head.ingressOptions;
         if (!options) return;
         check.syntax(options, "host", ROUTED_HOST, "host");
         known(() => {
           if (options.pathType === "ImplementationSpecific") check.syntax(options, "path", ABSOLUTE_PATH, "path");
-          else check.syntax(options, "path", MATCHED_PATH, "path", "refused");
+          else check.syntax(options, "path", MATCHED_PATH, "path", "rejected");
         });
         each(options.tls, (tls) => {
           check.syntax(tls, "secretName", SUBDOMAIN, "Secret name");
@@ -73,9 +73,9 @@ export const clusterBuiltObjects: RuleTable = {
     {
       id: "cluster/invalid-storage-claim",
       severity: "error",
-      summary: "No valid claim can be made for the embedded storage",
+      summary: "No valid claim can be created for the embedded storage",
       explanation:
-        "With `backend: rocksdb` and no `claimName`, the operator makes a PersistentVolumeClaim from `storage`. Kubernetes wants a size above zero and access modes spelt in full. Where it refuses the claim, the operator never gets to the pods.",
+        "With `backend: rocksdb` and no `claimName`, the operator creates a PersistentVolumeClaim from `storage`. Kubernetes requires a size above zero and access modes spelled in full. If it rejects the claim, the operator never creates the pods.",
       references: [
         "kuberay:ray-operator/controllers/ray/common/gcs_ft.go",
         "kubernetes:pkg/apis/core/validation/validation.go",
@@ -92,7 +92,7 @@ export const clusterBuiltObjects: RuleTable = {
         const check = checksOf("storage claim", context);
         check.syntax(storage, "storageClassName", SUBDOMAIN, "StorageClass name");
         if (known(() => (parseQuantity(storage.size ?? 1) ?? 1n) <= 0n))
-          check.reject(at(storage, "size"), "`size` is not above zero", { advice: "Leave it out for the default." });
+          check.reject(at(storage, "size"), "`size` must be above zero", { advice: "Omit it to use the default." });
         checkAccessModes(storage, check);
       },
     },

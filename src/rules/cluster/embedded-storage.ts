@@ -19,7 +19,7 @@ export const clusterEmbeddedStorage: RuleTable = {
       severity: "error",
       summary: "A fault tolerance option belongs to the other backend",
       explanation:
-        "The operator refuses `storage` with the default backend, `redis`; and `redisAddress`, `redisUsername`, `redisPassword` and `externalStorageNamespace` with `rocksdb`.",
+        "With the default backend, `redis`, the operator rejects `storage`. With `rocksdb`, it rejects `redisAddress`, `redisUsername`, `redisPassword` and `externalStorageNamespace`.",
       example: { in: "cluster", settings: SETTINGS, bad: `${ROCKSDB}\n  redisAddress: redis:6379`, good: ROCKSDB },
       cluster({ spec: { gcsFaultToleranceOptions: options } }, context) {
         if (!options) return;
@@ -33,7 +33,7 @@ export const clusterEmbeddedStorage: RuleTable = {
               also,
               offending: "",
               problem: `${code(field)} is for Redis, but the backend is \`rocksdb\`.`,
-              advice: "Remove it, or choose `backend: redis`.",
+              advice: "Remove it, or set `backend: redis`.",
             });
           });
         else if (options.storage)
@@ -41,20 +41,20 @@ export const clusterEmbeddedStorage: RuleTable = {
             at: at(options, "storage"),
             also,
             problem: "`storage` is for the `rocksdb` backend, but this cluster uses Redis.",
-            advice: "Remove it, or choose `backend: rocksdb`.",
+            advice: "Remove it, or set `backend: rocksdb`.",
             fix:
               options.backend || has(options, "redisAddress")
                 ? undefined
-                : unsafeFix("Choose `rocksdb`", set(backend, "rocksdb")),
+                : unsafeFix("Use `rocksdb`", set(backend, "rocksdb")),
           });
       },
     },
     {
       id: "cluster/storage-claim-conflict",
       severity: "error",
-      summary: "`storage` both names an existing claim and describes a new one",
+      summary: "`storage` both refers to an existing claim and describes a new one",
       explanation:
-        "With `claimName` the operator makes no claim of its own, and refuses `size`, `storageClassName` and `accessModes`.",
+        "With `claimName`, the operator doesn't create a claim, and rejects `size`, `storageClassName` and `accessModes`.",
       example: {
         in: "cluster",
         settings: SETTINGS,
@@ -71,8 +71,8 @@ export const clusterEmbeddedStorage: RuleTable = {
         reject(context, {
           at: at(storage, "claimName"),
           also: surplus.map((field) => ({ at: at(storage, field), message: "Describes a new claim" })),
-          problem: `\`claimName\` names an existing claim, but \`storage\` also describes a new one with ${listed(surplus.map(code))}.`,
-          advice: "Keep one or the other.",
+          problem: `\`claimName\` refers to an existing claim, but \`storage\` also describes a new one with ${listed(surplus.map(code))}.`,
+          advice: "Keep only one of them.",
           fix: unsafeFix("Keep the existing claim", ...surplus.map((field) => remove(at(storage, field)))),
         });
       },
@@ -82,7 +82,7 @@ export const clusterEmbeddedStorage: RuleTable = {
       severity: "error",
       summary: "The head sets what the operator adds for embedded storage",
       explanation:
-        "With `backend: rocksdb` the operator gives the head the volume `gcs-storage` at `/data/gcs`, and the variables `RAY_gcs_storage` and `RAY_gcs_storage_path`. It refuses a head that has any of them already.",
+        "With `backend: rocksdb`, the operator gives the head the volume `gcs-storage` at `/data/gcs`, and the variables `RAY_gcs_storage` and `RAY_gcs_storage_path`. It rejects a head that already has any of them.",
       example: {
         in: "cluster",
         settings: SETTINGS,
@@ -98,7 +98,7 @@ export const clusterEmbeddedStorage: RuleTable = {
             also: [{ at: at(options, "backend"), message: "The backend" }],
             fix,
             problem: `${subject}, which the operator sets up itself for \`rocksdb\`.`,
-            advice: fix ? "Remove it." : "Change it, or give your own claim as `storage.claimName`.",
+            advice: fix ? "Remove it." : "Change it, or set your own claim in `storage.claimName`.",
           });
         each(["RAY_gcs_storage", "RAY_gcs_storage_path"], (name) => {
           const env = headEnv(spec, name);

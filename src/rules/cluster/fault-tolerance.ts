@@ -51,8 +51,8 @@ function rejectCredential(spec: ClusterSpec, kind: "password" | "username", cont
     also: kind === "password" ? [{ at: at(spec, OPTIONS), message: "The options" }] : [],
     since: firstClusterCheck(context),
     offending: "",
-    problem: `The head sets ${listed(names.map(code))}${kind === "password" ? ` beside ${code(OPTIONS)}` : ""}.`,
-    advice: `The ${kind} then goes in ${code(`${OPTIONS}.${field}`)}.`,
+    problem: `The head sets ${listed(names.map(code))}${kind === "password" ? ` together with ${code(OPTIONS)}` : ""}.`,
+    advice: `On those versions, set the ${kind} in ${code(`${OPTIONS}.${field}`)}.`,
     fix: !env && has(spec.gcsFaultToleranceOptions, field) ? unsafeFix("Remove the flag", remove(ref)) : fix,
   });
 }
@@ -66,7 +66,7 @@ export const clusterFaultTolerance: RuleTable = {
       severity: "error",
       summary: "`gcsFaultToleranceOptions` is mixed with the older way to set up Redis",
       explanation:
-        "`gcsFaultToleranceOptions` replaces the annotations `ray.io/ft-enabled` and `ray.io/external-storage-namespace`, the head's `RAY_REDIS_ADDRESS` and `REDIS_PASSWORD`, and its `redis-password` flag. The operator refuses any of them beside it.",
+        "`gcsFaultToleranceOptions` replaces the annotations `ray.io/ft-enabled` and `ray.io/external-storage-namespace`, the head's `RAY_REDIS_ADDRESS` and `REDIS_PASSWORD`, and its `redis-password` flag. The operator rejects any of them in combination with it.",
       example: {
         in: "RayCluster",
         bad: `metadata:\n  annotations:\n    ${FT_ENABLED}: "true"\nspec:\n  ${OPTIONS}:\n    redisAddress: redis:6379`,
@@ -80,26 +80,26 @@ export const clusterFaultTolerance: RuleTable = {
             ...rejection,
             since: firstClusterCheck(context),
             also: [{ at: at(spec, OPTIONS), message: "The options" }],
-            problem: `${subject} is set beside ${code(OPTIONS)}.`,
+            problem: `${subject} is set together with ${code(OPTIONS)}.`,
           });
         const enabled = known(() => clusterAnnotation(context, FT_ENABLED));
         if (enabled) {
           const fixOf = enabled.toLowerCase() === "true" ? safeFix : unsafeFix;
           mixed(`The annotation ${code(FT_ENABLED)}`, {
             at: annotationRef(FT_ENABLED),
-            advice: "Remove it: the options alone switch fault tolerance on.",
+            advice: "Remove it: the options alone enable fault tolerance.",
             fix: fixOf("Remove the annotation", annotationRemoval(context, FT_ENABLED)),
           });
         }
         const namespace = known(() => clusterAnnotation(context, STORAGE_NAMESPACE));
         if (namespace) {
-          const stated = known(() => options.externalStorageNamespace ?? "");
-          const changes = stated ? [] : [set(at(options, "externalStorageNamespace"), namespace)];
+          const existing = known(() => options.externalStorageNamespace ?? "");
+          const changes = existing ? [] : [set(at(options, "externalStorageNamespace"), namespace)];
           mixed(`The annotation ${code(STORAGE_NAMESPACE)}`, {
             at: annotationRef(STORAGE_NAMESPACE),
-            advice: "Its value goes in the options' `externalStorageNamespace`.",
+            advice: "Move its value to `externalStorageNamespace` in the options.",
             fix:
-              stated === "" || stated === namespace
+              existing === "" || existing === namespace
                 ? safeFix("Keep it only in the options", ...changes, annotationRemoval(context, STORAGE_NAMESPACE))
                 : undefined,
           });
@@ -110,7 +110,7 @@ export const clusterFaultTolerance: RuleTable = {
           const fixOf = known(() => env.entry.value) === address ? safeFix : unsafeFix;
           mixed(`The head's ${code(ADDRESS_ENV)}`, {
             at: env.ref,
-            advice: "The address goes only in the options' `redisAddress`.",
+            advice: "Set the address only in `redisAddress` in the options.",
             fix: address ? fixOf("Remove the variable", env.removal) : undefined,
           });
         }
@@ -122,7 +122,7 @@ export const clusterFaultTolerance: RuleTable = {
       severity: "error",
       summary: "The Redis username is set on the head",
       explanation:
-        "From KubeRay 1.3 the operator refuses `REDIS_USERNAME` in the head's env and `redis-username` in its `rayStartParams`, with or without fault tolerance. The username goes in `gcsFaultToleranceOptions.redisUsername`.",
+        "KubeRay 1.3 and later reject `REDIS_USERNAME` in the head's env and `redis-username` in its `rayStartParams`, with or without fault tolerance. Set the username in `gcsFaultToleranceOptions.redisUsername`.",
       example: {
         in: "cluster",
         bad: `${EXAMPLE}\nheadGroupSpec:\n  rayStartParams:\n    redis-username: ray`,
@@ -133,9 +133,9 @@ export const clusterFaultTolerance: RuleTable = {
     {
       id: "cluster/redis-without-fault-tolerance",
       severity: "error",
-      summary: "The head has a Redis address, but fault tolerance is off",
+      summary: "The head has a Redis address, but fault tolerance is disabled",
       explanation:
-        '`RAY_REDIS_ADDRESS` makes Ray keep its state in Redis, so the operator has to know. From KubeRay 1.3 it refuses the variable unless the resource itself, not its pod template, has the annotation `ray.io/ft-enabled: "true"`. `gcsFaultToleranceOptions` replaces both, and is the only way for a RayCronJob.',
+        '`RAY_REDIS_ADDRESS` makes Ray keep its state in Redis, and the operator must be told about this. KubeRay 1.3 and later reject the variable unless the resource itself, not its pod template, has the annotation `ray.io/ft-enabled: "true"`. `gcsFaultToleranceOptions` replaces both, and is the only option for a RayCronJob.',
       example: { in: "cluster", bad: headWith(`env:\n  - name: ${ADDRESS_ENV}\n    value: redis:6379`), good: EXAMPLE },
       cluster({ spec }, context) {
         const env = isFaultTolerant(spec, context) ? undefined : headEnv(spec, ADDRESS_ENV);
@@ -144,12 +144,12 @@ export const clusterFaultTolerance: RuleTable = {
         const canAnnotate = kind !== "RayCronJob";
         reject(context, {
           at: env.ref,
-          also: [{ at: annotationRef(FT_ENABLED), message: "The annotation that switches it on" }],
+          also: [{ at: annotationRef(FT_ENABLED), message: "The annotation that enables it" }],
           since: firstClusterCheck(context),
-          problem: `The head sets ${code(ADDRESS_ENV)}, but fault tolerance is off.`,
+          problem: `The head sets ${code(ADDRESS_ENV)}, but fault tolerance is disabled.`,
           advice: canAnnotate
             ? `Annotate the ${kind} with ${code(`${FT_ENABLED}: "true"`)}, or use ${code(OPTIONS)} instead.`
-            : `Use ${code(`${OPTIONS}.redisAddress`)} instead: annotations don't reach a RayCronJob's jobs.`,
+            : `Use ${code(`${OPTIONS}.redisAddress`)} instead: a RayCronJob passes no annotations to its jobs.`,
           fix: canAnnotate ? unsafeFix("Add the annotation", set(annotationRef(FT_ENABLED), "true")) : undefined,
         });
       },
@@ -157,15 +157,15 @@ export const clusterFaultTolerance: RuleTable = {
     {
       id: "cluster/fault-tolerance-without-redis",
       severity: "warning",
-      summary: "Fault tolerance is on, but no Redis address is given",
+      summary: "Fault tolerance is enabled, but no Redis address is set",
       explanation:
-        "The operator accepts fault tolerance without an address, but Ray then has nowhere to keep its state. Ignore this where the image, a command or an admission webhook supplies `RAY_REDIS_ADDRESS` for the annotation's way of setting it up.",
+        "The operator accepts fault tolerance without an address, but Ray then has nowhere to keep its state. Ignore this if you enable it with the annotation, and the image, a command or an admission webhook supplies `RAY_REDIS_ADDRESS`.",
       references: ["kuberay:ray-operator/controllers/ray/common/pod.go"],
       example: { in: "cluster", bad: `${OPTIONS}:\n  backend: redis`, good: EXAMPLE },
       cluster({ spec }, context) {
         if (!isFaultTolerant(spec, context) || !isClusterBuilt(context) || headEnv(spec, ADDRESS_ENV)) return;
         const options = spec.gcsFaultToleranceOptions;
-        // Options that this release lacks have a finding of their own.
+        // A release without these options gets a separate finding.
         if (!options && context.written(at(spec, OPTIONS))) return;
         const isSupplied = options
           ? options.redisAddress || options.backend === "rocksdb" || options.storage
@@ -173,7 +173,7 @@ export const clusterFaultTolerance: RuleTable = {
         if (isSupplied) return;
         context.report({
           at: options ? at(options, "redisAddress") : annotationRef(FT_ENABLED),
-          message: `Fault tolerance is on, but no Redis address is given, so the cluster's state doesn't survive the head. Set ${options ? "`redisAddress`" : `${code(ADDRESS_ENV)} on the head`}.`,
+          message: `Fault tolerance is enabled, but no Redis address is set. The cluster's state is lost when the head fails. Set ${options ? "`redisAddress`" : `${code(ADDRESS_ENV)} on the head`}.`,
         });
       },
     },

@@ -27,11 +27,11 @@ export const clusterFeatures: RuleTable = {
     {
       id: "cluster/feature-gate-off",
       severity: "error",
-      summary: "A field of the cluster needs a feature gate that is off",
+      summary: "A field of the cluster requires a feature gate that is disabled",
       explanation: [
-        "The schema takes these fields whatever the operator's gates, but the operator refuses them while theirs is off. State the gates that you run with as `kuberay.featureGates`. Where neither the gate nor the version is known, this is a warning.",
+        "The schema always accepts these fields, but the operator rejects each of them while its gate is disabled. List your operator's gates in `kuberay.featureGates`. If neither the gate nor the version is known, this is a warning.",
         "",
-        "| Field | Gate | On by default |",
+        "| Field | Gate | Enabled by default |",
         "|---|---|---|",
         "| A worker group's `suspend` | `RayJobDeletionPolicy` | From 1.6 |",
         "| `gcsFaultToleranceOptions.backend: rocksdb` | `GCSFaultToleranceEmbeddedStorage` | No |",
@@ -61,9 +61,9 @@ export const clusterFeatures: RuleTable = {
     {
       id: "cluster/ray-version-too-old",
       severity: "error",
-      summary: "A feature needs a newer `rayVersion`",
+      summary: "A feature requires a newer `rayVersion`",
       explanation:
-        "The operator refuses these unless `rayVersion` names a late enough release, whatever the image holds: `authOptions.mode: token` needs 2.52.0, `enableK8sTokenAuth` 2.55.0, and a worker group's `priority` 2.56.0.",
+        "The operator rejects these features if `rayVersion` is too old, whichever version the image contains. `authOptions.mode: token` requires 2.52.0, `enableK8sTokenAuth` requires 2.55.0, and a worker group's `priority` requires 2.56.0.",
       example: { in: "cluster", bad: `rayVersion: latest\n${TOKEN}`, good: `rayVersion: 2.56.0\n${TOKEN}` },
       cluster(cluster, context) {
         const requirement = requiredVersion(cluster);
@@ -94,7 +94,7 @@ export const clusterFeatures: RuleTable = {
           reject(context, {
             at: ref,
             also: [{ at: mode, message: "The mode" }],
-            problem: "`enableK8sTokenAuth` is on, but token authentication is not.",
+            problem: "`enableK8sTokenAuth` is set, but token authentication is disabled.",
             advice: "Set `mode: token`.",
             fix: unsafeFix("Set `mode: token`", set(mode, "token")),
           });
@@ -102,17 +102,17 @@ export const clusterFeatures: RuleTable = {
           reject(context, {
             at: at(auth, "secretName"),
             also: [{ at: ref, message: "Tokens come from Kubernetes" }],
-            problem: "`secretName` gives a token, but with `enableK8sTokenAuth` the tokens come from Kubernetes.",
-            advice: "Keep one of the two.",
+            problem: "`secretName` provides a token, but with `enableK8sTokenAuth` the tokens come from Kubernetes.",
+            advice: "Remove one of them.",
           });
       },
     },
     {
       id: "cluster/token-secret-unused",
       severity: "warning",
-      summary: "A token Secret is named, but token authentication is off",
+      summary: "A token Secret is set, but token authentication is disabled",
       explanation:
-        "`authOptions.secretName` is read only with `mode: token`. Without it the cluster is open to anyone who can reach it. An explicit `mode: disabled` is taken as deliberate.",
+        "`authOptions.secretName` is read only with `mode: token`. Without that mode, the cluster is open to anyone who can reach it. An explicit `mode: disabled` is not reported.",
       references: ["kuberay:ray-operator/controllers/ray/common/pod.go"],
       example: {
         in: "cluster",
@@ -124,7 +124,7 @@ export const clusterFeatures: RuleTable = {
         context.report({
           at: at(auth, "secretName"),
           also: [{ at: at(auth, "mode"), message: "The missing mode" }],
-          message: "`secretName` has no effect without a mode, so the cluster asks for no token. Set `mode: token`.",
+          message: "`secretName` has no effect without `mode`, so the cluster requires no token. Set `mode: token`.",
           fix: unsafeFix("Set `mode: token`", set(at(auth, "mode"), "token")),
         });
       },
@@ -134,7 +134,7 @@ export const clusterFeatures: RuleTable = {
       severity: "error",
       summary: "The cluster of a job or service has its own `upgradeStrategy`",
       explanation:
-        "A cluster's `upgradeStrategy` is for a RayCluster that you make yourself. Inside a RayJob or RayService the operator accepts the parent, refuses the RayCluster made from it, and the parent waits for ever. A RayService has an `upgradeStrategy` of its own, beside `rayClusterConfig`.",
+        "A cluster's `upgradeStrategy` is for a RayCluster that you create yourself. Inside a RayJob or RayService, the operator accepts the parent but rejects the RayCluster created from it, so the parent waits forever. A RayService has a separate `upgradeStrategy`, next to `rayClusterConfig`.",
       example: {
         in: "service",
         bad: "rayClusterConfig:\n  upgradeStrategy:\n    type: Recreate",
@@ -144,14 +144,14 @@ export const clusterFeatures: RuleTable = {
         const { resource } = context;
         const type = spec.upgradeStrategy?.type;
         if (!type || !isClusterBuilt(context)) return;
-        // A RayCluster that was exported from a job or service keeps the label that names its maker.
+        // A RayCluster that was exported from a job or service keeps the label that identifies its owner.
         const owner = resource.kind === "RayCluster" ? labelOf(resource, "ray.io/originated-from-crd") : resource.kind;
         if (owner !== "RayJob" && owner !== "RayService" && resource.kind !== "RayCronJob") return;
         const ref = at(spec, "upgradeStrategy");
         const isMisplaced = resource.kind === "RayService" && type === "None" && !has(resource.spec, "upgradeStrategy");
         context.report({
           at: at(spec, "upgradeStrategy", "type"),
-          message: `The cluster of a job or service cannot have its own \`upgradeStrategy\`. The operator refuses the RayCluster, so no pod starts. ${isMisplaced ? "Move it up, beside `rayClusterConfig`." : "Remove it."}`,
+          message: `The cluster of a job or service cannot have its own \`upgradeStrategy\`. The operator rejects the RayCluster, so no pod starts. ${isMisplaced ? "Move it up, next to `rayClusterConfig`." : "Remove it."}`,
           fix: isMisplaced
             ? unsafeFix("Move it to the RayService", move(ref, at(resource.spec, "upgradeStrategy")))
             : unsafeFix("Remove `upgradeStrategy`", remove(ref)),

@@ -33,7 +33,7 @@ export const clusterGroups: RuleTable = {
       severity: "error",
       summary: "A group's pod template has no container",
       explanation:
-        "Ray runs in the first container of each template. From KubeRay 1.3 the operator refuses a template without one; earlier releases crash when they build its pod.",
+        "Ray runs in the first container of each template. KubeRay 1.3 and later reject a template without a container. Earlier releases crash when they build its pod.",
       example: {
         in: "workerPod",
         bad: "containers: []",
@@ -43,9 +43,9 @@ export const clusterGroups: RuleTable = {
         const { template } = group.spec;
         if (template.spec?.containers.length) return;
         const ref = template.spec ? at(template.spec, "containers") : at(group.spec, "template");
-        const [problem, advice] = [`The ${group.role} template has no container.`, "Add the one that runs Ray."];
-        const makesPods = isClusterBuilt(context) && (group.role === "head" || desiredReplicas(group.spec) > 0);
-        const crashes = makesPods && context.kuberay.version.before("1.3");
+        const [problem, advice] = [`The ${group.role} template has no container.`, "Add a container that runs Ray."];
+        const createsPods = isClusterBuilt(context) && (group.role === "head" || desiredReplicas(group.spec) > 0);
+        const crashes = createsPods && context.kuberay.version.before("1.3");
         const outcome = crashes ? "The operator crashes when it builds the pod." : undefined;
         reject(context, { at: ref, since: firstClusterCheck(context), problem, outcome, advice });
       },
@@ -55,12 +55,12 @@ export const clusterGroups: RuleTable = {
       severity: "warning",
       summary: "Two groups share a name",
       explanation:
-        "The operator counts a group's pods by its name, so groups that share one count and delete each other's pods. The head's own group is named `headgroup`. Only the operator's optional webhook, which the Helm chart doesn't install, refuses two worker groups of one name.",
+        "The operator counts a group's pods by the group's name, so groups with the same name count and delete each other's pods. The head's group is named `headgroup`. Only the operator's optional webhook rejects two worker groups with the same name, and the Helm chart doesn't install it.",
       references: ["kuberay:ray-operator/controllers/ray/raycluster_controller.go"],
       example: { in: "worker", bad: "groupName: headgroup", good: "groupName: cpu" },
       cluster({ spec: cluster, workers }, context) {
         if (!isClusterBuilt(context)) return;
-        // Under the autoscaler the head's name does other harm, which has a rule of its own.
+        // Under the autoscaler the head's name causes another problem, which a separate rule reports.
         const isScaled = known(() => cluster.enableInTreeAutoscaling);
         const firsts = new Map<string, object>();
         each(workers, ({ spec }) => {
@@ -68,13 +68,13 @@ export const clusterGroups: RuleTable = {
           if (first)
             context.report({
               at: at(spec, "groupName"),
-              also: [{ at: at(first, "groupName"), message: "The first group of this name" }],
-              message: `Another worker group is already named ${code(spec.groupName)}. The two count the same pods as their own, so neither gets the workers it asks for. Give each group its own name.`,
+              also: [{ at: at(first, "groupName"), message: "The first group with this name" }],
+              message: `Another worker group is already named ${code(spec.groupName)}. Both groups count the same pods, so neither gets the workers that it requests. Give each group a unique name.`,
             });
           else if (spec.groupName === HEAD_GROUP_NAME && !isScaled)
             context.report({
               at: at(spec, "groupName"),
-              message: `${code(HEAD_GROUP_NAME)} is the operator's name for the head's group. It counts the head as one of these workers, and may delete it when scaling down. Choose another name.`,
+              message: `${code(HEAD_GROUP_NAME)} is the operator's name for the head's group. The operator counts the head as one of these workers, and may delete it when scaling down. Choose another name.`,
             });
           else firsts.set(spec.groupName, spec);
         });
@@ -83,9 +83,9 @@ export const clusterGroups: RuleTable = {
     {
       id: "cluster/resources-set-twice",
       severity: "error",
-      summary: "A group states Ray's resources in both `resources` and `rayStartParams`",
+      summary: "A group sets Ray's resources in both `resources` and `rayStartParams`",
       explanation:
-        "From KubeRay 1.5 a group can state Ray's logical resources in its own `resources`. The operator then refuses `num-cpus`, `num-gpus`, `memory` and `resources` in that group's `rayStartParams`, even where the two name different resources.",
+        "From KubeRay 1.5 a group can set Ray's logical resources in its own `resources`. The operator then rejects `num-cpus`, `num-gpus`, `memory` and `resources` in that group's `rayStartParams`, even if the two fields set different resources.",
       example: {
         in: "worker",
         bad: 'resources:\n  licence: "1"\nrayStartParams:\n  num-cpus: "2"',
@@ -94,23 +94,23 @@ export const clusterGroups: RuleTable = {
       group({ spec }, context) {
         const { resources, rayStartParams: params } = spec;
         if (!resources || !params || Object.keys(resources).length === 0) return;
-        const stated = new Map(Object.keys(resources).map((name) => [name.toLowerCase(), name]));
+        const names = new Map(Object.keys(resources).map((name) => [name.toLowerCase(), name]));
         each(RESOURCE_PARAMS, (param) => {
           const value = params[param];
           if (!value) return;
           const name = { "num-cpus": "CPU", "num-gpus": "GPU", memory: "memory" }[param];
-          const twin = name && stated.get(name.toLowerCase());
-          const canMove = name && !twin && /^\d+$/.test(value);
-          const isRepeat = twin && known(() => resources[twin]) === value;
+          const existing = name && names.get(name.toLowerCase());
+          const canMove = name && !existing && /^\d+$/.test(value);
+          const isDuplicate = existing && known(() => resources[existing]) === value;
           reject(context, {
             at: at(params, param),
             also: [{ at: at(spec, "resources"), message: "The group's `resources`" }],
             problem: `The group has both \`resources\` and ${code(param)} in \`rayStartParams\`.`,
-            advice: "State all of Ray's resources in one of the two.",
+            advice: "Set all of Ray's resources in only one of the two fields.",
             fix: canMove
               ? unsafeFix("Move it to `resources`", set(at(resources, name), value), remove(at(params, param)))
-              : isRepeat
-                ? safeFix("Remove the repeat", remove(at(params, param)))
+              : isDuplicate
+                ? safeFix("Remove the duplicate", remove(at(params, param)))
                 : undefined,
           });
         });
@@ -121,7 +121,7 @@ export const clusterGroups: RuleTable = {
       severity: "warning",
       summary: "A value in a group's `resources` is not a quantity",
       explanation:
-        "The schema takes any string in a group's `resources`. The operator skips one that is not a Kubernetes quantity, so Ray never learns of it.",
+        "The schema accepts any string in a group's `resources`. The operator skips a value that is not a Kubernetes quantity, so Ray never gets that resource.",
       references: ["kuberay:ray-operator/controllers/ray/common/pod.go"],
       example: { in: "worker", bad: "resources:\n  memory: 8GB", good: "resources:\n  memory: 8G" },
       group({ spec }, context) {
@@ -131,7 +131,7 @@ export const clusterGroups: RuleTable = {
           const [ref, repaired] = [at(spec, "resources", name), repairQuantity(value)];
           context.report({
             at: ref,
-            message: `${code(value)} is not a quantity, so the operator skips ${code(name)} and Ray never learns of it. Write ${repaired ? code(repaired) : "a number, or an amount such as `8Gi`"}.`,
+            message: `${code(value)} is not a valid quantity. The operator skips ${code(name)}, so Ray never gets this resource. Use ${repaired ? code(repaired) : "a number, or an amount such as `8Gi`"}.`,
             fix: writeFix(ref, repaired),
           });
         });
@@ -142,7 +142,7 @@ export const clusterGroups: RuleTable = {
       severity: "error",
       summary: "`rayStartParams` has `labels`",
       explanation:
-        "From KubeRay 1.5 Ray's node labels come from the group's own `labels`, which also go on its pods, and the operator refuses the key in `rayStartParams`. Earlier releases have no such field, so move them together with the upgrade.",
+        "From KubeRay 1.5, Ray's node labels come from the group's `labels` field, and the operator rejects `labels` in `rayStartParams`. The group's labels are also set on its pods. Earlier releases don't have that field, so move the labels when you upgrade.",
       example: { in: "worker", bad: "rayStartParams:\n  labels: tier=spot", good: "labels:\n  tier: spot" },
       group(group, context) {
         if (!has(group.spec.rayStartParams, "labels")) return;
@@ -150,7 +150,7 @@ export const clusterGroups: RuleTable = {
           at: at(group.spec, "rayStartParams", "labels"),
           since: "1.5",
           problem: "`rayStartParams` has `labels`.",
-          advice: "Node labels then go in the group's own `labels`.",
+          advice: "On those versions, set node labels in the group's `labels` field.",
           fix: known(() => moveLabelsFix(group, context)),
         });
       },
@@ -160,7 +160,7 @@ export const clusterGroups: RuleTable = {
       severity: "error",
       summary: "A group's `labels` are not valid Kubernetes labels",
       explanation:
-        "A group's `labels` go on its pods as well as its Ray nodes, so the operator holds their keys and values to Kubernetes' syntax.",
+        "A group's `labels` are set on its pods as well as its Ray nodes, so the operator requires keys and values that are valid in Kubernetes.",
       example: { in: "worker", bad: "labels:\n  zone: us west", good: "labels:\n  zone: us-west" },
       group({ spec }, context) {
         eachEntry(spec.labels, (key, value) => {
@@ -172,9 +172,9 @@ export const clusterGroups: RuleTable = {
           reject(context, {
             at: ref,
             problem: keyFault
-              ? `The label key ${code(key)} ${keyFault}.`
-              : `The label value ${code(value)} ${valueFault}.`,
-            advice: canRepair ? `Write ${code(hyphenated)}.` : "Write it as a Kubernetes label.",
+              ? `The label key ${code(key)} is invalid: it ${keyFault}.`
+              : `The label value ${code(value)} is invalid: it ${valueFault}.`,
+            advice: canRepair ? `Did you mean ${code(hyphenated)}?` : "Use a valid Kubernetes label.",
             fix: canRepair ? writeFix(ref, hyphenated) : undefined,
           });
         });
@@ -185,7 +185,7 @@ export const clusterGroups: RuleTable = {
       severity: "warning",
       summary: "KubeRay 1.1 marks the cluster unhealthy because of the head's object store",
       explanation:
-        "KubeRay 1.1 wants the head's `object-store-memory` as a whole number of bytes, within the memory *request* of a container named `ray-head`, unless that has `RAY_OBJECT_STORE_ALLOW_SLOW_STORAGE`. Otherwise the pods run but the cluster's state is `unhealthy`, and a RayJob is never submitted: an error. KubeRay 1.2 dropped the check.",
+        "KubeRay 1.1 requires the head's `object-store-memory` to be a whole number of bytes. It must also fit in the memory *request* of a container named `ray-head`, unless that container sets `RAY_OBJECT_STORE_ALLOW_SLOW_STORAGE`. Otherwise the pods run, but the cluster's state is `unhealthy`. A RayJob is then never submitted, so for a RayJob this is an error. KubeRay 1.2 removed the check.",
       references: ["kuberay@v1.1.1:ray-operator/controllers/ray/common/pod.go"],
       example: {
         in: "head",
@@ -205,7 +205,7 @@ export const clusterGroups: RuleTable = {
         }
         const [problem, advice] = isInteger
           ? ["is above the head's memory request", "Request at least that much memory, or make the store smaller."]
-          : ["is not a whole number", "Write it in bytes."];
+          : ["is not a whole number", "Specify it in bytes."];
         const outcome = context.job ? ", so the job is never submitted" : "";
         context.report({
           at: at(head, "rayStartParams", "object-store-memory"),

@@ -13,7 +13,7 @@ import { headWith, indented } from "../shared/cluster-examples.js";
 
 const REPLACES = "A port list replaces the Service's default ports";
 
-/** The head, where it lists ports. A sidecar's ports are not at fault where it only stands in the Ray container's place. */
+/** The head, where it lists ports. A sidecar that is listed before the Ray container is not blamed for its ports. */
 function listingHead({ head }: Cluster): StartCommand | undefined {
   const start = head && startCommand(head);
   return start?.container.ports?.length ? start : undefined;
@@ -47,7 +47,7 @@ const GCS = "{name: gcs-server, containerPort: 6379}";
 const DASHBOARD = "{name: dashboard, containerPort: 8265}";
 
 export const clusterHeadPorts: RuleTable = {
-  title: "Ports that the head Service needs",
+  title: "Ports that the head Service requires",
   references: ["kuberay:ray-operator/controllers/ray/common/service.go"],
   rules: [
     {
@@ -55,7 +55,7 @@ export const clusterHeadPorts: RuleTable = {
       severity: "warning",
       summary: "The head of a job or service lists ports, but none named `dashboard`",
       explanation:
-        "Any port on the head's first container replaces all the default ports of the head Service, except `metrics`. The operator reaches Ray through the port named `dashboard`, so without one a RayJob is never submitted and a RayService never deploys.",
+        "Any port on the head's first container replaces all the default ports of the head Service, except `metrics`. The operator reaches Ray through the port named `dashboard`, so without that port a RayJob is never submitted and a RayService never deploys.",
       example: {
         in: "job",
         bad: `rayClusterSpec:\n${indented(portsExample(GCS, "{containerPort: 8265}"), 2)}`,
@@ -69,7 +69,7 @@ export const clusterHeadPorts: RuleTable = {
         const outcome = context.job ? "the job is never submitted" : "the applications are never deployed";
         context.report({
           at: at(start.container, "ports"),
-          message: `No port of the head is named \`dashboard\`. ${REPLACES}, and the operator reaches Ray by that name, so ${outcome}. Give the dashboard's port that name.`,
+          message: `No port of the head is named \`dashboard\`. ${REPLACES}, so the operator cannot reach Ray and ${outcome}. Name the dashboard's port \`dashboard\`.`,
           fix: known(() => portFix(start, "dashboard", start.port("dashboard-port"))),
         });
       },
@@ -79,22 +79,22 @@ export const clusterHeadPorts: RuleTable = {
       severity: "warning",
       summary: "The head of a service lists ports, but none named `serve`",
       explanation:
-        "The Service for Serve traffic takes its port from the head's first container: the one named `serve`, and from KubeRay 1.6 those named `serve-…`. Where the head lists only other ports and there is no `serveService`, that Service is never made. With the annotation `ray.io/enable-serve-service` the operator stops there, before it makes any pod: an error.",
+        "The Service for Serve traffic gets its ports from the head's first container: the port named `serve`, and from KubeRay 1.6 also ports named `serve-…`. If the head lists only other ports and there is no `serveService`, that Service is never created. With the annotation `ray.io/enable-serve-service`, the operator then stops before it creates any pod, so this is an error.",
       example: {
         in: "service",
         bad: `rayClusterConfig:\n${indented(portsExample(GCS, DASHBOARD), 2)}`,
         good: `rayClusterConfig:\n${indented(portsExample(GCS, DASHBOARD, "{name: serve, containerPort: 8000}"), 2)}`,
       },
       cluster(cluster, context) {
-        // The cluster's own Service for Serve is made before its pods.
+        // The cluster's own Service for Serve is created before its pods.
         const blocksPods = known(() => clusterAnnotation(context, SERVE_SERVICE)) === "true";
         const start = blocksPods || needsServePort(context) ? listingHead(cluster) : undefined;
         if (!start || start.container.ports?.some(({ name }) => isServePort(name, context.kuberay.version))) return;
         context.report({
           at: at(start.container, "ports"),
           severity: blocksPods ? "error" : "warning",
-          also: blocksPods ? [{ at: annotationRef(SERVE_SERVICE), message: "Asks for the Service" }] : [],
-          message: `No port of the head is named \`serve\`. ${REPLACES}, so the Service for Serve traffic is never made${blocksPods ? ", nor any pod" : ""}. Give Serve's HTTP port that name.`,
+          also: blocksPods ? [{ at: annotationRef(SERVE_SERVICE), message: "Requests the Service" }] : [],
+          message: `No port of the head is named \`serve\`. ${REPLACES}, so the Service for Serve traffic is never created${blocksPods ? ", and no pod is created" : ""}. Name Serve's HTTP port \`serve\`.`,
           fix: known(() => portFix(start, "serve", servePortNumber(context))),
         });
       },
@@ -102,9 +102,9 @@ export const clusterHeadPorts: RuleTable = {
     {
       id: "cluster/gcs-port-missing",
       severity: "warning",
-      summary: "The head lists ports, but not the one that workers join through",
+      summary: "The head lists ports, but not the GCS port that workers connect to",
       explanation:
-        "Workers join through the head Service. From KubeRay 1.2 that is headless by default, and then every port works. With a `serviceType` of `NodePort` or `LoadBalancer`, with a `headService` of your own, or on KubeRay 1.1, only the listed ports do.",
+        "Workers connect through the head Service. From KubeRay 1.2, this Service is headless by default, so every port works. Only the listed ports work with a `serviceType` of `NodePort` or `LoadBalancer`, with a custom `headService`, or on KubeRay 1.1.",
       example: {
         in: "cluster",
         bad: `${portsExample(DASHBOARD)}\n  serviceType: NodePort`,
@@ -128,7 +128,7 @@ export const clusterHeadPorts: RuleTable = {
             at: at(head, field),
             message: "Gives the Service an IP",
           })),
-          message: `The head doesn't list port ${gcs}, which workers join through. ${REPLACES}, and this Service forwards no others, so no worker joins. Add the port.`,
+          message: `The head doesn't list port ${gcs}, which workers connect to. ${REPLACES}, and this Service forwards only the listed ports, so no worker joins. Add the port.`,
           fix: portFix(start, "gcs-server", gcs),
         });
       },

@@ -16,8 +16,8 @@ const COLLECTOR = `historyServerOptions:\n  collectorOptions:\n    image: exampl
 const COMPLETE = `${COLLECTOR}\n      - {name: S3_REGION, value: eu-west-1}`;
 const [AZURE_CONNECTION, AZURE_ACCOUNT] = ["AZURE_STORAGE_CONNECTION_STRING", "AZURE_STORAGE_ACCOUNT_URL"];
 
-/** What a backend needs: each item is met by any one of its variables. */
-function needsOf(backend: string, env: Map<string, EnvVar>): string[][] {
+/** What a backend requires: each item is met by any one of its variables. */
+function requiredEnvOf(backend: string, env: Map<string, EnvVar>): string[][] {
   if (backend === "GCS") return [["GCS_BUCKET"]];
   if (backend === "S3") return [["S3_REGION"]];
   if (backend === "ALIYUNOSS") return [["OSS_BUCKET"], ["OSS_ENDPOINT"], ["OSS_REGION"]];
@@ -34,16 +34,16 @@ export const clusterHistoryServer: RuleTable = {
     {
       id: "cluster/collector-incomplete",
       severity: "error",
-      summary: "`historyServerOptions` lacks something that the collector needs",
+      summary: "`historyServerOptions` is missing something that the collector requires",
       explanation: [
-        "The operator wants `collectorOptions` with an `image`, a literal `STORAGE_BACKEND` in its `env`, and that backend's variables.",
+        "The operator requires `collectorOptions` with an `image`, a literal `STORAGE_BACKEND` in its `env`, and that backend's variables.",
         "",
         "| Backend | Variables |",
         "|---|---|",
         "| `gcs` | `GCS_BUCKET` |",
         "| `s3` | `S3_REGION` |",
         "| `aliyunoss` | `OSS_BUCKET`, `OSS_ENDPOINT` and `OSS_REGION` |",
-        "| `azureblob` | `AZURE_STORAGE_CONNECTION_STRING` or `AZURE_STORAGE_ACCOUNT_URL`, as `AZURE_STORAGE_AUTH_MODE` says |",
+        "| `azureblob` | `AZURE_STORAGE_CONNECTION_STRING` or `AZURE_STORAGE_ACCOUNT_URL`, depending on `AZURE_STORAGE_AUTH_MODE` |",
       ].join("\n"),
       example: { in: "cluster", settings: SETTINGS, bad: COLLECTOR, good: COMPLETE },
       cluster({ spec: { historyServerOptions: options } }, context) {
@@ -53,13 +53,13 @@ export const clusterHistoryServer: RuleTable = {
           return reject(context, {
             at: at(options, "collectorOptions"),
             problem: "`historyServerOptions` has no `collectorOptions`.",
-            advice: "Add them, with the collector's `image` and its storage in `env`.",
+            advice: "Add it, with the collector's `image` and its storage settings in `env`.",
           });
         if (known(() => !collector.image))
           reject(context, {
             at: at(collector, "image"),
             problem: "The collector has no `image`, and there is no default.",
-            advice: "Name one.",
+            advice: "Set `image`.",
           });
         const env = new Map(collector.env?.map((entry) => [entry.name, entry]));
         const backend = env.get(BACKEND);
@@ -70,12 +70,12 @@ export const clusterHistoryServer: RuleTable = {
             advice: "Set it to `s3`, `gcs`, `azureblob` or `aliyunoss`.",
           });
         const isSet = (name: string): boolean => has(env.get(name), "valueFrom") || Boolean(env.get(name)?.value);
-        const missing = needsOf(backend.value.toUpperCase(), env).filter((choices) => !choices.some(isSet));
+        const missing = requiredEnvOf(backend.value.toUpperCase(), env).filter((choices) => !choices.some(isSet));
         if (missing.length === 0) return;
         reject(context, {
           at: at(backend, "value"),
           also: [{ at: at(collector, "env"), message: "The collector's variables" }],
-          problem: `This storage backend needs ${listed(missing.map(alternatives))}.`,
+          problem: `This storage backend requires ${listed(missing.map(alternatives))}.`,
           advice: "Add what is missing to the collector's `env`.",
         });
       },
@@ -84,7 +84,7 @@ export const clusterHistoryServer: RuleTable = {
       id: "cluster/collector-set-by-hand",
       severity: "error",
       summary: "The spec sets what the operator adds for the collector",
-      explanation: `With \`historyServerOptions\` the operator adds the container ${code(CONTAINER_NAME)} to every Ray pod and gives it ${listed(OPERATOR_ENV.split(" ").map(code))}. It refuses a container of that name, and those variables in \`collectorOptions.env\`.`,
+      explanation: `With \`historyServerOptions\`, the operator adds the container ${code(CONTAINER_NAME)} to every Ray pod and sets its variables ${listed(OPERATOR_ENV.split(" ").map(code))}. It rejects a container of that name, and those variables in \`collectorOptions.env\`.`,
       example: {
         in: "cluster",
         settings: SETTINGS,
@@ -99,7 +99,7 @@ export const clusterHistoryServer: RuleTable = {
           if (!env) return;
           reject(context, {
             at: env.ref,
-            problem: `The operator gives the collector ${code(name)} itself.`,
+            problem: `${code(name)} is reserved: the operator sets it on the collector.`,
             advice: "Remove the variable.",
             fix: unsafeFix("Remove the variable", env.removal),
           });
@@ -110,8 +110,8 @@ export const clusterHistoryServer: RuleTable = {
             reject(context, {
               at: at(container, "name"),
               also: [{ at: at(spec, "historyServerOptions"), message: "Adds the collector" }],
-              problem: `With \`historyServerOptions\` the operator adds ${code(CONTAINER_NAME)} itself.`,
-              advice: "Remove this container, or give it another name.",
+              problem: `With \`historyServerOptions\`, the operator adds ${code(CONTAINER_NAME)} itself.`,
+              advice: "Remove or rename this container.",
             });
           }),
         );

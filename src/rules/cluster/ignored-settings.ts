@@ -1,4 +1,4 @@
-// Annotations that switch a feature of the operator on, where it doesn't read them.
+// Annotations that enable a feature of the operator, in places where it doesn't read them.
 import { at, type Ref } from "../../data/ref.js";
 import { code } from "../../data/words.js";
 import { annotationOf, annotationRef, FT_ENABLED, labelOf, SERVE_SERVICE } from "../../model/kuberay/metadata.js";
@@ -8,34 +8,34 @@ import { MULTIKUEUE } from "../../model/schedulers/kueue.js";
 import { type Context, remove, type RuleTable, set, unsafeFix } from "../rule.js";
 import { headEnv } from "../shared/env-and-mounts.js";
 
-interface Switch {
+interface FeatureAnnotation {
   key: string;
   /** Completes "…, so". */
-  loss: string;
+  effect: string;
   reads: (value: string) => boolean;
-  /** Whether the feature is on by other means, or another rule reports that it is off. */
-  isSettled: (cluster: Cluster, context: Context) => boolean;
+  /** Whether the feature is enabled in another way, or another rule reports that it is disabled. */
+  isCovered: (cluster: Cluster, context: Context) => boolean;
   /** What a RayCronJob, which passes no annotations to its jobs, can do instead. */
   forCronJob: string;
 }
 
 const MEANS_YES = /^(?:true|yes|on|1|enabled?)$/i;
 
-const SWITCHES: Switch[] = [
+const FEATURES: FeatureAnnotation[] = [
   {
     key: FT_ENABLED,
-    loss: "fault tolerance stays off",
+    effect: "fault tolerance stays disabled",
     reads: (value) => value.toLowerCase() === "true",
-    isSettled: ({ spec }, { written }) =>
+    isCovered: ({ spec }, { written }) =>
       Boolean(written(at(spec, "gcsFaultToleranceOptions")) ?? headEnv(spec, "RAY_REDIS_ADDRESS")),
     forCronJob: "Use `gcsFaultToleranceOptions` instead.",
   },
   {
     key: SERVE_SERVICE,
-    loss: "no Service for Serve traffic is made",
+    effect: "no Service for Serve traffic is created",
     reads: (value) => value === "true",
-    isSettled: (_cluster, { resource }) => resource.kind === "RayService",
-    forCronJob: "Write a Service of your own.",
+    isCovered: (_cluster, { resource }) => resource.kind === "RayService",
+    forCronJob: "Create a separate Service.",
   },
 ];
 
@@ -48,7 +48,7 @@ function misplaced(key: string, { head }: Cluster, { resource }: Context): { ref
     : undefined;
 }
 
-function checkSwitch({ key, loss, reads, forCronJob }: Switch, cluster: Cluster, context: Context): void {
+function checkFeature({ key, effect, reads, forCronJob }: FeatureAnnotation, cluster: Cluster, context: Context): void {
   const { resource, report } = context;
   const [value, ref] = [annotationOf(resource, key), annotationRef(key)];
   const isCronJob = resource.kind === "RayCronJob";
@@ -57,22 +57,22 @@ function checkSwitch({ key, loss, reads, forCronJob }: Switch, cluster: Cluster,
     if (!found) return;
     report({
       at: found.ref,
-      message: `The operator doesn't read ${code(key)} ${found.place}, so ${loss}. ${isCronJob ? forCronJob : `Make it an annotation of the ${resource.kind}.`}`,
+      message: `The operator doesn't read ${code(key)} ${found.place}, so ${effect}. ${isCronJob ? forCronJob : `Make it an annotation of the ${resource.kind}.`}`,
       fix: isCronJob ? undefined : unsafeFix(`Annotate the ${resource.kind}`, remove(found.ref), set(ref, "true")),
     });
   } else if (!MEANS_YES.test(value)) return;
   else if (isCronJob)
-    report({ at: ref, message: `A RayCronJob passes no annotations to its jobs, so ${loss}. ${forCronJob}` });
+    report({ at: ref, message: `A RayCronJob passes no annotations to its jobs, so ${effect}. ${forCronJob}` });
   else if (!reads(value))
     report({
       at: ref,
-      message: `The operator doesn't take ${code(value)} for "on", so ${loss}. Write \`"true"\`.`,
-      fix: unsafeFix('Write `"true"`', set(ref, "true")),
+      message: `The operator doesn't read ${code(value)} as true, so ${effect}. Use \`"true"\`.`,
+      fix: unsafeFix('Use `"true"`', set(ref, "true")),
     });
 }
 
 export const clusterIgnoredSettings: RuleTable = {
-  title: "Switches that the operator doesn't read",
+  title: "Settings that the operator doesn't read",
   rules: [
     {
       id: "cluster/switch-not-read",
@@ -91,17 +91,17 @@ export const clusterIgnoredSettings: RuleTable = {
       },
       cluster(cluster, context) {
         if (!isClusterBuilt(context)) return;
-        each(SWITCHES, (item) => {
-          if (!item.isSettled(cluster, context)) checkSwitch(item, cluster, context);
+        each(FEATURES, (item) => {
+          if (!item.isCovered(cluster, context)) checkFeature(item, cluster, context);
         });
       },
     },
     {
       id: "cluster/nested-managed-by",
       severity: "warning",
-      summary: "The cluster of a job or service is handed to MultiKueue",
+      summary: "The cluster of a job or service is managed by MultiKueue",
       explanation:
-        "`managedBy` belongs on the resource that is queued. Inside a cluster spec it makes the operator skip the RayCluster that it has just made, and the job or service waits for ever.",
+        "`managedBy` belongs on the resource that is queued. Inside a cluster spec, it makes the operator skip the RayCluster that it has just created, so the job or service waits forever.",
       references: ["kuberay:ray-operator/controllers/ray/raycluster_controller.go"],
       example: {
         in: "job",
@@ -112,11 +112,11 @@ export const clusterIgnoredSettings: RuleTable = {
         const { resource, job, report } = context;
         if (resource.kind === "RayCluster" || spec.managedBy !== MULTIKUEUE || !isClusterBuilt(context)) return;
         const ref = at(spec, "managedBy");
-        const isRepeat = has(job ?? resource.spec, "managedBy");
+        const isDuplicate = has(job ?? resource.spec, "managedBy");
         report({
           at: ref,
-          message: `With this \`managedBy\` the operator skips the ${resource.kind}'s cluster, so no pod starts. ${isRepeat ? "Remove it." : `It belongs on the ${job ? "job" : "service"} itself.`}`,
-          fix: isRepeat ? unsafeFix("Remove it", remove(ref)) : undefined,
+          message: `With this \`managedBy\`, the operator skips the ${resource.kind}'s cluster, so no pod starts. ${isDuplicate ? "Remove it." : `Move it to the ${job ? "job" : "service"} itself.`}`,
+          fix: isDuplicate ? unsafeFix("Remove it", remove(ref)) : undefined,
         });
       },
     },

@@ -1,4 +1,4 @@
-// What Kubernetes wants of the rules that the operator copies into its NetworkPolicies.
+// What Kubernetes requires of the rules that the operator copies into its NetworkPolicies.
 import { BlockList, isIP } from "node:net";
 import { at } from "../../data/ref.js";
 import { code } from "../../data/words.js";
@@ -16,16 +16,16 @@ import { checkLabelSelector } from "../shared/common-fields.js";
 type Policy = NonNullable<ClusterSpec["networkPolicy"]>;
 
 const SELECTORS = ["podSelector", "namespaceSelector"] as const;
-/** Unlike a Service, a NetworkPolicy takes no space around a range. */
-const RANGE: Syntax = { ...CIDR, fault: (text) => (text === text.trim() ? CIDR.fault(text) : "has space around it") };
+/** Unlike a Service, a NetworkPolicy accepts no whitespace around a range. */
+const RANGE: Syntax = { ...CIDR, fault: (text) => (text === text.trim() ? CIDR.fault(text) : "has spaces around it") };
 
 function checkPort(entry: NetworkPolicyPort, check: Checks): void {
-  check.choice(entry, "protocol", PROTOCOLS, "refused");
+  check.choice(entry, "protocol", PROTOCOLS, "rejected");
   check.range(entry, "port", 1, MAX_PORT);
-  check.syntax(entry, "port", PORT_NAME, "port name", "refused");
+  check.syntax(entry, "port", PORT_NAME, "port name", "rejected");
   const { port } = entry;
   if (typeof port === "number") check.range(entry, "endPort", Math.min(Math.max(port, 1), MAX_PORT), MAX_PORT);
-  else if (has(entry, "endPort")) check.reject(at(entry, "endPort"), "`endPort` needs a `port` that is a number");
+  else if (has(entry, "endPort")) check.reject(at(entry, "endPort"), "`endPort` requires a numeric `port`");
 }
 
 function rangeOf(cidr: string): { address: string; length: number; family: "ipv4" | "ipv6" } | undefined {
@@ -35,7 +35,7 @@ function rangeOf(cidr: string): { address: string; length: number; family: "ipv4
 }
 
 function checkBlock(block: IPBlock, check: Checks): void {
-  check.syntax(block, "cidr", RANGE, "value", "refused");
+  check.syntax(block, "cidr", RANGE, "value", "rejected");
   const { except = [] } = block;
   check.eachSyntax(except, RANGE, "exception");
   const outer = rangeOf(block.cidr);
@@ -48,13 +48,13 @@ function checkBlock(block: IPBlock, check: Checks): void {
       inner &&
       (inner.family !== outer.family || inner.length <= outer.length || !covered.check(inner.address, inner.family))
     )
-      check.reject(at(except, index), `The exception ${code(cidr)} is not a smaller part of ${code(block.cidr)}`);
+      check.reject(at(except, index), `The exception ${code(cidr)} must be a smaller range inside ${code(block.cidr)}`);
   });
 }
 
 function checkPeer(peer: NetworkPolicyPeer, check: Checks): void {
   each(SELECTORS, (key) => checkLabelSelector(peer[key], check));
-  // The two selectors may stand together, but neither beside an address range.
+  // The two selectors can be combined, but not with an address range.
   const selector = SELECTORS.find((key) => has(peer, key));
   check.exactlyOne(peer, selector ? [selector, "ipBlock"] : [...SELECTORS, "ipBlock"], "The peer");
   if (peer.ipBlock) checkBlock(peer.ipBlock, check);
@@ -65,7 +65,7 @@ function checkRules(rules: Policy["head"], mode: Policy["mode"], check: Checks):
     each(peers, (peer) => checkPeer(peer, check));
     each(rule.ports, (port) => checkPort(port, check));
   };
-  // Rules for a direction that the mode leaves open have a finding of their own.
+  // Rules for a direction that the mode leaves open get a separate finding.
   if (mode !== "DenyAllEgress") known(() => each(rules?.ingressRules, (rule) => checkRule(rule, rule.from)));
   if (mode !== "DenyAllIngress") each(rules?.egressRules, (rule) => checkRule(rule, rule.to));
 }

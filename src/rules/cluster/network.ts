@@ -26,7 +26,7 @@ export const clusterNetwork: RuleTable = {
       severity: "error",
       summary: "`networkPolicy` has rules for a direction that its mode leaves open",
       explanation:
-        "Rules are exceptions to what the mode denies. The operator refuses `ingressRules` under `DenyAllEgress`, and `egressRules` under `DenyAllIngress`.",
+        "Rules are exceptions to what the mode denies. The operator rejects `ingressRules` with `DenyAllEgress`, and `egressRules` with `DenyAllIngress`.",
       example: {
         in: "cluster",
         settings: POLICY_GATE,
@@ -43,8 +43,8 @@ export const clusterNetwork: RuleTable = {
           reject(context, {
             at: at(rules, field),
             also: [{ at: at(policy, "mode"), message: "The mode" }],
-            problem: `${code(field)} are set, but ${code(mode)} leaves all ${direction} traffic open.`,
-            advice: "Choose `DenyAll` to restrict both directions, or remove the rules.",
+            problem: `${code(field)} is set, but ${code(mode)} leaves all ${direction} traffic open.`,
+            advice: "Use `DenyAll` to restrict both directions, or remove the rules.",
           });
         };
         each(["head", "worker"] as const, (role) => check(policy[role]));
@@ -54,9 +54,9 @@ export const clusterNetwork: RuleTable = {
     {
       id: "cluster/network-policy-group",
       severity: "error",
-      summary: "A worker group's name doesn't suit `networkPolicy`",
+      summary: "A worker group's name is invalid for `networkPolicy`",
       explanation:
-        "With `networkPolicy` each group's name becomes part of a NetworkPolicy's, so the operator refuses one that is not a DNS label, such as `smallGroup`. It also refuses an entry of `networkPolicy.workerGroups` that names no group.",
+        "With `networkPolicy`, each group's name becomes part of a NetworkPolicy's name. The operator therefore rejects a group name that is not a DNS label, such as `smallGroup`. It also rejects an entry of `networkPolicy.workerGroups` that matches no group.",
       example: {
         in: "cluster",
         settings: POLICY_GATE,
@@ -73,7 +73,7 @@ export const clusterNetwork: RuleTable = {
           reject(context, {
             at: ref,
             also: [{ at: at(spec, "networkPolicy"), message: "The network policy" }],
-            problem: `With \`networkPolicy\`, the group name ${code(group.groupName)} ${fault}.`,
+            problem: `With \`networkPolicy\`, the group name ${code(group.groupName)} is invalid: it ${fault}.`,
             advice: label ? `Rename the group, for example to ${code(label)}.` : "Rename the group.",
             fix: label ? unsafeFix(`Rename it to ${code(label)}`, set(ref, label)) : undefined,
           });
@@ -87,7 +87,7 @@ export const clusterNetwork: RuleTable = {
             at: ref,
             also: [{ at: at(spec, "workerGroupSpecs"), message: "The worker groups" }],
             problem: `No worker group is named ${code(entry.groupName)}.`,
-            advice: meant ? `Write ${code(meant)}.` : "Name one of `workerGroupSpecs`, or remove the entry.",
+            advice: meant ? `Did you mean ${code(meant)}?` : "Use a name from `workerGroupSpecs`, or remove the entry.",
             fix: writeFix(ref, meant),
           });
         });
@@ -96,9 +96,9 @@ export const clusterNetwork: RuleTable = {
     {
       id: "cluster/invalid-network-rule",
       severity: "error",
-      summary: "A rule of `networkPolicy` has a port or peer that Kubernetes refuses",
+      summary: "A rule of `networkPolicy` has a port or peer that Kubernetes rejects",
       explanation:
-        "The operator copies these rules into NetworkPolicies without checking them. Where Kubernetes refuses one, the pods start all the same, without its protection.",
+        "The operator copies these rules into NetworkPolicies without checking them. If Kubernetes rejects a NetworkPolicy, the pods still start, but without its protection.",
       references: [
         "kuberay:ray-operator/controllers/ray/networkpolicy_controller.go",
         "kubernetes:pkg/apis/networking/validation/validation.go",
@@ -110,16 +110,16 @@ export const clusterNetwork: RuleTable = {
         good: "networkPolicy:\n  head:\n    ingressRules:\n      - from: [{ipBlock: {cidr: 10.0.0.7/32}}]",
       },
       cluster({ spec }, context) {
-        const sentence = "Kubernetes refuses the NetworkPolicy, so the pods run without it.";
+        const sentence = "Kubernetes rejects the NetworkPolicy, so the pods run without it.";
         if (isClusterBuilt(context)) checkNetworkRules(spec, new Checks(context, () => ({ sentence })));
       },
     },
     {
       id: "cluster/tls-set-by-hand",
       severity: "error",
-      summary: "A container sets up TLS although the operator does",
+      summary: "A container configures TLS that the operator already manages",
       explanation:
-        "With `tlsOptions.enabled` the operator mounts certificates as `ray-tls` at `/etc/ray/tls` and sets Ray's four TLS variables. It refuses a Ray container or `autoscalerOptions` that has any of these already. It also needs cert-manager, which the files don't show.",
+        "With `tlsOptions.enabled`, the operator mounts certificates as `ray-tls` at `/etc/ray/tls` and sets Ray's four TLS variables. It rejects a Ray container or `autoscalerOptions` that already has any of these. It also requires cert-manager, which cannot be checked from the files.",
       example: {
         in: "cluster",
         settings: "kuberay:\n  featureGates:\n    RayClusterMTLS: true",

@@ -33,9 +33,9 @@ export const clusterOverridden: RuleTable = {
     {
       id: "cluster/namespace-overridden",
       severity: "warning",
-      summary: "A pod template or Service names another namespace than its resource",
+      summary: "A pod template or Service sets a different namespace than its resource",
       explanation:
-        "The operator puts every pod and Service in the namespace of the resource that it makes them for, whatever their own `metadata.namespace` says.",
+        "The operator creates every pod and Service in the namespace of the resource that they belong to. It ignores their own `metadata.namespace`.",
       example: {
         in: "RayCluster",
         bad: "metadata:\n  namespace: ml\nspec:\n  headGroupSpec:\n    template:\n      metadata:\n        namespace: gpu",
@@ -47,11 +47,11 @@ export const clusterOverridden: RuleTable = {
         if (!actual || !isClusterBuilt(context)) return;
         const templates = groups.map(({ spec }) => known(() => spec.template));
         each<{ metadata?: ObjectMeta } | undefined>([...templates, ...servicesOf(context)], (holder) => {
-          const stated = holder?.metadata?.namespace;
-          if (!stated || stated === actual) return;
+          const written = holder?.metadata?.namespace;
+          if (!written || written === actual) return;
           context.report({
             at: at(holder, "metadata", "namespace"),
-            message: `The operator ignores the namespace ${code(stated)} and uses the ${kind}'s, ${code(actual)}. Remove it, or move the ${kind}.`,
+            message: `The operator ignores the namespace ${code(written)} and uses the ${kind}'s namespace, ${code(actual)}. Remove it, or move the ${kind}.`,
           });
         });
       },
@@ -61,7 +61,7 @@ export const clusterOverridden: RuleTable = {
       severity: "notice",
       summary: "`headService` or `serveService` has a selector",
       explanation:
-        "The operator replaces the selector of both Services with its own. To reach other pods, write a Service of your own.",
+        "The operator replaces the selector of both Services with its own. To reach other pods, create a separate Service.",
       references: ["kuberay:ray-operator/controllers/ray/common/service.go"],
       example: {
         in: "head",
@@ -85,7 +85,7 @@ export const clusterOverridden: RuleTable = {
       severity: "warning",
       summary: "The Ray container sets a variable that the operator overrides",
       explanation:
-        "The operator appends `RAY_CLUSTER_NAME`, `RAY_CLOUD_INSTANCE_ID`, `RAY_NODE_TYPE_NAME`, `KUBERAY_GEN_RAY_START_CMD`, on workers `FQ_RAY_IP` and `RAY_IP`, and from KubeRay 1.6 `RAY_CLUSTER_NAMESPACE`. Its values win over yours. A value that says the same, or one taken from the pod's own fields, is not reported.",
+        "The operator appends `RAY_CLUSTER_NAME`, `RAY_CLOUD_INSTANCE_ID`, `RAY_NODE_TYPE_NAME` and `KUBERAY_GEN_RAY_START_CMD`. It also appends `FQ_RAY_IP` and `RAY_IP` on workers, and `RAY_CLUSTER_NAMESPACE` from KubeRay 1.6. Its values override yours. A value that matches the operator's, or that comes from the pod's own fields, is not reported.",
       example: {
         in: "workerContainer",
         bad: "env:\n  - name: RAY_CLUSTER_NAME\n    value: production",
@@ -106,7 +106,7 @@ export const clusterOverridden: RuleTable = {
           if (isSame) return;
           report({
             at: env.ref,
-            message: `The operator sets ${code(name)} itself, after this entry, so Ray never sees this value. Remove it, or use another name.`,
+            message: `The operator overrides ${code(name)}, so Ray never sees this value. Remove it, or use another name.`,
           });
         });
       },
@@ -114,20 +114,20 @@ export const clusterOverridden: RuleTable = {
     {
       id: "cluster/start-param-overridden",
       severity: "warning",
-      summary: "`rayStartParams` switches off a flag that the operator forces on",
+      summary: "`rayStartParams` disables a flag that the operator always passes",
       explanation:
-        "The operator always passes `--block`, so nothing that follows `ray start` runs while Ray does. With autoscaling it also passes `--no-monitor` to the head, because the autoscaler has a container of its own.",
+        "The operator always passes `--block`, so commands after `ray start` don't run while Ray is running. With autoscaling, it also passes `--no-monitor` to the head, because the autoscaler runs in a separate container.",
       example: { in: "worker", bad: 'rayStartParams:\n  block: "false"', good: "rayStartParams: {}" },
       group(group, context) {
         const params = group.spec.rayStartParams;
         if (!params || !isClusterBuilt(context)) return;
         each(["block", "no-monitor"], (flag) => {
           if (!isForced(group, flag) || switchValue(group, flag, params[flag]) !== false) return;
-          // Parameters beside the container's own `ray start` have a finding of their own.
+          // Parameters next to the container's own `ray start` get a separate finding.
           if (startCommand(group)?.line === "unused") return;
           context.report({
             at: at(params, flag),
-            message: `The operator passes ${code(`--${flag}`)} to \`ray start\` whatever this says. Remove it.`,
+            message: `The operator passes ${code(`--${flag}`)} to \`ray start\` regardless of this value. Remove it.`,
             fix: safeFix("Remove the parameter", remove(at(params, flag))),
           });
         });
@@ -138,7 +138,7 @@ export const clusterOverridden: RuleTable = {
       severity: "warning",
       summary: "The operator changes the head's `serviceAccountName`",
       explanation:
-        "With autoscaling on, the operator keeps only the last 50 characters of the head's `serviceAccountName`, and replaces a leading digit with `r`. The head pod then names an account that you didn't make.",
+        "With autoscaling enabled, the operator keeps only the last 50 characters of the head's `serviceAccountName`, and replaces a leading digit with `r`. The head pod then refers to an account that you didn't create.",
       example: {
         in: "cluster",
         bad: "enableInTreeAutoscaling: true\nheadGroupSpec:\n  template:\n    spec:\n      serviceAccountName: 3d-render",
@@ -149,17 +149,17 @@ export const clusterOverridden: RuleTable = {
         if (!name || trimmed(name) === name || !group?.cluster.spec.enableInTreeAutoscaling) return;
         report({
           at: at(spec, "serviceAccountName"),
-          also: [{ at: at(group.cluster.spec, "enableInTreeAutoscaling"), message: "Autoscaling is on" }],
-          message: `With autoscaling on, the operator turns this name into ${code(trimmed(name))}, and the head pod cannot be made without an account of that name. Use one of at most 50 characters that starts with a letter.`,
+          also: [{ at: at(group.cluster.spec, "enableInTreeAutoscaling"), message: "Autoscaling is enabled" }],
+          message: `With autoscaling enabled, the operator changes this name to ${code(trimmed(name))}. The head pod cannot be created without an account of that name. Use a name of at most 50 characters that starts with a letter.`,
         });
       },
     },
     {
       id: "cluster/ingress-not-enabled",
       severity: "warning",
-      summary: "`ingressOptions` is set, but no Ingress is made",
+      summary: "`ingressOptions` is set, but no Ingress is created",
       explanation:
-        "The operator makes an Ingress for the dashboard only with `enableIngress: true`. Options beside an explicit `false` are taken as deliberate.",
+        "The operator creates an Ingress for the dashboard only with `enableIngress: true`. Options next to an explicit `false` are not reported.",
       references: ["kuberay:ray-operator/controllers/ray/raycluster_controller.go"],
       example: {
         in: "head",
@@ -170,8 +170,8 @@ export const clusterOverridden: RuleTable = {
         if (Object.keys(head.ingressOptions ?? {}).length === 0 || head.enableIngress !== undefined) return;
         context.report({
           at: at(head, "ingressOptions"),
-          also: [{ at: at(head, "enableIngress"), message: "The missing switch" }],
-          message: "`ingressOptions` has no effect, because no Ingress is made. Set `enableIngress: true`.",
+          also: [{ at: at(head, "enableIngress"), message: "The missing setting" }],
+          message: "`ingressOptions` has no effect, because no Ingress is created. Set `enableIngress: true`.",
           fix: unsafeFix("Set `enableIngress: true`", set(at(head, "enableIngress"), true)),
         });
       },

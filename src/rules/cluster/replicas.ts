@@ -24,7 +24,7 @@ export const clusterReplicas: RuleTable = {
       severity: "error",
       summary: "`minReplicas` or `maxReplicas` is negative",
       explanation:
-        "From KubeRay 1.6 the operator refuses a negative bound. Earlier releases crash where it leaves a negative number of workers and the autoscaler is off. For no upper limit, leave `maxReplicas` out.",
+        "KubeRay 1.6 and later reject a negative bound. Earlier releases crash if it results in a negative number of workers and the autoscaler is disabled. For no upper limit, omit `maxReplicas`.",
       references: ["kuberay:ray-operator/controllers/ray/utils/validation.go"],
       example: { in: "worker", bad: "minReplicas: -1", good: "minReplicas: 0" },
       group({ role, spec, cluster }, context) {
@@ -33,9 +33,9 @@ export const clusterReplicas: RuleTable = {
           if (spec[bound] >= 0) return;
           const ref = at(spec, bound);
           const problem = `${code(bound)} is negative.`;
-          const advice = bound === "minReplicas" ? "Write 0 for no minimum." : "Leave it out for no limit.";
+          const advice = bound === "minReplicas" ? "Use 0 for no minimum." : "Omit it for no limit.";
           const fix =
-            bound === "minReplicas" ? unsafeFix("Write 0", set(ref, 0)) : unsafeFix("Remove the limit", remove(ref));
+            bound === "minReplicas" ? unsafeFix("Use 0", set(ref, 0)) : unsafeFix("Remove the limit", remove(ref));
           const crashes =
             context.kuberay.version.before("1.6") &&
             clampedReplicas(spec) < 0 &&
@@ -50,7 +50,7 @@ export const clusterReplicas: RuleTable = {
       severity: "error",
       summary: "`minReplicas` is above `maxReplicas`",
       explanation:
-        "From KubeRay 1.6 the operator refuses crossed bounds. Earlier releases run `maxReplicas` workers, which is fewer than the minimum, and the autoscaler crashes where the minimums of all groups add up to more than their maximums.",
+        "KubeRay 1.6 and later reject a minimum above the maximum. Earlier releases run `maxReplicas` workers, which is fewer than the minimum. Their autoscaler also crashes if the minimums of all groups add up to more than the maximums.",
       references: ["kuberay:ray-operator/controllers/ray/utils/validation.go"],
       example: { in: "worker", bad: "minReplicas: 5\nmaxReplicas: 4", good: "minReplicas: 2\nmaxReplicas: 4" },
       group({ role, spec, cluster }, context) {
@@ -76,9 +76,9 @@ export const clusterReplicas: RuleTable = {
     {
       id: "cluster/replicas-out-of-bounds",
       severity: "warning",
-      summary: "`replicas` lies outside `minReplicas` and `maxReplicas`",
+      summary: "`replicas` is outside `minReplicas` and `maxReplicas`",
       explanation:
-        "The operator keeps a group within its bounds, with or without the autoscaler, and says nothing. A count below the minimum of an autoscaling group is not reported: there the minimum is what the author relies on.",
+        "The operator silently keeps a group within its bounds, with or without the autoscaler. A count below the minimum is not reported for an autoscaling group, because such groups rely on the minimum.",
       example: { in: "worker", bad: "replicas: 8\nmaxReplicas: 4", good: "replicas: 8\nmaxReplicas: 8" },
       group({ role, spec, cluster }, context) {
         if (role !== "worker" || !isClusterBuilt(context)) return;
@@ -88,14 +88,14 @@ export const clusterReplicas: RuleTable = {
         const ref = at(spec, "replicas");
         const isBelow = wanted < min;
         if (isBelow && (cluster.spec.enableInTreeAutoscaling || typeof context.written(ref) !== "number")) return;
-        // Kueue then reserves too little, which has a finding of its own.
+        // Kueue then reserves too little, which gets a separate finding.
         if (isBelow && wanted >= 0 && known(() => isManaged(context) && !isElastic(context))) return;
         const bound = isBelow ? "minReplicas" : "maxReplicas";
         const verb = isBelow ? "Lower" : "Raise";
         context.report({
           at: ref,
-          also: [{ at: at(spec, bound), message: "The bound that wins" }],
-          message: `\`replicas\` is ${wanted}, but ${code(bound)} is ${actual}, so the group gets ${counted(actual, "replica")}. ${wanted < 0 ? "Write" : `${verb} ${code(bound)}, or write`} ${code(`replicas: ${actual}`)}.`,
+          also: [{ at: at(spec, bound), message: "The bound that applies" }],
+          message: `\`replicas\` is ${wanted}, but ${code(bound)} is ${actual}, so the group gets ${counted(actual, "replica")}. ${wanted < 0 ? "Set" : `${verb} ${code(bound)}, or set`} ${code(`replicas: ${actual}`)}.`,
           fix: wanted < 0 ? undefined : unsafeFix(`${verb} ${code(bound)} to ${wanted}`, set(at(spec, bound), wanted)),
         });
       },
@@ -105,19 +105,19 @@ export const clusterReplicas: RuleTable = {
       severity: "warning",
       summary: "`numOfHosts` is below 1",
       explanation:
-        "`numOfHosts` is the number of pods in each replica. Up to KubeRay 1.3 a value below 1 counts as 1. Later releases multiply by it, so the group never gets a worker, and without the autoscaler they crash on a negative product: an error. To empty a group, set `replicas` and `minReplicas` to 0.",
+        "`numOfHosts` is the number of pods in each replica. Up to KubeRay 1.3, a value below 1 counts as 1. Later releases multiply the replicas by it, so the group never gets a worker. Without the autoscaler, they crash if the result is negative, which is an error. To empty a group, set `replicas` and `minReplicas` to 0.",
       example: { in: "worker", bad: "numOfHosts: 0", good: "numOfHosts: 1" },
       group({ role, spec, cluster }, context) {
         if (role !== "worker" || (spec.numOfHosts ?? 1) >= 1 || !isClusterBuilt(context)) return;
         const crashes =
           context.kuberay.version.atLeast("1.4") &&
           known(() => clampedReplicas(spec) * (spec.numOfHosts ?? 1) < 0 && deletesSurplus(spec, cluster));
-        const outcome = crashes ? CRASH : "From KubeRay 1.4 the group is then left without workers.";
+        const outcome = crashes ? CRASH : "On KubeRay 1.4 and later, the group gets no workers.";
         context.report({
           at: at(spec, "numOfHosts"),
           severity: crashes ? "error" : "warning",
-          message: `\`numOfHosts\` is the number of pods in each replica, and it is below 1. ${outcome} Write 1.`,
-          fix: unsafeFix("Write 1", set(at(spec, "numOfHosts"), 1)),
+          message: `\`numOfHosts\`, the number of pods in each replica, is below 1. ${outcome} Set it to 1.`,
+          fix: unsafeFix("Use 1", set(at(spec, "numOfHosts"), 1)),
         });
       },
     },

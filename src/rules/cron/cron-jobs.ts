@@ -2,14 +2,14 @@ import { at, atPath, type Ref } from "../../data/ref.js";
 import { code } from "../../data/words.js";
 import { readSchedule, repairSchedule, splitTimeZone } from "../../model/formats/cron.js";
 import { isTimeZone, repairTimeZone } from "../../model/formats/time-zones.js";
-import { isGateOn } from "../../model/kuberay/gates.js";
+import { isGateEnabled } from "../../model/kuberay/gates.js";
 import type { CronJobSpec } from "../../model/kuberay/schema/job-spec.js";
 import { has, known } from "../../model/kubernetes/unknown.js";
 import { type Context, type Rule, type RuleTable, safeFix, set, unsafeFix, writeFix } from "../rule.js";
 import { gateAdvice, reject } from "../shared/rejection.js";
 
 const SETTINGS = "kuberay:\n  featureGates:\n    RayCronJob: true";
-const ZONE_ADVICE = "Write a name from the IANA database, such as `Europe/Paris` or `UTC`.";
+const ZONE_ADVICE = "Use a name from the IANA database, such as `Europe/Paris` or `UTC`.";
 
 function onCronJob(visit: (spec: CronJobSpec, context: Context) => void): Rule["resource"] {
   return (resource, context) => {
@@ -22,9 +22,9 @@ function checkZone(zone: string | undefined, ref: Ref, rewritten: (zone: string)
   const meant = repairTimeZone(zone);
   reject(context, {
     at: ref,
-    problem: `${code(zone)} is not a time zone.`,
-    advice: meant ? `Write ${code(meant)}.` : ZONE_ADVICE,
-    fix: meant ? unsafeFix(`Write ${code(meant)}`, set(ref, rewritten(meant))) : undefined,
+    problem: `${code(zone)} is not a valid time zone.`,
+    advice: meant ? `Did you mean ${code(meant)}?` : ZONE_ADVICE,
+    fix: meant ? unsafeFix(`Use ${code(meant)}`, set(ref, rewritten(meant))) : undefined,
   });
 }
 
@@ -37,7 +37,7 @@ export const cronJobs: RuleTable = {
       severity: "warning",
       summary: "The operator doesn't run RayCronJobs",
       explanation:
-        "The API server takes a RayCronJob, but the operator only acts on it with the gate `RayCronJob`, which is off by default. State the gates that you run with as `kuberay.featureGates`. Where the gate is stated to be off, this is an error.",
+        "The API server accepts a RayCronJob, but the operator only runs it with the gate `RayCronJob`, which is disabled by default. List your operator's gates in `kuberay.featureGates`. If the gate is explicitly disabled, this is an error.",
       references: ["kuberay:ray-operator/main.go"],
       example: {
         files: {
@@ -49,12 +49,12 @@ export const cronJobs: RuleTable = {
       },
       resource: onCronJob((_spec, context) => {
         const { kuberay, report } = context;
-        const isStated = has(kuberay.featureGates, "RayCronJob");
-        if (isGateOn("RayCronJob", context.kuberay) || (kuberay.newerThanKnown && !isStated)) return;
+        const isSet = has(kuberay.featureGates, "RayCronJob");
+        if (isGateEnabled("RayCronJob", context.kuberay) || (kuberay.newerThanKnown && !isSet)) return;
         report({
           at: atPath(["kind"]),
-          severity: isStated ? "error" : "warning",
-          message: `A RayCronJob needs the feature gate \`RayCronJob\`, which is ${isStated ? "switched off" : "off by default"}. Without it the object is stored and no job ever starts. ${gateAdvice("RayCronJob")}`,
+          severity: isSet ? "error" : "warning",
+          message: `A RayCronJob requires the feature gate \`RayCronJob\`, which is ${isSet ? "disabled" : "disabled by default"}. Without it, the apply succeeds but no job ever starts. ${gateAdvice("RayCronJob")}`,
         });
       }),
     },
@@ -63,7 +63,7 @@ export const cronJobs: RuleTable = {
       severity: "error",
       summary: "The operator cannot read the schedule",
       explanation:
-        "A schedule has five fields: minute, hour, day of the month, month and day of the week. Each is a list of numbers, ranges and steps, or `*` or `?`. Months and weekdays also go by their first three letters. Sunday is 0, never 7; there are no seconds, years, `L`, `W` or `#`. It can also be `@hourly`, `@daily`, `@midnight`, `@weekly`, `@monthly`, `@yearly`, `@annually`, or `@every` with a duration such as `1h30m`.",
+        "A schedule has five fields: minute, hour, day of the month, month and day of the week. Each is a list of numbers, ranges and steps, or `*` or `?`. Months and weekdays can also be written as their first three letters. Sunday is 0, not 7. Seconds, years, `L`, `W` and `#` are not supported. A schedule can also be `@hourly`, `@daily`, `@midnight`, `@weekly`, `@monthly`, `@yearly`, `@annually`, or `@every` with a duration such as `1h30m`.",
       references: ["kuberay:ray-operator/controllers/ray/utils/validation.go", "cron:parser.go"],
       example: { in: "cronJob", settings: SETTINGS, bad: 'schedule: "0 3 * * 7"', good: 'schedule: "0 3 * * 0"' },
       resource: onCronJob((spec, context) => {
@@ -76,7 +76,7 @@ export const cronJobs: RuleTable = {
         reject(context, {
           at: ref,
           problem: `The schedule ${schedule.fault}.`,
-          advice: meant ? `Write ${code(meant)}.` : "Write standard cron, such as `30 2 * * MON-FRI`.",
+          advice: meant ? `Did you mean ${code(meant)}?` : "Use standard cron syntax, such as `30 2 * * MON-FRI`.",
           fix: writeFix(ref, meant),
         });
       }),
@@ -86,7 +86,7 @@ export const cronJobs: RuleTable = {
       severity: "warning",
       summary: "The schedule is valid, but doesn't run when it seems to",
       explanation:
-        "A step counts within its own field, so `*/90` in the minutes runs every hour; `@every 90m` runs every 90 minutes. And where no date matches, as for 30 February, the operator takes the job to be overdue and starts it. To stop a RayCronJob, set `suspend: true`.",
+        "A step applies only within its own field, so `*/90` in the minutes runs every hour. Use `@every 90m` to run every 90 minutes. If no date matches, as for 30 February, the operator treats the job as overdue and starts it. To stop a RayCronJob, set `suspend: true`.",
       references: ["cron:parser.go", "kuberay:ray-operator/controllers/ray/raycronjob_controller.go"],
       example: { in: "cronJob", settings: SETTINGS, bad: 'schedule: "*/90 * * * *"', good: 'schedule: "@every 90m"' },
       resource: onCronJob((spec, { report }) => {
@@ -98,12 +98,12 @@ export const cronJobs: RuleTable = {
           report({
             at: ref,
             message:
-              "No date matches this schedule. The operator takes that for overdue, and starts a job at once. Correct the date, or set `suspend: true` to run nothing.",
+              "No date matches this schedule. The operator treats it as overdue and starts a job immediately. Fix the date, or set `suspend: true` to run nothing.",
           });
         else if (overlong)
           report({
             at: ref,
-            message: `A step counts within its own field, so a step of ${overlong.step} only ever matches ${overlong.only} as the ${overlong.field}. For a fixed interval, write \`@every\` and a duration such as \`90m\`.`,
+            message: `A step applies only within its own field, so a step of ${overlong.step} matches only ${overlong.field} ${overlong.only}. For a fixed interval, use \`@every\` with a duration such as \`90m\`.`,
           });
       }),
     },
@@ -112,7 +112,7 @@ export const cronJobs: RuleTable = {
       severity: "error",
       summary: "The time zone doesn't exist",
       explanation:
-        "The operator looks the zone up in the IANA database, where case matters. Offsets such as `+02:00` and most abbreviations, such as `PST`, are not in it.",
+        "The operator looks the zone up in the IANA database, which is case-sensitive. Offsets such as `+02:00` and most abbreviations, such as `PST`, are not in it.",
       example: { in: "cronJob", settings: SETTINGS, bad: "timeZone: europe/paris", good: "timeZone: Europe/Paris" },
       resource: onCronJob((spec, context) => {
         known(() => checkZone(spec.timeZone, at(spec, "timeZone"), (zone) => zone, context));
@@ -126,7 +126,7 @@ export const cronJobs: RuleTable = {
       severity: "error",
       summary: "The schedule starts with a time zone",
       explanation:
-        "KubeRay 1.6 takes `TZ=` or `CRON_TZ=` in front of the schedule. KubeRay 1.7 refuses both and adds the field `timeZone`, so move the zone together with that upgrade.",
+        "KubeRay 1.6 accepts `TZ=` or `CRON_TZ=` before the schedule. KubeRay 1.7 rejects both and adds the field `timeZone`, so move the zone there when you upgrade.",
       example: {
         in: "cronJob",
         settings: SETTINGS,
@@ -142,7 +142,7 @@ export const cronJobs: RuleTable = {
           at: ref,
           since: "1.7",
           problem: "The schedule starts with a time zone.",
-          advice: "The zone then goes in `timeZone`.",
+          advice: "On those versions, set the zone in `timeZone`.",
           fix: canMove ? safeFix("Move it to `timeZone`", set(ref, times), set(at(spec, "timeZone"), zone)) : undefined,
         });
       }),

@@ -11,9 +11,9 @@ export const deployers: RuleTable = {
     {
       id: "deploy/unfilled-placeholder",
       severity: "warning",
-      summary: "A deployed manifest holds a placeholder that nothing substitutes",
+      summary: "A deployed manifest contains a placeholder that nothing substitutes",
       explanation:
-        "Argo CD applies a plain folder as it is, and so does a Flux Kustomization without `postBuild`. A `${TAG}`, `{{ tag }}` or `<your-image>` then reaches the cluster as that text. Variables in commands, `env` and `rayStartParams` are expanded in the pod, and are left alone.",
+        "Argo CD applies a plain folder as it is, and so does a Flux Kustomization without `postBuild`. A `${TAG}`, `{{ tag }}` or `<your-image>` then reaches the cluster as literal text. Variables in commands, `env` and `rayStartParams` are expanded in the pod, and are not reported.",
       references: [
         "argo-cd:reposerver/repository/repository.go",
         "kustomize-controller:internal/controller/kustomization_controller.go",
@@ -31,7 +31,7 @@ export const deployers: RuleTable = {
       id: "deploy/values-ignored",
       severity: "warning",
       summary: "An Application has both `values` and `valuesObject`",
-      explanation: "Argo CD does not merge the two. Where `valuesObject` is set, it passes only that to Helm.",
+      explanation: "Argo CD does not merge the two. If `valuesObject` is set, `values` is not passed to Helm.",
       references: ["argo-cd:pkg/apis/application/v1alpha1/values.go"],
       example: {
         bad: application("1.7.0", "values: |\n  nameOverride: ray\nvaluesObject:\n  worker: {replicas: 2}"),

@@ -36,9 +36,9 @@ export const editClusterObjects: RuleTable = {
     {
       id: "edit/head-service-not-updated",
       severity: "warning",
-      summary: "An edit of a RayCluster doesn't reach its head Service",
+      summary: "An edit of a RayCluster doesn't update its head Service",
       explanation:
-        "The operator makes a RayCluster's head Service once and never updates it, not even with `upgradeStrategy.type: Recreate`. That goes for `serviceType`, `headService`, `headServiceAnnotations` and the head container's ports. The Service also keeps selecting the head's old `app.kubernetes.io/name` label, so a head with another one is cut off. Delete the Service after the change, and the operator makes it again.",
+        "The operator creates a RayCluster's head Service once and never updates it, not even with `upgradeStrategy.type: Recreate`. This applies to `serviceType`, `headService`, `headServiceAnnotations` and the head container's ports. The Service also keeps selecting the head's old `app.kubernetes.io/name` label, so a head with a different value becomes unreachable. Delete the Service after the change, and the operator creates it again.",
       example: {
         in: "RayCluster",
         before: "spec:\n  headGroupSpec:\n    serviceType: ClusterIP",
@@ -55,21 +55,21 @@ export const editClusterObjects: RuleTable = {
             !(change.path.at(-1) === "protocol" && change.path[2] === "template"),
         );
         const outcome = stale.some(isSelectedLabel)
-          ? "It keeps selecting the old `app.kubernetes.io/name`, so the next head pod is cut off from its workers."
-          : "This change doesn't reach it.";
+          ? "The Service keeps selecting the old `app.kubernetes.io/name`, so the workers cannot reach the next head pod."
+          : "This change is not applied to the Service.";
         reportChanges(
           context,
           stale,
-          `If this RayCluster exists, so does its head Service, which KubeRay never updates. ${outcome} Once this is applied, delete the Service and KubeRay makes it again.`,
+          `If this RayCluster already exists, KubeRay never updates its head Service. ${outcome} After you apply this change, delete the Service so that KubeRay creates it again.`,
         );
       }),
     },
     {
       id: "edit/ingress-left-behind",
       severity: "warning",
-      summary: "Turning `enableIngress` off leaves the Ingress in place",
+      summary: "Disabling `enableIngress` doesn't delete the Ingress",
       explanation:
-        "The operator makes the dashboard's Ingress, or its Route on OpenShift, but never deletes it while the RayCluster exists. The dashboard, through which anyone can run code on the cluster, stays reachable. Delete the Ingress after the change.",
+        "The operator creates the dashboard's Ingress, or its Route on OpenShift, but never deletes it while the RayCluster exists. The dashboard, through which anyone can run code on the cluster, stays reachable. Delete the Ingress after the change.",
       example: {
         in: "RayCluster",
         before: "spec:\n  headGroupSpec:\n    enableIngress: true",
@@ -81,16 +81,16 @@ export const editClusterObjects: RuleTable = {
         report({
           at: at(after.spec.headGroupSpec, "enableIngress"),
           message:
-            "If this RayCluster exists, KubeRay leaves its Ingress in place when `enableIngress` is turned off, so the dashboard stays reachable. Once this is applied, delete the Ingress.",
+            "If this RayCluster already exists, KubeRay doesn't delete its Ingress when `enableIngress` is disabled, so the dashboard stays reachable. After you apply this change, delete the Ingress.",
         });
       }),
     },
     {
       id: "edit/storage-not-updated",
       severity: "warning",
-      summary: "An edit of a RayCluster doesn't reach its fault-tolerance volume",
+      summary: "An edit of a RayCluster doesn't update its error-tolerance volume",
       explanation:
-        "With the `rocksdb` backend the operator makes the head's PersistentVolumeClaim once. It doesn't apply another size, storage class or access mode, and a cluster of the same name adopts a claim that was retained. Expand the claim by hand, or make one of your own and name it in `storage.claimName`.",
+        "With the `rocksdb` backend the operator creates the head's PersistentVolumeClaim once. It doesn't apply a new size, storage class or access mode, and a cluster with the same name reuses a retained claim. Expand the claim manually, or create your own claim and set `storage.claimName` to its name.",
       example: {
         settings: 'kuberay:\n  version: "1.7"\n  featureGates: {GCSFaultToleranceEmbeddedStorage: true}',
         in: "cluster",
@@ -106,7 +106,7 @@ export const editClusterObjects: RuleTable = {
         reportChanges(
           context,
           stale,
-          `If this RayCluster exists, KubeRay doesn't apply the change of ${namesOf(stale, ({ path }) => path[3])} to its PersistentVolumeClaim. Change the claim by hand as well, or make one of your own and name it in \`claimName\`.`,
+          `If this RayCluster already exists, KubeRay doesn't apply the new ${namesOf(stale, ({ path }) => path[3])} to its PersistentVolumeClaim. Change the claim manually as well, or create your own claim and set \`claimName\` to its name.`,
         );
       }),
     },

@@ -25,7 +25,7 @@ const POD_FIELDS = [
   "spec.tlsOptions",
   "spec.historyServerOptions",
 ];
-const READ_ALL_ALONG = [
+const READ_CONTINUOUSLY = [
   "spec.autoscalerOptions.idleTimeoutSeconds",
   "spec.autoscalerOptions.upscalingMode",
   "spec.gcsFaultToleranceOptions.storage.deletionPolicy",
@@ -38,7 +38,7 @@ const groupsByName = (spec: ClusterSpec): Map<string, WorkerGroupSpec> =>
 function shapesPods(change: Difference, { before, after }: ClusterEdit): boolean {
   const { path, type } = change;
   if (type === "reordered" && path.at(-1) !== "containers" && path.at(-1) !== "initContainers") return false;
-  if (isUnderAny(change, READ_ALL_ALONG) || isHeadServiceChange(change) || isStorageChange(change)) return false;
+  if (isUnderAny(change, READ_CONTINUOUSLY) || isHeadServiceChange(change) || isStorageChange(change)) return false;
   if (isUnder(path, "spec.enableInTreeAutoscaling")) return isAutoscaled(before.spec) !== isAutoscaled(after.spec);
   if (isUnder(path, "spec.autoscalerOptions")) return isAutoscaled(before.spec) && isAutoscaled(after.spec);
   return isUnderAny(change, POD_FIELDS) || changesAnnotation(change, POD_SHAPING_ANNOTATIONS);
@@ -56,7 +56,7 @@ function keepsItsPods(edit: ClusterEdit, context: Context): boolean {
   return !isOrWasSuspended(context) && recreatingChanges(edit, context).length === 0 && !requeuesOnEdit(context);
 }
 
-/** Leaves out the changes of groups that, as far as the files show, have no pod that outlives the edit. */
+/** Omits the changes of groups that, as far as the files show, have no pod that outlives the edit. */
 function inGroupsWithPods(changes: readonly Difference[], { before, after }: ClusterEdit): Difference[] {
   const earlier = known(() => groupsByName(before.spec));
   return changes.filter(({ path }) => {
@@ -82,9 +82,9 @@ export const editClusterPods: RuleTable = {
     {
       id: "edit/pods-not-updated",
       severity: "warning",
-      summary: "An edit of a RayCluster doesn't reach its running pods",
+      summary: "An edit of a RayCluster doesn't update its running pods",
       explanation:
-        "Unlike a Deployment, a RayCluster has no rollout. A change to a pod template, to `rayStartParams`, to autoscaling or to fault tolerance only goes into pods that are made later, so the cluster ends up mixed, and a worker with another Ray version cannot join the old head. Delete the pods after the change, or suspend and resume the cluster. From KubeRay 1.6, `upgradeStrategy.type: Recreate` does that for every change but one to tolerations or scheduling gates.",
+        "Unlike a Deployment, a RayCluster has no rollout. A change to a pod template, to `rayStartParams`, to autoscaling or to error tolerance only applies to pods that are created later. The cluster then has both old and new pods, and a worker with a different Ray version cannot join the old head. Delete the pods after the change, or suspend and resume the cluster. From KubeRay 1.6, `upgradeStrategy.type: Recreate` recreates the pods for every change, except changes to tolerations or scheduling gates.",
       example: {
         in: "RayCluster",
         before: 'spec:\n  headGroupSpec:\n    rayStartParams:\n      num-cpus: "1"',
@@ -98,12 +98,12 @@ export const editClusterPods: RuleTable = {
         const isNoticed = stale.some((change) => isHashed(change, context));
         const automatic =
           isNoticed && context.kuberay.version.atLeast("1.6")
-            ? " From KubeRay 1.6, `upgradeStrategy.type: Recreate` does that for you, the head included."
+            ? " From KubeRay 1.6, `upgradeStrategy.type: Recreate` does this for you, including for the head."
             : "";
         reportChanges(
           context,
           stale,
-          `If this RayCluster is running, its pods keep their old settings: KubeRay only puts this change into pods that it makes later. Once it is applied, delete the pods, or suspend and resume the cluster.${automatic}`,
+          `If this RayCluster is running, its pods keep their old settings: KubeRay only applies this change to pods that it creates later. After you apply it, delete the pods, or suspend and resume the cluster.${automatic}`,
         );
       }),
     },
@@ -112,7 +112,7 @@ export const editClusterPods: RuleTable = {
       severity: "warning",
       summary: "An edit that needs no new pods restarts the whole RayCluster",
       explanation:
-        "With `upgradeStrategy.type: Recreate`, the operator deletes every pod, the head included, on almost any change of the spec. That includes changes which would have taken effect without it, such as a new worker group or another idle timeout. Running jobs and actors are lost. Merge it when the cluster is idle. Replica counts can change without a restart.",
+        "With `upgradeStrategy.type: Recreate`, the operator deletes every pod, including the head, on almost any change to the spec. This includes changes that would take effect without a restart, such as a new worker group or a different idle timeout. Running jobs and actors are lost. Merge the change when the cluster is idle. Replica counts can change without a restart.",
       example: {
         in: "cluster",
         before: "upgradeStrategy:\n  type: Recreate\nenableInTreeAutoscaling: true",
@@ -120,15 +120,15 @@ export const editClusterPods: RuleTable = {
         good: "upgradeStrategy:\n  type: None\nenableInTreeAutoscaling: true\nautoscalerOptions:\n  idleTimeoutSeconds: 300",
       },
       edit: onStoredEdit("RayCluster", (edit, context) => {
-        const isMeant = (change: Difference): boolean =>
+        const needsNewPods = (change: Difference): boolean =>
           shapesPods(change, edit) ||
           isUnder(change.path, "spec.rayVersion") ||
           (change.type === "removed" && change.path.at(-1) === "workerGroupSpecs");
-        if (isOrWasSuspended(context) || edit.changes.some(isMeant)) return;
+        if (isOrWasSuspended(context) || edit.changes.some(needsNewPods)) return;
         reportChanges(
           context,
           recreatingChanges(edit, context),
-          "With `upgradeStrategy.type: Recreate`, this change makes KubeRay delete every pod of a running cluster, the head included, though none of them needs replacing. Running jobs are lost. Merge it when the cluster is idle, or set the type to `None`.",
+          "With `upgradeStrategy.type: Recreate`, this change makes KubeRay delete every pod of a running cluster, including the head, although the change doesn't require new pods. Running jobs are lost. Merge the change when the cluster is idle, or set the type to `None`.",
         );
       }),
     },
@@ -137,7 +137,7 @@ export const editClusterPods: RuleTable = {
       severity: "warning",
       summary: "A worker group that may have pods is removed or renamed",
       explanation:
-        "The operator only looks after the groups that a RayCluster lists. The pods of a removed or renamed group keep running, and keep their nodes, until the whole cluster is deleted. Scale the group to zero first and remove it in a later change, or delete its pods by the label `ray.io/group`.",
+        "The operator only manages the groups that a RayCluster lists. The pods of a removed or renamed group keep running, and keep their nodes, until the whole cluster is deleted. Scale the group to zero first and remove it in a later change, or delete its pods by the label `ray.io/group`.",
       example: {
         in: "worker",
         before: "groupName: workers",
@@ -158,7 +158,7 @@ export const editClusterPods: RuleTable = {
         const groups = `${gone.length > 1 ? "groups" : "group"} ${namesOf(gone, ({ groupName }) => groupName)}`;
         context.report({
           at: isRenamed ? at(successor, "groupName") : at(after.spec, "workerGroupSpecs"),
-          message: `If this RayCluster is running, the pods of the ${isRenamed ? "replaced" : "removed"} worker ${groups} keep running: KubeRay only looks after listed groups. First set \`replicas\`, \`minReplicas\` and \`maxReplicas\` to 0 in a change of its own, or afterwards delete the pods by their \`ray.io/group\` label.`,
+          message: `If this RayCluster is running, the pods of the ${isRenamed ? "replaced" : "removed"} worker ${groups} keep running: KubeRay only manages the listed groups. First set \`replicas\`, \`minReplicas\` and \`maxReplicas\` to 0 in a separate change, or delete the pods afterwards by their \`ray.io/group\` label.`,
         });
       }),
     },
@@ -167,7 +167,7 @@ export const editClusterPods: RuleTable = {
       severity: "warning",
       summary: "`replicas` is lowered on an autoscaled RayCluster",
       explanation:
-        "With autoscaling on, the operator deletes only the workers that the autoscaler names, so a lower `replicas` removes none. Lower `maxReplicas` to cap the group, or `minReplicas` to let idle workers go.",
+        "With autoscaling enabled, the operator deletes only the workers that the autoscaler selects, so lowering `replicas` removes no workers. Lower `maxReplicas` to limit the group's size, or lower `minReplicas` to allow idle workers to be removed.",
       example: {
         in: "cluster",
         before: autoscaledGroup("replicas: 4\nmaxReplicas: 4"),
@@ -186,7 +186,7 @@ export const editClusterPods: RuleTable = {
           if (typeof context.written(ref) !== "number" || has(group.scaleStrategy, "workersToDelete")) return;
           context.report({
             at: ref,
-            message: `With autoscaling on, lowering \`replicas\` deletes no running worker of ${code(group.groupName)}: only the autoscaler removes them. Lower \`maxReplicas\` to cap the group.`,
+            message: `With autoscaling enabled, lowering \`replicas\` doesn't delete any running workers of ${code(group.groupName)}: only the autoscaler removes them. Lower \`maxReplicas\` to limit the group's size.`,
           });
         });
       }),

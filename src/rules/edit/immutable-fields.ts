@@ -12,14 +12,14 @@ function isReplacedByFlux(resource: RayResource): boolean {
 }
 
 export const editImmutableFields: RuleTable = {
-  title: "Edits that the API server refuses",
+  title: "Edits that the API server rejects",
   rules: [
     {
       id: "edit/immutable-field",
       severity: "warning",
-      summary: "A field that cannot change has another value",
+      summary: "An immutable field is changed",
       explanation:
-        "Once an object exists, its CRD refuses another value for `managedBy` and, from KubeRay 1.7, for `gcsFaultToleranceOptions.backend`. The whole apply fails, and with it a GitOps sync. Delete the object before the change is applied, or give it a new name. Adding or removing the field is allowed.",
+        "Once an object exists, its CRD rejects a change to `managedBy` and, from KubeRay 1.7, to `gcsFaultToleranceOptions.backend`. The whole apply fails, and a GitOps sync fails too. Delete the object before the change is applied, or give it a new name. Adding or removing the field is allowed.",
       references: ["kuberay:ray-operator/apis/ray/v1/raycluster_types.go"],
       example: {
         in: "cluster",
@@ -30,11 +30,11 @@ export const editImmutableFields: RuleTable = {
       edit(_before, context) {
         const { resource, report } = context;
         if (isReplacedByFlux(resource)) return;
-        for (const path of liveEditOf(context)?.refused ?? []) {
+        for (const path of liveEditOf(context)?.rejected ?? []) {
           const field = path.slice(-2).join(".");
           report({
             at: atPath(path),
-            message: `${code(field.replace(/^spec\./, ""))} cannot change, so the API server refuses this edit if the ${resource.kind} exists. Delete the ${resource.kind} before this is applied, or give it a new name.`,
+            message: `${code(field.replace(/^spec\./, ""))} is immutable. If the ${resource.kind} already exists, the API server rejects this change. Delete the ${resource.kind} before you apply the change, or give it a new name.`,
           });
         }
       },

@@ -8,7 +8,7 @@ import { requeuesOnEdit } from "../../model/schedulers/kueue-pod-sets.js";
 import type { RuleTable } from "../rule.js";
 import { isUnderAny, namesOf, onStoredEdit, reportChanges } from "../shared/live-edit.js";
 
-/** The fields that only count when the job starts. The operator keeps reading the others. */
+/** The fields that are only read when the job starts. The operator keeps reading the others. */
 function fieldsReadOnce(job: JobSpec): string[] {
   const isInteractive = known(() => job.submissionMode === "InteractiveMode" || job.submissionMode === "UserMode");
   return [
@@ -40,7 +40,7 @@ export const editJob: RuleTable = {
       severity: "warning",
       summary: "A RayJob that may have been submitted is edited",
       explanation:
-        "A RayJob runs once. After its cluster is made and its entrypoint submitted, the operator ignores changes to them, and a finished job never runs again. Give the job a new name, or delete it before the change is applied. Deadlines, `suspend`, `backoffLimit` and the clean-up settings are read all along. The rule is silent for a job that is suspended, deletes itself, has a `generateName`, is a Helm or Argo CD hook, or has the Argo CD sync options `Force=true,Replace=true`. Turn it off where jobs are always deleted before they are applied.",
+        "A RayJob runs once. After its cluster is created and its entrypoint is submitted, the operator ignores changes to them, and a finished job never runs again. Give the job a new name, or delete it before the change is applied. Deadlines, `suspend`, `backoffLimit` and the clean-up settings are read continuously. The rule skips a job that is suspended, deletes itself, has a `generateName`, is a Helm or Argo CD hook, or has the Argo CD sync options `Force=true,Replace=true`. Disable the rule if jobs are always deleted before they are applied.",
       references: ["kuberay:ray-operator/controllers/ray/rayjob_controller.go"],
       example: {
         in: "RayJob",
@@ -58,7 +58,7 @@ export const editJob: RuleTable = {
         reportChanges(
           context,
           ignored,
-          `If this RayJob has started, KubeRay ignores the change to ${namesOf(ignored, ({ path }) => path[1])}: it neither updates a running job nor runs a finished one again. Give the RayJob a new name, or delete it before this is applied.`,
+          `If this RayJob has started, KubeRay ignores the change to ${namesOf(ignored, ({ path }) => path[1])}: it neither updates a running job nor runs a finished one again. Give the RayJob a new name, or delete it before you apply this change.`,
         );
       }),
     },

@@ -19,7 +19,7 @@ const NEW_CLUSTER =
 
 const fromRoot = ({ path, type }: Difference): Difference => ({ path: ["spec", "rayClusterConfig", ...path], type });
 
-/** Undefined where the service is suspended on either side, or by Kueue in between: it starts afresh on resuming. */
+/** Undefined where the service is suspended on either side, or by Kueue in between: it gets a new cluster on resuming. */
 function liveRollout({ before, after }: ServiceEdit, context: Context): Rollout | undefined {
   const isStopped = isOrWasSuspended(context) || requeuesOnEdit(context);
   return isStopped ? undefined : rolloutOf(before.spec, after.spec, context.kuberay.version);
@@ -56,9 +56,9 @@ export const editService: RuleTable = {
     {
       id: "edit/service-change-ignored",
       severity: "warning",
-      summary: "A RayService's edit is to fields that the operator doesn't compare",
+      summary: "An edit of a RayService changes fields that the operator ignores",
       explanation:
-        "The operator rolls out a new cluster when `rayClusterConfig` changes, but leaves some fields out of the comparison and doesn't copy them to the running cluster either: a worker group's `replicas` and `scaleStrategy`; from KubeRay 1.2 `minReplicas` and `maxReplicas`; from 1.5.2 tolerations and scheduling gates; from 1.7 `suspend`. The RayService's own annotations and labels aren't compared either, and before Kueue 0.17 its queue and priority class only count on its cluster. Such a change waits for the next new cluster. Make it on the live RayCluster too, or change a pod annotation with it to start a rollout.",
+        "The operator rolls out a new cluster when `rayClusterConfig` changes. But it doesn't compare some fields, and doesn't copy them to the running cluster either. These are a worker group's `replicas` and `scaleStrategy`; from KubeRay 1.2, a worker group's `minReplicas` and `maxReplicas`; from 1.5.2, tolerations and scheduling gates; and from 1.7, the cluster's `suspend` (`rayClusterConfig.suspend`, not a worker group's `suspend`). The RayService's own annotations and labels aren't compared either, and Kueue before 0.17 reads the queue and priority class only from the service's cluster. These changes take effect only with the next new cluster. Make the change on the live RayCluster too, or also change a pod annotation to start a rollout.",
       references: ["kuberay:ray-operator/controllers/ray/utils/util.go"],
       example: {
         in: "service",
@@ -78,23 +78,23 @@ export const editService: RuleTable = {
         const advice = ignored.every(({ path }) => path.at(-1) === "suspend")
           ? "Use the RayService's own `spec.suspend`."
           : ignored.some((change) => changesClusterQueue(change, context))
-            ? `Kueue keeps a running cluster where it is, so ${neverUpgrades(edit.after.spec, context.kuberay) ? "delete the service's RayCluster once this is applied" : NEW_CLUSTER}.`
+            ? `Kueue doesn't move a running cluster, so ${neverUpgrades(edit.after.spec, context.kuberay) ? "delete the service's RayCluster after you apply this change" : NEW_CLUSTER}.`
             : neverUpgrades(edit.after.spec, context.kuberay)
               ? "Make the same change on its live RayCluster."
               : `Make the same change on its live RayCluster, or ${NEW_CLUSTER}.`;
         reportChanges(
           context,
           ignored,
-          `If this RayService is running, KubeRay ${context.kuberay.version.toString()} ignores the change to ${namesOf(ignored, fieldNameOf)}: it neither updates the cluster nor makes a new one. ${advice}`,
+          `If this RayService is running, KubeRay ${context.kuberay.version.toString()} ignores the change to ${namesOf(ignored, fieldNameOf)}: it neither updates the cluster nor creates a new one. ${advice}`,
         );
       }),
     },
     {
       id: "edit/service-upgrade-off",
       severity: "warning",
-      summary: "A RayService's cluster is edited while upgrades are off",
+      summary: "A RayService's cluster is edited while upgrades are disabled",
       explanation:
-        "With `upgradeStrategy.type: None`, a change that needs a new cluster, such as another image, does nothing at all. `NewClusterWithIncrementalUpgrade` acts the same while the gate `RayServiceIncrementalUpgrade` is off. Set the type to `NewCluster`, or delete the RayService's RayCluster after the change and accept the downtime.",
+        "With `upgradeStrategy.type: None`, a change that requires a new cluster, such as a different image, has no effect. `NewClusterWithIncrementalUpgrade` behaves the same way while the feature gate `RayServiceIncrementalUpgrade` is disabled. Set the type to `NewCluster`, or delete the RayService's RayCluster after the change and accept the downtime.",
       example: {
         in: "service",
         before: "upgradeStrategy:\n  type: None",
@@ -107,20 +107,20 @@ export const editService: RuleTable = {
         const cause =
           edit.after.spec.upgradeStrategy?.type === "None"
             ? "`upgradeStrategy.type` is `None`"
-            : `${code(INCREMENTAL)} acts as \`None\` while the gate \`RayServiceIncrementalUpgrade\` is off`;
+            : `${code(INCREMENTAL)} behaves like \`None\` while the feature gate \`RayServiceIncrementalUpgrade\` is disabled`;
         reportChanges(
           context,
           rollout.seen.filter(({ type }) => type !== "reordered").map(fromRoot),
-          `If this RayService is running, this change does nothing: it needs a new cluster, and ${cause}. Set the type to \`NewCluster\`, or delete the service's RayCluster once this is applied and accept the downtime.`,
+          `If this RayService is running, this change has no effect: it requires a new cluster, but ${cause}. Set the type to \`NewCluster\`, or delete the service's RayCluster after you apply this change and accept the downtime.`,
         );
       }),
     },
     {
       id: "edit/serve-service-not-updated",
       severity: "warning",
-      summary: "An edit of `serveService` doesn't reach the Service",
+      summary: "An edit of `serveService` doesn't update the Service",
       explanation:
-        "The operator only rewrites the serve Service's spec when it switches to a new cluster, and never its labels or annotations. Delete the Service after the change, and the operator makes it again; a load balancer may get another address then. Or make the same change on the live Service.",
+        "The operator only rewrites the serve Service's spec when it switches to a new cluster, and never updates its labels or annotations. Delete the Service after the change, and the operator creates it again. A load balancer may then get a different address. Alternatively, make the same change on the live Service.",
       example: {
         in: "service",
         before: "serveService:\n  spec:\n    type: ClusterIP",
@@ -142,11 +142,11 @@ export const editService: RuleTable = {
         const limit =
           inMetadata.length > 0
             ? "never updates the labels or annotations of its serve Service"
-            : "only updates its serve Service when it switches to a new cluster, which this edit doesn't cause";
+            : "only updates its serve Service when it switches to a new cluster, and this change doesn't create one";
         reportChanges(
           context,
           [...inMetadata, ...inSpec],
-          `If this RayService is running, KubeRay ${limit}. Make the same change on the live Service, or delete it once this is applied and KubeRay makes it again.`,
+          `If this RayService is running, KubeRay ${limit}. Make the same change on the live Service, or delete the Service after you apply this change so that KubeRay creates it again.`,
         );
       }),
     },

@@ -6,7 +6,7 @@ import { eachApplication, eachModel } from "../shared/reading/serve-config.js";
 
 export interface RuntimeEnvUse {
   env: RuntimeEnv;
-  /** The application's, which a deployment's is laid over key by key. */
+  /** The application's, which a deployment's environment overrides key by key. */
   inherited?: RuntimeEnv;
   isInServe: boolean;
   outcome: string;

@@ -34,7 +34,7 @@ function condaItemsOf(env: RuntimeEnv): { own: Line[]; forPip: Line[] } {
 
 type Visit = (item: Line & { installer: "pip" | "uv" }, environment: RuntimeEnvUse, context: Context) => void;
 
-/** @param visitFile For a string in place of the list, which Ray takes as a file's name. */
+/** @param visitFile For a string in place of the list, which Ray treats as a file name. */
 function forEachRequirement(visit: Visit, visitFile?: Visit): Hooks {
   return forEachEnvironment((environment, context) => {
     each(condaItemsOf(environment.env).forPip, (item) => visit({ ...item, installer: "pip" }, environment, context));
@@ -61,9 +61,9 @@ export const envPackages: RuleTable = {
     {
       id: "env/changes-ray-version",
       severity: "error",
-      summary: "A list of packages asks for another Ray than the cluster runs",
+      summary: "A list of packages requires a different Ray version from the cluster's",
       explanation:
-        "Ray gives up on an environment whose packages change its own version. Leave the version out, as in `ray[tune]`, to get the extras for the installed release. It is an error where an official image shows the version, and a warning where only `rayVersion` does.",
+        "Ray rejects an environment whose packages change the Ray version. Omit the version, as in `ray[tune]`, to get the extras for the installed release. This is an error if an official image shows the version, and a warning if only `rayVersion` does.",
       example: jobEnvironmentExample("pip:\n  - ray[tune]==2.40.0", "pip:\n  - ray[tune]"),
       ...forEachRequirement(({ line, ref }, { outcome }, { cluster, report }) => {
         const { certain, likely: running } = rayVersionOf(cluster, imageRayVersion(cluster));
@@ -79,18 +79,18 @@ export const envPackages: RuleTable = {
         report({
           at: ref,
           severity: certain ? "error" : "warning",
-          message: `This asks for Ray ${code(clauses)}, but ${certain ? "the image has" : "`rayVersion` says"} ${running.toString()}. Ray refuses packages that change its own version, so ${outcome}. Write ${code(unpinned)}, without a version.`,
+          message: `This item requires Ray ${code(clauses)}, but ${certain ? "the image has" : "`rayVersion` is"} ${running.toString()}. ${outcome}, because Ray rejects packages that change the Ray version. Use ${code(unpinned)}, without a version.`,
           also: [{ at: source, message: "The cluster's Ray version" }],
-          fix: unsafeFix("Drop the version", set(ref, unpinned)),
+          fix: unsafeFix("Remove the version", set(ref, unpinned)),
         });
       }),
     },
     {
       id: "env/changes-python-version",
       severity: "warning",
-      summary: "A `conda` environment asks for another Python than the cluster runs",
+      summary: "A `conda` environment requires a different Python version from the cluster's",
       explanation:
-        "Ray adds the node's own Python to the dependencies, so conda finds no solution for another. It is reported where an official image shows its Python. To change Python, change the image.",
+        "Ray adds the node's Python version to the dependencies, so conda cannot install a different version. This is reported if an official image shows its Python version. To change Python, change the image.",
       references: ["ray:python/ray/_private/runtime_env/conda.py"],
       example: jobEnvironmentExample(
         "conda:\n  dependencies:\n    - python=3.8\n    - pandas",
@@ -104,8 +104,8 @@ export const envPackages: RuleTable = {
           if (!running || !wanted || wanted === running) continue;
           report({
             at: ref,
-            message: `This asks for Python ${wanted}, but the image runs ${running}, which Ray adds to the dependencies. Conda cannot install both, so ${outcome}. Remove it, or use an image with that Python.`,
-            fix: unsafeFix("Leave Python to Ray", remove(ref)),
+            message: `This item requires Python ${wanted}, but the image runs ${running}, which Ray adds to the dependencies. Conda cannot install both. ${outcome}. Remove the item, or use an image with Python ${wanted}.`,
+            fix: unsafeFix("Remove the Python requirement", remove(ref)),
           });
         }
       }),
@@ -113,9 +113,9 @@ export const envPackages: RuleTable = {
     {
       id: "env/index-option-ignored",
       severity: "warning",
-      summary: "An item of `pip` names a package and its index together",
+      summary: "An item of `pip` contains both a package and an index option",
       explanation:
-        "Ray writes the list to a requirements file, where pip reads `--index-url`, `--extra-index-url` and `--find-links` only on a line of their own. After a package it drops them without a word.",
+        "Ray writes the list to a requirements file, where pip reads `--index-url`, `--extra-index-url` and `--find-links` only on a separate line. It silently ignores them after a package.",
       references: ["pip:src/pip/_internal/req/req_file.py", "ray:python/ray/_private/runtime_env/dependency_utils.py"],
       example: jobEnvironmentExample(
         "pip:\n  - torch --extra-index-url https://download.pytorch.org/whl/cu124",
@@ -126,8 +126,8 @@ export const envPackages: RuleTable = {
         if (!option) return;
         report({
           at: ref,
-          message: `pip drops ${code(option)} after a package, so it doesn't look there. Give the option an item of its own.`,
-          // The address may hold a token.
+          message: `pip ignores ${code(option)} after a package, so it doesn't search that location. Move the option to a separate item.`,
+          // The address may contain a token.
           offending: option,
         });
       }),
@@ -135,9 +135,9 @@ export const envPackages: RuleTable = {
     {
       id: "env/invalid-requirement",
       severity: "error",
-      summary: "An entry of `pip` or `uv` is not one requirement",
+      summary: "An entry of `pip` or `uv` is not a single valid requirement",
       explanation:
-        "Ray writes the list to a requirements file, an item a line. So each item names one package, with `==` before its version. A string in place of the list is the name of a requirements file, never of a package.",
+        "Ray writes the list to a requirements file, one item per line. Each item must therefore specify one package, with `==` before its version. A string instead of the list is the name of a requirements file, never a package name.",
       example: jobEnvironmentExample("pip:\n  - torch=2.4.0", "pip:\n  - torch==2.4.0"),
       ...forEachRequirement(
         ({ line, ref, installer }, { outcome }, { report }) => {
@@ -146,7 +146,7 @@ export const envPackages: RuleTable = {
           const [only] = meant.length === 1 ? meant : [];
           report({
             at: ref,
-            message: `${installer} cannot read ${code(line)} as one requirement, so ${outcome}. ${only ? `Write ${code(only)}` : "Give each package an item of its own"}.`,
+            message: `${installer} cannot read ${code(line)} as a single requirement. ${outcome}. ${only ? `Use ${code(only)}` : "Use a separate item for each package"}.`,
             fix: writeFix(ref, only),
           });
         },
@@ -157,7 +157,7 @@ export const envPackages: RuleTable = {
           report({
             at: ref,
             severity: "warning",
-            message: `Ray takes a string in ${code(installer)} as the name of a requirements file, and this looks like none, so ${outcome}. Write the packages as a list.`,
+            message: `Ray treats a string in ${code(installer)} as the name of a requirements file, but this does not look like a file name. ${outcome}. Use a list of packages.`,
             fix:
               meant.length > 0 && meant.every((word) => /^[a-z]/i.test(word))
                 ? unsafeFix("Make it a list", set(ref, meant))
@@ -169,8 +169,8 @@ export const envPackages: RuleTable = {
     {
       id: "env/requirements-file-not-found",
       severity: "warning",
-      summary: "A requirements file is named by a path that Ray doesn't look in",
-      explanation: `A relative path is not looked up in \`working_dir\`: Serve reads a file's name where its controller runs, pip runs in a directory of its own, and an item without \`-r\` names a package. To reach a file in the archive, write the item \`-r ${IN_WORKING_DIR}/requirements.txt\`. In a RayJob the submitter's shell would expand that variable, so there list the packages themselves.`,
+      summary: "Ray cannot find a requirements file at the given path",
+      explanation: `A relative path is not looked up in \`working_dir\`. Serve looks for a file where its controller runs, and pip runs in a separate directory. An item without \`-r\` is a package name. To include a file from the archive, use the item \`-r ${IN_WORKING_DIR}/requirements.txt\`. In a RayJob, list the packages directly, because the submitter's shell would expand that variable.`,
       references: ["ray:python/ray/_private/runtime_env/validation.py", "ray:python/ray/_private/runtime_env/pip.py"],
       example: applicationExample(
         "runtime_env:\n  working_dir: https://example.com/search.zip\n  pip: requirements.txt",
@@ -183,7 +183,7 @@ export const envPackages: RuleTable = {
             const path = item.startsWith("/") ? item : hasArchive(environment) && inWorkingDir(item);
             return report({
               at: ref,
-              message: `${installer} takes the item ${code(item)} for a package, not for a file that lists them, so ${environment.outcome}. ${path ? `Write ${code(`-r ${path}`)}` : "List the packages themselves"}.`,
+              message: `${installer} treats the item ${code(item)} as a package, not as a requirements file. ${environment.outcome}. ${path ? `Use ${code(`-r ${path}`)}` : "List the packages directly"}.`,
               fix: path ? unsafeFix("Include it with `-r`", set(ref, `-r ${path}`)) : undefined,
             });
           }
@@ -192,7 +192,7 @@ export const envPackages: RuleTable = {
           const meant = hasArchive(environment) && item.slice(0, -file.length) + inWorkingDir(file);
           report({
             at: ref,
-            message: `${installer} runs in a directory of its own, where there is no ${code(file)}, so ${environment.outcome}. ${meant ? `Start the path with ${code(IN_WORKING_DIR)}` : "Give an absolute path in the image, or list the packages"}.`,
+            message: `${installer} runs in a separate directory, which does not contain ${code(file)}. ${environment.outcome}. ${meant ? `Start the path with ${code(IN_WORKING_DIR)}` : "Use an absolute path in the image, or list the packages directly"}.`,
             fix: meant ? unsafeFix("Look in `working_dir`", set(ref, meant)) : undefined,
           });
         },
@@ -200,7 +200,7 @@ export const envPackages: RuleTable = {
           if (!hasArchive(environment) || !FILE_NAME.test(line) || !/^[\w.][\w./-]*$/.test(line)) return;
           report({
             at: ref,
-            message: `Serve looks for ${code(line)} where its controller runs, not in \`working_dir\`. Unless the image has it there, ${environment.outcome}. Write a list with the item ${code(`-r ${inWorkingDir(line)}`)}.`,
+            message: `Serve looks for ${code(line)} where its controller runs, not in \`working_dir\`. ${environment.outcome} unless the image has the file there. Use a list with the item ${code(`-r ${inWorkingDir(line)}`)}.`,
             fix: unsafeFix("Look in `working_dir`", set(ref, [`-r ${inWorkingDir(line)}`])),
           });
         },

@@ -1,4 +1,4 @@
-// No message shows a URI: it may hold a token.
+// No message shows a URI: it may contain a token.
 import { type Ref, under } from "../../data/ref.js";
 import { code } from "../../data/words.js";
 import { each, known } from "../../model/kubernetes/unknown.js";
@@ -54,8 +54,8 @@ function checkScheme({ text, scheme = "", ref }: Source, use: RuntimeEnvUse, con
   const fix = meant ? unsafeFix(`Use ${code(`${meant}://`)}`, set(ref, meant + text.slice(scheme.length))) : undefined;
   const message =
     scheme === "gcs"
-      ? `\`gcs://\` is the Ray cluster's own store, not Google Cloud Storage, so ${use.outcome}. ${advice}`
-      : `Ray cannot fetch from ${code(`${scheme}:`)}, so ${use.isInServe ? CONFIG_REJECTED : use.outcome}. ${advice}`;
+      ? `\`gcs://\` is the Ray cluster's own store, not Google Cloud Storage. ${use.outcome}. ${advice}`
+      : `Ray cannot fetch from ${code(`${scheme}:`)}. ${use.isInServe ? CONFIG_REJECTED : use.outcome}. ${advice}`;
   const range =
     scheme === "http" ? RAY_FACTS.noHttpOrTarballs : AZURE_SCHEMES.has(scheme) ? RAY_FACTS.noAzureUris : undefined;
   reportConfigError(context, { at: ref, message, fix, offending: scheme }, range);
@@ -70,7 +70,7 @@ function checkArchive({ key, text, scheme, ref }: Source, { outcome }: RuntimeEn
     return context.report({
       at: ref,
       severity: "warning",
-      message: `This address is GitHub's page about the file, not the file, so ${outcome}. Write \`raw\` in place of \`blob\`.`,
+      message: `This URL is GitHub's web page for the file, not the file itself. ${outcome}. Use \`raw\` instead of \`blob\`.`,
       fix: unsafeFix("Use the raw file", set(ref, text.replace(GITHUB_PAGE, "$1/raw/"))),
       offending: "page",
     });
@@ -82,11 +82,11 @@ function checkArchive({ key, text, scheme, ref }: Source, { outcome }: RuntimeEn
     scheme === "file" && !tarball
       ? "For a directory in the image, set `PYTHONPATH` in `env_vars` instead."
       : isGitHub
-        ? "GitHub serves one as `…/archive/COMMIT.zip`."
+        ? "GitHub serves a zip archive at `…/archive/COMMIT.zip`."
         : "Pack the code as a zip file with one top-level directory.";
   const report = {
     at: ref,
-    message: `A URI in ${code(key)} must end in \`.zip\`${key === "py_modules" ? " or `.whl`" : ""}, so ${outcome}. ${advice}`,
+    message: `A URI in ${code(key)} must end in \`.zip\`${key === "py_modules" ? " or `.whl`" : ""}. ${outcome}. ${advice}`,
     fix: isGenerated ? unsafeFix("Use the zip archive", set(ref, `${path.slice(0, -tarball.length)}.zip`)) : undefined,
     offending: tarball ?? "no archive",
   };
@@ -101,7 +101,7 @@ export const envSources: RuleTable = {
       severity: "error",
       summary: "Ray cannot fetch or unpack a URI in `working_dir` or `py_modules`",
       explanation:
-        "Ray fetches from `https`, `s3`, `gs` and `file`; 2.54 also from `azure` and `abfss`, and 2.58 from `http`. The path must end in `.zip`, in `py_modules` also `.whl`, and on 2.58 also `.tar.gz` or `.tgz`. A directory and a Git repository are refused; `local://`, for a directory on every node, came after 2.58. This is a warning unless an official image shows a release that is known to refuse it.",
+        "Ray fetches from `https`, `s3`, `gs` and `file`. Ray 2.54 also supports `azure` and `abfss`, and 2.58 also supports `http`. The path must end in `.zip`. `py_modules` also accepts `.whl`, and Ray 2.58 also accepts `.tar.gz` and `.tgz`. Directories and Git repositories are rejected. `local://`, for a directory on every node, was added after 2.58. This is a warning unless an official image shows a release that is known to reject it.",
       references: [
         "ray:python/ray/_private/runtime_env/protocol.py",
         "ray:python/ray/_private/runtime_env/validation.py",
@@ -123,9 +123,9 @@ export const envSources: RuleTable = {
     {
       id: "env/local-path-in-serve",
       severity: "error",
-      summary: "A Serve config gives a local path as `working_dir` or in `py_modules`",
+      summary: "A Serve config uses a local path as `working_dir` or in `py_modules`",
       explanation:
-        "Nothing uploads files for a Serve config, so it takes only URIs there, even for a directory that is in the image. Code in the image needs no `working_dir`: put its directory on `PYTHONPATH`. This is a warning unless an official image shows a Ray release from 2.39 to 2.58.",
+        "Nothing uploads files for a Serve config, so these fields accept only URIs, even for a directory that is in the image. Code in the image needs no `working_dir`: put its directory on `PYTHONPATH`. This is a warning unless an official image shows a Ray release from 2.39 to 2.58.",
       references: ["ray:python/ray/serve/schema.py"],
       example: applicationExample(
         "runtime_env:\n  working_dir: /home/ray/search",
@@ -135,12 +135,12 @@ export const envSources: RuleTable = {
         if (scheme || !isInServe) return;
         const isArchive = text.startsWith("/") && /\.(?:zip|whl)$/.test(text);
         const advice = isArchive
-          ? "For an archive that every pod has, start it with `file://`."
-          : "Give the URI of a zip file; or, for code in the image, remove it and set `PYTHONPATH` in `env_vars`.";
+          ? "For an archive that every pod has, start the path with `file://`."
+          : "Use the URI of a zip file. For code in the image, remove the path and set `PYTHONPATH` in `env_vars`.";
         reportConfigError(context, {
           at: ref,
-          message: `In a Serve config ${code(key)} takes only URIs, not a path, so ${CONFIG_REJECTED}. ${advice}`,
-          fix: isArchive ? unsafeFix("Start it with `file://`", set(ref, `file://${text}`)) : undefined,
+          message: `In a Serve config, ${code(key)} accepts only URIs, not local paths. ${CONFIG_REJECTED}. ${advice}`,
+          fix: isArchive ? unsafeFix("Start the path with `file://`", set(ref, `file://${text}`)) : undefined,
         });
       }),
     },

@@ -8,7 +8,7 @@ import { RAY_FACTS } from "../../model/ray/releases.js";
 import { type Context, type RuleTable, safeFix, set, unsafeFix } from "../rule.js";
 import { reportConfigError } from "../shared/ray-releases.js";
 import { APPLICATION_FAILS, CONFIG_REJECTED } from "../shared/reading/document.js";
-import { readFaultRule } from "../shared/reading/fault-rule.js";
+import { readerRule } from "../shared/reading/reader-rule.js";
 import type { RuntimeEnv } from "../shared/reading/runtime-env.js";
 import { onApplication } from "../shared/reading/serve-config.js";
 import {
@@ -22,7 +22,7 @@ import { forEachEnvironment, type RuntimeEnvUse } from "./environments.js";
 
 const INSTALLERS = ["pip", "uv", "conda"] as const;
 const IMAGES = ["image_uri", "container"] as const;
-const BESIDE_NO_IMAGE = [
+const CONFLICTS_WITH_IMAGE = [
   "working_dir",
   "py_modules",
   ...INSTALLERS,
@@ -39,15 +39,15 @@ const EMPTY_FORMS: [key: string, empty: Value, outcome: string][] = [
 const withToken = (reference: string): string =>
   `${inServeConfig(`applications:\n  - import_path: search:app\n    runtime_env:\n      env_vars:\n        MODEL_TOKEN: ${reference}`)}\n${withContainer("worker", `env:\n  - name: HF_TOKEN\n    valueFrom:\n      secretKeyRef: {name: models, key: token}\n${SIZE}`)}`;
 
-type Key = (typeof IMAGES | typeof BESIDE_NO_IMAGE)[number];
+type Key = (typeof IMAGES | typeof CONFLICTS_WITH_IMAGE)[number];
 
-interface Statement {
+interface SetKey {
   key: Key;
   ref: Ref;
   isOwn: boolean;
 }
 
-function statementsOf({ env, inherited }: RuntimeEnvUse, keys: readonly Key[]): Statement[] {
+function setKeysOf({ env, inherited }: RuntimeEnvUse, keys: readonly Key[]): SetKey[] {
   return keys.flatMap((key) => {
     const owner = key in env || !inherited ? env : inherited;
     const value = known(() => (key === "pip" || key === "uv" ? owner[key]?.requirements : owner[key]));
@@ -61,8 +61,8 @@ function checkEmptyKeys(env: RuntimeEnv | undefined, isMerged: boolean, context:
     const at = env && under(env.ref, key);
     if (!at || context.written(at) !== null || (key === "env_vars" && !isMerged)) continue;
     const written = code(JSON.stringify(empty));
-    const message = `${code(key)} has no value, so ${outcome}. Write ${written}, or remove it.`;
-    reportConfigError(context, { at, message, fix: safeFix(`Write ${written}`, set(at, empty)) });
+    const message = `${code(key)} has no value. ${outcome}. Use ${written}, or remove the key.`;
+    reportConfigError(context, { at, message, fix: safeFix(`Use ${written}`, set(at, empty)) });
   }
 }
 
@@ -70,72 +70,72 @@ export const envStructure: RuleTable = {
   title: "The structure of runtime environments",
   references: ["ray:python/ray/_private/runtime_env/validation.py"],
   rules: [
-    readFaultRule({
+    readerRule({
       id: "env/unreadable",
       severity: "error",
       summary: "`runtimeEnvYAML` is not a YAML map",
       explanation:
-        "The operator refuses the job before it makes a cluster. The field holds the YAML itself: no file name, and no base64. Write it as a literal block (`|`).",
+        "The operator rejects the job before it creates a cluster. The field must contain the YAML itself, not a file name or base64. Use a literal block (`|`).",
       references: ["kuberay:ray-operator/controllers/ray/utils/validation.go"],
       example: example("pip: [pandas", "pip: [pandas]"),
     }),
-    readFaultRule({
+    readerRule({
       id: "env/duplicate-key",
       severity: "warning",
-      summary: "A key is given twice in `runtimeEnvYAML`",
-      explanation: "The last value wins and the first is lost.",
+      summary: "A key is set twice in `runtimeEnvYAML`",
+      explanation: "The last value is used and the first is lost.",
       references: ["kuberay:ray-operator/controllers/ray/common/job.go"],
       example: example("pip: [pandas]\npip: [torch]", "pip: [pandas, torch]"),
     }),
-    readFaultRule({
+    readerRule({
       id: "env/env-var-not-string",
       severity: "error",
       summary: "A value in `env_vars` is not a string",
       explanation:
-        "Ray refuses numbers, booleans and empty values, in a job and in a Serve application alike. The operator reads YAML 1.1, where `yes`, `no`, `on` and `off` are booleans too.",
+        "Ray rejects numbers, booleans and empty values, both in a job and in a Serve application. The operator reads YAML 1.1, where `yes`, `no`, `on` and `off` are booleans too.",
       example: example("env_vars:\n  EPOCHS: 3", 'env_vars:\n  EPOCHS: "3"'),
     }),
-    readFaultRule({
+    readerRule({
       id: "env/invalid-value",
       severity: "error",
       summary: "A value in a runtime environment has the wrong type",
       explanation:
-        "Ray converts nothing here. `env_vars` is a map, not a list as in a container; `py_modules` and `excludes` are lists of strings; `pip` and `uv` take a list of strings, a file's name, or a map with `packages`.",
+        "Ray does not convert types here. `env_vars` must be a map, not a list as in a container. `py_modules` and `excludes` must be lists of strings. `pip` and `uv` accept a list of strings, a file name, or a map with `packages`.",
       example: example("env_vars:\n  - name: MODE\n    value: train", "env_vars:\n  MODE: train"),
     }),
-    readFaultRule({
+    readerRule({
       id: "env/missing-field",
       severity: "error",
       summary: "`pip` or `uv` is a map without `packages`",
-      explanation: "In the form with options, the list of packages is required.",
+      explanation: "When `pip` or `uv` is a map of options, the list of packages is required.",
       example: example("pip:\n  pip_check: false", "pip:\n  packages: [pandas]\n  pip_check: false"),
     }),
-    readFaultRule({
+    readerRule({
       id: "env/refused-key",
       severity: "error",
-      summary: "`pip` or `uv` has an option that Ray refuses",
+      summary: "`pip` or `uv` has an option that Ray rejects",
       explanation:
-        "Beside `packages`, `pip` takes `pip_check`, `pip_version` and, after Ray 2.39, `pip_install_options`. `uv` takes `uv_check`, `uv_version` and `uv_pip_install_options`. An option such as `--index-url` can also be an item of the list. This is a warning unless an official image shows a release that is known to refuse it.",
+        "In addition to `packages`, `pip` accepts `pip_check`, `pip_version` and, after Ray 2.39, `pip_install_options`. `uv` accepts `uv_check`, `uv_version` and `uv_pip_install_options`. An option such as `--index-url` can also be an item of the list. This is a warning unless an official image shows a release that is known to reject it.",
       example: example(
         "pip:\n  packages: [pandas]\n  index_url: https://pypi.example.com/simple",
         "pip:\n  - --index-url https://pypi.example.com/simple\n  - pandas",
       ),
     }),
-    readFaultRule({
+    readerRule({
       id: "env/ignored-key",
       severity: "warning",
       summary: "A runtime environment has a key that Ray ignores",
       explanation:
-        "Ray accepts any key at the top of a runtime environment, and does nothing with it unless a plugin claims it. In `config` it only logs a warning.",
+        "Ray accepts any key at the top level of a runtime environment, and ignores an unknown key unless a plugin handles it. For an unknown key in `config`, Ray only logs a warning.",
       references: ["ray:python/ray/runtime_env/runtime_env.py"],
       example: example("envVars:\n  MODE: train", "env_vars:\n  MODE: train"),
     }),
     {
       id: "env/empty-key-in-serve",
       severity: "error",
-      summary: "`env_vars` or `py_modules` is left without a value in a Serve config",
+      summary: "`env_vars` or `py_modules` has no value in a Serve config",
       explanation:
-        "A job accepts that, but Serve fails on an empty `py_modules`, and on an empty `env_vars` once it lays a listed deployment's environment over its application's. It happens when the last entry is deleted or commented out. This is a warning unless an official image shows a Ray release from 2.39 to 2.58.",
+        "A job accepts these keys without a value, but Serve fails on an empty `py_modules`. It also fails on an empty `env_vars` when it merges a listed deployment's environment with the application's. A key becomes empty when the last entry is deleted or commented out. This is a warning unless an official image shows a Ray release from 2.39 to 2.58.",
       references: ["ray:python/ray/serve/_private/utils.py", "ray:python/ray/serve/schema.py"],
       example: applicationExample("runtime_env:\n  py_modules:\n  pip: [pandas]", "runtime_env:\n  pip: [pandas]"),
       service: onApplication((app, context) => {
@@ -148,7 +148,7 @@ export const envStructure: RuleTable = {
       severity: "warning",
       summary: "`env_vars` in a Serve config refers to a container's variable as `$(NAME)`",
       explanation:
-        "Kubernetes fills in `$(NAME)` only in a container's own fields. Ray fills in `${NAME}`, from the node that runs the replica, and passes any other text on as it is. A replica inherits its container's variables, so one of the same name needs no entry at all.",
+        "Kubernetes expands `$(NAME)` only in a container's own fields. Ray expands `${NAME}` with the variables of the node that runs the replica, and leaves any other text unchanged. A replica inherits its container's variables, so a variable with the same name needs no entry.",
       references: ["ray:python/ray/_private/utils.py"],
       example: { in: "service", bad: withToken("$(HF_TOKEN)"), good: withToken("${HF_TOKEN}") },
       ...forEachEnvironment(({ env, isInServe }, { cluster, written, report }) => {
@@ -162,8 +162,8 @@ export const envStructure: RuleTable = {
           const [at, meant] = [under(env.ref, "env_vars", key), `\${${name}}`];
           report({
             at,
-            message: `Nothing fills in ${code(reference)} in a Serve config, so the replica gets that text in place of the container's variable. Write ${code(meant)}.`,
-            fix: unsafeFix("Let Ray fill it in", set(at, text.replace(/\$\((\w+)\)/g, "$${$1}"))),
+            message: `${code(reference)} is not expanded in a Serve config. The replica gets this text instead of the value of the container's variable. Use ${code(meant)}.`,
+            fix: unsafeFix("Let Ray expand it", set(at, text.replace(/\$\((\w+)\)/g, "$${$1}"))),
             offending: name,
           });
         }
@@ -172,22 +172,22 @@ export const envStructure: RuleTable = {
     {
       id: "env/conflicting-keys",
       severity: "error",
-      summary: "A runtime environment combines keys that exclude each other",
+      summary: "A runtime environment has keys that cannot be combined",
       explanation:
-        "At most one of `pip`, `uv` and `conda` may be set. `image_uri` and `container` go only with `env_vars` and `config`. A deployment's environment is laid over its application's, so their keys count together. This is a warning unless an official image shows a release that is known to refuse it.",
+        "At most one of `pip`, `uv` and `conda` may be set. `image_uri` and `container` can only be combined with `env_vars` and `config`. A deployment's environment is merged with the application's, so their keys count together. This is a warning unless an official image shows a release that is known to reject it.",
       references: ["ray:python/ray/runtime_env/runtime_env.py"],
       example: example("conda: training\npip: [pandas]", "conda:\n  dependencies:\n    - pip\n    - pip: [pandas]"),
       ...forEachEnvironment((environment, context) => {
-        const [image, ...images] = statementsOf(environment, IMAGES);
-        const others = [...images, ...statementsOf(environment, image ? BESIDE_NO_IMAGE : INSTALLERS)];
+        const [image, ...images] = setKeysOf(environment, IMAGES);
+        const others = [...images, ...setKeysOf(environment, image ? CONFLICTS_WITH_IMAGE : INSTALLERS)];
         const first = image ?? others.shift();
         const second = first?.isOwn ? others[0] : others.find(({ isOwn }) => isOwn);
         if (!first || !second) return;
         const [reported, other] = second.isOwn ? [second, first] : [first, second];
-        const advice = image && images.length === 0 ? "Put the code and packages into the image." : "Keep one of them.";
+        const advice = image && images.length === 0 ? "Put the code and packages into the image." : "Keep only one.";
         const finding = {
           at: reported.ref,
-          message: `${code(reported.key)} cannot be combined with ${other.isOwn ? "" : "the application's "}${code(other.key)}, so ${environment.outcome}. ${advice}`,
+          message: `${code(reported.key)} cannot be combined with ${other.isOwn ? "" : "the application's "}${code(other.key)}. ${environment.outcome}. ${advice}`,
           also: [{ at: other.ref, message: `${code(other.key)} is set here` }],
           offending: other.key,
         };

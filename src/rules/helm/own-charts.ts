@@ -24,9 +24,9 @@ export const helmOwnCharts: RuleTable = {
     {
       id: "helm/broken-template",
       severity: "error",
-      summary: "A template of a chart with Ray in it does not render",
+      summary: "A template in a chart with Ray resources fails to render",
       explanation:
-        "`helm template` refuses the chart, so nothing in it can be installed or checked. A template that cannot be parsed, or that prints something other than YAML, is always at fault. One that fails on a missing value is only at fault where the repository holds all the values that the chart is deployed with; otherwise the chart is listed as not checked.",
+        "`helm template` rejects the chart, so nothing in it can be installed or checked. A template that cannot be parsed, or that renders invalid YAML, is always an error. A template that fails on a missing value is only an error if the repository contains all the values that the chart is deployed with. Otherwise the chart is listed as not checked.",
       references: ["helm:pkg/engine/engine.go"],
       example: {
         files: chart(true),
@@ -38,9 +38,9 @@ export const helmOwnCharts: RuleTable = {
     {
       id: "helm/no-ray-by-default",
       severity: "notice",
-      summary: "A chart's Ray resources are switched off in its default values",
+      summary: "A chart's Ray resources are disabled in its default values",
       explanation:
-        "Nothing in the repository says which values the chart is deployed with, and its defaults leave the Ray templates out, so they were not checked. Name the values files under `helm` in the settings.",
+        "Nothing in the repository says which values the chart is deployed with. Its defaults disable the Ray templates, so they were not checked. List the values files under `helm` in the settings.",
       example: { files: template("{{ .Values.script }}"), bad: chart(false), good: chart(true), needs: "helm" },
     },
   ],

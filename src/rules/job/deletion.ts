@@ -22,7 +22,7 @@ function rulesExample(...rules: [DeletionPolicy, number][]): string {
   return `deletionStrategy:\n  deletionRules:${items.join("")}`;
 }
 
-const SOUND = KEEP + rulesExample(["DeleteCluster", 60]);
+const VALID = KEEP + rulesExample(["DeleteCluster", 60]);
 const ttlOf = ({ condition }: DeletionRule): number => condition.ttlSeconds;
 
 export const jobDeletion: RuleTable = {
@@ -32,10 +32,10 @@ export const jobDeletion: RuleTable = {
     {
       id: "job/feature-gate-off",
       severity: "error",
-      summary: "A deletion policy is set while its feature gate is off",
+      summary: "A deletion policy is set while its feature gate is disabled",
       explanation:
-        "`deletionPolicy` (KubeRay 1.3 and 1.4) and `deletionStrategy` (from 1.5) need the gate `RayJobDeletionPolicy`, which is on by default from 1.6. State the gates that you run with as `kuberay.featureGates`.",
-      example: { in: "job", settings: 'kuberay:\n  version: "1.5"', bad: SOUND, good: `${SHUTDOWN}: true` },
+        "`deletionPolicy` (KubeRay 1.3 and 1.4) and `deletionStrategy` (from 1.5) require the gate `RayJobDeletionPolicy`, which is enabled by default from 1.6. List your operator's gates in `kuberay.featureGates`.",
+      example: { in: "job", settings: 'kuberay:\n  version: "1.5"', bad: VALID, good: `${SHUTDOWN}: true` },
       job(job, context) {
         each(["deletionPolicy", "deletionStrategy"] as const, (field) => {
           if (job[field]) requireGate(context, "RayJobDeletionPolicy", at(job, field), code(field));
@@ -47,8 +47,8 @@ export const jobDeletion: RuleTable = {
       severity: "error",
       summary: "A deletion policy contradicts the rest of the job",
       explanation:
-        "The operator refuses `DeleteCluster` and `DeleteWorkers` with `clusterSelector`, and `DeleteWorkers` with autoscaling. With `shutdownAfterJobFinishes: true` it refuses `DeleteNone`, and any `deletionRules`.",
-      example: { in: "job", bad: `${SHUTDOWN}: true\n${rulesExample(["DeleteCluster", 60])}`, good: SOUND },
+        "The operator rejects `DeleteCluster` and `DeleteWorkers` with `clusterSelector`, and `DeleteWorkers` with autoscaling. With `shutdownAfterJobFinishes: true`, it rejects `DeleteNone`, and any `deletionRules`.",
+      example: { in: "job", bad: `${SHUTDOWN}: true\n${rulesExample(["DeleteCluster", 60])}`, good: VALID },
       job(job, context) {
         const shutdown = { at: at(job, SHUTDOWN), message: "Deletes the cluster" };
         const leaveToPolicy = unsafeFix(`Remove ${code(SHUTDOWN)}`, remove(shutdown.at));
@@ -59,15 +59,15 @@ export const jobDeletion: RuleTable = {
             reject(context, {
               at: ref,
               also: selectorOf(job),
-              problem: `${code(policy)} cannot apply to a cluster that the job only selects.`,
+              problem: `${code(policy)} cannot be used with \`clusterSelector\`.`,
               advice: "Remove the policy, or give the job its own `rayClusterSpec`.",
             });
           else if (policy === "DeleteWorkers" && job.rayClusterSpec?.enableInTreeAutoscaling)
             reject(context, {
               at: ref,
-              also: [{ at: at(job.rayClusterSpec, "enableInTreeAutoscaling"), message: "Autoscaling is on" }],
-              problem: "`DeleteWorkers` cannot apply to an autoscaling cluster.",
-              advice: "Choose another policy: the autoscaler removes idle workers down to `minReplicas`.",
+              also: [{ at: at(job.rayClusterSpec, "enableInTreeAutoscaling"), message: "Autoscaling is enabled" }],
+              problem: "`DeleteWorkers` cannot be used with an autoscaling cluster.",
+              advice: "Use another policy: the autoscaler removes idle workers down to `minReplicas`.",
             });
           else if (policy === "DeleteNone" && field !== "deletionRules" && shutsDown)
             reject(context, {
@@ -82,7 +82,7 @@ export const jobDeletion: RuleTable = {
           reject(context, {
             at: shutdown.at,
             also: [{ at: at(job.deletionStrategy, "deletionRules"), message: "The rules" }],
-            problem: `${code(SHUTDOWN)} and \`deletionRules\` exclude each other.`,
+            problem: `${code(SHUTDOWN)} and \`deletionRules\` cannot be used together.`,
             advice: `Remove ${code(SHUTDOWN)} to let the rules decide.`,
             fix: leaveToPolicy,
           });
@@ -93,11 +93,11 @@ export const jobDeletion: RuleTable = {
       severity: "error",
       summary: "`onSuccess` or `onFailure` has no `policy`",
       explanation:
-        "The schema lets `policy` be left out of `onSuccess` and `onFailure`, but the operator has no default.",
+        "`policy` is optional in the schema of `onSuccess` and `onFailure`, but the operator has no default for it.",
       example: {
         in: "job",
         bad: "deletionStrategy:\n  onSuccess: {policy: DeleteCluster}\n  onFailure: {}",
-        good: SOUND,
+        good: VALID,
       },
       job({ deletionStrategy: strategy }, context) {
         each(["onSuccess", "onFailure"] as const, (outcome) => {
@@ -105,7 +105,7 @@ export const jobDeletion: RuleTable = {
           reject(context, {
             at: at(strategy, outcome),
             problem: `${code(outcome)} has no \`policy\`.`,
-            advice: "Choose `DeleteCluster`, `DeleteWorkers`, `DeleteSelf` or `DeleteNone`.",
+            advice: "Set `policy` to `DeleteCluster`, `DeleteWorkers`, `DeleteSelf` or `DeleteNone`.",
           });
         });
       },
@@ -115,7 +115,7 @@ export const jobDeletion: RuleTable = {
       severity: "error",
       summary: "Two deletion rules repeat or contradict each other",
       explanation:
-        "For one status the operator allows each policy once, and wants their `ttlSeconds` in the order of what they delete: `DeleteWorkers`, then `DeleteCluster`, then `DeleteSelf`.",
+        "For each status, the operator allows each policy only once. Their `ttlSeconds` must not decrease in this order: `DeleteWorkers`, `DeleteCluster`, `DeleteSelf`.",
       example: {
         in: "job",
         bad: KEEP + rulesExample(["DeleteWorkers", 600], ["DeleteCluster", 60]),
@@ -129,12 +129,13 @@ export const jobDeletion: RuleTable = {
           const rules = getOrCreate(byStatus, status, () => new Map<DeletionPolicy, DeletionRule>());
           const first = rules.get(rule.policy);
           if (!first) return void rules.set(rule.policy, rule);
+          const isDuplicate = known(() => ttlOf(first) === ttlOf(rule));
           reject(context, {
             at: at(rule, "policy"),
-            also: [{ at: at(first), message: "The first such rule" }],
+            also: [{ at: at(first), message: "The first rule" }],
             problem: `This is the second ${code(rule.policy)} rule for the status ${code(status)}.`,
-            advice: "Keep one of the two.",
-            fix: known(() => ttlOf(first) === ttlOf(rule)) ? safeFix("Remove the repeat", remove(at(rule))) : undefined,
+            advice: "Remove one of them.",
+            fix: isDuplicate ? safeFix("Remove the duplicate", remove(at(rule))) : undefined,
           });
         });
         for (const [status, rules] of byStatus) {
@@ -145,8 +146,8 @@ export const jobDeletion: RuleTable = {
             reject(context, {
               at: at(rule.condition, "ttlSeconds"),
               also: [{ at: at(earlier.condition, "ttlSeconds"), message: "The stage that must come first" }],
-              problem: `For the status ${code(status)}, ${code(rule.policy)} is due after ${ttlOf(rule)} s, before ${code(earlier.policy)} after ${ttlOf(earlier)} s.`,
-              advice: "Workers must go no later than the cluster, and the cluster no later than the job.",
+              problem: `For the status ${code(status)}, ${code(rule.policy)} (after ${ttlOf(rule)} s) runs before ${code(earlier.policy)} (after ${ttlOf(earlier)} s).`,
+              advice: "`ttlSeconds` must not decrease from `DeleteWorkers` to `DeleteCluster` to `DeleteSelf`.",
             });
           });
         }
@@ -161,13 +162,13 @@ export const jobDeletion: RuleTable = {
       example: {
         in: "job",
         bad: "deletionStrategy:\n  onSuccess: {policy: DeleteSelf}\n  onFailure: {policy: DeleteCluster}",
-        good: SOUND,
+        good: VALID,
       },
       job({ deletionStrategy: strategy }, { report }) {
         if (!strategy?.onSuccess?.policy || !strategy.onFailure?.policy) return;
         report({
           at: at(strategy, "onSuccess"),
-          message: "`onSuccess` and `onFailure` are deprecated and due for removal. `deletionRules` replaces them.",
+          message: "`onSuccess` and `onFailure` are deprecated and will be removed. Use `deletionRules` instead.",
         });
       },
     },

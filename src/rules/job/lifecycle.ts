@@ -2,18 +2,18 @@ import { at } from "../../data/ref.js";
 import type { JobSpec } from "../../model/kuberay/schema/job-spec.js";
 import { hasSelector } from "../../model/kuberay/views.js";
 import { has, known } from "../../model/kubernetes/unknown.js";
-import { needsShutdown } from "../../model/schedulers/kueue-management.js";
+import { requiresShutdown } from "../../model/schedulers/kueue-management.js";
 import { move, remove, type Report, type RuleFix, type RuleTable, set, unsafeFix } from "../rule.js";
 import { reject } from "../shared/rejection.js";
 
 const SHUTDOWN = "shutdownAfterJobFinishes";
 
-const shutdownOf = (job: JobSpec): Report["also"] => [{ at: at(job, SHUTDOWN), message: "Off unless set to true" }];
+const shutdownOf = (job: JobSpec): Report["also"] => [{ at: at(job, SHUTDOWN), message: "Disabled by default" }];
 const shutdownFix = (job: JobSpec): RuleFix =>
-  unsafeFix("Delete the cluster when the job ends", set(at(job, SHUTDOWN), true));
+  unsafeFix("Delete the cluster when the job finishes", set(at(job, SHUTDOWN), true));
 
 export const jobLifecycle: RuleTable = {
-  title: "Suspending, retrying and ending a job",
+  title: "Suspending, retrying and finishing a job",
   references: ["kuberay:ray-operator/controllers/ray/utils/validation.go"],
   rules: [
     {
@@ -21,15 +21,15 @@ export const jobLifecycle: RuleTable = {
       severity: "error",
       summary: "A job is suspended, but keeps its cluster",
       explanation:
-        "Suspending a RayJob deletes its cluster, so the operator allows it only with `shutdownAfterJobFinishes: true`, which is off by default.",
+        "Suspending a RayJob deletes its cluster, so the operator allows it only with `shutdownAfterJobFinishes: true`, which is disabled by default.",
       example: { in: "job", bad: `suspend: true\n${SHUTDOWN}: false`, good: `suspend: true\n${SHUTDOWN}: true` },
       job(job, context) {
         if (!job.suspend || job.shutdownAfterJobFinishes || known(() => hasSelector(job))) return;
-        if (known(() => needsShutdown(context))) return;
+        if (known(() => requiresShutdown(context))) return;
         reject(context, {
           at: at(job, "suspend"),
           also: shutdownOf(job),
-          problem: "The job is suspended, but `shutdownAfterJobFinishes` is off.",
+          problem: "The job is suspended, but `shutdownAfterJobFinishes` is disabled.",
           advice: "Set `shutdownAfterJobFinishes: true`.",
           fix: shutdownFix(job),
         });
@@ -40,7 +40,7 @@ export const jobLifecycle: RuleTable = {
       severity: "warning",
       summary: "A job's cluster is suspended instead of the job",
       explanation:
-        "With `rayClusterSpec.suspend` the job starts and waits for a cluster that has no pods. Changing the field later doesn't reach that cluster. To hold a job back, set the job's own `suspend`.",
+        "With `rayClusterSpec.suspend`, the job starts and waits for a cluster that has no pods. Changing the field later doesn't update that cluster. To delay a job, set `suspend` on the job itself.",
       references: ["kuberay:ray-operator/controllers/ray/rayjob_controller.go"],
       example: { in: "job", bad: "rayClusterSpec:\n  suspend: true", good: "suspend: true" },
       job(job, { report }) {
@@ -51,7 +51,7 @@ export const jobLifecycle: RuleTable = {
         report({
           at: ref,
           message:
-            "The job's cluster is suspended, so the job waits for pods that never come, even once this is changed. Set the job's own `suspend` instead.",
+            "The job's cluster is suspended. The job waits forever for its pods, even if you change this field later. Set `suspend` on the job instead.",
           fix: canMove ? unsafeFix("Suspend the job instead", move(ref, at(job, "suspend"))) : undefined,
         });
       },
@@ -61,7 +61,7 @@ export const jobLifecycle: RuleTable = {
       severity: "error",
       summary: "`ttlSecondsAfterFinished` is set, but the cluster is never shut down",
       explanation:
-        "`ttlSecondsAfterFinished` only delays what `shutdownAfterJobFinishes: true` does. From KubeRay 1.4 the operator refuses it alone; earlier releases leave the cluster running.",
+        "`ttlSecondsAfterFinished` only delays what `shutdownAfterJobFinishes: true` does. KubeRay 1.4 and later reject it without that setting. Earlier releases leave the cluster running.",
       example: {
         in: "job",
         bad: `ttlSecondsAfterFinished: 600\n${SHUTDOWN}: false`,
@@ -70,8 +70,8 @@ export const jobLifecycle: RuleTable = {
       job(job, context) {
         if (job.ttlSecondsAfterFinished <= 0 || job.shutdownAfterJobFinishes) return;
         const isSelecting = known(() => hasSelector(job));
-        // A suspended or queued job must shut its cluster down anyway, which has a finding of its own.
-        if (!isSelecting && (known(() => job.suspend) || known(() => needsShutdown(context)))) return;
+        // A suspended or queued job must shut its cluster down anyway, which gets a separate finding.
+        if (!isSelecting && (known(() => job.suspend) || known(() => requiresShutdown(context)))) return;
         const ref = at(job, "ttlSecondsAfterFinished");
         const way = isSelecting
           ? { advice: "Remove it: a selected cluster is never deleted.", fix: unsafeFix("Remove the TTL", remove(ref)) }
@@ -83,7 +83,7 @@ export const jobLifecycle: RuleTable = {
           at: ref,
           also: shutdownOf(job),
           since: "1.4",
-          problem: "`ttlSecondsAfterFinished` is set, but `shutdownAfterJobFinishes` is off.",
+          problem: "`ttlSecondsAfterFinished` is set, but `shutdownAfterJobFinishes` is disabled.",
         });
       },
     },
@@ -92,7 +92,7 @@ export const jobLifecycle: RuleTable = {
       severity: "error",
       summary: "A deadline, TTL or retry count is too low",
       explanation:
-        'The schema takes any number, but the operator refuses an `activeDeadlineSeconds` below 1, a negative `backoffLimit`, and from KubeRay 1.4 a negative `ttlSecondsAfterFinished`. No value means "unlimited".',
+        'The schema accepts any number, but the operator rejects an `activeDeadlineSeconds` below 1 and a negative `backoffLimit`. KubeRay 1.4 and later also reject a negative `ttlSecondsAfterFinished`. There is no special value for "unlimited".',
       example: { in: "job", bad: "activeDeadlineSeconds: 0", good: "activeDeadlineSeconds: 3600" },
       job(job, context) {
         const [deadline, retries] = [at(job, "activeDeadlineSeconds"), at(job, "backoffLimit")];
@@ -100,21 +100,21 @@ export const jobLifecycle: RuleTable = {
           reject(context, {
             at: deadline,
             problem: "`activeDeadlineSeconds` is below 1.",
-            advice: "Leave it out for no deadline.",
+            advice: "Omit it for no deadline.",
             fix: unsafeFix("Remove the deadline", remove(deadline)),
           });
         if (known(() => (job.backoffLimit ?? 0) < 0))
           reject(context, {
             at: retries,
             problem: "`backoffLimit` is negative.",
-            advice: "Write the number of retries, or 0 for none.",
+            advice: "Set it to the number of retries, or 0 for none.",
           });
         if (job.ttlSecondsAfterFinished < 0)
           reject(context, {
             at: at(job, "ttlSecondsAfterFinished"),
             since: "1.4",
             problem: "`ttlSecondsAfterFinished` is negative.",
-            advice: "Write 0 to delete the cluster at once; to keep it, switch `shutdownAfterJobFinishes` off.",
+            advice: "Use 0 to delete the cluster immediately. To keep the cluster, disable `shutdownAfterJobFinishes`.",
           });
       },
     },

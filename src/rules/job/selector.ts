@@ -7,7 +7,7 @@ import type { JobSpec } from "../../model/kuberay/schema/job-spec.js";
 import { hasSelector } from "../../model/kuberay/views.js";
 import { SUBDOMAIN } from "../../model/kubernetes/syntaxes.js";
 import { has, known } from "../../model/kubernetes/unknown.js";
-import { remove, rename, type Report, type RuleTable, unsafeFix } from "../rule.js";
+import { remove, renameFix, type Report, type RuleTable, unsafeFix } from "../rule.js";
 import { hasUnknownBlock } from "../shared/checks.js";
 import { reject } from "../shared/rejection.js";
 
@@ -27,30 +27,30 @@ export const jobSelector: RuleTable = {
       severity: "error",
       summary: "A job has no cluster to run on",
       explanation:
-        "A RayJob needs `rayClusterSpec`, for a cluster of its own, or `clusterSelector`, for an existing one. The schema requires neither, but the operator does.",
+        "A RayJob requires either `rayClusterSpec` to create a cluster, or `clusterSelector` to use an existing cluster. The schema doesn't check this, but the operator does.",
       example: { in: "job", bad: NO_CLUSTER, good: SELECTING },
       job(job, context) {
         if (has(job, "rayClusterSpec") || hasSelector(job) || hasUnknownBlock(job, context)) return;
         reject(context, {
           at: at(job, "rayClusterSpec"),
           problem: "The job has no cluster to run on.",
-          advice: "Describe one in `rayClusterSpec`, or name an existing one in `clusterSelector`.",
+          advice: "Define a cluster in `rayClusterSpec`, or select an existing one with `clusterSelector`.",
         });
       },
     },
     {
       id: "job/selector-without-name",
       severity: "error",
-      summary: "`clusterSelector` doesn't name a cluster",
+      summary: "`clusterSelector` doesn't specify a cluster name",
       explanation:
         "`clusterSelector` is not a label selector. The operator reads one key from it, `ray.io/cluster`, as the name of a RayCluster in the job's namespace.",
       example: { in: "job", bad: `${NO_CLUSTER}clusterSelector:\n  cluster: shared`, good: SELECTING },
       job(job, context) {
         const { clusterSelector: labels } = job;
         if (!labels || !hasSelector(job) || labels[CLUSTER_LABEL]) return;
-        // A label selector's `matchLabels` is already refused for its type.
+        // A label selector's `matchLabels` is already rejected for its type.
         if (isMap(context.written(at(labels, "matchLabels")))) return;
-        const advice = `Write ${code(CLUSTER_LABEL)} with the RayCluster's name.`;
+        const advice = `Set ${code(CLUSTER_LABEL)} to the RayCluster's name.`;
         if (has(labels, CLUSTER_LABEL))
           return reject(context, {
             at: at(labels, CLUSTER_LABEL),
@@ -58,24 +58,22 @@ export const jobSelector: RuleTable = {
             problem: "The cluster's name is empty.",
             advice,
           });
-        const [meant, ...rivals] = Object.keys(labels).filter((key) => /cluster|^name$/i.test(key));
-        const isEvident = meant !== undefined && rivals.length === 0;
+        const [meant, ...others] = Object.keys(labels).filter((key) => /cluster|^name$/i.test(key));
+        const isClear = meant !== undefined && others.length === 0;
         reject(context, {
-          at: isEvident ? at(labels, meant) : at(job, "clusterSelector"),
-          problem: `\`clusterSelector\` lacks ${code(CLUSTER_LABEL)}, the only key that is read.`,
+          at: isClear ? at(labels, meant) : at(job, "clusterSelector"),
+          problem: `\`clusterSelector\` is missing ${code(CLUSTER_LABEL)}, the only key that the operator reads.`,
           advice,
-          fix: isEvident
-            ? unsafeFix(`Rename the key to ${code(CLUSTER_LABEL)}`, rename(at(labels, meant), CLUSTER_LABEL))
-            : undefined,
+          fix: isClear ? renameFix(at(labels, meant), CLUSTER_LABEL) : undefined,
         });
       },
     },
     {
       id: "job/impossible-cluster-name",
       severity: "warning",
-      summary: "`clusterSelector` names a cluster that cannot exist",
+      summary: "`clusterSelector` refers to a cluster that cannot exist",
       explanation:
-        "`ray.io/cluster` holds the bare name of a RayCluster in the job's own namespace. The operator accepts any text there, and then never finds the cluster.",
+        "`ray.io/cluster` must be just the name of a RayCluster in the job's namespace. The operator accepts any text there, but then never finds the cluster.",
       references: ["kuberay:ray-operator/controllers/ray/rayjob_controller.go"],
       example: { in: "job", bad: `${NO_CLUSTER}clusterSelector:\n  ${CLUSTER_LABEL}: ml/shared`, good: SELECTING },
       job({ clusterSelector: labels }, { report }) {
@@ -84,16 +82,16 @@ export const jobSelector: RuleTable = {
         if (!name || !fault) return;
         report({
           at: at(labels, CLUSTER_LABEL),
-          message: `No RayCluster can be named ${code(name)}, so the job never starts: the name ${fault}. Name one in the job's own namespace.`,
+          message: `${code(name)} is not a valid RayCluster name: it ${fault}. The job never starts. Use the name of a RayCluster in the job's namespace.`,
         });
       },
     },
     {
       id: "job/needs-own-cluster",
       severity: "error",
-      summary: "A job on an existing cluster uses a feature that needs its own",
+      summary: "A job on an existing cluster uses a feature that requires its own cluster",
       explanation:
-        "Suspending and retrying delete the job's cluster, and `SidecarMode` changes its head pod. With `clusterSelector` the operator refuses `suspend`, `SidecarMode`, and from KubeRay 1.6 a `backoffLimit` above 0.",
+        "Suspending and retrying delete the job's cluster, and `SidecarMode` changes its head pod. With `clusterSelector`, the operator rejects `suspend`, `SidecarMode`, and from KubeRay 1.6 a `backoffLimit` above 0.",
       example: { in: "job", bad: `${SELECTING}\nbackoffLimit: 2`, good: SELECTING },
       job(job, context) {
         if (!hasSelector(job)) return;
@@ -109,7 +107,7 @@ export const jobSelector: RuleTable = {
         if (known(() => (job.backoffLimit ?? 0) > 0))
           conflict("backoffLimit", "be retried", "Remove `backoffLimit`", "1.6");
         if (job.submissionMode === "SidecarMode" && context.kuberay.version.atLeast("1.5"))
-          conflict("submissionMode", "use `SidecarMode`", "Choose `K8sJobMode` or `HTTPMode`");
+          conflict("submissionMode", "use `SidecarMode`", "Use `K8sJobMode` or `HTTPMode`");
       },
     },
     {
@@ -117,7 +115,7 @@ export const jobSelector: RuleTable = {
       severity: "warning",
       summary: "A job has both `clusterSelector` and `rayClusterSpec`",
       explanation:
-        "The selector wins. The job runs on the existing cluster, with that cluster's images and resources, and nothing is made from `rayClusterSpec`.",
+        "The selector takes precedence. The job runs on the existing cluster, with that cluster's images and resources, and nothing is created from `rayClusterSpec`.",
       references: ["kuberay:ray-operator/controllers/ray/rayjob_controller.go"],
       example: { in: "job", bad: `clusterSelector:\n  ${CLUSTER_LABEL}: shared`, good: SELECTING },
       job(job, { report }) {
@@ -126,16 +124,16 @@ export const jobSelector: RuleTable = {
           at: at(job, "clusterSelector"),
           also: [{ at: at(job, "rayClusterSpec"), message: "Never used" }],
           message:
-            "The job has both `clusterSelector` and `rayClusterSpec`. It runs on the existing cluster, and nothing is made from the spec. Keep one of the two.",
+            "The job has both `clusterSelector` and `rayClusterSpec`. It runs on the existing cluster, and nothing is created from the spec. Remove one of them.",
         });
       },
     },
     {
       id: "job/cleanup-ignored",
       severity: "warning",
-      summary: "A job on an existing cluster asks for a clean-up that never happens",
+      summary: "A job on an existing cluster requests a cleanup that never happens",
       explanation:
-        "With `clusterSelector` the operator deletes nothing when the job ends: neither the cluster nor the RayJob. `shutdownAfterJobFinishes`, `ttlSecondsAfterFinished`, `deletionPolicy` and `deletionStrategy` have no effect.",
+        "With `clusterSelector`, the operator deletes nothing when the job finishes: neither the cluster nor the RayJob. `shutdownAfterJobFinishes`, `ttlSecondsAfterFinished`, `deletionPolicy` and `deletionStrategy` have no effect.",
       references: ["kuberay:ray-operator/controllers/ray/rayjob_controller.go"],
       example: {
         in: "job",
@@ -157,7 +155,7 @@ export const jobSelector: RuleTable = {
         report({
           at: at(job, first),
           also: selectorOf(job),
-          message: `With \`clusterSelector\` the operator deletes nothing when the job ends: the cluster keeps running and the RayJob stays. Remove ${listed(fields.map(code))}, or give the job its own \`rayClusterSpec\`.`,
+          message: `With \`clusterSelector\`, the operator deletes nothing when the job finishes: the cluster keeps running and the RayJob stays. Remove ${listed(fields.map(code))}, or give the job its own \`rayClusterSpec\`.`,
           fix: isDeleting
             ? undefined
             : unsafeFix("Remove what has no effect", ...fields.map((field) => remove(at(job, field)))),

@@ -30,7 +30,7 @@ function modesOf(version: Version): string[] {
     .map(([mode]) => mode);
 }
 
-/** From 1.5 the operator builds its `ray job submit` line even where the submitter has a command of its own. */
+/** From 1.5 the operator builds its `ray job submit` line even where the submitter has its own command. */
 function buildsCommand(job: JobSpec, { kuberay: { version } }: Context): boolean {
   if (version.before("1.5")) return hasSubmitterJob(job) && isSubmittedByCommand(job);
   return hasSubmitterJob(job) || job.submissionMode === "SidecarMode";
@@ -45,24 +45,24 @@ export const jobSubmission: RuleTable = {
       severity: "warning",
       summary: "The operator doesn't know the `submissionMode`",
       explanation:
-        "Nothing checks `submissionMode`. With a value that the operator doesn't know, the cluster starts and the job is never submitted. `K8sJobMode`, the default, and `HTTPMode` work everywhere; `InteractiveMode` from KubeRay 1.3 (`UserMode` in 1.2.2), and `SidecarMode` from 1.5.",
+        "KubeRay doesn't validate `submissionMode`. With an unknown value, the cluster starts but the job is never submitted. `K8sJobMode` (the default) and `HTTPMode` work on all versions. `InteractiveMode` requires KubeRay 1.3 (it is `UserMode` in 1.2.2), and `SidecarMode` requires 1.5.",
       references: ["kuberay:ray-operator/controllers/ray/rayjob_controller.go"],
       example: { in: "job", bad: "submissionMode: HttpMode", good: "submissionMode: HTTPMode" },
       job(job, { kuberay: { version, newerThanKnown }, report }) {
         const [mode, modes] = [submissionModeOf(job), modesOf(version)];
         if (modes.includes(mode)) return;
         const since = MODES.get(mode)?.since;
-        const spelt = mode === "UserMode" ? "InteractiveMode" : (nearest(mode, modes) ?? nearest(`${mode}Mode`, modes));
-        const meant = spelt && modes.includes(spelt) ? spelt : undefined;
+        const guess = mode === "UserMode" ? "InteractiveMode" : (nearest(mode, modes) ?? nearest(`${mode}Mode`, modes));
+        const meant = guess && modes.includes(guess) ? guess : undefined;
         if (newerThanKnown && !meant) return;
         const problem =
           since && version.before(since)
-            ? `${code(mode)} exists only from KubeRay ${since}.`
-            : `${code(mode)} is not a submission mode of KubeRay ${version.toString()}.`;
+            ? `${code(mode)} requires KubeRay ${since} or later.`
+            : `${code(mode)} is not a valid submission mode in KubeRay ${version.toString()}.`;
         const ref = at(job, "submissionMode");
         report({
           at: ref,
-          message: `${problem} It is stored without complaint, but the job is never submitted. Write ${alternatives(meant ? [meant] : modes)}.`,
+          message: `${problem} The apply succeeds, but the job is never submitted. Use ${alternatives(meant ? [meant] : modes)}.`,
           fix: writeFix(ref, meant),
         });
       },
@@ -70,9 +70,9 @@ export const jobSubmission: RuleTable = {
     {
       id: "job/submission-mode-conflict",
       severity: "error",
-      summary: "A field doesn't go with the job's `submissionMode`",
+      summary: "A field conflicts with the job's `submissionMode`",
       explanation:
-        "In `SidecarMode` the submitter runs in the head pod, so the operator refuses `submitterPodTemplate`, `submitterConfig`, and a head `restartPolicy` other than `Never`. From KubeRay 1.4 it refuses a `backoffLimit` above 0 in `InteractiveMode`.",
+        "In `SidecarMode`, the submitter runs in the head pod, so the operator rejects `submitterPodTemplate`, `submitterConfig`, and a head `restartPolicy` other than `Never`. KubeRay 1.4 and later also reject a `backoffLimit` above 0 in `InteractiveMode`.",
       references: ["kuberay:ray-operator/controllers/ray/utils/validation.go"],
       example: {
         in: "job",
@@ -88,7 +88,7 @@ export const jobSubmission: RuleTable = {
             also,
             since: "1.4",
             problem: "A job in `InteractiveMode` cannot be retried.",
-            advice: "Remove `backoffLimit`, or choose another mode.",
+            advice: "Remove `backoffLimit`, or use another mode.",
           });
         if (mode !== "SidecarMode" || known(() => hasSelector(job))) return;
         each(SUBMITTER_FIELDS, (field) => {
@@ -96,8 +96,8 @@ export const jobSubmission: RuleTable = {
           reject(context, {
             at: at(job, field),
             also,
-            problem: `\`SidecarMode\` has no submitter pod for ${code(field)} to apply to.`,
-            advice: "Remove it, or choose `K8sJobMode`.",
+            problem: `${code(field)} cannot be used in \`SidecarMode\`, which has no submitter pod.`,
+            advice: "Remove it, or use `K8sJobMode`.",
           });
         });
         const head = job.rayClusterSpec?.headGroupSpec.template.spec;
@@ -105,8 +105,8 @@ export const jobSubmission: RuleTable = {
         reject(context, {
           at: at(head, "restartPolicy"),
           also,
-          problem: `The head has ${code(`restartPolicy: ${head.restartPolicy}`)}, but in \`SidecarMode\` it also holds the submitter.`,
-          advice: "Write `Never`.",
+          problem: `The head has ${code(`restartPolicy: ${head.restartPolicy}`)}, but in \`SidecarMode\` it also runs the submitter.`,
+          advice: "Use `Never`.",
           fix: writeFix(at(head, "restartPolicy"), "Never"),
         });
       },
@@ -131,7 +131,7 @@ export const jobSubmission: RuleTable = {
           report({
             at: at(job, field),
             also: modeField(job),
-            message: `${code(field)} has no effect, because ${code(mode)} runs no submitter pod. Remove it, or choose \`K8sJobMode\`.`,
+            message: `${code(field)} has no effect, because ${code(mode)} runs no submitter pod. Remove it, or use \`K8sJobMode\`.`,
           });
         });
       },
@@ -141,7 +141,7 @@ export const jobSubmission: RuleTable = {
       severity: "warning",
       summary: "A job has nothing to run",
       explanation:
-        "From KubeRay 1.2.2 the schema lets `entrypoint` be left out, for `InteractiveMode` and for a submitter with a command of its own. In any other job the cluster starts and the submission fails.",
+        "From KubeRay 1.2.2, `entrypoint` is optional in the schema, because `InteractiveMode` and a submitter with its own command don't need it. In any other job without it, the cluster starts and the submission fails.",
       example: { in: "job", bad: "entrypoint: (left out)", good: "entrypoint: python -m train" },
       job(job, context) {
         if (job.entrypoint?.trim() || submitterOf(job)?.command?.length || hasUnknownBlock(job, context)) return;
@@ -150,7 +150,7 @@ export const jobSubmission: RuleTable = {
           at: at(job, "entrypoint"),
           also: modeField(job),
           message:
-            "The job has no `entrypoint`, so there is nothing to submit. Give the command to run, or choose `InteractiveMode` to submit it yourself.",
+            "The job has no `entrypoint`, so there is nothing to submit. Set it to the command to run, or use `InteractiveMode` to submit it yourself.",
         });
       },
     },
@@ -159,7 +159,7 @@ export const jobSubmission: RuleTable = {
       severity: "error",
       summary: "The operator cannot pass the job's `metadata` to Ray",
       explanation:
-        "To put `spec.metadata` on its `ray job submit` line, the operator wants `rayClusterSpec.rayVersion` to be a release from 2.6.0 on; KubeRay 1.7 also takes none. Otherwise the job is never submitted. With only `clusterSelector`, releases up to 1.4 crash, and 1.5 and 1.6 drop the metadata: a warning. `HTTPMode` has none of these limits.",
+        "To pass `spec.metadata` to `ray job submit`, the operator requires `rayClusterSpec.rayVersion` to be a release number, 2.6.0 or later. KubeRay 1.7 also accepts an unset version. Otherwise the job is never submitted. With only `clusterSelector`, releases up to 1.4 crash. Releases 1.5 and 1.6 drop the metadata instead, which is a warning. `HTTPMode` has none of these limits.",
       example: {
         in: "job",
         bad: "metadata:\n  team: search\nrayClusterSpec:\n  rayVersion: nightly",
@@ -179,7 +179,7 @@ export const jobSubmission: RuleTable = {
             at: ref,
             also: selectorOf(job),
             severity: crashes ? "error" : "warning",
-            message: `With \`clusterSelector\`, KubeRay ${kuberay.version.toString()} ${crashes ? "crashes on a job's `metadata` and never submits the job" : "drops a job's `metadata`"}. Remove it, or choose \`submissionMode: HTTPMode\`. KubeRay 1.7 passes it on.`,
+            message: `With \`clusterSelector\`, KubeRay ${kuberay.version.toString()} ${crashes ? "crashes on a job's `metadata` and never submits the job" : "drops a job's `metadata`"}. Remove it, or use \`submissionMode: HTTPMode\`. KubeRay 1.7 passes it to Ray.`,
           });
         }
       },

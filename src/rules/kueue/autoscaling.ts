@@ -2,7 +2,7 @@ import { at } from "../../data/ref.js";
 import { code } from "../../data/words.js";
 import { annotationOf, annotationRef } from "../../model/kuberay/metadata.js";
 import { isClusterValidated, isElastic, isValidated } from "../../model/schedulers/kueue-management.js";
-import { ELASTIC_JOB, hasChange, isKueueGateOn, MULTIKUEUE } from "../../model/schedulers/kueue.js";
+import { ELASTIC_JOB, hasChange, isKueueGateEnabled, MULTIKUEUE } from "../../model/schedulers/kueue.js";
 import { type Context, remove, type RuleTable, set, unsafeFix } from "../rule.js";
 import { kueueName, rejection, reportQueued } from "./reporting.js";
 
@@ -26,16 +26,16 @@ function adviceFor(context: Context, isAnnotated: boolean): string {
   const { resource, kueue } = context;
   if (!canBeElastic(context)) {
     const first = resource.kind === "RayJob" ? "0.14.7 and 0.15.2" : "0.14";
-    return `Turn autoscaling off${resource.kind === "RayCronJob" ? "" : `; elastic jobs, which may autoscale, come with Kueue ${first}`}.`;
+    return `Disable autoscaling.${resource.kind === "RayCronJob" ? "" : ` Elastic jobs, which can autoscale, were added in Kueue ${first}.`}`;
   }
   if (isAnnotated)
-    return `It is annotated as an elastic job, but the feature gate ${code(GATE)} is off. Turn autoscaling off, or turn the gate on and state that under \`kueue.featureGates\`.`;
+    return `The resource is annotated as an elastic job, but the feature gate ${code(GATE)} is disabled. Disable autoscaling, or enable the gate and set it under \`kueue.featureGates\` in the settings.`;
   const gate = kueue.assumed
-    ? `, which before Kueue 0.18 also needs the feature gate ${code(GATE)}`
-    : isKueueGateOn(GATE, kueue)
+    ? `. Before Kueue 0.18, this also requires the feature gate ${code(GATE)}`
+    : isKueueGateEnabled(GATE, kueue)
       ? ""
       : ` and the feature gate ${code(GATE)}`;
-  return `Turn autoscaling off, or make it an elastic job with the annotation ${ELASTIC_ANNOTATION}${gate}.`;
+  return `Disable autoscaling, or make it an elastic job with the annotation ${ELASTIC_ANNOTATION}${gate}.`;
 }
 
 export const kueueAutoscaling: RuleTable = {
@@ -44,9 +44,9 @@ export const kueueAutoscaling: RuleTable = {
     {
       id: "kueue/autoscaling",
       severity: "error",
-      summary: "A queued resource autoscales without being an elastic job",
+      summary: "A queued resource enables autoscaling but is not an elastic job",
       explanation:
-        'Kueue reserves quota for a fixed size, so its webhook refuses `enableInTreeAutoscaling: true` on what it manages. The exception is an elastic job: the annotation `kueue.x-k8s.io/elastic-job: "true"` on the resource, with the feature gate `ElasticJobsViaWorkloadSlices`, which is on by default from 0.18. A RayCluster or RayService can be elastic from 0.14, and a RayJob from 0.14.7 and 0.15.2. Kueue 0.14.7, 0.14.8, 0.15.2, 0.15.3 and 0.16.0 refuse an autoscaling RayJob that is not elastic even when it names no queue.',
+        'Kueue reserves quota for a fixed size, so its webhook rejects `enableInTreeAutoscaling: true` on the resources that it manages. The exception is an elastic job, which requires the annotation `kueue.x-k8s.io/elastic-job: "true"` on the resource and the feature gate `ElasticJobsViaWorkloadSlices`. The gate is enabled by default from 0.18. A RayCluster or RayService can be elastic from 0.14, and a RayJob from 0.14.7 and 0.15.2. Kueue 0.14.7, 0.14.8, 0.15.2, 0.15.3 and 0.16.0 reject an autoscaling RayJob that is not elastic even when it has no queue name.',
       references: ["kueue:pkg/controller/jobs/raycluster/common.go"],
       example: {
         in: "RayCluster",
@@ -59,24 +59,24 @@ export const kueueAutoscaling: RuleTable = {
         if (canBeElastic(context) && isElastic(context)) return;
         const ref = at(spec, "enableInTreeAutoscaling");
         const reason = isValidated(context)
-          ? "it autoscales, and quota is reserved for a fixed size"
-          : "it autoscales, which this release checks even on a job that names no queue";
-        const isAnnotationEnough = !kueue.assumed && canBeElastic(context) && isKueueGateOn(GATE, kueue);
+          ? "Autoscaling is enabled, but Kueue reserves quota for a fixed size."
+          : "Autoscaling is enabled, and this Kueue release checks that even on a job without a queue name.";
+        const isAnnotationEnough = !kueue.assumed && canBeElastic(context) && isKueueGateEnabled(GATE, kueue);
         reportQueued(context, {
           at: ref,
-          message: `${rejection(context)}: ${reason}. ${adviceFor(context, annotationOf(resource, ELASTIC_JOB) === "true")}`,
+          message: `${reason} ${rejection(context)}. ${adviceFor(context, annotationOf(resource, ELASTIC_JOB) === "true")}`,
           fix: isAnnotationEnough
             ? unsafeFix("Make it an elastic job", set(annotationRef(ELASTIC_JOB), "true"))
-            : unsafeFix("Turn autoscaling off", set(ref, false)),
+            : unsafeFix("Disable autoscaling", set(ref, false)),
         });
       },
     },
     {
       id: "kueue/autoscaling-job-suspended",
       severity: "error",
-      summary: "An autoscaling RayJob is created suspended",
+      summary: "An autoscaling RayJob is created with `suspend: true`",
       explanation:
-        "Kueue 0.14.7, 0.14.8, 0.15.2, 0.15.3 and 0.16.0 queue the RayCluster of an autoscaling RayJob in place of the job, and refuse to create such a job with `suspend: true`. Remove `suspend`, or upgrade Kueue.",
+        "Kueue 0.14.7, 0.14.8, 0.15.2, 0.15.3 and 0.16.0 queue the RayCluster of an autoscaling RayJob instead of the job. They reject a new autoscaling RayJob that has `suspend: true`. Remove `suspend`, or upgrade Kueue.",
       references: ["kueue@v0.15.3:pkg/controller/jobs/rayjob/rayjob_webhook.go"],
       example: {
         settings: 'kueue:\n  version: "0.15.3"\n  featureGates: {ElasticJobsViaWorkloadSlices: true}',
@@ -85,23 +85,22 @@ export const kueueAutoscaling: RuleTable = {
         good: 'metadata:\n  annotations:\n    kueue.x-k8s.io/elastic-job: "true"\nspec:\n  rayClusterSpec:\n    enableInTreeAutoscaling: true',
       },
       job(job, context) {
-        const { kueue } = context;
         if (!checksEveryJob(context) || !job.suspend || !job.rayClusterSpec?.enableInTreeAutoscaling) return;
         if (!isElastic(context)) return;
         reportQueued(context, {
           at: at(job, "suspend"),
-          message: `${kueueName(kueue)} refuses to create an autoscaling RayJob that is suspended, because it queues the job's cluster instead. Remove \`suspend\`, or upgrade to Kueue 0.15.4, or 0.16.1 or later.`,
+          message: `This RayJob enables autoscaling and is suspended. ${kueueName(context.kueue)} rejects it on creation, because it queues the job's cluster instead of the job. Remove \`suspend\`, or upgrade to Kueue 0.15.4, or 0.16.1 or later.`,
           fix: unsafeFix("Remove `suspend`", remove(at(job, "suspend"))),
-          also: [{ at: at(job.rayClusterSpec, "enableInTreeAutoscaling"), message: "The job autoscales." }],
+          also: [{ at: at(job.rayClusterSpec, "enableInTreeAutoscaling"), message: "Autoscaling is enabled here." }],
         });
       },
     },
     {
       id: "kueue/multikueue-autoscaling",
       severity: "error",
-      summary: "An elastic RayCluster autoscales under MultiKueue",
+      summary: "An elastic RayCluster enables autoscaling under MultiKueue",
       explanation:
-        "MultiKueue cannot follow Ray's autoscaler. From Kueue 0.18.5 and 0.19.1 the webhook refuses an elastic RayCluster that autoscales and has `managedBy: kueue.x-k8s.io/multikueue`.",
+        "MultiKueue doesn't support Ray's autoscaler. From Kueue 0.18.5 and 0.19.1 the webhook rejects an elastic RayCluster that autoscales and has `managedBy: kueue.x-k8s.io/multikueue`.",
       references: ["kueue:pkg/controller/jobs/raycluster/raycluster_webhook.go"],
       example: {
         settings: 'kueue:\n  version: "0.19"',
@@ -115,7 +114,7 @@ export const kueueAutoscaling: RuleTable = {
         if (!hasChange(kueue.version, "0.18.5", "0.19.1") || !isValidated(context) || !isElastic(context)) return;
         reportQueued(context, {
           at: at(spec, "enableInTreeAutoscaling"),
-          message: `${rejection(context)}: under MultiKueue a cluster cannot autoscale, even as an elastic job. Turn autoscaling off, or run the cluster without MultiKueue.`,
+          message: `A cluster that MultiKueue manages cannot autoscale, even as an elastic job. ${rejection(context)}. Disable autoscaling, or run the cluster without MultiKueue.`,
           also: [{ at: at(spec, "managedBy"), message: "MultiKueue manages the cluster." }],
         });
       },

@@ -19,9 +19,9 @@ export const kueueClusterEdits: RuleTable = {
     {
       id: "kueue/elastic-gate-lost",
       severity: "warning",
-      summary: "An edit of an elastic RayCluster drops Kueue's scheduling gate",
+      summary: "An edit of an elastic RayCluster removes Kueue's scheduling gate",
       explanation:
-        "Kueue adds the scheduling gate `kueue.x-k8s.io/elastic-job` to the pod templates of an elastic RayCluster when it is created, and from 0.14 refuses any update that lacks it. Applying any change with kubectl, Argo CD or Flux replaces the whole list of worker groups, gates included. Write the gate in each worker template, and in the head's if it lists other gates.",
+        "Kueue adds the scheduling gate `kueue.x-k8s.io/elastic-job` to the pod templates of an elastic RayCluster when the cluster is created. Kueue 0.14 and later reject any update in which the gate is missing. Applying any change with kubectl, Argo CD or Flux replaces the whole list of worker groups, including their gates. Add the gate to each worker template, and to the head's template if it lists other gates.",
       references: ["kueue:pkg/controller/jobs/raycluster/raycluster_webhook.go"],
       example: {
         in: "RayCluster",
@@ -35,7 +35,7 @@ export const kueueClusterEdits: RuleTable = {
         if (!isManaged(context) || !isElastic(before) || !isElastic(context)) return;
         const { headGroupSpec, workerGroupSpecs = [] } = resource.spec;
         const [change] = liveEditOf(context)?.changes ?? [];
-        // The head's template is merged with the live one, so only a list of its own replaces the gate.
+        // The head's template is merged with the live one, so the gate is lost only if it has its own list.
         const head = headGroupSpec.template.spec?.schedulingGates ? [headGroupSpec] : [];
         const ungated = [...head, ...workerGroupSpecs]
           .flatMap(({ template }) => template.spec ?? [])
@@ -44,7 +44,7 @@ export const kueueClusterEdits: RuleTable = {
         const gate = { name: ELASTIC_JOB };
         reportQueued(context, {
           at: atPath(change.path),
-          message: `Applying this drops the scheduling gate that Kueue added to the pod templates. If the RayCluster already exists, ${kueueName(kueue)} refuses the update. Write \`schedulingGates: [{name: ${ELASTIC_JOB}}]\` in each worker's pod spec${head.length > 0 ? ", and list it among the head's gates" : ""}.`,
+          message: `Applying this change removes the scheduling gate that Kueue added to the pod templates. If the RayCluster already exists, ${kueueName(kueue)} rejects the update. Set \`schedulingGates: [{name: ${ELASTIC_JOB}}]\` in each worker's pod spec${head.length > 0 ? ", and add the gate to the head's list" : ""}.`,
           fix: unsafeFix(
             "Add Kueue's scheduling gate",
             ...ungated.map((pod) =>
@@ -61,7 +61,7 @@ export const kueueClusterEdits: RuleTable = {
       severity: "warning",
       summary: "An edit sends a running resource back to its queue",
       explanation:
-        "Kueue admitted a Workload with certain containers and numbers of pods. When those change, or a worker group or a job's submitter pod comes or goes, it suspends the resource, which deletes all its pods, and queues it afresh. Merge when the work can be interrupted. An elastic job is only requeued when a group is added, removed or renamed.",
+        "Kueue admits a Workload with specific containers and pod counts. When these change, or when a worker group or a job's submitter pod is added or removed, Kueue suspends the resource and queues it again. This deletes all its pods. Merge the change when the work can be interrupted. An elastic job is only requeued when a group is added, removed or renamed.",
       references: ["kueue:pkg/controller/jobframework/reconciler.go"],
       example: {
         in: "RayCluster",
@@ -74,13 +74,13 @@ export const kueueClusterEdits: RuleTable = {
         const ref = requeuingChange(context);
         if (!ref) return;
         const outcome = known(() => prebuiltWorkloadOf(context).name)
-          ? "and never admits it again with that prebuilt Workload. Name a new one that matches."
-          : "and queues it again. Merge when its work can be interrupted.";
+          ? "Kueue never admits it again with this prebuilt Workload. Use a new Workload that matches."
+          : "Kueue then queues it again. Merge this when its work can be interrupted.";
         const finished =
           resource.kind === "RayJob" ? " A job that has finished doesn't run again, unless it gets a new name." : "";
         reportQueued(context, {
           at: ref,
-          message: `After this change the ${resource.kind} no longer matches the Workload that Kueue admitted. If it is running, Kueue suspends it, which deletes all its pods, ${outcome}${finished}`,
+          message: `After this change the ${resource.kind} no longer matches the Workload that Kueue admitted. If it is running, Kueue suspends it, which deletes all its pods. ${outcome}${finished}`,
         });
       },
     },

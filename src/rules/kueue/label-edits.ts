@@ -1,4 +1,4 @@
-// Kueue clears `suspend` on the live object when it admits it, so Git doesn't show whether an edit will be refused.
+// Kueue clears `suspend` on the live object when it admits it, so Git doesn't show whether an edit will be rejected.
 import type { Ref } from "../../data/ref.js";
 import { code } from "../../data/words.js";
 import { mayBeLive } from "../../model/kuberay/edits.js";
@@ -17,7 +17,7 @@ import {
   ADMISSION_GATED_BY,
   admissionGatesOf,
   ELASTIC_JOB,
-  isKueueGateOn,
+  isKueueGateEnabled,
   type Kueue,
   MAX_EXEC_TIME,
   PREBUILT_WORKLOAD,
@@ -27,26 +27,26 @@ import {
 import type { Context, Example, RuleTable } from "../rule.js";
 import { kueueName, QUEUED, reportQueued } from "./reporting.js";
 
-const RECREATE = "Delete it and create it again, or give it a new name.";
+const RECREATE = "Delete the resource and create it again, or give it a new name.";
 
 function reachesWebhook(before: ResourceView, context: Context): boolean {
   return mayBeLive(context.resource) && hasWebhook(context) && !wasNeverCreated(before);
 }
 
 function isUpdateChecked(before: ResourceView, context: Context): boolean {
-  const checksRemoval = isKueueGateOn("ValidateRayAndSparkJobUpdates", context.kueue);
+  const checksRemoval = isKueueGateEnabled("ValidateRayAndSparkJobUpdates", context.kueue);
   return reachesWebhook(before, context) && (isManaged(context) || (checksRemoval && isManaged(before)));
 }
 
-function saysSuspended(resource: RayResource): boolean {
+function setsSuspend(resource: RayResource): boolean {
   return (resource.kind === "RayService" ? resource.spec.rayClusterConfig?.suspend : resource.spec.suspend) === true;
 }
 
 function suspendAdvice(resource: RayResource): string {
   const field = resource.kind === "RayService" ? "spec.rayClusterConfig.suspend" : "spec.suspend";
-  if (saysSuspended(resource))
-    return `Kueue clears ${code(field)} when it admits it, and a tool that only sends what changed, such as Helm, doesn't set it again. Suspend the live one first, which stops its pods; or delete it and create it again.`;
-  return `Set ${code(field)} to \`true\` in the same change, which stops its pods until it is admitted again; or delete it and create it again.`;
+  if (setsSuspend(resource))
+    return `Kueue clears ${code(field)} on admission, and a tool that only sends what changed, such as Helm, doesn't set it again. Suspend the live resource first, which stops its pods. Alternatively, delete it and create it again.`;
+  return `Set ${code(field)} to \`true\` in the same change, which stops the pods until the resource is admitted again. Alternatively, delete it and create it again.`;
 }
 
 function queueOf({ resource, kueue: { version } }: ResourceView): string {
@@ -60,14 +60,13 @@ interface Edit {
   noun: string;
   from?: string;
   to: string | undefined;
-  /** When Kueue refuses it. Only `running` lets the same update through by suspending the object. */
+  /** When Kueue rejects it. Only `running` lets the same update through by suspending the object. */
   when: "running" | "admitted" | "always";
 }
 
 function reportEdit({ at: ref, noun, from = "", to = "", when }: Edit, context: Context): void {
   const { resource, before, kueue } = context;
-  if (from === to || (when === "running" && saysSuspended(resource) && before && !saysSuspended(before.resource)))
-    return;
+  if (from === to || (when === "running" && setsSuspend(resource) && before && !setsSuspend(before.resource))) return;
   const change = !from
     ? `adds the ${noun} ${code(to)}`
     : !to
@@ -77,7 +76,7 @@ function reportEdit({ at: ref, noun, from = "", to = "", when }: Edit, context: 
   reportQueued(context, {
     at: ref,
     offending: `${from} ${to}`,
-    message: `This ${change}. If the ${resource.kind} ${condition}, ${kueueName(kueue)} refuses the update. ${when === "running" ? suspendAdvice(resource) : RECREATE}`,
+    message: `This ${change}. If the ${resource.kind} ${condition}, ${kueueName(kueue)} rejects the update. ${when === "running" ? suspendAdvice(resource) : RECREATE}`,
   });
 }
 
@@ -99,7 +98,7 @@ export const kueueLabelEdits: RuleTable = {
       severity: "warning",
       summary: "The queue of an existing resource changes",
       explanation:
-        "Kueue refuses to change or add the queue name of a resource that is not suspended, and from 0.18.6 and 0.19.2 to remove it; in a namespace with a LocalQueue named `default`, they refuse that for a suspended one too. Set `suspend: true` in the same change, which stops the pods until the new queue admits it, or delete the resource and create it again. A `suspend: true` that the file had all along is no proof: Kueue clears it on the live object, and Helm doesn't send it again.",
+        "Kueue rejects an update that changes or adds the queue name of a resource that is not suspended. From 0.18.6 and 0.19.2 it also rejects removing the name. In a namespace with a LocalQueue named `default`, these releases reject the removal even for a suspended resource. Set `suspend: true` in the same change, which stops the pods until the new queue admits the resource, or delete the resource and create it again. A `suspend: true` that was already in the file is not enough: Kueue clears it on the live object, and Helm doesn't send it again.",
       example: rejectedEdit(QUEUED, QUEUED.replace("team-a", "team-b")),
       edit(before, context) {
         if (!isUpdateChecked(before, context)) return;
@@ -110,9 +109,9 @@ export const kueueLabelEdits: RuleTable = {
     {
       id: "kueue/queue-removed",
       severity: "warning",
-      summary: "An existing resource loses its queue name, and Kueue stops looking after it",
+      summary: "The queue name of an existing resource is removed, and Kueue stops managing it",
       explanation:
-        "Before 0.18.6 and 0.19.2 Kueue accepts an update that removes the queue name, and ignores the resource from then on. One that is waiting stays suspended for good. One that is running keeps its Workload, and so its quota, until it is deleted. Delete it and create it again instead.",
+        "Before 0.18.6 and 0.19.2 Kueue accepts an update that removes the queue name, and ignores the resource from then on. A waiting resource stays suspended forever. A running resource keeps its Workload and its quota until it is deleted. Delete the resource and create it again instead.",
       references: ["kueue:pkg/controller/jobframework/reconciler.go"],
       example: { ...rejectedEdit(QUEUED, "metadata:\n  name: demo"), settings: 'kueue:\n  version: "0.15"' },
       edit(before, context) {
@@ -123,7 +122,7 @@ export const kueueLabelEdits: RuleTable = {
         report({
           at: labelRef(QUEUE_NAME),
           offending: queue,
-          message: `This removes the queue ${code(queue)}. If the ${resource.kind} already exists, ${kueueName(kueue)} accepts the update and stops looking after it: a waiting one is never resumed, and a running one holds its quota until it is deleted. ${RECREATE}`,
+          message: `This removes the queue ${code(queue)}. If the ${resource.kind} already exists, ${kueueName(kueue)} accepts the update and stops managing it. A waiting resource is never resumed, and a running resource keeps its quota until it is deleted. ${RECREATE}`,
         });
       },
     },
@@ -132,7 +131,7 @@ export const kueueLabelEdits: RuleTable = {
       severity: "warning",
       summary: "The priority class of an existing resource changes",
       explanation:
-        "Up to Kueue 0.11 the label `kueue.x-k8s.io/priority-class` can never change. From 0.12 it can be added or changed while the resource is suspended, and from 0.15 changed at any time. No release lets it be removed.",
+        "Up to Kueue 0.11 the label `kueue.x-k8s.io/priority-class` can never change. From 0.12 it can be added or changed while the resource is suspended. From 0.15 it can be changed at any time. No release allows removing it.",
       example: rejectedEdit(QUEUED, withLabel(PRIORITY_CLASS, "high")),
       edit(before, context) {
         const [from = "", to = ""] = [before, context].map(({ resource }) => labelOf(resource, PRIORITY_CLASS));
@@ -159,7 +158,7 @@ export const kueueLabelEdits: RuleTable = {
       severity: "warning",
       summary: "The prebuilt Workload of an existing resource changes",
       explanation:
-        "From Kueue 0.11 `kueue.x-k8s.io/prebuilt-workload-name` can change only while the resource is suspended or, from 0.14, if it is an elastic job. Before that it can never change.",
+        "From Kueue 0.11, `kueue.x-k8s.io/prebuilt-workload-name` can change only while the resource is suspended. From 0.14 it can also change on an elastic job. Before 0.11 it can never change.",
       example: rejectedEdit(withLabel(PREBUILT_WORKLOAD, "first"), withLabel(PREBUILT_WORKLOAD, "second")),
       edit(before, context) {
         const { kueue } = context;
@@ -174,7 +173,7 @@ export const kueueLabelEdits: RuleTable = {
       severity: "warning",
       summary: "An existing resource becomes, or stops being, an elastic job",
       explanation:
-        "From Kueue 0.14, with the gate `ElasticJobsViaWorkloadSlices` on, the webhook refuses an update that turns `kueue.x-k8s.io/elastic-job` on or off, even on a suspended resource.",
+        "From Kueue 0.14, with the feature gate `ElasticJobsViaWorkloadSlices` enabled, the webhook rejects an update that enables or disables `kueue.x-k8s.io/elastic-job`, even on a suspended resource.",
       example: rejectedEdit(QUEUED, withAnnotation(ELASTIC_JOB, '"true"')),
       edit(before, context) {
         const { resource, kueue } = context;
@@ -182,20 +181,20 @@ export const kueueLabelEdits: RuleTable = {
         if (isElastic(before) === isElastic(context)) return;
         reportQueued(context, {
           at: annotationRef(ELASTIC_JOB),
-          message: `Whether a ${resource.kind} is an elastic job is fixed when it is created. If this one already exists, ${kueueName(kueue)} refuses the update. ${RECREATE}`,
+          message: `This changes whether the ${resource.kind} is an elastic job, which can only be set on creation. If it already exists, ${kueueName(kueue)} rejects the update. ${RECREATE}`,
         });
       },
     },
     {
       id: "kueue/admission-gate-added",
       severity: "warning",
-      summary: "An existing resource gains an admission gate",
+      summary: "An admission gate is added to an existing resource",
       explanation:
-        "With the feature gate `AdmissionGatedBy` (from Kueue 0.17, on by default from 0.19), entries of `kueue.x-k8s.io/admission-gated-by` can be removed from an existing resource, but not added.",
+        "With the feature gate `AdmissionGatedBy` (from Kueue 0.17, enabled by default from 0.19), entries of `kueue.x-k8s.io/admission-gated-by` can be removed from an existing resource, but cannot be added.",
       references: ["kueue:pkg/util/webhook/validation_admissiongatedby.go"],
       example: rejectedEdit(QUEUED, withAnnotation(ADMISSION_GATED_BY, "example.com/budget")),
       edit(before, context) {
-        if (!isKueueGateOn("AdmissionGatedBy", context.kueue) || !isUpdateChecked(before, context)) return;
+        if (!isKueueGateEnabled("AdmissionGatedBy", context.kueue) || !isUpdateChecked(before, context)) return;
         const earlier = new Set(admissionGatesOf(before));
         const to = admissionGatesOf(context).find((gate) => !earlier.has(gate));
         reportEdit({ at: annotationRef(ADMISSION_GATED_BY), noun: "admission gate", to, when: "always" }, context);

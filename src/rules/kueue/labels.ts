@@ -12,7 +12,7 @@ import {
 import {
   ADMISSION_GATED_BY,
   admissionGatesOf,
-  isKueueGateOn,
+  isKueueGateEnabled,
   MAX_EXEC_TIME,
   PRIORITY_CLASS,
   QUEUE_NAME,
@@ -28,32 +28,31 @@ function isChecked(context: Context): boolean {
   return context.resource.kind !== "RayCronJob" && !skipsValidation(context);
 }
 
-/** Completes "The queue name …". */
-function nameFault(name: string | undefined): string | undefined {
-  const fault = name === undefined ? undefined : SUBDOMAIN.fault(name);
-  return fault && name ? `${code(name)} ${fault}` : fault;
+function nameError(name: string | undefined, noun: string): string | undefined {
+  const clause = name === undefined ? undefined : SUBDOMAIN.fault(name);
+  return clause && `${code(name ?? "")} is not a valid ${noun} name: it ${clause}.`;
 }
 
 function checkQueueName(name: string | undefined, ref: Ref, context: Context): void {
-  const fault = nameFault(name);
-  if (!fault || !isChecked(context)) return;
+  const error = nameError(name, "queue");
+  if (!error || !isChecked(context)) return;
   context.report({
     at: ref,
-    message: `${rejection(context)}: the queue name ${fault}. Write the name of a LocalQueue in its namespace.`,
+    message: `${error} ${rejection(context)}. Use the name of a LocalQueue in the same namespace.`,
     fix: objectNameFix(ref, name),
   });
 }
 
-/** Completes "The annotation …". */
-function gatesFault(gates: string[]): string | undefined {
+/** Completes "The list of admission gates …". */
+function gatesError(gates: string[]): string | undefined {
   const seen = new Set<string>();
   for (const gate of gates) {
     if (gate === "") return "has an empty entry";
-    if (seen.has(gate)) return `names ${code(gate)} twice`;
+    if (seen.has(gate)) return `contains ${code(gate)} twice`;
     seen.add(gate);
     if (gate.length > MAX_LABEL_LENGTH) return `has an entry of more than ${MAX_LABEL_LENGTH} characters`;
     const [, domain = ""] = /^([^/]+)\/[\w/.~%!$&'()*+;=:-]+$/.exec(gate) ?? [];
-    if (SUBDOMAIN.fault(domain)) return `has the entry ${code(gate)}, which is not a domain and a path`;
+    if (SUBDOMAIN.fault(domain)) return `contains ${code(gate)}, which is not a domain followed by a path`;
   }
   return undefined;
 }
@@ -65,9 +64,9 @@ export const kueueLabels: RuleTable = {
     {
       id: "kueue/invalid-queue-name",
       severity: "error",
-      summary: "The queue name cannot be the name of a LocalQueue",
+      summary: "The queue name is not a valid LocalQueue name",
       explanation:
-        "Kueue's webhook refuses a `kueue.x-k8s.io/queue-name` that is not a DNS subdomain: lower-case letters, digits, hyphens and dots. Capitals, underscores and an empty value are all valid in a label, so nothing else catches them. Up to 0.14 the annotation of the same name is checked too.",
+        "Kueue's webhook rejects a `kueue.x-k8s.io/queue-name` that is not a DNS subdomain (lowercase letters, digits, `-` and `.`). Uppercase letters, underscores and an empty value are all valid in a label, so no other check catches them. Up to 0.14 the annotation with the same key is checked too.",
       example: { in: "RayCluster", bad: QUEUED.replace("team-a", "Team_A"), good: QUEUED },
       resource(resource, context) {
         if (!hasKueueKeys(context)) return;
@@ -79,9 +78,9 @@ export const kueueLabels: RuleTable = {
     {
       id: "kueue/invalid-priority-class",
       severity: "warning",
-      summary: "The priority class cannot be the name of a WorkloadPriorityClass",
+      summary: "The priority class is not a valid WorkloadPriorityClass name",
       explanation:
-        "The webhook doesn't check `kueue.x-k8s.io/priority-class`. No class can have a name with capitals or underscores, so Kueue never finds it, and the resource stays suspended.",
+        "The webhook doesn't check `kueue.x-k8s.io/priority-class`. A class name cannot contain uppercase letters or underscores, so Kueue never finds the class, and the resource stays suspended.",
       references: ["kueue:pkg/util/priority/priority.go"],
       example: {
         in: "RayJob",
@@ -90,11 +89,11 @@ export const kueueLabels: RuleTable = {
       },
       resource(resource, context) {
         const name = labelOf(resource, PRIORITY_CLASS);
-        const fault = name && nameFault(name);
-        if (!fault || !isChecked(context) || !isManaged(context)) return;
+        const error = name && nameError(name, "WorkloadPriorityClass");
+        if (!error || !isChecked(context) || !isManaged(context)) return;
         reportQueued(context, {
           at: labelRef(PRIORITY_CLASS),
-          message: `The priority class ${fault}, so no WorkloadPriorityClass can have that name. Kueue accepts the ${resource.kind}, but never admits it.`,
+          message: `${error} Kueue accepts the ${resource.kind}, but never admits it.`,
           fix: objectNameFix(labelRef(PRIORITY_CLASS), name),
         });
       },
@@ -104,7 +103,7 @@ export const kueueLabels: RuleTable = {
       severity: "error",
       summary: "The time limit is not a whole number of seconds",
       explanation:
-        "From Kueue 0.9 the webhook refuses a label `kueue.x-k8s.io/max-exec-time-seconds` that is not a whole number above 0. It takes no unit. For no limit, leave the label out.",
+        "From Kueue 0.9 the webhook rejects a label `kueue.x-k8s.io/max-exec-time-seconds` that is not a whole number greater than 0. The value must not have a unit. For no limit, omit the label.",
       example: {
         in: "RayJob",
         bad: `${QUEUED}    kueue.x-k8s.io/max-exec-time-seconds: 2h`,
@@ -119,17 +118,17 @@ export const kueueLabels: RuleTable = {
         const ref = labelRef(MAX_EXEC_TIME);
         reportQueued(context, {
           at: ref,
-          message: `${rejection(context)}: the time limit ${code(text)} is not a whole number of seconds above 0. ${seconds > 0 ? `Write \`"${seconds}"\`.` : "Write one, or remove the label for no limit."}`,
-          fix: seconds > 0 ? unsafeFix(`Write ${seconds} seconds`, set(ref, String(seconds))) : undefined,
+          message: `The time limit must be a whole number of seconds greater than 0, but is ${code(text)}. ${rejection(context)}. ${seconds > 0 ? `Use \`"${seconds}"\`.` : "Fix the value, or remove the label for no limit."}`,
+          fix: seconds > 0 ? unsafeFix(`Use ${seconds} seconds`, set(ref, String(seconds))) : undefined,
         });
       },
     },
     {
       id: "kueue/invalid-prebuilt-workload",
       severity: "error",
-      summary: "Kueue refuses the name of a prebuilt Workload",
+      summary: "Kueue rejects the name of a prebuilt Workload",
       explanation:
-        "Before Kueue 0.11 the webhook refuses the label `kueue.x-k8s.io/prebuilt-workload-name` on every Ray kind. Later it must be a DNS subdomain. The same holds for the annotation of that name, which is read with the gate `WorkloadIdentifierAnnotations` (from 0.17.4, on by default from 0.18).",
+        "Before Kueue 0.11 the webhook rejects the label `kueue.x-k8s.io/prebuilt-workload-name` on every Ray kind. From 0.11 its value must be a DNS subdomain. The same applies to the annotation with that key, which Kueue reads with the feature gate `WorkloadIdentifierAnnotations` (from 0.17.4, enabled by default from 0.18).",
       example: {
         in: "RayJob",
         bad: `${QUEUED}    kueue.x-k8s.io/prebuilt-workload-name: My_Workload`,
@@ -137,19 +136,18 @@ export const kueueLabels: RuleTable = {
       },
       resource(resource, context) {
         if (!hasKueueKeys(context)) return;
-        const { kueue } = context;
         const { name, ref } = prebuiltWorkloadOf(context);
         if (name === undefined || !isChecked(context)) return;
-        if (kueue.version.before("0.11"))
+        if (context.kueue.version.before("0.11"))
           return reportQueued(context, {
             at: ref,
-            message: `${rejection(context)}: Ray kinds can have a prebuilt Workload only from 0.11. Remove the label, or upgrade Kueue.`,
+            message: `A prebuilt Workload on a Ray resource requires Kueue 0.11 or later. ${rejection(context)}. Remove the label, or upgrade Kueue.`,
           });
-        const fault = nameFault(name);
-        if (!fault) return;
+        const error = nameError(name, "prebuilt Workload");
+        if (!error) return;
         reportQueued(context, {
           at: ref,
-          message: `${rejection(context)}: the prebuilt Workload's name ${fault}. Write the name of a Workload in its namespace.`,
+          message: `${error} ${rejection(context)}. Use the name of a Workload in the same namespace.`,
           fix: objectNameFix(ref, name),
         });
       },
@@ -157,9 +155,9 @@ export const kueueLabels: RuleTable = {
     {
       id: "kueue/invalid-admission-gates",
       severity: "error",
-      summary: "The list of admission gates is malformed",
+      summary: "The list of admission gates is invalid",
       explanation:
-        "With the feature gate `AdmissionGatedBy` (from Kueue 0.17, on by default from 0.19) the annotation `kueue.x-k8s.io/admission-gated-by` must list distinct names, between commas. Each is a domain and a path, of at most 63 characters.",
+        "With the feature gate `AdmissionGatedBy` (from Kueue 0.17, enabled by default from 0.19), the annotation `kueue.x-k8s.io/admission-gated-by` must be a comma-separated list of unique names. Each name is a domain followed by a path, and has at most 63 characters.",
       references: ["kueue:pkg/util/webhook/validation_admissiongatedby.go"],
       example: {
         settings: 'kueue:\n  version: "0.19"',
@@ -168,11 +166,11 @@ export const kueueLabels: RuleTable = {
         good: `${QUEUED}  annotations:\n    kueue.x-k8s.io/admission-gated-by: example.com/budget`,
       },
       resource(_resource, context) {
-        const fault = gatesFault(admissionGatesOf(context));
-        if (!fault || !isKueueGateOn("AdmissionGatedBy", context.kueue) || !isChecked(context)) return;
+        const error = gatesError(admissionGatesOf(context));
+        if (!error || !isKueueGateEnabled("AdmissionGatedBy", context.kueue) || !isChecked(context)) return;
         reportQueued(context, {
           at: annotationRef(ADMISSION_GATED_BY),
-          message: `${rejection(context)}: the list of admission gates ${fault}. Write distinct names such as \`example.com/budget\`, between commas.`,
+          message: `The list of admission gates ${error}. ${rejection(context)}. Use unique names such as \`example.com/budget\`, separated by commas.`,
         });
       },
     },

@@ -39,9 +39,9 @@ export const kueuePodSets: RuleTable = {
     {
       id: "kueue/too-many-groups",
       severity: "error",
-      summary: "A queued resource has more worker groups than a Workload holds",
+      summary: "A queued resource has more worker groups than a Workload allows",
       explanation:
-        "Kueue's webhook refuses more than 7 worker groups up to 0.17, more than 9 in 0.18, and more than 17 from 0.19. Where Kueue's version is not stated, 8 to 17 groups are a warning. Merge groups whose pods are alike, or split the cluster.",
+        "Kueue's webhook rejects more than 7 worker groups up to 0.17, more than 9 in 0.18, and more than 17 from 0.19. If Kueue's version is not set, 8 to 17 groups are reported as a warning. Merge groups with similar pods, or split the cluster.",
       example: {
         settings: 'kueue:\n  version: "0.17"',
         in: "RayCluster",
@@ -62,17 +62,17 @@ export const kueuePodSets: RuleTable = {
           severity: count > limit ? "error" : "warning",
           message:
             count > limit
-              ? `${rejection(context)}: it has ${count} worker groups, and the limit is ${limits}. Merge groups whose pods are alike, or split the cluster.`
-              : `There are ${count} worker groups, which some releases of Kueue refuse: the limit is ${limits}. Merge groups whose pods are alike, or state your version as \`kueue.version\` in the settings.`,
+              ? `There are ${count} worker groups, but the limit is ${limits}. ${rejection(context)}. Merge groups with similar pods, or split the cluster.`
+              : `There are ${count} worker groups, which some Kueue releases reject: the limit is ${limits}. Merge groups with similar pods, or set \`kueue.version\` in the settings.`,
         });
       },
     },
     {
       id: "kueue/no-room-for-submitter",
       severity: "warning",
-      summary: "A queued RayJob's submitter is one pod set too many",
+      summary: "A queued RayJob's submitter exceeds the limit on pod sets",
       explanation:
-        "From Kueue 0.10 the submitter of a RayJob in `K8sJobMode`, the default, is a pod set of its own. The webhook doesn't count it, so it accepts a job with exactly the greatest number of worker groups (7, 9 from 0.18, 17 from 0.19). The job's Workload is then refused, and the job stays suspended. Use one group fewer, or another `submissionMode`.",
+        "From Kueue 0.10 the submitter of a RayJob in `K8sJobMode`, the default, is a separate pod set. The webhook doesn't count it, so it accepts a job with exactly the maximum number of worker groups (7, 9 from 0.18, 17 from 0.19). The job's Workload is then rejected, and the job stays suspended. Remove one group, or use another `submissionMode`.",
       references: ["kueue:pkg/controller/jobs/rayjob/rayjob_controller.go"],
       example: {
         settings: 'kueue:\n  version: "0.17"',
@@ -89,7 +89,7 @@ export const kueuePodSets: RuleTable = {
         reportQueued(context, {
           at: at(spec, "workerGroupSpecs"),
           offending: count,
-          message: `The head, ${count} worker groups and the submitter make ${count + 2} pod sets, and ${kueue.assumed ? "before 0.18 Kueue" : kueueName(kueue)} holds ${room} in a Workload. The job is accepted but stays suspended. Use one group fewer, or a \`submissionMode\` without a submitter pod.`,
+          message: `The head, ${count} worker groups and the submitter are ${count + 2} pod sets, but ${kueue.assumed ? "Kueue before 0.18" : kueueName(kueue)} allows only ${room} in a Workload. The job is accepted but stays suspended. Remove one group, or use a \`submissionMode\` without a submitter pod.`,
           also: [{ at: at(job, "submissionMode"), message: "`K8sJobMode` adds a submitter pod." }],
         });
       },
@@ -99,7 +99,7 @@ export const kueuePodSets: RuleTable = {
       severity: "error",
       summary: "A queued resource has a worker group named `head`",
       explanation:
-        "Kueue names the head's pod set `head`, and its webhook refuses a worker group of that name on every release. Rename the group.",
+        "Kueue names the head's pod set `head`, and its webhook rejects a worker group with that name in every release. Rename the group.",
       example: {
         in: "RayCluster",
         bad: `${QUEUED}spec:\n${groupsNamed("  ", "head")}`,
@@ -113,7 +113,7 @@ export const kueuePodSets: RuleTable = {
           const ref = at(spec, "groupName");
           reportQueued(context, {
             at: ref,
-            message: `${rejection(context)}: the name \`head\` is kept for the head group, so no worker group may have it. Rename the group.`,
+            message: `A worker group must not be named \`head\`, which is reserved for the head group. ${rejection(context)}. Rename the group.`,
             fix: renameGroup(ref, "workers", taken) ?? renameGroup(ref, "head-workers", taken),
           });
         });
@@ -122,9 +122,9 @@ export const kueuePodSets: RuleTable = {
     {
       id: "kueue/unusable-group-name",
       severity: "warning",
-      summary: "A worker group's name cannot be that of a pod set",
+      summary: "A worker group's name cannot be used as a pod set name",
       explanation:
-        "Kueue names each pod set after its worker group, in lower case, beside `head` and, from 0.10, the `submitter` of a RayJob in `K8sJobMode`. The webhook accepts a group named `Head` or `submitter`, two that differ only in case, and a name with a dot, but the Workload is then refused and the resource stays suspended. Rename the group.",
+        "Kueue names each pod set after its worker group, in lowercase. It also uses the name `head` and, from 0.10, the name `submitter` for a RayJob in `K8sJobMode`. The webhook accepts a group named `Head` or `submitter`, two names that differ only in case, and a name with a dot. But the Workload is then rejected, and the resource stays suspended. Rename the group.",
       references: ["kueue:apis/kueue/v1beta2/workload_types.go"],
       example: {
         in: "RayJob",
@@ -133,8 +133,8 @@ export const kueuePodSets: RuleTable = {
       },
       cluster(cluster, context) {
         if (!isManaged(context) || !isClusterValidated(context)) return;
-        const holders = new Map([["head", "the head"]]);
-        if (known(() => hasSubmitterPodSet(context))) holders.set("submitter", "the job's submitter");
+        const owners = new Map([["head", "the head"]]);
+        if (known(() => hasSubmitterPodSet(context))) owners.set("submitter", "the job's submitter");
         // An exact repeat, or `head` itself, has another rule's finding.
         const seen = new Set(["head"]);
         const taken = namesIn(cluster);
@@ -144,15 +144,15 @@ export const kueuePodSets: RuleTable = {
           seen.add(groupName);
           const name = groupName.toLowerCase();
           const ref = at(spec, "groupName");
-          const [holder, fault] = [holders.get(name), DNS_LABEL.fault(name)];
-          if (!holder) holders.set(name, `the group ${code(groupName)}`);
-          if (!holder && !fault) return;
-          const problem = fault ? `, and such a name ${fault}` : `, as it does that of ${holder ?? ""}`;
+          const [owner, error] = [owners.get(name), DNS_LABEL.fault(name)];
+          if (!owner) owners.set(name, `the group ${code(groupName)}`);
+          if (!owner && !error) return;
+          const problem = error ? `is not a valid pod set name: it ${error}` : `is already used for ${owner ?? ""}`;
           const valid = toDnsLabel(name);
           reportQueued(context, {
             at: ref,
-            message: `Kueue names this group's pod set ${code(name)}${problem}. It cannot create the Workload, so nothing is ever admitted. Rename the group.`,
-            fix: fault && valid ? renameGroup(ref, valid, taken) : undefined,
+            message: `Kueue names this group's pod set ${code(name)}, which ${problem}. Kueue cannot create the Workload, so the resource is never admitted. Rename the group.`,
+            fix: error && valid ? renameGroup(ref, valid, taken) : undefined,
           });
         });
       },
@@ -162,7 +162,7 @@ export const kueuePodSets: RuleTable = {
       severity: "warning",
       summary: "A queued worker group runs more pods than Kueue counts",
       explanation:
-        "Kueue reserves quota for `replicas`, which is 0 when left out, but KubeRay runs at least `minReplicas`. Before 0.8.3 Kueue also overlooks `numOfHosts`. The other pods run outside the quota, or wait for nodes that nobody reserved. Set `replicas` to the number that will run.",
+        "Kueue reserves quota for `replicas`, which defaults to 0, but KubeRay runs at least `minReplicas`. Before 0.8.3 Kueue also ignores `numOfHosts`. The extra pods run outside the quota, or wait for nodes that were not reserved. Set `replicas` to the number that will run.",
       references: [
         "kueue:pkg/controller/jobs/raycluster/common.go",
         "kuberay:ray-operator/controllers/ray/utils/util.go",
@@ -175,7 +175,7 @@ export const kueuePodSets: RuleTable = {
       group({ role, spec, cluster }, context) {
         const { kueue } = context;
         if (role !== "worker" || !isManaged(context) || !isClusterValidated(context)) return;
-        // An autoscaling cluster is either refused, or counted again as it grows.
+        // An autoscaling cluster is either rejected, or counted again as it grows.
         if (cluster.spec.enableInTreeAutoscaling || isElastic(context) || spec.replicas < 0) return;
         if (spec.minReplicas > spec.maxReplicas) return;
         const replicas = desiredReplicas(spec);
@@ -185,15 +185,15 @@ export const kueuePodSets: RuleTable = {
         if (replicas <= spec.replicas)
           return reportQueued(context, {
             at: at(spec, "numOfHosts"),
-            message: `${gap}: before 0.8.3 Kueue doesn't count \`numOfHosts\`. Upgrade Kueue, or the rest run outside the quota.`,
+            message: `${gap}. Kueue before 0.8.3 ignores \`numOfHosts\`, so the extra pods run outside the quota. Upgrade Kueue.`,
           });
-        const [stated, bound] = [at(spec, "replicas"), at(spec, "minReplicas")];
-        const isWritten = context.written(stated) !== undefined;
+        const [replicasRef, minimumRef] = [at(spec, "replicas"), at(spec, "minReplicas")];
+        const isWritten = context.written(replicasRef) !== undefined;
         reportQueued(context, {
-          at: isWritten ? stated : bound,
-          message: `${gap}: Kueue counts \`replicas\`, and overlooks \`minReplicas\`. The rest run outside the quota. Write \`replicas: ${replicas}\`.`,
-          fix: unsafeFix(`Set \`replicas\` to ${replicas}`, set(stated, replicas)),
-          also: [{ at: isWritten ? bound : stated, message: "`replicas` is below `minReplicas`." }],
+          at: isWritten ? replicasRef : minimumRef,
+          message: `${gap}. Kueue counts \`replicas\` and ignores \`minReplicas\`, so the extra pods run outside the quota. Set \`replicas: ${replicas}\`.`,
+          fix: unsafeFix(`Set \`replicas\` to ${replicas}`, set(replicasRef, replicas)),
+          also: [{ at: isWritten ? minimumRef : replicasRef, message: "`replicas` is less than `minReplicas`." }],
         });
       },
     },

@@ -11,12 +11,12 @@ export function kueueName({ assumed, version }: Kueue): string {
   return assumed ? "Kueue" : `Kueue ${version.toString()}`;
 }
 
-/** "Kueue 0.15 refuses this RayJob", or what it refuses instead where it has no webhook for the kind. */
+/** "Kueue 0.15 rejects this RayJob", or what it rejects instead where it has no webhook for the kind. */
 export function rejection({ resource: { kind }, kueue }: Context): string {
-  if (kind === "RayCronJob") return `${kueueName(kueue)} refuses every RayJob that this RayCronJob makes`;
+  if (kind === "RayCronJob") return `${kueueName(kueue)} rejects every RayJob that this RayCronJob creates`;
   return kind === "RayService" && kueue.version.before("0.17")
-    ? `${kueueName(kueue)} refuses the RayCluster that this RayService makes`
-    : `${kueueName(kueue)} refuses this ${kind}`;
+    ? `${kueueName(kueue)} rejects the RayCluster that this RayService creates`
+    : `${kueueName(kueue)} rejects this ${kind}`;
 }
 
 /** Reports with the queue's name as a cause, so that the pull request which adds it gets the comment. */
@@ -28,10 +28,10 @@ export function reportQueued(context: Context, finding: Report): void {
   report({
     ...finding,
     message: isImplicit
-      ? `${finding.message} Kueue manages it without a queue name because \`manageJobsWithoutQueueName\` is on.`
+      ? `${finding.message} Kueue manages this resource without a queue name because \`manageJobsWithoutQueueName\` is enabled.`
       : finding.message,
     also: [
-      ...(isElsewhere ? [{ at: queue, message: "This puts the resource under Kueue." }] : []),
+      ...(isElsewhere ? [{ at: queue, message: "This makes Kueue manage the resource." }] : []),
       ...(finding.also ?? []),
     ],
   });

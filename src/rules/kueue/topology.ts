@@ -6,17 +6,17 @@ import type { ClusterSpec } from "../../model/kuberay/schema/cluster-spec.js";
 import { has } from "../../model/kubernetes/unknown.js";
 import { hasKueueKeys } from "../../model/schedulers/kueue-management.js";
 import { type PodSet, podSetsOf } from "../../model/schedulers/kueue-pod-sets.js";
-import { isKueueGateOn, type Kueue, podSetCount, TOPOLOGY } from "../../model/schedulers/kueue.js";
+import { isKueueGateEnabled, type Kueue, podSetCount, TOPOLOGY } from "../../model/schedulers/kueue.js";
 import type { Context, RuleTable } from "../rule.js";
 import { kueueName, QUEUED, rejection, reportQueued } from "./reporting.js";
-import { READ_FROM, shortName, topologyFaults } from "./topology-faults.js";
+import { READ_FROM, shortName, topologyErrors } from "./topology-errors.js";
 
 const GATE = "TopologyAwareScheduling";
 const RACK = "example.com/rack";
 
-/** Before 0.13 the webhook checks the annotations even with the gate off. It never asks for a queue name. */
+/** Before 0.13 the webhook checks the annotations even with the gate disabled. It never requires a queue name. */
 function isTopologyChecked(kueue: Kueue): boolean {
-  return kueue.version.atLeast("0.9") && (kueue.version.before("0.13") || isKueueGateOn(GATE, kueue));
+  return kueue.version.atLeast("0.9") && (kueue.version.before("0.13") || isKueueGateEnabled(GATE, kueue));
 }
 
 function headAnnotated(...annotations: string[]): string {
@@ -26,7 +26,7 @@ function headAnnotated(...annotations: string[]): string {
 
 type Member = PodSet & { annotations: TextMap };
 
-/** The pod sets that name a group. One that is unknown could belong to any, so it ends the look at all of them. */
+/** The pod sets with a group name. An unknown pod set could belong to any group, so it stops the check for all. */
 function membersOf(spec: ClusterSpec, context: Context): Member[] {
   return podSetsOf(spec, context)
     .map((podSet) => ({ ...podSet, annotations: podSet.template?.metadata?.annotations }))
@@ -38,16 +38,19 @@ function requestOf({ annotations }: Member): string | undefined {
   return key && `${key} ${annotations[key] ?? ""}`;
 }
 
-/** Completes "The pod set group …". */
-function groupProblem(members: Member[]): string | undefined {
+/** `problem` completes "The pod set group …". */
+function groupError(members: Member[]): [problem: string, advice: string] | undefined {
   const [first, second] = members;
   if (!first || !second || members.length > 2)
-    return `has ${counted(members.length, "pod set")}. Give the name to exactly two, such as the head and one worker group.`;
+    return [
+      `has ${counted(members.length, "pod set")}`,
+      "Use the name on exactly two pod sets, such as the head and one worker group.",
+    ];
   if (requestOf(first) !== requestOf(second))
-    return "has two pod sets that ask for different topologies. Give both the same annotation and level.";
-  return first.podCount() === 1 || second.podCount() === 1
-    ? undefined
-    : `has pod sets of ${first.podCount()} and ${second.podCount()} pods. One of the two must be a single pod, such as the head.`;
+    return ["has two pod sets that request different topologies", "Use the same annotation and level on both."];
+  if (first.podCount() === 1 || second.podCount() === 1) return undefined;
+  const problem = `has pod sets of ${first.podCount()} and ${second.podCount()} pods`;
+  return [problem, "One of the two pod sets must be a single pod, such as the head."];
 }
 
 export const kueueTopology: RuleTable = {
@@ -57,17 +60,17 @@ export const kueueTopology: RuleTable = {
     {
       id: "kueue/invalid-topology",
       severity: "error",
-      summary: "Kueue refuses a pod template's topology annotations",
+      summary: "Kueue rejects a pod template's topology annotations",
       explanation: [
-        "Kueue's webhook checks the `kueue.x-k8s.io/podset-…` annotations of the head and worker templates, with or without a queue name. From 0.13 it does so only with the gate `TopologyAwareScheduling`, which is on by default from 0.14.",
+        "Kueue's webhook checks the `kueue.x-k8s.io/podset-…` annotations of the head and worker templates, with or without a queue name. From 0.13 it does so only with the feature gate `TopologyAwareScheduling`, which is enabled by default from 0.14.",
         "",
         "| Annotation | From | Must be |",
         "|---|---|---|",
-        "| `required-topology`, `preferred-topology` | 0.9 | A label key. Only one of these two and `unconstrained-topology` |",
+        "| `required-topology`, `preferred-topology` | 0.9 | A label key. Only one of these two and `unconstrained-topology` can be set |",
         "| `unconstrained-topology` | 0.11 | From 0.13, a boolean |",
-        "| `slice-required-topology`, `slice-size` | 0.13 | Given together: a label key, and a number from 1 to the group's pods |",
-        "| `group-name` | 0.14 | Not a number, and without slices. From 0.14.2, beside a required or preferred topology |",
-        "| `slice-required-topology-constraints` | 0.17 | A JSON list of 1 to 3 distinct levels, each with a size that divides the one before. It needs the gate `TASMultiLayerTopology`, and excludes the other slice and group annotations |",
+        "| `slice-required-topology`, `slice-size` | 0.13 | Set together: a label key, and a number from 1 to the group's pod count |",
+        "| `group-name` | 0.14 | Not a number, and not used with slices. From 0.14.2, set together with a required or preferred topology |",
+        "| `slice-required-topology-constraints` | 0.17 | A JSON list of 1 to 3 unique levels, each with a size that divides the previous size. It requires the feature gate `TASMultiLayerTopology`, and cannot be used with the other slice and group annotations |",
       ].join("\n"),
       example: {
         in: "RayCluster",
@@ -79,12 +82,12 @@ export const kueueTopology: RuleTable = {
         const annotations = template.metadata?.annotations;
         if (!group || !annotations || !hasKueueKeys(context) || !isTopologyChecked(kueue)) return;
         const podCount = (): number => (group.role === "head" ? 1 : podSetCount(group.spec, kueue.version));
-        for (const fault of topologyFaults({ annotations, podCount, kueue })) {
-          const others = (fault.with ?? []).map((key) => at(annotations, key));
-          const counts = fault.isOverCount && group.role === "worker" ? ["replicas", "numOfHosts"] : [];
+        for (const error of topologyErrors({ annotations, podCount, kueue })) {
+          const others = (error.with ?? []).map((key) => at(annotations, key));
+          const counts = error.isOverCount && group.role === "worker" ? ["replicas", "numOfHosts"] : [];
           reportQueued(context, {
-            at: at(annotations, fault.key),
-            message: `${rejection(context)}: ${fault.problem}`,
+            at: at(annotations, error.key),
+            message: `${error.problem} ${rejection(context)}. ${error.advice}`,
             also: [
               ...others.map((ref) => ({ at: ref, message: "The two annotations depend on each other." })),
               ...counts.map((key) => ({ at: at(group.spec, key), message: "This sets the number of pods." })),
@@ -96,9 +99,9 @@ export const kueueTopology: RuleTable = {
     {
       id: "kueue/invalid-pod-set-group",
       severity: "error",
-      summary: "The pod sets that share a group name don't make a pair",
+      summary: "The pod sets that share a group name are not a valid pair",
       explanation:
-        "`kueue.x-k8s.io/podset-group-name` places a leader together with its workers. From Kueue 0.14.2 the webhook demands exactly two pod sets of each name, one of them a single pod, and the same required or preferred topology on both.",
+        "`kueue.x-k8s.io/podset-group-name` places a leader together with its workers. From Kueue 0.14.2 the webhook requires exactly two pod sets with each name. One of them must be a single pod, and both must have the same required or preferred topology.",
       example: {
         settings: 'kueue:\n  version: "0.15"',
         in: "RayCluster",
@@ -110,13 +113,14 @@ export const kueueTopology: RuleTable = {
         if (!hasKueueKeys(context) || kueue.version.before("0.14.2") || !isTopologyChecked(kueue)) return;
         const groups = groupBy(membersOf(spec, context), ({ annotations }) => annotations[TOPOLOGY.group] ?? "");
         for (const [name, members] of groups) {
-          // A member without a topology has a finding of its own.
-          const problem = members.every(requestOf) ? groupProblem(members) : undefined;
-          if (!problem) continue;
+          // A member without a topology has a separate finding.
+          const error = members.every(requestOf) && groupError(members);
+          if (!error) continue;
+          const [problem, advice] = error;
           const [first, ...others] = members;
           reportQueued(context, {
             at: at(first.annotations, TOPOLOGY.group),
-            message: `${rejection(context)}: the pod set group ${code(name)} ${problem}`,
+            message: `The pod set group ${code(name)} ${problem}. ${rejection(context)}. ${advice}`,
             also: others
               .slice(0, 2)
               .map(({ annotations }) => ({ at: at(annotations), message: "This pod set is in the group too." })),
@@ -127,9 +131,9 @@ export const kueueTopology: RuleTable = {
     {
       id: "kueue/topology-ignored",
       severity: "warning",
-      summary: "This Kueue doesn't act on a topology annotation",
+      summary: "The installed Kueue ignores a topology annotation",
       explanation:
-        "A release that predates an annotation ignores it, and so does one with the gate `TopologyAwareScheduling` off, as it is by default before 0.14. The pods then run wherever they fit. If the gate is on, state that under `kueue.featureGates` in the settings.",
+        "Kueue ignores an annotation that was added in a later release. It also ignores all of them while the feature gate `TopologyAwareScheduling` is disabled, which is the default before 0.14. The pods then run wherever they fit. If the gate is enabled, set it under `kueue.featureGates` in the settings.",
       references: ["kueue:pkg/controller/jobs/raycluster/common.go"],
       example: {
         settings: 'kueue:\n  version: "0.13"',
@@ -140,16 +144,16 @@ export const kueueTopology: RuleTable = {
       cluster({ groups }, context) {
         const { kueue } = context;
         if (!hasKueueKeys(context)) return;
-        const isOn = isKueueGateOn(GATE, kueue);
+        const isEnabled = isKueueGateEnabled(GATE, kueue);
         for (const { spec } of groups) {
           const annotations = spec.template.metadata?.annotations;
           for (const [key, since] of READ_FROM) {
             const isTooOld = kueue.version.before(since);
-            if (!annotations || !has(annotations, key) || (isOn && !isTooOld)) continue;
+            if (!annotations || !has(annotations, key) || (isEnabled && !isTooOld)) continue;
             const reason = isTooOld
-              ? `it is read from ${since}. Upgrade Kueue, or remove it`
-              : `the feature gate ${code(GATE)} is off. If you have turned it on, state that under \`kueue.featureGates\``;
-            const message = `${kueueName(kueue)} places these pods without regard to ${shortName(key)}: ${reason}.`;
+              ? `the annotation requires Kueue ${since} or later. Upgrade Kueue, or remove the annotation`
+              : `the feature gate ${code(GATE)} is disabled. If you have enabled it, set it under \`kueue.featureGates\` in the settings`;
+            const message = `${kueueName(kueue)} ignores ${shortName(key)} when it places these pods: ${reason}.`;
             return reportQueued(context, { at: at(annotations, key), message });
           }
         }

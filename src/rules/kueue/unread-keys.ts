@@ -16,20 +16,20 @@ import {
   TOPOLOGY,
 } from "../../model/schedulers/kueue.js";
 import { type Context, renameFix, type RuleTable } from "../rule.js";
-import { type MetadataSection, misplacedKeys, moveToMetadata } from "../shared/metadata.js";
+import { type MetadataSection, misplacedKeyReport, misplacedKeys, moveToMetadata } from "../shared/metadata.js";
 import { QUEUED, reportQueued } from "./reporting.js";
 
-/** The keys beside the queue name that Kueue reads from the resource, and what is lost without each. */
+/** The keys other than the queue name that Kueue reads from the resource, and what is lost without each. */
 const RESOURCE_KEYS: { key: string; home: MetadataSection; loss: string }[] = [
-  { key: PRIORITY_CLASS, home: "labels", loss: "the priority has no effect" },
-  { key: MAX_EXEC_TIME, home: "labels", loss: "there is no time limit" },
-  { key: ELASTIC_JOB, home: "annotations", loss: "this is not an elastic job" },
-  { key: ADMISSION_GATED_BY, home: "annotations", loss: "nothing holds its admission back" },
+  { key: PRIORITY_CLASS, home: "labels", loss: "The priority has no effect." },
+  { key: MAX_EXEC_TIME, home: "labels", loss: "The resource has no time limit." },
+  { key: ELASTIC_JOB, home: "annotations", loss: "The resource is not an elastic job." },
+  { key: ADMISSION_GATED_BY, home: "annotations", loss: "The gates don't delay admission." },
 ];
 const TOPOLOGY_KEYS = Object.values(TOPOLOGY);
 const KNOWN_KEYS = [QUEUE_NAME, PREBUILT_WORKLOAD, ...RESOURCE_KEYS.map(({ key }) => key), ...TOPOLOGY_KEYS];
 
-/** Shorter spellings, which are too far from the key to count as slips of the pen. */
+/** Shorter spellings, which are too far from the key to count as typos. */
 const GUESSES = new Map([
   ["queue", QUEUE_NAME],
   ["local-queue", QUEUE_NAME],
@@ -51,19 +51,19 @@ function checkSpelling(map: TextMap | undefined, context: Context): void {
     const loss = meant === QUEUE_NAME ? ", so the resource is not in that queue" : "";
     reportQueued(context, {
       at: at(map, key),
-      message: `Kueue doesn't read ${code(key)}${loss}. Write ${code(meant)}.`,
+      message: `Kueue doesn't read ${code(key)}${loss}. Did you mean ${code(meant)}?`,
       fix: renameFix(at(map, key), meant),
     });
   }
 }
 
-function checkTopologyPlace(map: TextMap | undefined, place: string, context: Context): void {
+/** `isRead` tells whether the key is also set where Kueue reads it. */
+function checkTopology(map: TextMap = {}, place: string, isRead: (key: string) => boolean, context: Context): void {
   for (const key of TOPOLOGY_KEYS) {
-    if (!map || !has(map, key)) continue;
-    if (context.cluster?.groups.some(({ spec }) => has(spec.template.metadata?.annotations, key))) continue;
+    if (!has(map, key) || isRead(key)) continue;
     reportQueued(context, {
       at: at(map, key),
-      message: `Kueue reads ${code(key)} from the annotations of a pod template. As ${place} it has no effect on where pods are placed. Move it to \`template.metadata.annotations\` of each group that needs it.`,
+      message: `${code(key)} is ${place}, but Kueue reads it from a pod template's annotations. It has no effect on where pods are placed. Move it to \`metadata.annotations\` of each pod template that needs it.`,
     });
   }
 }
@@ -75,15 +75,15 @@ function withoutQueue({ resource: { kind }, kueue }: Context): string {
 }
 
 export const kueueUnreadKeys: RuleTable = {
-  title: "What Kueue doesn't read",
+  title: "Labels and annotations that Kueue ignores",
   references: ["kueue:pkg/controller/jobframework/utils.go"],
   rules: [
     {
       id: "kueue/queue-not-read",
       severity: "warning",
-      summary: "The queue is named where Kueue doesn't look",
+      summary: "The queue name is set where Kueue doesn't read it",
       explanation:
-        "Kueue reads the label `kueue.x-k8s.io/queue-name` of the resource itself. On a pod template it doesn't queue the resource, and from 0.15 neither does an annotation, so the resource runs outside the quota without a word. Before 0.15 the annotation still works, and is a notice. A RayCronJob passes no label on to its jobs.",
+        "Kueue reads the label `kueue.x-k8s.io/queue-name` of the resource itself. The label on a pod template doesn't queue the resource, and Kueue 0.15 and later also ignore an annotation. The resource then runs outside the quota, with no warning. Before 0.15 the annotation still works, and is reported as a notice. A RayCronJob doesn't copy its labels to its jobs.",
       example: { in: "RayCluster", bad: QUEUED.replace("labels", "annotations"), good: QUEUED },
       resource(resource, context) {
         const { kind, metadata } = resource;
@@ -94,7 +94,7 @@ export const kueueUnreadKeys: RuleTable = {
           const map = has(metadata.labels, QUEUE_NAME) ? metadata.labels : misplaced?.map;
           if (!map) return;
           const message =
-            "KubeRay gives the jobs of a RayCronJob none of its labels, and Kueue reads the queue from the job alone, so these jobs are not in this queue. To queue them, use a namespace with a LocalQueue named `default`.";
+            "KubeRay doesn't copy a RayCronJob's labels to its jobs, and Kueue reads the queue only from the job. The jobs are not in this queue. To queue them, use a namespace with a LocalQueue named `default`.";
           return report({ at: at(map, QUEUE_NAME), message });
         }
         if (!misplaced) return;
@@ -102,7 +102,7 @@ export const kueueUnreadKeys: RuleTable = {
           const queue = labelOf(resource, QUEUE_NAME);
           return each(found, ({ map, place }) => {
             if (!queue || map[QUEUE_NAME] === queue) return;
-            const message = `Kueue goes by the ${kind}'s own label, which names the queue ${code(queue)}. This one is ${place}, and has no effect. Remove it.`;
+            const message = `This queue name is ${place}, and has no effect. Kueue uses the ${kind}'s own label, which sets the queue ${code(queue)}. Remove this queue name.`;
             reportQueued(context, { at: at(map, QUEUE_NAME), message });
           });
         }
@@ -113,24 +113,24 @@ export const kueueUnreadKeys: RuleTable = {
         };
         if (queueRef(context)) {
           const message =
-            "From 0.15 Kueue ignores a queue name in an annotation, and the resource will run outside the quota. Make it a label before the upgrade.";
+            "The queue name is an annotation, which Kueue 0.15 and later ignore. After the upgrade, the resource will run outside the quota. Make it a label before you upgrade.";
           return report({ ...finding, severity: "notice", message });
         }
         const problem = misplaced.isOnPods
           ? `The queue name is ${misplaced.place}, but Kueue reads it from the ${kind}'s own labels.`
-          : `The queue name is an annotation, which Kueue ignores from 0.15.`;
+          : `The queue name is an annotation, which Kueue 0.15 and later ignore.`;
         report({
           ...finding,
-          message: `${problem} ${withoutQueue(context)} Put the name in its \`metadata.labels\`.`,
+          message: `${problem} ${withoutQueue(context)} Put the name in \`metadata.labels\`.`,
         });
       },
     },
     {
       id: "kueue/key-misplaced",
       severity: "warning",
-      summary: "One of Kueue's keys is where Kueue doesn't look",
+      summary: "A Kueue label or annotation is in the wrong place",
       explanation:
-        "Kueue reads `priority-class` and `max-exec-time-seconds` from the resource's labels, `elastic-job` and `admission-gated-by` from its annotations, and the `podset-…` keys from the annotations of its pod templates. Anywhere else they are accepted and do nothing.",
+        "Kueue reads `priority-class` and `max-exec-time-seconds` from the resource's labels, `elastic-job` and `admission-gated-by` from its annotations, and the `podset-…` keys from the annotations of its pod templates. Anywhere else they are accepted but have no effect.",
       example: {
         in: "RayJob",
         bad: `${QUEUED}  annotations:\n    kueue.x-k8s.io/priority-class: high`,
@@ -140,33 +140,24 @@ export const kueueUnreadKeys: RuleTable = {
         if (kind === "RayCronJob" || !hasKueueKeys(context)) return;
         each(RESOURCE_KEYS, ({ key, home, loss }) => {
           const [misplaced] = has(metadata[home], key) ? [] : misplacedKeys(key, home, context);
-          if (!misplaced) return;
-          reportQueued(context, {
-            at: at(misplaced.map, key),
-            message: `Kueue reads ${code(key)} from the ${kind}'s own ${home}. Here it is ${misplaced.place}, so ${loss}. Put it in \`metadata.${home}\`.`,
-            fix: moveToMetadata(misplaced, context),
-          });
+          if (misplaced) reportQueued(context, misplacedKeyReport(misplaced, "Kueue", loss, context));
         });
-        checkTopologyPlace(metadata.labels, `a label of the ${kind}`, context);
-        checkTopologyPlace(metadata.annotations, `an annotation of the ${kind}`, context);
+        const isRead = (key: string): boolean =>
+          (context.cluster?.groups ?? []).some(({ spec }) => has(spec.template.metadata?.annotations, key));
+        checkTopology(metadata.labels, `a label of the ${kind}`, isRead, context);
+        checkTopology(metadata.annotations, `an annotation of the ${kind}`, isRead, context);
       },
       pod({ template: { metadata } }, context) {
         if (!hasKueueKeys(context)) return;
-        for (const key of TOPOLOGY_KEYS) {
-          if (!metadata?.labels || !has(metadata.labels, key) || has(metadata.annotations, key)) continue;
-          reportQueued(context, {
-            at: at(metadata.labels, key),
-            message: `Kueue reads ${code(key)} from a pod template's annotations. As a label it has no effect on where pods are placed. Move it under \`annotations\`.`,
-          });
-        }
+        checkTopology(metadata?.labels, "a label", (key) => has(metadata?.annotations, key), context);
       },
     },
     {
       id: "kueue/key-misspelt",
       severity: "warning",
-      summary: "A label or annotation is nearly one of Kueue's",
+      summary: "A Kueue label or annotation is misspelled",
       explanation:
-        "Any key is a valid label, so nothing refuses `kueue.x-k8s.io/queue` or `kueue.k8s.io/queue-name`. Kueue doesn't read them, and the resource runs outside the quota.",
+        "Any key is a valid label, so nothing rejects `kueue.x-k8s.io/queue` or `kueue.k8s.io/queue-name`. Kueue doesn't read them, and the resource runs outside the quota.",
       references: ["kueue:pkg/controller/constants/constants.go"],
       example: { in: "RayJob", bad: QUEUED.replace("queue-name", "queue"), good: QUEUED },
       resource({ metadata }, context) {
@@ -181,9 +172,9 @@ export const kueueUnreadKeys: RuleTable = {
       id: "kueue/queue-required",
       severity: "error",
       offByDefault: true,
-      summary: "A resource names no queue, on a platform that requires one",
+      summary: "A resource has no queue name, on a platform that requires one",
       explanation:
-        "For platforms where everything must go through Kueue. Without a queue name a resource runs outside every quota or, under `manageJobsWithoutQueueName`, stays suspended. Turn it on with `rules: {kueue/queue-required: error}`. It passes over a RayJob on an existing cluster and a RayCronJob, which cannot be given a queue.",
+        "This rule is for platforms where everything must go through Kueue. Without a queue name, a resource runs outside every quota, or stays suspended if `manageJobsWithoutQueueName` is enabled. Enable the rule with `rules: {kueue/queue-required: error}`. It skips a RayJob on an existing cluster and a RayCronJob, which cannot have a queue.",
       references: ["kueue:pkg/controller/jobframework/reconciler.go"],
       example: {
         settings: "rules:\n  kueue/queue-required: error",
@@ -197,7 +188,7 @@ export const kueueUnreadKeys: RuleTable = {
         if (hasSelector(job) || childOf(written(atPath(["metadata", "labels"])), Unknown.KEY) !== undefined) return;
         report({
           at: labelRef(QUEUE_NAME),
-          message: `This ${resource.kind} names no queue, and this repository requires one. Add the label ${code(QUEUE_NAME)} to its \`metadata.labels\`, with the name of a LocalQueue in its namespace.`,
+          message: `This ${resource.kind} has no queue name, but this repository requires one. Add the label ${code(QUEUE_NAME)} to its \`metadata.labels\`, with the name of a LocalQueue in the same namespace.`,
         });
       },
     },

@@ -40,9 +40,9 @@ export const kustomizeOverlays: RuleTable = {
     {
       id: "kustomize/build-fails",
       severity: "error",
-      summary: "An overlay with Ray in it cannot be built",
+      summary: "An overlay with Ray resources cannot be built",
       explanation:
-        "`kustomize build` refuses it, so nothing in it is applied. The finding is on the patch or entry at which the build first fails. Where a part of the overlay is remote or is a template, a failure may not be the overlay's fault, and it is listed as not checked instead.",
+        "`kustomize build` rejects the overlay, so nothing in it is applied. The finding is on the first patch or entry that makes the build fail. If part of the overlay is remote or is a template, the failure may have another cause, so the overlay is listed as not checked instead.",
       example: { files, bad: setImage("containers/1"), good: setImage("containers/0"), needs: "kustomize" },
     },
     {
@@ -50,15 +50,15 @@ export const kustomizeOverlays: RuleTable = {
       severity: "warning",
       summary: "A kustomization lists a resource that is not in the repository",
       explanation:
-        "The overlay cannot be built unless something makes the file first. Its other resources are still checked. A file that is named as a secret, or has an `.example` copy beside it, is taken to be kept out of Git on purpose and is only listed as not checked. Where Argo CD or Flux builds the overlay straight from Git, this is `kustomize/build-fails`.",
+        "The overlay cannot be built unless something creates the file first. Its other resources are still checked. If the file's name suggests a secret, or there is an `.example` copy next to it, it is assumed to be kept out of Git on purpose and is only listed as not checked. If Argo CD or Flux builds the overlay directly from Git, this is `kustomize/build-fails`.",
       example: { files, bad: kustomization("  - queue.yaml\n"), good: kustomization(""), needs: "kustomize" },
     },
     {
       id: "kustomize/list-replaced",
       severity: "warning",
-      summary: "A merge patch replaces a list, and what it leaves out is lost",
+      summary: "A merge patch replaces a list, and anything that it omits is lost",
       explanation:
-        "Kustomize merges `containers` by name in a Deployment, but it has no schema for Ray's kinds, so there a patch's `containers` or `workerGroupSpecs` replaces the base's whole list. This warns where a container so loses its resources, and gives a notice where some of the base's worker groups are dropped. Where the result is invalid, that finding says the same. Change single fields with a JSON patch, or give Kustomize the merge keys through `openapi`.",
+        "Kustomize merges `containers` by name in a Deployment, but it has no schema for Ray's kinds. In a Ray resource, a patch's `containers` or `workerGroupSpecs` replaces the base's whole list. This is a warning if a container loses its resources as a result, and a notice if some of the base's worker groups are removed. If the result is invalid, the finding for that error gives the same explanation. Change individual fields with a JSON patch, or give Kustomize the merge keys through `openapi`.",
       references: ["kustomize:kyaml/yaml/merge2/merge2.go"],
       example: {
         files,

@@ -42,7 +42,7 @@ export const labelsOperatorLabels: RuleTable = {
       severity: "warning",
       summary: "The head pod overrides `app.kubernetes.io/name`",
       explanation:
-        "The operator expects `app.kubernetes.io/name: kuberay` on the head. On KubeRay 1.1 another value hides the head Service from it, so the cluster never turns ready and a RayJob never starts: an error. Later releases run, but the stable `<name>-head-svc` of a RayService, and from 1.5 of a RayJob, has no endpoints. Set in the head group's own `labels`, it cuts off the cluster's head Service too. The label is harmless on workers and on the resource itself.",
+        "The operator expects `app.kubernetes.io/name: kuberay` on the head. With another value, KubeRay 1.1 cannot find the head Service, so the cluster never becomes ready and a RayJob never starts. That is an error. Later releases run, but the stable `<name>-head-svc` has no endpoints. This affects a RayService, and from 1.5 also a RayJob. If the label is set in the head group's `labels`, the cluster's head Service has no endpoints either. The label is harmless on workers and on the resource itself.",
       references: ["kuberay:ray-operator/controllers/ray/common/service.go"],
       example: {
         in: "job",
@@ -54,7 +54,7 @@ export const labelsOperatorLabels: RuleTable = {
         const { resource, kuberay, report } = context;
         withLabel(head, APP_NAME_LABEL, context, (value, ref) => {
           if (value === "kuberay") return;
-          const advice = "Remove it, or use another key such as `app.kubernetes.io/part-of`.";
+          const advice = "Remove the label, or use another key such as `app.kubernetes.io/part-of`.";
           const reportOutcome = (outcome: string, severity?: Severity): void =>
             report({
               at: ref,
@@ -65,12 +65,12 @@ export const labelsOperatorLabels: RuleTable = {
           // The cluster's own head Service follows the template's label, but not the group's.
           if (ref.owner === head.spec.labels && value !== labelOf(head.spec.template, APP_NAME_LABEL))
             reportOutcome(
-              "The head Service doesn't follow the group's `labels`, so it has no endpoints and workers never join.",
+              "The head Service selector ignores the group's `labels`, so the Service has no endpoints and workers never join.",
             );
           else if (kuberay.version.before("1.2") && resource.kind !== "RayService") {
             const job = resource.kind === "RayJob" ? " and the job never starts" : "";
             reportOutcome(
-              `KubeRay 1.1 then cannot find the head Service, so the cluster never turns ready${job}.`,
+              `KubeRay 1.1 then cannot find the head Service, so the cluster never becomes ready${job}.`,
               "error",
             );
           } else if (hasStableHeadService(context))
@@ -85,7 +85,7 @@ export const labelsOperatorLabels: RuleTable = {
       severity: "warning",
       summary: "The head pod overrides a label that its Service selects",
       explanation:
-        "The head Service selects the operator's own values of `ray.io/identifier` and `app.kubernetes.io/created-by`. With another value on the head pod it has no endpoints, and workers never join.",
+        "The head Service selects the operator's own values of `ray.io/identifier` and `app.kubernetes.io/created-by`. With another value on the head pod, the Service has no endpoints, and workers never join.",
       references: ["kuberay:ray-operator/controllers/ray/common/service.go"],
       example: {
         in: "head",
@@ -97,7 +97,7 @@ export const labelsOperatorLabels: RuleTable = {
         each(["ray.io/identifier", "app.kubernetes.io/created-by"], (key) =>
           withLabel(head, key, context, (value, ref) => {
             if (value === expectedValue(key, head, context)) return;
-            const message = `The head pod sets ${code(key)} to ${code(value)}, but the head Service selects the operator's own value. It gets no endpoints, so workers never join. Remove the label.`;
+            const message = `The head pod sets ${code(key)} to ${code(value)}, but the head Service selects the operator's own value. The Service gets no endpoints, so workers never join. Remove the label.`;
             context.report({ at: ref, message, fix: unsafeFix("Remove the label", remove(ref)) });
           }),
         );
@@ -106,9 +106,9 @@ export const labelsOperatorLabels: RuleTable = {
     {
       id: "labels/serve-overridden",
       severity: "warning",
-      summary: "A RayService's pod template tries to stay out of Serve traffic",
+      summary: "A RayService's pod template tries to opt out of Serve traffic",
       explanation:
-        "Under a RayService the operator sets `ray.io/serve` itself, on every pod, so `false` in a template keeps no traffic away. From KubeRay 1.3, `excludeHeadPodFromServeSvc` does that for the head.",
+        "For a RayService, the operator sets `ray.io/serve` on every pod, so `false` in a template doesn't stop any traffic. From KubeRay 1.3, use `excludeHeadPodFromServeSvc` to exclude the head.",
       example: {
         in: "service",
         bad: 'rayClusterConfig:\n  headGroupSpec:\n    template:\n      metadata:\n        labels:\n          ray.io/serve: "false"',
@@ -132,9 +132,9 @@ export const labelsOperatorLabels: RuleTable = {
     {
       id: "labels/reserved",
       severity: "warning",
-      summary: "A pod template sets a label that the operator finds its pods by",
+      summary: "A pod template sets a label that the operator uses to find its pods",
       explanation:
-        "The operator counts pods by `ray.io/cluster`, `ray.io/node-type` and `ray.io/group`. Up to KubeRay 1.2 another value in the template wins, so the operator loses sight of its pods and keeps making more. From 1.3 the value is ignored, so whatever selects it finds nothing.",
+        "The operator counts pods by `ray.io/cluster`, `ray.io/node-type` and `ray.io/group`. Up to KubeRay 1.2, a different value in the template overrides the operator's value, so the operator cannot find its pods and keeps creating more. From 1.3, the template's value is ignored, so a selector that uses it matches nothing.",
       example: {
         in: "worker",
         bad: "template:\n  metadata:\n    labels:\n      ray.io/group: gpu",
@@ -150,10 +150,10 @@ export const labelsOperatorLabels: RuleTable = {
             if (!isIgnored && !isLookedUp) return;
             const outcome = isIgnored
               ? `KubeRay ignores ${code(value)} and sets its own value`
-              : `With ${code(value)}, KubeRay ${version.toString()} loses sight of these pods and keeps making more`;
+              : `With ${code(value)}, KubeRay ${version.toString()} cannot find these pods and keeps creating more`;
             context.report({
               at: ref,
-              message: `${code(key)} is the operator's label. ${outcome}. Remove it.`,
+              message: `${code(key)} is reserved for the operator. ${outcome}. Remove the label.`,
               fix: (isIgnored ? safeFix : unsafeFix)("Remove the label", remove(ref)),
             });
           }),

@@ -47,7 +47,7 @@ function safeLimitOf(kind: RayKind, kuberay: Version): number {
   return kind === "RayJob" ? MAX_LABEL_LENGTH - clusterNameOf(kind, "", kuberay).length : untrimmedLimitOf(kind);
 }
 
-/** A name that every release from the one in force accepts. */
+/** A name that every release from the one in effect accepts. */
 function validNameFix(
   { ref, written, full }: Name,
   { resource: { kind }, kuberay: { version } }: Context,
@@ -59,7 +59,7 @@ function validNameFix(
   return lettered ? unsafeFix(`Rename it to ${code(name)}, and update what refers to it`, set(ref, name)) : undefined;
 }
 
-/** What KubeRay 1.1 to 1.3 make of a name: the Service that users connect to, and whether Kubernetes accepts them all. */
+/** What KubeRay 1.1 to 1.3 do with a name: the Service that users connect to, and whether Kubernetes accepts them all. */
 function oldOutcome(
   { full }: Name,
   { resource, job, cluster: view, kuberay: { version } }: Context,
@@ -75,9 +75,9 @@ function oldOutcome(
     : [service, serviceNameOf(cluster, "head", version)].find((name) => name.includes("."));
   const rejection =
     cluster.length > MAX_LABEL_LENGTH
-      ? `KubeRay ${version.toString()} puts ${code(cluster)} into a label, which holds at most ${MAX_LABEL_LENGTH} characters, so Kubernetes refuses its Service and pods.`
+      ? `KubeRay ${version.toString()} puts ${code(cluster)} into a label, which is limited to ${MAX_LABEL_LENGTH} characters. Kubernetes then rejects the cluster's Service and pods.`
       : dotted &&
-        `KubeRay ${version.toString()} names a Service ${code(dotted)}, which Kubernetes refuses, so the cluster never starts.`;
+        `KubeRay ${version.toString()} names a Service ${code(dotted)}, which Kubernetes rejects, so the cluster never starts.`;
   return { service, isAltered: !isNamed && service !== `${owner}-${role}-svc`, rejection };
 }
 
@@ -85,7 +85,7 @@ function oldOutcome(
 function submitterRejection({ full }: Name, { job, kuberay: { version } }: Context): string | undefined {
   if (!job || version.atLeast(CHECKED_FROM) || full.length <= MAX_LABEL_LENGTH || !hasSubmitterJob(job))
     return undefined;
-  return `Its submitter Job gets the same name, which Kubernetes refuses above ${MAX_LABEL_LENGTH} characters.`;
+  return `Its submitter Job gets the same name, which Kubernetes rejects if it has more than ${MAX_LABEL_LENGTH} characters.`;
 }
 
 function reportRejected(name: Name, problem: string, context: Context): void {
@@ -96,10 +96,10 @@ function reportRejected(name: Name, problem: string, context: Context): void {
   if (rejection) return report({ at: name.ref, fix, message: `${problem} ${rejection}` });
   const outcome =
     resource.kind === "RayCronJob"
-      ? "KubeRay makes no job that runs from it"
+      ? "KubeRay never runs a job from this RayCronJob"
       : `KubeRay ${CHECKED_FROM} and later store the ${resource.kind} but never start it`;
   const alteration = old?.isAltered
-    ? ` On ${kuberay.version.toString()} its Service is named ${code(old.service)}.`
+    ? ` On ${kuberay.version.toString()}, its Service is named ${code(old.service)}.`
     : "";
   report({ at: name.ref, fix, rejectedFrom: CHECKED_FROM, message: `${problem} ${outcome}.${alteration}` });
 }
@@ -113,11 +113,11 @@ export const namesResourceNames: RuleTable = {
       severity: "error",
       summary: "The resource has no name",
       explanation:
-        "The API server needs `metadata.name`, or `metadata.generateName` where the resource is created rather than applied.",
+        "The API server requires `metadata.name`, or `metadata.generateName` if the resource is created rather than applied.",
       references: ["apimachinery:pkg/api/validation/objectmeta.go"],
       example: { in: "RayCluster", bad: 'metadata:\n  name: ""', good: "metadata:\n  name: training" },
       resource(resource, { report }) {
-        const message = `The ${resource.kind} has no name, so the API server refuses it.`;
+        const message = `The ${resource.kind} has no name, so the API server rejects it.`;
         if (!nameOf(resource)) report({ at: at(resource.metadata, "name"), message });
       },
     },
@@ -126,27 +126,27 @@ export const namesResourceNames: RuleTable = {
       severity: "error",
       summary: "The name is not a DNS-1035 label",
       explanation:
-        "The API server takes only lower-case letters, digits, and inner hyphens and dots. From KubeRay 1.4 the operator also refuses a dot or a leading digit, after the resource is stored. Earlier releases replace a leading digit with `r` in the Service's name, and fail on a dot.",
+        "The API server accepts only lowercase letters, digits, `-` and `.`, with a letter or digit at the start and end. From KubeRay 1.4, the operator also rejects a dot or a leading digit, after the resource is stored. Earlier releases replace a leading digit with `r` in the Service's name, and fail on a dot.",
       example: { in: "RayCluster", bad: "metadata:\n  name: 7b-chat", good: "metadata:\n  name: chat-7b" },
       resource(resource, context) {
         const name = nameOf(resource);
         if (!name) return;
-        const [subject, fault] = [`The name ${code(name.written)}`, SUBDOMAIN.fault(name.full)];
+        const fault = SUBDOMAIN.fault(name.full);
         if (fault) {
-          const message = `${subject} ${fault}, so the API server refuses it.`;
+          const message = `${code(name.written)} is not a valid ${resource.kind} name: it ${fault}. The API server rejects it.`;
           context.report({ at: name.ref, fix: validNameFix(name, context), message });
         } else if (!isDns1035(name)) {
-          const reason = name.full.includes(".") ? "holds a dot" : "starts with a digit";
-          reportRejected(name, `${subject} ${reason}, which a Service's name may not.`, context);
+          const reason = name.full.includes(".") ? "contains a dot" : "starts with a digit";
+          reportRejected(name, `${code(name.written)} is not a valid Service name: it ${reason}.`, context);
         }
       },
     },
     {
       id: "names/too-long",
       severity: "error",
-      summary: "The name is too long for the names made from it",
+      summary: "The name is too long for the names derived from it",
       explanation:
-        "From KubeRay 1.4 a RayCluster's name may have 53 characters, and a RayJob's or RayService's 47. A RayCronJob's may have 41 in 1.6 and 36 from 1.7. Up to 1.3 nothing is checked, but no Service or pod can be made for a RayCluster's name over 63 characters, or a RayJob's or RayService's over 46.",
+        "From KubeRay 1.4, a name is limited to 53 characters for a RayCluster, and to 47 for a RayJob or RayService. For a RayCronJob, the limit is 41 in 1.6, and 36 from 1.7. Releases up to 1.3 don't check the length, but they cannot create Services or pods if the name is longer than 63 characters for a RayCluster, or 46 for a RayJob or RayService.",
       example: {
         in: "RayService",
         bad: "metadata:\n  name: recommendation-embedding-batch-inference-prod-eu",
@@ -158,14 +158,14 @@ export const namesResourceNames: RuleTable = {
         const limit = maxNameLength(resource.kind, context.kuberay.version);
         const length = `The name has ${counted(name.full.length, "character")}${name.full === name.written ? "" : " with its random suffix"}`;
         if (name.full.length > limit)
-          reportRejected(name, `${length}, and a ${resource.kind}'s may have ${limit}.`, context);
+          reportRejected(name, `${length}, but the limit for a ${resource.kind} is ${limit}.`, context);
         else if (oldOutcome(name, context)?.rejection) reportRejected(name, `${length}.`, context);
         else if (resource.kind === "RayCronJob" && name.full.length > LONGEST_CRON_NAME)
           context.report({
             at: name.ref,
             fix: validNameFix(name, context),
             rejectedFrom: "1.7",
-            message: `${length}, and from KubeRay 1.7 a RayCronJob's may have ${LONGEST_CRON_NAME}.`,
+            message: `${length}, but from KubeRay 1.7 the limit for a RayCronJob is ${LONGEST_CRON_NAME}.`,
           });
       },
     },
@@ -174,7 +174,7 @@ export const namesResourceNames: RuleTable = {
       severity: "warning",
       summary: "An old operator cuts the start off the Service's name",
       explanation:
-        "KubeRay 1.1 to 1.3 keep the last 50 characters of a Service's name, so clients that use the expected name find nothing. From 1.4 the name is kept whole, so the upgrade changes it. A RayJob is left alone: its Service's name is random anyway.",
+        "KubeRay 1.1 to 1.3 keep the last 50 characters of a Service's name, so clients that use the expected name find nothing. From 1.4, the full name is kept, so the upgrade changes it. A RayJob is not reported, because its Service's name is random anyway.",
       references: ["kuberay@v1.3.2:ray-operator/controllers/ray/utils/util.go"],
       example: {
         settings: 'kuberay: {version: "1.3"}',

@@ -34,9 +34,9 @@ export const podDevices: RuleTable = {
     {
       id: "pod/misspelt-device",
       severity: "warning",
-      summary: "The name of a GPU or TPU resource is misspelt",
+      summary: "The name of a GPU or TPU resource is misspelled",
       explanation:
-        "Kubernetes takes any resource name that has a domain, and then waits for a node that offers it. The device plugins offer `nvidia.com/gpu`, `amd.com/gpu` and `google.com/tpu`, in exactly that spelling. It is a warning because a plugin can be given another name.",
+        "Kubernetes accepts any resource name that has a domain, and then waits for a node that offers it. The device plugins offer `nvidia.com/gpu`, `amd.com/gpu` and `google.com/tpu`, in exactly that spelling. This is only a warning because a plugin can be given another name.",
       references: ["k8s-device-plugin:README.md"],
       example: {
         in: "workerContainer",
@@ -48,7 +48,7 @@ export const podDevices: RuleTable = {
         each(namesIn(resources), (name) => {
           const meant = meantDevice(name);
           if (!meant) return;
-          const message = `No usual device plugin offers ${code(name)}, so the pod stays pending. Write ${code(meant)}.`;
+          const message = `No common device plugin offers ${code(name)}, so the pod stays pending. Did you mean ${code(meant)}?`;
           report({ ...misnamed(resources, name, meant), message });
         });
       }),
@@ -58,21 +58,21 @@ export const podDevices: RuleTable = {
       severity: "warning",
       summary: "`numOfHosts` is not the number of hosts in the TPU slice",
       explanation:
-        "One replica of a TPU group is one slice, with a pod on each of its hosts: the chips of the topology, divided by the chips of a pod. GKE's TPU webhook for KubeRay refuses a cluster with any other `numOfHosts`. It is a warning because the files don't show whether that webhook is installed.",
+        "One replica of a TPU group is one slice, with a pod on each of its hosts. The number of hosts is the number of chips in the topology, divided by the chips per pod. GKE's TPU webhook for KubeRay rejects a cluster with any other `numOfHosts`. This is only a warning because the files don't show whether that webhook is installed.",
       references: ["kuberay-tpu-webhook:main.go"],
       example: { in: "worker", bad: slice(1), good: slice(4) },
       ...inPods(({ group, spec, template }, { context: { report } }) => {
         const topology = spec.nodeSelector?.[TOPOLOGY];
         if (group?.role !== "worker" || topology === undefined) return;
-        // An annotation can ask for a part of the slice.
+        // An annotation can request a part of the slice.
         if (Object.keys(template.metadata?.annotations ?? {}).some((key) => /tpu.*topology/.test(key))) return;
         const perPod = spec.containers.reduce((sum, container) => sum + (limitOf(container, TPU) ?? 0), 0);
-        const [hosts, stated] = [(chipsIn(topology) ?? 0) / perPod, group.spec.numOfHosts];
-        if (!Number.isInteger(hosts) || hosts < 1 || stated === undefined || stated < 1 || stated === hosts) return;
+        const [hosts, actual] = [(chipsIn(topology) ?? 0) / perPod, group.spec.numOfHosts];
+        if (!Number.isInteger(hosts) || hosts < 1 || actual === undefined || actual < 1 || actual === hosts) return;
         const ref = at(group.spec, "numOfHosts");
         report({
           at: ref,
-          message: `A ${code(topology)} slice has ${counted(hosts, "host")} of ${counted(perPod, "chip")}, but \`numOfHosts\` is ${stated}, so GKE's TPU webhook refuses the cluster. Write \`numOfHosts: ${hosts}\`, and count whole slices in \`replicas\`.`,
+          message: `A ${code(topology)} slice has ${counted(hosts, "host")} with ${counted(perPod, "chip")} per host, but \`numOfHosts\` is ${actual}. GKE's TPU webhook rejects the cluster. Set \`numOfHosts\` to ${hosts}, and \`replicas\` to the number of whole slices.`,
           also: [{ at: at(spec, "nodeSelector", TOPOLOGY), message: "The slice's topology" }],
           fix: unsafeFix(`Set \`numOfHosts\` to ${hosts}`, set(ref, hosts)),
         });

@@ -5,7 +5,7 @@ import type { ObjectFieldSelector, ResourceFieldSelector } from "../../model/kub
 import { ONE, parseQuantity } from "../../model/kubernetes/quantity.js";
 import { ANNOTATION_KEY, QUALIFIED_NAME } from "../../model/kubernetes/syntaxes.js";
 import { safeFix, set } from "../rule.js";
-import type { Checks } from "../shared/checks.js";
+import { type Checks, invalid } from "../shared/checks.js";
 
 const IDENTITY = ["metadata.name", "metadata.namespace", "metadata.uid"];
 const FIELD_PATHS = {
@@ -34,19 +34,19 @@ export function checkFieldRef(
   const [path, ref] = [selector.fieldPath, at(selector, "fieldPath")];
   const [, map, key] = ENTRY.exec(path) ?? [];
   if (key !== undefined) {
-    const fault = (map === "labels" ? QUALIFIED_NAME : ANNOTATION_KEY).fault(key);
-    return fault ? check.reject(ref, `The key ${code(key)} in \`fieldPath\` ${fault}`) : undefined;
+    const error = (map === "labels" ? QUALIFIED_NAME : ANNOTATION_KEY).fault(key);
+    return error ? check.reject(ref, invalid(key, "key in `fieldPath`", error)) : undefined;
   }
   const [, meantMap, bracketed, dotted] = MISQUOTED_ENTRY.exec(path) ?? [];
   if (meantMap) {
     const meant = `metadata.${meantMap}['${bracketed ?? dotted ?? ""}']`;
-    return check.reject(ref, "`fieldPath` takes a key only in brackets and single quotes", {
-      advice: `Write ${code(meant)}.`,
-      fix: safeFix(`Write ${code(meant)}`, set(ref, meant)),
+    return check.reject(ref, "A key in `fieldPath` must be in brackets and single quotes", {
+      advice: `Use ${code(meant)}.`,
+      fix: safeFix(`Use ${code(meant)}`, set(ref, meant)),
     });
   }
   // `spec.host` is an old name of `spec.nodeName`.
-  if (use !== "variable" || path !== "spec.host") check.choice(selector, "fieldPath", FIELD_PATHS[use], "refused");
+  if (use !== "variable" || path !== "spec.host") check.choice(selector, "fieldPath", FIELD_PATHS[use], "rejected");
 }
 
 function isUnit(nanos: bigint, resource: string): boolean {
@@ -58,12 +58,12 @@ export function checkResourceFieldRef(selector: ResourceFieldSelector | undefine
   if (!selector) return;
   const { resource } = selector;
   if (!RESOURCES.includes(resource) && !/^(?:limits|requests)\.hugepages-/.test(resource))
-    return check.choice(selector, "resource", RESOURCES, "refused");
+    return check.choice(selector, "resource", RESOURCES, "rejected");
   const { divisor = 0 } = selector;
   const nanos = parseQuantity(divisor);
   if (nanos && !isUnit(nanos, resource))
-    check.reject(at(selector, "divisor"), `The divisor ${code(divisor)} is not a unit of ${code(resource)}`, {
-      advice: `Write ${resource.endsWith(".cpu") ? "`1` or `1m`" : "`1`, or one unit such as `1Mi` or `1G`"}.`,
+    check.reject(at(selector, "divisor"), `The divisor ${code(divisor)} is not a valid unit for ${code(resource)}`, {
+      advice: `Use ${resource.endsWith(".cpu") ? "`1` or `1m`" : "`1`, or a single unit such as `1Mi` or `1G`"}.`,
       also: [{ at: at(selector, "resource"), message: "The resource" }],
     });
 }

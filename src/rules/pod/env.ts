@@ -5,7 +5,7 @@ import type { EnvVar } from "../../model/kubernetes/generated/kubernetes-types.j
 import { DATA_KEY, NAME_PREFIX, SUBDOMAIN, type Syntax } from "../../model/kubernetes/syntaxes.js";
 import { each, has, known } from "../../model/kubernetes/unknown.js";
 import { type RuleTable, set, unsafeFix } from "../rule.js";
-import type { Checks } from "../shared/checks.js";
+import { type Checks, invalid } from "../shared/checks.js";
 import { inContainers } from "../shared/hooks.js";
 import { checkFieldRef, checkResourceFieldRef } from "./downward-api.js";
 
@@ -20,17 +20,18 @@ function checkName(variable: EnvVar, check: Checks): void {
   if (VALID_NAME.test(name)) return;
   if (!name) return check.required(variable, "name", "The variable");
   const split = name.indexOf("=");
-  if (split < 0) return check.reject(ref, `The variable name ${code(name)} may hold only printable ASCII characters`);
-  // What follows the sign is a value, which no message may show.
+  if (split < 0)
+    return check.reject(ref, invalid(name, "variable name", "must contain only printable ASCII characters"));
+  // What follows the sign is a value, which messages must not show.
   const [meant, value] = [name.slice(0, split), name.slice(split + 1)];
   const isAssignment = meant !== "" && known(() => !variable.value && !variable.valueFrom);
-  check.reject(ref, `The name of the variable ${code(meant)} holds an equals sign`, {
+  check.reject(ref, `The name of the variable ${code(meant)} contains an equals sign`, {
     offending: meant,
-    advice: "Give the name and the value a field each.",
+    advice: "Put the name in `name` and the value in `value`.",
     fix: isAssignment
       ? unsafeFix("Split it into `name` and `value`", set(ref, meant), set(at(variable, "value"), value))
       : value === "" && meant !== ""
-        ? unsafeFix("Remove the sign", set(ref, meant))
+        ? unsafeFix("Remove the equals sign", set(ref, meant))
         : undefined,
   });
 }
@@ -40,15 +41,15 @@ function checkSource(variable: Omit<EnvVar, "name">, check: Checks): void {
   if (!source) return;
   if (known(() => variable.value))
     return check.reject(at(variable, "valueFrom"), "The variable has both `value` and `valueFrom`", {
-      advice: "Keep one.",
+      advice: "Keep only one of them.",
       also: [{ at: at(variable, "value"), message: "The value" }],
     });
   // `fileKeyRef` depends on a feature gate of Kubernetes.
   if (!has(source, "fileKeyRef")) check.exactlyOne(source, SOURCES, "`valueFrom`");
   check.syntax(source.secretKeyRef, "name", SUBDOMAIN, "Secret name", "required");
-  check.syntax(source.secretKeyRef, "key", DATA_KEY, "Secret key", "refused");
+  check.syntax(source.secretKeyRef, "key", DATA_KEY, "Secret key", "rejected");
   check.syntax(source.configMapKeyRef, "name", SUBDOMAIN, "ConfigMap name", "required");
-  check.syntax(source.configMapKeyRef, "key", DATA_KEY, "ConfigMap key", "refused");
+  check.syntax(source.configMapKeyRef, "key", DATA_KEY, "ConfigMap key", "rejected");
   checkFieldRef(source.fieldRef, "variable", check);
   checkResourceFieldRef(source.resourceFieldRef, check);
 }
@@ -71,8 +72,9 @@ export const podEnv: RuleTable = {
     {
       id: "pod/invalid-env-name",
       severity: "error",
-      summary: "A variable's name is empty or holds an equals sign",
-      explanation: "A name may hold any printable ASCII character but `=`. Docker's `NAME=value` form doesn't work.",
+      summary: "A variable's name is empty or contains an equals sign",
+      explanation:
+        "A name can contain any printable ASCII character except `=`. Docker's `NAME=value` form doesn't work.",
       example: {
         in: "headContainer",
         bad: "env:\n  - name: MODE=fast",
@@ -83,9 +85,9 @@ export const podEnv: RuleTable = {
     {
       id: "pod/invalid-env-source",
       severity: "error",
-      summary: "A variable's `valueFrom` is malformed, or stands beside a `value`",
+      summary: "A variable's `valueFrom` is invalid, or is set together with `value`",
       explanation:
-        "A variable has a `value` or exactly one source. A Secret or ConfigMap needs a valid name and key, and `fieldRef` and `resourceFieldRef` reach only a few fields. The same holds for `autoscalerOptions.env` and for the Redis credentials in `gcsFaultToleranceOptions`, which become variables of the head.",
+        "A variable has either a `value` or exactly one source. A Secret or ConfigMap reference requires a valid name and key. `fieldRef` and `resourceFieldRef` support only a few fields. The same applies to `autoscalerOptions.env` and to the Redis credentials in `gcsFaultToleranceOptions`, which become variables of the head.",
       example: {
         in: "headContainer",
         bad: "env:\n  - name: POD_IP\n    valueFrom:\n      fieldRef:\n        fieldPath: status.podIp",
@@ -99,9 +101,9 @@ export const podEnv: RuleTable = {
     {
       id: "pod/invalid-env-from",
       severity: "error",
-      summary: "An `envFrom` item doesn't name exactly one Secret or ConfigMap",
+      summary: "An `envFrom` item doesn't refer to exactly one Secret or ConfigMap",
       explanation:
-        "Each item takes either `secretRef` or `configMapRef`, with a valid name. A missing dash puts both into one item.",
+        "Each item must have either `secretRef` or `configMapRef`, with a valid name. A missing dash puts both into one item.",
       example: {
         in: "headContainer",
         bad: "envFrom:\n  - secretRef: {name: tokens}\n    configMapRef: {name: settings}",
@@ -113,7 +115,7 @@ export const podEnv: RuleTable = {
           check.syntax(source.secretRef, "name", SOURCE_NAME, "Secret name", "required");
           check.syntax(source.configMapRef, "name", SOURCE_NAME, "ConfigMap name", "required");
           if (source.prefix && !VALID_NAME.test(source.prefix))
-            check.reject(at(source, "prefix"), "The prefix may hold only printable ASCII characters other than `=`");
+            check.reject(at(source, "prefix"), "The prefix must contain only printable ASCII characters except `=`");
         }),
       ),
     },

@@ -1,13 +1,13 @@
 import { at } from "../../data/ref.js";
 import { code } from "../../data/words.js";
 import { builtClusterName, RANDOM_SUFFIX, workerPodName } from "../../model/kuberay/derived-names.js";
-import { isGateOn } from "../../model/kuberay/gates.js";
+import { isGateEnabled } from "../../model/kuberay/gates.js";
 import { RESERVED_LABELS } from "../../model/kuberay/metadata.js";
 import type { WorkerGroupSpec } from "../../model/kuberay/schema/cluster-spec.js";
 import { FINALIZER, LABEL_VALUE, MAX_LABEL_LENGTH, SUBDOMAIN, toDnsLabel } from "../../model/kubernetes/syntaxes.js";
 import { has, known } from "../../model/kubernetes/unknown.js";
 import { type RuleTable, writeFix } from "../rule.js";
-import type { Checks } from "../shared/checks.js";
+import { type Checks, invalid } from "../shared/checks.js";
 import { inPods } from "../shared/hooks.js";
 import { checkProfileAnnotations } from "./profile-annotations.js";
 
@@ -19,10 +19,10 @@ function checkGroupName(group: WorkerGroupSpec, check: Checks): void {
   const reject = (problem: string, severity?: "warning"): void => {
     const meant = toDnsLabel(name, Infinity);
     const fix = meant && meant !== name && meant.length <= MAX_LABEL_LENGTH ? writeFix(ref, meant) : undefined;
-    check.reject(ref, problem, { fix, severity, advice: fix && `${fix.title}.` });
+    check.reject(ref, problem, { fix, severity, advice: fix && `Did you mean ${code(meant)}?` });
   };
-  const labelFault = LABEL_VALUE.fault(name);
-  if (labelFault) return reject(`The group name ${code(name)} goes into a label, where it ${labelFault}`);
+  const labelError = LABEL_VALUE.fault(name);
+  if (labelError) return reject(`The group name is used in a label. ${invalid(name, "label value", labelError)}`);
 
   // Only a part of a long name reaches the pod's, so without the cluster's name nothing is certain.
   const cluster = builtClusterName(check.context);
@@ -30,15 +30,15 @@ function checkGroupName(group: WorkerGroupSpec, check: Checks): void {
     !SUBDOMAIN.fault(workerPodName(cluster ?? "a", candidate, kuberay.version));
   if (!isValid(name) && isValid("a".repeat(name.length)))
     return reject(
-      `The group name ${code(name)} becomes part of each pod's name, which may hold no underscore, and a dot only between letters or digits`,
+      `The group name ${code(name)} becomes part of each pod's name, where underscores are not allowed and a dot must be between letters or digits`,
       cluster ? undefined : "warning",
     );
 
   const room = MAX_LABEL_LENGTH - RANDOM_SUFFIX.length - 1;
-  if (name.length > room && (group.numOfHosts ?? 1) > 1 && isGateOn("RayMultiHostIndexing", kuberay))
+  if (name.length > room && (group.numOfHosts ?? 1) > 1 && isGateEnabled("RayMultiHostIndexing", kuberay))
     check.reject(
       ref,
-      `A multi-host group's name goes into a label with a suffix, so it may have only ${room} characters`,
+      `A multi-host group's name gets a suffix in a label, so it must have at most ${room} characters`,
       {
         also: [{ at: at(group, "numOfHosts"), message: "The group is multi-host" }],
       },
@@ -59,7 +59,7 @@ export const podMetadata: RuleTable = {
       severity: "error",
       summary: "A `groupName` makes the name or a label of its pods invalid",
       explanation:
-        "The operator puts `groupName` into the label `ray.io/group` as it is, and into each pod's name in lower case. So capitals work, but an underscore, a space or more than 63 characters don't. With `RayMultiHostIndexing`, a multi-host group's name may have 57.",
+        "The operator puts `groupName` into the label `ray.io/group` as it is, and into each pod's name in lowercase. So uppercase letters are allowed, but underscores, spaces and names longer than 63 characters are not. With `RayMultiHostIndexing`, a multi-host group's name must have at most 57 characters.",
       references: ["kuberay:ray-operator/controllers/ray/common/pod.go"],
       example: { in: "worker", bad: "groupName: cpu_workers", good: "groupName: cpu-workers" },
       ...inPods(({ group }, check) => {
@@ -71,7 +71,7 @@ export const podMetadata: RuleTable = {
       severity: "error",
       summary: "A label of a pod template has an invalid key or value",
       explanation:
-        "The API server checks the resource's own labels, but not a template's. A value, and a key after its optional DNS prefix, hold at most 63 letters, digits, and inner hyphens, underscores and dots. Put anything else, such as a model's path, in an annotation.",
+        "The API server checks the resource's own labels, but not a template's. A value must have at most 63 characters, contain only letters, digits, `-`, `_` and `.`, and start and end with a letter or digit. The same applies to a key, after its optional DNS prefix. Put anything else, such as a model's path, in an annotation.",
       references: ["apimachinery:pkg/apis/meta/v1/validation/validation.go"],
       example: {
         in: "worker",
@@ -90,7 +90,7 @@ export const podMetadata: RuleTable = {
       severity: "error",
       summary: "An annotation, finalizer or name in a pod template is invalid",
       explanation:
-        "An annotation's key has the syntax of a label's, and all annotations together may hold 256 KiB. Kubernetes also checks the values of its own, for AppArmor, seccomp and the deletion cost. A `name` in the head's template becomes the pod's name; in a worker's it is ignored.",
+        "An annotation's key has the same syntax as a label's key. All annotations together must not exceed 256 KiB. Kubernetes also checks the values of its own annotations for AppArmor, seccomp and the deletion cost. A `name` in the head's template becomes the pod's name. In a worker's template it is ignored.",
       references: ["kubernetes:pkg/apis/core/validation/validation.go"],
       example: {
         in: "head",

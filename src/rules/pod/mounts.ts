@@ -14,7 +14,7 @@ import type { Checks } from "../shared/checks.js";
 import { type BuiltContainer, inContainers } from "../shared/hooks.js";
 import { volumeUses } from "./volumes.js";
 
-/** Among more unused volumes than this, none is evidently the one that was meant. */
+/** Among more unused volumes than this, none is clearly the one that was meant. */
 const MAX_CANDIDATES = 20;
 
 /** Whether each declared volume can be a block device, by name. */
@@ -29,20 +29,20 @@ const unusedVolumes = derived((pod: Pod) =>
   declaredNames(pod).filter((name) => !volumeUses(pod).has(name) && !DNS_LABEL.fault(name)),
 );
 
-/** The undeclared names that need no further finding. Correcting an invalid name, which has its own, declares these. */
+/** The undeclared names that need no further finding. Correcting an invalid name, which is reported separately, declares these. */
 const settledNames = derived(
   (pod: Pod) =>
     new Set(declaredNames(pod).flatMap((name) => (DNS_LABEL.fault(name) && repaired(name, DNS_LABEL)) ?? [])),
 );
 
-/** The declared volume that nothing uses, and that the name evidently stands for. */
+/** The declared volume that nothing uses, and that the name clearly means. */
 function meantVolume(name: string, pod: Pod): { meant: string; fix: RuleFix } | undefined {
   const [uses, unused] = [volumeUses(pod), unusedVolumes(pod)];
   if (unused.length > MAX_CANDIDATES) return undefined;
-  // `ray-logs` is the operator's name, so it doesn't stand for a volume that is named quite differently.
+  // `ray-logs` is the operator's name, so it doesn't mean a volume that is named quite differently.
   const meant = unused.length === 1 && name !== LOGS.name ? unused[0] : nearest(name, unused);
   if (!meant) return undefined;
-  return { meant, fix: unsafeFix(`Write ${code(meant)}`, ...(uses.get(name) ?? []).map(({ ref }) => set(ref, meant))) };
+  return { meant, fix: unsafeFix(`Use ${code(meant)}`, ...(uses.get(name) ?? []).map(({ ref }) => set(ref, meant))) };
 }
 
 function append(owner: object, key: string, list: unknown[] | undefined, item: ValueMap): Change<Ref> {
@@ -74,53 +74,49 @@ function checkVolumeExists(use: { name: string }, { spec, pod }: BuiltContainer,
   const advice = meant
     ? `Did you mean ${code(meant)}?`
     : name === LOGS.name && pod.group
-      ? "The operator adds one only to an autoscaling head, so declare it under `volumes`."
+      ? "The operator adds this volume only to an autoscaling head, so declare it under `volumes`."
       : "Declare it under `volumes`.";
   const details = { fix, also: [{ at: at(pod.spec, "volumes"), message: "The pod's volumes" }] };
   if (isDropped) {
-    const message = `${problem}. KubeRay 1.1 silently drops the mount, and from 1.2 Kubernetes refuses the pod. ${advice}`;
+    const message = `${problem}. KubeRay 1.1 silently drops the mount. With KubeRay 1.2 and later, Kubernetes rejects the pod. ${advice}`;
     report({ ...details, at: ref, severity: "warning", message });
   } else check.reject(ref, problem, { ...details, advice });
 }
 
 function checkMount(mount: VolumeMount, { spec }: BuiltContainer, check: Checks): void {
   check.required(mount, "mountPath", "The mount");
-  check.syntax(mount, "subPath", RELATIVE_PATH, "sub-path");
-  check.syntax(mount, "subPathExpr", RELATIVE_PATH, "sub-path");
-  check.choice(mount, "mountPropagation", ["None", "HostToContainer", "Bidirectional"], "refused");
-  check.choice(mount, "recursiveReadOnly", ["Disabled", "IfPossible", "Enabled"], "refused");
+  check.syntax(mount, "subPath", RELATIVE_PATH, "subpath");
+  check.syntax(mount, "subPathExpr", RELATIVE_PATH, "subpath");
+  check.choice(mount, "mountPropagation", ["None", "HostToContainer", "Bidirectional"], "rejected");
+  check.choice(mount, "recursiveReadOnly", ["Disabled", "IfPossible", "Enabled"], "rejected");
   if (known(() => mount.subPath && mount.subPathExpr)) check.atMostOne(mount, ["subPath", "subPathExpr"], "The mount");
   const { mountPropagation = "None", recursiveReadOnly } = mount;
   if (mountPropagation === "Bidirectional" && !spec.securityContext?.privileged)
-    check.reject(at(mount, "mountPropagation"), "Only a privileged container may have a `Bidirectional` mount", {
-      advice: "`HostToContainer` is enough to see mounts that others make.",
+    check.reject(at(mount, "mountPropagation"), "Only a privileged container can have a `Bidirectional` mount", {
+      advice: "`HostToContainer` is enough to see mounts that others create.",
       also: [{ at: at(spec, "securityContext", "privileged"), message: "The container is not privileged" }],
     });
   if (recursiveReadOnly !== "Enabled" && recursiveReadOnly !== "IfPossible") return;
   if (!mount.readOnly || ["HostToContainer", "Bidirectional"].includes(mountPropagation))
-    check.reject(
-      at(mount, "recursiveReadOnly"),
-      "`recursiveReadOnly` needs `readOnly: true` and no mount propagation",
-      {
-        also: [{ at: at(mount, mount.readOnly ? "mountPropagation" : "readOnly"), message: "This rules it out" }],
-      },
-    );
+    check.reject(at(mount, "recursiveReadOnly"), "`recursiveReadOnly` requires `readOnly: true` and no propagation", {
+      also: [{ at: at(mount, mount.readOnly ? "mountPropagation" : "readOnly"), message: "The conflicting setting" }],
+    });
 }
 
 function checkDevices({ spec, pod }: BuiltContainer, check: Checks): void {
   const devices = spec.volumeDevices;
   if (!devices) return;
-  check.unique(devices, "name", "device's volume");
+  check.unique(devices, "name", "device volume");
   check.unique(devices, "devicePath", "device path");
   if (devices.length > 0 && known(() => pod.spec.hostUsers) === false)
     return check.reject(at(devices), "A pod with `hostUsers: false` cannot have block devices", {
-      also: [{ at: at(pod.spec, "hostUsers"), message: "The pod has its own users" }],
+      also: [{ at: at(pod.spec, "hostUsers"), message: "The pod has its own user namespace" }],
     });
   const mounts = spec.volumeMounts ?? [];
   const [names, paths] = [new Set(mounts.map(({ name }) => name)), new Set(mounts.map(({ mountPath }) => mountPath))];
   const also = [{ at: at(spec, "volumeMounts"), message: "The container's mounts" }];
   each(devices, (device) => {
-    check.syntax(device, "devicePath", PATH_WITHOUT_BACKSTEPS, "device path", "refused");
+    check.syntax(device, "devicePath", PATH_WITHOUT_BACKSTEPS, "device path", "rejected");
     const { name, devicePath } = device;
     if (declaredVolumes(pod)?.get(name) === false)
       check.reject(at(device, "name"), `The volume ${code(name)} is not a claim, so it cannot be a block device`, {
@@ -145,7 +141,7 @@ export const podMounts: RuleTable = {
       severity: "error",
       summary: "A container mounts a volume that the pod doesn't have",
       explanation:
-        "Each mount, also in `autoscalerOptions.volumeMounts`, needs a volume of its name in the same template. The operator's own count: `shared-mem`, unless you mount `/dev/shm` yourself; `ray-logs`, on the head of an autoscaling cluster; and those for tokens, TLS and embedded GCS storage. KubeRay 1.1 silently drops such a mount from the Ray container, which gets a warning.",
+        "Each mount, including those in `autoscalerOptions.volumeMounts`, requires a volume with the same name in the same template. The volumes that the operator adds also count: `shared-mem`, unless you mount `/dev/shm` yourself; `ray-logs`, on the head of an autoscaling cluster; and the volumes for tokens, TLS and embedded GCS storage. KubeRay 1.1 silently drops a mount without a volume from the Ray container, so that case is only a warning.",
       example: {
         in: "headPod",
         bad: mounting("{name: model, mountPath: /models}"),
@@ -160,9 +156,9 @@ export const podMounts: RuleTable = {
     {
       id: "pod/invalid-mount",
       severity: "error",
-      summary: "A mount or block device has a path or option that Kubernetes refuses",
+      summary: "A mount or block device has a path or option that Kubernetes rejects",
       explanation:
-        "A container's mount paths are unique, and a `subPath` is relative and stays inside its volume. `Bidirectional` propagation needs a privileged container, and a block device needs a claim.",
+        "A container's mount paths must be unique, and a `subPath` must be relative and stay inside its volume. `Bidirectional` propagation requires a privileged container, and a block device requires a claim.",
       example: {
         in: "headPod",
         bad: mounting("{name: models, mountPath: /models, subPath: /llama}"),
@@ -176,7 +172,7 @@ export const podMounts: RuleTable = {
         },
         ({ group }, check) => {
           if (group?.role === "head")
-            check.syntax(embeddedStorageOf(group.cluster.spec), "subPath", RELATIVE_PATH, "sub-path");
+            check.syntax(embeddedStorageOf(group.cluster.spec), "subPath", RELATIVE_PATH, "subpath");
         },
       ),
     },

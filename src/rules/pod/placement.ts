@@ -18,8 +18,8 @@ function checkTolerationMatch(toleration: k8s.Toleration, check: Checks): void {
   const [operator, operatorRef] = [toleration.operator || "Equal", at(toleration, "operator")];
   if (operator === "Exists") {
     if (toleration.value)
-      check.reject(at(toleration, "value"), "A toleration with the operator `Exists` takes no `value`", {
-        advice: "Write `Equal` to match the value, or remove it.",
+      check.reject(at(toleration, "value"), "A toleration with the operator `Exists` must not have a `value`", {
+        advice: "Use `Equal` to match the value, or remove the value.",
         also: [{ at: operatorRef, message: "The operator" }],
         fix: toleration.key ? writeFix(operatorRef, "Equal") : undefined,
       });
@@ -27,7 +27,7 @@ function checkTolerationMatch(toleration: k8s.Toleration, check: Checks): void {
   else if (toleration.key) check.syntax(toleration, "value", LABEL_VALUE, "toleration value");
   else if (check.isWhole(toleration))
     check.reject(at(toleration, "key"), "The toleration has no `key`", {
-      advice: "Name the taint, or write `operator: Exists` to tolerate every one.",
+      advice: "Set `key` to the taint's key, or use `operator: Exists` to tolerate all taints.",
       also: [{ at: operatorRef, message: "The operator" }],
     });
 }
@@ -39,7 +39,7 @@ function checkToleration(toleration: k8s.Toleration, check: Checks): void {
   const { effect = "", tolerationSeconds } = toleration;
   if (tolerationSeconds === undefined || !["", "NoSchedule", "PreferNoSchedule"].includes(effect)) return;
   const [ref, effectRef] = [at(toleration, "tolerationSeconds"), at(toleration, "effect")];
-  check.reject(ref, "`tolerationSeconds` goes only with `effect: NoExecute`", {
+  check.reject(ref, "`tolerationSeconds` requires `effect: NoExecute`", {
     also: [{ at: effectRef, message: "The effect" }],
     fix: effect
       ? unsafeFix("Remove `tolerationSeconds`", remove(ref))
@@ -55,13 +55,13 @@ function checkNodeTerm(term: k8s.NodeSelectorTerm, isRequired: boolean, check: C
   each(term.matchFields, (requirement) => {
     const { key } = requirement;
     if (key !== "metadata.name")
-      return check.reject(at(requirement, "key"), `\`matchFields\` knows only \`metadata.name\`, not ${code(key)}`, {
-        advice: "Labels go under `matchExpressions`.",
+      return check.reject(at(requirement, "key"), `\`matchFields\` supports only \`metadata.name\`, not ${code(key)}`, {
+        advice: "Use `matchExpressions` for labels.",
       });
-    check.choice(requirement, "operator", ["In", "NotIn"], "refused");
+    check.choice(requirement, "operator", ["In", "NotIn"], "rejected");
     check.eachSyntax(requirement.values, SUBDOMAIN, "node name");
     if (requirement.values?.length !== 1 && check.isWhole(requirement))
-      check.reject(at(requirement, "values"), "An item of `matchFields` takes exactly one value");
+      check.reject(at(requirement, "values"), "An item of `matchFields` must have exactly one value");
   });
 }
 
@@ -77,7 +77,7 @@ function checkNodeAffinity(affinity: k8s.NodeAffinity | undefined, check: Checks
 }
 
 function checkPodTerm(term: k8s.PodAffinityTerm, { template }: Pod, check: Checks): void {
-  check.syntax(term, "topologyKey", QUALIFIED_NAME, "topology key", "refused");
+  check.syntax(term, "topologyKey", QUALIFIED_NAME, "topology key", "rejected");
   each(["labelSelector", "namespaceSelector"] as const, (key) => checkLabelSelector(term[key], check));
   check.eachSyntax(term.namespaces, DNS_LABEL, "namespace");
   checkLabelKeys(term, () => template.metadata?.labels, check);
@@ -88,12 +88,12 @@ function checkSpread(constraint: k8s.TopologySpreadConstraint, { template }: Pod
   if (known(() => constraint.maxSkew < 1))
     check.reject(skewRef, "`maxSkew` must be at least 1, which is the most even spread", { fix: writeFix(skewRef, 1) });
   check.required(constraint, "topologyKey", "The constraint");
-  check.choice(constraint, "whenUnsatisfiable", ["DoNotSchedule", "ScheduleAnyway"], "refused");
-  check.choice(constraint, "nodeAffinityPolicy", ["Honor", "Ignore"], "refused");
-  check.choice(constraint, "nodeTaintsPolicy", ["Honor", "Ignore"], "refused");
+  check.choice(constraint, "whenUnsatisfiable", ["DoNotSchedule", "ScheduleAnyway"], "rejected");
+  check.choice(constraint, "nodeAffinityPolicy", ["Honor", "Ignore"], "rejected");
+  check.choice(constraint, "nodeTaintsPolicy", ["Honor", "Ignore"], "rejected");
   check.range(constraint, "minDomains", 1);
   if (known(() => constraint.minDomains && constraint.whenUnsatisfiable === "ScheduleAnyway"))
-    check.reject(at(constraint, "minDomains"), "`minDomains` goes only with `whenUnsatisfiable: DoNotSchedule`", {
+    check.reject(at(constraint, "minDomains"), "`minDomains` requires `whenUnsatisfiable: DoNotSchedule`", {
       also: [{ at: at(constraint, "whenUnsatisfiable"), message: "The constraint is only a preference" }],
     });
   checkLabelSelector(constraint.labelSelector, check);
@@ -112,9 +112,9 @@ export const podPlacement: RuleTable = {
     {
       id: "pod/invalid-node-selector",
       severity: "error",
-      summary: "`nodeSelector` holds something that no label can be",
+      summary: "`nodeSelector` has a key or value that is not a valid label",
       explanation:
-        "Its keys and values have the syntax of labels: at most 63 letters, digits, and inner hyphens, underscores and dots. It takes one value for a key; use a node affinity for several.",
+        "Its keys and values have the same syntax as labels: at most 63 letters, digits, `-`, `_` and `.`, starting and ending with a letter or digit. Each key accepts one value. To allow several values, use a node affinity.",
       example: {
         in: "workerPod",
         bad: "nodeSelector:\n  example.com/disk: local ssd",
@@ -125,9 +125,9 @@ export const podPlacement: RuleTable = {
     {
       id: "pod/invalid-toleration",
       severity: "error",
-      summary: "A toleration's key, operator, value and effect don't fit together",
+      summary: "A toleration's key, operator, value and effect are invalid or conflict",
       explanation:
-        "The operator is `Equal`, which needs a key, or `Exists`, which takes no value. The effect is `NoSchedule`, `PreferNoSchedule` or `NoExecute`, and only the last goes with `tolerationSeconds`.",
+        "The operator is `Equal`, which requires a key, or `Exists`, which must not have a value. The effect is `NoSchedule`, `PreferNoSchedule` or `NoExecute`. `tolerationSeconds` requires `NoExecute`.",
       example: {
         in: "workerPod",
         bad: "tolerations:\n  - key: pool\n    operator: Equals\n    value: ray",
@@ -138,9 +138,9 @@ export const podPlacement: RuleTable = {
     {
       id: "pod/invalid-affinity",
       severity: "error",
-      summary: "An affinity has a malformed term or a weight out of range",
+      summary: "An affinity has an invalid term or a weight out of range",
       explanation:
-        "`In` and `NotIn` need values, `Exists` and `DoesNotExist` take none, and `Gt` and `Lt`, for nodes only, take one. A weight lies between 1 and 100, and a term about pods needs a `topologyKey`.",
+        "`In` and `NotIn` require values. `Exists` and `DoesNotExist` must not have values. `Gt` and `Lt` work only for nodes and require exactly one value. A weight must be between 1 and 100, and a term about pods requires a `topologyKey`.",
       example: { in: "workerPod", bad: nodeAffinity("Exists"), good: nodeAffinity("In") },
       ...inPods((pod, check) => {
         const { affinity } = pod.spec;
@@ -158,9 +158,9 @@ export const podPlacement: RuleTable = {
     {
       id: "pod/invalid-topology-spread",
       severity: "error",
-      summary: "A topology spread constraint is malformed",
+      summary: "A topology spread constraint is invalid",
       explanation:
-        "`maxSkew` is at least 1, `whenUnsatisfiable` is `DoNotSchedule` or `ScheduleAnyway`, and `minDomains` goes only with the first.",
+        "`maxSkew` must be at least 1, and `whenUnsatisfiable` must be `DoNotSchedule` or `ScheduleAnyway`. `minDomains` requires `DoNotSchedule`.",
       example: { in: "workerPod", bad: spread(0), good: spread(1) },
       ...inPods((pod, check) => each(pod.spec.topologySpreadConstraints, (item) => checkSpread(item, pod, check))),
     },

@@ -25,8 +25,8 @@ function claimHostPorts(container: Container, taken: Map<string, ContainerPort |
     const identity = `${port.protocol || "TCP"}/${port.hostIP ?? ""}/${number}`;
     const first = taken.get(identity);
     if (first === undefined) return void taken.set(identity, port);
-    const rival = first ? "another port of the pod" : "the `metrics` port that the operator adds to the Ray container";
-    check.reject(at(port, key), `The host port ${number} is also taken by ${rival}`, {
+    const other = first ? "another port of the pod" : "the `metrics` port that the operator adds to the Ray container";
+    check.reject(at(port, key), `The host port ${number} is also used by ${other}`, {
       advice: first ? undefined : "Use another number, or give the Ray container a port named `metrics`.",
       also: [...(first ? [{ at: at(first), message: "The other port" }] : []), ...onHostNetwork(pod)],
     });
@@ -42,7 +42,7 @@ function checkHostPorts(pod: Pod, check: Checks): void {
     each(container.ports, (port) => {
       if (!contradictsHostNetwork(port, pod)) return;
       const ref = at(port, "hostPort");
-      check.reject(ref, "On the host's network, `hostPort` must equal `containerPort`", {
+      check.reject(ref, "With `hostNetwork: true`, `hostPort` must equal `containerPort`", {
         also: [{ at: at(port, "containerPort"), message: "The container's port" }, ...onHostNetwork(pod)],
         fix: unsafeFix("Remove `hostPort`", remove(ref)),
       });
@@ -60,9 +60,9 @@ export const podPorts: RuleTable = {
     {
       id: "pod/invalid-port-name",
       severity: "error",
-      summary: "A port's name is too long, malformed or used twice",
+      summary: "A port's name is too long, invalid or used twice",
       explanation:
-        "A container port's name has at most 15 lower-case letters, digits and single inner hyphens, with at least one letter, and is unique in its container.",
+        "A container port's name must have at most 15 characters and be unique in its container. It must contain only lowercase letters, digits and `-`, with at least one letter. It must not start or end with `-`, or contain `--`.",
       example: {
         in: "workerContainer",
         bad: "ports:\n  - name: app_metrics\n    containerPort: 9090",
@@ -77,7 +77,7 @@ export const podPorts: RuleTable = {
       id: "pod/invalid-port",
       severity: "error",
       summary: "A port's number or protocol is invalid",
-      explanation: "A port lies between 1 and 65535, and its protocol is `TCP`, `UDP` or `SCTP`, in capitals.",
+      explanation: "A port must be between 1 and 65535. Its protocol must be `TCP`, `UDP` or `SCTP`, in uppercase.",
       example: {
         in: "workerContainer",
         bad: "ports:\n  - containerPort: 9090\n    protocol: tcp",
@@ -94,9 +94,9 @@ export const podPorts: RuleTable = {
     {
       id: "pod/host-port-conflict",
       severity: "error",
-      summary: "Two ports of a pod need the same port of the node",
+      summary: "Two ports of a pod use the same port on the node",
       explanation:
-        "A pod may use each host port once. With `hostNetwork: true` every container port is one, and `hostPort` must equal it. That includes 8080, which the operator adds to a Ray container that has no port named `metrics`.",
+        "A pod can use each host port only once. With `hostNetwork: true`, every container port is a host port, and `hostPort` must equal `containerPort`. This includes port 8080, which the operator adds to a Ray container that has no port named `metrics`.",
       example: {
         in: "workerContainer",
         bad: "ports:\n  - {containerPort: 9090, hostPort: 9090}\n  - {containerPort: 9091, hostPort: 9090}",

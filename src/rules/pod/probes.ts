@@ -20,7 +20,7 @@ const COUNTS = [
 const DEFAULT_GRACE_SECONDS = 30;
 
 const HEADER_NAME: Syntax = {
-  fault: (name) => (/^[-A-Za-z\d]+$/.test(name) ? undefined : "may hold only letters, digits and hyphens"),
+  fault: (name) => (/^[-A-Za-z\d]+$/.test(name) ? undefined : "must contain only letters, digits and `-`"),
 };
 
 const runsToCompletion = ({ role, spec }: BuiltContainer): boolean =>
@@ -32,7 +32,7 @@ function checkAction(handler: Probe | LifecycleHandler, check: Checks): void {
   checkPortReference(tcpSocket, "port", check);
   checkPortReference(httpGet, "port", check);
   check.choice(httpGet, "scheme", ["HTTP", "HTTPS"]);
-  each(httpGet?.httpHeaders, (header) => check.syntax(header, "name", HEADER_NAME, "header name", "refused"));
+  each(httpGet?.httpHeaders, (header) => check.syntax(header, "name", HEADER_NAME, "header name", "rejected"));
 }
 
 function checkProbe(kind: (typeof PROBES)[number], probe: Probe, check: Checks): void {
@@ -43,7 +43,7 @@ function checkProbe(kind: (typeof PROBES)[number], probe: Probe, check: Checks):
   if (kind === "readinessProbe") {
     const ref = at(probe, "terminationGracePeriodSeconds");
     if (probe.terminationGracePeriodSeconds !== undefined)
-      check.reject(ref, "A readiness probe stops no container, so it may not have a grace period", {
+      check.reject(ref, "A readiness probe never stops a container, so it must not have a grace period", {
         fix: safeFix("Remove it", remove(ref)),
       });
     return;
@@ -60,9 +60,9 @@ function checkHook(kind: string, hook: LifecycleHandler, { spec }: Pod, check: C
   const { sleep } = hook;
   if (!sleep) return;
   check.range(sleep, "seconds", 0);
-  const { terminationGracePeriodSeconds: stated = DEFAULT_GRACE_SECONDS } = spec;
+  const { terminationGracePeriodSeconds: period = DEFAULT_GRACE_SECONDS } = spec;
   // Kubernetes reads a negative period as one second.
-  const grace = stated < 0 ? 1 : stated;
+  const grace = period < 0 ? 1 : period;
   const { seconds } = sleep;
   if (seconds > grace)
     check.reject(at(sleep, "seconds"), `The hook sleeps for ${seconds} s, but the pod's grace period is ${grace} s`, {
@@ -80,7 +80,7 @@ export const podProbes: RuleTable = {
       severity: "error",
       summary: "An init container has a probe or a hook",
       explanation:
-        "An init container runs to completion, so it may have no probe and no `lifecycle`. With `restartPolicy: Always` it is a sidecar, and may.",
+        "An init container runs to completion, so it must not have a probe or a `lifecycle`. With `restartPolicy: Always` it is a sidecar, which can have both.",
       example: {
         in: "headPod",
         bad: "initContainers:\n  - name: proxy\n    image: envoyproxy/envoy:v1.33.0\n    readinessProbe:\n      tcpSocket: {port: 9901}",
@@ -92,9 +92,9 @@ export const podProbes: RuleTable = {
         const key = [...PROBES, "lifecycle" as const].find((candidate) => known(() => spec[candidate]));
         if (!key) return;
         const isEmpty = Object.keys(spec[key] ?? {}).length === 0;
-        check.reject(at(spec, key), `An init container that runs to completion may not have a ${code(key)}`, {
+        check.reject(at(spec, key), `An init container that runs to completion must not have a ${code(key)}`, {
           advice: "Remove it, or make the container a sidecar with `restartPolicy: Always`.",
-          also: [{ at: at(spec, "restartPolicy"), message: "The container is no sidecar" }],
+          also: [{ at: at(spec, "restartPolicy"), message: "The container is not a sidecar" }],
           fix: isEmpty ? unsafeFix("Remove it", remove(at(spec, key))) : undefined,
         });
       }),
@@ -102,9 +102,9 @@ export const podProbes: RuleTable = {
     {
       id: "pod/invalid-probe",
       severity: "error",
-      summary: "A probe has no handler, two of them, or a setting that Kubernetes refuses",
+      summary: "A probe has no handler, two handlers, or a setting that Kubernetes rejects",
       explanation:
-        "A probe has exactly one of `exec`, `httpGet`, `tcpSocket` and `grpc`. The operator adds its own liveness and readiness probes only where the Ray container has none, and doesn't complete yours, so timings alone are not enough. A port in quotes is read as a name, and only a readiness probe may have a `successThreshold` above 1.",
+        "A probe must have exactly one of `exec`, `httpGet`, `tcpSocket` and `grpc`. The operator adds its own liveness and readiness probes only where the Ray container has none. It doesn't add a handler to your probe, so timings alone are not enough. A port in quotes is read as a name, and only a readiness probe can have a `successThreshold` above 1.",
       example: {
         in: "headContainer",
         bad: "livenessProbe:\n  timeoutSeconds: 20",
@@ -121,9 +121,9 @@ export const podProbes: RuleTable = {
     {
       id: "pod/invalid-hook",
       severity: "error",
-      summary: "A lifecycle hook has no handler, two of them, or sleeps past the grace period",
+      summary: "A lifecycle hook has no handler, has two handlers, or sleeps longer than the grace period",
       explanation:
-        "`postStart` and `preStop` each have exactly one handler. A `sleep` may not be longer than the pod's `terminationGracePeriodSeconds`, which is 30 by default.",
+        "`postStart` and `preStop` must each have exactly one handler. A `sleep` must not be longer than the pod's `terminationGracePeriodSeconds`, which is 30 by default.",
       example: {
         in: "workerContainer",
         bad: "lifecycle:\n  preStop:\n    sleep: {seconds: 60}",

@@ -26,7 +26,7 @@ function checkAgreement(ref: Ref, value: string, profile: SeccompProfile | undef
     ["Localhost", profile.localhostProfile && `localhost/${profile.localhostProfile}`],
   ]).get(profile.type);
   if (expected && expected !== value)
-    check.reject(ref, `The annotation asks for another profile than the security context's ${code(profile.type)}`, {
+    check.reject(ref, `The annotation sets a different profile from the security context's ${code(profile.type)}`, {
       advice: "Keep the security context, which has replaced the annotation.",
       also: [{ at: at(profile), message: "The other profile" }],
     });
@@ -39,17 +39,17 @@ export function checkProfileAnnotations(pod: Pod, annotations: Record<string, st
     const [ref, name] = [at(annotations, key), key.slice(key.indexOf("/") + 1)];
     if (key === POD_SECCOMP || key.startsWith(SECCOMP_PREFIX)) {
       const profile = value === "docker/default" ? "runtime/default" : value;
-      if (!PROFILE.test(profile)) return check.reject(ref, `A seccomp annotation takes ${CHOICES}`);
+      if (!PROFILE.test(profile)) return check.reject(ref, `A seccomp annotation must be ${CHOICES}`);
       const owner = key === POD_SECCOMP ? spec : containersByName(pod).get(name);
       checkAgreement(ref, profile, owner?.securityContext?.seccompProfile, check);
     } else if (key.startsWith(APPARMOR_PREFIX)) {
-      if (value && !PROFILE.test(value)) return check.reject(ref, `An AppArmor annotation takes ${CHOICES}`);
+      if (value && !PROFILE.test(value)) return check.reject(ref, `An AppArmor annotation must be ${CHOICES}`);
       const container = containersByName(pod).get(name);
       // In a Pod, but not in a Job's template, the annotation overrides the pod's profile.
       const inherited = group ? undefined : spec.securityContext?.appArmorProfile;
       if (container) checkAgreement(ref, value, container.securityContext?.appArmorProfile ?? inherited, check);
       else if (!group || !addedContainer(name, group, job, kuberay.version))
-        check.reject(ref, `The AppArmor annotation is for a container ${code(name)}, which the pod lacks`, {
+        check.reject(ref, `The AppArmor annotation refers to the container ${code(name)}, which is not in the pod`, {
           also: [{ at: at(spec, "containers"), message: "The pod's containers" }],
         });
     }

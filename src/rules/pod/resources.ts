@@ -7,7 +7,7 @@ import { type Nanos, ONE, parseQuantity } from "../../model/kubernetes/quantity.
 import { QUALIFIED_NAME } from "../../model/kubernetes/syntaxes.js";
 import { each, eachEntry, has, known } from "../../model/kubernetes/unknown.js";
 import { rename, type Report, type RuleTable, set, unsafeFix } from "../rule.js";
-import type { Checks } from "../shared/checks.js";
+import { type Checks, invalid } from "../shared/checks.js";
 import { inContainers } from "../shared/hooks.js";
 
 const MILLI: Nanos = ONE / 1000n;
@@ -27,7 +27,7 @@ const USUALLY_MEANT = new Map([
 
 export const isHugePages = (name: string): boolean => name.startsWith(HUGE_PAGES);
 const isExtended = (name: string): boolean => name.includes("/") && !name.includes("kubernetes.io/");
-const isExclusive = (name: string): boolean => (isExtended(name) || isHugePages(name)) && !nameFault(name);
+const isExclusive = (name: string): boolean => (isExtended(name) || isHugePages(name)) && !nameError(name);
 
 /** The amount that Kubernetes compares: it first rounds up to thousandths. */
 export function nanosOf(quantity: string | number | undefined): Nanos | undefined {
@@ -35,19 +35,19 @@ export function nanosOf(quantity: string | number | undefined): Nanos | undefine
   return nanos === undefined || nanos < 0n ? nanos : ((nanos + MILLI - 1n) / MILLI) * MILLI;
 }
 
-function nameFault(name: string): string | undefined {
+function nameError(name: string): string | undefined {
   if (!name.includes("/") && !STANDARD.includes(name) && !isHugePages(name))
-    return "is not `cpu`, `memory`, `ephemeral-storage` or `hugepages-…`, and has no domain as `nvidia.com/gpu` does";
-  if (isExtended(name) && name.startsWith("requests.")) return "has the prefix that only a quota uses";
+    return "must be `cpu`, `memory`, `ephemeral-storage` or `hugepages-…`, or have a domain, like `nvidia.com/gpu`";
+  if (isExtended(name) && name.startsWith("requests.")) return "starts with `requests.`, which is only for quotas";
   return QUALIFIED_NAME.fault(name);
 }
 
-function amountFault(name: string, nanos: Nanos): string | undefined {
-  if (nanos < 0n) return "may not be negative";
+function amountError(name: string, nanos: Nanos): string | undefined {
+  if (nanos < 0n) return "must not be negative";
   if (isExtended(name)) return nanos % ONE === 0n ? undefined : "must be a whole number";
   if (!isHugePages(name)) return undefined;
   const page = parseQuantity(name.slice(HUGE_PAGES.length));
-  if (!page || page < 0n || page % ONE !== 0n) return "needs a page size such as `2Mi` in its name";
+  if (!page || page < 0n || page % ONE !== 0n) return "must have a page size such as `2Mi` in its name";
   return ((nanos + ONE - 1n) / ONE) % (page / ONE) === 0n ? undefined : "must be a whole number of pages";
 }
 
@@ -68,32 +68,32 @@ export function namesIn(resources: ResourceRequirements): string[] {
 export function misnamed(resources: ResourceRequirements, name: string, meant?: string): Omit<Report, "message"> {
   const refs = SIDES.filter((side) => has(resources[side], name)).map((side) => at(resources, side, name));
   const isFree = meant !== undefined && !SIDES.some((side) => has(resources[side], meant));
-  const fix = isFree ? unsafeFix(`Write ${code(meant)}`, ...refs.map((ref) => rename(ref, meant))) : undefined;
+  const fix = isFree ? unsafeFix(`Use ${code(meant)}`, ...refs.map((ref) => rename(ref, meant))) : undefined;
   return { at: refs[0] ?? at(resources), offending: "", fix };
 }
 
 function checkName(name: string, resources: ResourceRequirements, check: Checks): void {
-  const fault = nameFault(name);
-  if (!fault) return;
+  const error = nameError(name);
+  if (!error) return;
   const meant =
     USUALLY_MEANT.get(name.toLowerCase()) ??
     nearest(name, [...STANDARD, "nvidia.com/gpu"]) ??
     /^requests\.(.*\/.*)$/.exec(name)?.[1];
   const { at: ref, ...details } = misnamed(resources, name, meant);
   const advice = meant && `Did you mean ${code(meant)}?`;
-  check.reject(ref, `The resource name ${code(name)} ${fault}`, { ...details, advice });
+  check.reject(ref, invalid(name, "resource name", error), { ...details, advice });
 }
 
 function checkAmount(name: string, resources: ResourceRequirements, check: Checks): void {
-  if (nameFault(name)) return;
+  if (nameError(name)) return;
   for (const side of SIDES) {
     const amount = known(() => resources[side]?.[name]);
     const nanos = nanosOf(amount);
-    const fault = nanos === undefined ? undefined : amountFault(name, nanos);
-    if (amount === undefined || !fault) continue;
-    const isShare = name.endsWith("/gpu") && fault.includes("whole");
-    return check.reject(at(resources, side, name), `${code(name)} is ${code(amount)}, but ${fault}`, {
-      advice: isShare ? "Ask for whole GPUs here, and share them with a fractional `num_gpus` in Ray." : undefined,
+    const error = nanos === undefined ? undefined : amountError(name, nanos);
+    if (amount === undefined || !error) continue;
+    const isShare = name.endsWith("/gpu") && error.includes("whole");
+    return check.reject(at(resources, side, name), `${code(name)} is ${code(amount)}, but ${error}`, {
+      advice: isShare ? "Request whole GPUs here, and share them with a fractional `num_gpus` in Ray." : undefined,
     });
   }
 }
@@ -105,22 +105,22 @@ function eachPair(
 ): void {
   eachEntry(resources.requests, (name, request) => {
     const limit = resources.limits?.[name];
-    const [asked, allowed] = [nanosOf(request), nanosOf(limit)];
-    if (limit === undefined || asked === undefined || allowed === undefined || asked === allowed) return;
-    if (!nameFault(name) && !amountFault(name, asked) && !amountFault(name, allowed))
-      visit(name, request, limit, asked - allowed);
+    const [requested, allowed] = [nanosOf(request), nanosOf(limit)];
+    if (limit === undefined || requested === undefined || allowed === undefined || requested === allowed) return;
+    if (!nameError(name) && !amountError(name, requested) && !amountError(name, allowed))
+      visit(name, request, limit, requested - allowed);
   });
 }
 
 function checkLimitsExist(own: ResourceRequirements, check: Checks): void {
   const { requests, limits } = own;
   const unlimited = Object.keys(requests ?? {}).filter((name) => isExclusive(name) && !has(limits, name));
-  // A limit under a misspelt name may be the one that seems to be missing.
-  if (unlimited.length === 0 || !check.isWhole(limits ?? own) || Object.keys(limits ?? {}).some(nameFault)) return;
+  // A limit under a misspelled name may be the one that seems to be missing.
+  if (unlimited.length === 0 || !check.isWhole(limits ?? own) || Object.keys(limits ?? {}).some(nameError)) return;
   each(unlimited, (name) => {
     const [request, limitRef] = [requests?.[name], at(own, "limits", name)];
-    if (request === undefined || amountFault(name, nanosOf(request) ?? 0n)) return;
-    check.reject(at(own, "requests", name), `${code(name)} is requested without a limit, which it needs`, {
+    if (request === undefined || amountError(name, nanosOf(request) ?? 0n)) return;
+    check.reject(at(own, "requests", name), `${code(name)} has a request, so it also requires a limit`, {
       advice: "Add a limit of the same amount.",
       also: [{ at: limitRef, message: "The limit belongs here" }],
       fix: unsafeFix("Add the limit", set(limitRef, request)),
@@ -135,9 +135,9 @@ export const podResources: RuleTable = {
     {
       id: "pod/invalid-resource-name",
       severity: "error",
-      summary: "A container asks for a resource that Kubernetes doesn't know",
+      summary: "A container requests a resource that Kubernetes doesn't know",
       explanation:
-        "A container can ask for `cpu`, `memory`, `ephemeral-storage`, `hugepages-<size>`, and resources with a domain, such as `nvidia.com/gpu`. Ray's own custom resources belong in the group's `resources` or `rayStartParams`.",
+        "A container can request `cpu`, `memory`, `ephemeral-storage`, `hugepages-<size>`, and resources with a domain, such as `nvidia.com/gpu`. Ray's own custom resources belong in the group's `resources` or `rayStartParams`.",
       example: {
         in: "workerContainer",
         bad: "resources:\n  limits:\n    gpu: 1",
@@ -148,9 +148,9 @@ export const podResources: RuleTable = {
     {
       id: "pod/invalid-resource-amount",
       severity: "error",
-      summary: "An amount is negative, or a fraction of something indivisible",
+      summary: "An amount is negative, or is a fraction where a whole number is required",
       explanation:
-        "No amount may be negative. GPUs and other extended resources come in whole numbers, and huge pages in whole pages.",
+        "An amount must not be negative. GPUs and other extended resources must be whole numbers. Huge pages must be a whole number of pages.",
       example: {
         in: "workerContainer",
         bad: "resources:\n  limits:\n    nvidia.com/gpu: 500m",
@@ -163,7 +163,7 @@ export const podResources: RuleTable = {
       severity: "error",
       summary: "A request is larger than its limit",
       explanation:
-        "Kubernetes compares the exact amounts, so `8Gi` is more than `8G`. This also holds for `autoscalerOptions.resources`.",
+        "Kubernetes compares the exact amounts, so `8Gi` is more than `8G`. This also applies to `autoscalerOptions.resources`.",
       example: {
         in: "workerContainer",
         bad: "resources:\n  requests:\n    memory: 12Gi\n  limits:\n    memory: 8Gi",
@@ -173,7 +173,7 @@ export const podResources: RuleTable = {
         eachPair(own, (name, request, limit, excess) => {
           if (excess < 0n || isExclusive(name)) return;
           const limitRef = at(own, "limits", name);
-          const problem = `The request for ${code(name)}, ${code(request)}, is above its limit, ${code(limit)}`;
+          const problem = `The request for ${code(name)} is ${code(request)}, which is above its limit of ${code(limit)}`;
           check.reject(at(own, "requests", name), problem, {
             advice: "Raise the limit or lower the request.",
             also: [{ at: limitRef, message: "The limit" }],
@@ -187,7 +187,7 @@ export const podResources: RuleTable = {
       severity: "error",
       summary: "A request for GPUs or huge pages has no equal limit",
       explanation:
-        "GPUs, other extended resources and huge pages cannot be overcommitted, so a request needs a limit of the same amount. A limit alone is enough, and it is the limit that KubeRay tells Ray about.",
+        "GPUs, other extended resources and huge pages cannot be overcommitted, so a request requires a limit of the same amount. A limit alone is enough. KubeRay passes the limit to Ray.",
       example: {
         in: "workerContainer",
         bad: "resources:\n  requests:\n    nvidia.com/gpu: 1",
@@ -198,7 +198,8 @@ export const podResources: RuleTable = {
         eachPair(own, (name, request, limit) => {
           if (!isExclusive(name)) return;
           const ref = at(own, "requests", name);
-          check.reject(ref, `The request for ${code(name)}, ${code(request)}, must equal its limit, ${code(limit)}`, {
+          const problem = `The request for ${code(name)} must equal its limit of ${code(limit)}, but is ${code(request)}`;
+          check.reject(ref, problem, {
             also: [{ at: at(own, "limits", name), message: "The limit" }],
             fix: unsafeFix(`Request ${code(limit)}`, set(ref, limit)),
           });
@@ -208,7 +209,7 @@ export const podResources: RuleTable = {
     {
       id: "pod/huge-pages-alone",
       severity: "error",
-      summary: "A container asks for huge pages but for neither CPU nor memory",
+      summary: "A container requests huge pages but neither CPU nor memory",
       explanation: "Kubernetes gives huge pages only to a container that also has a `cpu` or `memory` amount.",
       example: {
         in: "workerPod",
@@ -217,11 +218,11 @@ export const podResources: RuleTable = {
       },
       ...inContainers(({ spec: { resources: own } }, check) => {
         const name = own && namesIn(own).find(isHugePages);
-        if (!name || namesIn(own).some(nameFault)) return;
+        if (!name || namesIn(own).some(nameError)) return;
         const sides = SIDES.map((side) => own[side]).filter((side) => side !== undefined);
         if (sides.some((side) => has(side, "cpu") || has(side, "memory"))) return;
         if ([own, ...sides].every((map) => check.isWhole(map)))
-          check.reject(at(own), `The container asks for ${code(name)}, but for neither \`cpu\` nor \`memory\``);
+          check.reject(at(own), `The container requests ${code(name)}, but neither \`cpu\` nor \`memory\``);
       }),
     },
   ],

@@ -7,6 +7,7 @@ import { PROBES } from "../../model/kubernetes/containers.js";
 import { PORT_NAME, repaired, SUBDOMAIN } from "../../model/kubernetes/syntaxes.js";
 import { each, known } from "../../model/kubernetes/unknown.js";
 import { type Context, type RuleTable, safeFix, set, writeFix } from "../rule.js";
+import { invalid } from "../shared/checks.js";
 import { inContainers, inPods } from "../shared/hooks.js";
 import { inVolumes } from "./volumes.js";
 
@@ -16,26 +17,26 @@ const MEDIUM = /^(?:Memory|HugePages(?:-.+)?)$/;
 
 const LONGEST_IMAGE = 500;
 
-function imageFault(image: string): string | undefined {
+function imageError(image: string): string | undefined {
   if (image.includes("://")) return "starts with a URL scheme";
   const [named = "", digest] = image.split("@");
   const parts = named.split("/");
   const [name = "", ...tags] = (parts.pop() ?? "").split(":");
   if (tags.length > 1) return "has two tags";
   if (tags[0] !== undefined && !/^\w[\w.-]{0,127}$/.test(tags[0]))
-    return tags[0] ? "has a tag with more than letters, digits, dots, hyphens and underscores" : "has an empty tag";
-  if (digest !== undefined && !/^[a-z\d]+:[\da-f]{32,}$/.test(digest)) return "has a malformed digest";
+    return tags[0] ? "has an invalid tag (use only letters, digits, `.`, `-` and `_`)" : "has an empty tag";
+  if (digest !== undefined && !/^[a-z\d]+:[\da-f]{32,}$/.test(digest)) return "has an invalid digest";
   // A first part with a dot, a colon or a capital is the registry's host.
   const path = [...parts.slice(/[.:A-Z]/.test(parts[0] ?? "") ? 1 : 0), name];
   return path.every((part) => /^[a-z\d](?:[a-z\d._-]*[a-z\d])?$/.test(part))
     ? undefined
-    : "has a repository that is not lower-case words between single slashes";
+    : "has an invalid repository (use lowercase words separated by single slashes)";
 }
 
 function checkObjectName(ref: Ref, name: string | undefined, kind: string, { report }: Context): void {
-  const fault = name && !PLACEHOLDER.test(name) && SUBDOMAIN.fault(name);
-  if (!fault) return;
-  const message = `No ${kind} can be named ${code(name)}, because the name ${fault}. Kubernetes creates the pod, but it never gets the ${kind}.`;
+  const error = name && !PLACEHOLDER.test(name) && SUBDOMAIN.fault(name);
+  if (!error) return;
+  const message = `${invalid(name, `${kind} name`, error)}. Kubernetes creates the pod, but the pod never gets the ${kind}.`;
   report({ at: ref, message, fix: writeFix(ref, repaired(name, SUBDOMAIN)) });
 }
 
@@ -47,7 +48,7 @@ export const podRuntimeFailures: RuleTable = {
       severity: "warning",
       summary: "An image reference cannot be parsed",
       explanation:
-        "The API server takes any text as an image, but the kubelet cannot pull one with a URL scheme, capitals in its repository, or an empty or second tag, as a template with a missing value leaves behind. The pod stays in `InvalidImageName`.",
+        "The API server accepts any text as an image. But the kubelet cannot pull an image with a URL scheme, uppercase letters in its repository, or an empty or second tag, which can come from a template with a missing value. The pod stays in `InvalidImageName`.",
       references: ["kubernetes:pkg/kubelet/images/image_manager.go"],
       example: {
         in: "workerContainer",
@@ -56,23 +57,23 @@ export const podRuntimeFailures: RuleTable = {
       },
       ...inContainers(({ spec }, { context: { report } }) => {
         const image = spec.image?.trim();
-        const fault = image && image.length <= LONGEST_IMAGE && !PLACEHOLDER.test(image) && imageFault(image);
-        if (!fault) return;
+        const error = image && image.length <= LONGEST_IMAGE && !PLACEHOLDER.test(image) && imageError(image);
+        if (!error) return;
         const [ref, bare] = [at(spec, "image"), image.replace(/^[a-z]+:\/\//, "")];
-        // The reference itself stays out of the message: one written as a URL may hold credentials.
+        // The reference itself stays out of the message: one written as a URL may contain credentials.
         report({
           at: ref,
-          message: `The image ${fault}, so the kubelet cannot pull it and the pod stays in \`InvalidImageName\`.`,
-          fix: imageFault(bare) ? undefined : safeFix("Remove the scheme", set(ref, bare)),
+          message: `The image ${error}, so the kubelet cannot pull it and the pod stays in \`InvalidImageName\`.`,
+          fix: imageError(bare) ? undefined : safeFix("Remove the scheme", set(ref, bare)),
         });
       }),
     },
     {
       id: "pod/unknown-volume-medium",
       severity: "warning",
-      summary: "An `emptyDir` has a medium that no node knows",
+      summary: "An `emptyDir` has an unknown medium",
       explanation:
-        "The API server doesn't check `medium`, but the kubelet knows only `Memory` and `HugePages`. With another, the pod stays in `ContainerCreating`.",
+        "The API server doesn't check `medium`, but the kubelet supports only `Memory` and `HugePages`. With any other value, the pod stays in `ContainerCreating`.",
       references: ["kubernetes:pkg/volume/emptydir/empty_dir.go"],
       example: {
         in: "headPod",
@@ -84,7 +85,7 @@ export const podRuntimeFailures: RuleTable = {
         const [ref, meant] = [at(emptyDir, "medium"), nearest(emptyDir.medium, ["Memory", "HugePages"])];
         report({
           at: ref,
-          message: `The kubelet knows no medium ${code(emptyDir.medium)}, so a pod that mounts this volume stays in \`ContainerCreating\`. Write \`Memory\`, or leave it out for the node's disk.`,
+          message: `The kubelet does not support the medium ${code(emptyDir.medium)}, so a pod that mounts this volume stays in \`ContainerCreating\`. Use \`Memory\`, or omit \`medium\` to use the node's disk.`,
           fix: writeFix(ref, meant),
         });
       }),
@@ -92,9 +93,9 @@ export const podRuntimeFailures: RuleTable = {
     {
       id: "pod/impossible-object-name",
       severity: "warning",
-      summary: "A volume or pull secret names an object that cannot exist",
+      summary: "A volume or pull secret refers to an object that cannot exist",
       explanation:
-        "Secrets, ConfigMaps and claims have lower-case names without underscores. The API server doesn't check these references, so the pod is created and then waits for the volume, or pulls without the secret.",
+        "Secrets, ConfigMaps and claims have lowercase names without underscores. The API server doesn't check these references, so the pod is created and then waits for the volume, or pulls without the secret.",
       references: ["kubernetes:pkg/apis/core/validation/validation.go"],
       example: {
         in: "headPod",
@@ -113,9 +114,9 @@ export const podRuntimeFailures: RuleTable = {
     {
       id: "pod/unknown-probe-port",
       severity: "warning",
-      summary: "A probe names a port that its container doesn't declare",
+      summary: "A probe uses a port name that its container doesn't declare",
       explanation:
-        "The kubelet looks a port's name up in the container's own `ports`. The operator adds only `metrics` there: `dashboard` and `serve` are defaults of the head Service, not of the container. A probe that cannot run never succeeds, so a readiness or startup probe keeps the pod unready.",
+        "The kubelet looks up a port name in the container's own `ports`. The operator adds only `metrics` there: `dashboard` and `serve` are defaults of the head Service, not of the container. A probe that cannot run never succeeds, so a readiness or startup probe keeps the pod from becoming ready.",
       references: ["kubernetes:pkg/probe/util.go"],
       example: {
         in: "headContainer",
@@ -133,7 +134,7 @@ export const podRuntimeFailures: RuleTable = {
           const [ref, meant] = [at(action, "port"), nearest(name, names)];
           check.context.report({
             at: ref,
-            message: `The container has no port named ${code(name)}, so the kubelet cannot run this probe and it never succeeds. Write the port's number, or declare the name under \`ports\`.`,
+            message: `The container has no port named ${code(name)}, so the kubelet cannot run this probe and it never succeeds. Use the port's number, or declare the name under \`ports\`.`,
             also: [{ at: at(spec, "ports"), message: "The container's ports" }],
             fix: writeFix(ref, meant),
           });
@@ -145,7 +146,7 @@ export const podRuntimeFailures: RuleTable = {
       severity: "warning",
       summary: "A container runs as user 0 under `runAsNonRoot`",
       explanation:
-        "A container takes each setting from its own security context, or else from the pod's. Where that gives `runAsNonRoot: true` and `runAsUser: 0`, the kubelet refuses to start it.",
+        "A container gets each setting from its own security context, or else from the pod's. If the result is `runAsNonRoot: true` and `runAsUser: 0`, the kubelet does not start the container.",
       references: ["kubernetes:pkg/kubelet/kuberuntime/security_context_others.go"],
       example: {
         in: "workerPod",
@@ -160,7 +161,7 @@ export const podRuntimeFailures: RuleTable = {
           report({
             at: at(user, "runAsUser"),
             message:
-              "`runAsUser: 0` meets `runAsNonRoot: true`, so the kubelet refuses to start the container. Use another user, or set `runAsNonRoot: false` on the container that needs root.",
+              "`runAsUser: 0` conflicts with `runAsNonRoot: true`, so the kubelet does not start the container. Use another user, or set `runAsNonRoot: false` on the container that needs root.",
             also: [{ at: at(guard, "runAsNonRoot"), message: "This forbids root" }],
           });
       }),

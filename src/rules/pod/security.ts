@@ -22,21 +22,21 @@ const SYSCTL_NAME: Syntax = {
     name.length <= MAX_SUBDOMAIN_LENGTH &&
     name.split(/[./]/).every((part) => /^[a-z\d](?:[-_a-z\d]*[a-z\d])?$/.test(part))
       ? undefined
-      : "must be lower-case words joined by dots or slashes",
+      : "must be lowercase words separated by dots or slashes",
 };
 
 const PROFILE_NAME: Syntax = {
-  fault: (name) => (name === "" ? "is empty" : name === name.trim() ? undefined : "has white space around it"),
+  fault: (name) => (name === "" ? "is empty" : name === name.trim() ? undefined : "has leading or trailing whitespace"),
   repair: (name) => name.trim(),
 };
 
 function checkProfile(profile: SeccompProfile | undefined, check: Checks): void {
   if (!profile) return;
-  if (!PROFILE_TYPES.includes(profile.type)) return check.choice(profile, "type", PROFILE_TYPES, "refused");
+  if (!PROFILE_TYPES.includes(profile.type)) return check.choice(profile, "type", PROFILE_TYPES, "rejected");
   if (profile.type === "Localhost") {
     if (!has(profile, "localhostProfile")) check.required(profile, "localhostProfile", "The `Localhost` profile");
   } else if (profile.localhostProfile !== undefined)
-    check.reject(at(profile, "localhostProfile"), "`localhostProfile` goes only with `type: Localhost`", {
+    check.reject(at(profile, "localhostProfile"), "`localhostProfile` requires `type: Localhost`", {
       also: [{ at: at(profile, "type"), message: "The type" }],
     });
 }
@@ -46,7 +46,7 @@ function checkShared(context: SecurityContext | PodSecurityContext, pod: Pod, ch
   check.range(context, "runAsGroup", 0, MAX_ID);
   each(["seccompProfile", "appArmorProfile"] as const, (key) => checkProfile(context[key], check));
   known(() => check.syntax(context.seccompProfile, "localhostProfile", RELATIVE_PATH, "profile path"));
-  known(() => check.syntax(context.appArmorProfile, "localhostProfile", PROFILE_NAME, "profile name", "refused"));
+  known(() => check.syntax(context.appArmorProfile, "localhostProfile", PROFILE_NAME, "profile name", "rejected"));
   const system = known(() => pod.spec.os?.name);
   if (system !== "linux" && system !== "windows") return;
   const foreign = Object.keys(context).filter((key) => {
@@ -59,8 +59,8 @@ function checkShared(context: SecurityContext | PodSecurityContext, pod: Pod, ch
 
 function rejectOnSystem(owner: object, keys: string[], { spec }: Pod, check: Checks): void {
   if (keys[0])
-    check.reject(at(owner, keys[0]), `A pod for ${code(spec.os?.name ?? "")} cannot set ${alternatives(keys)}`, {
-      also: [{ at: at(spec, "os"), message: "The pod's system" }],
+    check.reject(at(owner, keys[0]), `A ${code(spec.os?.name ?? "")} pod must not set ${alternatives(keys)}`, {
+      also: [{ at: at(spec, "os"), message: "The pod's operating system" }],
     });
 }
 
@@ -77,19 +77,19 @@ function checkPodContext(pod: Pod, check: Checks): void {
   if (!context) return;
   checkShared(context, pod, check);
   check.range(context, "fsGroup", 0, MAX_ID);
-  check.choice(context, "fsGroupChangePolicy", ["OnRootMismatch", "Always"], "refused");
-  check.choice(context, "supplementalGroupsPolicy", ["Merge", "Strict"], "refused");
-  check.choice(context, "seLinuxChangePolicy", ["Recursive", "MountOption"], "refused");
+  check.choice(context, "fsGroupChangePolicy", ["OnRootMismatch", "Always"], "rejected");
+  check.choice(context, "supplementalGroupsPolicy", ["Merge", "Strict"], "rejected");
+  check.choice(context, "seLinuxChangePolicy", ["Recursive", "MountOption"], "rejected");
   each(context.supplementalGroups, (_id, index) => check.range(context.supplementalGroups, index, 0, MAX_ID));
   check.unique(context.sysctls, "name", "sysctl");
-  each(context.sysctls, (sysctl) => check.syntax(sysctl, "name", SYSCTL_NAME, "sysctl name", "refused"));
+  each(context.sysctls, (sysctl) => check.syntax(sysctl, "name", SYSCTL_NAME, "sysctl name", "rejected"));
 }
 
 function checkPrivileges({ spec: { securityContext: context }, pod }: BuiltContainer, check: Checks): void {
   if (!context) return;
   if (known(() => context.procMount === "Unmasked" && pod.spec.hostUsers !== false))
-    check.reject(at(context, "procMount"), "`procMount: Unmasked` needs `hostUsers: false` on the pod", {
-      also: [{ at: at(pod.spec, "hostUsers"), message: "The pod shares the host's users" }],
+    check.reject(at(context, "procMount"), "`procMount: Unmasked` requires `hostUsers: false` on the pod", {
+      also: [{ at: at(pod.spec, "hostUsers"), message: "The pod shares the host's user namespace" }],
     });
   if (context.allowPrivilegeEscalation !== false) return;
   const key = context.privileged
@@ -98,8 +98,8 @@ function checkPrivileges({ spec: { securityContext: context }, pod }: BuiltConta
   if (!key) return;
   const ref = at(context, "allowPrivilegeEscalation");
   const grant = key === "privileged" ? "`privileged: true`" : "the capability `CAP_SYS_ADMIN`";
-  check.reject(ref, `\`allowPrivilegeEscalation: false\` contradicts ${grant}`, {
-    advice: "Keep one.",
+  check.reject(ref, `\`allowPrivilegeEscalation: false\` conflicts with ${grant}`, {
+    advice: "Keep only one of them.",
     also: [{ at: at(context, key), message: "The privilege" }],
   });
 }
@@ -110,12 +110,12 @@ function checkNamespaces({ spec }: Pod, check: Checks): void {
   ];
   const shared = (["hostNetwork", "hostPID", "hostIPC"] as const).find((key) => known(() => spec[key]));
   if (shared && known(() => spec.hostUsers) === false)
-    check.reject(at(spec, "hostUsers"), `\`hostUsers: false\` cannot go with ${code(shared)}`, {
+    check.reject(at(spec, "hostUsers"), `\`hostUsers: false\` cannot be used with ${code(shared)}`, {
       also: sharing(shared),
     });
   if (known(() => spec.shareProcessNamespace && spec.hostPID)) {
     const ref = at(spec, "shareProcessNamespace");
-    check.reject(ref, "`shareProcessNamespace` cannot go with `hostPID`, which already shares every process", {
+    check.reject(ref, "`shareProcessNamespace` cannot be used with `hostPID`, which already shares every process", {
       also: sharing("hostPID"),
       fix: unsafeFix("Remove `shareProcessNamespace`", remove(ref)),
     });
@@ -137,9 +137,9 @@ export const podSecurity: RuleTable = {
     {
       id: "pod/invalid-security-context",
       severity: "error",
-      summary: "A security context has an id, profile, policy or sysctl that Kubernetes refuses",
+      summary: "A security context has an ID, profile, policy or sysctl that Kubernetes rejects",
       explanation:
-        "User and group ids lie between 0 and 2147483647. A seccomp or AppArmor profile is `RuntimeDefault`, `Unconfined`, or `Localhost` with a `localhostProfile`. A pod that names its `os` may not use the other system's settings.",
+        "User and group IDs must be between 0 and 2147483647. A seccomp or AppArmor profile must be `RuntimeDefault`, `Unconfined`, or `Localhost` with a `localhostProfile`. A pod that sets `os` must not use the settings of the other operating system.",
       example: {
         in: "headPod",
         bad: "securityContext:\n  seccompProfile:\n    type: runtime/default",
@@ -148,15 +148,15 @@ export const podSecurity: RuleTable = {
       ...inContainers(({ spec: { securityContext: context }, pod }, check) => {
         if (!context) return;
         checkShared(context, pod, check);
-        check.choice(context, "procMount", ["Default", "Unmasked"], "refused");
+        check.choice(context, "procMount", ["Default", "Unmasked"], "rejected");
       }, checkPodContext),
     },
     {
       id: "pod/conflicting-privileges",
       severity: "error",
-      summary: "Two security settings rule each other out",
+      summary: "Two security settings conflict",
       explanation:
-        "A privileged container cannot forbid privilege escalation. A pod with its own user namespace shares no other with the host, and one that shares the host's network or IPC may set no sysctl for it.",
+        "A privileged container cannot forbid privilege escalation. A pod with its own user namespace must not share any other namespace with the host. A pod that shares the host's network or IPC namespace must not set a sysctl for that namespace.",
       example: {
         in: "workerContainer",
         bad: "securityContext:\n  privileged: true\n  allowPrivilegeEscalation: false",

@@ -23,7 +23,7 @@ const SEARCH_DOMAIN: Syntax = {
     if (domain === ".") return undefined;
     const bare = domain.replace(/\.$/, "");
     if (bare.length > MAX_SUBDOMAIN_LENGTH) return SUBDOMAIN.fault(bare);
-    // Unlike other names, each part may start with an underscore or hold one.
+    // Unlike other names, each part may start with an underscore or contain one.
     return SUBDOMAIN.fault(bare.replace(/(^|\.)_/g, "$1").replaceAll("_", "-"));
   },
 };
@@ -32,7 +32,7 @@ function checkDns({ spec }: Pod, check: Checks): void {
   check.choice(spec, "dnsPolicy", ["ClusterFirst", "ClusterFirstWithHostNet", "Default", "None"]);
   const config = spec.dnsConfig;
   if (known(() => spec.dnsPolicy === "None" && !config?.nameservers?.length && check.isWhole(config ?? spec)))
-    check.reject(at(spec, "dnsPolicy"), "`dnsPolicy: None` needs a name server in `dnsConfig`", {
+    check.reject(at(spec, "dnsPolicy"), "`dnsPolicy: None` requires a name server in `dnsConfig`", {
       also: [{ at: at(spec, "dnsConfig", "nameservers"), message: "The name servers" }],
     });
   if (!config) return;
@@ -41,11 +41,11 @@ function checkDns({ spec }: Pod, check: Checks): void {
   check.eachSyntax(searches, SEARCH_DOMAIN, "search domain");
   each(config.options, (option) => check.required(option, "name", "The DNS option"));
   if (nameservers.length > MAX_NAMESERVERS)
-    check.reject(at(nameservers), `A pod may have at most ${MAX_NAMESERVERS} name servers`);
+    check.reject(at(nameservers), `A pod must have at most ${MAX_NAMESERVERS} name servers`);
   if (searches.length > MAX_SEARCHES || searches.join(" ").length > MAX_SEARCH_CHARACTERS)
     check.reject(
       at(searches),
-      `A pod may search at most ${MAX_SEARCHES} domains, of ${MAX_SEARCH_CHARACTERS} characters together`,
+      `A pod must have at most ${MAX_SEARCHES} search domains, with at most ${MAX_SEARCH_CHARACTERS} characters in total`,
     );
 }
 
@@ -66,19 +66,21 @@ function checkReferences({ spec }: Pod, check: Checks): void {
 
 function checkSettings({ role, spec }: Pod, check: Checks): void {
   if (role !== "submitter") check.choice(spec, "restartPolicy", ["Always", "OnFailure", "Never"]);
-  check.choice(spec, "preemptionPolicy", ["PreemptLowerPriority", "Never"], "refused");
+  check.choice(spec, "preemptionPolicy", ["PreemptLowerPriority", "Never"], "rejected");
   check.range(spec, "activeDeadlineSeconds", 1, 2 ** 31 - 1);
-  check.choice(spec.os, "name", ["linux", "windows"], "refused");
-  each(spec.readinessGates, (gate) => check.syntax(gate, "conditionType", QUALIFIED_NAME, "condition type", "refused"));
-  each(spec.schedulingGates, (gate) => check.syntax(gate, "name", QUALIFIED_NAME, "scheduling gate", "refused"));
+  check.choice(spec.os, "name", ["linux", "windows"], "rejected");
+  each(spec.readinessGates, (gate) =>
+    check.syntax(gate, "conditionType", QUALIFIED_NAME, "condition type", "rejected"),
+  );
+  each(spec.schedulingGates, (gate) => check.syntax(gate, "name", QUALIFIED_NAME, "scheduling gate", "rejected"));
   if (known(() => Object.keys(spec.overhead ?? {}).length > 0 && !spec.runtimeClassName && check.isWhole(spec)))
-    check.reject(at(spec, "overhead"), "`overhead` comes from a RuntimeClass, and the pod names none", {
+    check.reject(at(spec, "overhead"), "`overhead` comes from a RuntimeClass, but the pod does not set one", {
       advice: "Add the amounts to a container's requests instead.",
-      also: [{ at: at(spec, "runtimeClassName"), message: "The pod names no class" }],
+      also: [{ at: at(spec, "runtimeClassName"), message: "No class is set" }],
     });
   if (spec.schedulingGates?.length && spec.nodeName)
-    check.reject(at(spec, "nodeName"), "A pod with `schedulingGates` cannot name its node", {
-      also: [{ at: at(spec, "schedulingGates"), message: "The gates" }],
+    check.reject(at(spec, "nodeName"), "A pod with `schedulingGates` must not set `nodeName`", {
+      also: [{ at: at(spec, "schedulingGates"), message: "The scheduling gates" }],
     });
 }
 
@@ -89,17 +91,18 @@ export const podSettings: RuleTable = {
     {
       id: "pod/invalid-setting",
       severity: "error",
-      summary: "A pod's restart policy, deadline, system or gate is invalid",
+      summary: "A pod's restart policy, deadline, operating system or gate is invalid",
       explanation:
-        "The CRD takes any text or number for `restartPolicy`, `preemptionPolicy`, `activeDeadlineSeconds`, `os.name` and the readiness and scheduling gates. Kubernetes checks them when the operator creates the pod, and takes `overhead` only from a RuntimeClass.",
+        "The CRD accepts any text or number for `restartPolicy`, `preemptionPolicy`, `activeDeadlineSeconds`, `os.name` and the readiness and scheduling gates. Kubernetes checks them when the operator creates the pod, and accepts `overhead` only from a RuntimeClass.",
       example: { in: "workerPod", bad: "restartPolicy: never", good: "restartPolicy: Never" },
       ...inPods(checkSettings),
     },
     {
       id: "pod/invalid-reference",
       severity: "error",
-      summary: "A pod names a service account, class or node that cannot exist",
-      explanation: "These names hold only lower-case letters, digits, and inner hyphens and dots.",
+      summary: "A pod refers to a service account, class or node that cannot exist",
+      explanation:
+        "These names must contain only lowercase letters, digits, `-` and `.`. Each part between dots must start and end with a letter or digit.",
       example: { in: "workerPod", bad: "serviceAccountName: Ray_Worker", good: "serviceAccountName: ray-worker" },
       ...inPods(checkReferences),
     },
@@ -108,7 +111,7 @@ export const podSettings: RuleTable = {
       severity: "error",
       summary: "A pod's DNS policy, DNS settings or host names are invalid",
       explanation:
-        "`dnsPolicy` is `ClusterFirst`, `ClusterFirstWithHostNet`, `Default` or `None`, which needs a name server. There may be three name servers, each an IP address. `hostname` and `subdomain` are DNS labels, and a host alias maps an IP address to lower-case names.",
+        "`dnsPolicy` must be `ClusterFirst`, `ClusterFirstWithHostNet`, `Default` or `None`. `None` requires a name server. A pod can have up to three name servers, and each must be an IP address. `hostname` and `subdomain` must be DNS labels. A host alias maps an IP address to lowercase names.",
       example: {
         in: "workerPod",
         bad: "dnsPolicy: ClusterFirstWithHostNetwork",
@@ -130,7 +133,7 @@ export const podSettings: RuleTable = {
       severity: "warning",
       summary: "A pod sets a field that Kubernetes fills in from a class",
       explanation:
-        "Admission copies `priority` and `preemptionPolicy` from the pod's PriorityClass. It refuses a pod that states another value, so without a class this works only if the cluster's default happens to agree.",
+        "Admission copies `priority` and `preemptionPolicy` from the pod's PriorityClass. It rejects a pod that sets a different value. Without a class, the pod is accepted only if the cluster's default has the same value.",
       references: ["kubernetes:plugin/pkg/admission/priority/admission.go"],
       example: { in: "workerPod", bad: "priority: 1000", good: "priorityClassName: high" },
       ...inPods(({ spec }, { context: { report } }) =>
@@ -139,8 +142,8 @@ export const podSettings: RuleTable = {
           if (isSet && !spec.priorityClassName)
             report({
               at: at(spec, key),
-              message: `Kubernetes fills in ${code(key)} from the class that \`priorityClassName\` names, and refuses a pod that states another value. Put it in a class, and name that.`,
-              also: [{ at: at(spec, "priorityClassName"), message: "The pod names no class" }],
+              message: `Kubernetes fills in ${code(key)} from the pod's PriorityClass, and rejects a pod that sets a different value. Put the value in a PriorityClass, and set \`priorityClassName\` to its name.`,
+              also: [{ at: at(spec, "priorityClassName"), message: "No class is set" }],
             });
         }),
       ),

@@ -29,7 +29,7 @@ function checkJob(job: JobSpec, context: Context): void {
     if (!labels || value === undefined) return;
     const { kind, metadata } = context.resource;
     if (key.endsWith("job-name") && kind === "RayJob" && value === metadata.name) return;
-    check.reject(at(labels, key), `The label ${code(key)} belongs to the Job, which gives it another value`, {
+    check.reject(at(labels, key), `The label ${code(key)} belongs to the Job, which sets it to a different value`, {
       advice: "Remove it, or use another key.",
       fix: unsafeFix("Remove the label", remove(at(labels, key))),
     });
@@ -46,9 +46,9 @@ export const podSubmitter: RuleTable = {
     {
       id: "pod/submitter-restart-policy",
       severity: "error",
-      summary: "`submitterPodTemplate` lacks `restartPolicy: Never`",
+      summary: "`submitterPodTemplate` is missing `restartPolicy: Never`",
       explanation:
-        "In `K8sJobMode` the operator makes a Kubernetes Job from the template as it is. A Job's pods need `restartPolicy: Never` or `OnFailure`, and the default is neither. The cluster starts and then idles, because the Job is only made once it is ready. Every other `pod/` rule applies to this template too; in the other modes it is unused, and none does.",
+        "In `K8sJobMode` the operator creates a Kubernetes Job from the template as it is. A Job's pods require `restartPolicy: Never` or `OnFailure`, and the default is neither. The cluster starts and then idles, because the Job is created only after the cluster is ready. Every other `pod/` rule applies to this template too. In the other modes the template is not used, so no `pod/` rule applies to it.",
       example: { in: "job", bad: template(""), good: template("    restartPolicy: Never\n") },
       ...inPods(({ role, spec }, check) => {
         if (role !== "submitter") return;
@@ -56,20 +56,20 @@ export const podSubmitter: RuleTable = {
         if (policy === undefined ? !check.isWhole(spec) : JOB_POLICIES.includes(policy)) return;
         const meant = nearest(policy ?? "", JOB_POLICIES) ?? "Never";
         const problem = policy
-          ? `The submitter's \`restartPolicy\` is ${code(policy)}, but a Job takes only \`Never\` or \`OnFailure\``
-          : "`submitterPodTemplate` has no `restartPolicy`, and the operator adds none to a template of your own";
+          ? `The submitter's \`restartPolicy\` is ${code(policy)}, but a Job accepts only \`Never\` or \`OnFailure\``
+          : "`submitterPodTemplate` has no `restartPolicy`, and the operator does not add one to a custom template";
         check.reject(ref, problem, {
-          advice: `Write \`restartPolicy: ${meant}\`.`,
-          fix: unsafeFix(`Write \`restartPolicy: ${meant}\``, set(ref, meant)),
+          advice: `Set \`restartPolicy: ${meant}\`.`,
+          fix: unsafeFix(`Set \`restartPolicy: ${meant}\``, set(ref, meant)),
         });
       }),
     },
     {
       id: "pod/invalid-submitter-job",
       severity: "error",
-      summary: "No valid Job can be made from the submitter's settings",
+      summary: "The submitter's settings produce an invalid Job",
       explanation:
-        "`submitterPodTemplate` replaces the default template, so it needs a container even if you only want labels or a node selector. It may not set the Job's own labels, and `submitterConfig.backoffLimit` may not be negative.",
+        "`submitterPodTemplate` replaces the default template, so it requires a container even if you only want labels or a node selector. It must not set the Job's own labels, and `submitterConfig.backoffLimit` must not be negative.",
       example: { in: "job", bad: "submitterConfig:\n  backoffLimit: -1", good: "submitterConfig:\n  backoffLimit: 0" },
       job: checkJob,
     },

@@ -1,4 +1,4 @@
-// What Kubernetes asks of each kind of volume.
+// What Kubernetes requires of each kind of volume.
 import { at } from "../../data/ref.js";
 import { code } from "../../data/words.js";
 import type * as k8s from "../../model/kubernetes/generated/kubernetes-types.js";
@@ -42,7 +42,7 @@ const DRIVER_NAME: Syntax = {
       : SUBDOMAIN.fault(name.toLowerCase()),
 };
 
-/** The fields that may not be empty, where Kubernetes asks little else of a kind. */
+/** The fields that must not be empty, where Kubernetes requires little else of a kind. */
 const REQUIRED_FIELDS: Partial<Record<string, string[]>> = {
   awsElasticBlockStore: ["volumeID"],
   azureDisk: ["diskName", "diskURI"],
@@ -95,7 +95,7 @@ function checkProjection(source: k8s.VolumeProjection, check: Checks): void {
   check.atMostOne(source, PROJECTIONS, "The projected source");
   check.required(source.secret, "name", "The projected Secret");
   check.required(source.configMap, "name", "The projected ConfigMap");
-  check.syntax(source.serviceAccountToken, "path", PROJECTED_PATH, "token's path", "refused");
+  check.syntax(source.serviceAccountToken, "path", PROJECTED_PATH, "token path", "rejected");
   check.range(source.serviceAccountToken, "expirationSeconds", SHORTEST_TOKEN_SECONDS, 2 ** 32);
   checkDownwardFiles(source.downwardAPI, check);
 }
@@ -108,8 +108,8 @@ function checkDataSource(source: k8s.TypedLocalObjectReference | undefined, chec
   const { kind, apiGroup } = source;
   if (apiGroup || !kind || kind === "PersistentVolumeClaim" || !check.isWhole(source)) return;
   const ref = at(source, "apiGroup");
-  check.reject(ref, `A data source of the kind ${code(kind)} needs an \`apiGroup\``, {
-    also: [{ at: at(source, "kind"), message: "Only a `PersistentVolumeClaim` needs none" }],
+  check.reject(ref, `A data source of kind ${code(kind)} requires an \`apiGroup\``, {
+    also: [{ at: at(source, "kind"), message: "Only `PersistentVolumeClaim` works without an `apiGroup`" }],
     fix: kind === "VolumeSnapshot" ? writeFix(ref, "snapshot.storage.k8s.io") : undefined,
   });
 }
@@ -117,7 +117,7 @@ function checkDataSource(source: k8s.TypedLocalObjectReference | undefined, chec
 function checkClaimSpec(spec: k8s.PersistentVolumeClaimSpec, check: Checks): void {
   check.required(spec, "accessModes", "The claim template");
   check.syntax(spec, "storageClassName", SUBDOMAIN, "StorageClass name");
-  check.choice(spec, "volumeMode", ["Filesystem", "Block"], "refused");
+  check.choice(spec, "volumeMode", ["Filesystem", "Block"], "rejected");
   check.syntax(spec, "volumeAttributesClassName", SUBDOMAIN, "VolumeAttributesClass name");
   checkLabelSelector(spec.selector, check);
   each(["dataSource", "dataSourceRef"] as const, (key) => checkDataSource(spec[key], check));
@@ -126,7 +126,7 @@ function checkClaimSpec(spec: k8s.PersistentVolumeClaimSpec, check: Checks): voi
   const size = resources?.requests?.storage;
   const ref = at(spec, "resources", "requests", "storage");
   if (size === undefined ? check.isWhole(resources?.requests ?? resources ?? spec) : (parseQuantity(size) ?? 1n) <= 0n)
-    check.reject(ref, "The claim template needs a `storage` request above zero");
+    check.reject(ref, "The claim template requires a `storage` request above zero");
 }
 
 function checkClaimTemplate(template: k8s.PersistentVolumeClaimTemplate | undefined, check: Checks): void {
@@ -136,7 +136,7 @@ function checkClaimTemplate(template: k8s.PersistentVolumeClaimTemplate | undefi
   if (!metadata) return;
   each(["name", "namespace", "finalizers"] as const, (key) => {
     if (metadata[key]?.length)
-      check.reject(at(metadata, key), `A claim template may have labels and annotations, but no ${code(key)}`, {
+      check.reject(at(metadata, key), `A claim template can have labels and annotations, but not ${code(key)}`, {
         fix: unsafeFix("Remove it", remove(Object.keys(metadata).length > 1 ? at(metadata, key) : at(metadata))),
       });
   });
@@ -145,13 +145,13 @@ function checkClaimTemplate(template: k8s.PersistentVolumeClaimTemplate | undefi
 }
 
 function checkAzureDisk(disk: k8s.AzureDiskVolumeSource, check: Checks): void {
-  check.choice(disk, "cachingMode", ["None", "ReadOnly", "ReadWrite"], "refused");
-  check.choice(disk, "kind", AZURE_DISK_KINDS, "refused");
+  check.choice(disk, "cachingMode", ["None", "ReadOnly", "ReadWrite"], "rejected");
+  check.choice(disk, "kind", AZURE_DISK_KINDS, "rejected");
   const { kind = "Shared", diskURI } = disk;
   const prefix = kind === "Managed" ? "/subscriptions/" : "https://";
   if (diskURI && AZURE_DISK_KINDS.includes(kind) && !diskURI.startsWith(prefix) && check.isWhole(disk))
     check.reject(at(disk, "diskURI"), `The \`diskURI\` of a ${code(kind)} disk must start with ${code(prefix)}`, {
-      advice: diskURI.startsWith("/subscriptions/") ? "Write `kind: Managed`." : undefined,
+      advice: diskURI.startsWith("/subscriptions/") ? "Set `kind: Managed`." : undefined,
       also: [{ at: at(disk, "kind"), message: "The disk's kind" }],
     });
 }
@@ -164,7 +164,7 @@ function checkDisk({ gcePersistentDisk, awsElasticBlockStore, azureDisk, iscsi, 
   if (azureDisk) checkAzureDisk(azureDisk, check);
   if (!fc) return;
   if (!fc.targetWWNs?.length === !fc.wwids?.length) {
-    if (check.isWhole(fc)) check.reject(at(fc), "An `fc` volume takes either `targetWWNs` or `wwids`");
+    if (check.isWhole(fc)) check.reject(at(fc), "An `fc` volume must have exactly one of `targetWWNs` and `wwids`");
   } else if (fc.targetWWNs?.length) check.required(fc, "lun", "The `fc` volume");
 }
 
@@ -175,21 +175,21 @@ export function checkVolumeSource(volume: k8s.Volume, check: Checks): void {
   }
   const files = filesOf(volume);
   for (const file of files) {
-    check.syntax(file, "path", PROJECTED_PATH, "file path", "refused");
+    check.syntax(file, "path", PROJECTED_PATH, "file path", "rejected");
     if (has(file, "key")) check.required(file as k8s.KeyToPath, "key", "The item");
   }
   if (has(volume, "projected")) check.unique(files, "path", "file path");
   each(volume.projected?.sources, (source) => checkProjection(source, check));
   checkDownwardFiles(volume.downwardAPI, check);
   checkClaimTemplate(volume.ephemeral?.volumeClaimTemplate, check);
-  check.syntax(volume.hostPath, "path", PATH_WITHOUT_BACKSTEPS, "host path", "refused");
+  check.syntax(volume.hostPath, "path", PATH_WITHOUT_BACKSTEPS, "host path", "rejected");
   check.choice(volume.hostPath, "type", HOST_PATH_TYPES);
-  check.syntax(volume.nfs, "path", ABSOLUTE_PATH, "NFS path", "refused");
-  check.syntax(volume.csi, "driver", DRIVER_NAME, "driver name", "refused");
+  check.syntax(volume.nfs, "path", ABSOLUTE_PATH, "NFS path", "rejected");
+  check.syntax(volume.csi, "driver", DRIVER_NAME, "driver name", "rejected");
   check.syntax(volume.csi?.nodePublishSecretRef, "name", SUBDOMAIN, "Secret name", "required");
   check.syntax(volume.gitRepo, "directory", RELATIVE_PATH, "directory");
   checkDisk(volume, check);
   const { emptyDir } = volume;
   if (emptyDir && (parseQuantity(emptyDir.sizeLimit) ?? 0n) < 0n)
-    check.reject(at(emptyDir, "sizeLimit"), "`sizeLimit` may not be negative");
+    check.reject(at(emptyDir, "sizeLimit"), "`sizeLimit` must not be negative");
 }

@@ -7,7 +7,7 @@ import type { Volume } from "../../model/kubernetes/generated/kubernetes-types.j
 import { DNS_LABEL, repaired } from "../../model/kubernetes/syntaxes.js";
 import { each, known } from "../../model/kubernetes/unknown.js";
 import { type RuleTable, set, unsafeFix } from "../rule.js";
-import type { Checks } from "../shared/checks.js";
+import { type Checks, invalid } from "../shared/checks.js";
 import { inPods } from "../shared/hooks.js";
 import { checkVolumeSource, filesOf } from "./volume-sources.js";
 
@@ -17,7 +17,7 @@ export function inVolumes(visit: (volume: Volume, check: Checks) => void): Retur
   return inPods(({ spec }, check) => each(spec.volumes, (volume) => visit(volume, check)));
 }
 
-/** Each place where a container of the pod names a volume, by that name. */
+/** Each place where a container of the pod refers to a volume, by that name. */
 export const volumeUses = derived((pod: Pod) => {
   const uses: { name: string; ref: Ref }[] = [];
   const collect = (use: { name: string }): number => uses.push({ name: use.name, ref: at(use, "name") });
@@ -34,13 +34,13 @@ function checkNames(pod: Pod, check: Checks): void {
   check.unique(pod.spec.volumes, "name", "volume name");
   each(pod.spec.volumes, (volume) => {
     const [{ name }, ref] = [volume, at(volume, "name")];
-    const fault = DNS_LABEL.fault(name);
-    if (!fault) return;
+    const error = DNS_LABEL.fault(name);
+    if (!error) return;
     const meant = repaired(name, DNS_LABEL);
     const refs = [ref, ...(volumeUses(pod).get(name) ?? []).map((use) => use.ref)];
-    check.reject(ref, `The volume name ${code(name)} ${fault}`, {
+    check.reject(ref, invalid(name, "volume name", error), {
       fix: meant
-        ? unsafeFix(`Rename it to ${code(meant)}, also in its mounts`, ...refs.map((place) => set(place, meant)))
+        ? unsafeFix(`Rename it and its mounts to ${code(meant)}`, ...refs.map((place) => set(place, meant)))
         : undefined,
     });
   });
@@ -49,11 +49,11 @@ function checkNames(pod: Pod, check: Checks): void {
 function checkMode(ref: Ref, mode: number | undefined, check: Checks): void {
   if (mode === undefined || (mode >= 0 && mode <= LARGEST_MODE)) return;
   const meant = /^[0-7]{3}$/.test(String(mode)) ? parseInt(String(mode), 8) : undefined;
-  const problem = `The file mode ${mode} is outside the range from 0 to \`0777\`, which is ${LARGEST_MODE} in decimal`;
+  const problem = `The file mode ${mode} is invalid: it must be between 0 and \`0777\` (${LARGEST_MODE} in decimal)`;
   if (!meant) return check.reject(ref, problem);
   check.reject(ref, problem, {
-    advice: `Without a leading zero it is read as decimal: write \`0${mode}\` or \`${meant}\`.`,
-    fix: unsafeFix(`Write \`${meant}\`, which is octal ${mode}`, set(ref, meant)),
+    advice: `Without a leading zero the mode is read as decimal. Use \`0${mode}\` or \`${meant}\`.`,
+    fix: unsafeFix(`Use \`${meant}\`, which is octal ${mode}`, set(ref, meant)),
   });
 }
 
@@ -65,7 +65,8 @@ export const podVolumes: RuleTable = {
       id: "pod/invalid-volume-name",
       severity: "error",
       summary: "A volume's name is not a DNS label, or is used twice",
-      explanation: "A volume's name is at most 63 lower-case letters, digits and inner hyphens, and unique in its pod.",
+      explanation:
+        "A volume's name must be unique in its pod and have at most 63 characters. It must contain only lowercase letters, digits and `-`, and start and end with a letter or digit.",
       example: {
         in: "headPod",
         bad: "volumes:\n  - name: model_cache\n    emptyDir: {}",
@@ -76,9 +77,9 @@ export const podVolumes: RuleTable = {
     {
       id: "pod/invalid-volume-source",
       severity: "error",
-      summary: "A volume has two sources, or one that is incomplete or malformed",
+      summary: "A volume has two sources, or a source that is incomplete or invalid",
       explanation:
-        "A volume has at most one source; with none it is an `emptyDir`. Kubernetes checks what the CRD doesn't: that a Secret, ConfigMap or claim is named, that item paths stay inside the volume, that `hostPath.type` is one it knows, and that an ephemeral volume's claim has access modes and a size.",
+        "A volume has at most one source. Without a source it is an `emptyDir`. Kubernetes checks what the CRD doesn't: that a Secret, ConfigMap or claim is named, that item paths stay inside the volume, that `hostPath.type` is valid, and that an ephemeral volume's claim has access modes and a size.",
       example: {
         in: "headPod",
         bad: "volumes:\n  - name: data\n    hostPath:\n      path: /mnt/data\n      type: directory",
@@ -94,8 +95,8 @@ export const podVolumes: RuleTable = {
     {
       id: "pod/invalid-file-mode",
       severity: "error",
-      summary: "A file mode is above `0777`, usually for want of its leading zero",
-      explanation: "YAML reads `0755` as octal but `755` as decimal, which is more than the largest mode.",
+      summary: "A file mode is above `0777`, usually because its leading zero is missing",
+      explanation: "YAML reads `0755` as octal but `755` as decimal. Decimal 755 is more than the largest mode.",
       example: {
         in: "headPod",
         bad: "volumes:\n  - name: scripts\n    configMap:\n      name: scripts\n      defaultMode: 755",

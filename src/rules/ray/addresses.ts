@@ -8,7 +8,7 @@ import { onParams } from "../shared/ray-start.js";
 
 const LOOPBACK = /^(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\])$/;
 const HEAD_SERVICE = /^[\w-]+-head-svc(?:\.|$)/;
-/** The head's other ports, which are easily taken for the GCS's. */
+/** The head's other ports, which are easily mistaken for the GCS's. */
 const NOT_THE_GCS = ["dashboard-port", "ray-client-server-port"];
 
 function splitAddress(address: string): { scheme?: string; host: string; port?: string } {
@@ -19,9 +19,9 @@ function splitAddress(address: string): { scheme?: string; host: string; port?: 
 
 function joinFault(address: string, worker: StartCommand): string | undefined {
   const { scheme, host, port } = splitAddress(address);
-  if (scheme) return `has the scheme ${code(`${scheme}://`)}, but a worker joins at the GCS's plain host and port`;
+  if (scheme) return `has the scheme ${code(`${scheme}://`)}, but must be the plain host and port of the GCS`;
   if (host === "auto" || (LOOPBACK.test(host) && !worker.pod.hostNetwork && !worker.hasSidecar))
-    return "leads to the worker's own pod, where no head runs";
+    return "points to the worker's own pod instead of the head";
   if (port === undefined) return "has no port";
   const { cluster } = worker.group;
   const head = known(() => cluster.head && startCommand(cluster.head));
@@ -36,11 +36,11 @@ function joinFault(address: string, worker: StartCommand): string | undefined {
 function addressFault(address: string, start: StartCommand): string | undefined {
   if (start.group.role === "worker") {
     const fault = joinFault(address, start);
-    return fault && `\`address\` ${fault}, so these workers never join. Leave it out, and KubeRay fills in the head's.`;
+    return fault && `\`address\` ${fault}, so these workers never join. Remove it to let KubeRay set it.`;
   }
   const { host } = splitAddress(address);
   if (host !== "auto" && !HEAD_SERVICE.test(host) && (!LOOPBACK.test(host) || start.hasSidecar)) return undefined;
-  return "On the head, `address` names an external Redis for the GCS, and none answers at this one, so the head fails to start. Remove it.";
+  return "On the head, `address` specifies an external Redis for the GCS, but no Redis runs at this address. The head fails to start. Remove `address`.";
 }
 
 function redisFault(address: string): { problem: string; meant?: string } | undefined {
@@ -49,7 +49,7 @@ function redisFault(address: string): { problem: string; meant?: string } | unde
   const { scheme, host, port } = splitAddress(first);
   if (scheme !== undefined && scheme !== "redis" && scheme !== "rediss")
     return { problem: "has a scheme other than `redis://` and `rediss://`" };
-  if (first.includes("@")) return { problem: "holds credentials, which Ray takes for a part of the host's name" };
+  if (first.includes("@")) return { problem: "contains credentials, which Ray reads as part of the host name" };
   if (first.includes("/", scheme ? scheme.length + "://".length : 0))
     return { problem: "has a path, such as a database number" };
   if (port === undefined) return { problem: "has no port", meant: first === address ? `${address}:6379` : undefined };
@@ -66,9 +66,9 @@ export const rayAddresses: RuleTable = {
     {
       id: "ray/wrong-address",
       severity: "warning",
-      summary: "The `address` start parameter doesn't lead to the head's GCS",
+      summary: "The `address` start parameter doesn't point to the head's GCS",
       explanation:
-        "The operator gives each worker the address of its own cluster's GCS, unless `address` is set. A client or dashboard URL, loopback, `auto`, and a missing or other port keep the worker from joining. On the head, `address` names an external Redis, not the head itself.",
+        "The operator gives each worker the address of its own cluster's GCS, unless `address` is set. A worker cannot join if the value is a client or dashboard URL, a loopback address or `auto`, or if the port is missing or wrong. On the head, `address` specifies an external Redis, not the head itself.",
       references: ["kuberay:ray-operator/controllers/ray/common/pod.go", "ray:python/ray/scripts/scripts.py"],
       example: {
         in: "worker",
@@ -79,7 +79,7 @@ export const rayAddresses: RuleTable = {
         const address = start.paramText("address");
         if (!address) return;
         const [ref, message] = [start.paramRef("address"), addressFault(address, start)];
-        if (message) report({ at: ref, message, fix: unsafeFix("Leave the address to KubeRay", remove(ref)) });
+        if (message) report({ at: ref, message, fix: unsafeFix("Let KubeRay set the address", remove(ref)) });
       }),
     },
     {
@@ -87,7 +87,7 @@ export const rayAddresses: RuleTable = {
       severity: "warning",
       summary: "A start parameter uses a variable that the container doesn't have",
       explanation:
-        "`node-ip-address: $POD_IP` and `redis-password: $REDIS_PASSWORD` are filled in by the container's shell, and Kubernetes sets neither variable by itself. `ray start` exits on an empty address, and Redis refuses a wrong password. Any other variable that the manifest doesn't define is taken for a placeholder.",
+        "`node-ip-address: $POD_IP` and `redis-password: $REDIS_PASSWORD` are filled in by the container's shell, and Kubernetes sets neither variable by itself. `ray start` exits on an empty address, and Redis rejects a wrong password. Any other variable that the manifest doesn't define is treated as a placeholder.",
       example: {
         in: "worker",
         bad: POD_IP(""),
@@ -96,14 +96,14 @@ export const rayAddresses: RuleTable = {
         ),
       },
       group: onParams((start, { report }) => {
-        // A command of the container's own may export it.
+        // A custom command may export it.
         if (!start.isPlain) return;
         const address = start.paramVariable("node-ip-address");
         if (address !== undefined && /POD_IP$/.test(address) && !mayHaveEnv(start.container, address)) {
           const ref = start.paramRef("node-ip-address");
           report({
             at: ref,
-            message: `The container has no variable ${code(address)}, so \`ray start\` gets no address and exits. Set it from \`status.podIP\`, or leave \`node-ip-address\` out: Ray finds the pod's address itself.`,
+            message: `The container has no variable ${code(address)}, so \`ray start\` gets no address and exits. Set it from \`status.podIP\`, or remove \`node-ip-address\`: Ray finds the pod's address itself.`,
             fix: unsafeFix("Let Ray find the address", remove(ref)),
             offending: address,
           });
@@ -128,9 +128,9 @@ export const rayAddresses: RuleTable = {
     {
       id: "ray/redis-address",
       severity: "warning",
-      summary: "Ray cannot read the address of Redis",
+      summary: "The Redis address is invalid",
       explanation:
-        "Ray takes `host:port`, perhaps after `redis://` or `rediss://`. It has no default port, and reads neither credentials nor a database number from the address. The head fails to start on anything else.",
+        "Ray accepts `host:port`, optionally after `redis://` or `rediss://`. It has no default port, and reads neither credentials nor a database number from the address. The head fails to start with any other format.",
       references: ["ray:python/ray/_private/services.py"],
       example: {
         in: "cluster",
@@ -144,9 +144,9 @@ export const rayAddresses: RuleTable = {
           if (!fault) return;
           report({
             at: ref,
-            message: `The address of Redis ${fault.problem}, so the head fails to start. Write \`host:port\`, or \`rediss://host:port\` for TLS.`,
-            fix: fault.meant ? unsafeFix("Add Redis's usual port", set(ref, fault.meant)) : undefined,
-            // The address may hold a password.
+            message: `The Redis address ${fault.problem}. The head fails to start. Use \`host:port\`, or \`rediss://host:port\` for TLS.`,
+            fix: fault.meant ? unsafeFix("Add the default Redis port", set(ref, fault.meant)) : undefined,
+            // The address may contain a password.
             offending: fault.problem,
           });
         };
@@ -162,7 +162,7 @@ export const rayAddresses: RuleTable = {
       severity: "warning",
       summary: "A worker or submitter cannot look up the head's Service",
       explanation:
-        "Workers and the submitter reach the head by its Service's name. With `hostNetwork: true` and the usual DNS policy, or with `dnsPolicy: Default`, a pod asks the node's resolver, which as a rule doesn't know that name. Workers then wait in their init container for ever.",
+        "Workers and the submitter reach the head by its Service's name. With `hostNetwork: true` and the default DNS policy, or with `dnsPolicy: Default`, a pod uses the node's resolver, which usually cannot resolve that name. Workers then wait in their init container forever.",
       example: {
         in: "workerPod",
         bad: "hostNetwork: true",
@@ -171,13 +171,13 @@ export const rayAddresses: RuleTable = {
       pod({ role, spec }, { job, report }) {
         if (role === "head" || (role === "submitter" && job?.submissionMode !== "K8sJobMode")) return;
         const policy = spec.dnsPolicy || "ClusterFirst";
-        const asksNode = policy === "Default" || (policy === "ClusterFirst" && spec.hostNetwork);
-        if (!asksNode || has(spec.dnsConfig, "nameservers") || has(spec, "hostAliases")) return;
+        const usesNodeDns = policy === "Default" || (policy === "ClusterFirst" && spec.hostNetwork);
+        if (!usesNodeDns || has(spec.dnsConfig, "nameservers") || has(spec, "hostAliases")) return;
         const meant = spec.hostNetwork ? "ClusterFirstWithHostNet" : "ClusterFirst";
         report({
           at: at(spec, spec.dnsPolicy ? "dnsPolicy" : "hostNetwork"),
           also: [{ at: at(spec, "hostNetwork"), message: "The pod's network." }],
-          message: `${policy === "Default" ? "With `dnsPolicy: Default`" : "On the host's network"} this pod uses the node's DNS, which as a rule doesn't know the head's Service, so it never reaches the head. Write ${code(`dnsPolicy: ${meant}`)}.`,
+          message: `${policy === "Default" ? "With `dnsPolicy: Default`" : "On the host network"}, this pod uses the node's DNS, which usually cannot resolve the head's Service. The pod never reaches the head. Set ${code(`dnsPolicy: ${meant}`)}.`,
           fix: unsafeFix("Use the cluster's DNS", set(at(spec, "dnsPolicy"), meant)),
         });
       },

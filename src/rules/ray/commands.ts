@@ -55,25 +55,25 @@ function obstacleOf(start: StartCommand): string | undefined {
     const opening = openingOf(command);
     const [needing, endless] = [NEEDS_RAY.exec(opening)?.[0], NEVER_ENDS.exec(opening)?.[0]];
     if (needing && !command.words.some(({ text }) => text.startsWith("--address")))
-      return `${code(needing)} finds no cluster to talk to. Run it from a \`postStart\` hook that waits for Ray, or use a RayJob or RayService.`;
+      return `${code(needing)} finds no cluster to connect to. Run it from a \`postStart\` hook that waits for Ray, or use a RayJob or RayService.`;
     if (endless && !(canLeaveLoop && endless.startsWith("while")))
       return `${code(endless)} keeps Ray from starting. Remove it, or move it to a sidecar.`;
   }
   // A custom image's program may start Ray itself.
   if (!imageOf(start.group) || joined(start.argv).includes(GENERATED)) return undefined;
-  // Earlier in a script, either may lie in a branch. An `exec` with a redirection may only reopen the shell's output.
+  // Earlier in a script, either may be in a branch. An `exec` with a redirection may only reopen the shell's output.
   const last = readScript(joined(start.argv)).commands.findLast(({ words }) => words.length > 0);
   const [word, operand] = last?.redirections.length === 0 ? last.words.map(({ raw }) => raw) : [];
   const isGuard = commands.some(({ end }) => end === "||");
   return (word === "exec" && operand !== undefined) || (word === "exit" && !isGuard)
-    ? `its ${code(word)} ends that shell before it gets there. Remove it, unless the command starts Ray itself.`
+    ? `its ${code(word)} exits the shell before Ray starts. Remove it, unless the command starts Ray itself.`
     : undefined;
 }
 
 /** What keeps bash from running a command that is appended to the container's. */
 function openEndingOf({ argv }: StartCommand): string | undefined {
   const { commands, stop } = readScript(joined(argv));
-  if (stop) return { comment: "a comment", unclosed: "an open quote", "here-document": undefined }[stop];
+  if (stop) return { comment: "a comment", unclosed: "an unclosed quote", "here-document": undefined }[stop];
   const end = commands.at(-2)?.end;
   if (end === undefined || end === ")" || commands.at(-1)?.words.length) return undefined;
   return end === "\n" ? "a line break" : code(end);
@@ -88,7 +88,7 @@ export const rayCommands: RuleTable = {
       severity: "error",
       summary: "A sidecar is listed before the Ray container",
       explanation:
-        "The operator takes the first container for Ray's, whatever its name: that one gets `ray start`, the probes and the environment. It is an error where the first image is a well-known helper such as Fluent Bit or nginx, and a warning where only the names suggest it.",
+        "The operator treats the first container as the Ray container, whatever its name: it gets `ray start`, the probes and the environment. This is an error if the first image is a well-known helper such as Fluent Bit or nginx, and a warning if only the names suggest the mistake.",
       references: ["kuberay:ray-operator/controllers/ray/utils/constant.go"],
       example: {
         in: "workerPod",
@@ -99,12 +99,12 @@ export const rayCommands: RuleTable = {
         const [first] = spec.containers;
         const ray = group && misplacedRayContainer(spec);
         if (!first || !ray) return;
-        // With a command of its own, the later container may start Ray by itself.
+        // With its own command, the later container may start Ray by itself.
         const isCertain = isHelperImage(first) && known(() => !ray.command && !ray.args);
         report({
           at: at(first, "name"),
           severity: isCertain ? "error" : "warning",
-          message: `KubeRay runs \`ray start\` in the first container, which is ${code(first.name)} and not ${code(ray.name)}, so Ray never comes up. List ${code(ray.name)} first.`,
+          message: `KubeRay runs \`ray start\` in the first container, which is ${code(first.name)} and not ${code(ray.name)}, so Ray never starts. List ${code(ray.name)} first.`,
           also: [{ at: at(ray, "name"), message: "The Ray container." }],
         });
       },
@@ -114,20 +114,20 @@ export const rayCommands: RuleTable = {
       severity: "warning",
       summary: "The Ray container's image has no `ray` command",
       explanation:
-        "The operator installs nothing: it runs `ray start` in the image, and a plain base image such as `python`, `ubuntu` or `nvidia/cuda` doesn't have it. A container with a command or a mount of its own may get Ray from there, and is not reported.",
+        "The operator installs nothing: it runs `ray start` in the image, and a plain base image such as `python`, `ubuntu` or `nvidia/cuda` doesn't have that command. A container with its own command or mount may get Ray from there, and is not reported.",
       example: { in: "workerContainer", bad: "image: python:3.11-slim", good: "image: rayproject/ray:2.56.0" },
       group: onStart(({ container, isPlain }, { report }) => {
         if (!isBareImage(container) || !isPlain || container.volumeMounts?.length) return;
         report({
           at: at(container, "image"),
-          message: `KubeRay runs \`ray start\` in this container, and ${code(container.image ?? "")} has no Ray, so it exits. Use an image with Ray, such as \`rayproject/ray\`.`,
+          message: `KubeRay runs \`ray start\` in this container, but ${code(container.image ?? "")} doesn't contain Ray, so the container exits. Use an image with Ray, such as \`rayproject/ray\`.`,
         });
       }),
     },
     {
       id: "ray/command-before-start",
       severity: "warning",
-      summary: "The container's command never ends, or needs a running Ray",
+      summary: "The container's command never finishes, or requires a running Ray",
       explanation:
         "Unless it contains `ray start`, the Ray container's `command` and `args` run first, and Ray starts when they have finished. So a server, `sleep infinity` or a final `exec` keeps Ray from starting, and `serve deploy` or `ray job submit` finds no cluster.",
       example: { in: "headContainer", bad: "command: [sleep, infinity]", good: "command: [mkdir, -p, /tmp/cache]" },
@@ -165,7 +165,7 @@ export const rayCommands: RuleTable = {
         if (truncated)
           return report({
             at: start.argvRef(truncated.index),
-            message: `KubeRay joins \`command\` and \`args\` without quoting them, so this shell runs ${code(truncated.program)} without its arguments. KubeRay supplies a shell itself: give the script alone, without a final line break.`,
+            message: `KubeRay joins \`command\` and \`args\` without quoting them, so this shell runs ${code(truncated.program)} without its arguments. KubeRay supplies a shell itself: specify only the script, without a final line break.`,
             offending: truncated.program,
           });
         const ending = openEndingOf(start);
@@ -175,8 +175,8 @@ export const rayCommands: RuleTable = {
         const ref = start.argvRef(index);
         report({
           at: ref,
-          message: `KubeRay appends \`&& … ray start\` to this command. After ${ending} bash cannot run that, so Ray never starts. End it with a command${ending === "a line break" ? ", as a block that opens with `|-` does" : ""}.`,
-          fix: ending === "a line break" ? safeFix("Drop the final line break", set(ref, item.trimEnd())) : undefined,
+          message: `KubeRay appends \`&& … ray start\` to this command. The command ends with ${ending}, so bash cannot run the appended part and Ray never starts. End it with a complete command${ending === "a line break" ? ", for example by using a `|-` block" : ""}.`,
+          fix: ending === "a line break" ? safeFix("Remove the final line break", set(ref, item.trimEnd())) : undefined,
           offending: ending,
         });
       }),
@@ -184,8 +184,8 @@ export const rayCommands: RuleTable = {
     {
       id: "ray/own-start-command",
       severity: "warning",
-      summary: "A command that replaces the operator's doesn't bring Ray up",
-      explanation: `The operator leaves a command alone if it contains \`ray start\`, or if \`${OVERWRITE_COMMAND}\` is \`"true"\`; on the resource, that annotation covers every group. The command must then start Ray itself and keep running: with \`--block\`, with \`--head\` or \`--address\`, and in a RayJob or RayService with \`--dashboard-host\`. It gets no shell unless it names one.`,
+      summary: "A command that replaces the operator's doesn't start Ray correctly",
+      explanation: `The operator leaves a command unchanged if it contains \`ray start\`, or if \`${OVERWRITE_COMMAND}\` is \`"true"\`; on the resource, that annotation covers every group. The command must then start Ray itself and keep running: with \`--block\`, with \`--head\` or \`--address\`, and in a RayJob or RayService with \`--dashboard-host\`. It runs without a shell unless it starts one.`,
       example: {
         in: "workerContainer",
         bad: "command: [bash, -c, ray start --address=$RAY_ADDRESS]",
@@ -198,14 +198,14 @@ export const rayCommands: RuleTable = {
         if (!start.isOwnCommand || mayStartRay(start)) return;
         report({
           at: start.argv.length > 0 ? commandRef(start) : at(start.container, "name"),
-          message: `With ${code(OVERWRITE_COMMAND)}, KubeRay adds no \`ray start\`, and this container has none of its own, so Ray never runs. End its command with ${code(`eval "$${GENERATED}"`)}.`,
+          message: `With ${code(OVERWRITE_COMMAND)}, KubeRay adds no \`ray start\`, and this container doesn't run it either. Ray never starts. End its command with ${code(`eval "$${GENERATED}"`)}.`,
         });
       }),
     },
     {
       id: "ray/start-params-unused",
       severity: "warning",
-      summary: "`rayStartParams` has no effect beside the container's own `ray start`",
+      summary: "`rayStartParams` has no effect when the container runs its own `ray start`",
       explanation: `When the command contains \`ray start\`, the operator only puts its generated line into \`$${GENERATED}\`. Start parameters that the command doesn't repeat never reach Ray.`,
       example: {
         in: "worker",
@@ -220,7 +220,7 @@ export const rayCommands: RuleTable = {
         if (first === undefined) return;
         context.report({
           at: start.paramRef(first),
-          message: `The container runs its own \`ray start\`, which never gets ${listed(unused.slice(0, 4).map(code))}. Add the flags there, or run ${code(`eval "$${GENERATED}"`)} in its place.`,
+          message: `The container runs its own \`ray start\`, which never gets ${listed(unused.slice(0, 4).map(code))}. Add the flags to that command, or run ${code(`eval "$${GENERATED}"`)} instead.`,
           also: [{ at: commandRef(start), message: "The container's own command." }],
         });
       }),

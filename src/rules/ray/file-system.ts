@@ -39,7 +39,7 @@ export const rayFileSystem: RuleTable = {
       id: "ray/installation-hidden",
       severity: "warning",
       summary: "A mount or `PATH` hides the image's `ray` command",
-      explanation: `The Ray project's images keep Python and Ray in \`${PROGRAMS}\`. A volume at \`/home/ray\` covers them, and a \`PATH\` in \`env\` replaces the image's. Kubernetes expands \`$(PATH)\` only from earlier entries of \`env\`, never from the image.`,
+      explanation: `The Ray project's images keep Python and Ray in \`${PROGRAMS}\`. A volume at \`/home/ray\` hides them, and a \`PATH\` in \`env\` replaces the image's. Kubernetes expands \`$(PATH)\` only from earlier entries of \`env\`, never from the image.`,
       references: ["ray@00c1d517d7e52cd8bfa59c0a8d40a27ade4dca25:docker/base-deps/Dockerfile"],
       example: { in: "workerPod", bad: mounted("/home/ray"), good: mounted("/home/ray/work") },
       group: onStart((start, { written, report }) => {
@@ -53,7 +53,7 @@ export const rayFileSystem: RuleTable = {
         if (mount && !isFilled)
           report({
             at: at(mount, "mountPath"),
-            message: `A volume at ${code(mount.mountPath)} covers \`${PROGRAMS}\`, where this image keeps Python and Ray, so the container exits without finding \`ray\`. Mount it in a directory of its own, such as \`/home/ray/work\`.`,
+            message: `A volume at ${code(mount.mountPath)} hides \`${PROGRAMS}\`, where this image keeps Python and Ray. The container cannot find \`ray\` and exits. Mount the volume in a separate directory, such as \`/home/ray/work\`.`,
           });
         const entry = envEntryOf(container, "PATH");
         if (!entry || container.envFrom?.length) return;
@@ -63,7 +63,7 @@ export const rayFileSystem: RuleTable = {
         if (value instanceof Unknown && !/\$(?:\(PATH\)|PATH\b)/.test(path)) return;
         report({
           at: at(entry, "value"),
-          message: `This replaces the image's \`PATH\`${path.includes("$") ? ", which Kubernetes doesn't fill in here" : ""}, so the container exits without finding \`ray\`. Write out every directory, with \`${PROGRAMS}\` among them.`,
+          message: `This replaces the image's \`PATH\`${path.includes("$") ? ", which Kubernetes doesn't expand here" : ""}, so the container cannot find \`ray\` and exits. List every directory, including \`${PROGRAMS}\`.`,
           offending: path,
         });
       }),
@@ -73,7 +73,7 @@ export const rayFileSystem: RuleTable = {
       severity: "warning",
       summary: "Ray cannot write to its temporary directory",
       explanation:
-        "Every node keeps its sockets and logs in `/tmp/ray`, or in the head's `temp-dir`. Under `readOnlyRootFilesystem` that needs a volume, which the operator adds only to an autoscaling head.",
+        "Every node keeps its sockets and logs in `/tmp/ray`, or in the head's `temp-dir`. With `readOnlyRootFilesystem`, that directory requires a volume, which the operator adds only to an autoscaling head.",
       references: ["ray:python/ray/_private/node.py"],
       example: { in: "workerPod", bad: mounted("/data", READ_ONLY), good: mounted("/tmp", READ_ONLY) },
       group: onStart((start, { report }) => {

@@ -1,4 +1,4 @@
-// A container that starts Ray by a command of its own.
+// A container that starts Ray with its own command.
 import { nearest } from "../../data/nearest.js";
 import { code } from "../../data/words.js";
 import { type Command, programName, textsOf } from "../../model/formats/shell.js";
@@ -12,7 +12,7 @@ import { dashboardUse } from "./probes.js";
 import { valueFault } from "./start-params.js";
 
 /** A custom image's entry point may be a shell, but `command` replaces it. */
-function lacksShell({ group, container, argv, isOwnCommand }: StartCommand): boolean {
+function isMissingShell({ group, container, argv, isOwnCommand }: StartCommand): boolean {
   const [program = ""] = argv;
   const isRunDirectly = Boolean(container.command?.length) || isStockImage(imageOf(group));
   return isOwnCommand && isRunDirectly && (/\S\s+\S/.test(program) || program.includes(GENERATED));
@@ -22,15 +22,15 @@ function flagFault(name: string, value: string | undefined): string | undefined 
   const flag = FLAGS.get(name);
   // Any other name may be a flag of a release that is not known.
   const meant = flag ? undefined : nearest(name, FLAGS.keys());
-  if (meant) return `has no flag ${code(`--${name}`)}, so it exits. Write ${code(`--${meant}`)}.`;
+  if (meant) return `has no flag ${code(`--${name}`)}, so it exits. Use ${code(`--${meant}`)}.`;
   if (!flag || flag.type === "switch" || value === undefined || /[<{]|__/.test(value)) return undefined;
   const fault = valueFault(flag, value);
-  return fault && `exits on ${code(`--${name}=${value}`)}. Write ${fault.wanted}.`;
+  return fault && `rejects ${code(`--${name}=${value}`)} and exits. The value must be ${fault.wanted}.`;
 }
 
 export function ownStartFault(start: StartCommand, context: Context): string | undefined {
-  if (lacksShell(start))
-    return "KubeRay leaves this command as it is, and Kubernetes runs it without a shell, so the whole line is taken for a program's name and the container never starts. Write `command: [bash, -lc, --]`, and the line in `args`.";
+  if (isMissingShell(start))
+    return "KubeRay leaves this command unchanged, and Kubernetes runs it without a shell. The whole line is treated as a program name, so the container never starts. Use `command: [bash, -lc, --]`, and put the line in `args`.";
   if (!start.own) return undefined;
   const { flags, isLast } = start.own;
   const fault = [...flags].map(([name, argument]) => flagFault(name, argumentText(argument))).find(Boolean);
@@ -38,18 +38,18 @@ export function ownStartFault(start: StartCommand, context: Context): string | u
   const isHead = start.group.role === "head";
   if (isHead !== flags.has("head"))
     return isHead
-      ? "The head's own `ray start` lacks `--head`, so no cluster is started. Add it."
-      : "This worker's own `ray start` has `--head`, so it never joins the cluster. Write `--address=$RAY_ADDRESS` in its place.";
+      ? "The head's own `ray start` is missing `--head`, so no cluster is started. Add `--head`."
+      : "This worker's own `ray start` has `--head`, so it never joins the cluster. Use `--address=$RAY_ADDRESS` instead.";
   if (!isHead && !flags.has("address"))
-    return "This worker's own `ray start` lacks `--address`, so it exits. Add `--address=$RAY_ADDRESS`.";
+    return "This worker's own `ray start` is missing `--address`, so it exits. Add `--address=$RAY_ADDRESS`.";
   if (isLast && !flags.has("block"))
     return start.isOwnCommand
-      ? "Without `--block`, this `ray start` returns at once and the container exits. Add `--block`."
-      : "KubeRay doesn't recognise `ray` and `start` as separate items, so it starts Ray a second time, which fails. Remove the command and use `rayStartParams`.";
+      ? "Without `--block`, this `ray start` returns immediately and the container exits. Add `--block`."
+      : "KubeRay doesn't recognise `ray start` when `ray` and `start` are separate items, so it starts Ray a second time, which fails. Remove the command and use `rayStartParams`.";
   const loss = isHead && !start.hasSidecar && !flags.has("dashboard-host") ? dashboardUse(context) : undefined;
   return (
     loss &&
-    `Without \`--dashboard-host\`, the dashboard of this \`ray start\` answers only inside the head pod, so ${loss}. Add \`--dashboard-host=0.0.0.0\`.`
+    `Without \`--dashboard-host\`, the dashboard of this \`ray start\` is reachable only inside the head pod, so ${loss}. Add \`--dashboard-host=0.0.0.0\`.`
   );
 }
 

@@ -37,7 +37,7 @@ function workerPorts(
   const [min, max] = [start.portNumber(MIN), start.portNumber(MAX)];
   if (min === undefined || max === undefined) return undefined;
   return {
-    title: `${min}-${max}, the range for worker processes`,
+    title: `${min}-${max}, the port range for worker processes`,
     key: start.hasParam(MAX) && min === DEFAULT_PORTS[MIN] ? MAX : MIN,
     includes: (port) => port >= min && port <= max,
   };
@@ -54,7 +54,7 @@ function checkCollisions(start: StartCommand, { report }: Context): void {
     const other = owners.get(port);
     if (other === undefined) return void owners.set(port, key);
     const whose = start.hasParam(other) ? code(other) : `the default of ${code(other)}`;
-    const message = `${code(key)} is ${port}, and so is ${whose}, so \`ray start\` exits. Give each its own port.`;
+    const message = `${code(key)} is ${port}, the same as ${whose}, so \`ray start\` exits. Use different ports.`;
     const also = [{ at: start.paramRef(other), message: "The same port." }];
     report(startError(start, { at: start.paramRef(key), also, message }));
   });
@@ -64,7 +64,7 @@ function checkCollisions(start: StartCommand, { report }: Context): void {
   for (const [port, key] of inside) {
     if (!range || (!start.hasParam(key) && port !== covered?.[0])) continue;
     const [here, there] = start.hasParam(key) ? [key, range.key] : [range.key, key];
-    const message = `${code(key)} is ${port}${start.hasParam(key) ? "" : " by default"}, which lies in ${range.title}, so \`ray start\` exits. Move the port or the range.`;
+    const message = `${code(key)} is ${port}${start.hasParam(key) ? "" : " by default"}, which is in ${range.title}, so \`ray start\` exits. Change the port or the range.`;
     const also = [{ at: start.paramRef(there), message: "These overlap." }];
     report(startError(start, { at: start.paramRef(here), also, message }));
   }
@@ -75,7 +75,7 @@ function checkDeclared(start: StartCommand, declared: ContainerPort, { report }:
   const actual = key === undefined ? undefined : start.listeningPort(key);
   const { name = "", containerPort } = declared;
   if (key === undefined || actual === undefined || actual === containerPort) return;
-  // The autoscaler needs the GCS back on its usual port, which has a finding of its own.
+  // The autoscaler needs the GCS back on its usual port, which has its own finding.
   if (key === "port" && containerPort === DEFAULT_PORTS.port && start.group.cluster.spec.enableInTreeAutoscaling)
     return;
   // A sidecar may serve the declared port, as a proxy that guards the dashboard does.
@@ -84,7 +84,7 @@ function checkDeclared(start: StartCommand, declared: ContainerPort, { report }:
   const ref = at(declared, "containerPort");
   report({
     at: ref,
-    message: `The port ${code(name)} is ${containerPort}, but Ray listens on ${actual}${start.hasParam(key) ? ` (${code(key)})` : ""}, so whatever uses the named port gets no answer. Write ${actual} here, or ${code(`${key}: "${containerPort}"`)} in \`rayStartParams\`.`,
+    message: `The port ${code(name)} is ${containerPort}, but Ray listens on ${actual}${start.hasParam(key) ? ` (${code(key)})` : ""}. Connections to the named port fail. Use ${actual} here, or set ${code(`${key}: "${containerPort}"`)} in \`rayStartParams\`.`,
     also: [{ at: start.paramRef(key), message: "This decides where Ray listens." }],
     fix: unsafeFix(`Declare port ${actual}`, set(ref, actual)),
   });
@@ -103,7 +103,7 @@ function checkUndeclared(start: StartCommand, name: string, { report }: Context)
   if (!isDefaulted) return;
   report({
     at: start.paramRef(key),
-    message: `${code(key)} moves Ray to port ${actual}, but KubeRay still declares ${defaultPortOf(key) ?? ""} as ${code(name)}, where nothing answers. List port ${actual} under that name in the \`ports\` of ${groupTitle(start.group)}.`,
+    message: `${code(key)} moves Ray to port ${actual}, but KubeRay still declares ${defaultPortOf(key) ?? ""} as ${code(name)}, where nothing listens. List port ${actual} under that name in the \`ports\` of ${groupTitle(start.group)}.`,
   });
 }
 
@@ -117,9 +117,9 @@ export const rayPorts: RuleTable = {
     {
       id: "ray/port-out-of-range",
       severity: "error",
-      summary: "A port or the worker port range is out of bounds",
+      summary: "A port or the worker port range is out of range",
       explanation:
-        "Ray takes the worker ports, the client server's port and the runtime environment agent's only from 1024 to 65535, and `max-worker-port` (19999 by default) must be above `min-worker-port` (10002).",
+        "The worker ports, the client server's port and the runtime environment agent's port must be from 1024 to 65535. `max-worker-port` (19999 by default) must be above `min-worker-port` (10002).",
       example: {
         in: "worker",
         bad: 'rayStartParams:\n  min-worker-port: "30000"',
@@ -133,12 +133,12 @@ export const rayPorts: RuleTable = {
         }
         if (listedPorts(start).some((port) => port === undefined || port < 1024 || port > 65535)) {
           const message =
-            "`worker-port-list` takes ports from 1024 to 65535 with commas between them, and no ranges. On this value `ray start` exits.";
+            "`worker-port-list` must be a comma-separated list of ports from 1024 to 65535, without ranges. `ray start` rejects this value and exits.";
           report(startError(start, { at: start.paramRef(LIST), message }));
         }
         const [min, max] = [start.port(MIN), start.port(MAX)];
         if (low.length > 0 || min === undefined || max === undefined || max > min) return;
-        const message = `The range for worker processes runs from ${min} to ${max}, so \`ray start\` exits. Set \`max-worker-port\` above \`min-worker-port\`.`;
+        const message = `The port range for worker processes is from ${min} to ${max}, so \`ray start\` exits. Set \`max-worker-port\` above \`min-worker-port\`.`;
         const also = [{ at: start.paramRef(MIN), message: "The start of the range." }];
         report(startError(start, { at: start.paramRef(start.hasParam(MAX) ? MAX : MIN), also, message }));
       }),
@@ -146,9 +146,9 @@ export const rayPorts: RuleTable = {
     {
       id: "ray/port-collision",
       severity: "error",
-      summary: "Two parts of a Ray pod want the same port",
+      summary: "Two parts of a Ray pod use the same port",
       explanation:
-        "`ray start` exits when two of its fixed ports are equal, or when one lies in the range for worker processes, 10002-19999 by default. Defaults count, also the dashboard's 8265 and the client server's 10001 on a worker. A sidecar that declares one of Ray's ports gets a warning: containers of a pod share their ports.",
+        "`ray start` exits when two of its fixed ports are equal, or when one is in the range for worker processes, 10002-19999 by default. Default ports count too, including the dashboard's 8265 and the client server's 10001 on a worker. A sidecar that declares one of Ray's ports gets a warning: containers of a pod share their ports.",
       example: {
         in: "worker",
         bad: 'rayStartParams:\n  node-manager-port: "12345"',
@@ -162,7 +162,7 @@ export const rayPorts: RuleTable = {
           context.report({
             at: at(declared, "containerPort"),
             severity: "warning",
-            message: `Ray listens on ${declared.containerPort} too (${code(key)}), and a pod's containers share their ports, so whichever starts second cannot bind it. Move one of them.`,
+            message: `Ray also listens on port ${declared.containerPort} (${code(key)}). A pod's containers share their ports, so the one that starts second cannot bind this port. Change one of the ports.`,
             also: [{ at: start.paramRef(key), message: "Ray's port." }],
           });
         });
@@ -172,9 +172,9 @@ export const rayPorts: RuleTable = {
     {
       id: "ray/port-mismatch",
       severity: "warning",
-      summary: "A container port is not where Ray listens",
+      summary: "A container port doesn't match the port that Ray listens on",
       explanation:
-        "A container port only describes: the head Service, the operator and Prometheus follow it, while Ray follows its start parameters. `gcs`, `dashboard`, `client`, `metrics` and `dashboard-agent` must agree with `port`, `dashboard-port`, `ray-client-server-port`, `metrics-export-port` and `dashboard-agent-listen-port`.",
+        "A container port is only a declaration: the head Service, the operator and Prometheus use it, but Ray uses its start parameters. `gcs`, `dashboard`, `client`, `metrics` and `dashboard-agent` must match `port`, `dashboard-port`, `ray-client-server-port`, `metrics-export-port` and `dashboard-agent-listen-port`.",
       references: ["kuberay:ray-operator/controllers/ray/common/service.go"],
       example: {
         in: "worker",

@@ -17,7 +17,7 @@ const HEAD_SERVERS = SERVER_PORTS.filter((name) => FLAGS.get(name)?.server === "
 const AGENT = "dashboard-agent-listen-port";
 const PROXY = "env:\n  - name: http_proxy\n    value: http://proxy.example.com:3128";
 
-function dials(probe: Probe, port: number): Ref | undefined {
+function refToPort(probe: Probe, port: number): Ref | undefined {
   const action = probe.httpGet ?? probe.tcpSocket;
   if (action) return action.port === port ? at(action, "port") : undefined;
   const command = probe.exec?.command ?? [];
@@ -31,15 +31,15 @@ function checkProbedPort(start: StartCommand, key: string, { kuberay, report }: 
   if (kuberay.version.before("1.6") && hasDefaultProbe(start.group))
     report({
       at: start.paramRef(key),
-      message: `${code(key)} moves Ray to port ${actual}, but before 1.6 KubeRay's own probes always ask ${usual}, so the pods never turn ready or are restarted. Keep the default, or write both \`readinessProbe\` and \`livenessProbe\`.`,
+      message: `${code(key)} moves Ray to port ${actual}, but the default probes of KubeRay before 1.6 always use port ${usual}. The pods never become ready, or are restarted. Keep the default port, or set both \`readinessProbe\` and \`livenessProbe\`.`,
     });
   each(PROBES, (name) => {
     const probe = start.container[name];
-    const ref = probe && dials(probe, usual);
+    const ref = probe && refToPort(probe, usual);
     if (!ref) return;
     report({
       at: ref,
-      message: `The ${code(name)} asks port ${usual}, but ${code(key)} moves Ray to ${actual}, so it always fails. Probe port ${actual}.`,
+      message: `The ${code(name)} uses port ${usual}, but ${code(key)} moves Ray to ${actual}, so the probe always fails. Probe port ${actual}.`,
       also: [{ at: start.paramRef(key), message: "This moves the port." }],
       fix: probe.exec ? undefined : unsafeFix(`Probe port ${actual}`, set(ref, actual)),
       offending: usual,
@@ -57,8 +57,8 @@ function checkAnswered(start: StartCommand, { report }: Context): void {
     if (!probe || (probe.httpGet ?? probe.tcpSocket)?.host || probe.exec?.command?.join().includes("||")) return;
     for (const key of group.role === "worker" ? HEAD_SERVERS : []) {
       const port = defaultPortOf(key) ?? 0;
-      const ref = dials(probe, port);
-      const message = `The ${code(name)} asks port ${port}, on which only the head listens, so on a worker it always fails. Ask the agent, on port ${start.port(AGENT) ?? DEFAULT_PORTS[AGENT]}, or leave the probe to KubeRay.`;
+      const ref = refToPort(probe, port);
+      const message = `The ${code(name)} uses port ${port}, but only the head listens on that port. On a worker, the probe always fails. Probe the agent on port ${start.port(AGENT) ?? DEFAULT_PORTS[AGENT]}, or remove the probe to use KubeRay's default.`;
       if (ref) return report({ at: ref, message, offending: port });
     }
     const action = probe.httpGet;
@@ -66,13 +66,13 @@ function checkAnswered(start: StartCommand, { report }: Context): void {
     if (ray?.before(RAY_FACTS.healthEndpoint.from))
       report({
         at: at(action, "path"),
-        message: `The agent answers \`/api/healthz\` from Ray 2.53, and the image runs ${ray.toString()}, so the ${code(name)} always fails. Ask \`/api/local_raylet_healthz\`.`,
-        fix: unsafeFix("Ask the older endpoint", set(at(action, "path"), "/api/local_raylet_healthz")),
+        message: `\`/api/healthz\` requires Ray 2.53 or later, but the image runs ${ray.toString()}, so the ${code(name)} always fails. Use \`/api/local_raylet_healthz\`.`,
+        fix: unsafeFix("Use the older endpoint", set(at(action, "path"), "/api/local_raylet_healthz")),
       });
   });
 }
 
-/** `wget` reads these variables only in lower case. */
+/** `wget` reads these variables only in lowercase. */
 function checkProxy({ container, group }: StartCommand, context: Context): void {
   const proxy = envEntryOf(container, "http_proxy");
   if (!proxy?.value || !isProbedWithWget(group)) return;
@@ -84,9 +84,9 @@ function checkProxy({ container, group }: StartCommand, context: Context): void 
   if (mayBeExempt) return;
   context.report({
     at: exempt ? at(exempt, "value") : at(proxy, "name"),
-    message: `KubeRay's own probes ask \`localhost\` with \`wget\`, which sends that to \`http_proxy\`, so the pods never turn ready. ${exempt ? "Add `localhost` to `no_proxy`." : "Set `no_proxy`, in lower case, and list `localhost` in it."}`,
+    message: `KubeRay's own probes call \`localhost\` with \`wget\`, which sends the request to \`http_proxy\`. The pods never become ready. ${exempt ? "Add `localhost` to `no_proxy`." : "Set `no_proxy` (in lowercase) and list `localhost` in it."}`,
     also: exempt && [{ at: at(proxy, "name"), message: "The proxy" }],
-    // A proxy's address may hold a password.
+    // A proxy's address may contain a password.
     offending: "",
   });
 }
@@ -103,9 +103,9 @@ export const rayProbes: RuleTable = {
     {
       id: "ray/probe-port",
       severity: "warning",
-      summary: "A probe asks a port that Ray has been moved from",
+      summary: "A probe uses a default port, but Ray listens on a different one",
       explanation:
-        "Before KubeRay 1.6 the probes that the operator adds always ask the agent on 52365 and the dashboard on 8265, whatever the start parameters say. A probe of your own must follow a moved port on every version. It is a warning because the operator can be told to add no probes.",
+        "Before KubeRay 1.6 the probes that the operator adds always check the agent on 52365 and the dashboard on 8265, whatever the start parameters say. On every version, a custom probe must use the changed port. This is only a warning because the operator can be configured to add no probes.",
       references: ["kuberay@v1.5.2:ray-operator/controllers/ray/common/pod.go"],
       example: {
         settings: 'kuberay:\n  version: "1.5"',
@@ -120,9 +120,9 @@ export const rayProbes: RuleTable = {
     {
       id: "ray/probe-unanswered",
       severity: "warning",
-      summary: "A probe asks for something that this node doesn't serve",
+      summary: "A probe checks a port or path that this node doesn't serve",
       explanation:
-        "The GCS, the dashboard and the client server run only on the head, so a worker's probe of their ports always fails. Every node's agent answers `/api/local_raylet_healthz`, and from Ray 2.53 `/api/healthz`.",
+        "The GCS, the dashboard and the client server run only on the head, so a worker's probe of their ports always fails. Every node's agent serves `/api/local_raylet_healthz`. Ray 2.53 and later also serve `/api/healthz`.",
       references: ["ray:python/ray/dashboard/modules/reporter/healthz_agent.py"],
       example: {
         in: "workerContainer",
@@ -136,7 +136,7 @@ export const rayProbes: RuleTable = {
       severity: "warning",
       summary: "`http_proxy` sends KubeRay's own probes to the proxy",
       explanation:
-        "The probes that the operator adds run `wget` against `localhost`, which goes to `http_proxy` unless `no_proxy`, in lower case, lists it. From KubeRay 1.6, with a `rayVersion` of 2.53 or later, only the readiness probe of a RayService's workers does so. It is a warning because the operator can be told to add no probes.",
+        "The probes that the operator adds run `wget` against `localhost`, and the request goes to `http_proxy` unless the lowercase `no_proxy` lists `localhost`. In KubeRay 1.6 and later, with a `rayVersion` of 2.53 or later, only the readiness probe of a RayService's workers uses `wget`. This is only a warning because the operator can be configured to add no probes.",
       references: ["kuberay:ray-operator/controllers/ray/utils/constant.go"],
       example: {
         settings: 'kuberay:\n  version: "1.5"',
@@ -149,9 +149,9 @@ export const rayProbes: RuleTable = {
     {
       id: "ray/dashboard-unreachable",
       severity: "error",
-      summary: "The dashboard is off or local, and something needs it",
+      summary: "The dashboard is required, but is disabled or listens only on loopback",
       explanation:
-        "The dashboard is also Ray's API for jobs and Serve, so a RayJob or RayService cannot work with `include-dashboard` off, or with `dashboard-host` on loopback and no proxy beside it. The head's default probes ask it too, unless KubeRay is 1.6 or later and `rayVersion` is 2.53 or later.",
+        "The dashboard is also Ray's API for jobs and Serve, so a RayJob or RayService cannot work with `include-dashboard` disabled, or with `dashboard-host` on loopback and no proxy in the pod. The head's default probes also check the dashboard, unless KubeRay is 1.6 or later and `rayVersion` is 2.53 or later.",
       references: ["ray:python/ray/scripts/scripts.py", "kuberay:ray-operator/controllers/ray/common/pod.go"],
       example: {
         in: "job",
@@ -164,25 +164,25 @@ export const rayProbes: RuleTable = {
         const use = dashboardUse(context);
         if (pythonBool(start.paramText("include-dashboard")) === false) {
           const ref = start.paramRef("include-dashboard");
-          const fix = unsafeFix("Leave the dashboard on", remove(ref));
+          const fix = unsafeFix("Keep the dashboard enabled", remove(ref));
           if (use) {
-            const message = `The dashboard is Ray's API, and without it ${use}. Leave it on.`;
+            const message = `The dashboard is disabled, but it is Ray's API. Without it, ${use}. Keep it enabled.`;
             return report(startError(start, { at: ref, fix, message }));
           }
           if (!isProbedWithWget(start.group)) return;
           const message =
-            "KubeRay's own probes ask the dashboard, so without it the head never turns ready or is restarted. Leave it on, or write both `readinessProbe` and `livenessProbe`.";
+            "The dashboard is disabled, but KubeRay's own probes check it. The head never becomes ready, or is restarted. Keep the dashboard enabled, or set both `readinessProbe` and `livenessProbe`.";
           return report({ at: ref, severity: "warning", message });
         }
         const host = start.paramText("dashboard-host") ?? "";
-        const loss = use ?? (start.group.spec.enableIngress ? "the Ingress gets no answer" : undefined);
+        const loss = use ?? (start.group.spec.enableIngress ? "the Ingress cannot reach it" : undefined);
         if (!loss || !/^(?:localhost|127\.0\.0\.1|::1)$/.test(host) || start.hasSidecar) return;
         const ref = start.paramRef("dashboard-host");
         report({
           at: ref,
           // A service mesh may add a proxy that the manifest doesn't show.
           severity: "warning",
-          message: `On ${code(host)} the dashboard answers only inside the head pod, so ${loss}. Write \`0.0.0.0\`.`,
+          message: `On ${code(host)}, the dashboard is reachable only inside the head pod, so ${loss}. Use \`0.0.0.0\`.`,
           fix: unsafeFix("Listen on every address", set(ref, "0.0.0.0")),
         });
       }),

@@ -11,7 +11,7 @@ import { renameFix, type RuleTable, set, unsafeFix } from "../rule.js";
 import { gpuCountAdvice, groupTitle, onParams } from "../shared/ray-start.js";
 import { sized } from "./sizes.js";
 
-/** Names from `ray start` and from Ray's Python API, with the key of a group's `resources` that each stands for. */
+/** Names from `ray start` and from Ray's Python API, with the key of a group's `resources` that each means. */
 const BUILT_IN_NAMES: [RegExp, string][] = [
   [/^(?:num[-_]?cpus?|cpus)$/i, "CPU"],
   [/^(?:num[-_]?gpus|gpus)$/i, "GPU"],
@@ -26,16 +26,16 @@ export const rayResources: RuleTable = {
     {
       id: "ray/memory-above-limit",
       severity: "warning",
-      summary: "Ray is told of more memory than the container may use",
+      summary: "Ray is configured with more memory than the container may use",
       explanation:
-        "The `memory` start parameter, or `memory` in a group's `resources`, is what Ray hands out to tasks and actors. The container's limit still holds, so work that Ray admits is killed. Without either, the operator passes on the limit.",
+        "The `memory` start parameter, or `memory` in a group's `resources`, is what Ray allocates to tasks and actors. The container's limit still applies, so work that Ray admits is killed. If neither is set, the operator uses the limit.",
       example: { in: "worker", bad: 'rayStartParams:\n  memory: "32000000000"', good: "rayStartParams: {}" },
       group: onParams((start, { report }) => {
         const [stated, limit] = [statedResource(start, "memory"), memoryLimitOf(start.container)];
         if (!stated?.amount || limit === undefined || stated.amount <= limit * ROUNDING) return;
         report({
           at: stated.ref,
-          message: `Ray is told of ${sized(stated.amount)} of memory, but the container is limited to ${sized(limit)}, so work that Ray admits is killed for running out of it. Lower this, or leave it out to use the limit.`,
+          message: `Ray is configured with ${sized(stated.amount)} of memory, but the container is limited to ${sized(limit)}. Work that Ray admits runs out of memory and is killed. Lower this value, or remove it to use the limit.`,
           also: [{ at: limitRef(start.container, "memory"), message: "The container's limit." }],
         });
       }),
@@ -55,24 +55,24 @@ export const rayResources: RuleTable = {
       },
       group: onParams((start, { kuberay, report }) => {
         const { group, container } = start;
-        // The autoscaler's reading of the same fields has a rule of its own.
+        // The autoscaler's reading of the same fields has its own rule.
         if (kuberay.version.atLeast("1.3") || group.cluster.spec.enableInTreeAutoscaling) return;
         if (has(container.resources?.limits, "cpu") || statedResource(start, "CPU")) return;
         const cores = Math.ceil(amountOf(container.resources?.requests?.cpu) ?? 0);
         if (cores === 0) return;
         report({
           at: at(container, "resources", "requests", "cpu"),
-          message: `Before 1.3 KubeRay tells Ray only of a CPU limit, so each pod of ${groupTitle(group)} offers all the cores of its Kubernetes node, not ${cores}. Set \`num-cpus\` in \`rayStartParams\`.`,
-          fix: unsafeFix(`Tell Ray of ${counted(cores, "CPU")}`, set(start.paramRef("num-cpus"), String(cores))),
+          message: `KubeRay before 1.3 passes only a CPU limit to Ray, not a request, so each pod of ${groupTitle(group)} offers all the cores of its Kubernetes node, not ${cores}. Set \`num-cpus\` in \`rayStartParams\`.`,
+          fix: unsafeFix(`Configure Ray with ${counted(cores, "CPU")}`, set(start.paramRef("num-cpus"), String(cores))),
         });
       }),
     },
     {
       id: "ray/gpus-not-passed",
       severity: "warning",
-      summary: "The operator doesn't tell Ray of all the GPUs in the container's limits",
+      summary: "The operator doesn't pass all the GPUs in the container's limits to Ray",
       explanation:
-        "The operator takes `num-gpus` from one limit: the first by name that ends in `gpu` or, from KubeRay 1.4, is a MIG slice. For slices on an earlier release, and for several kinds in one container, state the number yourself.",
+        "The operator derives `num-gpus` from one limit: the first by name that ends in `gpu` or, from KubeRay 1.4, is a MIG slice. For slices on an earlier release, and for several kinds in one container, set the number yourself.",
       example: {
         in: "workerContainer",
         bad: "resources:\n  limits: {nvidia.com/mig-1g.10gb: 1, nvidia.com/mig-2g.20gb: 1}",
@@ -88,19 +88,19 @@ export const rayResources: RuleTable = {
         if (!lost || (group.cluster.spec.enableInTreeAutoscaling && group.role === "worker")) return;
         const total = gpus.reduce((sum, { count }) => sum + count, 0);
         const cause = passed
-          ? `KubeRay tells Ray only of ${code(passed.name)}`
-          : "Before 1.4 KubeRay doesn't tell Ray of MIG slices";
+          ? `KubeRay passes only ${code(passed.name)} to Ray`
+          : "KubeRay before 1.4 doesn't pass MIG slices to Ray";
         const { field, fix } = gpuCountAdvice(start, total);
-        const message = `${cause}, so Ray doesn't count on ${code(lost.name)}. State the container's ${counted(total, "GPU")} as ${field}.`;
+        const message = `${cause}, so Ray doesn't count ${code(lost.name)}. Specify the container's ${counted(total, "GPU")} as ${field}.`;
         report({ at: limitRef(container, lost.name), message, fix });
       }),
     },
     {
       id: "ray/resource-taken-as-custom",
       severity: "warning",
-      summary: "A key of `resources` is meant as a start parameter, but makes a custom resource",
+      summary: "A key of `resources` is meant as a start parameter, but creates a custom resource",
       explanation:
-        "A group's `resources` knows CPUs, GPUs and memory by the keys `CPU`, `GPU` and `memory`. Any other key, there or in the `resources` parameter, only declares a custom resource of that name.",
+        "In a group's `resources`, the keys for CPUs, GPUs and memory are `CPU`, `GPU` and `memory`. Any other key, there or in the `resources` parameter, only declares a custom resource of that name.",
       example: { in: "worker", bad: 'resources:\n  num-cpus: "1"', good: 'resources:\n  CPU: "1"' },
       group: onParams((start, { report }) => {
         const { spec } = start.group;
@@ -111,7 +111,7 @@ export const rayResources: RuleTable = {
           const key = isParameter || has(spec.resources, meant ?? "") ? undefined : meant;
           report({
             at: ref,
-            message: `${code(name)} only declares a custom resource of that name, and leaves the node's ${meant ? `${meant}s` : "object store"} unchanged. ${meant && !isParameter ? `Write ${code(meant)}` : `Use the start parameter ${code(flag)}`}.`,
+            message: `${code(name)} only declares a custom resource of that name, and leaves the node's ${meant ? `${meant}s` : "object store"} unchanged. ${meant && !isParameter ? `Use ${code(meant)}` : `Use the start parameter ${code(flag)}`}.`,
             fix: key ? renameFix(ref, key) : undefined,
             offending: name,
           });

@@ -37,7 +37,7 @@ function unitFault(name: string, written: string): { means: string; meant?: stri
   if (amount <= 0 || amount >= SMALLEST_SIZE) return undefined;
   const meant =
     unit === "m" || (unit === "" && amount >= 128) ? `${digits}Mi` : unit === "" ? `${digits}Gi` : undefined;
-  return { means: `${counted(amount, "byte")}${unit === "m" ? ", as `m` stands for thousandths" : ""}`, meant };
+  return { means: `${counted(amount, "byte")}${unit === "m" ? ", because `m` is one thousandth" : ""}`, meant };
 }
 
 function checkUnits(resources: ResourceRequirements | undefined, { report }: Context): void {
@@ -52,9 +52,9 @@ function checkUnits(resources: ResourceRequirements | undefined, { report }: Con
     const changes = faults.flatMap(({ ref, meant }) => (meant ? [set(ref, meant)] : []));
     report({
       at: first.ref,
-      message: `${code(`${name}: ${first.written}`)} means ${first.means}. ${first.meant ? `Write ${code(first.meant)}, if that is what you mean.` : "Check the unit."}`,
-      also: second && [{ at: second.ref, message: "The request has the same fault." }],
-      fix: first.meant && changes.length === faults.length ? unsafeFix(`Write ${first.meant}`, ...changes) : undefined,
+      message: `${code(`${name}: ${first.written}`)} means ${first.means}. ${first.meant ? `Did you mean ${code(first.meant)}?` : "Check the unit."}`,
+      also: second && [{ at: second.ref, message: "The request has the same mistake." }],
+      fix: first.meant && changes.length === faults.length ? unsafeFix(`Use ${first.meant}`, ...changes) : undefined,
     });
   });
 }
@@ -92,7 +92,7 @@ function mayReachGpus({ group, pod, container }: StartCommand): boolean {
   );
 }
 
-/** Demos give a small CPU-only pod make-believe GPUs, to show scheduling on a laptop. */
+/** Demos give a small CPU-only pod fake GPUs, to show scheduling on a laptop. */
 function isSimulation({ group, container }: StartCommand): boolean {
   const image = imageOf(group);
   const isCpuOnly = image?.repository === "rayproject/ray" && !image.variants.some((name) => /^(?:gpu|cu)/.test(name));
@@ -110,7 +110,7 @@ export const raySizes: RuleTable = {
     {
       id: "ray/wrong-unit",
       severity: "warning",
-      summary: "An amount of memory or CPU is evidently in the wrong unit",
+      summary: "An amount of memory or CPU is clearly in the wrong unit",
       explanation:
         "Kubernetes reads `memory: 512m` as half a byte, `memory: 8` as eight bytes and `cpu: 500` as five hundred cores. It accepts them all, and the pod then never starts or is never scheduled. The `memory` start parameter, and a bare number for `memory` in a group's `resources`, are in bytes too.",
       example: { in: "workerContainer", bad: limits("4096m"), good: limits("4096Mi") },
@@ -122,7 +122,7 @@ export const raySizes: RuleTable = {
         if (!ref || memory <= 1 || memory >= SMALLEST_SIZE) return;
         report({
           at: ref,
-          message: `\`memory\` is in bytes, so this node offers ${sized(memory)} and no task that asks for memory fits on it. Write the size in bytes, or leave it out to use the container's limit.`,
+          message: `\`memory\` is in bytes, so this node offers ${sized(memory)} and no task that requests memory fits on it. Specify the size in bytes, or remove it to use the container's limit.`,
         });
       }),
     },
@@ -131,7 +131,7 @@ export const raySizes: RuleTable = {
       severity: "warning",
       summary: "The head's memory limit is too low for Ray to start",
       explanation:
-        "The head runs the GCS, the dashboard, an object store and several agents before any work arrives. This rule speaks only of a limit in which they fail to start or are soon killed: below 1 GB, or from Ray 2.52 below 2 GB. The `2G` of older samples starts, with little to spare, and gets a notice there. A head that does real work needs several times as much.",
+        "The head runs the GCS, the dashboard, an object store and several agents before any work arrives. This rule reports only a limit at which they fail to start or are soon killed: below 1 GB, or below 2 GB for Ray 2.52 and later. The `2G` of older samples is just enough to start on those releases, and gets a notice. A head that does real work needs several times as much.",
       references: [],
       example: { in: "headContainer", bad: limits("512Mi"), good: limits("8Gi") },
       group: onStart((start, { report }) => {
@@ -139,8 +139,8 @@ export const raySizes: RuleTable = {
         if (limit === undefined || limit >= (isRayIn(start.ray, RAY_FACTS.largerHead) ? 2048 * MIB : 1e9)) return;
         const isTight = limit >= 2e9;
         const effect = isTight
-          ? "which leaves little beside its GCS, dashboard and object store"
-          : "less than its GCS, dashboard and object store need while idle. It fails at start or is killed for running out of memory";
+          ? "which leaves little memory beyond its GCS, dashboard and object store"
+          : "which is less than its GCS, dashboard and object store need while idle. It fails to start, or runs out of memory and is killed";
         report({
           at: limitRef(start.container, "memory"),
           severity: isTight ? "notice" : "warning",
@@ -153,7 +153,7 @@ export const raySizes: RuleTable = {
       severity: "error",
       summary: "The object store is too small, or larger than the container",
       explanation:
-        "`ray start` exits unless the object store has at least 75 MiB and, without `plasma-directory`, fits in the container's memory limit. `object-store-memory` is in bytes, and by default 30% of the free memory.",
+        "`ray start` exits unless the object store has at least 75 MiB and, without `plasma-directory`, fits in the container's memory limit. `object-store-memory` is in bytes, and defaults to 30% of the free memory.",
       references: ["ray:python/ray/_private/services.py"],
       example: {
         in: "worker",
@@ -164,20 +164,20 @@ export const raySizes: RuleTable = {
         const store = pythonInt(start.paramText(STORE));
         const ref = start.paramRef(STORE);
         if (store !== undefined && store > 0 && store < SMALLEST_STORE) {
-          const message = `${code(STORE)} is in bytes, and ${sized(store)} is below Ray's minimum of 75 MiB, so \`ray start\` exits. Write at least \`"${SMALLEST_STORE}"\`.`;
+          const message = `${code(STORE)} is in bytes, and ${sized(store)} is below Ray's minimum of 75 MiB, so \`ray start\` exits. Use at least \`"${SMALLEST_STORE}"\`.`;
           return report(startError(start, { at: ref, message }));
         }
         const limit = memoryLimitOf(start.container);
         if (limit === undefined) return;
         if (!start.hasParam(STORE) && start.group.role === "worker" && limit * DEFAULT_STORE_SHARE < SMALLEST_STORE) {
-          const message = `Ray gives 30% of a worker's memory to the object store, and of ${sized(limit)} that is below its minimum of 75 MiB, so \`ray start\` exits. Give the worker 1Gi or more.`;
+          const message = `Ray gives 30% of a worker's memory to the object store. With a limit of ${sized(limit)}, that is below the minimum of 75 MiB, so \`ray start\` exits. Give the worker 1Gi or more.`;
           return report({ at: limitRef(start.container, "memory"), severity: "warning", message });
         }
         if (store === undefined || store < limit || start.hasParam("plasma-directory")) return;
-        // A privileged container may read the node's memory in place of its own limit.
+        // A privileged container may read the node's memory instead of its own limit.
         const exits = store > limit && !start.container.securityContext?.privileged;
         const outcome = exits ? "`ray start` exits" : "the pod is killed as the store fills";
-        const message = `The object store takes ${sized(store)}, and the container is limited to ${sized(limit)}, so ${outcome}. Lower it, raise the limit, or leave it out to get 30% of the memory.`;
+        const message = `The object store size is ${sized(store)}, ${exits ? "but" : "and"} the container is limited to ${sized(limit)}, so ${outcome}. Lower the size, raise the limit, or remove the parameter to use 30% of the memory.`;
         const also = [{ at: limitRef(start.container, "memory"), message: "The container's limit." }];
         report(startError(start, { at: ref, also, message }, exits));
       }),
@@ -187,7 +187,7 @@ export const raySizes: RuleTable = {
       severity: "warning",
       summary: "The object store doesn't fit in `/dev/shm`",
       explanation:
-        "The operator sizes `/dev/shm` to the memory limit, or else the request, unless the container mounts its own. An object store that doesn't fit there goes to disk, which is slow. Above 10 GB `ray start` exits, unless `RAY_OBJECT_STORE_ALLOW_SLOW_STORAGE` is set. From KubeRay 1.6 any `plasma-directory` leaves the mount out, even one that names `/dev/shm`.",
+        "The operator sizes `/dev/shm` to the memory limit, or else the request, unless the container mounts its own. An object store that doesn't fit there goes to disk, which is slow. Above 10 GB `ray start` exits, unless `RAY_OBJECT_STORE_ALLOW_SLOW_STORAGE` is set. KubeRay 1.6 and later omit the mount if `plasma-directory` is set, even if it is set to `/dev/shm`.",
       references: ["ray:python/ray/_private/services.py", "kuberay:ray-operator/controllers/ray/common/pod.go"],
       example: {
         in: "worker",
@@ -202,8 +202,8 @@ export const raySizes: RuleTable = {
           return report({
             at: ref,
             message:
-              "With `plasma-directory`, KubeRay from 1.6 mounts nothing at `/dev/shm`, which then holds only 64 MiB, so Ray crashes as the object store fills. Remove it: `/dev/shm` is the default.",
-            fix: unsafeFix("Leave the mount to KubeRay", remove(ref)),
+              "When `plasma-directory` is set, KubeRay 1.6 and later mount nothing at `/dev/shm`. It then has only 64 MiB, so Ray crashes as the object store fills. Remove the parameter: `/dev/shm` is the default.",
+            fix: unsafeFix("Let KubeRay add the mount", remove(ref)),
           });
         }
         const shared = start.hasParam("plasma-directory") ? undefined : sharedMemoryOf(start);
@@ -215,16 +215,16 @@ export const raySizes: RuleTable = {
           if (limit === undefined || shared.size >= least || mayHaveEnv(start.container, STORE_SHARE_ENV)) return;
           return report({
             at: shared.ref,
-            message: `Ray gives the object store up to 30% of the container's ${sized(limit)}, but \`/dev/shm\` holds ${sized(shared.size)}, so the store goes to disk, which is slow. Raise it, set ${code(STORE)}, or leave the mount to KubeRay.`,
+            message: `Ray gives the object store up to 30% of the container's ${sized(limit)}, but \`/dev/shm\` has only ${sized(shared.size)}. The store goes to disk, which is slow. Make \`/dev/shm\` larger, set ${code(STORE)}, or let KubeRay add the mount.`,
             also: [{ at: limitRef(start.container, "memory"), message: "This sizes the object store." }],
           });
         }
         const store = pythonInt(start.paramText(STORE));
         if (store === undefined || store <= shared.size || store >= (limit ?? Infinity)) return;
-        const outcome = store > LARGEST_STORE_ON_DISK ? "`ray start` exits" : "Ray keeps it on disk, which is slow";
+        const outcome = store > LARGEST_STORE_ON_DISK ? "`ray start` exits" : "the store goes to disk, which is slow";
         report({
           at: start.paramRef(STORE),
-          message: `The object store takes ${sized(store)}, but \`/dev/shm\` holds ${sized(shared.size)}, so ${outcome}. Lower it, or make room.`,
+          message: `The object store size is ${sized(store)}, but \`/dev/shm\` has only ${sized(shared.size)}, so ${outcome}. Lower the size, or make \`/dev/shm\` larger.`,
           also: [{ at: shared.ref, message: "This sizes `/dev/shm`." }],
         });
       }),
@@ -234,7 +234,7 @@ export const raySizes: RuleTable = {
       severity: "warning",
       summary: "`/dev/shm` is a volume on the node's disk",
       explanation:
-        "A mount of your own at `/dev/shm` replaces the operator's. Unless its `emptyDir` has `medium: Memory`, the object store lives on the node's disk, without a word from Ray.",
+        "A custom mount at `/dev/shm` replaces the operator's. Unless its `emptyDir` has `medium: Memory`, the object store is on the node's disk, and Ray doesn't warn about it.",
       example: { in: "worker", bad: sharedMemory("sizeLimit: 4Gi"), good: sharedMemory("medium: Memory") },
       group: onStart((start, { report }) => {
         const volume = sharedVolumeOf(start);
@@ -242,7 +242,7 @@ export const raySizes: RuleTable = {
         report({
           at: at(volume),
           message:
-            "This volume is mounted at `/dev/shm`, but lies on the node's disk, so the object store is slow. Add `medium: Memory`.",
+            "This volume is mounted at `/dev/shm`, but is on the node's disk, so the object store is slow. Add `medium: Memory`.",
           fix: unsafeFix("Keep it in memory", set(at(volume, "medium"), "Memory")),
         });
       }),
@@ -250,9 +250,9 @@ export const raySizes: RuleTable = {
     {
       id: "ray/gpu-count-mismatch",
       severity: "warning",
-      summary: "Ray is told of another number of GPUs than the container gets",
+      summary: "Ray's GPU count doesn't match the container's GPU limit",
       explanation:
-        "`num-gpus`, or `GPU` in a group's `resources`, only tells Ray what to schedule; the container's limit decides which devices it gets. With more than the limit, tasks are given GPUs that are not there. With fewer, a worker holds GPUs that nothing uses. Without either, the operator passes on the limit.",
+        "`num-gpus`, or `GPU` in a group's `resources`, only tells Ray what to schedule; the container's limit decides which devices it gets. With more than the limit, tasks are given GPUs that don't exist. With fewer, a worker reserves GPUs that nothing uses. If neither is set, the operator uses the limit.",
       example: { in: "worker", bad: 'rayStartParams:\n  num-gpus: "1"', good: "rayStartParams: {}" },
       group: onParams((start, { report }) => {
         const { group, container } = start;
@@ -264,14 +264,14 @@ export const raySizes: RuleTable = {
         if (given === 0 && (mayReachGpus(start) || isSimulation(start))) return;
         const [device] = gpus;
         const outcome =
-          told > given ? "Tasks are placed on GPUs that are not there" : "The rest are held and never used";
+          told > given ? "Tasks are placed on GPUs that don't exist" : "The other GPUs are reserved but never used";
         report({
           at: ref,
-          message: `Ray is told that ${groupTitle(group)} has ${counted(told, "GPU")}, but its container gets ${given || "none"}. ${outcome}. ${device ? "Make the two agree, or leave this out to use the limit." : "Add a limit such as `nvidia.com/gpu`."}`,
+          message: `Ray is configured with ${counted(told, "GPU")} for ${groupTitle(group)}, but the container gets ${given || "none"}. ${outcome}. ${device ? "Use the same number in both, or remove this field to use the limit." : "Add a limit such as `nvidia.com/gpu`."}`,
           also: [{ at: limitRef(container, device?.name ?? NVIDIA_GPU), message: "The container's GPUs." }],
           fix:
             gpus.length === 1 && device && isWholeGpu(device.name)
-              ? unsafeFix(`Tell Ray of ${counted(given, "GPU")}`, set(ref, String(given)))
+              ? unsafeFix(`Configure Ray with ${counted(given, "GPU")}`, set(ref, String(given)))
               : undefined,
         });
       }),

@@ -13,7 +13,7 @@ import { remove, renameFix, type Report, type RuleTable, safeFix, set, unsafeFix
 import { startError } from "../shared/ray-releases.js";
 import { onParams } from "../shared/ray-start.js";
 
-/** Names from old releases, from Ray's Python API and from advice that goes around. */
+/** Names from old releases, from Ray's Python API and from common advice. */
 const MEANT = new Map([
   ["redis-port", "port"],
   ["gcs-port", "port"],
@@ -36,8 +36,8 @@ function unknownFlag(start: StartCommand, key: string): Report | undefined {
   if (!exits && !meant) return undefined;
   const ref = start.paramRef(key);
   const fix = meant && !start.hasParam(meant) ? renameFix(ref, meant) : undefined;
-  const outcome = exits ? "which exits with a usage error" : "so it has no effect";
-  const message = `${code(key)} is not a flag of \`ray start\`, ${outcome}. ${meant ? `Write ${code(meant)}.` : "Remove it."}`;
+  const outcome = exits ? "so the command exits with a usage error" : "so it has no effect";
+  const message = `${code(key)} is not a flag of \`ray start\`, ${outcome}. ${meant ? `Did you mean ${code(meant)}?` : "Remove it."}`;
   return startError(start, { at: ref, fix, message }, exits);
 }
 
@@ -48,7 +48,7 @@ function flagOfOtherRelease(start: StartCommand, key: string, { history }: Flag)
   if (history === (older ? "removed" : "added")) return undefined;
   const message = older
     ? `Ray ${older} has no ${code(key)} flag yet, so \`ray start\` exits with a usage error. Remove it, or use a newer image.`
-    : `Ray dropped the ${code(key)} flag between 2.39 and 2.52, and without it \`ray start\` exits with a usage error. Remove it.`;
+    : `The ${code(key)} flag was removed between Ray 2.39 and 2.52. On releases without it, \`ray start\` exits with a usage error. Remove it.`;
   const also = [{ at: at(start.container, "image"), message: "The image decides which flags exist." }];
   const exits = older !== undefined || isRayIn(ray, RAY_FACTS.removedFlags);
   return startError(start, { at: start.paramRef(key), also, message }, exits);
@@ -98,22 +98,20 @@ function valueReport(start: StartCommand, key: string, written: string): Report 
   const isOn = switchValue(start.group, key, written);
   if (isOn !== undefined && flag.type === "boolean") {
     const meant = isOn ? "1" : "0";
-    const outcome = isOn
-      ? "passes it without its value, so `ray start` exits"
-      : "drops it, so the log monitor stays on";
-    const message = `Before 1.7 KubeRay takes ${code(key)} for a switch and ${outcome}. Write \`"${meant}"\`.`;
-    return startError(start, { at: ref, fix: safeFix(`Write "${meant}"`, set(ref, meant)), message }, isOn);
+    const outcome = isOn ? "passes only the flag, so `ray start` exits" : "drops it, so the log monitor stays enabled";
+    const message = `KubeRay before 1.7 treats ${code(key)} as a flag without a value and ${outcome}. Use \`"${meant}"\`.`;
+    return startError(start, { at: ref, fix: safeFix(`Use "${meant}"`, set(ref, meant)), message }, isOn);
   }
   if (isOn && flag.type !== "switch") {
-    const message = `${code(key)} needs a value, but KubeRay turns \`true\` into a bare flag, so \`ray start\` takes the next flag for its value. Write the value itself.`;
+    const message = `${code(key)} requires a value, but KubeRay turns \`true\` into a flag without one. \`ray start\` then reads the next flag as the value. Set the actual value.`;
     return startError(start, { at: ref, message }, flag.type !== "text");
   }
   const text = isOn === undefined ? start.paramText(key) : undefined;
   const fault = text === undefined ? undefined : valueFault(flag, text);
   if (!fault) return undefined;
   const { wanted, meant } = fault;
-  const message = `${code(key)} takes ${wanted}. With ${code(written)}, \`ray start\` exits.${meant ? ` Write \`"${meant}"\`.` : ""}`;
-  const fix = meant ? unsafeFix(`Write "${meant}"`, set(ref, meant)) : undefined;
+  const message = `${code(key)} must be ${wanted}, but is ${code(written)}. \`ray start\` rejects it and exits.${meant ? ` Use \`"${meant}"\`.` : ""}`;
+  const fix = meant ? unsafeFix(`Use "${meant}"`, set(ref, meant)) : undefined;
   return startError(start, { at: ref, fix, message });
 }
 
@@ -124,9 +122,9 @@ export const rayStartParams: RuleTable = {
     {
       id: "ray/unknown-start-param",
       severity: "error",
-      summary: "`rayStartParams` holds a key that `ray start` doesn't know",
+      summary: "`rayStartParams` contains a key that is not a flag of `ray start`",
       explanation:
-        "The operator turns every key into a flag without checking it, and `ray start` exits on one that it doesn't know. Flags come and go with Ray's releases, so this is an error only where an official image's tag shows a release from 2.0 to 2.54, and otherwise a warning. The same holds for the other rules about what Ray refuses.",
+        "The operator turns every key into a flag without checking it, and `ray start` exits on an unknown flag. Ray releases add and remove flags, so this is an error only where an official image's tag shows a release from 2.0 to 2.54, and otherwise a warning. The same applies to the other rules about what Ray rejects.",
       example: { in: "head", bad: 'rayStartParams:\n  num_cpus: "0"', good: 'rayStartParams:\n  num-cpus: "0"' },
       group: onParams((start, { report }) => {
         for (const key of start.paramKeys) {
@@ -143,14 +141,14 @@ export const rayStartParams: RuleTable = {
       severity: "error",
       summary: "A worker has a start parameter that is for the head",
       explanation:
-        "A worker exits on `port`, `redis-shard-ports`, `include-dashboard` and `system-config`. With `head` it starts a cluster of its own, and up to Ray 2.54 it ignores `temp-dir` and uses the head's. The operator tells workers the head's port itself.",
+        "A worker exits on `port`, `redis-shard-ports`, `include-dashboard` and `system-config`. With `head` it starts a separate cluster, and up to Ray 2.54 it ignores `temp-dir` and uses the head's. The operator tells workers the head's port itself.",
       example: { in: "worker", bad: 'rayStartParams:\n  port: "6379"', good: "rayStartParams: {}" },
       group: onParams((start, { report }) => {
         const { group } = start;
         if (group.role === "head") return;
         for (const key of HEAD_ONLY_FLAGS.filter((name) => start.hasParam(name) && !isDropped(start, name))) {
           const ref = start.paramRef(key);
-          const message = `${code(key)} is for the head only, and a worker that gets it exits. Set it in \`headGroupSpec\` alone.`;
+          const message = `${code(key)} is for the head only, and a worker with this parameter exits. Set it only in \`headGroupSpec\`.`;
           report(startError(start, { at: ref, fix: unsafeFix("Remove it from the worker", remove(ref)), message }));
         }
         if (start.flag("head")?.is === "bare") {
@@ -164,16 +162,16 @@ export const rayStartParams: RuleTable = {
         report({
           at: start.paramRef("temp-dir"),
           severity: "warning",
-          message: `Up to Ray 2.54 a worker ignores \`temp-dir\` and uses the head's, ${code(heads)}. Set it in \`headGroupSpec\`.`,
+          message: `In Ray 2.54 and earlier, a worker ignores \`temp-dir\` and uses the head's directory, ${code(heads)}. Set it in \`headGroupSpec\`.`,
         });
       }),
     },
     {
       id: "ray/start-param-value",
       severity: "error",
-      summary: "A start parameter has a value that `ray start` refuses",
+      summary: "A start parameter has a value that `ray start` rejects",
       explanation:
-        'Start parameters are not Kubernetes quantities: CPUs and GPUs are whole numbers, and memory is in bytes without a unit. A switch takes only `"true"` or `"false"`, which the operator turns into the bare flag or nothing. `temp-dir` is an absolute path, and the `system-reserved-…` flags and `cgroup-path` need `enable-resource-isolation`.',
+        'Start parameters are not Kubernetes quantities: CPUs and GPUs are whole numbers, and memory is in bytes without a unit. A flag without a value accepts only `"true"` or `"false"`, which the operator turns into the bare flag or nothing. `temp-dir` must be an absolute path, and the `system-reserved-…` flags and `cgroup-path` require `enable-resource-isolation`.',
       example: {
         in: "worker",
         bad: "rayStartParams:\n  object-store-memory: 2Gi",
@@ -187,12 +185,13 @@ export const rayStartParams: RuleTable = {
           if (!text || isBoolean(text)) return;
           const ref = start.paramRef(key);
           if (key === "temp-dir" && start.group.role === "head" && !text.startsWith("/")) {
-            const message = "`temp-dir` is not an absolute path, so `ray start` exits. Begin it with `/`.";
+            const message =
+              "`temp-dir` is not an absolute path, so `ray start` exits. Use a path that starts with `/`.";
             report(startError(start, { at: ref, message }));
           }
           const needsIsolation = ISOLATION_FLAGS.includes(key) && (key === "cgroup-path" || Number(text) > 0);
           if (needsIsolation && start.flag("enable-resource-isolation")?.is !== "bare") {
-            const message = `${code(key)} needs resource isolation, and without it \`ray start\` exits. Add \`enable-resource-isolation: "true"\`, or remove it.`;
+            const message = `${code(key)} requires resource isolation, which is not enabled, so \`ray start\` exits. Add \`enable-resource-isolation: "true"\`, or remove this parameter.`;
             report(startError(start, { at: ref, message }));
           }
         });

@@ -22,13 +22,13 @@ import { onParams } from "../shared/ray-start.js";
 
 const BREAKS = {
   space: "splits it at a space, so `ray start` exits on the extra argument",
-  operator: "takes a character in it for an operator, which cuts the line short",
+  operator: "reads a character in it as an operator, which cuts the line short",
   "line-break": "ends the line at its line break, so the flags after it are lost",
   unclosed: "finds a quote that is never closed, so Ray never starts",
   braces: "expands its braces into several words",
 };
 
-/** The limit for which the operator writes `resources` anew, in single quotes. */
+/** The limit for which the operator rewrites `resources`, in single quotes. */
 function rewritingLimit(start: StartCommand): Ref | undefined {
   const [limit] = addedAccelerator(start.param("resources"), start.container) ?? [];
   return limit === undefined ? undefined : limitRef(start.container, limit);
@@ -48,14 +48,14 @@ function checkQuoting(start: StartCommand, key: string, written: string, { repor
   const isFatal = argument.is === "broken" && (argument.by === "space" || argument.by === "unclosed");
   const severity = isFatal && start.line === "parsed" ? "error" : "warning";
   if (type === "json" && (argument.is === "text" ? !jsonObject(argument.text) : argument.by !== "line-break")) {
-    const message = `KubeRay pastes ${code(key)} into a bash line as it is, and what bash leaves of this value is not a JSON object, so \`ray start\` exits. Write JSON inside single quotes that are part of the value.`;
+    const message = `KubeRay pastes ${code(key)} into a bash line without quoting it. After bash parses this value, it is not a JSON object, so \`ray start\` exits. Put the JSON inside single quotes that are part of the value.`;
     const finding = { at: ref, message, fix: requote(start, key, written) };
     return report(isFatal ? { ...finding, severity } : startError(start, finding));
   }
   if (argument.is === "text") return;
   const advice =
-    argument.by === "line-break" ? "Write it on one line." : "Put it inside single quotes that are part of the value.";
-  const message = `KubeRay pastes ${code(key)} into a bash line as it is, and bash ${BREAKS[argument.by]}. ${advice}`;
+    argument.by === "line-break" ? "Write the value on one line." : "Add single quotes as part of the value.";
+  const message = `KubeRay pastes ${code(key)} into a bash line without quoting it, and bash ${BREAKS[argument.by]}. ${advice}`;
   report({ at: ref, message, severity, fix: type === "json" ? requote(start, key, written) : undefined });
 }
 
@@ -74,7 +74,7 @@ function amountFault(name: string, amount: unknown): string | undefined {
   if (flag)
     return `${code(name)} is not a custom resource, so \`ray start\` exits. Use the start parameter ${code(flag)}.`;
   if (typeof amount === "boolean" || (Number.isInteger(amount) && Number(amount) >= 0)) return undefined;
-  return `A node offers only whole amounts, and that of ${code(name)} is not one, so \`ray start\` exits. Write a whole number; tasks may still ask for a fraction.`;
+  return `The amount of ${code(name)} is invalid: a node offers only whole amounts. \`ray start\` rejects it and exits. Use a whole number; tasks can still request a fraction.`;
 }
 
 export const rayStartQuoting: RuleTable = {
@@ -86,7 +86,7 @@ export const rayStartQuoting: RuleTable = {
       severity: "error",
       summary: "The shell breaks a start parameter",
       explanation:
-        "The operator pastes `--key=value` into a bash line without quoting it. YAML's quotes are gone by then, so JSON and anything with spaces needs a second pair inside the value. From KubeRay 1.5 the group's own `resources` field needs none.",
+        "The operator pastes `--key=value` into a bash line without quoting it. The YAML quotes are already removed at that point, so JSON and any value with spaces require a second pair inside the value. The group's `resources` field, in KubeRay 1.5 and later, needs no extra quotes.",
       example: {
         in: "worker",
         bad: "rayStartParams:\n  resources: '{\"licence\": 2}'",
@@ -101,7 +101,7 @@ export const rayStartQuoting: RuleTable = {
       severity: "error",
       summary: "`$KUBERAY_GEN_RAY_START_CMD` is run without `eval`",
       explanation:
-        "The shell doesn't interpret quotes that come out of a variable. Where the generated line has any, such as around `resources`, `ray start` gets them as text and exits. In double quotes the whole line is taken for a program's name. `eval` reads the line as the operator meant it.",
+        "The shell doesn't interpret quotes that come out of a variable. If the generated line contains quotes, for example around `resources`, `ray start` gets them as text and exits. In double quotes, the whole line is treated as a program name. `eval` reads the line as the operator intended.",
       example: {
         in: "worker",
         bad: 'resources:\n  licence: "2"\ntemplate:\n  metadata:\n    annotations:\n      ray.io/overwrite-container-cmd: "true"\n  spec:\n    containers:\n      - name: ray-worker\n        image: rayproject/ray:2.56.0\n        command: [bash, -c, $KUBERAY_GEN_RAY_START_CMD]',
@@ -120,13 +120,13 @@ export const rayStartQuoting: RuleTable = {
           ? `${before.slice(0, -"exec ".length)}eval "exec $${GENERATED}"`
           : before + evaluated;
         const outcome = isQuoted
-          ? "In double quotes the whole generated line is taken for a program's name"
-          : "The generated line holds a quoted value, and the shell leaves quotes that come out of a variable as text";
+          ? "In double quotes, the whole generated line is treated as a program name"
+          : "The generated line contains a quoted value, but the shell treats quotes from a variable as plain text";
         context.report({
           at: ref,
           // The operator's own line follows a command that it has not been told to leave alone.
           severity: start.isOwnCommand ? "error" : "warning",
-          message: `${outcome}, so this fails to start Ray. Write ${code(evaluated)}.`,
+          message: `${outcome}. Ray fails to start. Use ${code(evaluated)}.`,
           also: source && [{ at: source, message: "This puts quotes into the generated line." }],
           fix:
             after !== undefined && more.length === 0 ? safeFix("Run it with eval", set(ref, fixed + after)) : undefined,
@@ -137,9 +137,9 @@ export const rayStartQuoting: RuleTable = {
     {
       id: "ray/custom-resource-invalid",
       severity: "error",
-      summary: "A custom resource has a name or an amount that Ray refuses",
+      summary: "A custom resource has a name or an amount that Ray rejects",
       explanation:
-        "`CPU`, `GPU`, `memory` and `object_store_memory` have start parameters of their own and may not appear in the `resources` parameter. The amounts that a node offers are whole numbers.",
+        "`CPU`, `GPU`, `memory` and `object_store_memory` have their own start parameters and must not appear in the `resources` parameter. The amounts that a node offers must be whole numbers.",
       references: ["ray:python/ray/_private/parameter.py", "ray:python/ray/_private/resource_and_label_spec.py"],
       example: { in: "worker", bad: 'resources:\n  licence: "0.5"', good: 'resources:\n  licence: "1"' },
       group: onParams((start, { report }) => {
@@ -158,9 +158,9 @@ export const rayStartQuoting: RuleTable = {
     {
       id: "ray/resources-hide-devices",
       severity: "warning",
-      summary: "Escaped quotes in `resources` keep the operator from passing on devices that Ray may miscount",
+      summary: "Escaped quotes in `resources` hide device limits from the operator, so Ray may miscount devices",
       explanation:
-        "The operator cannot read a `resources` parameter whose quotes are escaped with backslashes, and then derives nothing from the container's GPU, TPU or Neuron limits. Ray counts whole NVIDIA or AMD GPUs and TPUs itself, so this is reported only for other devices, such as MIG slices and Neuron cores, and for GPUs in a privileged container, which sees all of its node's. JSON in single quotes suits the shell, the operator and the autoscaler.",
+        "The operator cannot read a `resources` parameter whose quotes are escaped with backslashes, and then derives nothing from the container's GPU, TPU or Neuron limits. Ray counts whole NVIDIA or AMD GPUs and TPUs itself, so this is reported only for other devices, such as MIG slices and Neuron cores, and for GPUs in a privileged container, which sees all GPUs of its node. JSON in single quotes works for the shell, the operator and the autoscaler.",
       example: {
         in: "worker",
         bad: 'rayStartParams:\n  resources: \'"{\\"licence\\": 1}"\'\ntemplate:\n  spec:\n    containers:\n      - name: ray-worker\n        image: rayproject/ray:2.56.0-gpu\n        securityContext: {privileged: true}\n        resources:\n          limits: {cpu: 4, memory: 16Gi, nvidia.com/gpu: 1}',
@@ -182,8 +182,8 @@ export const rayStartQuoting: RuleTable = {
         const names = lost.slice(0, 3).map(({ name }) => name);
         report({
           at: start.paramRef("resources"),
-          message: `KubeRay cannot read the escaped quotes in \`resources\`, and then doesn't tell Ray of the ${listed(names.map(code))} limit. Ray is left to detect the devices, and may find another number. Put the JSON in single quotes.`,
-          also: names.map((name) => ({ at: limitRef(start.container, name), message: "This limit is not passed on." })),
+          message: `KubeRay cannot read the escaped quotes in \`resources\`, so it doesn't pass the ${listed(names.map(code))} limit to Ray. Ray detects the devices itself, and may find a different number. Put the JSON in single quotes.`,
+          also: names.map((name) => ({ at: limitRef(start.container, name), message: "Ray doesn't get this limit." })),
           fix: requote(start, "resources", written),
         });
       }),

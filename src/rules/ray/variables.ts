@@ -34,7 +34,7 @@ function isOnIn(holder: Pick<Container, "env" | "envFrom">, { name, isOn }: Secu
   return entry.valueFrom ? undefined : isOn.test(entry.value ?? "");
 }
 
-/** A command of the container's own may export any variable. */
+/** A custom command may export any variable. */
 const isOnAt = ({ container, argv }: StartCommand, setting: SecuritySetting): boolean | undefined =>
   argv.length > 0 && !envEntryOf(container, setting.name) ? undefined : isOnIn(container, setting);
 
@@ -59,7 +59,7 @@ function checkSetting({ spec, head, workers }: Cluster, setting: SecuritySetting
     if (entry)
       context.report({
         at: at(entry, "name"),
-        message: `${code(setting.name)} turns on TLS for ${groupTitle(outsider.group)} but not for the head, so these workers never join. Set it in every group or in none.`,
+        message: `${code(setting.name)} enables TLS for ${groupTitle(outsider.group)} but not for the head, so these workers never join. Set it in every group or in none.`,
         also: [{ at: at(start.container, "env"), message: "The head's variables." }],
       });
     return;
@@ -70,7 +70,7 @@ function checkSetting({ spec, head, workers }: Cluster, setting: SecuritySetting
   );
   const shown = outsiders.slice(0, 3);
   const names = shown.map(({ group }) => groupTitle(group));
-  const also = shown.map(({ container }) => ({ at: at(container, "name"), message: "This container lacks it." }));
+  const also = shown.map(({ container }) => ({ at: at(container, "name"), message: "It is not enabled here." }));
   if (isAutoscalerOut) {
     names.push("the autoscaler (`autoscalerOptions.env`)");
     also.push({ at: at(spec, "enableInTreeAutoscaling"), message: "This starts the autoscaler." });
@@ -78,7 +78,7 @@ function checkSetting({ spec, head, workers }: Cluster, setting: SecuritySetting
   if (!heads || names.length === 0) return;
   context.report({
     at: at(heads, "name"),
-    message: `${code(setting.name)} turns on ${setting.title} for the head, but not for ${listed(names)}, which then cannot connect to it. Set it there too, with the same credentials.`,
+    message: `${code(setting.name)} enables ${setting.title} for the head, but not for ${listed(names)}, which then cannot connect to the head. Set the variable there too, with the same credentials.`,
     also,
     offending: names.join(),
   });
@@ -89,14 +89,14 @@ const env = (...entries: [string, string][]): string =>
 const TWO_GPUS = "\nresources:\n  limits:\n    nvidia.com/gpu: 2";
 
 export const rayVariables: RuleTable = {
-  title: "Variables that Ray reads at its start",
+  title: "Variables that Ray reads at startup",
   rules: [
     {
       id: "ray/security-mismatch",
       severity: "warning",
-      summary: "TLS or token authentication is on for only a part of the cluster",
+      summary: "TLS or token authentication is enabled for only part of the cluster",
       explanation:
-        "Where `RAY_USE_TLS` or `RAY_AUTH_MODE` is set by hand, the head, every worker and the autoscaler's container each need it: the operator copies it to none of them. `tlsOptions` and `authOptions` set it everywhere.",
+        "If `RAY_USE_TLS` or `RAY_AUTH_MODE` is set manually, the head, every worker and the autoscaler's container each need it: the operator copies it to none of them. `tlsOptions` and `authOptions` set it everywhere.",
       references: ["kuberay:ray-operator/controllers/ray/common/pod.go", "ray:python/ray/_private/tls_utils.py"],
       example: { in: "headContainer", bad: env(["RAY_AUTH_MODE", "token"]), good: env(["RAY_AUTH_MODE", "disabled"]) },
       cluster: (cluster, context) => each([TLS, TOKEN], (setting) => checkSetting(cluster, setting, context)),
@@ -104,8 +104,8 @@ export const rayVariables: RuleTable = {
     {
       id: "ray/tls-files-missing",
       severity: "warning",
-      summary: "`RAY_USE_TLS` is on without its certificates",
-      explanation: `With \`RAY_USE_TLS\`, Ray exits unless ${listed(TLS_FILES.map(code))} each name a file.`,
+      summary: "`RAY_USE_TLS` is enabled without its certificates",
+      explanation: `With \`RAY_USE_TLS\`, Ray exits unless ${listed(TLS_FILES.map(code))} each specify a file.`,
       references: ["ray:python/ray/_private/tls_utils.py"],
       example: { in: "headContainer", bad: env(["RAY_USE_TLS", "1"]), good: env(["RAY_USE_TLS", "0"]) },
       group: onStart((start, { report }) => {
@@ -114,16 +114,16 @@ export const rayVariables: RuleTable = {
         if (!entry || missing.length === 0) return;
         report({
           at: at(entry, "value"),
-          message: `TLS is on, but the container lacks ${listed(missing.map(code))}, so \`ray start\` exits. Set all three variables to the paths of mounted files.`,
+          message: `TLS is enabled, but the container is missing ${listed(missing.map(code))}, so \`ray start\` exits. Set all three variables to the paths of mounted files.`,
         });
       }),
     },
     {
       id: "ray/gpus-hidden",
       severity: "warning",
-      summary: "`CUDA_VISIBLE_DEVICES` lists fewer GPUs than Ray is told of",
+      summary: "`CUDA_VISIBLE_DEVICES` lists fewer GPUs than Ray is configured with",
       explanation:
-        "The operator tells Ray of the container's GPU limit, and `ray start` exits where `CUDA_VISIBLE_DEVICES` lists fewer. A container sees only the GPUs that it was given, and Ray sets the variable for each task, so it is rarely needed.",
+        "The operator passes the container's GPU limit to Ray, and `ray start` exits if `CUDA_VISIBLE_DEVICES` lists fewer GPUs. A container sees only the GPUs that it was given, and Ray sets the variable for each task, so it is rarely needed.",
       references: ["ray:python/ray/_private/resource_and_label_spec.py"],
       example: {
         in: "workerContainer",
@@ -137,11 +137,11 @@ export const rayVariables: RuleTable = {
         if (!entry || entry.valueFrom || !limit || start.argv.length > 0 || has(group.spec, "resources")) return;
         const told = start.hasParam("num-gpus") ? pythonInt(start.paramText("num-gpus")) : limit;
         const visible = entry.value ? entry.value.split(",").length : 0;
-        // More GPUs than the limit has a finding of its own.
+        // More GPUs than the limit has its own finding.
         if (told === undefined || told <= visible || told > limit) return;
         report({
           at: at(entry, "value"),
-          message: `Ray is told of ${counted(told, "GPU")}, but \`CUDA_VISIBLE_DEVICES\` lists ${visible || "none"}, so \`ray start\` exits. Remove the variable: the container sees only its own GPUs.`,
+          message: `Ray is configured with ${counted(told, "GPU")}, but \`CUDA_VISIBLE_DEVICES\` lists ${visible || "none"}, so \`ray start\` exits. Remove the variable: the container sees only its own GPUs.`,
           also: [{ at: limitRef(container, NVIDIA_GPU), message: "The container's GPUs." }],
         });
       }),

@@ -58,7 +58,7 @@ function checkRay(worker: ImageUse, head: ImageUse, { report }: Context): void {
     report({
       at: worker.ref,
       severity: isCertain(worker, head) ? "error" : "warning",
-      message: `The head runs Ray ${heads.toString()} and ${title} runs ${own.toString()}. A worker exits unless both are the same, so these never join. Use one release for all groups.`,
+      message: `The head runs Ray ${heads.toString()}, but ${title} runs ${own.toString()}. A worker exits unless it runs the head's release, so these workers never join. Use one release for all groups.`,
       also,
       fix: retag(worker.ref, worker.name, own, heads),
     });
@@ -66,14 +66,14 @@ function checkRay(worker: ImageUse, head: ImageUse, { report }: Context): void {
     report({
       at: own ? head.ref : worker.ref,
       severity: "warning",
-      message: `This tag follows Ray's releases, while ${own ? "a worker group" : "the head"} stays on ${(own ?? heads)?.toString() ?? ""}. Workers exit unless they run the same release as the head. Name that release here too.`,
+      message: `This tag changes with new Ray releases, but ${own ? "a worker group" : "the head"} stays on ${(own ?? heads)?.toString() ?? ""}. Workers exit unless they run the same release as the head. Use the same fixed release here.`,
       also: own ? [{ at: worker.ref, message: "The worker's image." }] : also,
     });
   else if (isMoving(worker) && isMoving(head) && worker.name.includes(":nightly") !== head.name.includes(":nightly"))
     report({
       at: worker.ref,
       severity: "warning",
-      message: `Of the head and ${title}, one runs a nightly build and the other a release. A worker exits unless both are the same, so these never join. Use one release for all groups.`,
+      message: `The head and ${title} mix a nightly build and a release. A worker exits unless it runs the head's version, so these workers never join. Use one release for all groups.`,
       also,
     });
 }
@@ -87,7 +87,7 @@ function headLeftBehind(cluster: Cluster): Report | undefined {
   return {
     at: head.ref,
     severity: workers.some((worker) => isCertain(worker, head)) ? "error" : "warning",
-    message: `The head runs Ray ${own.toString()}, but the workers and \`rayVersion\` have ${meant.toString()}. A worker exits unless it runs the head's release, so none joins. Use that release here too.`,
+    message: `The head runs Ray ${own.toString()}, but the workers and \`rayVersion\` use ${meant.toString()}. A worker exits unless it runs the head's release, so no worker joins. Use the workers' release here too.`,
     also: workers.map(({ ref }) => ({ at: ref, message: "A worker's image." })),
     fix: retag(head.ref, head.name, own, meant),
   };
@@ -106,7 +106,7 @@ export const rayVersions: RuleTable = {
       severity: "error",
       summary: "The head and a worker run different Ray releases",
       explanation:
-        "A worker exits unless it runs exactly the head's Ray release. Versions are read only from the tags of the Ray project's own images; a custom image's tag says nothing. A moving tag beside a fixed one, `nightly` beside `latest`, and an autoscaler image of another release, get a warning.",
+        "A worker exits unless it runs exactly the head's Ray release. Versions are read only from the tags of the Ray project's own images; a custom image's tag says nothing. A moving tag next to a fixed tag, `nightly` next to `latest`, and an autoscaler image of a different release each get a warning.",
       example: { in: "workerContainer", bad: workerImage("2.55.1"), good: workerImage("2.56.0") },
       cluster(cluster, context) {
         const onHead = known(() => headLeftBehind(cluster));
@@ -120,7 +120,7 @@ export const rayVersions: RuleTable = {
         context.report({
           at: ref,
           severity: "warning",
-          message: `The autoscaler runs Ray ${own.toString()} and the head runs ${heads.toString()}. They talk over an internal protocol that changes between releases. Use the head's release, or leave \`image\` out to get the head's image.`,
+          message: `The autoscaler runs Ray ${own.toString()}, but the head runs ${heads.toString()}. They communicate over an internal protocol that changes between releases. Use the head's release, or remove \`image\` to use the head's image.`,
           fix: retag(ref, options.image, own, heads),
         });
       },
@@ -128,9 +128,9 @@ export const rayVersions: RuleTable = {
     {
       id: "ray/python-mismatch",
       severity: "error",
-      summary: "The head and a worker run different Pythons",
+      summary: "The head and a worker run different Python versions",
       explanation:
-        "A worker exits unless it runs the head's Python. `RAY_DEFAULT_PYTHON_VERSION_MATCH_LEVEL` forgives only the patch number. Where one tag names no Python, the release's usual one is assumed, and the finding is a warning.",
+        "A worker exits unless it runs the head's Python version. `RAY_DEFAULT_PYTHON_VERSION_MATCH_LEVEL` allows only the patch number to differ. If a tag doesn't specify a Python version, the release's default is assumed, and the finding is a warning.",
       example: {
         in: "cluster",
         bad: headAndWorker("2.56.0-py311", "2.56.0-py312"),
@@ -147,7 +147,7 @@ export const rayVersions: RuleTable = {
           context.report({
             at: worker.ref,
             severity: isNamed && isCertain(worker, head) ? "error" : "warning",
-            message: `The head runs Python ${heads} and ${groupTitle(worker.start.group)} runs ${own}${isNamed ? "" : ", going by the default of a tag that names none"}. A worker exits unless both are the same, so these never join. Name one Python in all tags.`,
+            message: `The head runs Python ${heads}, but ${groupTitle(worker.start.group)} runs ${own}${isNamed ? "" : " (assuming the default for the tag without a Python version)"}. A worker exits unless it runs the head's version, so these workers never join. Specify the same Python version in all tags.`,
             also: [{ at: head.ref, message: "The head's image." }],
             fix: canRetag
               ? unsafeFix(`Use Python ${heads}`, set(worker.ref, worker.name.replace(tagOf(own), tagOf(heads))))
@@ -159,9 +159,9 @@ export const rayVersions: RuleTable = {
     {
       id: "ray/version-field-mismatch",
       severity: "warning",
-      summary: "`rayVersion` is not the release in the image",
+      summary: "`rayVersion` doesn't match the release in the image",
       explanation:
-        "`rayVersion` installs nothing, but the operator believes it. From KubeRay 1.6, a value of 2.53 or later selects a health endpoint that older images lack, so their pods never turn ready. It also lets token authentication through, which Ray before 2.52 doesn't have. A difference without such an effect is a notice.",
+        "`rayVersion` installs nothing, but the operator relies on it. In KubeRay 1.6 and later, a value of 2.53 or later selects a health endpoint that older images don't have, so their pods never become ready. The operator also uses it to allow token authentication, which Ray before 2.52 doesn't have. A difference with neither effect is a notice.",
       references: ["kuberay:ray-operator/controllers/ray/common/pod.go"],
       example: { in: "cluster", bad: "rayVersion: 2.46.0", good: "rayVersion: 2.56.0" },
       cluster(cluster, context) {
@@ -185,13 +185,13 @@ export const rayVersions: RuleTable = {
         const breaksProbes =
           isOnlyClaimed(RAY_FACTS.healthEndpoint) && nodes.some(({ start }) => hasDefaultProbe(start.group));
         const effect = breaksProbes
-          ? " From 1.6 KubeRay then probes an endpoint that came with Ray 2.53, so the pods never turn ready and are restarted."
+          ? " KubeRay 1.6 and later then probe an endpoint that was added in Ray 2.53, so the pods never become ready and are restarted."
           : "";
         context.report({
           ...report,
           severity: breaksProbes ? "warning" : "notice",
-          message: `${problem}${effect} Make the two agree.`,
-          fix: unsafeFix(`Write ${actual.toString()}`, set(ref, actual.toString())),
+          message: `${problem}${effect} Use the same version in both.`,
+          fix: unsafeFix(`Use ${actual.toString()}`, set(ref, actual.toString())),
         });
       },
     },

@@ -1,18 +1,18 @@
 import { at } from "../../data/ref.js";
 import { code } from "../../data/words.js";
-import { isGateOn } from "../../model/kuberay/gates.js";
+import { isGateEnabled } from "../../model/kuberay/gates.js";
 import { labelOf, labelRef } from "../../model/kuberay/metadata.js";
 import { has } from "../../model/kubernetes/unknown.js";
 import {
-  asksForGang,
-  asksForNoGang,
+  disablesGang,
   GANG_LABEL,
   hasGangLabel,
   integrationOf,
   INTEGRATIONS,
+  requestsGang,
 } from "../../model/schedulers/batch-scheduler.js";
 import { remove, type RuleTable, unsafeFix } from "../rule.js";
-import { misplacedKeys, moveToMetadata, withoutKey } from "../shared/metadata.js";
+import { misplacedKeyReport, misplacedKeys, withoutKey } from "../shared/metadata.js";
 
 const GANG = `metadata:\n  labels:\n    ${GANG_LABEL}: "true"\n`;
 const PLUGINS = "kuberay:\n  batchScheduler: scheduler-plugins";
@@ -27,19 +27,19 @@ export const schedulerGangLabel: RuleTable = {
     {
       id: "scheduler/gang-not-off",
       severity: "warning",
-      summary: 'The gang label is `"false"`, which turns gang scheduling on',
+      summary: 'The gang label is `"false"`, which still enables gang scheduling',
       explanation:
-        "KubeRay's YuniKorn and scheduler-plugins integrations only ask whether `ray.io/gang-scheduling-enabled` is there. Any value turns the gang on. Remove the label to turn it off.",
+        "KubeRay's YuniKorn and scheduler-plugins integrations only check whether the label `ray.io/gang-scheduling-enabled` is present. Any value enables gang scheduling. Remove the label to disable it.",
       example: { settings: PLUGINS, in: "RayCluster", bad: GANG.replace("true", "false"), good: GANG },
       resource(resource, context) {
         const { kuberay, report } = context;
         const { labels } = resource.metadata;
-        if (!labels || !hasGangLabel(resource) || !asksForNoGang(resource) || kuberay.version.before("1.2.2")) return;
+        if (!labels || !hasGangLabel(resource) || !disablesGang(resource) || kuberay.version.before("1.2.2")) return;
         const integration = integrationOf(context);
         if (integration !== "yunikorn" && integration !== "scheduler-plugins") return;
         report({
           at: labelRef(GANG_LABEL),
-          message: `KubeRay's ${INTEGRATIONS[integration].title} integration only looks at whether this label is there, so ${code(labels[GANG_LABEL] ?? "")} turns gang scheduling on. Remove the label to turn it off.`,
+          message: `KubeRay's ${INTEGRATIONS[integration].title} integration only checks whether this label is present, so ${code(labels[GANG_LABEL] ?? "")} enables gang scheduling. Remove the label to disable it.`,
           fix: unsafeFix("Remove the label", remove(withoutKey(labels, GANG_LABEL, context))),
         });
       },
@@ -47,9 +47,9 @@ export const schedulerGangLabel: RuleTable = {
     {
       id: "scheduler/gang-label-not-read",
       severity: "warning",
-      summary: "The gang label is where KubeRay doesn't look",
+      summary: "The gang label is set where KubeRay doesn't read it",
       explanation:
-        "KubeRay reads `ray.io/gang-scheduling-enabled` from the labels of the RayCluster, RayJob or RayService itself. As an annotation, on a pod template or on a RayCronJob it does nothing, and pods are scheduled one by one. Volcano and KAI make a gang without it.",
+        "KubeRay reads `ray.io/gang-scheduling-enabled` from the labels of the RayCluster, RayJob or RayService itself. As an annotation, on a pod template or on a RayCronJob it has no effect, and pods are scheduled one by one. Volcano and KAI create a gang without the label.",
       example: { settings: PLUGINS, in: "RayCluster", bad: GANG.replace("labels", "annotations"), good: GANG },
       resource(resource, context) {
         const { kind, metadata } = resource;
@@ -60,22 +60,18 @@ export const schedulerGangLabel: RuleTable = {
         if (map?.[GANG_LABEL]?.toLowerCase() !== "true") return;
         if (kind === "RayCronJob" || !misplaced) {
           const message =
-            "KubeRay reads the gang label from a job's own labels, and gives the jobs of a RayCronJob none. Their pods are scheduled one by one.";
+            "KubeRay reads the gang label from a job's own labels, but doesn't copy a RayCronJob's labels to its jobs. The jobs' pods are scheduled one by one.";
           return context.report({ at: at(map, GANG_LABEL), message });
         }
-        context.report({
-          at: at(map, GANG_LABEL),
-          message: `KubeRay reads ${code(GANG_LABEL)} from the ${kind}'s own labels. Here it is ${misplaced.place}, so the pods are scheduled one by one. Put it in \`metadata.labels\`.`,
-          fix: moveToMetadata(misplaced, context),
-        });
+        context.report(misplacedKeyReport(misplaced, "KubeRay", "The pods are scheduled one by one.", context));
       },
     },
     {
       id: "scheduler/gang-not-formed",
       severity: "warning",
-      summary: "The integration makes no gang of this cluster",
+      summary: "The scheduler integration doesn't create a gang for this cluster",
       explanation:
-        "On KubeRay 1.4 the scheduler-plugins integration sets no `schedulerName`, so pods go to the default scheduler, which makes a gang only if it runs the coscheduling plugin itself. If it does, write `schedulerName: default-scheduler` to say so. With the gate `KubernetesWAS` (1.7), KubeRay makes no gang of a cluster that autoscales.",
+        "On KubeRay 1.4 the scheduler-plugins integration doesn't set `schedulerName`, so pods go to the default scheduler. That scheduler creates a gang only if it runs the coscheduling plugin. If it does, set `schedulerName: default-scheduler` to confirm this. With the feature gate `KubernetesWAS` (1.7), KubeRay doesn't create a gang for a cluster that autoscales.",
       references: [
         "kuberay:ray-operator/controllers/ray/batchscheduler/kubernetes-was/v1alpha2/kubernetes_was_v1alpha2.go",
         "kuberay@v1.4.2:ray-operator/controllers/ray/batchscheduler/scheduler-plugins/scheduler_plugins.go",
@@ -88,12 +84,12 @@ export const schedulerGangLabel: RuleTable = {
       },
       cluster({ spec, groups }, context) {
         const { resource, kuberay, report } = context;
-        if (!asksForGang(context)) return;
-        const also = [{ at: labelRef(GANG_LABEL), message: "This asks for a gang." }];
-        const autoscalesUnderWas = isGateOn("KubernetesWAS", kuberay) && spec.enableInTreeAutoscaling;
+        if (!requestsGang(context)) return;
+        const also = [{ at: labelRef(GANG_LABEL), message: "This label enables gang scheduling." }];
+        const autoscalesUnderWas = isGateEnabled("KubernetesWAS", kuberay) && spec.enableInTreeAutoscaling;
         if (autoscalesUnderWas && labelOf(resource, GANG_LABEL)?.toLowerCase() === "true") {
           const message =
-            "With workload-aware scheduling KubeRay makes no gang of a cluster that autoscales, so its pods are scheduled one by one. Turn autoscaling off, or remove the gang label.";
+            "With workload-aware scheduling, KubeRay doesn't create a gang for a cluster that autoscales, so its pods are scheduled one by one. Disable autoscaling, or remove the gang label.";
           return report({ at: at(spec, "enableInTreeAutoscaling"), message, also });
         }
         if (kuberay.version.atLeast("1.5") || integrationOf(context) !== "scheduler-plugins") return;
@@ -101,7 +97,7 @@ export const schedulerGangLabel: RuleTable = {
         report({
           at: labelRef(GANG_LABEL),
           message:
-            "KubeRay 1.4 doesn't send pods to the scheduler-plugins scheduler, so those without a `schedulerName` go to the default one. Unless that runs the coscheduling plugin, there is no gang. Set `schedulerName` in every pod template, to `default-scheduler` if that does run it.",
+            "KubeRay 1.4 doesn't send pods to the scheduler-plugins scheduler, so pods without a `schedulerName` go to the default scheduler. There is no gang unless that scheduler runs the coscheduling plugin. Set `schedulerName` in every pod template. Use `default-scheduler` if it runs the plugin.",
         });
       },
     },

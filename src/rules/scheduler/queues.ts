@@ -1,4 +1,3 @@
-import { at } from "../../data/ref.js";
 import { code } from "../../data/words.js";
 import type { BatchScheduler } from "../../model/environment.js";
 import { effectOfEdit, isOrWasSuspended, mayBeLive } from "../../model/kuberay/edits.js";
@@ -15,14 +14,14 @@ import {
 } from "../../model/schedulers/batch-scheduler.js";
 import { QUEUE } from "../../model/schedulers/yunikorn.js";
 import type { RuleTable } from "../rule.js";
-import { misplacedKeys, moveToMetadata, objectNameFix } from "../shared/metadata.js";
+import { misplacedKeyReport, misplacedKeys, objectNameFix } from "../shared/metadata.js";
 
 const VOLCANO_QUEUE = QUEUE_LABELS.volcano;
 
-/** The queues that are settled when a cluster starts, and what holds on to each. */
-const FIXED_QUEUES: Partial<Record<BatchScheduler, { key: string; holder: string }>> = {
-  volcano: { key: VOLCANO_QUEUE, holder: "PodGroup" },
-  yunikorn: { key: QUEUE.key, holder: "application" },
+/** The queues that are fixed when a cluster starts, and the object that keeps each. */
+const FIXED_QUEUES: Partial<Record<BatchScheduler, { key: string; owner: string }>> = {
+  volcano: { key: VOLCANO_QUEUE, owner: "PodGroup" },
+  yunikorn: { key: QUEUE.key, owner: "application" },
 };
 
 const runs = (scheduler: BatchScheduler): string => `kuberay:\n  batchScheduler: ${scheduler}`;
@@ -40,7 +39,7 @@ export const schedulerQueues: RuleTable = {
       severity: "warning",
       summary: "The resource is labelled for a scheduler that the operator doesn't use",
       explanation:
-        "From KubeRay 1.2.2 the operator's `--batch-scheduler` decides for every resource, and overwrites each pod's `schedulerName`. The label `ray.io/scheduler-name`, and the labels of any other scheduler, have no effect. This is checked where `kuberay.batchScheduler` is known.",
+        "From KubeRay 1.2.2 the operator's `--batch-scheduler` applies to every resource, and overwrites each pod's `schedulerName`. The label `ray.io/scheduler-name`, and the labels of any other scheduler, have no effect. This is only checked if `kuberay.batchScheduler` is known.",
       references: ["kuberay:ray-operator/controllers/ray/batchscheduler/schedulermanager.go"],
       example: {
         settings: runs("yunikorn"),
@@ -62,16 +61,16 @@ export const schedulerQueues: RuleTable = {
         const { title } = INTEGRATIONS[batchScheduler];
         report({
           at: labelRef(key),
-          message: `The operator hands every cluster to ${title}, so ${code(key)} has no effect. Use the labels of ${title}, or remove it.`,
+          message: `The operator uses ${title} for every cluster, so ${code(key)} has no effect. Use the labels of ${title}, or remove this label.`,
         });
       },
     },
     {
       id: "scheduler/queue-not-read",
       severity: "warning",
-      summary: "The Volcano or KAI queue is missing, or named where KubeRay doesn't look",
+      summary: "The Volcano or KAI queue is missing, or is set where KubeRay doesn't read it",
       explanation:
-        "KubeRay takes Volcano's queue from the resource's own label `volcano.sh/queue-name`; anywhere else, the PodGroup lands in the default queue. On KubeRay 1.1, 1.2.0 and 1.2.1 the resource also needs the label `ray.io/scheduler-name: volcano`. KAI needs `kai.scheduler/queue`, as a label of the resource or of its pod templates; without it KubeRay only writes a line to its log.",
+        "KubeRay reads Volcano's queue from the resource's own label `volcano.sh/queue-name`. If the queue is set anywhere else, the PodGroup goes to the default queue. On KubeRay 1.1, 1.2.0 and 1.2.1 the resource also requires the label `ray.io/scheduler-name: volcano`. KAI requires `kai.scheduler/queue`, as a label of the resource or of its pod templates. Without it, KubeRay only writes a line to its log.",
       example: {
         settings: runs("volcano"),
         in: "RayCluster",
@@ -88,7 +87,7 @@ export const schedulerQueues: RuleTable = {
           return report({
             at: labelRef(VOLCANO_QUEUE),
             message,
-            also: [{ at: labelRef(SCHEDULER_NAME_LABEL), message: "It belongs here." }],
+            also: [{ at: labelRef(SCHEDULER_NAME_LABEL), message: "The label belongs here." }],
           });
         }
         if (integration !== "volcano" && integration !== "kai-scheduler") return;
@@ -99,21 +98,17 @@ export const schedulerQueues: RuleTable = {
         if (integration === "kai-scheduler" && found.some(({ isOnPods }) => isOnPods)) return;
         const outcome =
           integration === "volcano"
-            ? "The PodGroup lands in Volcano's default queue."
+            ? "The PodGroup goes to Volcano's default queue."
             : "The pods wait until KAI has a default queue for them.";
         if (resource.kind === "RayCronJob") {
-          const message = `KubeRay gives the jobs of a RayCronJob none of its labels, so they name no queue. ${outcome}`;
+          const message = `KubeRay doesn't copy a RayCronJob's labels to its jobs, so the jobs have no queue. ${outcome}`;
           if (has(resource.metadata.labels, key)) report({ at: labelRef(key), message });
         } else if (misplaced) {
-          report({
-            at: at(misplaced.map, key),
-            message: `KubeRay reads the queue from the ${resource.kind}'s own labels, and here it is ${misplaced.place}. ${outcome} Put it in \`metadata.labels\`.`,
-            fix: moveToMetadata(misplaced, context),
-          });
+          report(misplacedKeyReport(misplaced, "KubeRay", outcome, context));
         } else if (integration === "kai-scheduler") {
           report({
             at: labelRef(key),
-            message: `The operator hands this ${resource.kind} to KAI, but it names no queue. ${outcome} Add the label ${code(key)}.`,
+            message: `The operator uses KAI for this ${resource.kind}, but no queue is set. ${outcome} Add the label ${code(key)}.`,
           });
         }
       },
@@ -121,9 +116,9 @@ export const schedulerQueues: RuleTable = {
     {
       id: "scheduler/invalid-queue-name",
       severity: "warning",
-      summary: "The name cannot be that of a Volcano or KAI queue",
+      summary: "The name is not a valid Volcano or KAI queue name",
       explanation:
-        "A Volcano or KAI queue is a Kubernetes object, so its name has only lower-case letters, digits, hyphens and dots. A label may also hold capitals and underscores. KubeRay passes such a name on, no queue has it, and the pods are never scheduled.",
+        "A Volcano or KAI queue is a Kubernetes object, so its name must contain only lowercase letters, digits, `-` and `.`. A label can also contain uppercase letters and underscores. KubeRay passes the name on unchanged, but no queue can have it, so the pods are never scheduled.",
       example: {
         in: "RayCluster",
         bad: labelled(VOLCANO_QUEUE, "ML_Research"),
@@ -134,11 +129,11 @@ export const schedulerQueues: RuleTable = {
         if (integration !== "volcano" && integration !== "kai-scheduler") return;
         const key = QUEUE_LABELS[integration];
         const name = inheritedLabels(context)?.[key];
-        const fault = name && SUBDOMAIN.fault(name);
-        if (!fault) return;
+        const error = name && SUBDOMAIN.fault(name);
+        if (!error) return;
         context.report({
           at: labelRef(key),
-          message: `The queue name ${code(name)} ${fault}, so no ${INTEGRATIONS[integration].title} queue can have it, and the pods are never scheduled. Write the name of a queue that exists.`,
+          message: `${code(name)} is not a valid ${INTEGRATIONS[integration].title} queue name: it ${error}. The pods are never scheduled. Use the name of an existing queue.`,
           fix: objectNameFix(labelRef(key), name),
         });
       },
@@ -148,7 +143,7 @@ export const schedulerQueues: RuleTable = {
       severity: "warning",
       summary: "The Volcano or YuniKorn queue of an existing resource changes",
       explanation:
-        "KubeRay sets the queue of Volcano's PodGroup only when it creates it, and YuniKorn keeps an application in the queue of its first pod. The edit is accepted, and the cluster stays where it is until it is deleted and created again. A RayService moves with its next new cluster.",
+        "KubeRay sets the queue of Volcano's PodGroup only when it creates the PodGroup, and YuniKorn keeps an application in the queue of its first pod. The edit is accepted, but the cluster stays in its old queue until it is deleted and created again. A RayService moves to the new queue with its next new cluster.",
       references: ["kuberay:ray-operator/controllers/ray/batchscheduler/volcano/volcano_scheduler.go"],
       example: {
         in: "RayCluster",
@@ -172,7 +167,7 @@ export const schedulerQueues: RuleTable = {
             : `delete the ${resource.kind} and create it again, or give it a new name`;
         report({
           at: labelRef(fixed.key),
-          message: `If this ${resource.kind} already exists, its ${INTEGRATIONS[integration].title} ${fixed.holder} stays in ${from ? `the queue ${code(from)}` : "its present queue"}. To move it, ${advice}.`,
+          message: `If this ${resource.kind} already exists, its ${INTEGRATIONS[integration].title} ${fixed.owner} stays in ${from ? `the queue ${code(from)}` : "its current queue"}. To move it, ${advice}.`,
         });
       },
     },

@@ -23,15 +23,15 @@ interface Failure extends Omit<Report, "message"> {
 /** Where only the labels point to the integration, the operator may not run it, so the finding cannot block. */
 function reportFailure(integration: BatchScheduler, { problem, advice, ...finding }: Failure, context: Context): void {
   const { resource, kuberay, cluster, report } = context;
-  const isStated = kuberay.batchScheduler !== undefined;
-  // Pods that name their scheduler themselves need no integration.
-  if (!isStated && cluster?.groups.some(({ spec }) => has(spec.template.spec, "schedulerName"))) return;
+  const isConfigured = kuberay.batchScheduler !== undefined;
+  // Pods that set their own scheduler need no integration.
+  if (!isConfigured && cluster?.groups.some(({ spec }) => has(spec.template.spec, "schedulerName"))) return;
   const outcome = resource.kind === "RayCronJob" ? "its jobs never start" : `the ${resource.kind} never starts`;
-  const condition = isStated ? "" : `if the operator runs with \`--batch-scheduler=${integration}\`, `;
+  const condition = isConfigured ? "" : ` if the operator runs with \`--batch-scheduler=${integration}\``;
   report({
     ...finding,
-    severity: isStated ? "error" : "warning",
-    message: `KubeRay's ${INTEGRATIONS[integration].title} integration ${problem}, so ${condition}${outcome}. ${advice}`,
+    severity: isConfigured ? "error" : "warning",
+    message: `KubeRay's ${INTEGRATIONS[integration].title} integration ${problem}, so ${outcome}${condition}. ${advice}`,
   });
 }
 
@@ -41,7 +41,7 @@ function failureOf(integration: BatchScheduler, job: JobSpec, { resource, kubera
     const fix = integration === "kai-scheduler" ? "Upgrade KubeRay to 1.6, or run" : "Run";
     return {
       at: atPath(["kind"]),
-      problem: "turns down every RayJob",
+      problem: "rejects every RayJob",
       advice: `${fix} the work on a RayCluster, through Ray's own job submission.`,
     };
   }
@@ -50,7 +50,7 @@ function failureOf(integration: BatchScheduler, job: JobSpec, { resource, kubera
     return {
       at: at(job, "submissionMode"),
       offending: "K8sJobMode",
-      problem: "turns down a job in `K8sJobMode`, the default",
+      problem: "rejects a job in `K8sJobMode`, the default",
       advice: `Use another \`submissionMode\`, such as ${code(mode)}.`,
       fix: unsafeFix(`Use ${code(mode)}`, set(at(job, "submissionMode"), mode)),
     };
@@ -58,7 +58,7 @@ function failureOf(integration: BatchScheduler, job: JobSpec, { resource, kubera
   if (integration === "volcano" && isOnExistingCluster()) {
     return {
       at: at(job, "clusterSelector"),
-      problem: "turns down a job on an existing cluster",
+      problem: "rejects a job on an existing cluster",
       advice: "Give the job a `rayClusterSpec`, or submit the work to the cluster through Ray's own job submission.",
     };
   }
@@ -66,9 +66,9 @@ function failureOf(integration: BatchScheduler, job: JobSpec, { resource, kubera
   if (!hasSubmitterJob(job) || annotationOf(resource, TASK_GROUPS)) return undefined;
   return {
     at: labelRef(GANG_LABEL),
-    problem: "fails to work out a gang for a job on an existing cluster",
-    advice: "Remove the gang label: the cluster's pods are running already.",
-    also: [{ at: at(job, "clusterSelector"), message: "The job has no cluster of its own." }],
+    problem: "cannot compute a gang for a job on an existing cluster",
+    advice: "Remove the gang label: the cluster's pods are already running.",
+    also: [{ at: at(job, "clusterSelector"), message: "The job doesn't create its own cluster." }],
   };
 }
 
@@ -76,21 +76,21 @@ const inTopology = (tier: string): string =>
   `metadata:\n  labels:\n    ${TOPOLOGY_MODE}: hard\n    ${HIGHEST_TIER}: ${tier}`;
 
 export const schedulerUnsupported: RuleTable = {
-  title: "What a batch scheduler's integration never starts",
+  title: "Resources that a batch scheduler integration never starts",
   rules: [
     {
       id: "scheduler/job-not-supported",
       severity: "error",
       summary: "The operator's batch scheduler cannot handle this RayJob",
       explanation: [
-        "From KubeRay 1.5 the batch scheduler's integration sees every RayJob, labelled or not. One that it turns down stays `Initializing`. It is a warning where `kuberay.batchScheduler` is not known, and only the job's labels point to the scheduler.",
+        "From KubeRay 1.5 the batch scheduler's integration handles every RayJob, with or without labels. A job that it rejects stays `Initializing`. This is only a warning if `kuberay.batchScheduler` is not known and only the job's labels indicate the scheduler.",
         "",
         "| Scheduler | Never starts |",
         "|---|---|",
         "| scheduler-plugins | Any RayJob |",
-        "| KAI | Any RayJob on 1.5; one in `K8sJobMode`, the default, from 1.6 |",
-        "| Volcano | One with a `clusterSelector` and no `rayClusterSpec` |",
-        "| YuniKorn | The same, in `K8sJobMode` and with the gang label |",
+        "| KAI | On 1.5, any RayJob. From 1.6, a RayJob in `K8sJobMode`, the default |",
+        "| Volcano | A RayJob with a `clusterSelector` and no `rayClusterSpec` |",
+        "| YuniKorn | A RayJob with a `clusterSelector` and no `rayClusterSpec`, in `K8sJobMode` and with the gang label |",
       ].join("\n"),
       references: [
         "kuberay:ray-operator/controllers/ray/batchscheduler/kai-scheduler/kai_scheduler.go",
@@ -112,9 +112,9 @@ export const schedulerUnsupported: RuleTable = {
     {
       id: "scheduler/invalid-network-topology",
       severity: "error",
-      summary: "Volcano's network topology labels cannot make a PodGroup",
+      summary: "Volcano's network topology labels are invalid, so no PodGroup is created",
       explanation:
-        "From 1.5 KubeRay puts the labels `volcano.sh/network-topology-mode` and `volcano.sh/network-topology-highest-tier-allowed` in the PodGroup. With a mode other than `hard` or `soft`, or a tier that is not a whole number, there is no PodGroup and so no pod. A tier without a mode is ignored, which is a warning.",
+        "From 1.5 KubeRay puts the labels `volcano.sh/network-topology-mode` and `volcano.sh/network-topology-highest-tier-allowed` in the PodGroup. With a mode other than `hard` or `soft`, or a tier that is not a whole number, no PodGroup and no pods are created. A tier without a mode is ignored, and is reported as a warning.",
       references: ["kuberay:ray-operator/controllers/ray/batchscheduler/volcano/volcano_scheduler.go"],
       example: {
         settings: 'kuberay:\n  version: "1.6"\n  batchScheduler: volcano',
@@ -130,17 +130,17 @@ export const schedulerUnsupported: RuleTable = {
           return;
         const also = [{ at: labelRef(TOPOLOGY_MODE), message: "The tier is only read with a mode." }];
         if (mode === undefined) {
-          const message = `KubeRay reads the tier only beside ${code(TOPOLOGY_MODE)}, so the pods are placed without regard to it. Add that label, as \`hard\` or \`soft\`.`;
+          const message = `KubeRay reads the tier only if ${code(TOPOLOGY_MODE)} is also set. Without that label, the tier has no effect on where pods are placed. Set the label to \`hard\` or \`soft\`.`;
           return report({ at: labelRef(HIGHEST_TIER), severity: "warning", message, also });
         }
         if (!["", "hard", "soft"].includes(mode)) {
           const [ref, lower] = [labelRef(TOPOLOGY_MODE), mode.toLowerCase()];
           const fix = ["hard", "soft"].includes(lower) ? writeFix(ref, lower) : undefined;
           const problem = `cannot create a PodGroup with the mode ${code(mode)}`;
-          reportFailure("volcano", { at: ref, problem, advice: "Write `hard` or `soft`.", fix }, context);
+          reportFailure("volcano", { at: ref, problem, advice: "Use `hard` or `soft`.", fix }, context);
         }
         if (tier === undefined || parseGoInteger(tier, 64) !== undefined) return;
-        const [problem, advice] = [`cannot read the tier ${code(tier)}`, "Write a whole number, in quotes."];
+        const [problem, advice] = [`cannot read the tier ${code(tier)}`, "Use a whole number, in quotes."];
         reportFailure("volcano", { at: labelRef(HIGHEST_TIER), problem, advice, also }, context);
       },
     },

@@ -1,10 +1,10 @@
-// The value that one of the wrong shape evidently stands for.
+// Converts a value of the wrong shape to the value that was clearly meant.
 import { isMap, isScalar, type Path, type Value } from "../../data/value.js";
 import { parseGoDuration, repairGoDuration } from "../../model/formats/go-duration.js";
 import { CLUSTER_LABEL } from "../../model/kuberay/metadata.js";
 import type { Schema } from "../../model/kubernetes/schema/schema.js";
 
-/** The one field that a scalar gives, where it stands for the whole map of that key or for an item of that list. */
+/** The one field that a scalar gives, where it replaces the whole map of that key or for an item of that list. */
 const MAIN_FIELDS = new Map<unknown, string>([
   ["ports", "containerPort"],
   ["upgradeStrategy", "type"],

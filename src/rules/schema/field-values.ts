@@ -26,7 +26,7 @@ const NUMERALS: Partial<Record<Schema["type"], RegExp>> = {
   number: /^-?\d{1,15}(?:\.\d{1,9})?$/,
 };
 
-/** Strings that hold YAML. */
+/** Strings that contain YAML. */
 const YAML_TEXTS = new Set<unknown>(["serveConfigV2", "runtimeEnvYAML"]);
 
 /** Names the type only: the value may be a password. */
@@ -48,7 +48,7 @@ function typeFix(path: Path, value: Value, schema: Schema): RuleFix | undefined 
   const { type } = schema;
   if (value === null) return unsafeFix("Remove the empty item", remove(at));
   const choice = choiceFor(value, schema);
-  if (choice) return safeFix(`Write ${code(choice)}`, set(at, choice));
+  if (choice) return safeFix(`Use ${code(choice)}`, set(at, choice));
   if (isScalar(value) && (type === "string" || (type === "quantity" && typeof value === "number")))
     return safeFix("Quote the value", quote(at));
   if (isMap(value) && type === "string" && YAML_TEXTS.has(path.at(-1)))
@@ -57,13 +57,13 @@ function typeFix(path: Path, value: Value, schema: Schema): RuleFix | undefined 
     return safeFix("Remove the quotes", set(at, Number(value)));
   if (typeof value === "string" && type === "boolean" && /^(?:true|false|yes|no|on|off)$/i.test(value)) {
     const flag = /^(?:true|yes|on)$/i.test(value);
-    return safeFix(`Write ${code(flag)}, without quotes`, set(at, flag));
+    return safeFix(`Use ${code(flag)}, without quotes`, set(at, flag));
   }
   const meant = convertedValue(path, value, schema);
   return meant === undefined ? undefined : unsafeFix(`Write it as ${EXPECTED[type]}`, set(at, meant));
 }
 
-/** Only for a value that evidently stands for "none" or "no limit". */
+/** Only for a value that clearly means "none" or "no limit". */
 function rangeFix(path: Path, value: Value): RuleFix | undefined {
   const [at, key] = [atPath(path), path.at(-1)];
   if (key === "maxReplicas" && typeof value === "number" && value > 0) return unsafeFix("Remove the limit", remove(at));
@@ -80,23 +80,23 @@ export const schemaFieldValues: RuleTable = {
       severity: "error",
       summary: "A value has the wrong type",
       explanation:
-        "The API server refuses a value of the wrong type. kubectl reads YAML 1.1, so an unquoted `yes`, `on`, `N`, `1e3` or `0755` is a boolean or a number. Environment values, labels and `rayStartParams` must be strings, and a fractional quantity such as `cpu: 1.5` must be quoted in a Ray resource, although a plain Pod takes it.",
+        "The API server rejects a value of the wrong type. kubectl reads YAML 1.1, so an unquoted `yes`, `on`, `N`, `1e3` or `0755` is a boolean or a number. Environment values, labels and `rayStartParams` must be strings, and a fractional quantity such as `cpu: 1.5` must be quoted in a Ray resource, although a plain Pod accepts it unquoted.",
       example: { in: "worker", bad: "rayStartParams:\n  num-cpus: 2", good: 'rayStartParams:\n  num-cpus: "2"' },
       fault(fault, context) {
         if (fault.type !== "wrong-type") return;
         const { path, value, schema } = fault;
-        const holder = atPath(path.slice(0, -1));
-        const advice = adviceOnGroupResources(holder.keys, context);
+        const parent = atPath(path.slice(0, -1));
+        const advice = adviceOnGroupResources(parent.keys, context);
         if (advice) {
-          const isFirst = Object.keys(context.written(holder) ?? {})[0] === path.at(-1);
-          const message = `A group's \`resources\` holds only Ray's own amounts, as strings, so the API server refuses this. ${advice.text}`;
+          const isFirst = Object.keys(context.written(parent) ?? {})[0] === path.at(-1);
+          const message = `A group's \`resources\` must contain only Ray's own resource amounts, as strings. The API server rejects this value. ${advice.text}`;
           return isFirst ? context.report({ at: atPath(path), fix: advice.fix, message }) : undefined;
         }
         const fix = typeFix(path, value, schema);
         context.report({
           at: atPath(path),
           fix,
-          message: `${fieldName(path)} must be ${EXPECTED[schema.type]} but is ${describe(value)}, so the API server refuses it.${fix ? ` ${fix.title}.` : ""}`,
+          message: `${fieldName(path)} must be ${EXPECTED[schema.type]}, but is ${describe(value)}. The API server rejects it.${fix ? ` ${fix.title}.` : ""}`,
         });
       },
     },
@@ -116,16 +116,17 @@ export const schemaFieldValues: RuleTable = {
         if (fault.type !== "invalid-quantity" || typeof fault.value !== "string") return;
         const at = atPath(fault.path);
         const repaired = repairQuantity(fault.value);
-        const advice = repaired ? `Write ${code(repaired)}.` : "Write a number with a suffix such as `m`, `G` or `Gi`.";
-        const fix = repaired ? safeFix(`Write ${code(repaired)}`, set(at, repaired)) : undefined;
-        report({ at, fix, message: `${code(fault.value)} is not a quantity, so the API server refuses it. ${advice}` });
+        const advice = repaired ? `Use ${code(repaired)}.` : "Use a number with a suffix such as `m`, `G` or `Gi`.";
+        const fix = repaired ? safeFix(`Use ${code(repaired)}`, set(at, repaired)) : undefined;
+        const message = `${code(fault.value)} is not a valid quantity, so the API server rejects it. ${advice}`;
+        report({ at, fix, message });
       },
     },
     {
       id: "schema/invalid-choice",
       severity: "error",
-      summary: "A value is not one of the field's choices",
-      explanation: "The API server refuses a value outside the CRD's list for the field. Case matters.",
+      summary: "A value is not one of the field's allowed values",
+      explanation: "The API server rejects a value that is not in the CRD's list for the field. Case matters.",
       example: {
         in: "cluster",
         bad: "enableInTreeAutoscaling: true\nautoscalerOptions:\n  upscalingMode: default",
@@ -138,8 +139,8 @@ export const schemaFieldValues: RuleTable = {
         report({
           at: atPath(path),
           severity: kuberay.newerThanKnown && !meant ? "warning" : "error",
-          message: `${fieldName(path)} cannot be ${code(value)}, so the API server refuses it. Write ${meant ? code(meant) : listed((schema.enum ?? []).map(code), "or")}.`,
-          fix: meant ? safeFix(`Write ${code(meant)}`, set(atPath(path), meant)) : undefined,
+          message: `${fieldName(path)} cannot be ${code(value)}, so the API server rejects it. Use ${meant ? code(meant) : listed((schema.enum ?? []).map(code), "or")}.`,
+          fix: meant ? safeFix(`Use ${code(meant)}`, set(atPath(path), meant)) : undefined,
         });
       },
     },
@@ -155,7 +156,7 @@ export const schemaFieldValues: RuleTable = {
           report({
             at: atPath(fault.path),
             fix: rangeFix(fault.path, fault.value),
-            message: `${fieldName(fault.path)} ${fault.demand}. As it is, the cluster refuses the resource.`,
+            message: `${fieldName(fault.path)} ${fault.requirement}. The cluster rejects the resource.`,
           });
       },
     },

@@ -4,14 +4,14 @@ import { remove, type RuleTable, safeFix, set } from "../rule.js";
 import { fieldName } from "../shared/field-name.js";
 
 export const schemaNulls: RuleTable = {
-  title: "Fields left empty",
+  title: "Empty fields",
   rules: [
     {
       id: "schema/null-field",
       severity: "error",
-      summary: "A field is left empty, which server-side apply refuses",
+      summary: "A field is empty, which server-side apply rejects",
       explanation:
-        "A key with nothing after it is null. Client-side apply drops it. Server-side apply, which Flux always uses and Argo CD does with `ServerSideApply=true`, has it refused. So this is an error under server-side apply or where the field is required, a warning where the apply mode is unknown, and nothing under client-side apply. State the mode with the `apply` setting.",
+        "A key with nothing after it is null. Client-side apply drops it. Server-side apply, which Flux always uses and Argo CD does with `ServerSideApply=true`, rejects it. So this is an error with server-side apply, or if the field is required. It is a warning if the apply mode is unknown. It is not reported with client-side apply. Specify the mode with the `apply` setting.",
       references: ["apiextensions:pkg/apiserver/schema/defaulting/prunenulls.go"],
       example: { settings: "apply: server-side", in: "workerContainer", bad: "env:", good: "env: []" },
       fault(fault, { apply, delivery, report }) {
@@ -19,22 +19,22 @@ export const schemaNulls: RuleTable = {
         const { path, schema, required } = fault;
         const at = atPath(path);
         if (required) {
-          const fix = path.at(-1) === "rayStartParams" ? safeFix("Write `{}`", set(at, {})) : undefined;
+          const fix = path.at(-1) === "rayStartParams" ? safeFix("Use `{}`", set(at, {})) : undefined;
           return report({
             at,
             fix,
-            message: `${fieldName(path)} is required but left empty, so the API server refuses the resource. ${fix ? "Write `{}`." : "Give it a value."}`,
+            message: `${fieldName(path)} is required but is empty, so the API server rejects the resource. ${fix ? "Use `{}`." : "Give it a value."}`,
           });
         }
-        // Dropping a null `emptyDir` or `resources` and writing `{}` mean the same; a probe of `{}` would be refused.
+        // Dropping a null `emptyDir` or `resources` and writing `{}` mean the same; a probe of `{}` would be rejected.
         const filler = schema.type === "array" ? [] : schema.values || path.at(-1) === "emptyDir" ? {} : undefined;
         const fix = filler
-          ? safeFix(`Write ${code(JSON.stringify(filler))}`, set(at, filler))
+          ? safeFix(`Use ${code(JSON.stringify(filler))}`, set(at, filler))
           : safeFix("Remove the key", remove(at));
         const outcome =
           apply === "server-side"
-            ? `${delivery?.apply === "server-side" ? `${delivery.tool} applies this` : "This is applied"} server-side, where the API server refuses a null.`
-            : "Server-side apply (Flux, or Argo CD with `ServerSideApply=true`) refuses a null; client-side apply drops it.";
+            ? `${delivery?.apply === "server-side" ? `${delivery.tool} applies this` : "This is applied"} server-side, where the API server rejects a null.`
+            : "Server-side apply (Flux, or Argo CD with `ServerSideApply=true`) rejects a null; client-side apply drops it.";
         report({
           at,
           fix,

@@ -17,13 +17,13 @@ function missingFieldFix(path: Path): RuleFix | undefined {
   return safeFix(`Name it ${code(`ray-${role}`)}`, set(at, `ray-${role}`));
 }
 
-/** `DeleteNone` for the outcome that a `deletionStrategy` leaves out. */
+/** `DeleteNone` for the outcome that a `deletionStrategy` omits. */
 function deletionStrategyFix(path: Path, { written }: Context): RuleFix | undefined {
   const strategy = written(atPath(path));
   if (path.at(-1) !== "deletionStrategy" || !isMap(strategy) || "deletionRules" in strategy) return undefined;
   const [missing, ...more] = ["onSuccess", "onFailure"].filter((outcome) => !(outcome in strategy));
   return missing && more.length === 0
-    ? unsafeFix(`Delete nothing ${code(missing)}`, set(atPath([...path, missing]), { policy: "DeleteNone" }))
+    ? unsafeFix(`Set ${code(missing)} to delete nothing`, set(atPath([...path, missing]), { policy: "DeleteNone" }))
     : undefined;
 }
 
@@ -31,19 +31,19 @@ function whyNotServed(object: ValueMap, { version, newerThanKnown }: KubeRay): P
   const [kind = "", apiVersion = ""] = [stringAt(object, ["kind"]), stringAt(object, ["apiVersion"])];
   const [kinds, severity] = [Object.keys(RAY_KINDS), newerThanKnown ? "warning" : "error"] as const;
   if (!("kind" in object))
-    return { message: `The resource has no \`kind\`, so the apply fails. Write one of ${kinds.join(", ")}.` };
+    return { message: `The resource has no \`kind\`, so the apply fails. Use one of ${kinds.join(", ")}.` };
   if (!isRayKind(kind)) {
     const [message, meant] = [`KubeRay has no kind ${code(kind)}, so the apply fails.`, nearest(kind, kinds)];
     if (!meant) return { message, severity };
-    const fix = safeFix(`Write ${code(meant)}`, set(atPath(["kind"]), meant));
+    const fix = safeFix(`Use ${code(meant)}`, set(atPath(["kind"]), meant));
     return { message: `${message} Did you mean ${code(meant)}?`, fix };
   }
   const { since } = RAY_KINDS[kind];
   if (since && version.before(since))
-    return { message: `${kind} exists from KubeRay ${since}, so on ${version.toString()} the apply fails.` };
+    return { message: `${kind} requires KubeRay ${since} or later, so the apply fails on ${version.toString()}.` };
   if (apiVersion === "ray.io/v1")
-    return { message: `The CRDs named in \`kuberay.crds\` don't serve ${kind} as \`ray.io/v1\`, so the apply fails.` };
-  const message = `${kind} is not served as ${code(apiVersion)}, so the apply fails. Write \`ray.io/v1\`.`;
+    return { message: `The CRDs listed in \`kuberay.crds\` don't serve ${kind} as \`ray.io/v1\`, so the apply fails.` };
+  const message = `${kind} is not served as ${code(apiVersion)}, so the apply fails. Use \`ray.io/v1\`.`;
   return { at: atPath(["apiVersion"]), severity, message, fix: USE_V1 };
 }
 
@@ -53,7 +53,7 @@ export const schemaStructure: RuleTable = {
     {
       id: "schema/not-served",
       severity: "error",
-      summary: "The cluster serves no such kind or API version",
+      summary: "The cluster does not serve this kind or API version",
       explanation:
         "KubeRay serves RayCluster, RayJob and RayService as `ray.io/v1` and `ray.io/v1alpha1`. RayCronJob exists from 1.6, as `ray.io/v1` only.",
       references: ["kuberay:ray-operator/config/crd/bases/ray.io_rayclusters.yaml"],
@@ -65,14 +65,14 @@ export const schemaStructure: RuleTable = {
       severity: "notice",
       summary: "The resource uses `ray.io/v1alpha1`",
       explanation:
-        "`ray.io/v1alpha1` gets no new fields. KubeRay 1.7 deprecates it and announces its removal for 1.9. Every field of it exists in `ray.io/v1`.",
+        "`ray.io/v1alpha1` gets no new fields. KubeRay 1.7 deprecates it and announces its removal for 1.9. All its fields exist in `ray.io/v1`.",
       references: ["kuberay:ray-operator/apis/ray/v1alpha1/raycluster_types.go"],
       example: { in: "RayCluster", bad: "apiVersion: ray.io/v1alpha1", good: "apiVersion: ray.io/v1" },
       resource(resource, { report }) {
         if (resource.apiVersion !== "ray.io/v1alpha1") return;
         report({
           at: atPath(["apiVersion"]),
-          message: "`ray.io/v1alpha1` is deprecated from KubeRay 1.7, and due for removal in 1.9. Write `ray.io/v1`.",
+          message: "`ray.io/v1alpha1` is deprecated since KubeRay 1.7 and due for removal in 1.9. Use `ray.io/v1`.",
           fix: USE_V1,
         });
       },
@@ -82,7 +82,7 @@ export const schemaStructure: RuleTable = {
       severity: "error",
       summary: "The CRD has no such field",
       explanation:
-        "`kubectl apply` and server-side apply refuse a field that the CRD doesn't have. A client that doesn't ask for strict validation has it dropped without a word. The finding says where the field is misspelt, misplaced, or from another KubeRay release. On a release newer than any known it is a warning.",
+        "`kubectl apply` and server-side apply reject a field that the CRD doesn't have. If a client doesn't request strict validation, the field is silently dropped. The finding says whether the field is misspelled, misplaced, or from another KubeRay release. On a release newer than any known release, this is only a warning.",
       references: ["apiextensions:pkg/apiserver/customresource_handler.go"],
       example: { in: "cluster", bad: "enableIntreeAutoscaling: true", good: "enableInTreeAutoscaling: true" },
       fault(fault, context) {
@@ -92,12 +92,12 @@ export const schemaStructure: RuleTable = {
         const parent = path.length > 1 ? fieldName(path.slice(0, -1)) : `a ${context.resource.kind}`;
         const { newerThanKnown, olderThanKnown, version } = context.kuberay;
         if (olderThanKnown && isRemovedInOldest(path)) {
-          const message = `KubeRay up to 1.0 takes ${fieldName(path)}, but from 1.1 the API server refuses or drops it.`;
+          const message = `KubeRay 1.0 and earlier accept ${fieldName(path)}. With 1.1 and later, the API server rejects or drops it.`;
           return context.report({ at: atPath(path), severity: "warning", message, offending: "" });
         }
         const problem = newerThanKnown
-          ? `${fieldName(path)} is not a field of ${parent} in KubeRay ${version.toString()}, the newest known. Unless your release added it, the API server refuses or drops it.`
-          : `${fieldName(path)} is not a field of ${parent}, so the API server refuses or drops it.`;
+          ? `${fieldName(path)} is not a field of ${parent} in KubeRay ${version.toString()}, the newest known release. Unless your release added it, the API server rejects or drops it.`
+          : `${fieldName(path)} is not a field of ${parent}, so the API server rejects or drops it.`;
         context.report({
           at: atPath(path),
           severity: newerThanKnown ? "warning" : "error",
@@ -112,7 +112,7 @@ export const schemaStructure: RuleTable = {
       severity: "error",
       summary: "A required field is missing",
       explanation:
-        "The API server refuses a resource that lacks a field which the CRD requires. `rayStartParams` is required up to KubeRay 1.3, where `{}` is enough, and a RayJob's `entrypoint` up to 1.2.1.",
+        "The API server rejects a resource that is missing a field which the CRD requires. `rayStartParams` is required up to KubeRay 1.3, where `{}` is enough. A RayJob's `entrypoint` is required up to 1.2.1.",
       references: ["apiextensions:pkg/apiserver/validation/validation.go"],
       example: {
         in: "workerContainer",
@@ -124,7 +124,7 @@ export const schemaStructure: RuleTable = {
         const { kuberay, report } = context;
         const at = atPath(path);
         const owner = path.length > 1 ? fieldName(path.slice(0, -1)) : "The resource";
-        const problem = `${owner} has no ${fieldName(path)}, so the API server refuses it.`;
+        const problem = `${owner} has no ${fieldName(path)}, so the API server rejects it.`;
         if (path.at(-1) === "rayStartParams") {
           const message = `${problem} KubeRay ${kuberay.version.toString()} requires it, even if it is empty.`;
           return report({ at, message, fix: safeFix("Add `rayStartParams: {}`", set(at, {})) });
@@ -137,7 +137,7 @@ export const schemaStructure: RuleTable = {
       severity: "error",
       summary: "Two items of a list have the same key",
       explanation:
-        "The CRD tells some list items apart by a key, and the API server refuses two with the same one: ports by number and protocol, and from KubeRay 1.2 also containers, volumes and environment variables by name, and mounts by path.",
+        "The CRD identifies some list items by a key, and the API server rejects two items with the same key. Ports are identified by number and protocol. From KubeRay 1.2, containers, volumes and environment variables are identified by name, and mounts by path.",
       references: ["apiextensions:pkg/apiserver/schema/listtype/validation.go"],
       example: {
         in: "workerContainer",
@@ -155,12 +155,12 @@ export const schemaStructure: RuleTable = {
         report({
           at,
           offending: identity,
-          message: `Two items of ${fieldName(path.slice(0, -1))} have the same ${shared}, so the API server refuses the resource. Keep one.`,
-          also: [{ at: other, message: "The first one" }],
+          message: `Two items of ${fieldName(path.slice(0, -1))} have the same ${shared}, so the API server rejects the resource. Keep only one of them.`,
+          also: [{ at: other, message: "The first item" }],
           fix: isRepeat
-            ? safeFix("Remove the repeat", remove(at))
+            ? safeFix("Remove the duplicate", remove(at))
             : path.at(-2) === "env"
-              ? unsafeFix("Keep the last, as a plain Pod does", remove(other))
+              ? unsafeFix("Keep the last item, as a plain Pod does", remove(other))
               : undefined,
         });
       },
@@ -168,9 +168,9 @@ export const schemaStructure: RuleTable = {
     {
       id: "schema/failed-condition",
       severity: "error",
-      summary: "Fields break one of the CRD's conditions",
+      summary: "Fields violate one of the CRD's conditions",
       explanation:
-        "The CRDs hold conditions across fields, which the API server enforces: those on a RayJob's `deletionStrategy`, and those of your own CRDs.",
+        "The CRDs contain conditions across fields, which the API server enforces. This rule checks the conditions on a RayJob's `deletionStrategy`, and the conditions in your own CRDs.",
       references: ["kuberay:ray-operator/apis/ray/v1/rayjob_types.go"],
       example: {
         settings: 'kuberay: {version: "1.6"}',
@@ -183,8 +183,8 @@ export const schemaStructure: RuleTable = {
           context.report({
             fix: deletionStrategyFix(fault.path, context),
             at: atPath(fault.path),
-            offending: fault.demand,
-            message: `${fieldName(fault.path)} ${fault.demand}. As it is, the API server refuses the resource.`,
+            offending: fault.requirement,
+            message: `${fieldName(fault.path)} ${fault.requirement}. The API server rejects the resource.`,
           });
       },
     },

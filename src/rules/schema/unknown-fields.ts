@@ -22,7 +22,7 @@ const SET_BY_THE_SERVER = new Set([
 ]);
 const HEAD_SIZE_FIELDS = new Set(["replicas", "minReplicas", "maxReplicas"]);
 
-/** The value with which a newer field asks for what every release does without it. */
+/** The value with which a newer field requests what every release does without it. */
 const NEUTRAL_VALUES = new Map<unknown, Scalar>([
   ["managedBy", "ray.io/kuberay-operator"],
   ["suspend", false],
@@ -52,21 +52,21 @@ function adviceByVersion(path: Path, context: Context): Advice | undefined {
   const releases = releasesWithField(resource.kind, "ray.io/v1", path).map((release) => Version.of(release));
   const [first, last] = [releases[0], releases.at(-1)];
   if (!first || !last) return undefined;
-  const inForce = `KubeRay ${kuberay.version.toString()}`;
+  const current = `KubeRay ${kuberay.version.toString()}`;
   if (schemaAt(builtInSchemas(kuberay.version)(resource.kind, "ray.io/v1"), path))
     return known(() => resource.apiVersion) === "ray.io/v1alpha1"
       ? { text: "It exists only in `ray.io/v1`.", fix: USE_V1 }
-      : { text: `${inForce} has it, but the CRDs named in \`kuberay.crds\` don't.` };
+      : { text: `${current} has it, but the CRDs listed in \`kuberay.crds\` don't.` };
   if (kuberay.version.compare(last) > 0)
-    return adviceOnRetired(path, `It existed up to KubeRay ${last.toString()}, and is gone in ${inForce}.`, context);
+    return adviceOnRetired(path, `It existed up to KubeRay ${last.toString()}, but is not in ${current}.`, context);
   const patch = first.minorOnly === kuberay.version.minorOnly ? "a later patch of " : "";
-  const text = `It exists from ${patch}KubeRay ${first.minorOnly}, and this is checked against ${inForce}.`;
+  const text = `It exists from ${patch}KubeRay ${first.minorOnly}, but this resource is checked against ${current}.`;
   return NEUTRAL_VALUES.get(path.at(-1)) === written(atPath(path))
     ? { text: `${text} This value is the default, so remove it.`, fix: safeFix("Remove it", remove(atPath(path))) }
     : { text };
 }
 
-/** `runtimeEnv` held its JSON in base64, and JSON is YAML. */
+/** `runtimeEnv` had its JSON in base64, and JSON is YAML. */
 function adviceOnEncodedEnv(path: Path, meant: Path, { written, parseYaml }: Context): Advice | undefined {
   const value = written(atPath(path));
   if (path.at(-1) !== "runtimeEnv" || typeof value !== "string" || !/^[\w+/=\s]+$/.test(value)) return undefined;
@@ -74,7 +74,7 @@ function adviceOnEncodedEnv(path: Path, meant: Path, { written, parseYaml }: Con
   if (!isMap(decoded)) return undefined;
   const changes = [set(atPath(path), JSON.stringify(decoded)), rename(atPath(path), String(meant.at(-1)))];
   return {
-    text: "`runtimeEnvYAML` replaces it, and takes plain text instead of base64.",
+    text: "`runtimeEnvYAML` replaces it, and uses plain text instead of base64.",
     // Decoding variables would show what may be a token in a comment.
     fix: "env_vars" in decoded ? undefined : safeFix("Decode it into `runtimeEnvYAML`", ...changes),
   };
@@ -83,7 +83,7 @@ function adviceOnEncodedEnv(path: Path, meant: Path, { written, parseYaml }: Con
 function adviceOnSpelling(path: Path, meant: Path, context: Context): Advice {
   const key = String(meant.at(-1));
   if (context.written(atPath(meant)) !== undefined)
-    return { text: `Did you mean ${code(key)}? That is set as well, so merge the two.` };
+    return { text: `Did you mean ${code(key)}? That field is set as well, so merge the two.` };
   const fixOf = nearest(String(path.at(-1)), [key]) === undefined ? unsafeFix : safeFix;
   return (
     adviceOnEncodedEnv(path, meant, context) ?? {
@@ -111,12 +111,12 @@ function adviceToRemove(path: Path, { written }: Context): Advice | undefined {
   const [parent, key] = [path.at(-2), String(path.at(-1))];
   const fix = safeFix("Remove it", remove(atPath(path)));
   if (parent === "metadata" && SET_BY_THE_SERVER.has(key))
-    return { text: "It is left over from an export; remove it.", fix };
+    return { text: "It is left over from an export. Remove it.", fix };
   if (parent === "headGroupSpec" && key === "groupName")
-    return { text: "Only worker groups have a name; remove it.", fix };
+    return { text: "Only worker groups have a name. Remove it.", fix };
   if (parent !== "headGroupSpec" || !HEAD_SIZE_FIELDS.has(key)) return undefined;
   return {
-    text: "A cluster always has exactly one head; remove it.",
+    text: "A cluster always has exactly one head. Remove it.",
     fix: written(atPath(path)) === 1 ? fix : undefined,
   };
 }
@@ -136,7 +136,7 @@ function adviceToUnwrap(path: Path, context: Context): Advice | undefined {
   if (keys.length === 0) return undefined;
   const moves = keys.map((key) => move(atPath([...path, key]), atPath([...parent, key])));
   return {
-    text: "What it holds belongs one level up.",
+    text: "Its fields belong one level up.",
     fix: safeFix("Move its fields one level up", ...moves, remove(atPath(path))),
   };
 }
@@ -160,11 +160,11 @@ function adviceOnBareAmount(path: Path, context: Context): Advice | undefined {
 }
 
 export function adviceOnUnknownField(path: Path, meant: Path | undefined, context: Context): Advice | undefined {
-  const evident =
+  const specific =
     adviceToRemove(path, context) ??
     adviceToUnwrap(path, context) ??
     adviceOnGroupResources(path, context) ??
     adviceOnBareAmount(path, context);
-  if (evident || !meant) return evident ?? adviceByVersion(path, context);
+  if (specific || !meant) return specific ?? adviceByVersion(path, context);
   return (samePath(path.slice(0, -1), meant.slice(0, -1)) ? adviceOnSpelling : adviceOnPlace)(path, meant, context);
 }

@@ -30,32 +30,31 @@ function repeats<Item>(items: Item[] | undefined, keyOf: (item: Item) => string 
 const fieldOrItem = (app: Application, key: "name" | "route_prefix"): Ref =>
   app[key] === undefined ? app.ref : under(app.ref, key);
 
-/** Undefined for an application that takes no HTTP requests. */
+/** Undefined for an application that accepts no HTTP requests. */
 function routeOf(app: Application, { written }: Context): string | undefined {
   return written(under(app.ref, "route_prefix")) === null ? undefined : (app.route_prefix ?? "/");
 }
 
-/** The import path that a file's path, such as `./src/main.py:app`, stands for. */
+/** The import path that is meant by a file path such as `./src/main.py:app`. */
 function asModulePath(path: string): string | undefined {
   const [file = "", attribute, ...more] = path.split(":");
   const module = file.replace(/^\.\//, "").replace(/\.py$/, "").replaceAll("/", ".");
   return attribute && more.length === 0 && /^[\w-][\w.-]*$/.test(module) ? `${module}:${attribute}` : undefined;
 }
 
-function importFault(path: string): Pick<Report, "message" | "severity"> | undefined {
+function importProblem(path: string): Pick<Report, "message" | "severity"> | undefined {
   const split = path.includes(":") ? path.indexOf(":") : path.lastIndexOf(".");
   const [module, attribute] = [path.slice(0, Math.max(split, 0)), path.slice(split + 1)];
   if (!module || !attribute || attribute.includes(":"))
-    return { message: `does not name both a module and a variable in it, so ${CONFIG_REJECTED}` };
+    return { message: `does not specify both a module and a variable. ${CONFIG_REJECTED}` };
   if (module.includes("/") || module.startsWith("."))
-    return { message: `is a file's path, which Python cannot import, so ${APPLICATION_FAILS}` };
+    return { message: `is a file path, which Python cannot import. ${APPLICATION_FAILS}` };
   if (module.endsWith(".py") || path === `${module}.py`)
     return {
-      message: `names a file, but Python reads \`py\` as a name of its own, so ${APPLICATION_FAILS}`,
+      message: `refers to a file, but Python reads \`py\` as a separate name. ${APPLICATION_FAILS}`,
       severity: "warning",
     };
-  if (!IDENTIFIER.test(attribute))
-    return { message: `does not end in the name of a variable, so ${APPLICATION_FAILS}` };
+  if (!IDENTIFIER.test(attribute)) return { message: `does not end with a variable name. ${APPLICATION_FAILS}` };
   return undefined;
 }
 
@@ -68,7 +67,7 @@ export const serveApplications: RuleTable = {
       severity: "error",
       summary: "An application's name is empty or is used twice",
       explanation:
-        "Serve refuses the whole config unless each application has a name of its own. One without `name` is called `default`.",
+        "Serve rejects the whole config unless each application has a unique name. An application without `name` is named `default`.",
       example: configExample(
         "applications:\n  - import_path: search:app\n    route_prefix: /search\n  - import_path: rank:app\n    route_prefix: /rank",
         "applications:\n  - name: search\n    import_path: search:app\n    route_prefix: /search\n  - name: rank\n    import_path: rank:app\n    route_prefix: /rank",
@@ -77,13 +76,13 @@ export const serveApplications: RuleTable = {
         const apps = serveOf(context).config?.applications;
         each(apps, (app) => {
           if (app.name !== "") return;
-          const message = `The application's name is empty, so ${CONFIG_REJECTED}. Give it one.`;
+          const message = `The application name is empty. ${CONFIG_REJECTED}. Set a name.`;
           context.report({ at: under(app.ref, "name"), message });
         });
         for (const [app, first, name] of repeats(apps, ({ name = "default" }) => name || undefined))
           context.report({
             at: fieldOrItem(app, "name"),
-            message: `Two applications are named ${code(name)}${app.name && first.name ? "" : ", which is the default"}, so ${CONFIG_REJECTED}. Give each a \`name\` of its own.`,
+            message: `Two applications are named ${code(name)}${app.name && first.name ? "" : ", which is the default"}. ${CONFIG_REJECTED}. Give each application a unique \`name\`.`,
             also: [{ at: fieldOrItem(first, "name"), message: "The other application" }],
             offending: name,
           });
@@ -94,7 +93,7 @@ export const serveApplications: RuleTable = {
       severity: "error",
       summary: "Two applications have the same route prefix",
       explanation:
-        "Serve refuses the whole config. An application without `route_prefix` has `/`. Write `route_prefix: null` for one that takes no HTTP requests.",
+        "Serve rejects the whole config. The default `route_prefix` is `/`. Use `route_prefix: null` for an application that accepts no HTTP requests.",
       example: configExample(
         "applications:\n  - name: search\n    import_path: search:app\n  - name: rank\n    import_path: rank:app",
         "applications:\n  - name: search\n    import_path: search:app\n  - name: rank\n    import_path: rank:app\n    route_prefix: /rank",
@@ -104,7 +103,7 @@ export const serveApplications: RuleTable = {
         for (const [app, first, route] of repeats(apps, (app) => routeOf(app, context)))
           context.report({
             at: fieldOrItem(app, "route_prefix"),
-            message: `Two applications have the route prefix ${code(route)}${app.route_prefix && first.route_prefix ? "" : ", which is the default"}, so ${CONFIG_REJECTED}. Give each a \`route_prefix\` of its own, or \`null\` for no HTTP route.`,
+            message: `Two applications have the route prefix ${code(route)}${app.route_prefix && first.route_prefix ? "" : ", which is the default"}. ${CONFIG_REJECTED}. Give each application a unique \`route_prefix\`, or use \`null\` for no HTTP route.`,
             also: [{ at: fieldOrItem(first, "route_prefix"), message: "The other application" }],
             offending: route,
           });
@@ -113,49 +112,49 @@ export const serveApplications: RuleTable = {
     {
       id: "serve/invalid-route",
       severity: "error",
-      summary: "A route prefix is malformed",
+      summary: "A route prefix is invalid",
       explanation:
-        "A prefix starts with `/`, has no `/` at its end unless it is just `/`, and has no braces. Path parameters belong in the application's own routes. `None` is a string in YAML; write `null` for no route.",
+        "A prefix must start with `/`, must not end with `/` unless it is just `/`, and must not contain braces. Path parameters belong in the application's own routes. `None` is a string in YAML, so use `null` for no route.",
       references: ["ray:python/ray/serve/_private/utils.py"],
       example: applicationExample("route_prefix: /search/", "route_prefix: /search"),
       service: onApplication(({ ref, route_prefix: route }, context) => {
         if (route === undefined) return;
         const problem = /[{}]/.test(route)
-          ? "has braces"
+          ? "contains braces"
           : !route.startsWith("/")
             ? "does not start with `/`"
             : route !== "/" && route.endsWith("/") && "ends with `/`";
         if (!problem) return;
         const at = under(ref, "route_prefix");
         const meant = route === "None" ? null : `/${route.split("/").filter(Boolean).join("/")}`;
-        const canFix = problem !== "has braces";
+        const canFix = problem !== "contains braces";
         context.report({
           at,
-          message: `The route prefix ${code(route)} ${problem}, so ${APPLICATION_FAILS}. ${canFix ? `Write ${code(meant)}.` : "Keep the fixed part here, and match the rest in the application."}`,
-          fix: canFix ? unsafeFix(`Write ${code(meant)}`, set(at, meant)) : undefined,
+          message: `The route prefix ${code(route)} ${problem}. ${APPLICATION_FAILS}. ${canFix ? `Use ${code(meant)}.` : "Keep the fixed part here, and match the rest in the application."}`,
+          fix: canFix ? unsafeFix(`Use ${code(meant)}`, set(at, meant)) : undefined,
         });
       }),
     },
     {
       id: "serve/invalid-import-path",
       severity: "error",
-      summary: "`import_path` does not name a module and a variable",
+      summary: "`import_path` does not specify a module and a variable",
       explanation:
-        "Write `package.module:variable` or `package.module.variable`, relative to the `working_dir` or to the image's Python path. A file's path and an expression such as `Model.bind()` cannot be imported.",
+        "Use `package.module:variable` or `package.module.variable`, relative to the `working_dir` or to the image's Python path. A file path or an expression such as `Model.bind()` cannot be imported.",
       example: configExample(
         "applications:\n  - name: search\n    import_path: src/search.py:app",
         "applications:\n  - name: search\n    import_path: src.search:app",
       ),
       service: onApplication(({ ref, import_path: path }, context) => {
-        const fault = path === undefined ? undefined : importFault(path);
-        if (path === undefined || !fault) return;
+        const problem = path === undefined ? undefined : importProblem(path);
+        if (path === undefined || !problem) return;
         const at = under(ref, "import_path");
         const fixed = asModulePath(path);
-        const meant = fixed && !importFault(fixed) ? fixed : undefined;
+        const meant = fixed && !importProblem(fixed) ? fixed : undefined;
         context.report({
-          ...fault,
+          ...problem,
           at,
-          message: `The import path ${code(path)} ${fault.message}. Write ${meant ? code(meant) : "it as `package.module:variable`"}.`,
+          message: `The import path ${code(path)} ${problem.message}. Use ${meant ? code(meant) : "the form `package.module:variable`"}.`,
           fix: writeFix(at, meant),
         });
       }),
@@ -165,7 +164,7 @@ export const serveApplications: RuleTable = {
       severity: "warning",
       summary: "An application lists the same deployment twice",
       explanation:
-        "Entries of `deployments` only override the deployment of that name in the code. A second entry makes no second deployment: its options replace those of the first.",
+        "Entries of `deployments` only override the deployment of that name in the code. A second entry does not create a second deployment: its options replace the options of the first entry.",
       references: ["ray:python/ray/serve/_private/application_state.py"],
       example: applicationExample(
         "deployments:\n  - name: Ranker\n    num_replicas: 2\n  - name: Ranker\n    num_replicas: 1",
@@ -185,14 +184,14 @@ export const serveApplications: RuleTable = {
       severity: "error",
       summary: "Two models of a `ray.serve.llm` application have the same `model_id`",
       explanation:
-        "Requests choose a model by its `model_id`, so the application fails to deploy. This is known for Ray 2.54 to 2.58, and a warning on other releases.",
+        "Requests choose a model by its `model_id`, so the application fails to deploy if two models have the same id. This was verified for Ray 2.54 to 2.58, and is a warning on other releases.",
       references: ["ray:python/ray/llm/_internal/serve/core/ingress/builder.py"],
       example: configExample(withModels("chat", "chat"), withModels("chat", "code")),
       service: onApplication(({ args }, context) => {
         for (const [model, first, id] of repeats(args?.llm_configs, (model) => model.model_loading_config?.model_id)) {
           const report = {
             at: under(model.ref, "model_loading_config", "model_id"),
-            message: `Two models have the id ${code(id)}, so ${APPLICATION_FAILS}. Give each a \`model_id\` of its own.`,
+            message: `Two models have the id ${code(id)}. ${APPLICATION_FAILS}. Give each model a unique \`model_id\`.`,
             also: [{ at: under(first.ref, "model_loading_config", "model_id"), message: "The other model" }],
           };
           reportConfigError(context, report, RAY_FACTS.serveLlm);
@@ -204,7 +203,7 @@ export const serveApplications: RuleTable = {
       severity: "error",
       summary: "An application with an external scaler has an autoscaled deployment",
       explanation:
-        "With `external_scaler_enabled`, Ray 2.54 to 2.58 refuse the whole config if a deployment has `autoscaling_config` or `num_replicas: auto`. On other releases this is a warning.",
+        "With `external_scaler_enabled`, Ray 2.54 to 2.58 reject the whole config if a deployment has `autoscaling_config` or `num_replicas: auto`. On other releases this is a warning.",
       example: applicationExample(
         "external_scaler_enabled: true\ndeployments:\n  - name: Ranker\n    num_replicas: auto",
         "external_scaler_enabled: true\ndeployments:\n  - name: Ranker\n    num_replicas: 1",
@@ -215,7 +214,7 @@ export const serveApplications: RuleTable = {
         if (!isAuto && !deployment.autoscaling_config) return;
         const report = {
           at: under(deployment.ref, isAuto ? "num_replicas" : "autoscaling_config"),
-          message: `The deployment autoscales, but its application leaves scaling to an external scaler, so ${CONFIG_REJECTED}. Keep one of the two.`,
+          message: `The deployment uses autoscaling, but its application uses an external scaler. ${CONFIG_REJECTED}. Use only one of them.`,
           also: [{ at: under(app.ref, "external_scaler_enabled"), message: "The external scaler is enabled here" }],
         };
         reportConfigError(context, report, RAY_FACTS.fieldsAfter239);

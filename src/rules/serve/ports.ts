@@ -24,7 +24,7 @@ const headWith = (ports: string): string =>
   );
 const portLines = (name: string, port: number): string => `  - name: ${name}\n    containerPort: ${port}`;
 
-const shownPort = ({ port, isDefault }: Listener): string => (isDefault ? `${port}, its default` : String(port));
+const shownPort = ({ port, isDefault }: Listener): string => (isDefault ? `${port} by default` : String(port));
 const isServe = ({ name }: { name?: string }): boolean => name === SERVE_PORT_NAME;
 const headPortsOf = ({ cluster }: Context): ContainerPort[] => (cluster && headContainerOf(cluster.spec)?.ports) ?? [];
 
@@ -43,18 +43,18 @@ function targetOf({ port, targetPort }: ServicePort, context: Context): number |
 
 function effectOn(groups: Group[]): string {
   return groups.some(({ role }) => role === "head")
-    ? "the serve Service and the operator's health check go where nothing listens"
-    : "these workers never turn ready and get no traffic";
+    ? "The serve Service and the operator's health check use a port where nothing listens"
+    : "These workers never become ready and get no traffic";
 }
 
 function checkDeclaredPorts(http: Listener, hasWorkerProxies: boolean, context: Context): void {
   const declared: { group: Group; port: ContainerPort }[] = [];
-  const silent: Group[] = [];
+  const undeclared: Group[] = [];
   each(context.cluster?.groups, (group) => {
     if (group.role === "worker" && !(hasWorkerProxies && probesServeProxy(group))) return;
     const port = rayContainerOf(group.spec)?.ports?.find(isServe);
     if (port && port.containerPort !== http.port) declared.push({ group, port });
-    else if (!port && http.port !== DEFAULT_HTTP_PORT) silent.push(group);
+    else if (!port && http.port !== DEFAULT_HTTP_PORT) undeclared.push(group);
   });
 
   for (const [number, [first, ...others]] of groupBy(declared, ({ port }) => port.containerPort)) {
@@ -62,29 +62,29 @@ function checkDeclaredPorts(http: Listener, hasWorkerProxies: boolean, context: 
     const refs = [first, ...others].map(({ port }) => at(port, "containerPort"));
     context.report({
       at: at(first.port, "containerPort"),
-      message: `The port \`serve\` of ${namesOf(groups)} is ${number}, but Serve listens on ${shownPort(http)}, so ${effectOn(groups)}. Write ${http.port} here, or set \`http_options.port\` in \`serveConfigV2\`.`,
+      message: `The port \`serve\` of ${namesOf(groups)} is ${number}, but Serve listens on ${shownPort(http)}. ${effectOn(groups)}. Use ${http.port} here, or set \`http_options.port\` in \`serveConfigV2\`.`,
       also: [
         { at: http.ref, message: "Serve's HTTP port" },
         ...refs.slice(1, MOST_NAMED).map((ref) => ({ at: ref, message: "The same port in another group" })),
       ],
-      fix: unsafeFix(`Write ${http.port}`, ...refs.map((ref) => set(ref, http.port))),
+      fix: unsafeFix(`Use ${http.port}`, ...refs.map((ref) => set(ref, http.port))),
     });
   }
 
-  const containers = silent.flatMap((group) => rayContainerOf(group.spec) ?? []);
+  const containers = undeclared.flatMap((group) => rayContainerOf(group.spec) ?? []);
   if (containers.length === 0) return;
   const entry = { name: SERVE_PORT_NAME, containerPort: http.port };
   const additions = containers.map((own) =>
     own.ports?.length ? set(at(own, "ports", own.ports.length), entry) : set(at(own, "ports"), [entry]),
   );
   // A first port on the head would replace all the default ones.
-  const canAdd = silent.every(({ role }) => role === "worker");
+  const canAdd = undeclared.every(({ role }) => role === "worker");
   context.report({
     at: http.ref,
-    message: `Serve listens on ${http.port}, but without a container port named \`serve\` KubeRay expects ${DEFAULT_HTTP_PORT} on ${namesOf(silent)}, so ${effectOn(silent)}. Declare that port in each Ray container.`,
+    message: `Serve listens on ${http.port}, but KubeRay expects ${DEFAULT_HTTP_PORT} on ${namesOf(undeclared)}, where no container port is named \`serve\`. ${effectOn(undeclared)}. Declare the port \`serve\` in each Ray container.`,
     also: containers
       .slice(0, MOST_NAMED)
-      .map((container) => ({ at: at(container, "ports"), message: "No port `serve` here" })),
+      .map((container) => ({ at: at(container, "ports"), message: "No port is named `serve` here" })),
     fix: canAdd ? unsafeFix("Declare the port on the workers", ...additions) : undefined,
   });
 }
@@ -97,7 +97,7 @@ function checkOwnProbes(http: Listener, context: Context): void {
       if (!container || port === undefined || port === http.port) return;
       context.report({
         at: at(container, key),
-        message: `The probe asks the Serve proxy on port ${port}, but Serve listens on ${shownPort(http)}, so it always fails. Probe ${http.port}.`,
+        message: `The probe checks the Serve proxy on port ${port}, but Serve listens on ${shownPort(http)}. The probe always fails. Use port ${http.port}.`,
         also: [{ at: http.ref, message: "Serve's HTTP port" }],
         offending: port,
       });
@@ -110,15 +110,15 @@ function checkServiceTarget(service: RayServiceSpec, http: Listener, context: Co
   const target = own && targetOf(own, context);
   if (!own || target === undefined || target === http.port) return;
   if (target === servicePorts(context)?.generated.find(isServe)?.port) return;
-  // Another container may stand in front of Serve.
+  // Another container may forward requests to Serve.
   const containers = context.cluster?.head?.spec.template.spec?.containers ?? [];
   if (containers.slice(1).some(({ ports }) => ports?.some(({ containerPort }) => containerPort === target))) return;
-  const takesTarget = context.kuberay.version.atLeast("1.6");
+  const keepsTarget = context.kuberay.version.atLeast("1.6");
   context.report({
-    at: at(own, takesTarget && own.targetPort ? "targetPort" : "port"),
-    message: `The serve Service sends requests to port ${target}, but Serve listens on ${shownPort(http)}. ${takesTarget ? `Set \`targetPort\` to ${http.port}` : `Before 1.6 KubeRay drops \`targetPort\`, so set \`port\` to ${http.port}`}.`,
+    at: at(own, keepsTarget && own.targetPort ? "targetPort" : "port"),
+    message: `The serve Service sends requests to port ${target}, but Serve listens on ${shownPort(http)}. ${keepsTarget ? `Set \`targetPort\` to ${http.port}` : `KubeRay before 1.6 ignores \`targetPort\`, so set \`port\` to ${http.port}`}.`,
     also: [{ at: http.ref, message: "Serve's HTTP port" }],
-    fix: unsafeFix(`Send them to ${http.port}`, set(at(own, takesTarget ? "targetPort" : "port"), http.port)),
+    fix: unsafeFix(`Send requests to port ${http.port}`, set(at(own, keepsTarget ? "targetPort" : "port"), http.port)),
   });
 }
 
@@ -129,7 +129,7 @@ function checkTaken({ port, ref, isDefault }: Listener, groups: Group[], { repor
     const param = at(group.spec, "rayStartParams", key);
     return report({
       at: isDefault ? param : ref,
-      message: `Port ${port} is both Serve's and Ray's own ${code(key)} on ${namesOf([group])}, so the proxy cannot start. Move one of them.`,
+      message: `Port ${port} is used by both Serve and Ray's ${code(key)} on ${namesOf([group])}. The proxy cannot start. Change one of the ports.`,
       also: [isDefault ? { at: ref, message: "Serve's port" } : { at: param, message: "Ray's port" }],
     });
   }
@@ -141,9 +141,9 @@ export const servePorts: RuleTable = {
     {
       id: "serve/port-mismatch",
       severity: "warning",
-      summary: "Serve listens on another port than the one KubeRay uses",
+      summary: "Serve listens on a different port from the one that KubeRay uses",
       explanation:
-        "Serve listens on `http_options.port`, 8000 by default. KubeRay doesn't read that. It takes the container port named `serve`, or else 8000: the head's for the serve Service and its own health check, and each worker's for that worker's readiness probe. Probes of your own and the ports of `serveService` must agree too.",
+        "Serve listens on `http_options.port`, 8000 by default. KubeRay doesn't read that field. It uses the container port named `serve`, or 8000 if there is none. The head's port is used for the serve Service and the operator's health check, and each worker's port is used for that worker's readiness probe. Your own probes and the ports of `serveService` must match too.",
       references: ["kuberay:ray-operator/controllers/ray/rayservice_controller.go"],
       example: { in: "service", bad: headWith(portLines("serve", 8500)), good: headWith(portLines("serve", 8000)) },
       service(service, context) {
@@ -158,9 +158,9 @@ export const servePorts: RuleTable = {
     {
       id: "serve/port-taken",
       severity: "warning",
-      summary: "A Serve proxy is given a port that Ray already listens on",
+      summary: "A Serve proxy uses a port that Ray already listens on",
       explanation:
-        "KubeRay has Ray export its metrics on 8080, and the dashboard, its agent, the GCS and the client server have ports of their own. A proxy on one of those, or HTTP and gRPC on the same port, cannot start.",
+        "KubeRay configures Ray to export its metrics on 8080. The dashboard, its agent, the GCS and the client server have their own ports. A proxy cannot start on one of these ports, and the HTTP and gRPC proxies cannot share a port.",
       references: ["ray:python/ray/serve/_private/http_util.py"],
       example: proxyExample("http_options:\n  port: 8080", "http_options:\n  port: 8000"),
       service(_service, context) {
@@ -170,7 +170,7 @@ export const servePorts: RuleTable = {
         if (http && grpc?.port === http.port)
           context.report({
             at: grpc.isDefault ? http.ref : grpc.ref,
-            message: `The HTTP and the gRPC proxy both have port ${http.port}, so one of them cannot start. Give each its own.`,
+            message: `The HTTP and gRPC proxies both use port ${http.port}, so one of them cannot start. Use a different port for each.`,
             also: [{ at: grpc.isDefault ? grpc.ref : http.ref, message: "The other proxy's port" }],
           });
         const groups = context.cluster?.groups ?? [];
@@ -181,9 +181,9 @@ export const servePorts: RuleTable = {
     {
       id: "serve/grpc-not-exposed",
       severity: "warning",
-      summary: "The serve Service doesn't carry Serve's gRPC port",
+      summary: "The serve Service doesn't expose Serve's gRPC port",
       explanation:
-        "From KubeRay 1.6 the serve Service carries the head's container ports whose names start with `serve-`, so name the gRPC port `serve-grpc`. Earlier releases carry only `serve`, and gRPC needs a Service of your own; there, only a port that counts on the prefix is reported.",
+        "In KubeRay 1.6 and later, the serve Service exposes the head's container ports whose names start with `serve-`, so name the gRPC port `serve-grpc`. Earlier releases expose only `serve`, so gRPC requires a separate Service. On those releases, only a port that relies on the prefix is reported.",
       references: ["kuberay:ray-operator/controllers/ray/common/service.go"],
       example: {
         in: "service",
@@ -194,7 +194,7 @@ export const servePorts: RuleTable = {
         const config = proxyConfigOf(context);
         const grpc = config && grpcListener(config);
         if (!grpc || servicePorts(context)?.generated.some(({ port }) => port === grpc.port)) return;
-        // `service/serve-service-ignored` speaks of those that the operator drops.
+        // `service/serve-service-ignored` reports the ports that the operator drops.
         const own = serveTemplateOf(service, context.kuberay)?.spec?.ports;
         if (own?.some(({ port, targetPort }) => port === grpc.port || targetPort === grpc.port)) return;
         const declared = headPortsOf(context);
@@ -203,14 +203,14 @@ export const servePorts: RuleTable = {
         const also = [{ at: grpc.ref, message: "Serve's gRPC port" }];
         if (context.kuberay.version.before("1.6")) {
           if (!same?.name?.startsWith("serve-")) return;
-          const message = `Before 1.6 KubeRay puts only the port \`serve\` on the serve Service, so gRPC clients cannot reach ${grpc.port} through it. Add a Service of your own, or upgrade.`;
+          const message = `KubeRay before 1.6 exposes only the port \`serve\` on the serve Service, so gRPC clients cannot reach port ${grpc.port} through it. Add a separate Service, or upgrade KubeRay.`;
           return context.report({ at: at(same, "name"), message, also });
         }
-        const problem = `Serve takes gRPC on ${shownPort(grpc)}, but the serve Service doesn't carry that port, so clients cannot reach it there.`;
+        const problem = `Serve listens for gRPC on ${shownPort(grpc)}, but the serve Service doesn't expose that port. Clients cannot reach it through the Service.`;
         const [ref, value] = same ? [at(same, "name"), "serve-grpc"] : [named && at(named, "containerPort"), grpc.port];
         context.report({
           at: ref ?? { ...grpc.ref, keys: grpc.ref.keys.slice(0, grpc.isDefault ? -1 : undefined) },
-          message: `${problem} Declare ${grpc.port} in the head's Ray container, under the name \`serve-grpc\`.`,
+          message: `${problem} Declare port ${grpc.port} in the head's Ray container, with the name \`serve-grpc\`.`,
           also,
           fix: ref && writeFix(ref, value),
         });

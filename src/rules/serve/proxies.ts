@@ -43,7 +43,7 @@ export const serveProxies: RuleTable = {
       severity: "warning",
       summary: "`proxy_location` leaves pods without the proxy that KubeRay waits for",
       explanation:
-        "A RayService's worker is ready only when a Serve proxy answers on it, unless it has a readiness probe of its own. With `HeadOnly` no worker ever is. With `Disabled`, or with `HeadOnly` and `excludeHeadPodFromServeSvc`, the serve Service has no pod to send requests to.",
+        "A RayService's worker is ready only when a Serve proxy answers on it, unless it has its own readiness probe. With `HeadOnly`, a worker with the default probe never becomes ready. With `Disabled`, or with `HeadOnly` and `excludeHeadPodFromServeSvc`, the serve Service has no pod to send requests to.",
       references: [
         "kuberay:ray-operator/controllers/ray/common/pod.go",
         "ray:python/ray/serve/_private/proxy_state.py",
@@ -59,7 +59,7 @@ export const serveProxies: RuleTable = {
           return context.report({
             at: ref,
             message:
-              "Only the head runs a proxy, but `excludeHeadPodFromServeSvc` keeps it out of the serve Service, so no request is answered. Write `EveryNode`.",
+              "Only the head runs a proxy, but `excludeHeadPodFromServeSvc` keeps it out of the serve Service. No request is answered. Use `EveryNode`.",
             also: [{ at: at(service, "excludeHeadPodFromServeSvc"), message: "The head is excluded here" }],
             fix,
           });
@@ -70,8 +70,8 @@ export const serveProxies: RuleTable = {
           at: ref,
           message:
             location === "Disabled"
-              ? "No pod runs a Serve proxy, so none passes KubeRay's health check and the serve Service answers no request. Write `EveryNode`."
-              : `Only the head runs a proxy, but KubeRay's readiness probe asks for one on each worker, so ${namesOf(named)} never ${named.length > 1 ? "turn" : "turns"} ready. Write \`EveryNode\`.`,
+              ? "No pod runs a Serve proxy, so no pod passes KubeRay's health check. The serve Service answers no requests. Use `EveryNode`."
+              : `Only the head runs a proxy, but KubeRay's readiness probe requires a proxy on each worker. The workers of ${namesOf(named)} never become ready. Use \`EveryNode\`.`,
           also: named.map(({ spec }) => ({ at: at(spec, "groupName"), message: "This group has the default probe" })),
           fix,
         });
@@ -82,7 +82,7 @@ export const serveProxies: RuleTable = {
       severity: "warning",
       summary: "Serve listens only inside its pod",
       explanation:
-        "With a loopback address as `http_options.host`, neither the serve Service nor the operator's health check reaches the proxy. It is not reported where the head has a sidecar, which may pass requests on.",
+        "With a loopback address as `http_options.host`, neither the serve Service nor the operator's health check reaches the proxy. This is not reported if the head has a sidecar, which may forward requests.",
       references: ["ray:python/ray/serve/_private/http_util.py"],
       example: proxyExample("http_options:\n  host: 127.0.0.1", "http_options:\n  host: 0.0.0.0"),
       service(_service, context) {
@@ -93,7 +93,7 @@ export const serveProxies: RuleTable = {
         const ref = under(options.ref, "host");
         context.report({
           at: ref,
-          message: `On ${code(options.host)} the proxy takes requests only from inside its pod, so the serve Service cannot reach it. Write \`0.0.0.0\`.`,
+          message: `The proxy listens on ${code(options.host)}, so it accepts requests only from inside its pod. The serve Service cannot reach it. Use \`0.0.0.0\`.`,
           fix: writeFix(ref, "0.0.0.0"),
         });
       },
@@ -101,9 +101,9 @@ export const serveProxies: RuleTable = {
     {
       id: "serve/head-waits-for-serve",
       severity: "warning",
-      summary: "A probe of the head asks the Serve proxy",
+      summary: "A probe of the head checks the Serve proxy",
       explanation:
-        "The operator sends the Serve config only once the head is ready, and the proxy starts only with that config. A readiness or startup probe that asks the proxy therefore never passes. The operator checks the head's proxy by itself.",
+        "The operator sends the Serve config only once the head is ready, and the proxy starts only with that config. A readiness or startup probe that checks the proxy therefore never passes. The operator checks the head's proxy itself.",
       references: ["kuberay:ray-operator/controllers/ray/rayservice_controller.go"],
       example: {
         in: "service",
@@ -117,7 +117,7 @@ export const serveProxies: RuleTable = {
           report({
             at: at(container, key),
             message:
-              "The probe waits for the Serve proxy, but the operator starts Serve only once the head is ready, so neither happens. Leave Serve out of the head's probes.",
+              "The probe waits for the Serve proxy, but the operator starts Serve only once the head is ready. The probe never passes and Serve never starts. Remove the Serve check from the head's probes.",
           });
         });
       },
@@ -127,7 +127,7 @@ export const serveProxies: RuleTable = {
       severity: "warning",
       summary: "`grpc_options` sets a port but no servicer",
       explanation:
-        "Serve starts its gRPC proxy only if `grpc_servicer_functions` names a function. The default port with an empty list, as `serve build` writes it, is not reported.",
+        "Serve starts its gRPC proxy only if `grpc_servicer_functions` lists a function. The default port with an empty list, as `serve build` writes it, is not reported.",
       example: proxyExample(
         "grpc_options:\n  port: 9001",
         "grpc_options:\n  port: 9000\n  grpc_servicer_functions: []",
@@ -139,7 +139,7 @@ export const serveProxies: RuleTable = {
         if (servicers && options.port === DEFAULT_GRPC_PORT) return;
         context.report({
           at: under(options.ref, "port"),
-          message: `Without \`grpc_servicer_functions\` Serve starts no gRPC proxy, so nothing listens on ${options.port}. List the \`add_…Servicer_to_server\` functions.`,
+          message: `Without \`grpc_servicer_functions\`, Serve does not start a gRPC proxy, so nothing listens on port ${options.port}. List the \`add_…Servicer_to_server\` functions.`,
           also: [{ at: under(options.ref, "grpc_servicer_functions"), message: "The servicers" }],
         });
       },
@@ -147,9 +147,9 @@ export const serveProxies: RuleTable = {
     {
       id: "serve/incomplete-tls",
       severity: "error",
-      summary: "`http_options` has a certificate without its key, or the reverse",
+      summary: "`http_options` has a certificate without its key, or a key without its certificate",
       explanation:
-        "`ssl_certfile` and `ssl_keyfile` go together, or the proxy does not start. This is known for Ray 2.54 to 2.58, and a warning on other releases.",
+        "`ssl_certfile` and `ssl_keyfile` must be set together, or the proxy does not start. This was verified for Ray 2.54 to 2.58, and is a warning on other releases.",
       example: proxyExample(
         "http_options:\n  ssl_certfile: /tls/tls.crt",
         "http_options:\n  ssl_certfile: /tls/tls.crt\n  ssl_keyfile: /tls/tls.key",
@@ -166,7 +166,7 @@ export const serveProxies: RuleTable = {
     {
       id: "serve/proxy-edit-ignored",
       severity: "warning",
-      summary: "An edit of Serve's proxy options doesn't reach a running RayService",
+      summary: "An edit of Serve's proxy options has no effect on a running RayService",
       explanation:
         "An edit of `serveConfigV2` is applied to the running cluster, but Serve reads `http_options`, `grpc_options` and `proxy_location` only when it starts. They take effect with the next cluster, so change something in `rayClusterConfig` along with them, such as a pod annotation.",
       references: ["ray:python/ray/dashboard/modules/serve/serve_head.py"],
@@ -183,7 +183,7 @@ export const serveProxies: RuleTable = {
         const { config, reader } = serveOf(context);
         const [earlier, later] = [before, resource].map(({ spec }) => parseYaml(spec.serveConfigV2 ?? ""));
         if (!config || !valueAt(earlier, ["applications"])) return;
-        if (reader.faults.some(({ report }) => report.severity !== "warning")) return;
+        if (reader.problems.some(({ report }) => report.severity !== "warning")) return;
         const [first, ...others] = START_OPTIONS.filter(
           ([path, fallback]) =>
             comparable(valueAt(earlier, path) ?? fallback) !== comparable(valueAt(later, path) ?? fallback),
@@ -191,8 +191,8 @@ export const serveProxies: RuleTable = {
         if (!first || effectOfEdit(context) === "second-cluster") return;
         context.report({
           at: under(config.ref, ...first),
-          message: `Serve reads ${listed([first, ...others].map((path) => code(path.join("."))))} only when it starts, so a running RayService ignores this edit until its next cluster. To get one now, change something in \`rayClusterConfig\` too, such as a pod annotation.`,
-          also: others.map((path) => ({ at: under(config.ref, ...path), message: "This edit waits too" })),
+          message: `Serve reads ${listed([first, ...others].map((path) => code(path.join("."))))} only when it starts, so a running RayService ignores this edit until it gets a new cluster. To get a new cluster now, change something in \`rayClusterConfig\` too, such as a pod annotation.`,
+          also: others.map((path) => ({ at: under(config.ref, ...path), message: "This edit is also ignored" })),
         });
       },
     },

@@ -18,23 +18,23 @@ export const serveReplicaResources: RuleTable = {
       severity: "warning",
       summary: "A replica's `memory` is too small to be meant as bytes",
       explanation:
-        "`memory` counts bytes. A value below one mebibyte reserves next to nothing, so Ray packs replicas onto a node until it runs out of memory.",
+        "`memory` is in bytes. A value below 1 MiB reserves almost nothing, so Ray packs replicas onto a node until it runs out of memory.",
       references: ["ray:python/ray/serve/schema.py"],
       example: deploymentExample("ray_actor_options:\n  memory: 2", "ray_actor_options:\n  memory: 2147483648"),
       service: onDeployment(({ ray_actor_options: options }, context) => {
         if (!options?.memory || options.memory >= SMALLEST_SIZE) return;
         context.report({
           at: under(options.ref, "memory"),
-          message: `\`memory\` counts bytes, so ${options.memory} reserves next to nothing for the replica. One GiB is 1073741824.`,
+          message: `\`memory\` is in bytes, so ${options.memory} reserves almost nothing for the replica. 1 GiB is 1073741824 bytes.`,
         });
       }),
     },
     {
       id: "serve/invalid-placement",
       severity: "error",
-      summary: "A deployment's placement options don't go together",
+      summary: "A deployment's placement options conflict or are incomplete",
       explanation:
-        "`max_replicas_per_node` excludes `placement_group_bundles`. There must be a bundle, and each must ask for something. A strategy or a label selector needs bundles, and there is one selector, or one for each bundle. A strategy without bundles is only a warning, since the code may give them.",
+        "`max_replicas_per_node` cannot be combined with `placement_group_bundles`. The list of bundles must not be empty, and each bundle must request a resource. A strategy or a label selector requires bundles. There must be either one selector, or one for each bundle. A strategy without bundles is only a warning, since the code may set the bundles.",
       example: deploymentExample(
         "max_replicas_per_node: 1\nplacement_group_bundles:\n  - CPU: 1",
         "placement_group_bundles:\n  - CPU: 1",
@@ -45,29 +45,29 @@ export const serveReplicaResources: RuleTable = {
         const bundlesRef = under(ref, "placement_group_bundles");
         const also = [{ at: bundlesRef, message: "The bundles" }];
         if (bundles && known(() => deployment.max_replicas_per_node) !== undefined) {
-          const message = `\`max_replicas_per_node\` cannot be combined with \`placement_group_bundles\`, so ${CONFIG_REJECTED}. Remove one of them.`;
+          const message = `\`max_replicas_per_node\` cannot be combined with \`placement_group_bundles\`. ${CONFIG_REJECTED}. Remove one of them.`;
           reportConfigError(context, { at: under(ref, "max_replicas_per_node"), message, also });
         }
         if (!bundles && known(() => deployment.placement_group_strategy))
           report({
             at: under(ref, "placement_group_strategy"),
             severity: "warning",
-            message: `A strategy arranges the bundles of one replica, but the config has no \`placement_group_bundles\`. Unless the code gives them, ${APPLICATION_FAILS}. To spread replicas over nodes, use \`max_replicas_per_node\`.`,
+            message: `The strategy places the bundles of one replica, but \`placement_group_bundles\` is not set. ${APPLICATION_FAILS} unless the code sets the bundles. To spread replicas over nodes, use \`max_replicas_per_node\`.`,
           });
         if (bundles?.length === 0)
           report({
             at: bundlesRef,
-            message: `The list of bundles is empty, so ${APPLICATION_FAILS}. Add one, or remove the list.`,
+            message: `The list of bundles is empty. ${APPLICATION_FAILS}. Add a bundle, or remove the list.`,
           });
         each(bundles, (bundle, index) => {
           if (Object.values(bundle).some((amount) => amount > 0)) return;
-          const message = `The bundle asks for nothing, so ${APPLICATION_FAILS}. Give it a resource, such as \`CPU: 1\`.`;
+          const message = `The bundle requests no resources. ${APPLICATION_FAILS}. Add a resource, such as \`CPU: 1\`.`;
           report({ at: under(bundlesRef, index), message });
         });
 
         const selectors = deployment.placement_group_bundle_label_selector;
         if (!selectors || (bundles && [1, bundles.length].includes(selectors.length))) return;
-        const message = `The label selectors need \`placement_group_bundles\`, with one selector for all bundles or one for each, so ${CONFIG_REJECTED}.`;
+        const message = `The label selectors require \`placement_group_bundles\`, with one selector for all bundles or one for each bundle. ${CONFIG_REJECTED}.`;
         const selectorsRef = under(ref, "placement_group_bundle_label_selector");
         reportConfigError(context, { at: selectorsRef, message, also }, RAY_FACTS.fieldsAfter239);
       }),
@@ -77,7 +77,7 @@ export const serveReplicaResources: RuleTable = {
       severity: "error",
       summary: "A replica's actor doesn't fit the first bundle of its placement group",
       explanation:
-        "The actor runs in the first bundle, which must hold its CPUs (one by default), GPUs, memory and custom resources. For memory, and without `ray_actor_options` in the config this is a warning, since the code may set `num_cpus` to 0.",
+        "The actor runs in the first bundle, which must include the actor's CPUs (one by default), GPUs, memory and custom resources. This is only a warning for memory. It is also only a warning if the config has no `ray_actor_options`, since the code may set `num_cpus` to 0.",
       example: deploymentExample(
         "ray_actor_options:\n  num_cpus: 2\nplacement_group_bundles:\n  - CPU: 1\n  - CPU: 1",
         "ray_actor_options:\n  num_cpus: 1\nplacement_group_bundles:\n  - CPU: 1\n  - CPU: 1",
@@ -87,20 +87,20 @@ export const serveReplicaResources: RuleTable = {
         if (!first || !Object.values(first).some((amount) => amount > 0)) return;
         const bundleRef = under(deployment.ref, "placement_group_bundles", 0);
         const stated = actorNeeds(deployment);
-        const isMisspelt = (resource: string): boolean =>
+        const isMisspelled = (resource: string): boolean =>
           !has(first, resource) && Object.keys(first).some((key) => key.toUpperCase().includes(resource.toUpperCase()));
         const need = (stated ?? [{ resource: "CPU", amount: 1, ref: bundleRef, isDefault: true }]).find(
           ({ resource, amount, isNamedByKey }) =>
             (isNamedByKey || OWN_OPTIONS.has(resource)) && amount > (first[resource] ?? 0),
         );
-        if (!need || isMisspelt(need.resource)) return;
+        if (!need || isMisspelled(need.resource)) return;
         const { resource, amount, ref, isDefault } = need;
-        const source = !isDefault ? "" : stated ? " by default" : " unless the code says otherwise";
+        const source = !isDefault ? "" : stated ? " by default" : " unless the code overrides that";
         context.report({
           at: isDefault ? bundleRef : ref,
-          // Serve leaves memory for Ray to check, when it makes the actor.
+          // Serve leaves memory for Ray to check, when it creates the actor.
           severity: stated && resource !== "memory" ? "error" : "warning",
-          message: `The replica's actor needs ${described(resource, amount)}${source}, but the first bundle, where it runs, holds ${resource === "memory" && first.memory ? described(resource, first.memory) : (first[resource] ?? "none")}, so ${APPLICATION_FAILS}. Enlarge the bundle, or lower \`ray_actor_options\`.`,
+          message: `The replica's actor requests ${described(resource, amount)}${source}, but it runs in the first bundle, which has ${resource === "memory" && first.memory ? described(resource, first.memory) : (first[resource] ?? "none")}. ${APPLICATION_FAILS}. Enlarge the bundle, or request less in \`ray_actor_options\`.`,
           also: [
             isDefault ? { at: ref, message: "The actor's options" } : { at: bundleRef, message: "The first bundle" },
           ],

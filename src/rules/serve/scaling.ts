@@ -22,7 +22,7 @@ const ORDERED_BOUNDS: [low: Bound, high: Bound][] = [
   ["initial_replicas", "max_replicas"],
 ];
 
-/** @param hasServeDefaults False where a builder lays the settings over defaults of its own. */
+/** @param hasServeDefaults False where a builder merges the settings over its own defaults. */
 function checkBounds(scaled: Scaling, hasServeDefaults: boolean, { report }: Context): void {
   const { autoscaling_config: autoscaling } = scaled;
   if (!autoscaling || typeof scaled.num_replicas === "number") return;
@@ -38,7 +38,7 @@ function checkBounds(scaled: Scaling, hasServeDefaults: boolean, { report }: Con
   const shown = (key: Bound): string => `${code(key)} (${valueOf(key)}${isDefault(key) ? " by default" : ""})`;
   report({
     at: under(autoscaling.ref, reported),
-    message: `${shown(low)} is above ${shown(high)}, so ${APPLICATION_FAILS}. ${isDefault(other) ? `Set ${code(other)} too` : "Change one of them"}.`,
+    message: `${shown(low)} is greater than ${shown(high)}. ${APPLICATION_FAILS}. ${isDefault(other) ? `Set ${code(other)} too` : "Change one of them"}.`,
     also: isDefault(other) ? [] : [{ at: under(autoscaling.ref, other), message: "The other bound" }],
   });
 }
@@ -51,7 +51,7 @@ export const serveScaling: RuleTable = {
       severity: "error",
       summary: "A deployment has both a number of replicas and `autoscaling_config`",
       explanation:
-        "Serve refuses the whole config, even where `autoscaling_config` is an empty map. Only `num_replicas: auto` goes with it. To start from a given number, use `initial_replicas`.",
+        "Serve rejects the whole config, even if `autoscaling_config` is an empty map. Only `num_replicas: auto` can be combined with it. To start from a given number, use `initial_replicas`.",
       references: ["ray:python/ray/serve/schema.py"],
       example: deploymentExample(
         "num_replicas: 2\nautoscaling_config:\n  max_replicas: 4",
@@ -63,7 +63,7 @@ export const serveScaling: RuleTable = {
         const isEmpty = Object.keys(autoscaling).every((key) => key === "ref");
         context.report({
           at,
-          message: `\`num_replicas\` is a fixed number, but the deployment also has \`autoscaling_config\`, so ${CONFIG_REJECTED}. Remove one of them.`,
+          message: `\`num_replicas\` is a fixed number, but the deployment also has \`autoscaling_config\`. ${CONFIG_REJECTED}. Remove one of them.`,
           also: [{ at: autoscaling.ref, message: "Autoscaling is configured here" }],
           fix: isEmpty
             ? unsafeFix("Remove `autoscaling_config`", remove(autoscaling.ref))
@@ -76,7 +76,7 @@ export const serveScaling: RuleTable = {
       severity: "error",
       summary: "An autoscaled deployment's bounds are out of order",
       explanation:
-        "Serve needs `min_replicas` ≤ `initial_replicas` ≤ `max_replicas`. Both bounds default to 1, and `max_replicas` to 100 with `num_replicas: auto`, so `min_replicas: 2` alone is invalid. The config's `autoscaling_config` replaces the one in the code as a whole.",
+        "Serve requires `min_replicas` ≤ `initial_replicas` ≤ `max_replicas`. The minimum and the maximum both default to 1, so `min_replicas: 2` alone is invalid. With `num_replicas: auto`, `max_replicas` defaults to 100. The config's `autoscaling_config` completely replaces the one in the code.",
       references: ["ray:python/ray/serve/config.py"],
       example: deploymentExample(
         "autoscaling_config:\n  min_replicas: 2",
@@ -90,9 +90,9 @@ export const serveScaling: RuleTable = {
     {
       id: "serve/invalid-gang",
       severity: "error",
-      summary: "A deployment's options don't go with its `gang_scheduling_config`",
+      summary: "A deployment's options conflict with its `gang_scheduling_config`",
       explanation:
-        "Replicas start in whole gangs, so their number, and with `num_replicas: auto` each bound, is a multiple of `gang_size` and above 0. A gang excludes `max_replicas_per_node` and `placement_group_strategy`. This is known for Ray 2.58, and a warning on other releases.",
+        "Replicas start in whole gangs, so their number must be a positive multiple of `gang_size`. With `num_replicas: auto`, the same applies to each bound. A gang cannot be combined with `max_replicas_per_node` or `placement_group_strategy`. This was verified for Ray 2.58, and is a warning on other releases.",
       references: ["ray@ray-2.58.0:python/ray/serve/schema.py"],
       example: deploymentExample(
         "num_replicas: 3\ngang_scheduling_config:\n  gang_size: 2",
@@ -101,20 +101,20 @@ export const serveScaling: RuleTable = {
       service: onDeployment((deployment, context) => {
         const gang = deployment.gang_scheduling_config;
         if (!gang) return;
-        const also = [{ at: gang.ref, message: "The gang" }];
+        const also = [{ at: gang.ref, message: "Gang scheduling is configured here" }];
         const reject = (owner: Ref, key: string, problem: string, advice: string): void => {
-          const message = `${code(key)} ${problem}, so ${CONFIG_REJECTED}. ${advice}`;
+          const message = `${code(key)} ${problem}. ${CONFIG_REJECTED}. ${advice}`;
           reportConfigError(context, { at: under(owner, key), message, also }, RAY_FACTS.fieldsAfter254);
         };
         each(["max_replicas_per_node", "placement_group_strategy"] as const, (key) => {
           if (deployment[key] !== undefined)
-            reject(deployment.ref, key, "cannot be combined with a gang", "Remove it.");
+            reject(deployment.ref, key, "cannot be combined with gang scheduling", "Remove the option.");
         });
         const { gang_size: size = 1 } = gang;
         const checkCount = (owner: Ref, key: string, count: number | string | undefined): void => {
           if (typeof count !== "number" || (count === 0 ? key !== "min_replicas" : count % size === 0)) return;
           const problem = `is ${count}, but replicas start in gangs of ${size}`;
-          reject(owner, key, problem, `Write a multiple of ${size} above 0.`);
+          reject(owner, key, problem, `Use a positive multiple of ${size}.`);
         };
         checkCount(deployment.ref, "num_replicas", deployment.num_replicas);
         const autoscaling = deployment.num_replicas === "auto" && deployment.autoscaling_config;
@@ -129,7 +129,7 @@ export const serveScaling: RuleTable = {
       severity: "warning",
       summary: "An autoscaled deployment cannot add replicas as its settings intend",
       explanation:
-        "Without `num_replicas: auto`, `max_replicas` defaults to 1. And a replica never runs more than `max_ongoing_requests` at once (5 by default), so it cannot reach a higher `target_ongoing_requests`: requests queue up instead, and Serve only logs a warning.",
+        "Without `num_replicas: auto`, `max_replicas` defaults to 1. Also, a replica never handles more than `max_ongoing_requests` requests at once (5 by default), so it cannot reach a higher `target_ongoing_requests`. Requests queue up instead, and Serve only logs a warning.",
       references: ["ray:python/ray/serve/_private/application_state.py"],
       example: deploymentExample(
         "max_ongoing_requests: 5\nautoscaling_config:\n  max_replicas: 4\n  target_ongoing_requests: 10",
@@ -142,7 +142,7 @@ export const serveScaling: RuleTable = {
           context.report({
             at: autoscaling.ref,
             message:
-              "`autoscaling_config` has no `max_replicas`, which defaults to 1, so the deployment never gets a second replica. Set `max_replicas`.",
+              "`autoscaling_config` does not set `max_replicas`, which defaults to 1. The deployment never gets a second replica. Set `max_replicas`.",
           });
         });
         const { likely } = configRayVersion(context.cluster);
@@ -156,7 +156,7 @@ export const serveScaling: RuleTable = {
           const limitRef = under(ref, "max_ongoing_requests");
           context.report({
             at: target === undefined ? limitRef : under(ref, "autoscaling_config", "target_ongoing_requests"),
-            message: `\`target_ongoing_requests\` is ${target ?? `${DEFAULT_TARGET_ONGOING} by default`}, but \`max_ongoing_requests\` is ${stated ?? `${most} unless the code raises it`}. No replica can reach the target, so requests queue up before Serve adds one. Keep the target below \`max_ongoing_requests\`.`,
+            message: `\`target_ongoing_requests\` is ${target ?? `${DEFAULT_TARGET_ONGOING} by default`}, but \`max_ongoing_requests\` is ${stated ?? `${most} unless the code raises it`}. No replica can reach the target, so requests queue up before Serve adds a replica. Keep the target below \`max_ongoing_requests\`.`,
             also: target === undefined ? [] : [{ at: limitRef, message: "The limit for each replica" }],
           });
         });

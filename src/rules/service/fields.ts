@@ -22,7 +22,7 @@ export const serviceFields: RuleTable = {
       severity: "error",
       summary: "A RayService has no cluster to run on",
       explanation:
-        "Up to KubeRay 1.3 the schema lets `rayClusterConfig` be left out, but the operator cannot make a cluster from nothing. From 1.4 the API server refuses it.",
+        "Up to KubeRay 1.3, `rayClusterConfig` is optional in the schema, but the operator cannot create a cluster without it. From 1.4, the API server requires it.",
       references: ["kuberay@v1.3.2:ray-operator/apis/ray/v1/rayservice_types.go"],
       example: {
         in: "service",
@@ -35,16 +35,16 @@ export const serviceFields: RuleTable = {
         context.report({
           at: at(service, "rayClusterConfig"),
           message:
-            "The RayService has no `rayClusterConfig`. The apply succeeds, but no pod ever starts. Describe its cluster there.",
+            "The RayService has no `rayClusterConfig`. The apply succeeds, but no pod ever starts. Define the cluster in `rayClusterConfig`.",
         });
       },
     },
     {
       id: "service/head-service-named",
       severity: "error",
-      summary: "A RayService names its head Service",
+      summary: "A RayService sets the name of its head Service",
       explanation:
-        "During an upgrade a RayService has two clusters, whose head Services cannot share a name. From KubeRay 1.3 the operator refuses `headService.metadata.name` here. The Service `<name>-head-svc` always points at the active cluster.",
+        "During an upgrade, a RayService has two clusters, whose head Services cannot share a name. KubeRay 1.3 and later reject `headService.metadata.name` here. The Service `<name>-head-svc` always points at the active cluster.",
       example: {
         in: "service",
         bad: "rayClusterConfig:\n  headGroupSpec:\n    headService:\n      metadata:\n        name: ray-head",
@@ -58,7 +58,7 @@ export const serviceFields: RuleTable = {
           since: "1.3",
           problem: "The head Service has a fixed name, which two clusters cannot share during an upgrade.",
           advice: "Remove the name, and use the RayService's own `…-head-svc`.",
-          // `headService` itself stays even when empty, because without it the Service turns headless.
+          // `headService` itself stays even when empty, because without it the Service becomes headless.
           fix: unsafeFix("Remove the name", remove(withoutKey(metadata, "name", context))),
         });
       },
@@ -68,7 +68,7 @@ export const serviceFields: RuleTable = {
       severity: "error",
       summary: "`ray.io/initializing-timeout` is not a positive duration",
       explanation:
-        "From KubeRay 1.5 the operator reads this annotation as whole seconds or as a Go duration such as `90s` or `1h30m`, and refuses anything else, or a value that is not above zero. There is no unit for days. Earlier releases ignore the annotation.",
+        "From KubeRay 1.5, the operator reads this annotation as whole seconds or as a Go duration such as `90s` or `1h30m`. It rejects anything else, and any value that is not above zero. There is no unit for days. Earlier releases ignore the annotation.",
       example: {
         in: "RayService",
         bad: `metadata:\n  annotations:\n    ${TIMEOUT}: 10 minutes`,
@@ -85,10 +85,10 @@ export const serviceFields: RuleTable = {
           since: "1.5",
           problem: `The timeout ${code(value)} is ${amount === undefined ? "neither whole seconds nor a Go duration" : "not above zero"}.`,
           advice: meant
-            ? `Write ${code(meant)}.`
-            : "Write one such as `30m`, or leave the annotation out for no timeout.",
+            ? `Use ${code(meant)}.`
+            : "Use a duration such as `30m`, or omit the annotation for no timeout.",
           fix: meant
-            ? safeFix(`Write ${code(meant)}`, set(ref, meant))
+            ? safeFix(`Use ${code(meant)}`, set(ref, meant))
             : amount === 0
               ? unsafeFix("Remove the timeout", annotationRemoval(context, TIMEOUT))
               : undefined,
@@ -100,7 +100,7 @@ export const serviceFields: RuleTable = {
       severity: "warning",
       summary: "The operator drops `serveService`, or one of its ports",
       explanation:
-        "The ports of the Service for Serve traffic come from the head's first container. Up to KubeRay 1.5 they replace those of `serveService`; from 1.6 a port of `serveService` is kept where the head has a Serve port of the same name. Under an incremental upgrade all of `serveService` is ignored.",
+        "The ports of the Service for Serve traffic come from the head's first container. Up to KubeRay 1.5, they replace the ports of `serveService`. From 1.6, a port of `serveService` is kept if the head has a Serve port with the same name. With an incremental upgrade, all of `serveService` is ignored.",
       references: ["kuberay:ray-operator/controllers/ray/common/service.go"],
       example: {
         in: "service",
@@ -115,7 +115,7 @@ export const serviceFields: RuleTable = {
             at: at(service, "serveService"),
             also: [{ at: at(service, "upgradeStrategy", "type"), message: "The upgrade is incremental" }],
             message:
-              "`serveService` has no effect under an incremental upgrade: traffic goes through a Gateway to each cluster's own Service. Remove it.",
+              "`serveService` has no effect with an incremental upgrade: traffic goes through a Gateway to each cluster's own Service. Remove it.",
           });
         const generated = generatedPorts({ role: "serve", head: cluster.headGroupSpec }, context.kuberay.version);
         const served = new Map<string | undefined, number>(generated.map(({ name, port }) => [name, port]));
@@ -128,8 +128,8 @@ export const serviceFields: RuleTable = {
           context.report({
             at: at(port, lost),
             message: isMerged
-              ? `The operator drops this port, because no Serve port of the head has its name, so nothing answers on ${port[lost]}. Name it \`serve\`, or list it as \`serve-…\` both here and on the head.`
-              : `KubeRay ${context.kuberay.version.toString()} replaces these ports with the head's \`serve\` port, so nothing answers on ${port[lost]}. Write a Service of your own; from 1.6 a port named \`serve\` is kept.`,
+              ? `The operator drops this port because the head has no Serve port with this name. Nothing answers on ${port[lost]}. Name it \`serve\`, or list it as \`serve-…\` both here and on the head.`
+              : `KubeRay ${context.kuberay.version.toString()} replaces these ports with the head's \`serve\` port, so nothing answers on ${port[lost]}. Create a separate Service. From 1.6, a port named \`serve\` is kept.`,
           });
         });
       },
@@ -137,9 +137,9 @@ export const serviceFields: RuleTable = {
     {
       id: "service/no-pod-for-traffic",
       severity: "warning",
-      summary: "The head is kept out of Serve traffic, and there are no workers",
+      summary: "The head is excluded from Serve traffic, and there are no workers",
       explanation:
-        "With `excludeHeadPodFromServeSvc` only workers answer requests. Without a worker group the Service for Serve traffic has no endpoints.",
+        "With `excludeHeadPodFromServeSvc`, only workers answer requests. Without a worker group, the Service for Serve traffic has no endpoints.",
       references: ["kuberay:ray-operator/controllers/ray/rayservice_controller.go"],
       example: {
         in: "service",
@@ -154,8 +154,8 @@ export const serviceFields: RuleTable = {
           at: ref,
           also: [{ at: at(cluster, "workerGroupSpecs"), message: "There is no worker group" }],
           message:
-            "The head is the only pod, and it is kept out of Serve traffic, so no request is answered. Remove this, or add a worker group.",
-          fix: unsafeFix("Let the head answer", remove(ref)),
+            "The head is the only pod, and it is excluded from Serve traffic, so no request is answered. Remove this field, or add a worker group.",
+          fix: unsafeFix("Let the head serve traffic", remove(ref)),
         });
       },
     },
@@ -164,7 +164,7 @@ export const serviceFields: RuleTable = {
       severity: "notice",
       summary: "A deprecated field has no effect",
       explanation:
-        "No KubeRay from 1.1 on reads `serviceUnhealthySecondThreshold` or `deploymentUnhealthySecondThreshold`. An unhealthy application no longer gets a new cluster.",
+        "KubeRay 1.1 and later don't read `serviceUnhealthySecondThreshold` or `deploymentUnhealthySecondThreshold`. An unhealthy application no longer gets a new cluster.",
       references: ["kuberay:ray-operator/apis/ray/v1/rayservice_types.go"],
       example: {
         in: "service",

@@ -1,7 +1,7 @@
 import { nearest } from "../../data/nearest.js";
 import { at, type Ref } from "../../data/ref.js";
 import { code } from "../../data/words.js";
-import { isGateOn } from "../../model/kuberay/gates.js";
+import { isGateEnabled } from "../../model/kuberay/gates.js";
 import { annotationRef, clusterAnnotation, isFaultTolerant, STORAGE_NAMESPACE } from "../../model/kuberay/metadata.js";
 import { INCREMENTAL, INCREMENTAL_GATE } from "../../model/kuberay/rollout.js";
 import type { RayServiceSpec } from "../../model/kuberay/schema/service-spec.js";
@@ -17,18 +17,18 @@ const optionsExample = (step: number): string =>
 const incrementalExample = (step: number): string =>
   `upgradeStrategy:\n  type: ${INCREMENTAL}\n${optionsExample(step)}`;
 
-/** Gives a way to report what the operator checks only with the gate on: now, or once 1.7 switches it on. */
+/** Returns a reporter for what the operator checks only with the gate enabled: now, or once 1.7 enables it. */
 function incrementalCheck(service: RayServiceSpec, context: Context): ((rejection: Rejection) => void) | undefined {
   const { version, featureGates } = context.kuberay;
   if (service.upgradeStrategy?.type !== INCREMENTAL || version.before("1.5")) return undefined;
   if (featureGates[INCREMENTAL_GATE] === false) return undefined;
-  const since = isGateOn(INCREMENTAL_GATE, context.kuberay) ? undefined : "1.7";
+  const since = isGateEnabled(INCREMENTAL_GATE, context.kuberay) ? undefined : "1.7";
   const type = { at: at(service.upgradeStrategy, "type"), message: "The upgrade is incremental" };
   return (rejection) => reject(context, { since, ...rejection, also: [...(rejection.also ?? []), type] });
 }
 
 const crashesWithoutType = ({ kuberay }: Context): boolean =>
-  kuberay.version.before("1.7") && isGateOn(INCREMENTAL_GATE, kuberay);
+  kuberay.version.before("1.7") && isGateEnabled(INCREMENTAL_GATE, kuberay);
 
 function pinnedNamespace({ rayClusterConfig: cluster }: RayServiceSpec, context: Context): Ref | undefined {
   if (!cluster || !isFaultTolerant(cluster, context)) return undefined;
@@ -47,7 +47,7 @@ export const serviceUpgrades: RuleTable = {
       id: "service/invalid-upgrade-type",
       severity: "error",
       summary: "The operator doesn't know the `upgradeStrategy.type`",
-      explanation: `The schema takes any text, but the operator only \`NewCluster\`, \`None\`, and from KubeRay 1.5 ${code(INCREMENTAL)}. With the gate ${code(INCREMENTAL_GATE)} on, 1.5 and 1.6 crash on an \`upgradeStrategy\` without a type.`,
+      explanation: `The schema accepts any text, but the operator accepts only \`NewCluster\`, \`None\`, and from KubeRay 1.5 ${code(INCREMENTAL)}. With the gate ${code(INCREMENTAL_GATE)} enabled, 1.5 and 1.6 crash on an \`upgradeStrategy\` without a type.`,
       example: {
         in: "service",
         bad: "upgradeStrategy:\n  type: RollingUpdate",
@@ -63,7 +63,7 @@ export const serviceUpgrades: RuleTable = {
           const meant = has(strategy, "clusterUpgradeOptions") ? INCREMENTAL : "NewCluster";
           return context.report({
             at: ref,
-            message: `\`upgradeStrategy\` has no \`type\`. With the gate ${code(INCREMENTAL_GATE)} on, KubeRay ${version.toString()} crashes on that. Write ${code(`type: ${meant}`)}.`,
+            message: `\`upgradeStrategy\` has no \`type\`. With the gate ${code(INCREMENTAL_GATE)} enabled, this crashes KubeRay ${version.toString()}. Set ${code(`type: ${meant}`)}.`,
             fix: unsafeFix("Add the type", set(ref, meant)),
           });
         }
@@ -76,9 +76,9 @@ export const serviceUpgrades: RuleTable = {
           severity: newerThanKnown && !meant ? "warning" : "error",
           problem:
             type === INCREMENTAL
-              ? `${code(type)} exists only from KubeRay 1.5.`
-              : `${code(type)} is not an upgrade type.`,
-          advice: `Write ${alternatives(meant ? [meant] : types)}.`,
+              ? `${code(type)} requires KubeRay 1.5 or later.`
+              : `${code(type)} is not a valid upgrade type.`,
+          advice: `Use ${alternatives(meant ? [meant] : types)}.`,
           fix: writeFix(ref, meant),
         });
       },
@@ -86,8 +86,8 @@ export const serviceUpgrades: RuleTable = {
     {
       id: "service/feature-gate-off",
       severity: "warning",
-      summary: "An incremental upgrade is chosen while its feature gate is off",
-      explanation: `Without the gate ${code(INCREMENTAL_GATE)}, which is on by default from KubeRay 1.7, the operator accepts ${code(INCREMENTAL)} and treats it as \`None\`. State the gates that you run with as \`kuberay.featureGates\`.`,
+      summary: "An incremental upgrade is set while its feature gate is disabled",
+      explanation: `Without the gate ${code(INCREMENTAL_GATE)}, which is enabled by default from KubeRay 1.7, the operator accepts ${code(INCREMENTAL)} and treats it as \`None\`. List your operator's gates in \`kuberay.featureGates\`.`,
       references: ["kuberay:ray-operator/controllers/ray/rayservice_controller.go"],
       example: {
         in: "service",
@@ -97,19 +97,19 @@ export const serviceUpgrades: RuleTable = {
       },
       service({ upgradeStrategy: strategy }, context) {
         if (strategy?.type !== INCREMENTAL || context.kuberay.version.before("1.5")) return;
-        if (isGateOn(INCREMENTAL_GATE, context.kuberay)) return;
+        if (isGateEnabled(INCREMENTAL_GATE, context.kuberay)) return;
         context.report({
           at: at(strategy, "type"),
-          message: `Incremental upgrades need the feature gate ${code(INCREMENTAL_GATE)}, which is off. Without it this type acts as \`None\`, so changes to the cluster never roll out. ${gateAdvice(INCREMENTAL_GATE)}`,
+          message: `Incremental upgrades require the feature gate ${code(INCREMENTAL_GATE)}, which is disabled. Without it, this type acts as \`None\`, so changes to the cluster never roll out. ${gateAdvice(INCREMENTAL_GATE)}`,
         });
       },
     },
     {
       id: "service/incremental-upgrade-incomplete",
       severity: "error",
-      summary: "An incremental upgrade lacks autoscaling or its options",
+      summary: "An incremental upgrade is missing autoscaling or its options",
       explanation:
-        "An incremental upgrade grows the new cluster while it shrinks the old, so the operator wants `enableInTreeAutoscaling: true`, and `clusterUpgradeOptions` with a `gatewayClassName`.",
+        "An incremental upgrade grows the new cluster while it shrinks the old one, so the operator requires `enableInTreeAutoscaling: true`, and `clusterUpgradeOptions` with a `gatewayClassName`.",
       example: { in: "service", bad: incrementalExample(10), good: AUTOSCALING + incrementalExample(10) },
       service(service, context) {
         const [fail, strategy] = [incrementalCheck(service, context), service.upgradeStrategy];
@@ -118,8 +118,8 @@ export const serviceUpgrades: RuleTable = {
         if (cluster && known(() => !cluster.enableInTreeAutoscaling))
           fail({
             at: at(strategy, "type"),
-            also: [{ at: at(cluster, "enableInTreeAutoscaling"), message: "The switch for autoscaling" }],
-            problem: "An incremental upgrade needs autoscaling, which is off.",
+            also: [{ at: at(cluster, "enableInTreeAutoscaling"), message: "The autoscaling setting" }],
+            problem: "An incremental upgrade requires autoscaling, which is disabled.",
             advice: "Set `enableInTreeAutoscaling: true` in `rayClusterConfig`.",
             fix: autoscalingFix(cluster),
           });
@@ -127,14 +127,14 @@ export const serviceUpgrades: RuleTable = {
         if (!options)
           fail({
             at: at(strategy, "clusterUpgradeOptions"),
-            problem: "An incremental upgrade needs `clusterUpgradeOptions`.",
-            advice: "Add them, with `gatewayClassName`, `stepSizePercent` and `intervalSeconds`.",
+            problem: "An incremental upgrade requires `clusterUpgradeOptions`.",
+            advice: "Add it, with `gatewayClassName`, `stepSizePercent` and `intervalSeconds`.",
           });
         else if (options.gatewayClassName === "")
           fail({
             at: at(options, "gatewayClassName"),
             problem: "`gatewayClassName` is empty.",
-            advice: "Name the GatewayClass that moves the traffic.",
+            advice: "Set it to the GatewayClass that moves the traffic.",
           });
       },
     },
@@ -143,7 +143,7 @@ export const serviceUpgrades: RuleTable = {
       severity: "error",
       summary: "A number in `clusterUpgradeOptions` is out of range",
       explanation:
-        "The operator wants `maxSurgePercent` and `stepSizePercent` between 0 and 100, `intervalSeconds` above 0, and from KubeRay 1.7 a step no larger than the surge. It accepts a step of 0, with which no traffic ever moves: a warning.",
+        "`maxSurgePercent` and `stepSizePercent` must be between 0 and 100, and `intervalSeconds` must be above 0. From KubeRay 1.7, the step must not be larger than the surge. The operator accepts a step of 0, but then no traffic ever moves, so that is a warning.",
       example: {
         in: "service",
         bad: AUTOSCALING + incrementalExample(150),
@@ -155,13 +155,13 @@ export const serviceUpgrades: RuleTable = {
         const isPercentage = (value: number): boolean => value >= 0 && value <= 100;
         each(["maxSurgePercent", "stepSizePercent"] as const, (field) => {
           if (isPercentage(options[field])) return;
-          fail({ at: at(options, field), problem: `${code(field)} is not a percentage.`, advice: "Write 1 to 100." });
+          fail({ at: at(options, field), problem: `${code(field)} is not a percentage.`, advice: "Use 1 to 100." });
         });
         if (known(() => options.intervalSeconds < 1))
           fail({
             at: at(options, "intervalSeconds"),
             problem: "`intervalSeconds` is below 1.",
-            advice: "Write the seconds to wait between two steps.",
+            advice: "Set it to the number of seconds to wait between steps.",
           });
         const { stepSizePercent: step, maxSurgePercent: surge } = options;
         const ref = at(options, "stepSizePercent");
@@ -170,7 +170,7 @@ export const serviceUpgrades: RuleTable = {
             at: ref,
             severity: "warning",
             message:
-              "With a step of 0, no traffic ever moves to the new cluster and the upgrade never ends. Write 1 to 100.",
+              "With a step of 0, no traffic ever moves to the new cluster and the upgrade never finishes. Use 1 to 100.",
           });
         else if (step > surge && isPercentage(step) && isPercentage(surge))
           fail({
@@ -187,7 +187,7 @@ export const serviceUpgrades: RuleTable = {
       id: "service/upgrade-options-unused",
       severity: "warning",
       summary: "`clusterUpgradeOptions` is set, but the upgrade is not incremental",
-      explanation: `The options are read only with the type ${code(INCREMENTAL)}. By default a RayService starts a whole second cluster and moves all traffic at once.`,
+      explanation: `The options are read only with the type ${code(INCREMENTAL)}. By default, a RayService starts a complete second cluster and moves all traffic at once.`,
       references: ["kuberay:ray-operator/controllers/ray/rayservice_controller.go"],
       example: {
         in: "service",
@@ -201,7 +201,7 @@ export const serviceUpgrades: RuleTable = {
         context.report({
           at: at(strategy, "clusterUpgradeOptions"),
           also: [{ at: type, message: "The upgrade type" }],
-          message: `\`clusterUpgradeOptions\` has no effect: an upgrade starts a whole second cluster and moves all traffic at once. Set ${code(`type: ${INCREMENTAL}`)}, or remove the options.`,
+          message: `\`clusterUpgradeOptions\` has no effect: an upgrade starts a complete second cluster and moves all traffic at once. Set ${code(`type: ${INCREMENTAL}`)}, or remove the options.`,
           fix: strategy.type ? undefined : unsafeFix("Upgrade incrementally", set(type, INCREMENTAL)),
         });
       },
@@ -209,9 +209,9 @@ export const serviceUpgrades: RuleTable = {
     {
       id: "service/storage-namespace-pinned",
       severity: "warning",
-      summary: "A RayService gives all its clusters the same place in Redis",
+      summary: "A RayService gives all its clusters the same Redis storage namespace",
       explanation:
-        "By default each cluster keeps its state in Redis under its own UID. With a fixed storage namespace, the new cluster of an upgrade loads the old one's state while that still runs, so the operator can switch traffic before the new applications are ready. It is harmless with `upgradeStrategy.type: None`.",
+        "By default, each cluster keeps its state in Redis under its own UID. With a fixed storage namespace, the new cluster of an upgrade loads the state of the old cluster, which is still running. The operator can then switch traffic before the new applications are ready. It is harmless with `upgradeStrategy.type: None`.",
       references: ["kuberay:ray-operator/controllers/ray/common/pod.go"],
       example: {
         in: "service",
@@ -224,7 +224,7 @@ export const serviceUpgrades: RuleTable = {
         context.report({
           at: ref,
           message:
-            "The storage namespace is fixed, so in an upgrade the new cluster loads the Redis state of the old one, and traffic can move before it is ready. Remove it, and each cluster gets its own.",
+            "The storage namespace is fixed. During an upgrade, the new cluster loads the old cluster's Redis state, so traffic can move before the new cluster is ready. Remove the namespace so that each cluster gets its own.",
         });
       },
     },
@@ -233,7 +233,7 @@ export const serviceUpgrades: RuleTable = {
       severity: "warning",
       summary: "A RayService gives every head pod the same name",
       explanation:
-        "A `name` in the head's template becomes the pod's name. An upgrade starts a second cluster beside the first, whose head then cannot be made. It is harmless with `upgradeStrategy.type: None`.",
+        "A `name` in the head's template becomes the pod's name. An upgrade starts a second cluster next to the first, and the second head pod then cannot be created. It is harmless with `upgradeStrategy.type: None`.",
       references: ["kuberay:ray-operator/controllers/ray/common/pod.go"],
       example: {
         in: "service",
@@ -247,7 +247,7 @@ export const serviceUpgrades: RuleTable = {
         report({
           at: ref,
           message:
-            "The head pod has a fixed name, so the new cluster of an upgrade cannot start beside the old one. Remove it, and each head gets its own.",
+            "The head pod has a fixed name, so an upgrade cannot start the new cluster while the old one is running. Remove the name so that each head pod gets its own.",
           fix: unsafeFix("Remove the name", remove(ref)),
         });
       },

@@ -32,30 +32,30 @@ export const settingsFile: RuleTable = {
       severity: "warning",
       summary: "The settings file has a name that is not read",
       explanation:
-        "Settings are read from `.github/ray-review.yml` only. This is reported where that file is missing and one with nearly its name exists.",
+        "Settings are read from `.github/ray-review.yml` only. This is reported where that file is missing and a file with a similar name exists.",
       example: { bad: { ".github/ray-review.yaml": "failOn: warning\n" }, good: settings("failOn: warning") },
     },
     {
       id: "settings/unknown-key",
       severity: "error",
-      summary: "There is no such setting",
+      summary: "The setting is unknown",
       explanation: "The key has no effect. It blocks only the pull request that introduces it.",
       example: { bad: settings("failon: warning"), good: settings("failOn: warning") },
     },
     {
       id: "settings/invalid-value",
       severity: "error",
-      summary: "A setting has a value that it cannot take",
+      summary: "A setting has an invalid value",
       explanation:
-        "That setting falls back to its default, and the others hold. It blocks only the pull request that introduces it.",
+        "That setting falls back to its default, and the others still apply. It blocks only the pull request that introduces it.",
       example: { bad: settings("kuberay: {version: latest}"), good: settings('kuberay: {version: "1.7"}') },
     },
     {
       id: "settings/invalid-crd",
       severity: "error",
-      summary: "A file that `kuberay.crds` names is missing, broken or no Ray CRD",
+      summary: "A file in `kuberay.crds` is missing, invalid or not a Ray CRD",
       explanation:
-        "Each glob must match a file that holds a CRD of the group `ray.io`, and every file that matches must be readable. Otherwise resources are checked against the built-in schema. It blocks only the pull request that introduces it.",
+        "Each glob must match a file that contains a CRD of the group `ray.io`, and every file that matches must be readable. Otherwise resources are checked against the built-in schema. It blocks only the pull request that introduces it.",
       example: {
         files: { "crds/rayjobs.yaml": OPEN_CRD },
         bad: settings('kuberay: {crds: ["crd/*.yaml"]}'),
@@ -65,7 +65,7 @@ export const settingsFile: RuleTable = {
     {
       id: "settings/unknown-name",
       severity: "warning",
-      summary: "The settings name an unknown rule or feature gate",
+      summary: "The settings refer to an unknown rule or feature gate",
       explanation:
         "The entry has no effect. It only warns, because a later release of ray-review or KubeRay may know the name.",
       example: { bad: settings("rules: {names/to-long: off}"), good: settings("rules: {names/too-long: off}") },

@@ -8,7 +8,7 @@ import { ANNOTATION_KEY, LABEL_VALUE, QUALIFIED_NAME, repaired, type Syntax } fr
 import { each, has, knownField } from "../../model/kubernetes/unknown.js";
 import { type Context, rename, type Report, safeFix, set, unsafeFix, writeFix } from "../rule.js";
 
-/** What follows from a refusal of the object that is being checked. */
+/** What happens when the checked object is rejected. */
 export interface Outcome {
   sentence: string;
   severity?: Severity;
@@ -16,17 +16,20 @@ export interface Outcome {
 
 type Details = Omit<Report, "at" | "message"> & { advice?: string };
 
-/** The keys under which an object or list holds a `Type`. */
+/** The keys under which an object or list has a `Type`. */
 type KeyOf<Owner, Type> = Owner extends readonly Type[]
   ? number
   : { [Key in keyof Owner]-?: Owner[Key] extends Type | undefined ? Key : never }[keyof Owner] & string;
 
-/** Go cannot tell an empty string from an absent one, so Kubernetes takes most as unset. Some fields it reads as written. */
-type Emptiness = "unset" | "refused" | "required";
+/** Go cannot tell an empty string from an absent one, so Kubernetes treats most as unset. Some fields it reads as written. */
+type Emptiness = "unset" | "rejected" | "required";
 
 export function alternatives(words: readonly string[]): string {
   return listed(words.map(code), "or");
 }
+
+export const invalid = (text: string, noun: string, clause: string): string =>
+  `${code(text)} is not a valid ${noun}: it ${clause}`;
 
 /** The one choice that a word misspells, shortens or runs on from. */
 function meantChoice(word: string, choices: readonly string[]): string | undefined {
@@ -79,13 +82,13 @@ export class Checks {
     const [ref, meant] = [at(owner, key), meantChoice(value, choices)];
     const field = typeof key === "string" ? key : this.context.pathOf(ref).at(-2);
     const grade = meant?.toLowerCase() === value.toLowerCase() ? safeFix : unsafeFix;
-    this.reject(ref, `${code(value)} is not a value that ${code(field ?? "")} takes`, {
-      advice: `Write ${alternatives(meant ? [meant] : choices)}.`,
-      fix: meant ? grade(`Write ${code(meant)}`, set(ref, meant)) : undefined,
+    this.reject(ref, `${code(value)} is not a valid value for ${code(field ?? "")}`, {
+      advice: meant ? `Did you mean ${code(meant)}?` : `Use ${alternatives(choices)}.`,
+      fix: meant ? grade(`Use ${code(meant)}`, set(ref, meant)) : undefined,
     });
   }
 
-  /** @param noun Completes "The …", before the text. */
+  /** @param noun Completes "X is not a valid …". */
   syntax<Owner extends object>(
     owner: Owner | undefined,
     key: KeyOf<Owner, string | number>,
@@ -98,17 +101,17 @@ export class Checks {
     if (empty === "required" && !has(owner, String(key)) && this.isWhole(owner))
       return this.reject(ref, `The ${noun} is missing`, { advice: `Add ${code(key)}.` });
     if (typeof value !== "string" || (value === "" && empty === "unset")) return;
-    const fault = syntax.fault(value);
-    if (!fault) return;
+    const error = syntax.fault(value);
+    if (!error) return;
     const meant = repaired(value, syntax);
-    this.reject(ref, `The ${noun} ${value && `${code(value)} `}${fault}`, {
+    this.reject(ref, value ? invalid(value, noun, error) : `The ${noun} ${error}`, {
       advice: meant && `Did you mean ${code(meant)}?`,
       fix: writeFix(ref, meant),
     });
   }
 
   eachSyntax(list: string[] | undefined, syntax: Syntax, noun: string): void {
-    each(list, (_text, index) => this.syntax(list, index, syntax, noun, "refused"));
+    each(list, (_text, index) => this.syntax(list, index, syntax, noun, "rejected"));
   }
 
   range<Owner extends object>(
@@ -121,8 +124,8 @@ export class Checks {
     if (!owner || typeof value !== "number" || (value >= minimum && value <= maximum)) return;
     const ref = at(owner, key);
     const field = typeof key === "string" ? code(key) : `An item of ${code(this.context.pathOf(ref).at(-2) ?? "")}`;
-    const demand = maximum === Infinity ? `at least ${minimum}` : `between ${minimum} and ${maximum}`;
-    this.reject(ref, `${field} is ${value}, but must be ${demand}`);
+    const range = maximum === Infinity ? `at least ${minimum}` : `between ${minimum} and ${maximum}`;
+    this.reject(ref, `${field} must be ${range}, but is ${value}`);
   }
 
   atMostOne<Owner extends object>(owner: Owner, keys: readonly (keyof Owner & string)[], subject: string): void {
@@ -132,15 +135,15 @@ export class Checks {
     );
     if (first && second)
       this.reject(at(owner, second), `${subject} has both ${code(first)} and ${code(second)}`, {
-        advice: "Keep one.",
+        advice: "Keep only one of them.",
         offending: "",
-        also: [{ at: at(owner, first), message: "The other one" }],
+        also: [{ at: at(owner, first), message: "The other field" }],
       });
   }
 
   exactlyOne<Owner extends object>(owner: Owner, keys: readonly (keyof Owner & string)[], subject: string): void {
     if (keys.some((key) => has(owner, key))) this.atMostOne(owner, keys, subject);
-    else if (this.isWhole(owner)) this.reject(at(owner), `${subject} needs one of ${alternatives(keys)}`);
+    else if (this.isWhole(owner)) this.reject(at(owner), `${subject} requires one of ${alternatives(keys)}`);
   }
 
   /** @param noun Completes "The …", before the value. */
@@ -153,20 +156,20 @@ export class Checks {
       const first = firsts.get(value);
       if (!first) return void firsts.set(value, item);
       this.reject(at(item, key), `The ${noun} ${code(value)} is used twice`, {
-        also: [{ at: at(first, key), message: "Its first use" }],
+        also: [{ at: at(first, key), message: "First used here" }],
       });
     });
   }
 
   /** Returns whether the key is valid. */
   private key(map: object, key: string, syntax: Syntax, noun: string): boolean {
-    const fault = syntax.fault(key);
-    if (!fault) return true;
+    const error = syntax.fault(key);
+    if (!error) return true;
     const [ref, meant] = [at(map, key), repaired(key, syntax)];
-    this.reject(ref, `The ${noun} key ${code(key)} ${fault}`, {
+    this.reject(ref, invalid(key, `${noun} key`, error), {
       offending: "",
       advice: meant && `Did you mean ${code(meant)}?`,
-      fix: meant && !has(map, meant) ? unsafeFix(`Write ${code(meant)}`, rename(ref, meant)) : undefined,
+      fix: meant && !has(map, meant) ? unsafeFix(`Use ${code(meant)}`, rename(ref, meant)) : undefined,
     });
     return false;
   }
@@ -179,14 +182,14 @@ export class Checks {
     });
   }
 
-  annotations(annotations: Record<string, string> | undefined): void {
+  annotations(annotations: Record<string, string> | undefined, keys = ANNOTATION_KEY): void {
     if (!annotations) return;
-    for (const key of Object.keys(annotations)) this.key(annotations, key, ANNOTATION_KEY, "annotation");
-    if (exceedsSizeLimit(annotations)) this.reject(at(annotations), "The annotations hold more than 256 KiB");
+    for (const key of Object.keys(annotations)) this.key(annotations, key, keys, "annotation");
+    if (exceedsSizeLimit(annotations)) this.reject(at(annotations), "The annotations are larger than 256 KiB in total");
   }
 }
 
-/** A block under an unknown key, such as `spec` in a `jobTemplate`, may hold what seems to be missing. */
+/** A block under an unknown key, such as `spec` in a `jobTemplate`, may contain what seems to be missing. */
 export function hasUnknownBlock(spec: object, { written }: Context): boolean {
   const fields = written(at(spec));
   return (

@@ -9,37 +9,37 @@ import type { Checks } from "./checks.js";
 
 export const SET_OPERATORS = ["In", "NotIn", "Exists", "DoesNotExist"];
 
-/** The operators that ask the same with values and without. */
+/** The operators that take no values, each with its counterpart that does. */
 const COUNTERPARTS = new Map([
   ["Exists", "In"],
   ["DoesNotExist", "NotIn"],
 ]);
 
 export function checkRequirement(requirement: LabelSelectorRequirement, operators: string[], check: Checks): void {
-  check.syntax(requirement, "key", QUALIFIED_NAME, "label key", "refused");
+  check.syntax(requirement, "key", QUALIFIED_NAME, "label key", "rejected");
   const { operator } = requirement;
   const operatorRef = at(requirement, "operator");
   if (/^(?:equals?|==?)$/i.test(operator))
-    return check.reject(operatorRef, `A selector has no operator ${code(operator)}`, {
-      advice: "Write `In`.",
+    return check.reject(operatorRef, `${code(operator)} is not a valid selector operator`, {
+      advice: "Use `In`.",
       fix: writeFix(operatorRef, "In"),
     });
-  if (!operators.includes(operator)) return check.choice(requirement, "operator", operators, "refused");
+  if (!operators.includes(operator)) return check.choice(requirement, "operator", operators, "rejected");
   const count = requirement.values?.length ?? 0;
   const ref = at(requirement, "values");
   const also = [{ at: operatorRef, message: "The operator" }];
   const counterpart = COUNTERPARTS.get(operator);
   if (counterpart) {
     if (count > 0)
-      check.reject(ref, `The operator ${code(operator)} takes no \`values\``, {
+      check.reject(ref, `The operator ${code(operator)} does not accept \`values\``, {
         also,
-        advice: `Write ${code(counterpart)} to compare with them, or remove them.`,
+        advice: `Use ${code(counterpart)} to compare with the values, or remove them.`,
         fix: writeFix(operatorRef, counterpart),
       });
   } else if (count === 0) {
-    if (check.isWhole(requirement)) check.reject(ref, `The operator ${code(operator)} needs \`values\``, { also });
+    if (check.isWhole(requirement)) check.reject(ref, `The operator ${code(operator)} requires \`values\``, { also });
   } else if (count > 1 && !SET_OPERATORS.includes(operator))
-    check.reject(ref, `The operator ${code(operator)} takes exactly one value`, { also });
+    check.reject(ref, `The operator ${code(operator)} requires exactly one value`, { also });
 }
 
 export function checkLabelSelector(selector: LabelSelector | undefined, check: Checks): void {
@@ -59,13 +59,13 @@ interface KeyedTerm {
   mismatchLabelKeys?: string[];
 }
 
-/** The API server adds the pod's own value of each of these keys to the selector, which may then not have the key twice. */
+/** The API server adds the pod's own value of each of these keys to the selector, which must not then have the key twice. */
 export function checkLabelKeys(term: KeyedTerm, podLabels: () => object | undefined, check: Checks): void {
   for (const field of ["matchLabelKeys", "mismatchLabelKeys"] as const) {
     if (!term[field]?.length) continue;
     check.eachSyntax(term[field], QUALIFIED_NAME, "label key");
     if (!term.labelSelector && check.isWhole(term))
-      check.reject(at(term, field), `${code(field)} only narrows a \`labelSelector\`, and there is none`, {
+      check.reject(at(term, field), `${code(field)} only narrows a \`labelSelector\`, but none is set`, {
         also: [{ at: at(term, "labelSelector"), message: "The selector belongs here" }],
       });
   }
@@ -84,7 +84,7 @@ export function checkLabelKeys(term: KeyedTerm, podLabels: () => object | undefi
     if (isRepeat && isAddedTwice) check.reject(at(keys, index), `\`matchLabelKeys\` lists ${code(key)} twice`);
     else if (other)
       check.reject(at(keys, index), `The key ${code(key)} is in both \`matchLabelKeys\` and ${code(other)}`, {
-        also: [{ at: at(term, other), message: "Its other use" }],
+        also: [{ at: at(term, other), message: "Also used here" }],
       });
   });
 }
@@ -92,12 +92,12 @@ export function checkLabelKeys(term: KeyedTerm, podLabels: () => object | undefi
 const ACCESS_MODES = ["ReadWriteOnce", "ReadOnlyMany", "ReadWriteMany", "ReadWriteOncePod"];
 
 export function checkAccessModes({ accessModes = [] }: { accessModes?: string[] }, check: Checks): void {
-  each(accessModes, (_mode, index) => check.choice(accessModes, index, ACCESS_MODES, "refused"));
+  each(accessModes, (_mode, index) => check.choice(accessModes, index, ACCESS_MODES, "rejected"));
   if (accessModes.includes("ReadWriteOncePod") && new Set(accessModes).size > 1)
-    check.reject(at(accessModes), "`ReadWriteOncePod` cannot stand beside another access mode");
+    check.reject(at(accessModes), "`ReadWriteOncePod` cannot be combined with another access mode");
 }
 
-/** A field that takes a port's number or its name. */
+/** A field that accepts a port's number or its name. */
 export function checkPortReference<Key extends string>(
   owner: Partial<Record<Key, string | number>> | undefined,
   key: Key,
@@ -105,11 +105,11 @@ export function checkPortReference<Key extends string>(
 ): void {
   const port = known(() => owner?.[key]);
   if (!owner || port === undefined) return;
-  const holder: Record<string, string | number | undefined> = owner;
-  if (typeof port === "number") return check.range(holder, key, 1, MAX_PORT);
-  if (!/^[1-9]\d{0,4}$/.test(port)) return check.syntax(holder, key, PORT_NAME, "port name", "refused");
+  const fields: Record<string, string | number | undefined> = owner;
+  if (typeof port === "number") return check.range(fields, key, 1, MAX_PORT);
+  if (!/^[1-9]\d{0,4}$/.test(port)) return check.syntax(fields, key, PORT_NAME, "port name", "rejected");
   const ref = at(owner, key);
-  check.reject(ref, `In quotes, the port ${code(port)} is read as a name, which needs a letter`, {
+  check.reject(ref, `The quoted port ${code(port)} is read as a name, and a port name must contain a letter`, {
     advice: "Remove the quotes.",
     fix: safeFix("Remove the quotes", set(ref, Number(port))),
   });

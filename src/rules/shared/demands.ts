@@ -5,7 +5,7 @@ import { eachEntry, known } from "../../model/kubernetes/unknown.js";
 import { MIB } from "../../model/ray/resources.js";
 import type { Deployment } from "./reading/deployment.js";
 
-/** An amount of one resource that something asks of a node. */
+/** An amount of one resource that something requests from a node. */
 export interface Need {
   /** Ray's name for it: `CPU`, `GPU`, `memory` or a custom one. */
   resource: string;
@@ -16,12 +16,12 @@ export interface Need {
   isNamedByKey?: true;
 }
 
-/** Ray asks for this much of an accelerator type, as a way of picking nodes. */
+/** Ray requests this much of an accelerator type, as a way of picking nodes. */
 const TYPE_SHARE = 0.001;
 
 export const ACCELERATOR_TYPE = "accelerator_type:";
 
-/** The resources that have options of their own, and may not be named under `resources`. */
+/** The resources that have their own options, and must not be set under `resources`. */
 export const OWN_OPTIONS = new Map([
   ["CPU", "num_cpus"],
   ["GPU", "num_gpus"],
@@ -44,7 +44,7 @@ function namedNeeds(amounts: Record<string, number> | undefined, ref: Ref): Need
   return needs;
 }
 
-/** What a replica's actor asks for, as far as it is known. Undefined where the config leaves that to the code. */
+/** What a replica's actor requests, as far as it is known. Undefined where the config leaves that to the code. */
 export function actorNeeds({ ray_actor_options: options }: Deployment): Need[] | undefined {
   if (!options) return undefined;
   const { ref } = options;
@@ -69,7 +69,7 @@ export function bundleNeeds({ ref, placement_group_bundles: bundles }: Deploymen
   return bundles?.map((bundle, index) => namedNeeds(bundle, under(ref, "placement_group_bundles", index)));
 }
 
-/** The needs together, each resource at the place where it is first asked for. */
+/** The needs together, each resource at the place where it is first requested. */
 export function summed(needs: readonly Need[]): Need[] {
   return [...groupBy(needs, ({ resource }) => resource).values()].map((same) =>
     same.reduce((total, { amount }) => ({ ...total, amount: total.amount + amount })),

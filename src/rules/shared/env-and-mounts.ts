@@ -11,14 +11,14 @@ import { remove } from "../rule.js";
 export interface FoundEnv {
   entry: EnvVar;
   ref: Ref;
-  /** Takes `env` along where nothing else is in it. */
+  /** Also removes `env` if nothing else is in it. */
   removal: Change<Ref>;
 }
 
-export function envIn(holder: { env?: EnvVar[] } | undefined, name: string): FoundEnv | undefined {
-  const entry = findKnown(holder?.env, (candidate) => candidate.name === name);
-  if (!holder || !entry) return undefined;
-  return { entry, ref: at(entry, "name"), removal: remove(holder.env?.length === 1 ? at(holder, "env") : at(entry)) };
+export function envIn(owner: { env?: EnvVar[] } | undefined, name: string): FoundEnv | undefined {
+  const entry = findKnown(owner?.env, (candidate) => candidate.name === name);
+  if (!owner || !entry) return undefined;
+  return { entry, ref: at(entry, "name"), removal: remove(owner.env?.length === 1 ? at(owner, "env") : at(entry)) };
 }
 
 /** The operator reads only `env` of the head's first container, never `envFrom`. */
@@ -26,13 +26,13 @@ export function headEnv(spec: ClusterSpec, name: string): FoundEnv | undefined {
   return envIn(headContainerOf(spec), name);
 }
 
-/** Visits the mounts that take the name or the path of one that the operator adds. */
+/** Visits the mounts that have the same name or path as one that the operator adds. */
 export function eachClashingMount(
-  holder: { volumeMounts?: VolumeMount[] } | undefined,
+  owner: { volumeMounts?: VolumeMount[] } | undefined,
   own: { name: string; mountPath: string },
   visit: (ref: Ref, problem: string) => void,
 ): void {
-  each(holder?.volumeMounts, (mount) => {
+  each(owner?.volumeMounts, (mount) => {
     if (mount.name === own.name) visit(at(mount, "name"), `A mount is named ${code(own.name)}`);
     else if (mount.mountPath === own.mountPath) visit(at(mount, "mountPath"), `A mount is at ${code(own.mountPath)}`);
   });

@@ -9,7 +9,7 @@ import { known } from "../../model/kubernetes/unknown.js";
 import type { Context, Hooks } from "../rule.js";
 import { Checks, type Outcome } from "./checks.js";
 
-/** A container of a template, or the options that the operator builds one of its own from. */
+/** A container of a template, or the options that the operator builds an additional container from. */
 export interface BuiltContainer {
   role: PodContainer["role"] | "added";
   spec: Partial<Container>;
@@ -17,17 +17,17 @@ export interface BuiltContainer {
 }
 
 export const JOB_REJECTED: Outcome = {
-  sentence: "Kubernetes refuses the submitter's Job or pod, so the job is never submitted.",
+  sentence: "Kubernetes rejects the submitter's Job or pod, so the job is never submitted.",
 };
 
 function outcomeFor({ group }: Pod): Outcome {
   if (!group) return JOB_REJECTED;
-  if (group.role === "head") return { sentence: "Kubernetes refuses the head pod, so the cluster never starts." };
+  if (group.role === "head") return { sentence: "Kubernetes rejects the head pod, so the cluster never starts." };
   const name = known(() => group.spec.groupName);
   const pods = name ? `the pods of the group ${code(name)}` : "the group's pods";
   return known(() => desiredReplicas(group.spec) <= 0)
-    ? { sentence: `Kubernetes will refuse ${pods} once it is scaled up from zero.`, severity: "warning" }
-    : { sentence: `Kubernetes refuses ${pods}, so these workers never start.` };
+    ? { sentence: `Kubernetes will reject ${pods} once the group is scaled up from zero.`, severity: "warning" }
+    : { sentence: `Kubernetes rejects ${pods}, so these workers never start.` };
 }
 
 const isBuilt = ({ role }: Pod, { job }: Context): boolean => role !== "submitter" || (!!job && hasSubmitterJob(job));
@@ -66,8 +66,8 @@ export function inContainers(
 }
 
 const SERVICE_REJECTED: Record<BuiltService["role"], Outcome> = {
-  head: { sentence: "Kubernetes refuses the head Service, so the cluster never starts." },
-  serve: { sentence: "Kubernetes refuses the serve Service, so no request reaches the applications." },
+  head: { sentence: "Kubernetes rejects the head Service, so the cluster never starts." },
+  serve: { sentence: "Kubernetes rejects the serve Service, so no request reaches the applications." },
 };
 
 export function inServices(visit: (service: BuiltService, check: Checks) => void): Pick<Hooks, "cluster"> {

@@ -9,14 +9,14 @@ import type { Context, Hooks } from "../rule.js";
 const MAX_RELATED = 10;
 const MAX_NAMED = 3;
 
-/** A hook for the edits of one kind that the API server lets through. */
+/** A hook for the edits of one kind that the API server accepts. */
 export function onStoredEdit<Kind extends RayKind>(
   kind: Kind,
   check: (edit: LiveEdit<Kind>, context: Context) => void,
 ): Hooks["edit"] {
   return (before, context) => {
     const edit = before.resource.kind === kind ? liveEditOf(context) : undefined;
-    if (edit?.refused.length === 0) check(edit as unknown as LiveEdit<Kind>, context);
+    if (edit?.rejected.length === 0) check(edit as unknown as LiveEdit<Kind>, context);
   };
 }
 
@@ -42,6 +42,6 @@ export function reportChanges({ report }: Context, changes: readonly Difference[
   report({
     at: atPath(first.path),
     message,
-    also: others.map(({ path }) => ({ at: atPath(path), message: "The same goes for this change" })),
+    also: others.map(({ path }) => ({ at: atPath(path), message: "The same applies to this change" })),
   });
 }

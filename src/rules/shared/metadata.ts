@@ -2,15 +2,16 @@
 import type { Change } from "../../data/change.js";
 import { at, atPath, type Ref } from "../../data/ref.js";
 import { isMap } from "../../data/value.js";
+import { code } from "../../data/words.js";
 import { metadataKeysOf, type TextMap } from "../../model/kuberay/metadata.js";
 import type { Group } from "../../model/kuberay/views.js";
 import { MAX_SUBDOMAIN_LENGTH, toDnsLabel } from "../../model/kubernetes/syntaxes.js";
 import { each, has, known } from "../../model/kubernetes/unknown.js";
-import { type Context, remove, type RuleFix, set, unsafeFix, writeFix } from "../rule.js";
+import { type Context, remove, type Report, type RuleFix, set, unsafeFix, writeFix } from "../rule.js";
 
 export type MetadataSection = "labels" | "annotations";
 
-/** Writes the nearest name that an object can have. */
+/** Sets the closest valid object name. */
 export function objectNameFix(ref: Ref, name = ""): RuleFix | undefined {
   const parts = name.length > MAX_SUBDOMAIN_LENGTH ? [] : name.toLowerCase().split(".");
   const valid = parts
@@ -39,7 +40,7 @@ function mapsOf({ spec }: Group): [TextMap | undefined, string][] {
   ];
 }
 
-/** The places that hold a key which is only read from one section of the resource's own metadata. */
+/** The places that contain a key which is only read from one section of the resource's own metadata. */
 export function misplacedKeys(key: string, home: MetadataSection, context: Context): MisplacedKey[] {
   if (!metadataKeysOf(context).includes(key)) return [];
   const { resource, cluster } = context;
@@ -53,7 +54,7 @@ export function misplacedKeys(key: string, home: MetadataSection, context: Conte
   return misplaced;
 }
 
-/** What to remove to be rid of a key: the whole map, where it would be left empty. */
+/** What to remove to delete a key: the whole map, if it would be left empty. */
 export function withoutKey(map: object, key: string, { written }: Context): Ref {
   const siblings = written(at(map));
   return isMap(siblings) && Object.keys(siblings).length === 1 ? at(map) : at(map, key);
@@ -62,7 +63,7 @@ export function withoutKey(map: object, key: string, { written }: Context): Ref 
 export const annotationRemoval = (context: Context, key: string): Change<Ref> =>
   remove(withoutKey(context.resource.metadata.annotations ?? {}, key, context));
 
-/** Writes the value where it is read. On pods the old one stays, since something may select them by it. */
+/** Sets the value where it is read. On pods the old key stays, since a selector may use it. */
 export function moveToMetadata({ map, key, home, isOnPods }: MisplacedKey, context: Context): RuleFix | undefined {
   const value = known(() => map[key]);
   if (value === undefined) return undefined;
@@ -70,4 +71,11 @@ export function moveToMetadata({ map, key, home, isOnPods }: MisplacedKey, conte
   return isOnPods
     ? unsafeFix(`Add it to the resource's ${home}`, added)
     : unsafeFix(`Move it to the resource's ${home}`, added, remove(withoutKey(map, key, context)));
+}
+
+/** `outcome` says what happens while `reader` doesn't see the key. */
+export function misplacedKeyReport(misplaced: MisplacedKey, reader: string, outcome: string, context: Context): Report {
+  const { map, key, home, place } = misplaced;
+  const message = `${code(key)} is ${place}, but ${reader} reads it from the ${context.resource.kind}'s own ${home}. ${outcome} Put the key in \`metadata.${home}\`.`;
+  return { at: at(map, key), message, fix: moveToMetadata(misplaced, context) };
 }

@@ -29,6 +29,6 @@ export function groupTitle(group: Group): string {
 /** Where to tell Ray of a group's GPUs. */
 export function gpuCountAdvice(start: StartCommand, count: number): { field: string; fix?: RuleFix } {
   if (start.group.spec.resources) return { field: "`GPU` in the group's `resources`" };
-  const fix = unsafeFix("State the number of GPUs", set(start.paramRef("num-gpus"), String(count)));
+  const fix = unsafeFix("Set the number of GPUs", set(start.paramRef("num-gpus"), String(count)));
   return { field: "`num-gpus` in `rayStartParams`", fix };
 }

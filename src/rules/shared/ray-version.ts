@@ -1,4 +1,4 @@
-// Some features are allowed only from a Ray release. The operator goes by `rayVersion` alone, never by the image.
+// Some features are allowed only from a Ray release. The operator reads only `rayVersion`, never the image.
 import { at, type Ref } from "../../data/ref.js";
 import { code } from "../../data/words.js";
 import type { Cluster } from "../../model/kuberay/views.js";
@@ -8,7 +8,7 @@ import { reject } from "./rejection.js";
 
 const LONGEST_VERSION = 200;
 
-/** Gives the numbers of a version that the operator can read. */
+/** Returns the numbers of a version that the operator can read. */
 type Reader = (text: string) => string | undefined;
 
 /** Kubernetes' reading: two numbers or more, and then anything. */
@@ -34,21 +34,21 @@ export interface VersionRequirement {
 
 export function requireRayVersion(context: Context, cluster: Cluster, requirement: VersionRequirement): void {
   const { feature, ref, minimum, read = looseVersion, outcome } = requirement;
-  const stated = cluster.spec.rayVersion ?? "";
-  const numbers = read(stated.slice(0, LONGEST_VERSION));
+  const text = cluster.spec.rayVersion ?? "";
+  const numbers = read(text.slice(0, LONGEST_VERSION));
   if (numbers && !isBelow(numbers, minimum)) return;
   const field = at(cluster.spec, "rayVersion");
-  const state = !stated ? "is not set" : numbers ? `is ${code(stated)}` : `(${code(stated)}) is not a release number`;
+  const state = !text ? "is not set" : numbers ? `is ${code(text)}` : `(${code(text)}) is not a release number`;
   const shown = imageRayVersion(cluster);
   const actual = shown?.atLeast(minimum) ? shown.toString() : undefined;
   reject(context, {
     outcome,
-    at: stated ? field : ref,
-    also: [stated ? { at: ref, message: "Needs a newer Ray" } : { at: field, message: "The missing version" }],
-    problem: `${feature} needs Ray ${minimum} or later, but \`rayVersion\` ${state}.`,
+    at: text ? field : ref,
+    also: [text ? { at: ref, message: "Requires a newer Ray" } : { at: field, message: "The missing version" }],
+    problem: `${feature} requires Ray ${minimum} or later, but \`rayVersion\` ${state}.`,
     advice: actual
-      ? `Write ${code(`rayVersion: ${actual}`)}, the version of the image.`
-      : "Run such a release, and name it in `rayVersion`.",
+      ? `Set ${code(`rayVersion: ${actual}`)}, the version of the image.`
+      : `Run Ray ${minimum} or later, and set \`rayVersion\` to the version that you run.`,
     fix: actual ? unsafeFix(`Set \`rayVersion\` to ${actual}`, set(field, actual)) : undefined,
   });
 }

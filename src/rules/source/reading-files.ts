@@ -7,7 +7,7 @@ const job = (rest: string): Record<string, string> => ({ "job.yaml": jobText("re
 const twoJobs = (second: string): Record<string, string> => ({
   "jobs.yaml": `${jobText("report", "  entrypoint: python report.py")}---\n${jobText(second, "  entrypoint: python daily.py")}`,
 });
-const sound = job("  entrypoint: python report.py");
+const valid = job("  entrypoint: python report.py");
 const template = job("  {{- if .Values.daily }}\n  entrypoint: python report.py\n  {{- end }}");
 
 export const sourceReadingFiles: RuleTable = {
@@ -25,17 +25,17 @@ export const sourceReadingFiles: RuleTable = {
     {
       id: "source/duplicate-key",
       severity: "warning",
-      summary: "A key is given twice",
-      explanation: "The last value wins and the first is lost. Kustomize, Flux and server-side apply refuse the file.",
+      summary: "A key is set twice",
+      explanation: "The last value wins and the first is lost. Kustomize, Flux and server-side apply reject the file.",
       references: ["apimachinery:pkg/runtime/serializer/json/json.go"],
-      example: { bad: job("  entrypoint: python report.py\n  entrypoint: python daily.py"), good: sound },
+      example: { bad: job("  entrypoint: python report.py\n  entrypoint: python daily.py"), good: valid },
     },
     {
       id: "source/duplicate-resource",
       severity: "warning",
       summary: "Two resources that are applied together have the same name",
       explanation:
-        "One file, overlay or release gives the same kind, namespace and name to resources that differ, as after copying one and forgetting to rename it. kubectl lets the later one overwrite the earlier, and Helm fails. Separate files are not compared, since they may go to separate clusters.",
+        "One file, overlay or release contains different resources with the same kind, namespace and name, for example after one was copied and not renamed. With kubectl the later resource overwrites the earlier one, and Helm fails. Separate files are not compared, since they may go to separate clusters.",
       references: ["kubectl:pkg/cmd/apply/apply.go"],
       example: { bad: twoJobs("report"), good: twoJobs("daily") },
     },
@@ -44,30 +44,30 @@ export const sourceReadingFiles: RuleTable = {
       severity: "notice",
       summary: "Something that may deploy Ray could not be checked",
       explanation:
-        "It is a template that is not YAML until it is rendered, or it needs a tool or a remote file that is not at hand. The finding gives the reason, and the check's title counts it.",
-      example: { bad: template, good: sound },
+        "It is a template that is not YAML until it is rendered, or it requires a tool or a remote file that is not available. The finding gives the reason, and the check's title counts it.",
+      example: { bad: template, good: valid },
     },
     {
       id: "source/coverage-lost",
       severity: "error",
-      summary: "A change makes something uncheckable that was checked before",
+      summary: "Something that was checked before the change can no longer be checked",
       explanation:
-        "Otherwise a pull request could switch off its own check. Where the change is meant, merge it with the override label, or first add the path to `ignore`.",
-      example: { before: sound, bad: template, good: sound },
+        "Otherwise a pull request could disable its own check. If the change is intended, merge it with the override label, or first add the path to `ignore`.",
+      example: { before: valid, bad: template, good: valid },
     },
     {
       id: "source/over-limit",
       severity: "error",
       summary: "A Ray file is over one of the limits",
       explanation:
-        "The limits on size, nesting, aliases and resources lie well above real use. What is past them is refused rather than passed unread. The finding names the limit.",
-      example: { bad: job(`  metadata: ${"[".repeat(MAX_NESTING + 1)}`), good: sound },
+        "The limits on size, nesting, aliases and resources are far above real use. A file that exceeds one is reported, so that it never passes unchecked. The message says which limit.",
+      example: { bad: job(`  metadata: ${"[".repeat(MAX_NESTING + 1)}`), good: valid },
     },
     {
       id: "source/invalid-ignore",
       severity: "warning",
-      summary: "An inline ignore names no rule, or gives no reason",
-      explanation: "`# ray-review-ignore RULE: reason` needs both parts. Without them it silences nothing.",
+      summary: "An inline ignore has no valid rule id, or no reason",
+      explanation: "`# ray-review-ignore RULE: reason` requires both parts. Otherwise it has no effect.",
       example: {
         bad: job("  # ray-review-ignore schema/unknown-field\n  entrypoint: python report.py"),
         good: job(

@@ -17,7 +17,7 @@ import { parsedRuntimeEnv } from "./local-paths.js";
 
 const scriptOf = (job: JobSpec): Script => readScript(job.entrypoint?.trim() ?? "");
 
-/** What makes bash refuse the submitter's whole line. The operator puts `;` after the entrypoint. */
+/** What makes bash reject the submitter's whole line. The operator puts `;` after the entrypoint. */
 function syntaxFault({ commands, stop }: Script, job: JobSpec): string | undefined {
   const [first] = commands;
   if (stop === "here-document") return undefined;
@@ -37,7 +37,7 @@ function splitOf({ commands }: Script): string | undefined {
   const [first] = commands;
   if (first?.end !== undefined) {
     const separator = first.end === "\n" ? "line break" : code(first.end);
-    return `ends the submission at the first ${separator}. Only what comes before goes to Ray; the rest runs in the submitter, without the cluster's files or runtime environment`;
+    return `ends the submission at the first ${separator}. Only the part before it goes to Ray. The rest runs in the submitter, without the cluster's files or runtime environment`;
   }
   // `2>&1` only merges what the submitter prints.
   const redirection = first?.redirections.find((operator) => !/&[\d-]$/.test(operator));
@@ -62,13 +62,13 @@ function quotingFault(job: JobSpec, { commands }: Script): Omit<Report, "at"> | 
   if (first && words.length === 1 && commands.length === 1 && /^["']/.test(first.raw) && /^[\w./-]+ /.test(first.text))
     return {
       message:
-        "The whole entrypoint is inside quotes, so the shell looks for a program of that name, spaces and all. Remove the outer quotes.",
+        "The whole entrypoint is inside quotes, so the shell treats all of it as a program name, including the spaces. Remove the outer quotes.",
       fix: unsafeFix("Remove the outer quotes", set(ref, first.text)),
     };
   if (isSubmittedByCommand(job) && words.some(losesQuotes))
     return {
       message:
-        "`ray job submit` quotes an argument again only if it has a space, so the head's shell takes a character such as `(`, `&` or `|` in one of these for an operator. Put a second pair of quotes inside the first, as in `\"'a|b'\"`.",
+        "`ray job submit` quotes an argument again only if it contains a space. An argument here has no space, so the head's shell reads a character such as `(`, `&` or `|` in it as an operator. Put a second pair of quotes inside the first, as in `\"'a|b'\"`.",
     };
   if (!words.some(({ raw }) => raw.startsWith("\\ "))) return undefined;
   const entrypoint = job.entrypoint ?? "";
@@ -90,17 +90,17 @@ function runtimeEnvOf(job: JobSpec, context: Context): Record<string, Value> {
 function earlyExpansion({ form, body }: Expansion, isClusterOnly: (name: string) => boolean): string | undefined {
   const name = /^\w+/.exec(body)?.[0] ?? "";
   if (form !== "backticks" && isClusterOnly(name))
-    return `expands ${code(name)} before Ray sees it, and that variable is set only on the cluster. Put it in single quotes, or write \`\\$\``;
+    return `expands ${code(name)} before Ray sees it, but that variable is set only on the cluster. Put it in single quotes, or use \`\\$\``;
   // The date is the same everywhere, and `$(NAME)` is a variable to Kubernetes.
   if (form === "variable" || name === "date" || (form === "parentheses" && !/^[a-z]/.test(body))) return undefined;
-  return `runs what stands in ${form === "backticks" ? "backticks" : "`$(…)`"} itself, in a pod without the cluster's files or devices. Move it into a script that runs on the cluster`;
+  return `runs the command in ${form === "backticks" ? "backticks" : "`$(…)`"} itself, in a pod without the cluster's files or devices. Move it into a script that runs on the cluster`;
 }
 
-/** What double quotes do to text that is evidently no variable, such as a password, which the message must not repeat. */
+/** What double quotes do to text that is clearly not a variable, such as a password, which the message must not repeat. */
 function shellEffectOn(text: string): string | undefined {
-  if (text.includes("`")) return "runs what stands in backticks as a command";
+  if (text.includes("`")) return "runs the text in backticks as a command";
   return /\$[\d$@*#?!]|[A-Za-z\d]\$[a-z]/.test(text)
-    ? "takes a `$` in this value for a variable and replaces it"
+    ? "reads a `$` in this value as a variable and replaces it"
     : undefined;
 }
 
@@ -111,9 +111,9 @@ export const submitEntrypoint: RuleTable = {
     {
       id: "submit/entrypoint-syntax",
       severity: "error",
-      summary: "The shell cannot read the entrypoint as it was meant",
+      summary: "The shell cannot read the entrypoint as intended",
       explanation:
-        "From KubeRay 1.3 the entrypoint is pasted into the middle of a bash line in the submitter. An open quote, a bare parenthesis, or a final `;`, `&` or comment makes that line a syntax error, and the job is never submitted. Quotes around the whole entrypoint, backslashes left in a folded line, and quotes that `ray job submit` drops from an argument without spaces get a warning.",
+        "In KubeRay 1.3 and later, the entrypoint is pasted into the middle of a bash line in the submitter. An unclosed quote, an unquoted parenthesis, or a final `;`, `&` or comment makes that line a syntax error, and the job is never submitted. Quotes around the whole entrypoint, backslashes left in a folded line, and quotes that `ray job submit` drops from an argument without spaces get a warning.",
       example: { in: "job", bad: "entrypoint: python -c print(1)", good: 'entrypoint: python -c "print(1 + 1)"' },
       job(job, context) {
         const script = scriptOf(job);
@@ -126,12 +126,12 @@ export const submitEntrypoint: RuleTable = {
           return quoting && context.report({ at: ref, severity: "warning", ...quoting });
         }
         const text = job.entrypoint?.trim() ?? "";
-        // Quotes inside a substitution follow rules of their own. Without a shell, the only fault is an open quote.
+        // Quotes inside a substitution follow their own rules. Without a shell, the only fault is an unclosed quote.
         const isUncertain = /\$[({]|`/.test(text) || (!hasShell && text.includes("#"));
         context.report({
           at: ref,
           severity: isUncertain ? "warning" : "error",
-          message: `The entrypoint has ${fault}. That is a syntax error to the shell, so the job never runs. Quote it or remove it.`,
+          message: `The entrypoint has ${fault}. This is a shell syntax error, so the job never runs. Quote it or remove it.`,
           fix:
             text.endsWith(";") && script.commands.length === 2 && !script.stop
               ? safeFix("Remove the semicolon", set(ref, text.slice(0, -1).trimEnd()))
@@ -144,7 +144,7 @@ export const submitEntrypoint: RuleTable = {
       severity: "warning",
       summary: "Part of the entrypoint runs in the submitter, not on the cluster",
       explanation:
-        "From KubeRay 1.3 the submitter's shell reads the entrypoint first. At an unquoted `&&`, `;`, pipe or line break it ends `ray job submit` and runs the rest itself, and a redirection applies to the submitter. Earlier releases pass it all on, so there this is a notice about the upgrade. `HTTPMode` has no such shell.",
+        "In KubeRay 1.3 and later, the submitter's shell reads the entrypoint first. At an unquoted `&&`, `;`, pipe or line break it ends `ray job submit` and runs the rest itself, and a redirection applies to the submitter. Earlier releases pass the whole entrypoint to Ray, so for them this is a notice about the upgrade. `HTTPMode` has no such shell.",
       example: {
         in: "job",
         bad: "entrypoint: python prepare.py && python train.py",
@@ -160,7 +160,7 @@ export const submitEntrypoint: RuleTable = {
         context.report({
           at: ref,
           severity: hasShell ? "warning" : "notice",
-          message: `From KubeRay 1.3 the submitter's shell ${split}. Wrap the entrypoint in \`bash -c "…"\`, or move it into a script.`,
+          message: `In KubeRay 1.3 and later, the submitter's shell ${split}. Wrap the entrypoint in \`bash -c "…"\`, or move it into a script.`,
           fix: whole === undefined ? undefined : unsafeFix("Run it all on the cluster", set(ref, whole)),
         });
       },
@@ -170,7 +170,7 @@ export const submitEntrypoint: RuleTable = {
       severity: "warning",
       summary: "The submitter's shell expands something that was meant for the cluster",
       explanation:
-        "From KubeRay 1.3 the entrypoint and, in double quotes, the runtime environment pass through the submitter's shell. That pod has none of the Ray container's variables, so they turn into empty text, as does Ray's own `${RAY_RUNTIME_ENV_CREATE_WORKING_DIR}`. In the runtime environment no escape prevents it; `submissionMode: HTTPMode` does. A variable that the manifest defines nowhere is taken for a placeholder, unless it is named like a credential and the head has a Secret in `envFrom`.",
+        "In KubeRay 1.3 and later, the entrypoint and, in double quotes, the runtime environment pass through the submitter's shell. That pod has none of the Ray container's variables, so they become empty strings. So does Ray's own `${RAY_RUNTIME_ENV_CREATE_WORKING_DIR}`. Escaping doesn't prevent this in the runtime environment, but `submissionMode: HTTPMode` does. A variable that the manifest defines nowhere is treated as a placeholder, unless it is named like a credential and the head has a Secret in `envFrom`.",
       example: {
         in: "job",
         bad: 'entrypoint: python train.py --epochs $EPOCHS\nruntimeEnvYAML: |\n  env_vars:\n    EPOCHS: "3"',
@@ -196,7 +196,7 @@ export const submitEntrypoint: RuleTable = {
           if (typeof text !== "string" || path.includes(Unknown.KEY)) continue;
           const name = [...text.matchAll(/\$[{(]?(\w+)/g)].map(([, found = ""]) => found).find(isClusterOnly);
           const act =
-            name === undefined ? shellEffectOn(text) : `replaces ${code(name)}, which it doesn't have, with empty text`;
+            name === undefined ? shellEffectOn(text) : `replaces ${code(name)} (not set there) with empty text`;
           if (act === undefined) continue;
           context.report({
             at: at(job, "runtimeEnvYAML", ...path),
@@ -211,7 +211,7 @@ export const submitEntrypoint: RuleTable = {
       severity: "error",
       summary: "`entrypointResources` is not a JSON object of custom resources",
       explanation:
-        "The field is a string that holds JSON, with a number for each custom resource; the operator quotes it for the shell itself. CPUs and GPUs go in `entrypointNumCpus` and `entrypointNumGpus`. Anything else fails when the job is submitted, after its cluster has started.",
+        "The field is a string that contains JSON, with a number for each custom resource; the operator quotes it for the shell itself. CPUs and GPUs go in `entrypointNumCpus` and `entrypointNumGpus`. Anything else fails when the job is submitted, after its cluster has started.",
       references: ["ray:python/ray/dashboard/modules/job/cli.py"],
       example: { in: "job", bad: 'entrypointResources: "CPU: 1"', good: "entrypointNumCpus: 1" },
       job(job, { report }) {
@@ -224,15 +224,15 @@ export const submitEntrypoint: RuleTable = {
         if (builtIn)
           return report({
             at: ref,
-            message: `\`entrypointResources\` takes only custom resources, as JSON, so with ${code(builtIn)} the job fails to start. Use ${code(builtIn === "CPU" ? "entrypointNumCpus" : "entrypointNumGpus")}.`,
+            message: `\`entrypointResources\` accepts only custom resources, as JSON, but contains ${code(builtIn)}. The job fails to start. Use ${code(builtIn === "CPU" ? "entrypointNumCpus" : "entrypointNumGpus")}.`,
           });
         const hasAmounts = meant && Object.values(meant).every((amount) => typeof amount === "number" && amount >= 0);
         if (parsed && hasAmounts) return;
         report({
           at: ref,
           message:
-            '`entrypointResources` is not a JSON object with a number for each resource, so the submission fails. Write it as `{"TPU": 4}`, with no other quotes than YAML needs.',
-          fix: hasAmounts ? safeFix("Write it as JSON", set(ref, JSON.stringify(meant))) : undefined,
+            '`entrypointResources` is not a JSON object with a number for each resource, so the submission fails. Use the form `{"TPU": 4}`, and add only the quotes that YAML requires.',
+          fix: hasAmounts ? safeFix("Convert it to JSON", set(ref, JSON.stringify(meant))) : undefined,
         });
       },
     },

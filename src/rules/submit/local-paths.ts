@@ -12,7 +12,7 @@ import { isSubmittedByOperator, jobHeadOf, submitterOf } from "../../model/ray/s
 import type { Context } from "../rule.js";
 
 const STOCK_HOME = "/home/ray";
-/** What the Ray project's images may hold. */
+/** What the Ray project's images may contain. */
 const STOCK_PATH =
   /^\/(?:$|home\/ray\/(?:anaconda3|\.|pip-freeze|requirements_)|(?:home|tmp|opt|mnt|srv|var)$|(?:usr|etc)(?:\/|$))/;
 const MOST_GROUPS = 20;
@@ -52,12 +52,12 @@ export function checkLocalPaths(job: JobSpec, context: Context): void {
   for (const { written, ref } of all.filter(isInArchive))
     report({
       at: ref,
-      message: `Ray reads ${code(written)} when the job is submitted, before it has fetched \`working_dir\`. Unless the image has that file too, the submission fails. List the packages themselves.`,
+      message: `Ray reads ${code(written)} when the job is submitted, before it has fetched \`working_dir\`. Unless the image has that file too, the submission fails. List the packages directly.`,
     });
   const paths = all.filter((path) => !isInArchive(path));
   if (job.submissionMode === "HTTPMode")
     return each(paths, ({ written, ref, isUploaded }) => {
-      const message = `In \`HTTPMode\` nothing uploads ${code(written)}, and Ray takes only a URI here, so the job fails to start. Use a remote URI, or leave this out and name the files by their full path.`;
+      const message = `In \`HTTPMode\`, nothing uploads ${code(written)}, and Ray accepts only a URI here. The job fails to start. Use a remote URI, or remove this path and refer to the files by their full path.`;
       if (isUploaded) report({ at: ref, message });
     });
   const head = jobHeadOf(job);
@@ -73,17 +73,18 @@ export function checkLocalPaths(job: JobSpec, context: Context): void {
     if (mountOf(own, path) || own?.volumeMounts?.some(({ mountPath }) => isWithin(mountPath, path))) return;
     const mount = containers.map((container) => mountOf(container, path)).find(Boolean);
     if (mount) {
-      const fix = job.submissionMode === "SidecarMode" ? "Use" : "Mount it in `submitterPodTemplate` too, or use";
+      const fix =
+        job.submissionMode === "SidecarMode" ? "Use" : "Mount the volume in `submitterPodTemplate` too, or use";
       return report({
         at: ref,
-        message: `The submitter reads ${code(written)} itself, but only the Ray pods mount ${code(mount.mountPath)}, so it doesn't find these files. ${fix} a remote URI, or leave this out and name the files by their full path.`,
+        message: `The submitter reads ${code(written)} itself, but only the Ray pods mount ${code(mount.mountPath)}. The submitter cannot find these files. ${fix} a remote URI, or remove this path and refer to the files by their full path.`,
         also: [{ at: at(mount, "mountPath"), message: "The Ray pod's mount." }],
       });
     }
     if (isStock && !STOCK_PATH.test(path))
       report({
         at: ref,
-        message: `The submitter reads ${code(written)} in its own pod, not on the machine that applies this manifest, and the stock Ray image has none of your files. Use a remote URI, or put the files in an image of your own.`,
+        message: `The submitter reads ${code(written)} in its own pod, not on the machine that applies this manifest. The official Ray image doesn't contain your files. Use a remote URI, or put the files in your own image.`,
       });
   });
 }

@@ -15,7 +15,7 @@ import { groupTitle } from "../shared/ray-start.js";
 import { checkLocalPaths } from "./local-paths.js";
 import { submitterExample } from "./submitter-setup.js";
 
-/** The fields that reach Ray only through the generated command, and the flag that a command of one's own would need. */
+/** The fields that reach Ray only through the generated command, and the flag that a custom command would need. */
 const SUBMITTED_FIELDS = {
   runtimeEnvYAML: "--runtime-env",
   entrypointNumCpus: "--entrypoint-num-cpus",
@@ -43,7 +43,7 @@ function driverGroups(job: JobSpec, { head, workers }: Cluster): Group[] {
   return asked.some(([resource]) => start.resource(resource).most === 0) ? workers : [];
 }
 
-/** The `items` of the ConfigMap that is mounted over a path, where they leave that file out. */
+/** The `items` of the ConfigMap that is mounted over a path, where they omit that file. */
 function itemsWithout({ spec }: Group, path: string): Ref | undefined {
   const mount = mountOf(rayContainerOf(spec), path);
   const source = spec.template.spec?.volumes?.find(({ name }) => name === mount?.name)?.configMap;
@@ -73,9 +73,9 @@ export const submitterPod: RuleTable = {
     {
       id: "submit/path-not-in-submitter",
       severity: "warning",
-      summary: "The runtime environment names a path that the submitter doesn't have",
+      summary: "The runtime environment refers to a path that the submitter doesn't have",
       explanation:
-        "`ray job submit` reads a local `working_dir`, `py_modules` or requirements file where it runs, and uploads it. The default submitter has the head's image and none of its volumes, so the submission fails. Nor does it see the machine that applies the manifest, or the inside of a remote `working_dir`. In `HTTPMode` nothing uploads files at all.",
+        "`ray job submit` reads a local `working_dir`, `py_modules` or requirements file where it runs, and uploads it. The default submitter has the head's image and none of its volumes, so the submission fails. It also cannot read files on the machine that applies the manifest, or inside a remote `working_dir`. In `HTTPMode`, nothing uploads files at all.",
       references: ["ray:python/ray/dashboard/modules/job/sdk.py", "kuberay:ray-operator/controllers/ray/common/job.go"],
       example: {
         in: "job",
@@ -89,7 +89,7 @@ export const submitterPod: RuleTable = {
       severity: "warning",
       summary: "The entrypoint's script is not mounted where the driver runs",
       explanation:
-        "The entrypoint runs on the head, not in the submitter. With `entrypointNumCpus` or `entrypointNumGpus` it runs on a node that has them, which may be only a worker. The script must be there, and among the `items` of its ConfigMap if that lists any.",
+        "The entrypoint runs on the head, not in the submitter. With `entrypointNumCpus` or `entrypointNumGpus` it runs on a node that has them, which may be only a worker. The script must be there, and must be listed in the `items` of its ConfigMap volume if `items` is set.",
       references: ["ray:python/ray/dashboard/modules/job/job_manager.py"],
       example: {
         in: "job",
@@ -105,17 +105,17 @@ export const submitterPod: RuleTable = {
         const fields = { at: at(job, "entrypoint"), offending: path };
         if (drivers.some(({ spec }) => mountOf(rayContainerOf(spec), path))) {
           const items = drivers.length === 1 ? itemsWithout(driver, path) : undefined;
-          const message = `The volume that holds ${code(path)} has only the files in its \`items\`, and this is not among them, so it is not found. Correct the name, or list the file.`;
+          const message = `${code(path)} is not listed in the \`items\` of its volume, so the file is not found. Correct the name, or list the file.`;
           return items && report({ ...fields, message, also: [{ at: items, message: "The volume's files." }] });
         }
         const mount = [submitterOf(job), ...view.groups.map(({ spec }) => rayContainerOf(spec))]
           .map((container) => mountOf(container, path))
           .find(Boolean);
         if (!mount) return;
-        const where = driver.role === "head" ? groupTitle(driver) : "a worker, as the head lacks what it asks for";
+        const where = driver.role === "head" ? groupTitle(driver) : "a worker (the head can't meet its requests)";
         report({
           ...fields,
-          message: `The entrypoint runs on ${where}, and ${code(mount.mountPath)} is mounted only in other pods, so ${code(path)} is not found. Mount it there too.`,
+          message: `The entrypoint runs on ${where}, but ${code(mount.mountPath)} is mounted only in other pods, so ${code(path)} is not found. Mount it there too.`,
           also: [{ at: at(mount, "mountPath"), message: "The mount in another pod." }],
         });
       },
@@ -125,7 +125,7 @@ export const submitterPod: RuleTable = {
       severity: "warning",
       summary: "The submitter gets the head's private image, but not its pull secrets",
       explanation:
-        "The default submitter takes the head's image and nothing else from its pod. Unless the namespace's default service account holds the pull secret, the cluster starts and then waits for a submitter that cannot pull its image.",
+        "The default submitter uses the head's image and nothing else from its pod. Unless the namespace's default service account has the pull secret, the cluster starts and then waits for a submitter that cannot pull its image.",
       references: ["kuberay:ray-operator/controllers/ray/common/job.go"],
       example: {
         in: "job",
@@ -143,7 +143,7 @@ export const submitterPod: RuleTable = {
         const secrets = at(pod, "imagePullSecrets");
         report({
           at: own ? at(own, "containers", 0, "image") : secrets,
-          message: `The submitter runs the head's image without the head's \`imagePullSecrets\`, so it may never pull it while the cluster waits. List them in ${own ? "the" : "a"} \`submitterPodTemplate\`${own ? "" : ", or use `submissionMode: HTTPMode`"}.`,
+          message: `The submitter runs the head's image without the head's \`imagePullSecrets\`, so it may fail to pull the image, and the cluster keeps waiting. List the secrets in ${own ? "the" : "a"} \`submitterPodTemplate\`${own ? "" : ", or use `submissionMode: HTTPMode`"}.`,
           also: own && [{ at: secrets, message: "The head's pull secrets." }],
         });
       },
@@ -153,7 +153,7 @@ export const submitterPod: RuleTable = {
       severity: "warning",
       summary: "The submitter's own command drops part of the job",
       explanation:
-        "With a `command` in `submitterPodTemplate`, the operator generates none, so the runtime environment and the entrypoint's resources reach Ray only if that command passes them. It must also submit under `$RAY_JOB_SUBMISSION_ID`, the id that the operator watches. Without a `command`, the operator overwrites `args` from KubeRay 1.3.",
+        "With a `command` in `submitterPodTemplate`, the operator generates none, so the runtime environment and the entrypoint's resources reach Ray only if that command passes them. It must also submit under `$RAY_JOB_SUBMISSION_ID`, the id that the operator watches. Without a `command`, KubeRay 1.3 and later overwrite `args`.",
       references: ["kuberay:ray-operator/controllers/ray/rayjob_controller.go"],
       example: { in: "job", bad: ownCommand(""), good: ownCommand("--submission-id $RAY_JOB_SUBMISSION_ID ") },
       job(job, { kuberay, report }) {
@@ -166,7 +166,7 @@ export const submitterPod: RuleTable = {
             : "appends these `args` to the entrypoint";
           return report({
             at: at(own, "args"),
-            message: `Without a \`command\`, KubeRay generates the submitter's own and ${fate}. Put the job's arguments in \`entrypoint\`, or add a \`command\`.`,
+            message: `Without a \`command\`, KubeRay generates the submitter's command and ${fate}. Put the job's arguments in \`entrypoint\`, or add a \`command\`.`,
           });
         }
         const line = [...own.command, ...(own.args ?? [])].join(" ");
@@ -186,7 +186,7 @@ export const submitterPod: RuleTable = {
         report({
           at: at(job, first),
           also: [{ at: ref, message: "The submitter's own command." }],
-          message: `The submitter has its own \`command\`, so KubeRay doesn't pass ${listed(dropped.map(code))} to Ray. Pass the same in that command, or remove the command.`,
+          message: `The submitter has its own \`command\`, so KubeRay doesn't pass ${listed(dropped.map(code))} to Ray. Pass the same values in that command, or remove the command.`,
           offending: first,
         });
       },

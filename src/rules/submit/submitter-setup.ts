@@ -15,7 +15,7 @@ const RAY = "rayproject/ray:2.56.0";
 const LOGS = "\n      - name: logs\n        image: fluent/fluent-bit:3.2.10";
 
 export const submitterSetup: RuleTable = {
-  title: "A submitter of your own",
+  title: "A custom submitter",
   references: ["kuberay:ray-operator/controllers/ray/rayjob_controller.go"],
   rules: [
     {
@@ -23,7 +23,7 @@ export const submitterSetup: RuleTable = {
       severity: "warning",
       summary: "The submitter's image has no `ray` command",
       explanation:
-        "The operator runs `ray job submit` in the first container of `submitterPodTemplate`, unless that has a `command`. A plain base image such as `python` or `busybox` doesn't have it.",
+        "The operator runs `ray job submit` in the first container of `submitterPodTemplate`, unless that container has a `command`. A plain base image such as `python` or `busybox` doesn't have the `ray` command.",
       example: { in: "job", bad: submitterExample("python:3.11-slim"), good: submitterExample(RAY) },
       job(job, { report }) {
         const own = submitterOf(job);
@@ -32,7 +32,7 @@ export const submitterSetup: RuleTable = {
         const heads = job.submitterPodTemplate?.spec?.containers.length === 1 ? jobHeadOf(job)?.image : undefined;
         report({
           at: ref,
-          message: `KubeRay runs \`ray job submit\` in the submitter's first container, and ${code(own.image)} has no Ray, so the job is never submitted. Use an image with Ray there, such as the head's.`,
+          message: `KubeRay runs \`ray job submit\` in the submitter's first container, but ${code(own.image)} doesn't contain Ray, so the job is never submitted. Use an image with Ray there, such as the head's.`,
           fix: heads && heads !== own.image ? unsafeFix("Use the head's image", set(ref, heads)) : undefined,
         });
       },
@@ -42,7 +42,7 @@ export const submitterSetup: RuleTable = {
       severity: "warning",
       summary: "A sidecar keeps the submitter's Job from completing",
       explanation:
-        "A Kubernetes Job completes when all its `containers` have ended, and a log shipper or proxy never does. Under `initContainers` with `restartPolicy: Always`, Kubernetes stops it when the submitter ends.",
+        "A Kubernetes Job completes when all its `containers` have exited, and a log shipper or proxy never exits. Under `initContainers` with `restartPolicy: Always`, Kubernetes stops it when the submitter exits.",
       example: {
         in: "job",
         bad: submitterExample(RAY, LOGS),
@@ -57,7 +57,7 @@ export const submitterSetup: RuleTable = {
           if (container.args?.some((argument) => argument.includes("quitquitquit"))) return;
           report({
             at: at(container, "name"),
-            message: `${code(container.name)} keeps running after the job has ended, so the submitter's Job never completes. Move it to \`initContainers\`, with \`restartPolicy: Always\`.`,
+            message: `${code(container.name)} keeps running after the job has finished, so the submitter's Job never completes. Move it to \`initContainers\`, with \`restartPolicy: Always\`.`,
           });
         });
       },
@@ -65,7 +65,7 @@ export const submitterSetup: RuleTable = {
     {
       id: "submit/address-overridden",
       severity: "warning",
-      summary: "A variable sends the submitter to another address than its cluster's",
+      summary: "A variable sends the submitter to an address other than its cluster's",
       explanation:
         "`ray job submit` prefers `RAY_API_SERVER_ADDRESS` and `RAY_ADDRESS` to the `--address` that the operator gives it. With `auto` or a loopback address it looks for Ray in the submitter's own pod.",
       references: ["ray:python/ray/dashboard/utils.py"],
@@ -81,7 +81,7 @@ export const submitterSetup: RuleTable = {
         if (!/^(?:auto$|(?:\w+:\/\/)?(?:localhost|127\.0\.0\.1|0\.0\.0\.0)(?::|$))/.test(entry.value ?? "")) return;
         report({
           at: at(entry, "value"),
-          message: `${code(entry.name)} overrides the address that KubeRay gives \`ray job submit\`, and leads to the submitter's own pod, so the job is never submitted. Remove the variable.`,
+          message: `${code(entry.name)} overrides the address that KubeRay gives \`ray job submit\`, and points to the submitter's own pod, so the job is never submitted. Remove the variable.`,
         });
       },
     },

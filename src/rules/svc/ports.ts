@@ -29,14 +29,14 @@ function rejectSameNumber(first: GeneratedPort, { name, port, source }: Generate
   if (!source) return;
   const [ref, nameRef] = [at(source, "containerPort"), at(source, "name")];
   if (first.source) {
-    const problem = `The operator makes every port of the head a TCP port of its Service, so ${code(first.name)} and ${code(name)} both become ${port}`;
-    const advice = "Remove one: a container can listen on a port that it doesn't declare.";
+    const problem = `The operator adds every port of the head to its Service as TCP, so ${code(first.name)} and ${code(name)} both become port ${port}`;
+    const advice = "Remove one of them. A container can listen on a port that it doesn't declare.";
     return check.reject(ref, problem, { advice, also: origin(first) });
   }
-  const problem = `The head has no port named \`metrics\`, so the operator adds one on ${METRICS_PORT.port}, which this port already has`;
+  const problem = `The head has no port named \`metrics\`, so the operator adds one on ${METRICS_PORT.port}, but this port already uses that number`;
   const mayBeMetrics = !source.name || /metric|prom|monitor/.test(source.name);
   check.reject(ref, problem, {
-    advice: "Name this one `metrics` if it is Ray's, or else use another number.",
+    advice: "If this is Ray's metrics port, name it `metrics`. Otherwise use another number.",
     also: [{ at: nameRef, message: "The port's name" }],
     fix: mayBeMetrics ? unsafeFix("Name it `metrics`", set(nameRef, METRICS_PORT.name)) : undefined,
   });
@@ -50,12 +50,12 @@ function checkDuplicates(service: BuiltService, check: Checks): void {
   check.unique(kept, "name", "Service port name");
   const byName = new Map(generated.map((port) => [port.name, port]));
   each(kept, (port) => {
-    const namesake = byName.get(port.name ?? "");
-    const rival = namesake ?? ((port.protocol || "TCP") === "TCP" ? byNumber.get(port.port)?.at(-1) : undefined);
-    if (!rival) return;
-    const problem = `The operator adds the port ${code(rival.name)} (${rival.port}) to those listed here, so the Service has that ${namesake ? "name" : "number"} twice`;
-    const advice = "List only further ports here, each with a name and number of its own.";
-    check.reject(at(port, namesake ? "name" : "port"), problem, { advice, also: origin(rival) });
+    const sameName = byName.get(port.name ?? "");
+    const clash = sameName ?? ((port.protocol || "TCP") === "TCP" ? byNumber.get(port.port)?.at(-1) : undefined);
+    if (!clash) return;
+    const problem = `The operator adds the port ${code(clash.name)} (${clash.port}) to the ports listed here, so the Service has that ${sameName ? "name" : "number"} twice`;
+    const advice = "List only additional ports here, each with a unique name and number.";
+    check.reject(at(port, sameName ? "name" : "port"), problem, { advice, also: origin(clash) });
   });
 }
 
@@ -63,13 +63,13 @@ function checkPorts(service: BuiltService, check: Checks): void {
   each(wholePortsOf(service, check), (port) => {
     check.syntax(port, "name", DNS_LABEL, "Service port name");
     check.choice(port, "protocol", PROTOCOLS);
-    check.syntax(port, "appProtocol", QUALIFIED_NAME, "application protocol", "refused");
+    check.syntax(port, "appProtocol", QUALIFIED_NAME, "application protocol", "rejected");
     if (port.targetPort) checkPortReference(port, "targetPort", check);
   });
   const { generated, kept } = portsOf(service, check.context.kuberay.version);
   each(kept, (port) => {
     check.range(port, "port", 1, MAX_PORT);
-    if (generated.length + kept.length > 1) check.required(port, "name", "The Service has several ports, and this one");
+    if (generated.length + kept.length > 1) check.required(port, "name", "The Service has several ports, but this one");
   });
 }
 
@@ -83,10 +83,10 @@ function checkNodePorts(service: BuiltService, check: Checks): void {
     if (type === "ClusterIP") {
       isTypeReported = true;
       const own = service.template && at(service.template, "spec", "type");
-      const problem = "A `nodePort` needs the type `NodePort` or `LoadBalancer`, but the Service is `ClusterIP`";
+      const problem = "A `nodePort` requires the type `NodePort` or `LoadBalancer`, but the Service is `ClusterIP`";
       return check.reject(ref, problem, {
         also: [{ at: typeRefOf(service), message: "The Service's type" }],
-        fix: own && unsafeFix("Write `type: NodePort`, which opens its ports on every node", set(own, "NodePort")),
+        fix: own && unsafeFix("Set `type: NodePort`, which opens the ports on every node", set(own, "NodePort")),
       });
     }
     if (nodePort < 1 || nodePort > MAX_PORT) return check.range(port, "nodePort", 1, MAX_PORT);
@@ -94,20 +94,20 @@ function checkNodePorts(service: BuiltService, check: Checks): void {
     const first = firsts.get(identity);
     if (first)
       return check.reject(ref, `The node port ${nodePort} is used twice`, {
-        also: [{ at: at(first, "nodePort"), message: "Its first use" }],
+        also: [{ at: at(first, "nodePort"), message: "First used here" }],
       });
     firsts.set(identity, port);
     if (nodePort < NODE_PORTS.first || nodePort > NODE_PORTS.last)
       return report({
         at: ref,
         severity: "warning",
-        message: `The node port ${nodePort} lies outside ${NODE_PORTS.first} to ${NODE_PORTS.last}. Unless your cluster has another range, Kubernetes refuses the Service.`,
+        message: `The node port ${nodePort} is outside the range ${NODE_PORTS.first} to ${NODE_PORTS.last}. Unless your cluster has another range, Kubernetes rejects the Service.`,
       });
     if (service.role === "head" && hasStableHeadService(check.context))
       report({
         at: ref,
         severity: "warning",
-        message: `The operator builds two Services from \`headService\`, one for the cluster and one for the ${resource.kind}, and only the first can have the node port ${nodePort}. Leave it out, or expose the port with a Service of your own.`,
+        message: `The operator builds two Services from \`headService\`, one for the cluster and one for the ${resource.kind}, and only the first can have the node port ${nodePort}. Omit \`nodePort\`, or expose the port with a separate Service.`,
       });
   });
 }
@@ -122,7 +122,7 @@ function checkServePort(service: BuiltService, check: Checks): void {
   const only = known(() => (spec?.ports?.length === 1 ? spec.ports[0] : undefined));
   const ref = at(template, "spec", "ports");
   check.reject(ref, "Neither the head container nor `serveService` has a port named `serve`", {
-    advice: "Add one to the head container, usually 8000.",
+    advice: "Add this port to the head container. Its number is usually 8000.",
     also: [{ at: at(head, "template", "spec", "containers", 0, "ports"), message: "The head's ports" }],
     fix: only && unsafeFix("Name the port `serve`", set(at(only, "name"), "serve")),
   });
@@ -141,7 +141,7 @@ export const svcPorts: RuleTable = {
       severity: "error",
       summary: "A Service gets the same port twice",
       explanation:
-        "The head Service has the ports of the head's Ray container, all as TCP, or five defaults if it lists none. The operator adds `metrics` on 8080 unless a port has that name. It appends all these to the ports in `headService` without merging them, so repeating `dashboard` there is a duplicate.",
+        "The head Service has the ports of the head's Ray container, all as TCP, or five defaults if it lists none. The operator adds `metrics` on 8080 unless a port has that name. It appends all these ports to the ports in `headService` without merging them, so repeating `dashboard` there is a duplicate.",
       references: [
         "kuberay:ray-operator/controllers/ray/common/service.go",
         "kubernetes:pkg/apis/core/validation/validation.go",
@@ -154,16 +154,16 @@ export const svcPorts: RuleTable = {
       severity: "error",
       summary: "A Service port has no name, or an invalid name, number or protocol",
       explanation:
-        "Where a Service has several ports, each needs a name. The head Service always has several, because the operator adds its own.",
+        "If a Service has several ports, each port requires a name. The head Service always has several, because the operator adds its own.",
       example: { in: "head", bad: headService("{port: 9090}"), good: headService("{name: exporter, port: 9090}") },
       ...inServices(checkPorts),
     },
     {
       id: "svc/invalid-node-port",
       severity: "error",
-      summary: "A `nodePort` cannot be given to the Service",
+      summary: "A `nodePort` cannot be assigned to the Service",
       explanation:
-        "A node port needs the type `NodePort` or `LoadBalancer`, and is unique. Two cases get a warning: a number outside the usual range, and one in the `headService` of a RayService or, from KubeRay 1.5, a RayJob, where the operator builds two Services from it.",
+        "A node port requires the type `NodePort` or `LoadBalancer`, and must be unique. Two cases are only warnings. The first is a number outside the usual range. The second is a node port in the `headService` of a RayService or (from KubeRay 1.5) a RayJob, because the operator builds two Services from that template.",
       example: {
         in: "head",
         bad: headService("{name: exporter, port: 9090, nodePort: 30090}"),
@@ -174,9 +174,9 @@ export const svcPorts: RuleTable = {
     {
       id: "svc/no-serve-port",
       severity: "error",
-      summary: "The serve Service ends up with no port",
+      summary: "The serve Service has no port",
       explanation:
-        "The serve Service takes its port from the head's port named `serve`. Where the head lists ports but not that one, it falls back to `serveService`: up to KubeRay 1.5 to its port named `serve`, and from 1.6 to all its ports.",
+        "The serve Service gets its port from the head's port named `serve`. If the head lists ports but none is named `serve`, the operator uses the ports in `serveService`. KubeRay 1.5 and earlier use only the port named `serve`. KubeRay 1.6 and later use all of them.",
       references: ["kuberay:ray-operator/controllers/ray/common/service.go"],
       example: {
         in: "service",

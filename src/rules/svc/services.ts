@@ -17,7 +17,7 @@ import {
 } from "../../model/kubernetes/syntaxes.js";
 import { each, has, known } from "../../model/kubernetes/unknown.js";
 import { remove, type RuleTable, unsafeFix } from "../rule.js";
-import { alternatives, type Checks } from "../shared/checks.js";
+import { alternatives, type Checks, invalid } from "../shared/checks.js";
 import { inServices } from "../shared/hooks.js";
 
 const TYPES = ["ClusterIP", "NodePort", "LoadBalancer", "ExternalName"];
@@ -28,19 +28,17 @@ const TOPOLOGY_HINTS = "service.kubernetes.io/topology-aware-hints";
 const DAY_SECONDS = 86400;
 
 const CLUSTER_IP: Syntax = {
-  fault: (text) => (text === "None" || !IP_ADDRESS.fault(text) ? undefined : "is neither `None` nor an IP address"),
+  fault: (text) => (text === "None" || !IP_ADDRESS.fault(text) ? undefined : "must be `None` or an IP address"),
   repair: (text) => (text.toLowerCase() === "none" ? "None" : text),
 };
 const LOCAL_ADDRESS = /^(?:0\.0\.0\.0$|127\.|169\.254\.|224\.0\.0\.|::1?$|fe80:|ff02:)/i;
 const EXTERNAL_IP: Syntax = {
   fault: (text) =>
-    IP_ADDRESS.fault(text) ?? (LOCAL_ADDRESS.test(text) ? "is not an address that others can reach" : undefined),
+    IP_ADDRESS.fault(text) ?? (LOCAL_ADDRESS.test(text) ? "must be reachable from other hosts" : undefined),
 };
 const CIDR_LIST: Syntax = {
   fault: (text) =>
-    text.split(",").some(CIDR.fault)
-      ? "must list address ranges such as `10.0.0.0/8`, with commas between them"
-      : undefined,
+    text.split(",").some(CIDR.fault) ? "must list address ranges such as `10.0.0.0/8`, separated by commas" : undefined,
 };
 const EXTERNAL_NAME: Syntax = { fault: (name) => SUBDOMAIN.fault(name.replace(/\.$/, "")) };
 
@@ -51,7 +49,7 @@ export function typeRefOf({ template, head }: BuiltService): Ref {
     : at(head, "serviceType");
 }
 
-/** The types that each field goes with. */
+/** The types that allow each field. */
 function allowedTypes(spec: ServiceSpec): [keyof ServiceSpec, string[]][] {
   const addressed = ["ClusterIP", "NodePort", "LoadBalancer"];
   return [
@@ -72,13 +70,13 @@ function checkFitsType(service: BuiltService, check: Checks): void {
   const { template } = service;
   const spec = template?.spec;
   if (type === "ExternalName" && !spec?.externalName)
-    return check.reject(typeRef, "A Service of the type `ExternalName` is an alias, which needs an `externalName`", {
+    return check.reject(typeRef, "A Service of type `ExternalName` is an alias, and requires an `externalName`", {
       advice: "To reach Ray from outside, use `NodePort` or `LoadBalancer`.",
     });
   const also = [{ at: typeRef, message: "The Service's type" }];
   const ranges = known(() => rangeAnnotations(service, check));
   if (ranges && type !== "LoadBalancer")
-    check.reject(at(ranges, SOURCE_RANGES), `Source ranges go only with the type \`LoadBalancer\`, not ${code(type)}`, {
+    check.reject(at(ranges, SOURCE_RANGES), `Source ranges require the type \`LoadBalancer\`, not ${code(type)}`, {
       also,
     });
   if (!spec) return;
@@ -91,15 +89,15 @@ function checkFitsType(service: BuiltService, check: Checks): void {
     const [key, types] = first;
     const field = key === "clusterIP" && spec.clusterIP === "None" ? "clusterIP: None" : key;
     const isAlone = others.length === 0;
-    check.reject(at(spec, key), `${code(field)} goes only with the type ${alternatives(types)}, not ${code(type)}`, {
-      advice: isAlone ? undefined : `Nor may that type have ${alternatives(others.map(([other]) => other))}.`,
-      also: [...also, ...others.map(([other]) => ({ at: at(spec, other), message: "The type rules this out too" }))],
+    check.reject(at(spec, key), `${code(field)} requires the type ${alternatives(types)}, not ${code(type)}`, {
+      advice: isAlone ? undefined : `This type also does not allow ${alternatives(others.map(([other]) => other))}.`,
+      also: [...also, ...others.map(([other]) => ({ at: at(spec, other), message: "This is not allowed either" }))],
       fix: key === "clusterIP" && isAlone ? unsafeFix("Remove `clusterIP`", remove(at(spec, key))) : undefined,
     });
   }
   if (type === "LoadBalancer" && spec.healthCheckNodePort && (spec.externalTrafficPolicy || "Cluster") === "Cluster")
-    check.reject(at(spec, "healthCheckNodePort"), "`healthCheckNodePort` needs `externalTrafficPolicy: Local`", {
-      also: [{ at: at(spec, "externalTrafficPolicy"), message: "The policy" }],
+    check.reject(at(spec, "healthCheckNodePort"), "`healthCheckNodePort` requires `externalTrafficPolicy: Local`", {
+      also: [{ at: at(spec, "externalTrafficPolicy"), message: "The traffic policy" }],
     });
 }
 
@@ -108,8 +106,8 @@ function checkClusterIps(spec: ServiceSpec, check: Checks): void {
   if (!clusterIPs?.length || (clusterIP && CLUSTER_IP.fault(clusterIP))) return;
   if (clusterIPs[0] === clusterIP) check.eachSyntax(clusterIPs, CLUSTER_IP, "cluster IP");
   else if (check.isWhole(spec))
-    check.reject(at(clusterIPs), "The first of `clusterIPs` must also be the `clusterIP`", {
-      advice: "Leave both out to have an address assigned.",
+    check.reject(at(clusterIPs), "The first item of `clusterIPs` must equal `clusterIP`", {
+      advice: "Omit both to have an address assigned.",
       also: [{ at: at(spec, "clusterIP"), message: "The cluster IP" }],
     });
 }
@@ -118,7 +116,7 @@ function checkTopologyMode(annotations: Record<string, string>, check: Checks): 
   const [mode, hints] = [annotations[TOPOLOGY_MODE], annotations[TOPOLOGY_HINTS]];
   if (mode !== undefined && hints !== undefined && mode !== hints)
     check.reject(at(annotations, TOPOLOGY_HINTS), `${code(TOPOLOGY_HINTS)} differs from ${code(TOPOLOGY_MODE)}`, {
-      advice: "Keep only the second, which has replaced it.",
+      advice: "Keep only the second annotation, which replaces the first.",
       also: [{ at: at(annotations, TOPOLOGY_MODE), message: "The newer annotation" }],
     });
 }
@@ -131,23 +129,23 @@ function rangeAnnotations({ role, template }: BuiltService, { context }: Checks)
 
 function checkSourceRanges(service: BuiltService, check: Checks): void {
   const annotations = rangeAnnotations(service, check);
-  // The field, where it is set, takes the annotation's place.
+  // The field, where it is set, overrides the annotation.
   if (annotations?.[SOURCE_RANGES]?.trim() && !service.template?.spec?.loadBalancerSourceRanges?.length)
-    check.syntax(annotations, SOURCE_RANGES, CIDR_LIST, "annotation");
+    check.syntax(annotations, SOURCE_RANGES, CIDR_LIST, "source ranges annotation");
 }
 
 function checkSettings(spec: ServiceSpec, check: Checks): void {
   check.choice(spec, "sessionAffinity", ["None", "ClientIP"]);
   check.choice(spec, "externalTrafficPolicy", TRAFFIC_POLICIES);
-  check.choice(spec, "internalTrafficPolicy", TRAFFIC_POLICIES, "refused");
-  check.choice(spec, "ipFamilyPolicy", ["SingleStack", "PreferDualStack", "RequireDualStack"], "refused");
-  check.choice(spec, "trafficDistribution", ["PreferClose", "PreferSameZone", "PreferSameNode"], "refused");
+  check.choice(spec, "internalTrafficPolicy", TRAFFIC_POLICIES, "rejected");
+  check.choice(spec, "ipFamilyPolicy", ["SingleStack", "PreferDualStack", "RequireDualStack"], "rejected");
+  check.choice(spec, "trafficDistribution", ["PreferClose", "PreferSameZone", "PreferSameNode"], "rejected");
   check.syntax(spec, "clusterIP", CLUSTER_IP, "cluster IP");
   known(() => checkClusterIps(spec, check));
-  check.syntax(spec, "loadBalancerClass", QUALIFIED_NAME, "load balancer class", "refused");
+  check.syntax(spec, "loadBalancerClass", QUALIFIED_NAME, "load balancer class", "rejected");
   known(() => check.eachSyntax(spec.externalIPs, EXTERNAL_IP, "external IP"));
   known(() => check.eachSyntax(spec.loadBalancerSourceRanges, CIDR, "source range"));
-  each(spec.ipFamilies, (_family, index) => check.choice(spec.ipFamilies, index, ["IPv4", "IPv6"], "refused"));
+  each(spec.ipFamilies, (_family, index) => check.choice(spec.ipFamilies, index, ["IPv4", "IPv6"], "rejected"));
   const families = spec.ipFamilies;
   if (families && known(() => new Set(families).size < families.length))
     check.reject(at(families), "`ipFamilies` lists a family twice");
@@ -164,9 +162,9 @@ export const svcServices: RuleTable = {
     {
       id: "svc/invalid-type",
       severity: "error",
-      summary: "A Service's type is not one that Kubernetes knows",
+      summary: "A Service's type is invalid",
       explanation:
-        "`serviceType`, and `type` in `headService` or `serveService`, take `ClusterIP`, `NodePort` or `LoadBalancer`, in exactly that case. The operator makes the head Service before any pod, so nothing starts.",
+        "`serviceType`, and `type` in `headService` or `serveService`, must be `ClusterIP`, `NodePort` or `LoadBalancer`. Case matters. The operator creates the head Service before any pod, so nothing starts.",
       example: { in: "head", bad: "serviceType: Loadbalancer", good: "serviceType: LoadBalancer" },
       ...inServices(({ role, head, template }, check) => {
         if (template?.spec?.type) check.choice(template.spec, "type", TYPES);
@@ -176,9 +174,9 @@ export const svcServices: RuleTable = {
     {
       id: "svc/field-needs-other-type",
       severity: "error",
-      summary: "A Service has a field that its type rules out",
+      summary: "A Service has a field that its type does not allow",
       explanation:
-        "Load balancer settings need the type `LoadBalancer`, `externalTrafficPolicy` needs a Service that is reachable from outside, and `clusterIP: None` needs `ClusterIP`. A `headService` or `serveService` without a `type` takes the head's `serviceType`, or else `ClusterIP`.",
+        "Load balancer settings require the type `LoadBalancer`. `externalTrafficPolicy` requires a Service that is reachable from outside. `clusterIP: None` requires `ClusterIP`. A `headService` or `serveService` without a `type` uses the head's `serviceType`, or else `ClusterIP`.",
       example: {
         in: "head",
         bad: "headService:\n  spec:\n    externalTrafficPolicy: Local",
@@ -189,7 +187,7 @@ export const svcServices: RuleTable = {
     {
       id: "svc/invalid-setting",
       severity: "error",
-      summary: "A Service has a policy, address or range that Kubernetes refuses",
+      summary: "A Service has a policy, address or range that Kubernetes rejects",
       explanation:
         "The CRD checks only the types of the fields in `headService` and `serveService`. Kubernetes checks their values when the operator creates the Service.",
       example: {
@@ -204,7 +202,7 @@ export const svcServices: RuleTable = {
       severity: "error",
       summary: "A Service's name, label or annotation is invalid",
       explanation:
-        "A Service's name is at most 63 lower-case letters, digits and inner hyphens, and starts with a letter. Its labels and annotations, and `headServiceAnnotations`, follow the same rules as a pod's.",
+        "A Service's name must have at most 63 characters and contain only lowercase letters, digits and `-`. It must start with a letter and must not end with `-`. Its labels and annotations, and `headServiceAnnotations`, follow the same rules as a pod's.",
       example: {
         in: "head",
         bad: "headService:\n  metadata:\n    name: ray.head",
@@ -225,9 +223,9 @@ export const svcServices: RuleTable = {
     {
       id: "svc/invalid-headless-name",
       severity: "error",
-      summary: "An old operator cannot name the Service of a multi-host group",
+      summary: "An old operator gives the Service of a multi-host group an invalid name",
       explanation:
-        "With `numOfHosts` above 1, KubeRay 1.1 to 1.3 make a Service `<cluster>-headless-worker-svc`, and don't trim that name as they do the others. So a RayCluster's name may have 43 characters, and a RayJob's or RayService's 26, and it must start with a letter. From 1.4 every name that the operator accepts fits.",
+        "With `numOfHosts` above 1, KubeRay 1.1 to 1.3 create a Service named `<cluster>-headless-worker-svc`. They shorten other names, but not this one. So the resource's name must start with a letter, and have at most 43 characters for a RayCluster or 26 for a RayJob or RayService. From KubeRay 1.4, every name that the operator accepts fits.",
       references: ["kuberay@v1.3.2:ray-operator/controllers/ray/common/service.go"],
       example: {
         settings: 'kuberay: {version: "1.3"}',
@@ -242,13 +240,13 @@ export const svcServices: RuleTable = {
         const cluster = group && builtClusterName(context);
         if (!group || !cluster || cluster.length > MAX_LABEL_LENGTH || cluster.includes(".")) return;
         const name = `${cluster}-headless-worker-svc`;
-        const fault = SERVICE_NAME.fault(name);
-        if (fault)
+        const error = SERVICE_NAME.fault(name);
+        if (error)
           report({
             at: at(group.spec, "numOfHosts"),
             offending: name,
-            message: `For a multi-host group, KubeRay ${kuberay.version.toString()} makes a Service ${code(name)}. That name ${fault}, so Kubernetes refuses it and the cluster never starts. Rename the ${resource.kind}.`,
-            also: [{ at: at(resource.metadata, "name"), message: "The name that it is made from" }],
+            message: `For a multi-host group, KubeRay ${kuberay.version.toString()} creates a headless Service. ${invalid(name, "Service name", error)}. Kubernetes rejects the Service, so the cluster never starts. Rename the ${resource.kind}.`,
+            also: [{ at: at(resource.metadata, "name"), message: "The Service's name is based on this name" }],
           });
       },
     },

@@ -24,33 +24,33 @@ import { onScheduledPods } from "./hooks.js";
 function outcomeOf(pod: ScheduledPod, winner: Statement, attribute: Attribute, { yunikorn }: ObjectContext): string {
   const isEarly = yunikorn.version.before("1.6");
   const other = winnerOf(pod, attribute, Version.of(isEarly ? "1.6" : "1.5"));
-  const uses = `uses ${code(winner.value)} and ignores the rest`;
+  const uses = `uses ${code(winner.value)} and ignores the other values`;
   if (!other || other.value === winner.value || !(isEarly || yunikorn.assumed)) return `YuniKorn ${uses}.`;
   return isEarly
-    ? `YuniKorn ${yunikorn.version.toString()} ${uses}, and the upgrade to 1.6 will switch to ${code(other.value)}.`
-    : `From 1.6 YuniKorn ${uses}; before that, ${code(other.value)} wins.`;
+    ? `YuniKorn ${yunikorn.version.toString()} ${uses}. After an upgrade to 1.6, it will use ${code(other.value)}.`
+    : `From 1.6, YuniKorn ${uses}. Earlier releases use ${code(other.value)}.`;
 }
 
 function checkConflict(pod: ScheduledPod, attribute: Attribute, context: ObjectContext): void {
   const statements = statementsOf(pod, attribute);
   const winner = winnerOf(pod, attribute, context.yunikorn.version);
-  // The resource's label speaks for every pod, so it is the template that differs from it.
+  // The resource's label applies to every pod, so a template that differs from it is the mistake.
   const meant = statements.find(({ isCopied }) => isCopied) ?? winner;
-  const misplaced = statements.filter(({ value }) => value !== meant?.value);
-  const [first] = misplaced;
+  const conflicting = statements.filter(({ value }) => value !== meant?.value);
+  const [first] = conflicting;
   if (!winner || !meant || !first) return;
   const given = listed(statements.map(({ value, source }) => `${code(value)} in ${source}`));
   context.report({
     at: first.ref,
-    message: `The ${attribute.noun} is given as ${given}. ${outcomeOf(pod, winner, attribute, context)} Give one value.`,
-    fix: unsafeFix(`Use ${code(meant.value)} throughout`, ...misplaced.map(({ ref }) => set(ref, meant.value))),
+    message: `The ${attribute.noun} is set to ${given}. ${outcomeOf(pod, winner, attribute, context)} Use one value.`,
+    fix: unsafeFix(`Use ${code(meant.value)} everywhere`, ...conflicting.map(({ ref }) => set(ref, meant.value))),
     also: statements
       .filter((statement) => statement !== first)
       .map(({ ref, value }) => ({ at: ref, message: `Here the ${attribute.noun} is ${code(value)}.` })),
   });
 }
 
-/** What YuniKorn makes of the head and of each worker group. Undefined where a pod disagrees with itself. */
+/** The value that YuniKorn uses for the head and for each worker group. Undefined if a pod has conflicting values. */
 function winnersOf(attribute: Attribute, { groups }: Cluster, context: Context): (Statement | undefined)[] | undefined {
   const pods = groups.flatMap((group) => scheduledGroup(group, context) ?? []);
   const all = pods.map((pod) => statementsOf(pod, attribute));
@@ -58,7 +58,7 @@ function winnersOf(attribute: Attribute, { groups }: Cluster, context: Context):
   return pods.map((pod) => winnerOf(pod, attribute, context.yunikorn.version));
 }
 
-/** The first value that is given, and the first that differs from it. */
+/** The first value that is set, and the first that differs from it. */
 function disagreement(winners: (Statement | undefined)[] = []): [Statement, Statement] | undefined {
   const first = winners.find((winner) => winner !== undefined);
   const other = winners.find((winner) => winner && winner.value !== first?.value);
@@ -74,8 +74,8 @@ function reportSplit([first, other]: [Statement, Statement], message: string, { 
   });
 }
 
-/** The groups that give no value at all. One that is given where it isn't read has a finding of its own. */
-function silentGroups(attribute: Attribute, { groups }: Cluster, context: Context): Group[] {
+/** The groups that set no value at all. A value that is set where it isn't read has a separate finding. */
+function groupsWithout(attribute: Attribute, { groups }: Cluster, context: Context): Group[] {
   const { labels, annotations } = context.resource.metadata;
   const isMisplaced =
     metadataKeysOf(context).includes(attribute.earlyLabel) ||
@@ -89,24 +89,24 @@ function silentGroups(attribute: Attribute, { groups }: Cluster, context: Contex
 
 function checkMissingId(cluster: Cluster, context: Context): void {
   const id = winnersOf(APPLICATION, cluster, context)?.find((winner) => winner !== undefined);
-  const [group] = silentGroups(APPLICATION, cluster, context);
-  // A gang without an id has a finding of its own.
+  const [group] = groupsWithout(APPLICATION, cluster, context);
+  // A gang without an id has a separate finding.
   if (!id || !group || hasGangLabel(context.resource)) return;
   const queues = winnersOf(QUEUE, cluster, context) ?? [];
   if (queues.slice(1).some((queue) => queue && queue.value !== queues[0]?.value)) return;
   context.report({
     at: at(group.spec, "template"),
-    message: `These pods have no application id, while others of the cluster are in ${code(id.value)}. YuniKorn puts them in another application and schedules the two apart. Give the id once, as the resource's label ${code(APPLICATION.key)}.`,
+    message: `These pods have no application id, but other pods of the cluster are in ${code(id.value)}. YuniKorn puts these pods in another application, and schedules the two applications separately. Set the id once, in the resource's label ${code(APPLICATION.key)}.`,
     also: [{ at: id.ref, message: `Here it is ${code(id.value)}.` }],
   });
 }
 
 function checkQueueOfWorkersAlone(cluster: Cluster, context: Context): void {
   const queue = winnersOf(QUEUE, cluster, context)?.find((winner) => winner && !isAmbiguousLabel(winner));
-  if (!queue || silentGroups(QUEUE, cluster, context)[0]?.role !== "head") return;
+  if (!queue || groupsWithout(QUEUE, cluster, context)[0]?.role !== "head") return;
   context.report({
     at: queue.ref,
-    message: `The head names no queue, and as the application's first pod it decides for all. YuniKorn ignores ${code(queue.value)} here. Give the queue once, as the resource's label ${code(QUEUE.key)}.`,
+    message: `The head has no queue. It is the application's first pod, which decides the queue for all pods, so YuniKorn ignores ${code(queue.value)} here. Set the queue once, in the resource's label ${code(QUEUE.key)}.`,
   });
 }
 
@@ -118,15 +118,15 @@ function headAndWorkers(key: string, head: string, workers: string): string {
 }
 
 export const yunikornConflicts: RuleTable = {
-  title: "YuniKorn: values that disagree",
+  title: "YuniKorn: conflicting values",
   references: ["yunikorn:pkg/common/utils/utils.go"],
   rules: [
     {
       id: "yunikorn/queue-conflict",
       severity: "warning",
-      summary: "A pod's labels and annotations name different queues",
+      summary: "A pod's labels and annotations specify different queues",
       explanation:
-        "YuniKorn schedules the pod in one queue and ignores the others. From 1.6 the label `yunikorn.apache.org/queue` wins, then the annotation of that name, then the label `queue`. In 1.4 and 1.5 the label `queue` beats the annotation, and the long label is not read, so the upgrade can move a pod to another queue. KubeRay copies the resource's own `yunikorn.apache.org/queue` label onto each pod as `queue`, where it ranks as that label does. No release refuses the pod; from 1.6 it gets a warning event.",
+        "YuniKorn schedules the pod in one queue and ignores the others. From 1.6 the order of precedence is the label `yunikorn.apache.org/queue`, the annotation with that key, and then the label `queue`. In 1.4 and 1.5 the label `queue` overrides the annotation, and the label `yunikorn.apache.org/queue` is not read, so an upgrade can move a pod to another queue. KubeRay copies the resource's own `yunikorn.apache.org/queue` label to each pod as `queue`, so it has the precedence of that label. No release rejects the pod. From 1.6 the pod gets a warning event.",
       example: {
         in: "head",
         bad: "template:\n  metadata:\n    labels:\n      yunikorn.apache.org/queue: root.ml\n    annotations:\n      yunikorn.apache.org/queue: root.ads",
@@ -137,9 +137,9 @@ export const yunikornConflicts: RuleTable = {
     {
       id: "yunikorn/app-id-conflict",
       severity: "warning",
-      summary: "A pod's labels and annotations name different applications",
+      summary: "A pod's labels and annotations specify different applications",
       explanation:
-        "YuniKorn puts the pod in one application and ignores the others. The label `yunikorn.apache.org/app-id` wins (it is read from 1.6), then the annotation of that name, then the labels `applicationId` and `spark-app-selector`. KubeRay copies the resource's own `yunikorn.apache.org/app-id` label onto each pod as `applicationId`, so a template's value beats it. No release refuses the pod; from 1.6 it gets a warning event.",
+        "YuniKorn puts the pod in one application and ignores the others. The order of precedence is the label `yunikorn.apache.org/app-id` (read from 1.6), the annotation with that key, and then the labels `applicationId` and `spark-app-selector`. KubeRay copies the resource's own `yunikorn.apache.org/app-id` label to each pod as `applicationId`, so a template's value overrides it. No release rejects the pod. From 1.6 the pod gets a warning event.",
       example: {
         in: "RayCluster",
         bad: "metadata:\n  labels:\n    yunikorn.apache.org/app-id: run-1\nspec:\n  headGroupSpec:\n    template:\n      metadata:\n        annotations:\n          yunikorn.apache.org/app-id: run-2",
@@ -152,7 +152,7 @@ export const yunikornConflicts: RuleTable = {
       severity: "warning",
       summary: "The pods of one cluster are in different applications",
       explanation:
-        "YuniKorn orders, gang-schedules and accounts for pods by application. With different ids, or an id on only some of them, a cluster's head and workers wait their turn apart, and one part can hold resources while the other never starts. Give the id once, as the label `yunikorn.apache.org/app-id` of the resource. Groups that also name different queues are taken to be apart on purpose.",
+        "YuniKorn orders, gang-schedules and accounts for pods by application. If a cluster's head and workers have different ids, or only some have an id, they are scheduled separately. One part can then use resources while the other never starts. Set the id once, in the label `yunikorn.apache.org/app-id` of the resource. Groups that also use different queues are assumed to be separate on purpose.",
       example: {
         in: "cluster",
         bad: headAndWorkers(APPLICATION.key, "run-1", "run-2"),
@@ -164,16 +164,16 @@ export const yunikornConflicts: RuleTable = {
         if (!ids) return checkMissingId(cluster, context);
         // Separate applications are the only way to put groups in separate queues.
         if (!hasGangLabel(context.resource) && disagreement(winnersOf(QUEUE, cluster, context))) return;
-        const message = `These pods are in the application ${code(ids[1].value)}, and others of the cluster in ${code(ids[0].value)}. YuniKorn schedules the two apart and never as one gang, so one part can run while the other waits. Give all the same id.`;
+        const message = `These pods are in the application ${code(ids[1].value)}, but other pods of the cluster are in ${code(ids[0].value)}. YuniKorn schedules the two applications separately and never as one gang, so one can run while the other waits. Use the same id for all pods.`;
         reportSplit(ids, message, context);
       },
     },
     {
       id: "yunikorn/split-queue",
       severity: "warning",
-      summary: "The pods of one application name different queues",
+      summary: "The pods of one application use different queues",
       explanation:
-        "An application has one queue, which its first pod decides. That is the head, and the queue on every later pod is ignored without a warning, even if the head names none. Pods with no id share one application by default, too. Name one queue, or give each group an application of its own.",
+        "An application has one queue, which its first pod decides. The first pod is the head. The queue of every later pod is ignored without a warning, even if the head has no queue. By default, pods with no id also share one application. Use one queue, or give each group its own application.",
       references: ["yunikorn:pkg/cache/context.go"],
       example: {
         in: "cluster",
@@ -186,7 +186,7 @@ export const yunikornConflicts: RuleTable = {
         const ids = winnersOf(APPLICATION, cluster, context);
         if (!ids || ids.some((id) => id?.value !== ids[0]?.value)) return;
         if (!queues) return checkQueueOfWorkersAlone(cluster, context);
-        const message = `These pods name the queue ${code(queues[1].value)}, and others of the same application ${code(queues[0].value)}. YuniKorn puts the whole application in the queue of its first pod. Name one queue, or give each group its own application id.`;
+        const message = `These pods use the queue ${code(queues[1].value)}, but other pods of the same application use ${code(queues[0].value)}. YuniKorn puts the whole application in the queue of its first pod. Use one queue, or give each group its own application id.`;
         reportSplit(queues, message, context);
       },
     },

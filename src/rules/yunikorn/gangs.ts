@@ -8,7 +8,7 @@ import type { Group, ResourceView } from "../../model/kuberay/views.js";
 import { isUnder } from "../../model/kubernetes/differences.js";
 import { SUBDOMAIN } from "../../model/kubernetes/syntaxes.js";
 import { has, known } from "../../model/kubernetes/unknown.js";
-import { asksForGang, GANG_LABEL, hasGangLabel, integrationOf } from "../../model/schedulers/batch-scheduler.js";
+import { GANG_LABEL, hasGangLabel, integrationOf, requestsGang } from "../../model/schedulers/batch-scheduler.js";
 import {
   APPLICATION,
   QUEUE,
@@ -21,15 +21,15 @@ import { type Context, type ObjectContext, type Report, type RuleTable, set, uns
 import { indented, workerWith } from "../shared/cluster-examples.js";
 import { onScheduledPods } from "./hooks.js";
 
-/** A placeholder pod's name holds this much of the application id, and of the task group's name. */
+/** A placeholder pod's name contains this much of the application id, and of the task group's name. */
 const ID_IN_PLACEHOLDER = 28;
 const GROUP_IN_PLACEHOLDER = 20;
 
 function isGang(context: Context): boolean {
-  return context.kuberay.version.atLeast("1.2.2") && asksForGang(context) && integrationOf(context) === "yunikorn";
+  return context.kuberay.version.atLeast("1.2.2") && requestsGang(context) && integrationOf(context) === "yunikorn";
 }
 
-/** Whether KubeRay works the task groups out, and doesn't take the resource's own. */
+/** Whether KubeRay computes the task groups, instead of using the resource's own. */
 function isComputedGang(context: Context): boolean {
   const { resource, kuberay } = context;
   return isGang(context) && !(kuberay.version.atLeast("1.5") && has(resource.metadata.annotations, TASK_GROUPS));
@@ -38,8 +38,12 @@ function isComputedGang(context: Context): boolean {
 function reportOnGang({ report }: Context, finding: Report): void {
   report({
     ...finding,
-    also: [{ at: labelRef(GANG_LABEL), message: "This asks for a gang." }, ...(finding.also ?? [])],
+    also: [{ at: labelRef(GANG_LABEL), message: "This label enables gang scheduling." }, ...(finding.also ?? [])],
   });
+}
+
+function invalidInPlaceholder(noun: string, value: string): string {
+  return `YuniKorn uses the ${noun} in the names of the gang's placeholder pods, but ${code(value)} is not valid in a pod name. YuniKorn falls back to scheduling the pods one by one.`;
 }
 
 function applicationOf(group: Group, context: ResourceView): Statement | undefined {
@@ -47,33 +51,32 @@ function applicationOf(group: Group, context: ResourceView): Statement | undefin
   return pod && winnerOf(pod, APPLICATION, context.yunikorn.version);
 }
 
-/** Whether the id is given where it isn't read, which has a finding of its own. */
+/** Whether the id is set where it isn't read, which has a separate finding. */
 function isIdMisplaced({ resource: { metadata }, cluster }: Context): boolean {
   const keys = [APPLICATION.key, APPLICATION.earlyLabel, APPLICATION.legacyLabel];
   const holders = [metadata, ...(cluster?.groups ?? []).map(({ spec }) => spec.template.metadata)];
   return holders.some((holder) => keys.some((key) => has(holder?.labels, key) || has(holder?.annotations, key)));
 }
 
-/** Completes "The task groups …". */
-function taskGroupsFault(text: string): string | undefined {
+function taskGroupsError(text: string): string | undefined {
   const groups = parseGoObjects(text);
-  if (!groups) return "are not a JSON list of objects";
+  if (!groups) return "The task groups are not a JSON list of objects";
   for (const group of groups) {
     const [name, members, resources] = ["name", "minmember", "minresource"].map((key) => group.get(key));
-    if (typeof name !== "string" || name === "") return "include one without a `name`";
+    if (typeof name !== "string" || name === "") return "A task group has no `name`";
     if (typeof members !== "number" || !Number.isInteger(members) || members < 1)
-      return `give ${code(name)} no \`minMember\` of at least 1, without quotes`;
+      return `The task group ${code(name)} requires a \`minMember\` of at least 1, without quotes`;
     if (typeof resources !== "object" || resources === null || Array.isArray(resources))
-      return `give ${code(name)} no \`minResource\` map`;
+      return `The task group ${code(name)} requires a \`minResource\` map`;
   }
   return undefined;
 }
 
 function checkTaskGroups(annotations: TextMap | undefined, { report }: ObjectContext): void {
   const text = annotations?.[TASK_GROUPS];
-  const fault = text && taskGroupsFault(text);
-  if (!annotations || !fault) return;
-  const message = `The task groups ${fault}. YuniKorn discards the whole annotation, and schedules the pods one by one.`;
+  const error = text && taskGroupsError(text);
+  if (!annotations || !error) return;
+  const message = `${error}. YuniKorn discards the whole annotation, and schedules the pods one by one.`;
   report({ at: at(annotations, TASK_GROUPS), message });
 }
 
@@ -90,14 +93,14 @@ const withTaskGroup = (members: string): string =>
   `template:\n  metadata:\n    annotations:\n      ${TASK_GROUPS}: '[{"name": "head", "minMember": ${members}, "minResource": {"cpu": "2"}}]'`;
 
 export const yunikornGangs: RuleTable = {
-  title: "YuniKorn: gangs that silently aren't",
+  title: "YuniKorn: gang scheduling that silently fails",
   rules: [
     {
       id: "yunikorn/gang-with-empty-group",
       severity: "warning",
-      summary: "A worker group with `minReplicas: 0` switches the whole gang off",
+      summary: "A worker group with `minReplicas: 0` disables gang scheduling for the whole cluster",
       explanation:
-        "KubeRay makes a task group of `minReplicas` members for each worker group. YuniKorn accepts no task group of 0, and discards them all, the head's included. `minReplicas` is 0 when left out. Make it at least 1 in every group or, from KubeRay 1.5, write your own `yunikorn.apache.org/task-groups` annotation on the resource.",
+        "KubeRay creates a task group of `minReplicas` members for each worker group. If a task group has 0 members, YuniKorn discards all task groups, including the head's. `minReplicas` defaults to 0. Set it to at least 1 in every group. From KubeRay 1.5 you can instead set your own `yunikorn.apache.org/task-groups` annotation on the resource.",
       references: [
         "kuberay:ray-operator/controllers/ray/batchscheduler/yunikorn/yunikorn_task_groups.go",
         "yunikorn:pkg/cache/utils.go",
@@ -110,7 +113,7 @@ export const yunikornGangs: RuleTable = {
         reportOnGang(context, {
           at: ref,
           offending: 0,
-          message: `\`minReplicas\` is 0, so KubeRay asks for a task group with no members. YuniKorn then discards every task group of the cluster, and schedules its pods one by one. Set it to ${size > 0 ? size : "at least 1"}.`,
+          message: `\`minReplicas\` is 0, so KubeRay requests a task group with no members. YuniKorn then discards every task group of the cluster, and schedules its pods one by one. Set \`minReplicas\` to ${size > 0 ? size : "at least 1"}.`,
           fix: size > 0 ? unsafeFix(`Set \`minReplicas\` to ${size}`, set(ref, size)) : undefined,
         });
       },
@@ -120,7 +123,7 @@ export const yunikornGangs: RuleTable = {
       severity: "warning",
       summary: "The gang covers only some of a group's pods",
       explanation:
-        "KubeRay reserves room for `minReplicas` workers, not `replicas`, and before 1.5 it overlooks `numOfHosts`. A cluster of fixed size can then start with only part of its workers, which is what a gang is meant to prevent. With autoscaling, a gang of the minimum size is taken to be meant.",
+        "KubeRay reserves room for `minReplicas` workers, not `replicas`, and before 1.5 it ignores `numOfHosts`. A fixed-size cluster can then start with only some of its workers, which is what a gang is meant to prevent. With autoscaling, a gang of the minimum size is assumed to be intended.",
       references: ["kuberay:ray-operator/controllers/ray/batchscheduler/yunikorn/yunikorn_task_groups.go"],
       example: { in: "RayCluster", bad: gang(1), good: gang(2) },
       group({ role, spec, cluster }, context) {
@@ -129,16 +132,16 @@ export const yunikornGangs: RuleTable = {
         if (!cluster.spec.enableInTreeAutoscaling && replicas > spec.minReplicas) {
           reportOnGang(context, {
             at: at(spec, "minReplicas"),
-            message: `The gang reserves room for \`minReplicas\`, which is ${spec.minReplicas} of this group's ${replicas} replicas. The cluster can start while the others wait. Set it to ${replicas} to start all or none.`,
+            message: `The gang only reserves room for \`minReplicas\`, which is ${spec.minReplicas} of this group's ${replicas} replicas. The cluster can start while the other replicas wait. Set \`minReplicas\` to ${replicas} to start all replicas together.`,
             fix: unsafeFix(`Set \`minReplicas\` to ${replicas}`, set(at(spec, "minReplicas"), replicas)),
-            also: [{ at: at(spec, "replicas"), message: "The group runs this many." }],
+            also: [{ at: at(spec, "replicas"), message: "The group runs this many replicas." }],
           });
         }
         const hosts = spec.numOfHosts ?? 1;
         if (hosts < 2 || context.kuberay.version.atLeast("1.5")) return;
         reportOnGang(context, {
           at: at(spec, "numOfHosts"),
-          message: `Before 1.5 KubeRay leaves \`numOfHosts\` out of the gang, which reserves room for ${counted(spec.minReplicas, "pod")} instead of ${spec.minReplicas * hosts}. Upgrade KubeRay to start all or none.`,
+          message: `KubeRay before 1.5 ignores \`numOfHosts\`, so the gang reserves room for ${counted(spec.minReplicas, "pod")} instead of ${spec.minReplicas * hosts}. Upgrade KubeRay to start all pods together.`,
         });
       },
     },
@@ -147,7 +150,7 @@ export const yunikornGangs: RuleTable = {
       severity: "warning",
       summary: "A gang has no application id that YuniKorn can use",
       explanation:
-        "Task groups belong to an application, and only those of its first pod count. Pods without an id join the one application of their namespace, or get one each. The id also goes into the names of the placeholder pods, so with a capital or an underscore they cannot be created, and YuniKorn falls back to scheduling pods one by one. Give the resource a label `yunikorn.apache.org/app-id` of its own, in lower case.",
+        "Task groups belong to an application, and only the task groups of its first pod are used. Pods without an id join the shared application of their namespace, or each get their own. The id is also part of the names of the placeholder pods. If it contains an uppercase letter or an underscore, these pods cannot be created, and YuniKorn falls back to scheduling pods one by one. Set the resource's label `yunikorn.apache.org/app-id` to a unique, lowercase value.",
       references: ["yunikorn:pkg/common/utils/utils.go", "yunikorn:pkg/cache/gang_utils.go"],
       example: { in: "RayCluster", bad: gang(2, ""), good: gang(2) },
       cluster({ groups }, context) {
@@ -157,36 +160,30 @@ export const yunikornGangs: RuleTable = {
         if (ids.includes(undefined) && (id || !isIdMisplaced(context))) {
           return context.report({
             at: labelRef(GANG_LABEL),
-            message: `${id ? "Some" : "The"} pods of this gang have no application id, so they share the namespace's application, or get one each, and the task groups may never be used. Add the label ${code(APPLICATION.key)}, with a value that no other resource has.`,
+            message: `${id ? "Some" : "The"} pods of this gang have no application id. They share the namespace's application or each get their own, so the task groups may never be used. Add the label ${code(APPLICATION.key)}, with a value that no other resource has.`,
             also: [{ at: labelRef(APPLICATION.key), message: "The id belongs here." }],
           });
         }
         if (!id || !SUBDOMAIN.fault(`tg-${id.value.slice(0, ID_IN_PLACEHOLDER)}-x`)) return;
         const valid = id.value.toLowerCase().replace(/[^a-z\d-]/g, "-");
-        reportOnGang(context, {
-          at: id.ref,
-          message: `YuniKorn names the gang's placeholder pods after the application id, and ${code(id.value)} cannot be part of a pod's name. It falls back to scheduling the pods one by one. Use lower-case letters, digits and hyphens.`,
-          fix: writeFix(id.ref, valid),
-        });
+        const message = `${invalidInPlaceholder("application id", id.value)} Use only lowercase letters, digits and \`-\`.`;
+        reportOnGang(context, { at: id.ref, message, fix: writeFix(id.ref, valid) });
       },
     },
     {
       id: "yunikorn/gang-group-name",
       severity: "warning",
-      summary: "A capital in a worker group's name breaks the gang",
+      summary: "An uppercase letter in a worker group's name breaks gang scheduling",
       explanation:
-        "KubeRay names each task group after its worker group, and YuniKorn puts that name, as it is, into the names of the placeholder pods. With a capital they cannot be created, and YuniKorn falls back to scheduling pods one by one. Name the group in lower case.",
+        "KubeRay names each task group after its worker group, and YuniKorn uses that name unchanged in the names of the placeholder pods. If it contains an uppercase letter, these pods cannot be created, and YuniKorn falls back to scheduling pods one by one. Use a lowercase group name.",
       references: ["yunikorn:pkg/cache/gang_utils.go"],
       example: { in: "RayCluster", bad: gang(2).replace("groupName: workers", "groupName: GPU"), good: gang(2) },
       group({ role, spec }, context) {
         if (role !== "worker" || !isComputedGang(context)) return;
         if (!/[A-Z]/.test(spec.groupName.slice(0, GROUP_IN_PLACEHOLDER))) return;
         const [ref, valid] = [at(spec, "groupName"), spec.groupName.toLowerCase()];
-        reportOnGang(context, {
-          at: ref,
-          message: `YuniKorn names the gang's placeholder pods after the group, and ${code(spec.groupName)} cannot be part of a pod's name. It falls back to scheduling the pods one by one. Write the name in lower case.`,
-          fix: writeFix(ref, valid),
-        });
+        const message = `${invalidInPlaceholder("group name", spec.groupName)} Use a lowercase name.`;
+        reportOnGang(context, { at: ref, message, fix: writeFix(ref, valid) });
       },
     },
     {
@@ -194,7 +191,7 @@ export const yunikornGangs: RuleTable = {
       severity: "warning",
       summary: "A RayService's new cluster joins the application of the old one",
       explanation:
-        "A RayService hands its application id to every cluster that it makes. During an upgrade the old cluster still runs, so the new pods join its application. YuniKorn keeps the queue and the task groups of an application's first pod, so the new cluster gets no gang. Change the id together with the cluster.",
+        "A RayService passes its application id to every cluster that it creates. During an upgrade the old cluster still runs, so the new pods join its application. YuniKorn keeps the queue and the task groups of an application's first pod, so the new cluster is not gang-scheduled. Change the id whenever you change the cluster.",
       references: ["yunikorn:pkg/cache/context.go"],
       example: {
         in: "RayService",
@@ -224,7 +221,7 @@ export const yunikornGangs: RuleTable = {
       severity: "warning",
       summary: "YuniKorn cannot read the task groups",
       explanation:
-        "The annotation `yunikorn.apache.org/task-groups` is a JSON list. Each entry needs a `name`, a `minMember` of at least 1 and a `minResource` map. With any fault YuniKorn discards all of it, records an event, and schedules the pods without a gang.",
+        "The annotation `yunikorn.apache.org/task-groups` is a JSON list. Each entry requires a `name`, a `minMember` of at least 1 and a `minResource` map. If any part is invalid, YuniKorn discards the whole annotation, records an event, and schedules the pods without a gang.",
       references: ["yunikorn:pkg/cache/utils.go"],
       example: { in: "head", bad: withTaskGroup('"1"'), good: withTaskGroup("1") },
       resource: ({ metadata }, context) => checkTaskGroups(metadata.annotations, context),
@@ -233,7 +230,7 @@ export const yunikornGangs: RuleTable = {
     {
       id: "yunikorn/task-groups-unused",
       severity: "warning",
-      summary: "The task groups that are written never reach YuniKorn",
+      summary: "The specified task groups never reach YuniKorn",
       explanation:
         "KubeRay copies the resource's own `yunikorn.apache.org/task-groups` annotation to its pods from 1.5, and only with the label `ray.io/gang-scheduling-enabled`. With that label it overwrites the annotation in every pod template.",
       references: ["kuberay:ray-operator/controllers/ray/batchscheduler/yunikorn/yunikorn_scheduler.go"],
@@ -248,20 +245,20 @@ export const yunikornGangs: RuleTable = {
           .map(({ spec }) => known(() => spec.template.metadata?.annotations))
           .find((annotations) => has(annotations, TASK_GROUPS));
         const isCopied = kuberay.version.atLeast("1.5");
-        const advice = isCopied ? "Move them to the resource's annotations" : "Remove them, or the gang label";
+        const advice = isCopied ? "Move them to the resource's annotations" : "Remove them, or remove the gang label";
         if (inTemplate && isComputedGang(context))
           return reportOnGang(context, {
             at: at(inTemplate, TASK_GROUPS),
-            message: `With the gang label, KubeRay overwrites these task groups with its own. ${advice}.`,
+            message: `The gang label is set, so KubeRay overwrites these task groups with its own. ${advice}.`,
           });
         if (inTemplate || !has(resource.metadata.annotations, TASK_GROUPS) || resource.kind === "RayCronJob") return;
         if (isCopied && hasGangLabel(resource)) return;
         report({
           at: annotationRef(TASK_GROUPS),
           message: isCopied
-            ? `KubeRay copies these task groups to the pods only with the label ${code(GANG_LABEL)}, so there is no gang. Add the label.`
-            : "KubeRay copies a resource's own task groups to its pods only from 1.5, so these are not used. Upgrade KubeRay, or remove them.",
-          fix: isCopied ? unsafeFix("Turn gang scheduling on", set(labelRef(GANG_LABEL), "true")) : undefined,
+            ? `KubeRay copies these task groups to the pods only if the label ${code(GANG_LABEL)} is set. Without it, there is no gang. Add the label.`
+            : "KubeRay before 1.5 doesn't copy a resource's task groups to its pods, so these task groups are not used. Upgrade KubeRay, or remove them.",
+          fix: isCopied ? unsafeFix("Enable gang scheduling", set(labelRef(GANG_LABEL), "true")) : undefined,
           also: [{ at: labelRef(GANG_LABEL), message: "The gang label belongs here." }],
         });
       },

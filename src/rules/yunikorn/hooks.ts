@@ -1,7 +1,7 @@
 import { hasYuniKornKeys, type ScheduledPod, scheduledPod } from "../../model/schedulers/yunikorn.js";
 import type { Hooks, ObjectContext } from "../rule.js";
 
-/** Runs one check on a Ray resource's pods and on a Pod of its own. */
+/** Runs one check on a Ray resource's pods and on a standalone Pod. */
 export function onScheduledPods(check: (pod: ScheduledPod, context: ObjectContext) => void): Hooks {
   return {
     pod(pod, context) {

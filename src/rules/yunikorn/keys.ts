@@ -27,7 +27,7 @@ const KEY_NAMES = ["app-id", "queue", "task-groups", "task-group-name"];
 const lossOf = (attribute: Attribute): string =>
   attribute === QUEUE ? "the pods are not sent to that queue" : "the pods are not in that application";
 
-/** Whether every group gives the value itself, so that nothing has to be copied. */
+/** Whether every group sets the value itself, so that nothing has to be copied. */
 function isOnEveryGroup({ key, legacyLabel }: Attribute, { cluster }: Context): boolean {
   return (cluster?.groups ?? []).every(
     (group) =>
@@ -39,10 +39,10 @@ function isOnEveryGroup({ key, legacyLabel }: Attribute, { cluster }: Context): 
 /** Why KubeRay copies nothing from this resource, whatever its keys. */
 function obstacleOf(context: Context): string | undefined {
   const { resource, kuberay } = context;
-  if (resource.kind === "RayCronJob") return "KubeRay gives the jobs of a RayCronJob none of its labels";
-  if (kuberay.version.before("1.2")) return "KubeRay has a YuniKorn integration only from 1.2";
+  if (resource.kind === "RayCronJob") return "KubeRay doesn't copy a RayCronJob's labels to its jobs";
+  if (kuberay.version.before("1.2")) return "KubeRay before 1.2 has no YuniKorn integration";
   if (kuberay.version.before("1.2.2") && integrationOf(context) !== "yunikorn")
-    return `KubeRay ${kuberay.version.toString()} copies it only from a resource with the label \`${SCHEDULER_NAME_LABEL}: yunikorn\``;
+    return `KubeRay ${kuberay.version.toString()} copies this value only from a resource with the label \`${SCHEDULER_NAME_LABEL}: yunikorn\``;
   return undefined;
 }
 
@@ -79,13 +79,13 @@ function checkOwnKey({ attribute, map, key, read }: OwnKey, context: Context): v
     if (!annotations || !used || !ignored || used === ignored) return;
     return report({
       at: at(annotations, key),
-      message: `KubeRay takes the ${attribute.noun} from the ${resource.kind}'s label, which says ${code(used)}. This annotation never reaches YuniKorn. Remove it, or put its value in the label.`,
+      message: `This annotation never reaches YuniKorn. KubeRay reads the ${attribute.noun} from the ${resource.kind}'s label, which is ${code(used)}. Remove the annotation, or put its value in the label.`,
       also: [{ at: ref, message: `Here the ${attribute.noun} is ${code(used)}.` }],
     });
   }
   report({
     at: ref,
-    message: `KubeRay ${kuberay.assumed ? "" : `${kuberay.version.toString()} `}takes the ${attribute.noun} from the ${resource.kind}'s label ${code(read)}. ${label ? code(label) : "An annotation"} never reaches YuniKorn, so ${lossOf(attribute)}. ${label ? "Rename it." : "Write that label instead."}`,
+    message: `KubeRay ${kuberay.assumed ? "" : `${kuberay.version.toString()} `}reads the ${attribute.noun} from the ${resource.kind}'s label ${code(read)}. ${label ? code(label) : "An annotation"} never reaches YuniKorn, so ${lossOf(attribute)}. ${label ? "Rename it." : "Use the label instead."}`,
     fix: label
       ? renameFix(ref, read)
       : moveToMetadata({ map, key, home: "labels", place: "an annotation", isOnPods: false }, context),
@@ -102,7 +102,7 @@ function checkResourceKeys(context: Context): void {
   const loss = others.length > 0 ? "the pods are in neither that application nor that queue" : lossOf(first.attribute);
   context.report({
     at: at(first.map, first.key),
-    message: `${obstacle}, so ${loss}. Give ${listed(ownKeys.map(({ attribute }) => `the ${attribute.noun}`))} in each pod template.`,
+    message: `${obstacle}, so ${loss}. Set ${listed(ownKeys.map(({ attribute }) => `the ${attribute.noun}`))} in each pod template.`,
     also: others.map(({ map, key }) => ({ at: at(map, key), message: "This doesn't reach the pods either." })),
   });
 }
@@ -114,7 +114,7 @@ function checkSpelling(map: TextMap | undefined, { report }: ObjectContext): voi
     if (!map || !name || has(map, YUNIKORN_PREFIX + name)) continue;
     report({
       at: at(map, key),
-      message: `Neither KubeRay nor YuniKorn reads ${code(key)}. Write ${code(YUNIKORN_PREFIX + name)}.`,
+      message: `Neither KubeRay nor YuniKorn reads ${code(key)}. Did you mean ${code(YUNIKORN_PREFIX + name)}?`,
       fix: renameFix(at(map, key), YUNIKORN_PREFIX + name),
     });
   }
@@ -125,45 +125,43 @@ function checkPodKeys(pod: ScheduledPod, attribute: Attribute, { yunikorn, repor
   const winner = winnerOf(pod, attribute, yunikorn.version);
   const version = `YuniKorn ${yunikorn.version.toString()}`;
   if (winner?.slot === "annotation" && attribute === QUEUE && !second && yunikorn.version.before("1.5.2")) {
-    const message = `The admission controller of ${version} gives a pod without the label \`queue\` its default queue, and that label beats this annotation. Name the queue in the label \`queue\`.`;
+    const message = `The admission controller of ${version} sets the label \`queue\` to its default queue if a pod doesn't have that label. The label overrides this annotation. Set the queue in the label \`queue\`.`;
     return report({ at: winner.ref, message });
   }
   if (winner) return;
   if (only) {
-    const message = `${version} doesn't read the label ${code(attribute.key)}, which came with 1.6, so ${lossOf(attribute)}. Write ${code(attribute.legacyLabel)}, which every release reads.`;
+    const message = `${version} doesn't read the label ${code(attribute.key)}, which was added in 1.6, so ${lossOf(attribute)}. Use ${code(attribute.legacyLabel)}, which every release reads.`;
     return report({ at: only.ref, message, fix: renameFix(only.ref, attribute.legacyLabel) });
   }
   const map = [...pod.labels, pod.annotations].find((candidate) => has(candidate, attribute.earlyLabel));
   if (!map) return;
   const key = map !== pod.annotations && yunikorn.version.before("1.6") ? attribute.legacyLabel : attribute.key;
-  report({
-    at: at(map, attribute.earlyLabel),
-    message: `YuniKorn doesn't read ${code(attribute.earlyLabel)}, so ${lossOf(attribute)}. Write ${code(key)}.`,
-    fix: renameFix(at(map, attribute.earlyLabel), key),
-  });
+  const ref = at(map, attribute.earlyLabel);
+  const message = `YuniKorn doesn't read ${code(attribute.earlyLabel)}, so ${lossOf(attribute)}. Use ${code(key)}.`;
+  report({ at: ref, message, fix: renameFix(ref, key) });
 }
 
-/** Completes "The queue …". */
-function queueFault(name: string, { yunikorn }: ObjectContext): string | undefined {
+/** Completes "… is not a valid queue name: it …". */
+function queueError(name: string, { yunikorn }: ObjectContext): string | undefined {
   const isWide = yunikorn.version.atLeast("1.6");
   const parts = name.split(".");
   if (parts.includes("")) return "has an empty part";
   if (parts.some((part) => part.length > MAX_QUEUE_PART)) return `has a part of more than ${MAX_QUEUE_PART} characters`;
   if ((isWide ? /^[\w.:#/@-]+$/ : /^[\w.-]+$/).test(name)) return undefined;
-  return `may hold only letters, digits and ${isWide ? "`_ - : # / @`" : "`_ -`"} between its dots`;
+  return `must contain only letters, digits and ${isWide ? "`_ - : # / @`" : "`_ -`"} between the dots`;
 }
 
 const inQueue = (name: string): string => `template:\n  metadata:\n    annotations:\n      ${QUEUE.key}: ${name}`;
 
 export const yunikornKeys: RuleTable = {
-  title: "YuniKorn: naming the application and queue",
+  title: "YuniKorn: setting the application and queue",
   rules: [
     {
       id: "yunikorn/key-not-copied",
       severity: "warning",
-      summary: "The resource names its application or queue in a way that never reaches its pods",
+      summary: "The resource sets its application or queue in a way that never reaches its pods",
       explanation:
-        "YuniKorn reads pods alone. From 1.2.2 KubeRay copies the resource's labels `yunikorn.apache.org/app-id` and `yunikorn.apache.org/queue` onto them; 1.2.0 and 1.2.1 took `application-id` and `queue-name` instead. It copies no annotation of those names, and nothing from a RayCronJob.",
+        "YuniKorn only reads pods. From 1.2.2 KubeRay copies the resource's labels `yunikorn.apache.org/app-id` and `yunikorn.apache.org/queue` to its pods. KubeRay 1.2.0 and 1.2.1 copy `application-id` and `queue-name` instead. KubeRay doesn't copy annotations with these keys, and copies nothing from a RayCronJob.",
       references: ["kuberay:ray-operator/controllers/ray/batchscheduler/yunikorn/yunikorn_scheduler.go"],
       example: {
         in: "RayCluster",
@@ -175,9 +173,9 @@ export const yunikornKeys: RuleTable = {
     {
       id: "yunikorn/key-not-read",
       severity: "warning",
-      summary: "A pod names its application or queue with a key that YuniKorn passes over",
+      summary: "A pod sets its application or queue with a key that YuniKorn ignores",
       explanation:
-        "Before 1.6 YuniKorn reads `yunikorn.apache.org/app-id` and `yunikorn.apache.org/queue` as annotations but not as labels. Up to 1.5.1 its admission controller also adds a default `queue` label, which beats the annotation. No release reads `yunikorn.apache.org/application-id` or `yunikorn.apache.org/queue-name` from a pod.",
+        "Before 1.6 YuniKorn reads `yunikorn.apache.org/app-id` and `yunikorn.apache.org/queue` as annotations but not as labels. Up to 1.5.1 its admission controller also adds a default `queue` label, which overrides the annotation. No release reads `yunikorn.apache.org/application-id` or `yunikorn.apache.org/queue-name` from a pod.",
       references: ["yunikorn@v1.5.2:pkg/common/utils/utils.go"],
       example: {
         settings: 'yunikorn:\n  version: "1.5"',
@@ -190,9 +188,9 @@ export const yunikornKeys: RuleTable = {
     {
       id: "yunikorn/key-misspelt",
       severity: "warning",
-      summary: "A label or annotation is nearly one of YuniKorn's",
+      summary: "A YuniKorn label or annotation is misspelled",
       explanation:
-        "Any key is a valid label, so nothing refuses `yunikorn.apache.org/appId` or `yunikorn.apache.com/queue`. Nothing reads them either, and the pods get the default application or queue.",
+        "Any key is a valid label, so nothing rejects `yunikorn.apache.org/appId` or `yunikorn.apache.com/queue`. Nothing reads them either, and the pods get the default application or queue.",
       references: ["yunikorn:pkg/common/constants/constants.go"],
       example: { in: "head", bad: inQueue("root.ml").replace("/queue", "/queues"), good: inQueue("root.ml") },
       resource({ metadata }, context) {
@@ -206,9 +204,9 @@ export const yunikornKeys: RuleTable = {
     {
       id: "yunikorn/unintended-queue",
       severity: "warning",
-      summary: "A label `queue` that may mean something else picks the cluster's queue",
+      summary: "A `queue` label that may have another purpose selects the cluster's queue",
       explanation:
-        "An operator that runs with `--batch-scheduler=yunikorn` hands every pod to YuniKorn, which takes any label `queue` for the name of a queue. The head is the first pod, so its label decides for the whole cluster. This is reported where the value is no path from `root`, and the head names neither YuniKorn as its scheduler nor an `applicationId`. Name the queue in the resource's label `yunikorn.apache.org/queue`, and give the other label another key.",
+        "An operator that runs with `--batch-scheduler=yunikorn` sends every pod to YuniKorn, which treats any `queue` label as a queue name. The head is the first pod, so its label decides the queue for the whole cluster. This is reported if the value is not a path from `root`, and the head sets neither YuniKorn as its scheduler nor an `applicationId`. Set the queue in the resource's label `yunikorn.apache.org/queue`, and rename the `queue` label.",
       references: ["yunikorn:pkg/common/utils/utils.go"],
       example: {
         settings: "kuberay:\n  batchScheduler: yunikorn",
@@ -225,31 +223,31 @@ export const yunikornKeys: RuleTable = {
         if (pod.labels.some((map) => has(map, APPLICATION.legacyLabel))) return;
         context.report({
           at: queue.ref,
-          message: `YuniKorn takes this label for the name of a queue, and asks for ${code(queue.value)} for the whole cluster. If that is meant, write it as the resource's label ${code(QUEUE.key)}; if not, give this label another key.`,
+          message: `YuniKorn treats this label as a queue name, and requests the queue ${code(queue.value)} for the whole cluster. If this is intended, set the queue in the resource's label ${code(QUEUE.key)}. If not, rename this label.`,
         });
       },
     },
     {
       id: "yunikorn/invalid-queue-name",
       severity: "warning",
-      summary: "The queue's name is not a path that YuniKorn can have",
+      summary: "The queue name is not a valid YuniKorn queue path",
       explanation:
-        "A queue is a path from `root`, whose parts have 1 to 64 letters, digits, `_` and `-`, and from 1.6 also `:`, `#`, `/` and `@`. A name with dots that doesn't start with `root.` is taken for one queue, with its dots replaced. This is a warning because only the scheduler's placement rules decide whether the name is used.",
+        "A queue is a path from `root`. Each part has 1 to 64 characters: letters, digits, `_` and `-`, and from 1.6 also `:`, `#`, `/` and `@`. A name with dots that doesn't start with `root.` is treated as a single queue, and its dots are replaced. This is only a warning because the scheduler's placement rules decide whether the name is used.",
       references: ["yunikorn-core:pkg/common/configs/configvalidator.go"],
       example: { in: "head", bad: inQueue("ml.training"), good: inQueue("root.ml.training") },
       ...onScheduledPods((pod, context) => {
         const queue = winnerOf(pod, QUEUE, context.yunikorn.version);
         if (!queue) return;
         const { ref, value } = queue;
-        const fault = queueFault(value, context);
-        if (fault) {
-          const message = `The queue ${code(value)} ${fault}. YuniKorn cannot place the pods in it, and rejects them or uses another queue. Write a path such as \`root.team\`.`;
+        const error = queueError(value, context);
+        if (error) {
+          const message = `${code(value)} is not a valid queue name: it ${error}. YuniKorn cannot place the pods in this queue, so it rejects them or uses another queue. Use a path such as \`root.team\`.`;
           return context.report({ at: ref, message });
         }
         if (!value.includes(".") || /^root\./i.test(value)) return;
         context.report({
           at: ref,
-          message: `The queue ${code(value)} doesn't start with \`root.\`, so YuniKorn takes it for the name of a single queue and replaces its dots. Write the whole path.`,
+          message: `The queue ${code(value)} doesn't start with \`root.\`, so YuniKorn treats it as the name of a single queue and replaces its dots. Use the full path.`,
           fix: writeFix(ref, `root.${value}`),
         });
       }),

@@ -45,7 +45,7 @@ class Application {
       found.pins.push(...upstreamManifestPins(url, path, revision, this.declaration));
       found.directories.push(...(await this.directoryOf(source)));
     }
-    // A generator's file may be a values file too, and then holds keys for both.
+    // A generator's file may be a values file too, and then contains keys for both.
     found.unrelatedValues.push(...this.generated.files);
     return this.generated.isPartial ? onlyPinsOf(found) : found;
   }

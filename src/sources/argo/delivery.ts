@@ -12,7 +12,7 @@ function ignoredIn(entry: Node): string[] {
   ];
 }
 
-/** @param spec The Application's spec, which in an ApplicationSet lies in its template. */
+/** @param spec The Application's spec, which in an ApplicationSet is in its template. */
 export function deliveryOf(declaration: Node, spec: Node): Delivery {
   const policy = spec.at("syncPolicy");
   const options = policy.at("syncOptions").items;

@@ -22,7 +22,7 @@ export function filledOrigin(origin: WrittenOrigin, template: Value, generated: 
       const location = origin.locate(path);
       const givers = giversOf(templateAt(template, path) ?? "", generated).map(({ name, node }) => ({
         ...node.place,
-        message: `The generator gives ${code(name)} here`,
+        message: `The generator sets ${code(name)} here`,
       }));
       return { ...location, related: [...givers, ...(location.related ?? [])] };
     },

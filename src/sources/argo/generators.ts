@@ -18,7 +18,7 @@ export interface Generated {
   files: string[];
   /** The path of the generator's own template, where that has Helm options, which win over the set's. */
   helmTemplate?: Path;
-  /** It is one side of a merge or matrix whose other side is out of sight. */
+  /** It is one side of a merge or matrix whose other side is not in the tree. */
   isPartial?: boolean;
 }
 
@@ -34,10 +34,10 @@ const itemsOf = (list: Node): Node[] => list.items.slice(0, MAX_APPLICATIONS);
 const REFERENCE = /\{\{-? ?(?:index \.([\w.]+) (\d+)|\.?([\w.[\]-]{1,200})) ?-?\}\}/g;
 
 /** Fills in the plain references, and leaves any other expression standing. */
-export function fill(text: string, { parameters }: Generated, asSpelt = false): string {
+export function fill(text: string, { parameters }: Generated, asWritten = false): string {
   return text.replace(REFERENCE, (whole, list: string | undefined, index: string, name: string) => {
     const given = parameters.get(list ? `${list}.${index}` : name);
-    return (asSpelt && typeof given?.node?.value === "number" ? given.node.text : given?.text) ?? whole;
+    return (asWritten && typeof given?.node?.value === "number" ? given.node.text : given?.text) ?? whole;
   });
 }
 

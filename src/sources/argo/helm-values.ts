@@ -28,7 +28,7 @@ export function valueFileOf(entry: string, index: number, folder: string | undef
   return isChartsOwn ? [] : [{ index, path }];
 }
 
-/** A glob stands for the files that it matches, in the order of their names. */
+/** A glob expands to the files that it matches, in the order of their names. */
 export function expanded(file: ValueFile, tree: Tree): ValueFile[] {
   if (!("path" in file) || !file.path.includes("*")) return [file];
   const paths = tree.under(fixedFolderOf(file.path)).filter(globTest(file.path));
@@ -78,8 +78,8 @@ function inlineOf(declaration: Declaration, helm: Node, generated: Generated): V
       place: text.place,
       subject: "",
       message:
-        "Argo CD reads `valuesObject` in place of `values`, so these values have no effect. Move them into `valuesObject`.",
-      related: [{ ...object.place, message: "Read in their place" }],
+        "Argo CD ignores `values` when `valuesObject` is set, so these values have no effect. Move them into `valuesObject`.",
+      related: [{ ...object.place, message: "Used instead of `values`" }],
     });
   return values;
 }

@@ -1,4 +1,4 @@
-import { mayHoldYaml } from "../../repo/traits.js";
+import { mayContainYaml } from "../../repo/traits.js";
 import { gitOpsObjects, readOverlaid, unreadableObjects } from "../gitops/extract.js";
 import type { Source } from "../source.js";
 import { deployedByArgo } from "./application.js";
@@ -7,7 +7,7 @@ const KINDS = ["Application", "ApplicationSet"];
 
 export const argo: Source = {
   traits: { argo: (_path, text) => text.includes("argoproj.io/") && /kind["']?\s*:\s*["']?Application/.test(text) },
-  reads: mayHoldYaml,
+  reads: mayContainYaml,
   prefiltered: ["argo"],
   async extract(tree, charts) {
     const objects = (await gitOpsObjects(tree)).filter((object) => object.is("argoproj.io", ...KINDS));

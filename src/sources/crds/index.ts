@@ -5,7 +5,7 @@ import type { Evaluator } from "../../model/formats/cel.js";
 import type { OwnCrd } from "../../model/kuberay/schema/own.js";
 import { tooLarge, type Unchecked } from "../../repo/diagnostics.js";
 import type { Tree } from "../../repo/tree.js";
-import { CrdFault, schemaOfOpenApi } from "./openapi.js";
+import { CrdError, schemaOfOpenApi } from "./openapi.js";
 
 export interface CrdFile {
   /** Those of the group `ray.io`. */
@@ -19,20 +19,20 @@ const GROUP = "ray.io";
 function crdOf(crd: Value, path: Path, evaluator: Evaluator): OwnCrd {
   const at = (...keys: Path): Path => [...path, ...keys];
   if (stringAt(crd, ["apiVersion"]) !== "apiextensions.k8s.io/v1")
-    throw new CrdFault(at("apiVersion"), "must be `apiextensions.k8s.io/v1`");
+    throw new CrdError(at("apiVersion"), "must be `apiextensions.k8s.io/v1`");
   const kind = stringAt(crd, ["spec", "names", "kind"]);
-  if (!kind) throw new CrdFault(at("spec", "names", "kind"), "is missing");
+  if (!kind) throw new CrdError(at("spec", "names", "kind"), "is missing");
   const versions = listAt(crd, ["spec", "versions"]);
-  if (versions.length === 0) throw new CrdFault(at("spec", "versions"), "must list a version");
+  if (versions.length === 0) throw new CrdError(at("spec", "versions"), "must list a version");
 
   const served = versions.flatMap((version, index) => {
     const name = stringAt(version, ["name"]);
-    if (!name) throw new CrdFault(at("spec", "versions", index, "name"), "is missing");
+    if (!name) throw new CrdError(at("spec", "versions", index, "name"), "is missing");
     if (childOf(version, "served") === false) return [];
     const keys = ["schema", "openAPIV3Schema"];
     const where = at("spec", "versions", index, ...keys);
     const schema = schemaOfOpenApi(valueAt(version, keys), where, evaluator);
-    if (schema.type !== "object") throw new CrdFault([...where, "type"], "must be `object`");
+    if (schema.type !== "object") throw new CrdError([...where, "type"], "must be `object`");
     return [[`${GROUP}/${name}`, schema] as const];
   });
   return { kind, served: new Map(served) };
@@ -61,7 +61,7 @@ export async function readCrdFile(tree: Tree, path: string): Promise<CrdFile> {
     try {
       crds.push(crdsIn(value, [], evaluator));
     } catch (fault) {
-      if (!(fault instanceof CrdFault)) throw fault;
+      if (!(fault instanceof CrdError)) throw fault;
       const reason = `${code(formatPath(fault.path.slice(-3)))} ${fault.message}`;
       return { crds: [], fault: { place: file.place(document, fault.path), reason } };
     }

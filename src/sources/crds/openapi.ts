@@ -1,11 +1,11 @@
-// A CRD's OpenAPI schema, as the project's own. A keyword that isn't read here refuses nothing.
+// A CRD's OpenAPI schema, as the project's own. A keyword that isn't read here rejects nothing.
 import { childOf, isMap, isScalar, listAt, type Path, stringAt, type Value, type ValueMap } from "../../data/value.js";
 import { code } from "../../data/words.js";
 import type { Evaluator } from "../../model/formats/cel.js";
 import type { Schema, ValidationRule } from "../../model/kubernetes/schema/schema.js";
 
-/** Part of a CRD that the API server would refuse. The message completes "The field …". */
-export class CrdFault extends Error {
+/** Part of a CRD that the API server would reject. The message completes "The field …". */
+export class CrdError extends Error {
   constructor(
     readonly path: Path,
     message: string,
@@ -31,7 +31,7 @@ function checked<Type extends Value>(
 ): Type | undefined {
   const value = childOf(node, key) ?? undefined;
   if (value === undefined || test(value)) return value;
-  throw new CrdFault([...path, key], `must be ${expected}`);
+  throw new CrdError([...path, key], `must be ${expected}`);
 }
 
 const isNames = (value: Value): value is string[] =>
@@ -43,9 +43,9 @@ function typeOf(node: ValueMap, path: Path): Schema["type"] {
     return stringAt(node, ["pattern"])?.includes(QUANTITY_SUFFIXES) ? "quantity" : "int-or-string";
   const type = TYPES.find((name) => name === node.type);
   if (type) return type;
-  if (node.type !== undefined) throw new CrdFault([...path, "type"], "is not an OpenAPI type");
+  if (node.type !== undefined) throw new CrdError([...path, "type"], "is not an OpenAPI type");
   if (node["x-kubernetes-preserve-unknown-fields"] === true) return "any";
-  throw new CrdFault(path, "has no `type`");
+  throw new CrdError(path, "has no `type`");
 }
 
 function addValidations(schema: Schema, node: ValueMap, evaluator: Evaluator): void {
@@ -59,8 +59,8 @@ function addValidations(schema: Schema, node: ValueMap, evaluator: Evaluator): v
     else if (choices) schema.enum = choices.split("'").filter((_part, index) => index % 2 === 1);
     else if (evaluate)
       conditions.push({
-        holds: (value) => evaluate({ self: { value, schema } }) !== false,
-        demand: `fails a condition of its CRD: ${code(stringAt(validation, ["message"]) ?? rule)}`,
+        isMet: (value) => evaluate({ self: { value, schema } }) !== false,
+        requirement: `fails a condition of its CRD: ${code(stringAt(validation, ["message"]) ?? rule)}`,
       });
   }
   if (conditions.length > 0) schema.conditions = conditions;
@@ -86,7 +86,7 @@ function objectParts(node: ValueMap, path: Path, evaluator: Evaluator): Partial<
 }
 
 function listParts(node: ValueMap, path: Path, evaluator: Evaluator): Partial<Schema> {
-  if (node.items === undefined) throw new CrdFault(path, "is a list without `items`");
+  if (node.items === undefined) throw new CrdError(path, "is a list without `items`");
   const items = schemaOfOpenApi(node.items, [...path, "items"], evaluator);
   const listType = node["x-kubernetes-list-type"];
   const keys =
@@ -95,9 +95,9 @@ function listParts(node: ValueMap, path: Path, evaluator: Evaluator): Partial<Sc
   return { items, uniqueBy: keys?.length ? keys : isSet ? [] : undefined };
 }
 
-/** @throws CrdFault */
+/** @throws CrdError */
 export function schemaOfOpenApi(node: Value | undefined, path: Path, evaluator: Evaluator): Schema {
-  if (!isMap(node)) throw new CrdFault(path, "must be a map that holds a schema");
+  if (!isMap(node)) throw new CrdError(path, "must be a map that contains a schema");
   const type = typeOf(node, path);
   const parts = type === "object" ? objectParts : type === "array" ? listParts : undefined;
   const schema: Schema = { type, ...parts?.(node, path, evaluator) };

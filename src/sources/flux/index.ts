@@ -1,4 +1,4 @@
-import { mayHoldYaml } from "../../repo/traits.js";
+import { mayContainYaml } from "../../repo/traits.js";
 import { gitOpsObjects, onlyPinsOf, readOverlaid, unreadableObjects } from "../gitops/extract.js";
 import { combineExtractions, type Source } from "../source.js";
 import { deployedByKustomizations } from "./directories.js";
@@ -13,7 +13,7 @@ export const flux: Source = {
     "values-holder": (_path, text) =>
       /^kind: *["']?(?:ConfigMap|Secret)\b/m.test(text) && /^ +["']?[\w.-]{0,200}(?:values|\.ya?ml)["']?:/im.test(text),
   },
-  reads: mayHoldYaml,
+  reads: mayContainYaml,
   prefiltered: ["flux"],
   async extract(tree, charts) {
     const objects = await gitOpsObjects(tree);

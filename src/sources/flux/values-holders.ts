@@ -1,4 +1,4 @@
-// The ConfigMaps and Secrets that a HelmRelease's `valuesFrom` names, where the repository holds them.
+// The ConfigMaps and Secrets that a HelmRelease's `valuesFrom` names, where the repository contains them.
 import { groupBy } from "../../data/collections.js";
 import type { Node } from "../../repo/node.js";
 import { folderOf, foldersAbove, resolvePath } from "../../repo/paths.js";
@@ -78,7 +78,7 @@ async function namedBy(release: Declaration, entry: Node, tree: Tree): Promise<C
   return all.filter(({ namespace }) => !namespace || !release.namespace || namespace === release.namespace);
 }
 
-/** The files that hold or generate anything that a release takes values from. */
+/** The files that contain or generate anything that a release takes values from. */
 export async function holderFilesOf(release: Declaration, tree: Tree): Promise<string[]> {
   const named = release.at("spec", "valuesFrom").items.map((entry) => namedBy(release, entry, tree));
   return (await Promise.all(named)).flat().map(({ file }) => file);

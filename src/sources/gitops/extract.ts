@@ -28,19 +28,19 @@ export const overlaysOf = perTree(async (tree) => {
   return new Overlays(tree, await kustomizationsOf(tree), flux);
 });
 
-/** The folders that hold a file with a Ray kind in it, at any depth. */
+/** The folders that contain a file with a Ray kind in it, at any depth. */
 export const rayFoldersOf = perTree(
   async (tree) => new Set<string | undefined>((await tree.withTrait("ray")).flatMap(foldersAbove)),
 );
 
 /**
  * The `patches` and `components` of a block of Kustomize options that may change a Ray resource.
- * @param holdsRay Whether the component at a path names a Ray kind.
+ * @param containsRay Whether the component at a path names a Ray kind.
  */
-export function rayPatchesIn(block: Node, holdsRay: (component: string) => boolean = () => false): Place[] {
+export function rayPatchesIn(block: Node, containsRay: (component: string) => boolean = () => false): Place[] {
   return [
     ...block.at("patches").items.filter(({ value }) => AIMED_AT_RAY.test(JSON.stringify(value))),
-    ...block.at("components").items.filter(({ string }) => string !== undefined && holdsRay(string)),
+    ...block.at("components").items.filter(({ string }) => string !== undefined && containsRay(string)),
   ].map(({ place }) => place);
 }
 
@@ -52,7 +52,7 @@ export const onlyPinsOf = ({ releases = [], pins }: Partial<Extraction>): Partia
 
 /**
  * Reads each object that installs something as each overlay above it leaves it.
- * @param holderFiles The files that hold or generate what an object takes values from.
+ * @param holderFiles The files that contain or generate what an object takes values from.
  */
 export async function readOverlaid(
   tree: Tree,
@@ -75,7 +75,7 @@ export async function readOverlaid(
       for (const file of variant.files) applied.add(file);
     }
   }
-  // The base of such a patch is out of sight.
+  // The base of such a patch is not in the tree.
   for (const [{ address }, plain] of patches) if (!applied.has(address.file)) found.push(onlyPinsOf(plain));
   return combineExtractions(found);
 }

@@ -24,7 +24,7 @@ interface Layering {
   patches: Patch[];
 }
 
-/** The address is that of a file's document, or of a string that holds the patch. */
+/** The address is that of a file's document, or of a string that contains the patch. */
 interface Patch extends Address {
   target?: Value;
 }
@@ -70,14 +70,14 @@ function isAimedAt({ value: object, name }: Declaration, { target }: Patch, cont
   const [pattern = name, selector] = [stringAt(target, ["name"]), stringAt(target, ["labelSelector"])];
   // A name is a regular expression, of which only the plain start is compared.
   const [start = ""] = /^[\w-]*/.exec(pattern.replace(/^\^/, "")) ?? [];
-  const holds = (term: string): boolean => {
+  const matches = (term: string): boolean => {
     const [, key = "", wanted] = /^([\w./-]+)==?([\w.-]*)$/.exec(term.trim()) ?? [];
     return wanted === undefined || valueAt(object, ["metadata", "labels", key]) === wanted;
   };
   return (
     (target.kind ?? object.kind) === object.kind &&
     (start === pattern ? name === pattern : name.startsWith(start)) &&
-    (selector?.split(",").every(holds) ?? true)
+    (selector?.split(",").every(matches) ?? true)
   );
 }
 
@@ -159,7 +159,7 @@ export class Overlays {
 
   /**
    * The declaration as each overlay leaves it. None for one that is only a patch itself.
-   * @param holderFiles The files that hold or generate a ConfigMap or Secret that it takes values from.
+   * @param holderFiles The files that contain or generate a ConfigMap or Secret that it takes values from.
    */
   async variantsOf(declaration: Declaration, holderFiles: readonly string[] = []): Promise<Declaration[]> {
     const { file } = declaration.address;

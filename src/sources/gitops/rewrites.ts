@@ -1,4 +1,4 @@
-// What an Application or a Flux object changes after the build. It is not applied, so no rule may judge what it replaces.
+// What an Application or a Flux object changes after the build. It is not applied, so no rule may check what it replaces.
 import {
   isMap,
   leavesOf,

@@ -48,7 +48,7 @@ export async function unfilledPlaceholders(
     valueAt(deployed, path) !== valueAt(value, path) && !samePath(path, ["metadata", "name"]);
   const annotations = JSON.stringify(isMap(value.metadata) ? (value.metadata.annotations ?? {}) : {});
   if (mayBePatched || annotations.includes("avp.kubernetes.io/")) return [];
-  const remedy = tool === "Flux" ? "give the Kustomization a `postBuild`" : "deploy it with Helm or a plugin";
+  const advice = tool === "Flux" ? "add `postBuild` to the Kustomization" : "deploy it with Helm or a plugin";
   const found = placeholdersIn(value, [], false)
     .filter(({ path }) => !isReplaced(path))
     .slice(0, MAX_REPORTED);
@@ -58,7 +58,7 @@ export async function unfilledPlaceholders(
       place: (await origin.locate(path)).place,
       subject: `${stringAt(value, ["metadata", "name"]) ?? ""} ${formatPath(path.filter((key) => typeof key === "string"))}`,
       offending: text,
-      message: `${code(String(path.findLast((key) => typeof key === "string")))} holds a placeholder, and ${tool} applies this without substituting anything, so the cluster gets it as it is written. Write the real value, or ${remedy}.`,
+      message: `${code(String(path.findLast((key) => typeof key === "string")))} contains a placeholder. ${tool} applies this resource without substitution, so the cluster gets the placeholder as literal text. Use the real value, or ${advice}.`,
     })),
   );
 }

@@ -23,16 +23,16 @@ export const CHART_FOLDER = "chart";
 const MAX_CHARTS = 200;
 const METADATA_KEYS = ["apiVersion", "appVersion", "description", "type", "annotations", "home", "keywords", "icon"];
 const DEPENDENCY_KEYS = ["alias", "condition", "tags", "enabled", "import-values"];
-/** The first is modelled, and the second holds no Ray resource. Neither has helpers that a parent could need. */
+/** The first is modelled, and the second contains no Ray resource. Neither has helpers that a parent could need. */
 const KUBERAY_CHARTS = new Set(["ray-cluster", "kuberay-operator"]);
-/** The schema can name URLs and files outside the chart. The others are written anew, or would contradict what is. */
+/** The schema can name URLs and files outside the chart. The others are rewritten, or would contradict what is. */
 const LEFT_OUT = /^(?:values\.schema\.json|Chart\.(?:yaml|lock)|requirements\.(?:yaml|lock)|charts\/.*|crds\/.*)$/s;
 
 export interface Template {
   /** Its path in the tree. */
   file: string;
   text: string;
-  /** The keys that its chart's values lie under. */
+  /** The keys that its chart's values are under. */
   scope: Path;
 }
 
@@ -42,11 +42,11 @@ export interface Bundle {
   otherFiles: Map<string, string | Uint8Array>;
   /** Those of `otherFiles` that a template may print as YAML. */
   embedded: Map<string, Template>;
-  /** The templates by the name that helm gives them, which has aliases in place of folders. */
+  /** The templates by the name that helm gives them, which has aliases instead of folders. */
   named: Map<string, Template>;
   /** Each chart's `values.yaml`, subcharts first. */
   defaults: ValuesLayer[];
-  /** The dependencies that the tree doesn't hold. */
+  /** The dependencies that the tree doesn't contain. */
   absent: Dependency[];
   unchecked: Unchecked[];
   diagnostics: SourceDiagnostic[];

@@ -16,7 +16,7 @@ export interface Dependency {
   name: string;
   /** Its key in the parent's values: the alias, or else the name. */
   key: string;
-  /** Undefined for a chart that lies under `charts/` without being listed. */
+  /** Undefined for a chart that is under `charts/` without being listed. */
   declared?: Node;
   /** Where it is unpacked in the tree. */
   folder?: string;

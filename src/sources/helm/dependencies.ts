@@ -36,7 +36,7 @@ function conditionsOf(dependency: Node): string[][] {
   return (dependency.at("condition").string?.split(",") ?? []).map((condition) => condition.trim().split("."));
 }
 
-/** The first condition that holds a boolean decides. Without one, any tag that is on does. */
+/** The first condition that is a boolean decides. Without one, any enabled tag does. */
 function isDisabled(dependency: Node, values: ValueMap): boolean {
   const stated = conditionsOf(dependency)
     .map((path) => valueAt(values, path))
@@ -125,7 +125,7 @@ class DependencySearch {
     return releases;
   }
 
-  /** Each release of a chart and of the charts that hold it, or else the chart with its own values. */
+  /** Each release of a chart and of the charts that contain it, or else the chart with its own values. */
   private installationsOf(folder: string, depth: number): Promise<Installation[]> {
     return getOrCreate(this.known, `${depth} ${folder}`, async () => {
       const found: Installation[] = [...(this.deployed.get(folder) ?? [])];

@@ -1,4 +1,4 @@
-// Why a chart did not render, and whether that is certainly the chart's fault.
+// Why a chart did not render, and whether that is certainly an error in the chart.
 import type { Place } from "../../data/place.js";
 import { valueAt, type ValueMap } from "../../data/value.js";
 import { code } from "../../data/words.js";
@@ -20,7 +20,7 @@ export interface Circumstances {
   values: ValueMap;
 }
 
-/** An empty block is pasted as `null` or `{}`, which is no YAML among keys, where a filled one would be. */
+/** An empty block is pasted as `null` or `{}`, which is not YAML among keys, where a filled one would be. */
 function pastesEmptyBlock({ text, scope }: Template, line: number, values: ValueMap): boolean {
   const nearby = text.split("\n").slice(Math.max(0, line - 3), line + 1);
   return pastedValues(nearby.join("\n")).some((path) => {
@@ -32,7 +32,7 @@ function pastesEmptyBlock({ text, scope }: Template, line: number, values: Value
 const TEMPLATE_LINE = /(?<=^|[\s(])([^\s():"]{1,500}):(\d+)(?=[:)\s])/g;
 const INVALID_YAML =
   /^YAML parse error on (.{1,500}?): (?:error converting YAML to JSON: yaml: )?(?:line (\d+): )?(.*)/;
-/** `.Values` where the dot is no longer the root. No values can cure that. */
+/** `.Values` where the dot is no longer the root. No values can fix that. */
 const LOST_ROOT =
   /at <\.(?:Values|Release|Chart)\.(\w+)[\w.]*>:\s+(?:nil pointer evaluating interface \{\}\.\1\b|can't evaluate field (?:Values|Release|Chart) )/;
 /** In a cluster these give other answers than in `helm template`. */
@@ -45,7 +45,7 @@ async function lineOfInvalidYaml(request: Request, source: string, reported: num
   );
   const rendered = documents.find(({ document }) => document.error) ?? documents[0];
   if (!rendered) return undefined;
-  // helm's line is the one where its parser gave up, which is nearer the slip than the start of the value that ran on.
+  // helm's line is the one where its parser gave up, which is nearer the mistake than the start of the value that ran on.
   const line = Math.max(reported, rendered.document.error?.span.line ?? 1);
   const lines = new TemplateLines(request);
   return ((await lines.behind(rendered, line)) ?? (await lines.behind(rendered, line - 1)))?.place;
@@ -70,7 +70,7 @@ function printsNoRay({ file, text }: Template): boolean {
   );
 }
 
-/** The chart with the template that failed turned into a partial, where that plainly prints no Ray resource. */
+/** The chart with the template that failed turned into a partial, where that clearly prints no Ray resource. */
 export function withoutFailingTemplate(bundle: Bundle, error: string): Bundle | undefined {
   const names = [INVALID_YAML.exec(error), ...error.matchAll(TEMPLATE_LINE)];
   const failing = names.map((match) => bundle.named.get(match?.[1] ?? "")).find(Boolean);
@@ -101,16 +101,16 @@ export async function explainRenderFailure(
   const said = quoted(cause);
 
   const isSyntax = error.startsWith("parse error");
-  const broken = (where: Place, what: string): Unchecked => ({
+  const broken = (where: Place, what: string, advice = ""): Unchecked => ({
     place: where,
-    reason: `${what}, so the chart cannot be installed; helm says ${said}`,
+    reason: `${what}, so the chart cannot be installed. Helm reports ${said}${advice && `. ${advice}`}`,
     fault: { rule: "helm/broken-template", offending: `${where.file} ${cause.replace(/\d+/g, "")}` },
   });
   if (error.startsWith("unknown flag")) return { place, reason: "rendering it needs `helm` 3.16 or later" };
   const unclosed = template && isSyntax && cause === "unexpected EOF" ? unclosedBlock(template.text) : undefined;
   if (template && unclosed) return broken(lineOf(template, unclosed).place, "this block has no `end`");
   if (template && LOST_ROOT.test(error) && !error.includes("calling tpl"))
-    return broken(at, "the dot is not the chart's root here (inside `range` or `with`, start with `$.`)");
+    return broken(at, "`.` is not the root context here", "Inside `range` or `with`, start the path with `$.`");
   const [missing] = absent;
   if (missing && !isSyntax && !culprit && /no template|nil pointer/.test(cause)) {
     const reason = `the chart does not render without its dependency ${code(missing.name)}, which is not in this repository (helm says ${said})`;
@@ -134,5 +134,5 @@ export async function explainRenderFailure(
     );
   if (!template || dependsOnCluster)
     return { place: at, reason: `helm could not render the chart here, and says ${said}` };
-  return broken(at, culprit ? "what this template renders is not valid YAML" : "this template fails");
+  return broken(at, culprit ? "this template renders invalid YAML" : "this template fails to render");
 }

@@ -47,7 +47,7 @@ function assignedIntegers(layers: readonly ValuesLayer[]): Path[] {
 
 const filled = (paths: readonly Path[], value: Value): StandIn[] => paths.map((path) => ({ path, value }));
 
-/** The rendering that is judged. Blanks stay as they are unless the chart cannot be rendered so. */
+/** The rendering that is checked. Blanks stay empty unless the chart then fails to render. */
 async function renderFirst(
   request: Request,
   values: KnownValues,
@@ -55,8 +55,8 @@ async function renderFirst(
   isOpen: boolean,
 ): Promise<Rendered | Unchecked> {
   let [tried, outcome] = [request, await render(request)];
-  const firstError = outcome.type === "refused" ? outcome.error : "";
-  if (outcome.type === "refused" && values.blanks.length > 0) {
+  const firstError = outcome.type === "failed" ? outcome.error : "";
+  if (outcome.type === "failed" && values.blanks.length > 0) {
     tried = { ...request, values: withAssigned(values, filled(values.blanks, STAND_IN)) };
     outcome = await render(tried);
   }
@@ -80,13 +80,13 @@ async function renderTheRest(whole: Request, firstError: string): Promise<Render
     request = { ...request, bundle };
     const outcome = await render(request);
     if (outcome.type === "done" && RAY_GROUP.test(outcome.stdout)) return { request, stdout: outcome.stdout };
-    if (outcome.type !== "refused") break;
+    if (outcome.type !== "failed") break;
     ({ error } = outcome);
   }
   return undefined;
 }
 
-/** A rendering with everything that is in doubt set otherwise. Undefined where that is needed and cannot be had. */
+/** A rendering with other values for everything that is uncertain. Undefined where that is needed but fails. */
 async function renderSecond(
   request: Request,
   values: KnownValues,
@@ -119,7 +119,7 @@ async function renderSecond(
   return undefined;
 }
 
-/** Helm hands its output on as it is, so a key that a template and a value both give is there twice. */
+/** Helm passes its output on unchanged, so a key that a template and a value both set appears twice. */
 async function duplicatesIn(rendered: RenderedDocument, { lines }: OwnChartRendering): Promise<SourceDiagnostic[]> {
   const diagnostics: SourceDiagnostic[] = [];
   for (const { path, ...spans } of rendered.document.duplicates) {
@@ -129,11 +129,11 @@ async function duplicatesIn(rendered: RenderedDocument, { lines }: OwnChartRende
   return diagnostics;
 }
 
-function switchedOff({ templates }: Bundle): Unchecked[] {
+function noRayByDefault({ templates }: Bundle): Unchecked[] {
   const template = [...templates.values()].find(({ text }) => RAY_OBJECT.test(text) && RAY_GROUP.test(text));
   if (!template) return [];
   const reason =
-    "with its default values the chart renders no Ray resource; name the values that it is deployed with under `helm` in `.github/ray-review.yml`";
+    "the chart renders no Ray resource with its default values, so none was checked. List the values files that it is deployed with under `helm` in `.github/ray-review.yml`";
   return [{ place: lineOf(template, 1).place, reason, fault: { rule: "helm/no-ray-by-default", offending: "" } }];
 }
 
@@ -172,7 +172,7 @@ export async function loadChart(
   const documents = documentsOf(stdout).filter(
     ({ document }) => !isUnrelated(document.text) && objectsIn(document.value).length > 0,
   );
-  if (documents.length === 0) return { ...loaded, unchecked: isDeployed ? gaps : switchedOff(bundle) };
+  if (documents.length === 0) return { ...loaded, unchecked: isDeployed ? gaps : noRayByDefault(bundle) };
   const second = await renderSecond(request, values, isOpen);
   if (!second) {
     const reason = "what the chart renders depends on values that are not in this repository";

@@ -35,7 +35,7 @@ async function ofCopy(release: HelmRelease, folder: string, tree: Tree): Promise
   const isWrapper = metadata.at("dependencies").items.some((item) => publishedChart(item.at("name").text));
   if (!component || isWrapper) return [];
   const values = combineValues([await ownValuesOf(tree, folder), await release.values(tree)]);
-  // A chart of this name may hold only queues or clusters. A copy of upstream's names its image in its values.
+  // A chart of this name may contain only queues or clusters. A copy of upstream's names its image in its values.
   if (valueAt(mergeLayers(values.layers), IMAGE_PATHS[component]) === undefined) return [];
   const { text, place } = metadata.at(component === "kueue" ? "appVersion" : "name");
   const chart = { component, version: component === "kueue" ? text : undefined, place };

@@ -34,13 +34,13 @@ interface Source {
   /** Set where the value is right and the template's quoting is not: whether it must be quoted. */
   needsQuotes?: boolean;
   /** The value is not what is wrong with the field. */
-  isTemplatesFault: boolean;
+  isTemplateError: boolean;
 }
 
 const PRINTS_WHOLE = /\bto(?:Yaml|Json)\b/;
 const PRINTS_VARIABLE = /\{\{-?\s*\$\w+\s*[|}-]/;
 
-/** Whether a name is the release's, with at most something short and sound added to it. */
+/** Whether a name is the release's, with at most something short and valid added to it. */
 function isMostlyOf(name: string, release: HelmRelease): boolean {
   if (typeof release.name !== "string" || !name.includes(release.name)) return false;
   const added = name.replace(release.name, "");
@@ -60,11 +60,11 @@ export class OwnChartOrigin implements Origin {
 
   async locate(path: Path, isAboutKey = false): Promise<Location> {
     const { release, request, layers } = this.rendering;
-    const { line, value, isTemplatesFault, hasOwnKey } = await this.sourceOf(path);
+    const { line, value, isTemplateError, hasOwnKey } = await this.sourceOf(path);
     const written = value && writerOf(layers, value.path)?.layer.origin.locate(value.path);
     const template = request.bundle.named.get(this.rendered.source);
     const place = line?.place ?? (template ? lineOf(template, 1).place : release.place);
-    if (written && !isTemplatesFault && !(isAboutKey && hasOwnKey)) {
+    if (written && !isTemplateError && !(isAboutKey && hasOwnKey)) {
       const related = [...(written.related ?? []), ...(line ? [{ ...place, message: "Rendered here" }] : [])];
       return { ...written, related };
     }
@@ -77,17 +77,17 @@ export class OwnChartOrigin implements Origin {
         place: release.namePlace ?? release.place,
         exact: false,
         related: [{ ...place, message: "Rendered here" }],
-        note: "The chart names it after the release.",
+        note: "The chart builds this name from the release name.",
       };
     if (name?.includes(request.name))
-      related.push({ ...(release.namePlace ?? release.place), message: "The release's name is part of it" });
+      related.push({ ...(release.namePlace ?? release.place), message: "The release name is part of the name" });
     return { place, exact: line !== undefined && (hasOwnKey || !line.text.includes("{{")), related };
   }
 
   async edit(changes: readonly Change[]): Promise<Edit | undefined> {
     const [change] = changes;
     if (!change) return undefined;
-    const { line, value, needsQuotes, isTemplatesFault, hasOwnKey } = await this.sourceOf(change.at);
+    const { line, value, needsQuotes, isTemplateError, hasOwnKey } = await this.sourceOf(change.at);
     if (line && needsQuotes !== undefined && changes.length === 1) {
       const edits = withQuoting(line, needsQuotes);
       return (
@@ -95,7 +95,7 @@ export class OwnChartOrigin implements Origin {
       );
     }
     const isOfKey = hasOwnKey && change.op !== "set" && change.op !== "quote";
-    const isInValues = value !== undefined && !isTemplatesFault && !isOfKey;
+    const isInValues = value !== undefined && !isTemplateError && !isOfKey;
     const field = this.reader.at(this.rendered.document.value, [...this.prefix, ...change.at]);
     const text = changes.length === 1 && change.op === "set" ? change.value : undefined;
     if (typeof field === "string" && typeof text === "string") {
@@ -171,7 +171,7 @@ export class OwnChartOrigin implements Origin {
     const isLeaf = field !== undefined && isScalar(field);
     const isMultiline = typeof field === "string" && field.includes("\n");
     if (line && !hint.includes("{{") && field !== undefined && !isMultiline)
-      return { line, hasOwnKey, isTemplatesFault: true };
+      return { line, hasOwnKey, isTemplateError: true };
 
     const value =
       (isLeaf ? await trace.behind(rendered, path, hint) : undefined) ??
@@ -192,17 +192,17 @@ export class OwnChartOrigin implements Origin {
       /^[\d.]+$/.test(isScalar(given) ? String(given) : "") &&
       literalEnding(hint) !== "" &&
       parseQuantity(`1${literalEnding(hint)}`) === undefined;
-    // A block that is indented too little lands beside the key that it was meant for, and leaves that empty.
+    // A block that is indented too little lands next to the key that it was meant for, and leaves that empty.
     const meantFor = PRINTS_WHOLE.test(hint) ? value?.path.at(-2) : undefined;
     const isOutdented =
       meantFor !== undefined &&
       valueAt(rendered.document.value, [...path.slice(0, -1), meantFor]) === null &&
       isUnknownField(resource, own);
-    const isTemplatesFault = isUnknownKey || isOutdented || addsUnit || needsQuotes !== undefined;
-    return { line, value, hasOwnKey, needsQuotes, isTemplatesFault };
+    const isTemplateError = isUnknownKey || isOutdented || addsUnit || needsQuotes !== undefined;
+    return { line, value, hasOwnKey, needsQuotes, isTemplateError };
   }
 
-  /** The value that holds the field: a map or list that is printed whole, or a string of YAML. */
+  /** The value that contains the field: a map or list that is printed whole, or a string of YAML. */
   private async enclosingValue(path: Path, hint: string, hasOwnKey: boolean): Promise<ValueSource | undefined> {
     const { rendered } = this;
     const { trace } = this.rendering;

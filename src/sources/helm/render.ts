@@ -9,7 +9,7 @@ export interface Request {
   bundle: Bundle;
   name: string;
   namespace: string;
-  /** Holds no unknown value. */
+  /** Contains no unknown value. */
   values: ValueMap;
   /** Whole numbers that the release sets as by `--set`. From a file they would be floats, and print as `2e+09`. */
   integers: readonly Path[];

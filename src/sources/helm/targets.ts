@@ -66,7 +66,7 @@ async function namedByTemplates(tree: Tree, folder: string, paths: readonly stri
   return paths.filter((path) => named.has(/^[^/]*\/?/.exec(pathFrom(folder, path))?.[0] ?? ""));
 }
 
-/** The repository's own charts that hold Ray: each release of one, or else its defaults. */
+/** The repository's own charts that contain Ray: each release of one, or else its defaults. */
 export async function findCharts(
   tree: Tree,
   releases: readonly HelmRelease[],
@@ -92,18 +92,18 @@ export async function findCharts(
     const own = releasesOf.get(folder) ?? [];
     if (rayFiles.size === 0 && own.length === 0) continue;
     const family = await withSubcharts(tree, folder);
-    const holdsRay = family.some((chart) => rayFiles.has(chart.folder));
+    const containsRay = family.some((chart) => rayFiles.has(chart.folder));
     // A generic chart renders whatever objects its values hold.
-    const wanted = own.filter(({ inputs }) => holdsRay || inputs.some((path) => withRay.has(path)));
+    const wanted = own.filter(({ inputs }) => containsRay || inputs.some((path) => withRay.has(path)));
     const [chart] = family;
-    if (!chart || chart.metadata.type === "library" || (!holdsRay && wanted.length === 0)) continue;
+    if (!chart || chart.metadata.type === "library" || (!containsRay && wanted.length === 0)) continue;
     const inputs = await inputsOf(tree, family);
     targets.push(...wanted.map((release) => ownChartTarget(release, folder, inputs, true)));
     if (own.length === 0 && !subcharts.has(folder) && !ofOverlays.has(folder))
       targets.push(
         ownChartTarget(plainRelease(startOf(inFolder(folder, CHART_FILE)), { folder }), folder, inputs, false),
       );
-    if (holdsRay) rayCharts.push(chart);
+    if (containsRay) rayCharts.push(chart);
   }
 
   const named = new Set([...releases.flatMap(({ inputs }) => inputs), ...ofOverlays]);

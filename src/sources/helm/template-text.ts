@@ -94,7 +94,7 @@ export const MARK = /~rr(\d+)x(\d+)~/g;
 
 /**
  * Makes a template print, before what each of its lines gives, which line that is. Named templates also make names and
- * data, which a mark would spoil, so there only lines that look like YAML get one, and only if `inHelpers`.
+ * data, which a mark would break, so there only lines that look like YAML get one, and only if `inHelpers`.
  */
 export function withLineMarks(text: string, id: number, inHelpers: boolean): string {
   let [line, marked] = [1, ""];

@@ -28,7 +28,7 @@ export const STAND_IN = "zqxunknown";
 export const OTHER_STAND_IN = "7391";
 
 const TO_BE_FILLED = /^(?:|(?:change|replace)[-_ ]?(?:me|this)|todo|tbd|required|x{3,})$/i;
-/** Fields that a template leaves out while their value is blank, and that rules would then miss. */
+/** Fields that a template omits while their value is blank, and that rules would then miss. */
 const NEEDED_FIELDS = new Set(["image", "name", "entrypoint", "schedule", "serveConfigV2", "clusterSelector"]);
 
 export interface StandIn {
@@ -36,7 +36,7 @@ export interface StandIn {
   value: Value;
 }
 
-/** The values of a release, and what is in doubt about them. */
+/** The values of a release, and what is uncertain about them. */
 export interface KnownValues {
   /** What is passed to helm, with stand-ins for placeholders. */
   given: ValueMap;
@@ -75,7 +75,7 @@ function blanksOf(bundle: Bundle, effective: ValueMap): Path[] {
 }
 
 export function knownValues(bundle: Bundle, layers: readonly ValuesLayer[], isOpen: boolean): KnownValues {
-  // A value that holds `{{ … }}` for the chart's own `tpl` is no placeholder.
+  // A value that contains `{{ … }}` for the chart's own `tpl` is not a placeholder.
   const isForTpl = (text = ""): boolean =>
     /\{\{-?\s*(?:\$?\.(?:Values|Release|Chart)\b|include\s|template\s)/.test(text);
   const concrete = (map: ValueMap): ValueMap =>
@@ -112,7 +112,7 @@ function awaitsApplications(serveConfig: Value): boolean {
 }
 
 /**
- * The first rendering, unknown wherever it holds a stand-in or the second differs.
+ * The first rendering, unknown wherever it contains a stand-in or the second differs.
  * @param isOpen More values are to come, so a field that came out empty is unknown too.
  */
 export function withUnknowns(first: Value, second: Value | undefined, isOpen: boolean): Value {

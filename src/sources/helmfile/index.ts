@@ -1,6 +1,6 @@
 import type { Node } from "../../repo/node.js";
 import { folderOf, resolvePath } from "../../repo/paths.js";
-import { mayHoldYaml } from "../../repo/traits.js";
+import { mayContainYaml } from "../../repo/traits.js";
 import type { Tree } from "../../repo/tree.js";
 import { declarationsIn, installerFiles } from "../declarations.js";
 import { type HelmRelease, plainRelease, type Values } from "../deployers.js";
@@ -19,7 +19,7 @@ async function valuesOf(release: Node, folder: string, tree: Tree): Promise<Valu
 }
 
 export const helmfile: Source = {
-  reads: mayHoldYaml,
+  reads: mayContainYaml,
   async extract(tree, charts) {
     const helmfiles = declarationsIn(await installerFiles(tree), /^releases:/m);
     const releases = helmfiles.flatMap((file) =>

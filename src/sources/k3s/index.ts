@@ -1,5 +1,5 @@
 // The HelmChart of k3s and RKE2.
-import { mayHoldYaml } from "../../repo/traits.js";
+import { mayContainYaml } from "../../repo/traits.js";
 import { type Declaration, declarationsIn, installerFiles } from "../declarations.js";
 import { type HelmRelease, plainRelease, type Values } from "../deployers.js";
 import type { Source } from "../source.js";
@@ -9,7 +9,7 @@ const valuesOf = (object: Declaration): Values =>
   withParameters(object.valuesAt(object.at("spec", "valuesContent")), object.at("spec", "set").entries);
 
 export const k3s: Source = {
-  reads: mayHoldYaml,
+  reads: mayContainYaml,
   async extract(tree, charts) {
     const objects = declarationsIn(await installerFiles(tree), /helm\.cattle\.io\/v/);
     const releases = objects.flatMap((object): HelmRelease[] => {

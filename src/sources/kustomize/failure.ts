@@ -19,7 +19,7 @@ const basesOf = (layer: Layer): Layer[] => [...layer.bases, ...layer.components.
 async function culpritIn(builder: Builder, layer: Layer, error: string): Promise<Culprit> {
   const errorOf = async (own: Layer, count: number): Promise<string | undefined> => {
     const build = await builder.upTo(own, count);
-    return build.type === "refused" ? build.error : undefined;
+    return build.type === "failed" ? build.error : undefined;
   };
   const withoutSteps = await errorOf(layer, 0);
   if (withoutSteps !== undefined) {
@@ -77,7 +77,7 @@ export async function explainBuildFailure(builder: Builder, wholeError: string):
     };
   return {
     place,
-    reason: `the overlay cannot be built, so nothing in it is applied; kustomize says ${said}`,
+    reason: `the overlay cannot be built, so nothing in it is applied. Kustomize reports ${said}`,
     fault: { rule: "kustomize/build-fails", offending: said.replace(/line \d+/g, "") },
   };
 }

@@ -42,7 +42,7 @@ export async function readGenerators(reader: LayerReader, kustomization: Node): 
       const kind = stringAt(config.value, ["kind"]) ?? "";
       const key = stringAt(config.value, ["apiVersion"]) === "builtin" ? BUILT_IN.get(kind) : undefined;
       if (key === undefined) {
-        reader.refuse(entry, `what the generator ${code(kind)} makes is unknown, as plugins are never run`, true);
+        reader.reject(entry, `what the generator ${code(kind)} makes is unknown, as plugins are never run`, true);
         continue;
       }
       const named = reader.only(config.at("metadata"), ["name", "namespace"], ["labels", "annotations"]);

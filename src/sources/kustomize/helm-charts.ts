@@ -56,6 +56,6 @@ export async function loadChartEntry(
   const chart = isOwn ? { folder } : { name: entry.at("name").string ?? "", version: entry.at("version").string };
   const release = { ...releaseOfEntry(entry, from, chart), delivery };
   if (!isOwn) return renderChart(release, tree);
-  const holdsRay = (await tree.withTrait("ray")).some((path) => path.startsWith(inFolder(folder, "")));
-  return holdsRay ? (await import("../helm/load.js")).loadChart(tree, folder, release, true) : nothingLoaded();
+  const containsRay = (await tree.withTrait("ray")).some((path) => path.startsWith(inFolder(folder, "")));
+  return containsRay ? (await import("../helm/load.js")).loadChart(tree, folder, release, true) : nothingLoaded();
 }

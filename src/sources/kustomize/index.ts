@@ -1,4 +1,4 @@
-import { mayHoldYaml } from "../../repo/traits.js";
+import { mayContainYaml } from "../../repo/traits.js";
 import { combineExtractions, type Source } from "../source.js";
 import { installsOf } from "./operators.js";
 
@@ -7,8 +7,8 @@ const OTHER_INPUT = /\.(?:env|properties|patch)$/;
 
 export const kustomize: Source = {
   traits: { kustomization: (path) => /(?:^|\/)(?:kustomization\.ya?ml|Kustomization)$/.test(path) },
-  reads: (path) => mayHoldYaml(path) || OTHER_INPUT.test(path),
-  searches: mayHoldYaml,
+  reads: (path) => mayContainYaml(path) || OTHER_INPUT.test(path),
+  searches: mayContainYaml,
   prefiltered: ["kustomization"],
   async extract(tree, charts) {
     const files = await tree.yamlWithTrait("kustomization");

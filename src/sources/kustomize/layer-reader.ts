@@ -1,4 +1,4 @@
-// Reads what one kustomization refers to, and refuses whatever does not resolve to a regular file of the tree.
+// Reads what one kustomization refers to, and rejects whatever does not resolve to a regular file of the tree.
 import { isMap, type ValueMap } from "../../data/value.js";
 import { code } from "../../data/words.js";
 import { faultOf, tooLarge, type Unchecked } from "../../repo/diagnostics.js";
@@ -11,7 +11,7 @@ import { quoted } from "../sandbox/run.js";
 import type { Layer, Plan } from "./model.js";
 import { kustomizeNode } from "./references.js";
 
-/** A document, with its text as kustomize must get it: a copy of the value would lose how a scalar is spelt. */
+/** A document, with its text as kustomize must get it: a copy of the value would lose how a scalar is spelled. */
 export interface WrittenDocument {
   node: Node;
   text: string;
@@ -19,7 +19,7 @@ export interface WrittenDocument {
 
 const NAMED_AS_SECRET = /secret|credential/i;
 
-/** The names of the copy that is committed in place of a file that each user fills in. */
+/** The names of the copy that is committed instead of a file that each user fills in. */
 const examplesOf = (path: string): string[] =>
   ["example", "sample", "template", "dist"].flatMap((word) => [
     `${path}.${word}`,
@@ -36,28 +36,28 @@ export class LayerReader {
     private readonly isDeployed: boolean,
   ) {}
 
-  /** Lists a part as not checked. Without one that only adds objects, the others can still be judged. */
+  /** Lists a part as not checked. Without one that only adds objects, the others can still be checked. */
   skip(unchecked: Unchecked, onlyAdds: boolean): void {
     this.plan.unchecked.push(unchecked);
     this.plan.isPartial = true;
     this.plan.isBlind ||= !onlyAdds;
   }
 
-  refuse({ place }: Node, reason: string, onlyAdds = false): void {
+  reject({ place }: Node, reason: string, onlyAdds = false): void {
     this.skip({ place, reason }, onlyAdds);
   }
 
-  /** The listed keys of an entry. Any other key is refused, as it could name a file. */
+  /** The listed keys of an entry. Any other key is rejected, as it could name a file. */
   only(entry: Node, copied: readonly string[], handled: readonly string[] = []): ValueMap {
     if (!isMap(entry.value)) {
-      this.refuse(entry, "the kustomization has an entry of a form that is not known");
+      this.reject(entry, "the kustomization has an entry of a form that is not known");
       return {};
     }
     const known = new Set([...copied, ...handled].map((key) => entry.at(key).path.at(-1)));
     const unknown = Object.keys(entry.value).find((key) => !known.has(key));
     if (unknown !== undefined) {
       const reason = `the kustomization has the key ${code(unknown)}, which is not known to be safe to build`;
-      this.refuse(entry.at(unknown), reason);
+      this.reject(entry.at(unknown), reason);
     }
     return Object.fromEntries(
       copied.map((key) => [key, entry.at(key).value] as const).filter(([, value]) => value !== null),
@@ -140,8 +140,8 @@ export class LayerReader {
         fault: { rule: "kustomize/build-fails", offending: path },
       };
     const isKeptOut = NAMED_AS_SECRET.test(lastPartOf(path)) || examplesOf(path).some((other) => this.tree.has(other));
-    return onlyAdds && !isKeptOut
-      ? { reason: absence, fault: { rule: "kustomize/missing-resource", offending: path } }
-      : { reason: absence };
+    if (!onlyAdds || isKeptOut) return { reason: absence };
+    const reason = `${absence}, so the build fails unless something creates it first`;
+    return { reason, fault: { rule: "kustomize/missing-resource", offending: path } };
   }
 }

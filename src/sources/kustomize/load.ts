@@ -16,7 +16,7 @@ import { mayTouch, type ResourceFile, stepsOf } from "./model.js";
 import { OverlayOrigin } from "./origin.js";
 import { planOverlay } from "./plan.js";
 
-/** Without a build, an object is still judged if nothing patches it. What transformers would set in it is unknown. */
+/** Without a build, an object is still checked if nothing patches it. What transformers would set in it is unknown. */
 function unbuilt({ value, origin, chain }: ResourceFile): Resource[] {
   const effects = new Set(
     chain
@@ -38,7 +38,7 @@ function unbuilt({ value, origin, chain }: ResourceFile): Resource[] {
   }));
 }
 
-/** A chart's maps that may hold more keys lose that mark on their way through kustomize. */
+/** A chart's maps that may contain more keys lose that mark on their way through kustomize. */
 function restoreUnknownKeys(built: Value | undefined, source: Value): void {
   if (Array.isArray(built) && Array.isArray(source))
     for (const [index, item] of source.entries()) restoreUnknownKeys(built[index], item);
@@ -63,7 +63,7 @@ export async function loadOverlay(tree: Tree, path: string, deployer: DeployedFo
       build.type === "stopped"
         ? { place: plan.root.origin.locate([]).place, reason: build.reason }
         : await explainBuildFailure(builder, build.error);
-    const isExplained = build.type === "refused" && /already defined/.test(build.error);
+    const isExplained = build.type === "failed" && /already defined/.test(build.error);
     const duplicate = isExplained ? plan.diagnostics.find(({ rule }) => rule === "source/duplicate-key") : undefined;
     return {
       resources: plan.sources.flatMap(unbuilt).map((resource) => rewritten(resource, deployer?.rewrites)),

@@ -18,7 +18,7 @@ function* itemsUnder(value: Value | undefined, key: string, path: Path = []): Ge
   }
 }
 
-/** A container without an image is refused, which is finding enough. */
+/** A container without an image is rejected, and that is already reported. */
 const bareContainers = (patch: Value): Path[] =>
   [...itemsUnder(patch, "containers")]
     .filter(({ item }) => childOf(item, "image") !== undefined && childOf(item, "resources") === undefined)
@@ -57,7 +57,7 @@ export async function lostFields(builder: Builder, source: ResourceFile, built: 
       (list ? listAt(object, list) : []).flatMap((group) => stringAt(group, ["groupName"]) ?? []);
     const [kept, earlier] = [new Set([...namesIn(after), ...namesIn(built)]), namesIn(before)];
     const dropped = earlier.filter((name) => !kept.has(name));
-    // A patch that names none of the base's groups plainly means to replace them.
+    // A patch that names none of the base's groups clearly means to replace them.
     if (!list || dropped.length === 0 || dropped.length === earlier.length) continue;
     diagnostics.push({
       rule: "kustomize/list-replaced",
@@ -65,7 +65,7 @@ export async function lostFields(builder: Builder, source: ResourceFile, built: 
       place: patch.origin.locate(list).place,
       subject: `${owner} workerGroupSpecs`,
       offending: dropped.join(),
-      message: `This patch drops the worker ${dropped.length === 1 ? "group" : "groups"} ${listed(dropped.slice(0, MAX_NAMED).map(code))}. ${replacementNote(list)}`,
+      message: `This patch removes the worker ${dropped.length === 1 ? "group" : "groups"} ${listed(dropped.slice(0, MAX_NAMED).map(code))}. ${replacementNote(list)}`,
     });
   }
   return diagnostics;

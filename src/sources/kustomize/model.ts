@@ -1,4 +1,4 @@
-// An overlay as kustomize gets it. Every kustomization is written anew from the parts that are understood, and every
+// An overlay as kustomize gets it. Every kustomization is rewritten from the parts that are understood, and every
 // file under a name of our own, so no path or URL that a stranger wrote reaches the tool.
 import type { Place } from "../../data/place.js";
 import type { Value, ValueMap } from "../../data/value.js";
@@ -18,7 +18,7 @@ export interface Step {
   entry: Node;
   /** The text of a patch: a map to merge, or a list of operations. */
   patch?: Node;
-  /** The kinds that it is limited to, where it plainly is. */
+  /** The kinds that it is limited to, where it clearly is. */
   kinds?: string[];
   /** For a patch that names its own target, and fails without it: the same as one that selects its target. */
   lenient?: Value;
@@ -54,11 +54,11 @@ export interface Plan {
   /** Where each of `files` is written in the tree. */
   places: Map<string, Place>;
   sources: ResourceFile[];
-  /** Objects are missing from the build, so a step that finds no target is not at fault. */
+  /** Objects are missing from the build, so a step that finds no target may still be correct. */
   isPartial: boolean;
-  /** A file holds `{{ … }}` or the like, so what kustomize is really given may differ. */
+  /** A file contains `{{ … }}` or the like, so what kustomize is really given may differ. */
   hasPlaceholders: boolean;
-  /** Something is missing that could change any object, so none can be judged. */
+  /** Something is missing that could change any object, so none can be checked. */
   isBlind: boolean;
   unchecked: Unchecked[];
   diagnostics: SourceDiagnostic[];

@@ -28,7 +28,7 @@ function remoteBases(kustomization: Node): PinCandidate[] {
       const upstream = upstreamUrl(item.text ?? "");
       if (!upstream) return [];
       const pin = { component: upstream.component, version: versionOf(upstream.revision), place: item.place };
-      return [upstream.holds === "crds" ? { ...pin, role: "crds" } : pin];
+      return [upstream.contains === "crds" ? { ...pin, role: "crds" } : pin];
     });
 }
 

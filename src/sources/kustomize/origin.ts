@@ -59,7 +59,7 @@ export async function* transitionsOf(
 }
 
 export function replacementNote(list: Path): string {
-  return `A merge patch replaces the whole of ${code(String(list.at(-1)))}, so whatever it leaves out of the list is lost. Repeat those fields, or change single ones with a JSON patch (\`op\`, \`path\`, \`value\`).`;
+  return `A merge patch replaces the whole ${code(String(list.at(-1)))} list, so anything that it omits is lost. Repeat the omitted fields in the patch, or change individual fields with a JSON patch (\`op\`, \`path\`, \`value\`).`;
 }
 
 function concerns({ effect }: Step, path: Path): boolean {
@@ -78,7 +78,7 @@ function isChanged(before: ValueMap, after: ValueMap, path: Path, earlier: Path 
   return then !== undefined || earlierParent === undefined || (isScalar(parent) && parent !== earlierParent);
 }
 
-function hasSoundName(object: ValueMap): boolean {
+function hasValidName(object: ValueMap): boolean {
   const name = stringAt(object, NAME) ?? "";
   return SERVICE_NAME.fault(name) === undefined && name.length <= (object.kind === "RayCluster" ? 53 : 47);
 }
@@ -137,11 +137,11 @@ export class OverlayOrigin implements Origin {
       }
       const earlier = pathIn(before, after, path);
       const site = this.siteIn(step, before, after, path, earlier);
-      // A name that was no name before the prefix is not the prefix's fault.
-      const wasInvalid = step.effect === "name" && !hasSoundName(before);
+      // If the name was already invalid, the prefix is not the cause.
+      const wasInvalid = step.effect === "name" && !hasValidName(before);
       if (site && !wasInvalid) {
         if (samePath(path, NAME))
-          related.push({ ...(await source.origin.locate(NAME)).place, message: "The name starts out here" });
+          related.push({ ...(await source.origin.locate(NAME)).place, message: "The original name is set here" });
         return finish(site, after);
       }
       if (site) {
@@ -176,7 +176,7 @@ export class OverlayOrigin implements Origin {
     const list = replacedList(patch.value, before, after, path);
     const isLost = list && earlier && valueAt(after, path) === undefined && valueAt(before, earlier) !== undefined;
     if (!site || !isLost) return site;
-    // The remedy for a lost field is the base's value, which a rule doesn't know.
+    // The fix for a lost field is the base's value, which a rule doesn't know.
     return { ...site, locate: async () => ({ ...(await site.locate()), exact: false, note: replacementNote(list) }) };
   }
 }

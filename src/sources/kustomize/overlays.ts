@@ -41,7 +41,7 @@ async function readKustomizations(tree: Tree): Promise<Kustomization[]> {
     const kustomization = kustomizeNode(node);
     // Flux has a kind of the same name, and some teams give its file this name too.
     if (node.at("apiVersion").string?.includes("fluxcd.io")) return [];
-    // A kustomization that cannot be read still owns the files that it plainly lists.
+    // A kustomization that cannot be read still owns the files that it clearly lists.
     const listed = first?.error ? [...text.matchAll(/^[ \t-]*(?:path: *)?([\w./-]{1,300})[ \t\r]*$/gm)] : [];
     const references = [
       ...referencesOf(kustomization),
@@ -107,11 +107,11 @@ export async function findOverlays(
     all.flatMap((user) => basesOf(user).map((base) => ({ user, base }))),
     ({ base }) => base,
   );
-  const holdsRay = ({ path, namesRay, references }: Kustomization): boolean =>
+  const containsRay = ({ path, namesRay, references }: Kustomization): boolean =>
     namesRay ||
     rayFiles.has(path) ||
     references.some((other) => (other.role === "chart" ? aboveRay : rayFiles).has(other.path) && other.role !== "data");
-  const withRay = reachable(all.filter(holdsRay), (base) => usersOf.get(base)?.map(({ user }) => user) ?? []);
+  const withRay = reachable(all.filter(containsRay), (base) => usersOf.get(base)?.map(({ user }) => user) ?? []);
 
   const deployed = groupBy(folders, ({ folder }) => folder);
   // Flux makes a kustomization for a folder that has none, and takes in those that it finds below.

@@ -95,7 +95,7 @@ class Planner {
       const component = await this.nested(reader, entry, chain, [path, ...users]);
       if (component) layer.components.push(component);
       else if (component === undefined && reader.fileOf(entry, false) !== undefined)
-        reader.refuse(entry, "a component must be a folder");
+        reader.reject(entry, "a component must be a folder");
     }
     Object.assign(
       layer.fixed,
@@ -106,7 +106,7 @@ class Planner {
     return layer;
   }
 
-  /** Undefined where the entry names no kustomization, and `null` where that one is refused. */
+  /** Undefined where the entry names no kustomization, and `null` where that one is rejected. */
   private async nested(
     reader: LayerReader,
     entry: Node,
@@ -117,13 +117,13 @@ class Planner {
     const path = folder === undefined ? undefined : kustomizationIn(this.tree, folder);
     if (path === undefined) return undefined;
     if (users.includes(path)) {
-      const reason = `${quoted(entry.string ?? "")} leads back to this kustomization, so the overlay cannot be built`;
+      const reason = `${quoted(entry.string ?? "")} refers back to this kustomization, so the overlay cannot be built`;
       reader.skip({ place: entry.place, reason, fault: { rule: "kustomize/build-fails", offending: path } }, false);
       return null;
     }
     if (this.layers < MAX_LAYERS) return this.read(path, chain, users);
     if (!this.plan.isBlind)
-      reader.refuse(entry, `the overlay uses more than the limit of ${MAX_LAYERS} kustomizations`);
+      reader.reject(entry, `the overlay uses more than the limit of ${MAX_LAYERS} kustomizations`);
     return null;
   }
 

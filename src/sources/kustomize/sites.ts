@@ -54,7 +54,7 @@ export function near({ origin }: Node, path: Path = [], note?: string): PatchSit
   return { locate: () => ({ ...origin.locate(path), exact: false, note }) };
 }
 
-/** The list on the way to a field that a merge patch put in place of the earlier one. */
+/** The list on the way to a field that a merge patch replaced. */
 export function replacedList(patch: Value, before: Value, after: Value, path: Path): Path | undefined {
   const list = firstListOn(path) ?? [];
   const own = valueAt(patch, list);
@@ -70,7 +70,7 @@ export function replacedList(patch: Value, before: Value, after: Value, path: Pa
 /** These say which object a patch is for. */
 const IDENTITY = [["apiVersion"], ["kind"], ["metadata", "name"], ["metadata", "namespace"]];
 
-/** Undefined where the patch doesn't write the field, and doesn't replace a list that holds it. */
+/** Undefined where the patch doesn't write the field, and doesn't replace a list that contains it. */
 export function inMergePatch(patch: Node, before: Value, after: Value, path: Path): PatchSite | undefined {
   if (IDENTITY.some((field) => startsWith(path, field))) return undefined;
   const map = (own: Path): Path | undefined => pathIn(patch.value, after, own);

@@ -111,7 +111,7 @@ async function transformer(reader: LayerReader, entry: Node): Promise<Step[]> {
     ]);
   const [effect, ...keys] = PLAIN_TRANSFORMERS.get(builtIn) ?? [];
   if (!effect) {
-    reader.refuse(entry, `the transformer ${code(kind)} is a plugin, or one that is not known to be safe to run`);
+    reader.reject(entry, `the transformer ${code(kind)} is a plugin, or one that is not known to be safe to run`);
     return [];
   }
   const config = reader.only(entry, [...keys, "fieldSpecs"], header);

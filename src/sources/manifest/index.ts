@@ -1,14 +1,14 @@
-import { mayHoldYaml } from "../../repo/traits.js";
+import { mayContainYaml } from "../../repo/traits.js";
 import { installerFiles } from "../declarations.js";
 import type { Source } from "../source.js";
 import { manifestPins } from "./operators.js";
-import { mayHoldRay } from "./read.js";
+import { mayContainRay } from "./read.js";
 
 export const manifest: Source = {
   traits: {
-    ray: (_path, text) => mayHoldRay(text),
+    ray: (_path, text) => mayContainRay(text),
     "yunikorn-pod": (_path, text) => text.includes("yunikorn") && /kind["']?\s*:\s*["']?Pod\b/.test(text),
   },
-  reads: mayHoldYaml,
+  reads: mayContainYaml,
   extract: async (tree) => ({ pins: manifestPins(await installerFiles(tree)) }),
 };

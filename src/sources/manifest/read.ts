@@ -1,5 +1,5 @@
 import { duplicateKeys, faultOf, type SourceDiagnostic, tabDiagnostics, tooLarge } from "../../repo/diagnostics.js";
-import { markPlaceholders, mayHoldPlaceholder } from "../../repo/placeholders.js";
+import { markPlaceholders, mayContainPlaceholder } from "../../repo/placeholders.js";
 import { isYamlFile } from "../../repo/traits.js";
 import type { YamlFile } from "../../repo/yaml-file.js";
 import type { DeployedFolder } from "../deployers.js";
@@ -12,12 +12,12 @@ const RAY_MANIFEST_LINE =
   /^[ \t-]*"?(?:apiVersion"?: *["']?ray\.io|kind"?: *["']?Ray(?:Cluster|Job|Service|CronJob))|^[ \t]*\{.*"ray\.io\/v/m;
 
 /** A kind that no search finds, since it is written with escapes, as in `"R\x61yJob"`. */
-const SPELT_WITH_ESCAPES = /kind["']?\s*:\s*"(?:R[A-Za-z]{0,9})?\\(?:[xU\r\n]|u00[4-7])/;
+const WRITTEN_WITH_ESCAPES = /kind["']?\s*:\s*"(?:R[A-Za-z]{0,9})?\\(?:[xU\r\n]|u00[4-7])/;
 
-/** Whether a text may hold a Ray resource, also inside another object. */
-export const mayHoldRay = (text: string): boolean =>
+/** Whether a text may contain a Ray resource, also inside another object. */
+export const mayContainRay = (text: string): boolean =>
   /apiVersion\\?["']?\s*:\s*\\?["']?ray\.io|kind\\?["']?\s*:\s*\\?["']?Ray(?:Cluster|Job|Service|CronJob)/.test(text) ||
-  SPELT_WITH_ESCAPES.test(text) ||
+  WRITTEN_WITH_ESCAPES.test(text) ||
   (text.includes("ray.io/v") && /Ray(?:Cluster|Job|Service|CronJob)/.test(text));
 
 /** @param onVerbatim Called for each resource that reaches the cluster as the file has it. */
@@ -27,12 +27,12 @@ export function readManifest(file: YamlFile, onVerbatim?: (resource: Resource) =
     if (isUnrelated(document.text)) continue;
     const { value, error } = document;
     if (value === undefined) {
-      const isRay = RAY_MANIFEST_LINE.test(document.text) || (error?.isLimit && mayHoldRay(document.text));
+      const isRay = RAY_MANIFEST_LINE.test(document.text) || (error?.isLimit && mayContainRay(document.text));
       const unchecked = isRay && faultOf(file.path, document, !isYamlFile(file.path));
       if (unchecked) loaded.unchecked.push(unchecked);
       continue;
     }
-    const objects = objectsIn(mayHoldPlaceholder(document.text) ? markPlaceholders(value) : value);
+    const objects = objectsIn(mayContainPlaceholder(document.text) ? markPlaceholders(value) : value);
     for (const object of objects) {
       const resource = { value: object.value, origin: file.origin(document, object.path) };
       loaded.resources.push(object.isInWorkflow ? { ...resource, isCreatedAnew: true } : resource);

@@ -57,7 +57,7 @@ export function upstreamManifestPins(
 ): PinCandidate[] {
   const upstream = upstreamFolder(url, path);
   if (!upstream) return [];
-  const { component, holds } = upstream;
+  const { component, contains } = upstream;
   const pin = { component, version: versionOf(revision.text), place: revision.place };
-  return [holds === "crds" ? { ...pin, role: "crds" } : { ...pin, ...flagsIn(component, address.file, document) }];
+  return [contains === "crds" ? { ...pin, role: "crds" } : { ...pin, ...flagsIn(component, address.file, document) }];
 }

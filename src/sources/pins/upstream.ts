@@ -16,7 +16,7 @@ const CHARTS = new Map<string, Component>([
   ["yunikorn", "yunikorn"],
 ]);
 
-/** A chart by its name, path, URL or archive, which may hold the version. */
+/** A chart by its name, path, URL or archive, which may contain the version. */
 export function publishedChart(reference = ""): { component: Component; version?: string } | undefined {
   const last = reference.length > LONGEST_REFERENCE ? "" : (reference.trim().split("/").findLast(Boolean) ?? "");
   const [, name = "", archived, tagged] =
@@ -59,10 +59,10 @@ export function versionOf(written = ""): string | undefined {
 
 export interface UpstreamFolder {
   component: Component;
-  holds: "chart" | "manifests" | "crds";
+  contains: "chart" | "manifests" | "crds";
 }
 
-const FOLDERS: [repository: string, folder: RegExp, Component, UpstreamFolder["holds"]][] = [
+const FOLDERS: [repository: string, folder: RegExp, Component, UpstreamFolder["contains"]][] = [
   ["kuberay", /^(?:helm-chart\/kuberay-operator\/crds|ray-operator\/config\/crd)\b/, "kuberay", "crds"],
   ["kuberay", /^manifests\/cluster-scope-resources$/, "kuberay", "crds"],
   ["kuberay", /^helm-chart\/kuberay-operator$/, "kuberay", "chart"],
@@ -83,8 +83,8 @@ export function upstreamFolder(repositoryUrl = "", path = ""): UpstreamFolder | 
     .split("/")
     .filter((part) => part !== "" && part !== ".")
     .join("/");
-  const [, , component, holds] = FOLDERS.find(([name, pattern]) => name === repository && pattern.test(folder)) ?? [];
-  return component && holds && { component, holds };
+  const found = FOLDERS.find(([name, pattern]) => name === repository && pattern.test(folder));
+  return found && { component: found[2], contains: found[3] };
 }
 
 const REPOSITORY_IN_URL = /\/(kuberay|kueue)(?:\.git)?\/(.*)$/;

@@ -9,8 +9,8 @@ import { FAULT_TOLERANCE_KEYS } from "./keys.js";
 import { Rendering } from "./rendering.js";
 
 const MAX_NAME_LENGTH = 63;
-/** Any other `nameOverride` spoils the name whatever the release is called, and then stands for it. */
-const SOUND_SUFFIX = /^[a-z\d-]{0,53}$/;
+/** Any other `nameOverride` makes the name invalid whatever the release is called, and is then checked as the name. */
+const VALID_SUFFIX = /^[a-z\d-]{0,53}$/;
 export const NAME_FIELD = ["metadata", "name"];
 export const GROUPS_FIELD = ["spec", "workerGroupSpecs"];
 
@@ -33,7 +33,7 @@ function writeName(rendering: Rendering, { name: release, chartName }: ChartInst
   let name = part;
   if (!isWhole) {
     if (!(release instanceof Unknown)) name = release.includes(part) ? release : `${release}-${part}`;
-    else if (SOUND_SUFFIX.test(part)) return rendering.write(NAME_FIELD, key, release);
+    else if (VALID_SUFFIX.test(part)) return rendering.write(NAME_FIELD, key, release);
   }
   const read = readBack(name.slice(0, MAX_NAME_LENGTH).replace(/-$/, ""));
   writeText(rendering, NAME_FIELD, key, read === undefined ? rendering.failOnText(key) : read);
@@ -43,11 +43,9 @@ function writeName(rendering: Rendering, { name: release, chartName }: ChartInst
 function annotationsAt(rendering: Rendering, key: Path): Value | undefined {
   const given = rendering.get(key);
   if (given instanceof Unknown) return given;
-  if (!isMap(given)) return rendering.failOnType(key, "a map", "Write each annotation as a key with its value.");
+  if (!isMap(given)) return rendering.failOnType(key, "a map", "Write each annotation as `key: value`.");
   return mapValues(given, (value, name) =>
-    isMap(value) || Array.isArray(value)
-      ? rendering.failOnType([...key, name], "a string", "Put it in quotes.")
-      : value,
+    isMap(value) || Array.isArray(value) ? rendering.failOnType([...key, name], "a string", "Quote it.") : value,
   );
 }
 

@@ -17,17 +17,15 @@ export function writeText(rendering: Rendering, field: Path, key: Path, read = r
   const text = typeof written === "string" ? written : String(read);
   const isShortVersion = field.at(-1) === "rayVersion";
   const meant = isShortVersion ? `${text}.0` : JSON.stringify(text);
-  const advice = isShortVersion
-    ? "Write all three parts of the version"
-    : "Put a second pair of quotes inside the first";
+  const advice = isShortVersion ? "Use all three parts of the version" : "Add a second pair of quotes inside the first";
   // The number 2.1 may have been written as 2.10.
   const isCertain = typeof written === "string" && (!isShortVersion || /^\d+\.\d+$/.test(text));
   rendering.diagnostics.push({
     rule: "chart/quotes-dropped",
     key,
-    message: `The chart prints ${keyName(key)} without quotes, so the API server gets the ${typeof read} ${code(read)} where it needs a string, and refuses the resource. ${advice}.`,
+    message: `The chart prints ${keyName(key)} without quotes, so the API server gets the ${typeof read} ${code(read)} instead of a string and rejects the resource. ${advice}.`,
     fix: isCertain ? valueFix(advice, !isShortVersion, { op: "set", at: key, value: meant }) : undefined,
-    spoils: { field, standIn: new Unknown(text) },
+    breaks: { field, standIn: new Unknown(text) },
   });
 }
 
@@ -40,7 +38,7 @@ export function writeStartParams(rendering: Rendering, field: Path, group: Path)
     if (given === null) continue;
     if (given instanceof Unknown) params[Unknown.KEY] = given;
     else if (!isMap(given) && !Array.isArray(given))
-      params[Unknown.KEY] = rendering.failOnType(source, "a map", "Write each option as a key with its value.");
+      params[Unknown.KEY] = rendering.failOnType(source, "a map", "Write each option as `key: value`.");
     else
       for (const [name, value] of Object.entries<Value>(given)) {
         const key = [...source, name];
@@ -53,13 +51,13 @@ export function writeStartParams(rendering: Rendering, field: Path, group: Path)
           rule: "chart/number-rewritten",
           severity: BYTE_COUNTS.has(name) ? "error" : "warning",
           key,
-          message: `Helm prints this number as ${code(text)}, which ${code("ray start")} does not read as a whole number. Quote it.`,
+          message: `Helm prints this number as ${code(text)}, which ${code("ray start")} cannot parse as an integer. Quote it.`,
           fix: valueFix("Quote the number", true, { op: "quote", at: key }),
-          spoils: { field: [...field, name], standIn: new Unknown(text) },
+          breaks: { field: [...field, name], standIn: new Unknown(text) },
         });
       }
   }
-  // Old CRDs require the field, and a guess must not be what has them refuse it.
+  // Old CRDs require the field, and a guessed version must not cause a rejection.
   const isOmitted = !isSet(params) && rendering.version.atLeast("1.5") && !rendering.isVersionGuessed;
   rendering.write(field, [...group, "rayStartParams"], isOmitted ? undefined : params);
 }
@@ -93,12 +91,12 @@ export function writeImage(rendering: Rendering, container: Path, group: Path): 
   rendering.diagnostics.push({
     rule: "chart/partial-image",
     key,
-    message: `${keyName(key)} has no ${code(missing)}, so ${outcome}. ${key === own ? "A group's `image` takes nothing from the top-level one: give it `repository`, `tag` and `pullPolicy`." : "Give it one."}`,
+    message: `${keyName(key)} has no ${code(missing)}, so ${outcome}. ${key === own ? "A group's `image` inherits nothing from the top-level `image`. Set `repository`, `tag` and `pullPolicy` in it." : `Set ${code(missing)}.`}`,
     fix:
       typeof shared === "string"
         ? valueFix("Repeat the top-level repository", false, { op: "set", at: [...key, missing], value: shared })
         : undefined,
-    spoils: { field, standIn: new Unknown() },
+    breaks: { field, standIn: new Unknown() },
   });
 }
 
@@ -118,18 +116,18 @@ export function writeEnv(rendering: Rendering, field: Path, group: Path, role: R
     const value = rendering.get(key);
     const mayBeUnset = version.before("1.2") || (key === ownKey && role === "additional" && version.atLeast("1.3"));
     if (Array.isArray(value) || value instanceof Unknown) return value;
-    const state = value === undefined ? (rendering.values.isWritten(key) ? "left empty" : "not set") : "not a list";
-    if (isSet(value)) return rendering.failOnType(key, "a list", "Write a list of entries with `name` and `value`.");
+    const state = value === undefined ? (rendering.values.isWritten(key) ? "empty" : "not set") : "not a list";
+    if (isSet(value)) return rendering.failOnType(key, "a list", "Use a list of entries with `name` and `value`.");
     if (mayBeUnset) return [];
     const fix = valueFix(`Set ${keyName(key)} to \`[]\``, true, { op: "set", at: key, value: [] });
-    return rendering.fail(key, `${keyName(key)} is ${state}`, "Write `[]`.", fix);
+    return rendering.fail(key, `${keyName(key)} is ${state}`, "Set it to `[]`.", fix);
   };
   const env: Value[] = [];
   let offset = 0;
   for (const key of [sharedKey, ownKey]) {
     const value = variablesAt(key);
     offset = env.length;
-    // One unknown item stands for a list that is unknown.
+    // An unknown list is represented by one unknown item.
     for (const [index, item] of (Array.isArray(value) ? value : [value]).entries()) {
       rendering.bind([...field, env.length], { key: [...key, index] });
       env.push(item);
@@ -145,7 +143,7 @@ export function writeLabels(rendering: Rendering, field: Path, key: Path, chartL
   let own: ValueMap = isMap(given) ? given : {};
   if (given instanceof Unknown) own = { [Unknown.KEY]: given };
   else if (isSet(given) && (isScalar(given) || Array.isArray(given)))
-    rendering.failOnType(key, "a map", "Write each label as a key with its value.");
+    rendering.failOnType(key, "a map", "Write each label as `key: value`.");
   const chartWins = rendering.version.before("1.4");
   for (const name of Object.keys(chartLabels))
     if (chartWins || !Object.hasOwn(own, name)) rendering.bind([...field, name], { key, isComposed: true });

@@ -71,7 +71,7 @@ export function writeGroup(rendering: Rendering, field: Path, { role, key }: Cha
     if (spread !== undefined && !isMap(spread) && !(spread instanceof Unknown))
       rendering.fail(
         spreadKey,
-        `The template takes ${keyName(spreadKey)} for a map`,
+        `The template expects ${keyName(spreadKey)} to be a map`,
         "Remove the key, or use chart 1.4 or later.",
       );
     else if (isMap(spread) && isSet(spread.enabled))
@@ -86,16 +86,16 @@ function isEnabled(rendering: Rendering, { role, key }: ChartGroup): boolean {
   if (disabled instanceof Unknown) return role === "worker" || isMap(valueAt(rendering.values.written, key));
   if (rendering.version.atLeast("1.4") || typeof disabled === "boolean") return !isSet(disabled);
   if (role === "worker" ? isSet(disabled) : disabled !== undefined && disabled !== null)
-    rendering.failOnType(switchKey, "a boolean", "Write `true` or `false`, without quotes.");
+    rendering.failOnType(switchKey, "a boolean", "Use `true` or `false`, without quotes.");
   return true;
 }
 
 export function workerGroupsOf(rendering: Rendering): ChartGroup[] {
   const key = ["additionalWorkerGroups"];
   const given = rendering.get(key);
-  const advice = "Write each group under its name.";
+  const advice = "Use a map with the group names as keys.";
   if (Array.isArray(given) && given.every(isMap)) {
-    const message = `${keyName(key)} is a list. The chart names each group by its key here, which for a list is a number, so the release cannot be installed. ${advice}`;
+    const message = `${keyName(key)} is a list. The chart then uses each index, a number, as the group name, so the release cannot be installed. ${advice}`;
     if (given.some(({ disabled }) => !isSet(disabled)))
       rendering.diagnostics.push({ rule: "chart/render-fails", key, message });
   } else if (given !== undefined && given !== null && !isMap(given) && !(given instanceof Unknown))
@@ -124,7 +124,7 @@ export function writeWorkerGroup(rendering: Rendering, field: Path, group: Chart
     rendering.diagnostics.push({
       rule: "chart/zero-max-replicas",
       key: [...key, "maxReplicas"],
-      message: `The chart takes a ${keyName(["maxReplicas"])} of 0 for unset and writes ${NO_MAXIMUM}, so the group has no limit. Write \`"0"\`, in quotes, to keep it at zero.`,
+      message: `The chart treats \`maxReplicas: 0\` as unset and renders ${NO_MAXIMUM}, so the group has no limit. Use \`"0"\`, in quotes, to keep it at zero.`,
       fix: valueFix("Quote the zero", false, { op: "set", at: [...key, "maxReplicas"], value: "0" }),
     });
   writeGroup(rendering, field, group, chartLabels);

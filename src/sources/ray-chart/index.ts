@@ -1,4 +1,4 @@
-import { mayHoldYaml } from "../../repo/traits.js";
+import { mayContainYaml } from "../../repo/traits.js";
 import type { Source } from "../source.js";
 
 const RAY_VALUES =
@@ -20,5 +20,5 @@ export const rayChart: Source = {
       (RAY_VALUES.test(text) || NAMED_FOR_RAY.test(path) || (/^head:/m.test(text) && /^worker:/m.test(text))),
     "ray-release": writesRayValues,
   },
-  reads: mayHoldYaml,
+  reads: mayContainYaml,
 };

@@ -66,23 +66,23 @@ export interface ReadKey {
   each?: ReadKey;
 }
 
-function holding(plain: readonly string[], others: Record<string, ReadKey> = {}): ReadKey {
+function withKeys(plain: readonly string[], others: Record<string, ReadKey> = {}): ReadKey {
   return { keys: new Map([...plain.map((key): [string, ReadKey] => [key, {}]), ...Object.entries(others)]) };
 }
 
 export function readKeysOf(version: Version): ReadKey {
-  const image = holding(IMAGE_KEYS);
+  const image = withKeys(IMAGE_KEYS);
   const group = (role: Role, own: string[]): ReadKey =>
-    holding([...own, "rayStartParams", "initArgs", "labels", "containerEnv", "sidecarContainers"], {
+    withKeys([...own, "rayStartParams", "initArgs", "labels", "containerEnv", "sidecarContainers"], {
       image,
       ...Object.fromEntries(slotsOf(role, version).map(({ key, since }) => [key, { since }])),
     });
   const scaling = ["disabled", "replicas", "minReplicas", "maxReplicas", "numOfHosts"];
-  return holding(["nameOverride", "fullnameOverride", "annotations", "imagePullSecrets"], {
+  return withKeys(["nameOverride", "fullnameOverride", "annotations", "imagePullSecrets"], {
     image,
-    common: holding(["containerEnv"]),
-    service: holding(["type"]),
-    gcsFaultTolerance: { ...holding(["enabled", ...FAULT_TOLERANCE_KEYS]), since: "1.5" },
+    common: withKeys(["containerEnv"]),
+    service: withKeys(["type"]),
+    gcsFaultTolerance: { ...withKeys(["enabled", ...FAULT_TOLERANCE_KEYS]), since: "1.5" },
     head: group("head", ["rayVersion", "enableInTreeAutoscaling", "autoscalerOptions", "headService"]),
     worker: group("worker", [...scaling, "groupName"]),
     additionalWorkerGroups: { each: group("additional", scaling) },

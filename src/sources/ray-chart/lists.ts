@@ -25,10 +25,10 @@ export function levelList(rendering: Rendering, key: Path, value: Value): Value 
     return value;
   const item = itemOf(key.at(-1), value);
   const fix =
-    item === undefined ? undefined : valueFix("Make it a list of one", false, { op: "set", at: key, value: [item] });
+    item === undefined ? undefined : valueFix("Wrap it in a list", false, { op: "set", at: key, value: [item] });
   const advice = "Start each item with `-`.";
   if (!isMap(value)) return rendering.failOnType(key, "a list", advice, fix);
-  const message = `${keyName(key)} is a map where the chart expects a list. The chart prints its keys as fields of the container or the pod, where the API server refuses or drops them. ${advice}`;
+  const message = `${keyName(key)} must be a list, but is a map. The chart prints its keys as fields of the container or the pod, and the API server rejects or drops them. ${advice}`;
   rendering.diagnostics.push({ rule: "chart/map-for-list", key, message, fix });
   return new Unknown();
 }

@@ -19,15 +19,15 @@ export async function misplacedValues(
 ): Promise<SourceDiagnostic[]> {
   const homes = parent.dependencies.filter(({ name }) => name === RAY_CLUSTER).map(({ key }) => code(key));
   if (homes.length === 0 || tree.under(inFolder(parent.folder, "templates")).length > 0) return [];
-  const stray = TELLING_KEYS.filter((name) => !parent.dependencies.some(({ key }) => key === name));
+  const misplaced = TELLING_KEYS.filter((name) => !parent.dependencies.some(({ key }) => key === name));
   const diagnostics: SourceDiagnostic[] = [];
   for (const { value, origin } of layers) {
-    for (const key of stray) {
+    for (const key of misplaced) {
       const block = valueAt(value, [key]);
       if (!isMap(block) || Object.keys(block).length === 0) continue;
       const { place } = origin.locate([key]);
       if (ANCHOR.test((await tree.text(place.file)) ?? "")) continue;
-      const message = `Helm gives a dependency only the values under its alias, or else its name, so ${code(key)} has no effect here. Write these values under ${homes.join(" or ")}.`;
+      const message = `${code(key)} has no effect here. Helm passes a dependency only the values under its alias, or under its name if it has no alias. Move these values under ${homes.join(" or ")}.`;
       diagnostics.push({ rule: "chart/unread-key", place, subject: `parent ${key}`, message });
     }
   }

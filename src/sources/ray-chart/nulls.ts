@@ -8,32 +8,32 @@ import type { HelmRelease } from "../deployers.js";
 import { assign } from "../values/assignments.js";
 import { ChartValues } from "./chart-values.js";
 import { type ChartInstallation, GROUPS_FIELD, renderCluster } from "./cluster.js";
-import { keyName, type Rendering, type StrayNull } from "./rendering.js";
+import { type ChartNull, keyName, type Rendering } from "./rendering.js";
 
 const SYNC_OPTIONS = "argocd.argoproj.io/sync-options";
 const MAX_STEPS = 4;
 
-/** Turning a worker group on, to cure a null list of groups, may bring that group's own nulls. */
-function withThoseOfWorker(nulls: StrayNull[], { values }: Rendering, installation: ChartInstallation): StrayNull[] {
+/** Enabling a worker group, to fix a null list of groups, may bring that group's own nulls. */
+function withThoseOfWorker(nulls: ChartNull[], { values }: Rendering, installation: ChartInstallation): ChartNull[] {
   const [last] = values.layers.slice(-1);
   const noGroups = nulls.find(({ field }) => samePath(field, GROUPS_FIELD));
   if (!noGroups || !last) return nulls;
   const value: ValueMap = {};
   for (const fix of noGroups.fix) assign(value, fix.key, fix.value);
-  const cured = new ChartValues([...values.layers, { ...last, value }], values.defaults, values.locate([]).place);
-  return [...nulls, ...renderCluster(installation, cured).nulls];
+  const fixed = new ChartValues([...values.layers, { ...last, value }], values.defaults, values.locate([]).place);
+  return [...nulls, ...renderCluster(installation, fixed).nulls];
 }
 
-function adviceFor(cures: StrayNull["fix"], hasNoGroups: boolean): string {
-  const named = cures.filter(({ key, value }) => !hasNoGroups || typeof value === "object" || key.length !== 2);
+function adviceFor(fixes: ChartNull["fix"], hasNoGroups: boolean): string {
+  const named = fixes.filter(({ key, value }) => !hasNoGroups || typeof value === "object" || key.length !== 2);
   const steps = [...groupBy(named, ({ key }) => formatPath(key.slice(0, -1)))].map(([parent, own]) => {
-    if (parent === "common") return `give ${keyName(own[0].key)} one entry (an empty list does not help)`;
+    if (parent === "common") return `add one entry to ${keyName(own[0].key)} (an empty list does not help)`;
     const lines = own.map(({ key, value }) =>
       code(`${String(key.at(-1))}: ${typeof value === "string" ? value : JSON.stringify(value)}`),
     );
-    return `write ${listed(lines)}${parent && ` under ${code(parent)}`}`;
+    return `set ${listed(lines)}${parent && ` under ${code(parent)}`}`;
   });
-  if (hasNoGroups) steps.unshift("keep the worker group on with no replicas");
+  if (hasNoGroups) steps.unshift("keep the worker group enabled with zero replicas");
   return (steps.length > MAX_STEPS ? [...steps.slice(0, MAX_STEPS), "so on"] : steps).join(", and ");
 }
 
@@ -56,7 +56,7 @@ export function nullsDiagnostic(
   const delivery: Delivery | undefined = ownMode
     ? { tool: "Argo CD", apply: ownMode, place: placeOnly(values.locate(["annotations", SYNC_OPTIONS]).place) }
     : release.delivery;
-  const cures = uniqueBy(
+  const fixes = uniqueBy(
     withThoseOfWorker(nulls, rendering, installation).flatMap(({ fix }) => fix),
     ({ key }) => formatPath(key),
   );
@@ -64,14 +64,14 @@ export function nullsDiagnostic(
   const fields = [...new Set(nulls.map(({ field }) => `${String(field.at(-1))}: null`))];
   const outcome =
     delivery?.apply === "server-side"
-      ? `${delivery.tool} applies this server-side, where the API server refuses a null, so ${delivery.tool === "Flux" ? "the release" : "the sync"} fails.`
-      : "Server-side apply (Helm 4, or Argo CD with `ServerSideApply=true`) refuses a null; client-side apply drops it.";
+      ? `${delivery.tool} uses server-side apply here, which rejects a null, so ${delivery.tool === "Flux" ? "the release" : "the sync"} fails.`
+      : "Server-side apply (Helm 4, or Argo CD with `ServerSideApply=true`) rejects a null. Client-side apply drops it.";
   const isFixedLater = nulls.every(({ field }) => field.at(-1) !== "imagePullPolicy") && !hasNoGroups;
-  const isByDefault = cures.every(({ key }) => key[0] === "common" || samePath(key, ["worker", "ports"]));
-  const upgrade = isFixedLater ? ` Or use chart ${isByDefault ? "1.2.2" : "1.4"} or later, which leaves them out.` : "";
+  const isByDefault = fixes.every(({ key }) => key[0] === "common" || samePath(key, ["worker", "ports"]));
+  const upgrade = isFixedLater ? ` Or use chart ${isByDefault ? "1.2.2" : "1.4"} or later, which omits them.` : "";
 
-  const edit = values.edit(cures.map(({ key, value }) => ({ op: "set", at: key, value })));
-  const cause = cures.find(({ key }) => key[0] !== "common" && values.isWritten(key.slice(0, -1))) ?? cures[0];
+  const edit = values.edit(fixes.map(({ key, value }) => ({ op: "set", at: key, value })));
+  const cause = fixes.find(({ key }) => key[0] !== "common" && values.isWritten(key.slice(0, -1))) ?? fixes[0];
   const related: RelatedPlace[] = [{ ...placeOnly(release.place), message: "The chart" }];
   if (delivery?.apply === "server-side") related.unshift({ ...delivery.place, message: "Applied server-side" });
   return [
@@ -80,11 +80,11 @@ export function nullsDiagnostic(
       ...(!ownMode && { severity: isByDefault ? "notice" : "warning", onlyServerSide: true }),
       place: values.locate(cause?.key ?? []).place,
       subject: "",
-      message: `With these values, chart ${version.toString()} renders ${listed(fields.map(code))}. ${outcome} In the values, ${adviceFor(cures, hasNoGroups)}.${upgrade}`,
+      message: `With these values, chart ${version.toString()} renders ${listed(fields.map(code))}. ${outcome} In the values, ${adviceFor(fixes, hasNoGroups)}.${upgrade}`,
       related,
       fix: edit && {
-        title: "Set the values that the chart would leave null",
-        safe: cures.every(({ key, value }) => typeof value === "object" && key[0] !== "common"),
+        title: "Set the values that the chart renders as null",
+        safe: fixes.every(({ key, value }) => typeof value === "object" && key[0] !== "common"),
         edits: edit.edits,
       },
     },

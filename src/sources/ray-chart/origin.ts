@@ -1,6 +1,5 @@
 import type { Change } from "../../data/change.js";
 import { firstListOn, type Path, samePath, valueAt } from "../../data/value.js";
-import { code } from "../../data/words.js";
 import type { Edit, Location, Origin } from "../../repo/origin.js";
 import type { HelmRelease } from "../deployers.js";
 import { NAME_FIELD } from "./cluster.js";
@@ -45,7 +44,7 @@ export class ChartOrigin implements Origin {
     return translated.every((own) => own !== undefined) ? this.rendering.values.edit(translated.flat()) : undefined;
   }
 
-  /** A group that the values add has no defaults, so what it lacks is the author's to answer for. */
+  /** A group that the values add has no defaults, so the author is responsible for what is missing. */
   private defaultMark(key: Path): Pick<Location, "byDefault"> {
     const { values } = this.rendering;
     const isInOwnGroup = key[0] === "additionalWorkerGroups" && valueAt(values.defaults, key.slice(0, 2)) === undefined;
@@ -54,10 +53,11 @@ export class ChartOrigin implements Origin {
 
   private locateName(): Location {
     const { values } = this.rendering;
-    const note = `The chart makes this name of the release's name and ${code("nameOverride")}; ${code("fullnameOverride")} replaces it.`;
+    const note =
+      "The chart builds this name from the release name and `nameOverride`. Set `fullnameOverride` to replace it.";
     const release = { place: this.release.namePlace ?? this.release.place, exact: false };
     if (!values.isWritten(["nameOverride"])) return { ...release, note };
-    const related = [{ ...release.place, message: "The release's name" }];
+    const related = [{ ...release.place, message: "The release name" }];
     return { ...values.locate(["nameOverride"]), exact: false, related, note };
   }
 

@@ -18,7 +18,7 @@ import type { ChartDiagnostic, Rendering } from "./rendering.js";
 import { unreadKeys } from "./unread-keys.js";
 import { chartVersionOf, isOlderThanKnown, KNOWN_RANGE, NEWEST } from "./versions.js";
 
-/** Each fix edits the values' text once, and only the first of a deployment are offered anyway. */
+/** Each fix edits the values' text once, and only the first of a target are offered anyway. */
 const MAX_FIXES = 100;
 
 function diagnosticOf({ rule, severity, key, message, fix }: ChartDiagnostic, values: ChartValues): SourceDiagnostic {
@@ -37,10 +37,10 @@ function diagnosticOf({ rule, severity, key, message, fix }: ChartDiagnostic, va
   };
 }
 
-/** What the rules see: without the faults that the chart's own findings explain. */
+/** What the rules see: without the errors that the chart's own findings explain. */
 function objectOf(rendering: Rendering): ValueMap {
   const object = copyOf(rendering.object) as ValueMap;
-  for (const { spoils } of rendering.diagnostics) if (spoils) assign(object, spoils.field, spoils.standIn);
+  for (const { breaks } of rendering.diagnostics) if (breaks) assign(object, breaks.field, breaks.standIn);
   for (const { field } of rendering.nulls) {
     const parent = valueAt(object, field.slice(0, -1));
     if (isMap(parent)) Reflect.deleteProperty(parent, String(field.at(-1)));
@@ -55,7 +55,7 @@ function overUnknownDefaults(given: Values, { place }: HelmRelease, why: string)
   return combineValues([{ ...unknownValues(origin, why), gaps }, given]);
 }
 
-/** What holds for the newest known template is only likely to hold for another, which may also read more keys. */
+/** What applies to the newest known template may not apply to another, which may also read more keys. */
 function withUncertainty(diagnostics: readonly ChartDiagnostic[]): ChartDiagnostic[] {
   return diagnostics
     .filter(({ rule, fix }) => rule !== "chart/unread-key" || fix)

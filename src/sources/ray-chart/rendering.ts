@@ -11,11 +11,11 @@ import { goText, readBack } from "./go-text.js";
 /** Which key of the values a field comes from. */
 export interface Binding {
   key: Path;
-  /** The chart builds the field from several keys, so what lies under the field does not lie under the key. */
+  /** The chart builds the field from several keys, so what is under the field is not under the key. */
   isComposed?: true;
   /** For a list that the chart puts other items in front of: how many. */
   offset?: number;
-  /** The field is `repository:tag`, and the key holds those two. */
+  /** The field is `repository:tag`, and the key contains those two. */
   isImage?: true;
 }
 
@@ -26,12 +26,12 @@ export interface ChartDiagnostic {
   key: Path;
   message: string;
   fix?: ValueFix;
-  /** The field that it spoils, and what the rules are to see there so that they don't report it again. */
-  spoils?: { field: Path; standIn: Value };
+  /** The field that it breaks, and what the rules are to see there so that they don't report it again. */
+  breaks?: { field: Path; standIn: Value };
 }
 
 /** A null that the chart writes because a key is not set. */
-export interface StrayNull {
+export interface ChartNull {
   field: Path;
   /** The values that avoid it. */
   fix: { key: Path; value: Value }[];
@@ -50,7 +50,7 @@ export class Rendering {
   readonly object: ValueMap = {};
   readonly bindings = new Map<string, Binding>();
   readonly diagnostics: ChartDiagnostic[] = [];
-  readonly nulls: StrayNull[] = [];
+  readonly nulls: ChartNull[] = [];
 
   constructor(
     readonly version: Version,
@@ -93,7 +93,7 @@ export class Rendering {
   }
 
   failOnText(key: Path): Unknown {
-    const cause = `The chart prints ${keyName(key)} without quotes, and this text breaks the YAML around it`;
+    const cause = `The chart prints ${keyName(key)} without quotes, and this value makes the output invalid YAML`;
     return this.fail(key, cause, "Change the value.");
   }
 
@@ -110,9 +110,9 @@ export class Rendering {
 
   private failOnParent(key: Path, value: Value | undefined): Unknown {
     if (value !== undefined && value !== null)
-      return this.failOnType(key, "a map", "Write its settings as keys under it.");
+      return this.failOnType(key, "a map", "Put its settings under it as keys.");
     const fix = valueFix("Remove the key", true, { op: "remove", at: key });
-    const cause = `${keyName(key)} is left empty, which deletes all of its defaults`;
-    return this.fail(key, cause, "Remove the key, or write `{}`.", fix);
+    const cause = `${keyName(key)} is empty, which deletes all of its defaults`;
+    return this.fail(key, cause, "Remove the key, or set it to `{}`.", fix);
   }
 }

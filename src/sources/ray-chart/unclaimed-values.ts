@@ -28,7 +28,7 @@ async function otherInstallers(tree: Tree): Promise<string[]> {
 }
 
 /**
- * The files that look like values of the `ray-cluster` chart, or lie in a chart that depends on it, and that nothing reads.
+ * The files that look like values of the `ray-cluster` chart, or are in a chart that depends on it, and that nothing reads.
  * @param parents The folders of the charts that depend on it.
  */
 export async function unclaimedValues(

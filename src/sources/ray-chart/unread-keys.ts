@@ -1,4 +1,4 @@
-// The chart has no schema for its values, so it ignores a misspelt or misplaced key without a word.
+// The chart has no schema for its values, so it ignores a misspelled or misplaced key silently.
 import type { ValueFix } from "../../data/change.js";
 import { nearest } from "../../data/nearest.js";
 import { isMap, type Path, samePath, Unknown, type Value, valueAt } from "../../data/value.js";
@@ -30,7 +30,7 @@ const FIELD_NAMES = new Map([
 const RESHAPED = new Map([
   ["headGroupSpec", "`head`"],
   ["workerGroupSpecs", "`worker` and `additionalWorkerGroups`"],
-  ["gcsFaultToleranceOptions", "`gcsFaultTolerance`, with `enabled: true`, from chart 1.5 on"],
+  ["gcsFaultToleranceOptions", "`gcsFaultTolerance`, with `enabled: true`, in chart 1.5 and later"],
   ["serviceType", "the top-level `service.type`"],
 ]);
 
@@ -48,7 +48,7 @@ interface Unread {
   severity?: "notice";
   key: Path;
   advice: string;
-  /** The key evidently stands for one that the chart reads. */
+  /** The key is clearly meant as one that the chart reads. */
   isNearMiss?: boolean;
   fix?: ValueFix;
 }
@@ -83,12 +83,12 @@ class KeySearch {
       if (read && !(read.since && this.version.before(read.since))) this.search(item, read, key);
       else if (isEmpty || (name === "groupName" && item === parent.at(-1))) continue;
       else if (!read && isLeftover(key, item))
-        this.found.push({ key, severity: "notice", advice: "It is left over from an early chart. Remove it." });
+        this.found.push({ key, severity: "notice", advice: "It is left over from an old chart version. Remove it." });
       else if (!read) this.found.push(this.explain(key, name, known));
       else if (!samePath(key, ["gcsFaultTolerance"]) || valueAt(item, ["enabled"]) !== false)
         this.found.push({
           key,
-          advice: `It is read from chart ${read.since ?? ""} on, and this is ${this.version.toString()}.`,
+          advice: `It requires chart ${read.since ?? ""} or later, but this release uses ${this.version.toString()}.`,
           isNearMiss: true,
         });
     }
@@ -101,7 +101,7 @@ class KeySearch {
     )
       this.found.push({
         key: [...parent, "redisAddress"],
-        advice: "It is only read with `enabled: true` beside it.",
+        advice: "It is only read if `enabled: true` is set next to it.",
         fix: valueFix("Enable fault tolerance", false, { op: "set", at: switchKey, value: true }),
       });
   }
@@ -111,7 +111,7 @@ class KeySearch {
     const isFree = (target: Path): boolean => !this.values.isWritten(target);
     const reshaped = RESHAPED.get(name);
     if (reshaped)
-      return { key, advice: `That is the RayCluster's name for it; the chart reads ${reshaped}.`, isNearMiss: true };
+      return { key, advice: `This is a RayCluster field. In the values, use ${reshaped}.`, isNearMiss: true };
     if (name === "groupName" && parent.length === 2) return { key, advice: "An additional group is named by its key." };
 
     const siblings = [...(known.keys?.keys() ?? [])];
@@ -120,7 +120,7 @@ class KeySearch {
       const fix = valueFix(`Rename it to ${code(meant)}`, false, { op: "rename", at: key, key: meant });
       return {
         key,
-        advice: `Write ${code(meant)}.`,
+        advice: `Did you mean ${code(meant)}?`,
         isNearMiss: true,
         fix: isFree([...parent, meant]) ? fix : undefined,
       };
@@ -128,16 +128,16 @@ class KeySearch {
 
     const has = (block: string): boolean => this.root.keys?.get(block)?.keys?.has(name) ?? false;
     if (parent.length === 0 && name === "ray-cluster")
-      return { key, advice: "Only a parent chart's values go under that key; write these at the top level." };
+      return { key, advice: "Only the values of a parent chart use this key. Move its contents to the top level." };
     if (has("head") && has("worker") && (parent.length === 0 || parent[0] === "common")) {
       const shared = name === "containerEnv" ? "`common`, " : "";
-      const advice = name === "labels" ? "It cannot label the RayCluster; pods take" : "It takes";
+      const advice = name === "labels" ? "The chart cannot label the RayCluster. To label pods, set" : "Set";
       return { key, advice: `${advice} this key under ${shared}\`head\`, \`worker\` and each additional group.` };
     }
     const home = has("head") && !has("worker") ? ["head", name] : name === "imagePullSecrets" ? [name] : undefined;
-    if (!home) return { key, advice: "Remove it, or write the resource without the chart if it needs this." };
+    if (!home) return { key, advice: "Remove it. If you need this setting, write the resource without the chart." };
     const fix = valueFix(`Move it to ${keyName(home)}`, false, { op: "move", at: key, to: home });
-    const advice = home.length === 1 ? "Move it to the top level." : `Write it as ${keyName(home)}.`;
+    const advice = home.length === 1 ? "Move it to the top level." : `Move it to ${keyName(home)}.`;
     return { key, advice, isNearMiss: true, fix: isFree(home) ? fix : undefined };
   }
 }
@@ -157,7 +157,7 @@ export async function unreadKeys(
       if (name === "global" || /^(?:x-|[._])/.test(name) || release.otherKeys?.includes(name)) continue;
       if (release.sharedFiles?.has(file)) continue;
       if (!rows.has(file)) rows.set(file, (await tree.text(file))?.split("\n") ?? []);
-      // A key may be there only to hold an anchor, on its own line or on its first child's.
+      // A key may be there only to define an anchor, on its own line or on its first child's.
       const nearby = rows.get(file)?.slice(line - 1, line + 1) ?? [];
       if (nearby.some((row) => ANCHOR.test(row))) continue;
     }

@@ -9,7 +9,7 @@ export const NEWEST = Version.of(NEWEST_RELEASE);
 
 export const isOlderThanKnown = (wanted: string): boolean => /^[\s<=~^v]{0,6}(?:0\.|1\.0\b)/.test(wanted);
 
-/** The release that a version or a range of them stands for. Undefined where the model doesn't cover it. */
+/** The release that a version or a range resolves to. Undefined where the model doesn't cover it. */
 export function chartVersionOf(wanted = "*"): Version | undefined {
   const exact = Version.parse(wanted);
   const releases = RELEASES.map((release) => Version.of(release));

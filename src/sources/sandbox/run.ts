@@ -12,8 +12,8 @@ export type Files = ReadonlyMap<string, string | Uint8Array>;
 
 export type ToolResult =
   | { type: "done"; stdout: string }
-  /** The tool refused its input. `error` is a stranger's text, and so is whatever it printed before. */
-  | { type: "refused"; stdout: string; error: string }
+  /** The tool rejected its input. `error` is a stranger's text, and so is whatever it printed before. */
+  | { type: "failed"; stdout: string; error: string }
   /** It could not run, or not to the end. `reason` completes "Not checked:". */
   | { type: "stopped"; reason: string };
 
@@ -30,7 +30,7 @@ const outcomes = new LRUCache<string, ToolResult>({
 
 const stopped = (reason: string): ToolResult => ({ type: "stopped", reason });
 
-function refusalOf(files: Files): string | undefined {
+function whyNotWritable(files: Files): string | undefined {
   const odd = [...files.keys()].find((path) => !isPlainPath(path));
   if (odd !== undefined) return `the file name ${code(odd)} is not one that can be written safely`;
   const bytes = [...files.values()].reduce((sum, content) => sum + Buffer.byteLength(content), 0);
@@ -67,7 +67,7 @@ async function runInFolder(
     if (status === 0) return { type: "done", stdout };
     const stderr = exit.stderr.replaceAll(`${folder}/`, "").replaceAll(folder, ".");
     const start = stderr.search(/^Error: /m);
-    if (status === 1 && start !== -1) return { type: "refused", stdout, error: stderr.slice(start + "Error: ".length) };
+    if (status === 1 && start !== -1) return { type: "failed", stdout, error: stderr.slice(start + "Error: ".length) };
     if (/out of memory|cannot allocate memory|stack overflow/.test(stderr))
       return stopped(`${code(tool)} went over the limit of ${caps.memoryBytes / MIB} MiB of memory`);
     return stopped(`${code(tool)} ended with status ${status}`);
@@ -76,12 +76,12 @@ async function runInFolder(
   }
 }
 
-/** Runs a tool in a fresh folder that holds only `files`. The caller vets whatever those files refer to. */
+/** Runs a tool in a fresh folder that contains only `files`. The caller vets whatever those files refer to. */
 export async function runTool(tool: Tool, args: readonly string[], files: Files, caps = CAPS): Promise<ToolResult> {
   const program = findOnPath(tool);
   if (program === undefined) return stopped(`rendering it needs ${code(tool)}, which is not on PATH`);
-  const refusal = refusalOf(files);
-  if (refusal !== undefined) return stopped(refusal);
+  const problem = whyNotWritable(files);
+  if (problem !== undefined) return stopped(problem);
   const key = keyOf([program, ...args], files);
   try {
     const outcome = outcomes.get(key) ?? (await runInFolder(tool, program, args, files, caps));
@@ -93,7 +93,7 @@ export async function runTool(tool: Tool, args: readonly string[], files: Files,
   }
 }
 
-/** A stranger's text for a message: one line, without what a URL may hold of credentials. */
+/** A stranger's text for a message: one line, without what a URL may contain of credentials. */
 export function quoted(text: string): string {
   const [line = ""] = text.trim().slice(0, 1000).split("\n", 1);
   return code(line.replace(/\/\/[^/\s]*@/g, "//").replace(/(:\/\/[^\s?]*)\?\S*/g, "$1"));

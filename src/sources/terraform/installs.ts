@@ -141,16 +141,16 @@ export class Installs {
       this.addEntries(value.entries, scope);
   }
 
-  /** A module's arguments, in which `enable_kueue = false` switches off the others of that name. */
+  /** A module's arguments, in which `enable_kueue = false` disables the others of that name. */
   addEntries(entries: ReadonlyMap<string, Term>, scope: ModuleScope): void {
-    const switchedOff = new Set<Component>();
+    const disabled = new Set<Component>();
     for (const [name, value] of entries) {
       const own = name.startsWith("enable_") ? ownName(name.slice("enable_".length)) : undefined;
-      if (own?.suffix === "" && valueOf(value) === false && !scope.isDefault(value)) switchedOff.add(own.component);
+      if (own?.suffix === "" && valueOf(value) === false && !scope.isDefault(value)) disabled.add(own.component);
     }
     for (const [name, value] of entries) {
       const component = ownName(name)?.component;
-      if (component && switchedOff.has(component)) this.seen.add(value);
+      if (component && disabled.has(component)) this.seen.add(value);
       else this.addValue(name, value, scope);
     }
   }
@@ -187,14 +187,14 @@ export class Installs {
     for (const { 0: url, index } of withoutComments(text).matchAll(/[^\s"'\\]+/g)) {
       const upstream = upstreamUrl(url);
       if (!upstream || this.found.pins.length >= MAX_PARAMETERS) continue;
-      const { component, holds, revision = "" } = upstream;
+      const { component, contains, revision = "" } = upstream;
       const place = placeOf(value, index + Math.max(0, url.lastIndexOf(revision) + revision.length - 1));
       this.found.pins.push({
         component,
         version: versionOf(revision),
         place,
         evidence: this.evidence,
-        ...(holds === "crds" ? { role: "crds" } : { incomplete: true }),
+        ...(contains === "crds" ? { role: "crds" } : { incomplete: true }),
       });
     }
   }

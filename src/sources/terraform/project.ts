@@ -20,7 +20,7 @@ const INSTALLING_BLOCKS = new Set(["resource", "data"]);
 
 const isConfiguration = (path: string): boolean => path.endsWith(".tf") || posix.basename(path) === "terragrunt.hcl";
 
-function isSwitchedOff({ attributes }: Block): boolean {
+function isDisabled({ attributes }: Block): boolean {
   return attributes.some(([name, value]) => name === "count" && value.type === "literal" && value.value === 0);
 }
 
@@ -117,7 +117,7 @@ class Project {
         const source = childOfTerm(childOfTerm(entries.get("terraform"), 0), "source");
         await call(source, entries.get("inputs"), posix.basename(scope.folder));
       }
-      for (const block of file.body.blocks.filter((candidate) => !isSwitchedOff(candidate))) {
+      for (const block of file.body.blocks.filter((candidate) => !isDisabled(candidate))) {
         if (block.type === "module") {
           const args = scope.termOf(block, file);
           await call(childOfTerm(args, "source"), args, block.labels.join());

@@ -1,4 +1,4 @@
-// As much of HCL as it takes to follow a value. What it doesn't know becomes `unknown`, and it reads on after any fault.
+// As much of HCL as it takes to follow a value. What it doesn't know becomes `unknown`, and it reads on after any error.
 import type { Scalar } from "../../data/value.js";
 
 export type Expression = { start: number; end: number } & (

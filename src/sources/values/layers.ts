@@ -9,7 +9,7 @@ import { splitDocuments, type YamlDocument } from "../../yaml/document.js";
 import type { Values, ValuesLayer } from "../deployers.js";
 
 export const noValues = (): Values => ({ layers: [], diagnostics: [], unchecked: [] });
-/** Values that lie outside the tree, and are not listed. */
+/** Values that are outside the tree, and are not listed. */
 export const hiddenValues = (): Values => ({ ...noValues(), incomplete: true });
 export const uncheckedValues = (unchecked: Unchecked): Values => ({ ...noValues(), unchecked: [unchecked] });
 
@@ -41,7 +41,7 @@ function valuesOf(value: Value | undefined, origin: WrittenOrigin): Values {
   if (isMap(marked)) return { ...noValues(), layers: [{ value: marked, origin }] };
   return uncheckedValues({
     place: origin.locate([]).place,
-    reason: "Helm cannot read these values, as they are not a map of keys",
+    reason: "the values are not a map, so Helm cannot read them",
     fault: { rule: "source/invalid-yaml", offending: JSON.stringify(value) },
   });
 }

@@ -3,7 +3,7 @@ import type { ValuesLayer } from "../deployers.js";
 
 const hasUnknownKeys = (map: ValueMap): boolean => Object.hasOwn(map, Unknown.KEY);
 
-/** Marks a map, and each map inside it, as one that may hold more keys than the files show. */
+/** Marks a map, and each map inside it, as one that may contain more keys than the files show. */
 function withUnknownKeys(map: ValueMap): ValueMap {
   return { [Unknown.KEY]: new Unknown(), ...mapValues(map, (item) => (isMap(item) ? withUnknownKeys(item) : item)) };
 }

@@ -34,7 +34,7 @@ test.each([
   ["@reboot", "descriptor"],
   ["@daily ", "descriptor"],
   ["@every 1d", "duration"],
-])("refuses %j", (schedule, fault) => {
+])("rejects %j", (schedule, fault) => {
   expect(readSchedule(schedule)).toEqual({ fault: expect.stringContaining(fault) });
 });
 

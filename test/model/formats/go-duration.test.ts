@@ -14,7 +14,7 @@ test.each([
 });
 
 test.each(["", "-", "10", "1d", "1H", "1h 30m", " 1s", ".s", "1min", "1h30", "1e3s", "3000000h"])(
-  "refuses %j",
+  "rejects %j",
   (text) => {
     expect(parseGoDuration(text)).toBeUndefined();
   },

@@ -17,6 +17,6 @@ test.each([
   ["+02:00", undefined],
   ["Etc/GMT+15", undefined],
   ["Mars/Olympus", undefined],
-])("refuses %s, and suggests %s", (name, meant) => {
+])("rejects %s, and suggests %s", (name, meant) => {
   expect([isTimeZone(name), repairTimeZone(name)]).toEqual([false, meant]);
 });

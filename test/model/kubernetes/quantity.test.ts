@@ -49,7 +49,7 @@ describe("parseQuantity", () => {
     "1e1.5",
     "1e3Gi",
     "--1",
-  ])("refuses %p", (text) => expect(parseQuantity(text)).toBeUndefined());
+  ])("rejects %p", (text) => expect(parseQuantity(text)).toBeUndefined());
 });
 
 test.each([

@@ -10,8 +10,8 @@ test.each([
   ["configErrors", "2.59.0", false],
   ["removedFlags", "2.52.0", false],
   ["removedFlags", "3.0.0", true],
-])("%s on Ray %s: %s", (fact, version, holds) => {
-  expect(isRayIn(Version.of(version), RAY_FACTS[fact])).toBe(holds);
+])("%s on Ray %s: %s", (fact, version, applies) => {
+  expect(isRayIn(Version.of(version), RAY_FACTS[fact])).toBe(applies);
 });
 
 test.each([

@@ -27,7 +27,7 @@ describe("who starts Ray", () => {
   test.each([
     ["no command", ["RayCluster"], "parsed", false],
     ["a command that runs first", ["workerContainer", "args: [mkdir /tmp/a]"], "parsed", false],
-    ["a `ray start` of its own", script("ray start --block"), "unused", true],
+    ["its own `ray start`", script("ray start --block"), "unused", true],
     ["`ray` and `start` as two items", ["workerContainer", "command: [ray, start]"], "unused", false],
     ["a script that is left alone", [...OVERWRITE, ...script("./start.sh")], "unknown", true],
     ["the variable, evaluated", [...OVERWRITE, ...script('eval "$KUBERAY_GEN_RAY_START_CMD"')], "parsed", true],
@@ -76,7 +76,7 @@ describe("flags", () => {
     expect(["1.6", "1.7"].map((kuberay) => flagsOf(on(kuberay))["include-log-monitor"])).toEqual([undefined, "false"]);
   });
 
-  test("switch the monitor off on an autoscaling head", () => {
+  test("disable the monitor on an autoscaling head", () => {
     expect(flagsOf(head(...AUTOSCALING))["no-monitor"]).toBe("(bare)");
     expect(flagsOf(worker(...AUTOSCALING))["no-monitor"]).toBeUndefined();
   });
@@ -164,7 +164,7 @@ describe("resources", () => {
   });
 
   test.each([
-    ["a `ray start` of its own", script("ray start --block")],
+    ["its own `ray start`", script("ray start --block")],
     ["a script that edits the generated line", [...OVERWRITE, ...script("run.sh $KUBERAY_GEN_RAY_START_CMD")]],
     ["an override", ["workerContainer", env({ RAY_OVERRIDE_RESOURCES: "{}" })]],
     ["a placeholder", ["worker", params("num-cpus: ${CPUS}")]],

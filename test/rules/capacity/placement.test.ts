@@ -28,7 +28,7 @@ testRule("capacity/replica-fits-no-node", {
       severity: "warning",
       message: "stays at zero",
     }),
-    "a group that stays empty beside the options of an autoscaler that is switched off": actor("num_gpus: 1", {
+    "a group that stays empty next to the options of an autoscaler that is disabled": actor("num_gpus: 1", {
       cluster: [...NO_GPU_PODS, ...NOT_AUTOSCALED, "cluster", "autoscalerOptions: {idleTimeoutSeconds: 60}"],
       line: "num_gpus: 1",
       severity: "warning",
@@ -39,7 +39,10 @@ testRule("capacity/replica-fits-no-node", {
       severity: "warning",
       message: "is suspended",
     }),
-    "more CPUs than any one node has": actor("num_cpus: 3", { line: "num_cpus: 3", message: "largest offers 2 CPUs" }),
+    "more CPUs than any one node has": actor("num_cpus: 3", {
+      line: "num_cpus: 3",
+      message: "largest node offers 2 CPUs",
+    }),
     "more memory": actor("memory: 17179869184", { line: "memory: 17179869184", message: "16 GiB" }),
     "more GPUs": actor("num_gpus: 2", {
       cluster: [...GPU_WORKERS, "head", 'rayStartParams: {num-gpus: "0"}'],
@@ -50,7 +53,7 @@ testRule("capacity/replica-fits-no-node", {
       severity: "warning",
       message: "GPU limit",
     }),
-    "a misspelt custom resource": actor("resources:\n  fast-disk: 1", {
+    "a misspelled custom resource": actor("resources:\n  fast-disk: 1", {
       cluster: DISK,
       line: "fast-disk: 1",
       fixed: "fast_disk: 1",
@@ -58,7 +61,7 @@ testRule("capacity/replica-fits-no-node", {
     "needs that no one group meets together": actor("num_cpus: 2\nresources: {fast_disk: 1}", {
       cluster: [...DISK, "worker", 'rayStartParams: {num-cpus: "1"}'],
       line: "resources: {fast_disk: 1}",
-      message: "all of that",
+      message: "all of these",
     }),
     "a bundle with Kubernetes' name for GPUs": deployment(
       "placement_group_bundles:\n  - CPU: 1\n  - nvidia.com/gpu: 1",
@@ -143,7 +146,7 @@ testRule("capacity/replicas-exceed-cluster", {
     "more GPUs than the fixed workers have": gpuReplicas(3, {
       cluster: GPU_WORKERS,
       line: "num_replicas: 3",
-      message: "autoscaler is off",
+      message: "Autoscaling is disabled",
     }),
     "more than the autoscaler may add": gpuReplicas(5, {
       cluster: [...GPU_WORKERS, ...AUTOSCALED],
@@ -152,14 +155,14 @@ testRule("capacity/replicas-exceed-cluster", {
     }),
     "a limit for each node": deployment("num_replicas: 4\nmax_replicas_per_node: 1", {
       line: "num_replicas: 4",
-      message: "at most 1 to a node",
+      message: "at most 1 per node",
     }),
     "two deployments together": app(
       "deployments:\n  - {name: A, num_replicas: 2, ray_actor_options: {num_gpus: 1}}\n  - {name: B, ray_actor_options: {num_gpus: 1}}",
       {
         cluster: GPU_WORKERS,
         line: "- {name: A, num_replicas: 2, ray_actor_options: {num_gpus: 1}}",
-        message: "3 GPUs in all",
+        message: "3 GPUs in total",
       },
     ),
     "bundles that each need a node": deployment(
@@ -197,7 +200,7 @@ testRule("capacity/accelerator-type-misspelt", {
       line: "accelerator_type: nvidia-tesla-t4",
       fixed: "accelerator_type: T4",
     }),
-    "a model's, in lower case": model("accelerator_type: l4", {
+    "a model's, in lowercase": model("accelerator_type: l4", {
       cluster: GPU_WORKERS,
       line: "accelerator_type: l4",
       fixed: "accelerator_type: L4",
@@ -227,8 +230,8 @@ testRule("capacity/gpus-not-requested", {
   quiet: {
     "a cluster without GPUs": actor("num_cpus: 1"),
     "an explicit zero": actor("num_gpus: 0", { cluster: GPU_WORKERS }),
-    "options that the code gives": appEnv("pip: [torch]", { cluster: GPU_WORKERS }),
-    "an engine with GPU workers of its own": actor('runtime_env: {env_vars: {TENSOR_PARALLELISM: "2"}}', {
+    "options that the code sets": appEnv("pip: [torch]", { cluster: GPU_WORKERS }),
+    "an engine with its own GPU workers": actor('runtime_env: {env_vars: {TENSOR_PARALLELISM: "2"}}', {
       cluster: GPU_WORKERS,
     }),
   },

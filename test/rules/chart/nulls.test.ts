@@ -7,7 +7,7 @@ const HARMLESS = "head:\n  resources:\n    limits: {cpu: 2, memory: 8Gi}\n    re
 const OPTIONS = "argocd.argoproj.io/sync-options";
 const config = { kuberay: { version: "1.1" } };
 
-test("chart 1.1.1 under server-side apply gets one error, whose one edit cures it", async () => {
+test("chart 1.1.1 under server-side apply gets one error, whose one edit fixes it", async () => {
   const files = inline("1.1.1", HARMLESS, SERVER_SIDE);
   const result = await checkAndVerify({ files, config });
   expect(brief(files, result)).toEqual(["error chart/renders-null app.yaml: values: |"]);
@@ -46,7 +46,7 @@ testRule("chart/renders-null", {
     "server-side apply that the resource's annotation asks for": {
       files: inline("1.2.1", `annotations: {${OPTIONS}: ServerSideApply=true}\nworker:\n  replicas: 1`),
       line: "worker:",
-      message: "write `ports: []` under `worker`",
+      message: "set `ports: []` under `worker`",
       fixed: "replicas: 1\nports: []",
     },
     "a new group": {

@@ -5,7 +5,7 @@ const on = (version, values, kuberay = "1.7") => ({ files: inline(version, value
 
 testRule("chart/unread-key", {
   reports: {
-    "a misspelt key": { ...on("1.7.0", "worker:\n  replica: 2"), line: "replica: 2", fixed: "replicas: 2" },
+    "a misspelled key": { ...on("1.7.0", "worker:\n  replica: 2"), line: "replica: 2", fixed: "replicas: 2" },
     "the pod's name for a key": {
       ...on("1.7.0", "head:\n  env: [{name: A, value: b}]"),
       line: "env: [{name: A, value: b}]",
@@ -19,7 +19,7 @@ testRule("chart/unread-key", {
     "a key of a later chart": {
       ...on("1.5.2", "head:\n  runtimeClassName: nvidia"),
       line: "runtimeClassName: nvidia",
-      message: "from chart 1.6 on, and this is 1.5.2",
+      message: "requires chart 1.6 or later, but this release uses 1.5.2",
     },
     "labels for the RayCluster": {
       ...on("1.7.0", "labels: {kueue.x-k8s.io/queue-name: a}"),
@@ -77,7 +77,7 @@ testRule("chart/render-fails", {
     "a list of additional groups": {
       ...on("1.7.0", "additionalWorkerGroups:\n  - groupName: gpu"),
       line: "additionalWorkerGroups:",
-      message: "which for a list is a number",
+      message: "each index, a number, as the group name",
       severity: "error",
     },
     "only as a warning on an unknown chart": {

@@ -17,7 +17,7 @@ testRule("cluster/autoscaler-options-unused", {
   quiet: {
     "a deliberate false": on("1.7", "cluster", `enableInTreeAutoscaling: false\n${OPTIONS}`),
     "empty options": on("1.7", "cluster", "autoscalerOptions: {}"),
-    "a misspelt switch, which has its own finding": on("1.7", "cluster", `enableInTreeAutoScaling: true\n${OPTIONS}`),
+    "a misspelled switch, which has its own finding": on("1.7", "cluster", `enableInTreeAutoScaling: true\n${OPTIONS}`),
   },
 });
 
@@ -34,7 +34,7 @@ testRule("cluster/v2-without-autoscaling", {
       fixed: "",
       severity: "warning",
     },
-    "it beside a variable of unknown name": {
+    "it next to a variable of unknown name": {
       ...on(
         "1.7",
         "cluster",
@@ -151,7 +151,7 @@ testRule("cluster/suspended-group-autoscaled", {
 
 testRule("cluster/autoscaler-command-env", {
   reports: {
-    "the coming refusal": {
+    "the coming rejection": {
       ...on("1.6", "cluster", `${AUTOSCALING}${OPTIONS}\n  env:\n    - name: KUBERAY_GEN_AUTOSCALER_START_CMD`),
       line: "- name: KUBERAY_GEN_AUTOSCALER_START_CMD",
       fixed: "",

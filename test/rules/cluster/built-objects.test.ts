@@ -11,8 +11,8 @@ testRule("cluster/invalid-ingress", {
   reports: {
     "a URL for a host": badOption("host: https://ray.example.com/", { fixed: "host: ray.example.com" }),
     "a host with a port": badOption("host: ray.example.com:8265"),
-    "an address for a host": badOption("host: 10.0.0.7", { message: "not an address" }),
-    "an address with a leading zero": badOption("host: 010.0.0.7", { message: "not an address" }),
+    "an address for a host": badOption("host: 10.0.0.7", { message: "not an IP address" }),
+    "an address with a leading zero": badOption("host: 010.0.0.7", { message: "not an IP address" }),
     "a relative path": badOption("path: dashboard", { fixed: "path: /dashboard" }),
     "an empty path": badOption('path: ""', { fixed: 'path: "/"' }),
     "a doubled slash": badOption("path: /ray//jobs", { message: "`//`" }),
@@ -49,7 +49,7 @@ testRule("cluster/invalid-storage-claim", {
     "a class's name": badStorage("storageClassName: fast_ssd", "storageClassName: fast-ssd"),
   },
   quiet: {
-    "a sound claim": storage("size: 5Gi", 'storageClassName: ""', "accessModes: [ReadWriteOncePod]"),
+    "a valid claim": storage("size: 5Gi", 'storageClassName: ""', "accessModes: [ReadWriteOncePod]"),
     "an existing claim, which has its own finding": storage("claimName: gcs", "size: 0"),
   },
 });

@@ -16,7 +16,7 @@ testRule("cluster/wrong-storage-backend", {
       line: "storage: {size: 1Gi}",
       fixed: "storage: {size: 1Gi}\nbackend: rocksdb",
     },
-    "storage beside an address": { ...gated("redisAddress: redis:6379\n  storage: {}"), line: "storage: {}" },
+    "storage next to an address": { ...gated("redisAddress: redis:6379\n  storage: {}"), line: "storage: {}" },
   },
   quiet: { "an empty address": gated(`${ROCKSDB}\n  redisAddress: ""`) },
 });

@@ -71,7 +71,7 @@ testRule("cluster/redis-without-fault-tolerance", {
     "an annotated cron job": {
       ...on("1.7", ...annotated("RayCronJob", ENABLED), "headContainer", ADDRESS),
       line: "- name: RAY_REDIS_ADDRESS",
-      message: "don't reach",
+      message: "passes no annotations",
     },
   },
   quiet: {

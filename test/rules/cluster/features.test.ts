@@ -11,7 +11,7 @@ testRule("cluster/feature-gate-off", {
     "a gate that is switched off": {
       ...withGate("RayJobDeletionPolicy", on("1.7", "worker", "suspend: true"), false),
       line: "suspend: true",
-      message: "switched off",
+      message: "which is disabled.",
     },
     "disabled TLS": { ...on("1.7", "cluster", "tlsOptions:\n  enabled: false"), line: "tlsOptions:" },
     "embedded storage": {

@@ -20,7 +20,7 @@ testRule("cluster/no-container", {
       line: "containers: []",
       severity: "warning",
     },
-    "a spec beside a selector, which 1.3 never looks at": {
+    "a spec next to a selector, which 1.3 never looks at": {
       ...on("1.3", "job", SELECTOR, "headPod", "containers: []"),
       line: "containers: []",
       severity: "warning",
@@ -77,7 +77,7 @@ testRule("cluster/labels-in-start-params", {
       line: "labels: tier=spot,zone=a",
       fixed: "labels:\ntier: spot\nzone: a\nrayStartParams: {}",
     },
-    "the coming refusal, with nowhere to move them yet": {
+    "the coming rejection, with nowhere to move them yet": {
       ...on("1.4", "head", "rayStartParams:\n  labels: tier=spot"),
       line: "labels: tier=spot",
       severity: "warning",

@@ -61,7 +61,7 @@ testRule("cluster/serve-port-missing", {
       line: "ports:",
       fixed: "- {containerPort: 8000, name: serve}",
       severity: "error",
-      message: "nor any pod",
+      message: "no pod is created",
     },
   },
   quiet: {

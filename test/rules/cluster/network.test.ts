@@ -27,7 +27,7 @@ testRule("cluster/network-policy-group", {
       line: "- groupName: smallGroup",
       fixed: "- groupName: small-group",
     },
-    "a misspelt group": {
+    "a misspelled group": {
       ...policy("workerGroups:\n    - groupName: worker"),
       line: "- groupName: worker",
       fixed: "- groupName: workers",
@@ -63,7 +63,7 @@ testRule("cluster/invalid-network-rule", {
     "a range that runs backwards": badRule("ports: [{port: 9000, endPort: 8000}]"),
     "a range from a name": badRule("ports: [{port: serve, endPort: 8000}]"),
     "an empty peer": badRule("from: [{}]"),
-    "a selector beside a range": badRule("from: [{podSelector: {}, ipBlock: {cidr: 10.0.0.0/8}}]"),
+    "a selector next to a range": badRule("from: [{podSelector: {}, ipBlock: {cidr: 10.0.0.0/8}}]"),
     "a bare address": badRule("from: [{ipBlock: {cidr: 10.0.0.7}}]", "from: [{ipBlock: {cidr: 10.0.0.7/32}}]"),
     "an exception outside the range": badRule("from: [{ipBlock: {cidr: 10.0.0.0/8, except: [192.168.0.0/16]}}]"),
     "an exception of the whole range": badRule("from: [{ipBlock: {cidr: 10.0.0.0/8, except: [10.0.0.0/8]}}]"),
@@ -78,6 +78,6 @@ testRule("cluster/invalid-network-rule", {
     "an exception inside the range": rule("from: [{ipBlock: {cidr: 0.0.0.0/0, except: [10.0.0.0/8]}}]"),
     "a named port and a range": rule("ports: [{port: dashboard}, {port: 8000, endPort: 8000}]"),
     "rules that every group replaces": policy(`worker:\n    ${BAD_EGRESS}\n  workerGroups: [{groupName: workers}]`),
-    "rules that the mode refuses": policy(`mode: DenyAllIngress\n  head:\n    ${BAD_EGRESS}`),
+    "rules that the mode rejects": policy(`mode: DenyAllIngress\n  head:\n    ${BAD_EGRESS}`),
   },
 });

@@ -49,6 +49,6 @@ testRule("cron/time-zone-in-schedule", {
       ...scheduled("1.7", "TZ=Asia/Tokyo 0 3 * * *"),
       fixed: 'schedule: "0 3 * * *"\ntimeZone: Asia/Tokyo',
     },
-    "the coming refusal": { ...scheduled("1.6", "CRON_TZ=Asia/Tokyo 0 3 * * *"), severity: "warning" },
+    "the coming rejection": { ...scheduled("1.6", "CRON_TZ=Asia/Tokyo 0 3 * * *"), severity: "warning" },
   },
 });

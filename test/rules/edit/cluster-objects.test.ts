@@ -23,7 +23,7 @@ testRule("edit/head-service-not-updated", {
       ["head", "template:\n  metadata:\n    labels:\n      app.kubernetes.io/name: a"],
       {
         line: "app.kubernetes.io/name: a",
-        message: "cut off",
+        message: "cannot reach the next head pod",
       },
     ),
   },

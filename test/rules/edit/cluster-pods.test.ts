@@ -65,7 +65,7 @@ testRule("edit/pods-not-updated", {
       config: { kueue: { manageJobsWithoutQueueName: true } },
     }),
     "a change that rides on a requeue": cluster(QUEUED, ["worker", 'replicas: 3\nrayStartParams: {num-cpus: "1"}']),
-    "the cure of a value that was refused": between(["headContainer", "resources: {limits: {memory: 8GB}}"], []),
+    "the fix of a value that was rejected": between(["headContainer", "resources: {limits: {memory: 8GB}}"], []),
     "the head's ports, which are the Service's": cluster([], ["headContainer", "ports: [{name: a, containerPort: 1}]"]),
     "a RayService": editUnder("RayService", [], NEW_IMAGE),
   },

@@ -11,14 +11,14 @@ testRule("edit/immutable-field", {
   reports: {
     "a RayCluster's managedBy": edit("RayCluster", ["cluster", KUEUE], ["cluster", OPERATOR], {
       line: OPERATOR,
-      message: "`managedBy` cannot change",
+      message: "`managedBy` is immutable",
     }),
     "a RayJob's managedBy": edit("RayJob", ["job", OPERATOR], ["job", KUEUE], { kuberay: "1.3", line: KUEUE }),
     "a RayService's managedBy": edit("RayService", ["service", OPERATOR], ["service", KUEUE], { line: KUEUE }),
     "a cron job's template": edit("RayCronJob", ["cluster", OPERATOR], ["cluster", KUEUE], { line: KUEUE }),
     "the fault-tolerance backend": edit("RayService", backend("rocksdb"), backend("redis"), {
       line: "backend: redis",
-      message: "`gcsFaultToleranceOptions.backend` cannot change",
+      message: "`gcsFaultToleranceOptions.backend` is immutable",
     }),
   },
   quiet: {
@@ -31,7 +31,7 @@ testRule("edit/immutable-field", {
   },
 });
 
-test("a refused edit gets no warning about what it would have done", async () => {
+test("a rejected edit gets no warning about what it would have done", async () => {
   const { before, text } = edit("RayCluster", ["cluster", KUEUE], ["cluster", OPERATOR, "worker", "groupName: b"]);
   const { findings } = await check({ base: { "ray.yaml": before }, files: { "moved/ray.yaml": text } });
   expect(findings.map(({ rule }) => rule).filter((rule) => rule.startsWith("edit/"))).toEqual(["edit/immutable-field"]);

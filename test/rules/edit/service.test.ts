@@ -42,7 +42,7 @@ testRule("edit/service-change-ignored", {
     "a queue that Kueue reads from the cluster": edit("RayService", inQueue("a"), inQueue("b"), {
       ...withKueue("0.16"),
       line: "kueue.x-k8s.io/queue-name: b",
-      message: "Kueue keeps a running cluster where it is",
+      message: "Kueue doesn't move a running cluster",
     }),
     "replicas before Kueue 0.17": service(inQueue("a"), ["worker", "replicas: 3"], {
       ...withKueue("0.16"),

@@ -10,7 +10,7 @@ const INCLUDE = '- "-r ${RAY_RUNTIME_ENV_CREATE_WORKING_DIR}/requirements.txt"';
 
 testRule("env/unreadable", {
   reports: {
-    "a syntax error on its own line": last(jobEnv, "pip: [pandas]\nenv_vars: a: b", { message: "refuses the job" }),
+    "a syntax error on its own line": last(jobEnv, "pip: [pandas]\nenv_vars: a: b", { message: "rejects the job" }),
     "a list": jobEnv("- pandas", { line: "runtimeEnvYAML: |" }),
     "a file's name": last(job, "runtimeEnvYAML: env.yaml"),
   },
@@ -84,7 +84,7 @@ testRule("env/refused-key", {
 
 testRule("env/ignored-key", {
   reports: {
-    "a key that Ray dropped": jobEnv("mpi: {args: []}", { line: "mpi: {args: []}", message: "dropped" }),
+    "a key that Ray removed": jobEnv("mpi: {args: []}", { line: "mpi: {args: []}", message: "was removed" }),
     camelCase: last(jobEnv, "workingDir: s3://code/a.zip", { fixed: "working_dir: s3://code/a.zip" }),
     "another tool's word": last(appEnv, "env: {MODE: train}", { fixed: "env_vars: {MODE: train}" }),
     "a timeout outside `config`": last(jobEnv, "pip: [pandas]\nsetup_timeout_seconds: 900", {
@@ -112,15 +112,15 @@ testRule("env/empty-key-in-serve", {
 
 testRule("env/conflicting-keys", {
   reports: {
-    "a hook beside an image": jobEnv("image_uri: example.com/a\nworker_process_setup_hook: a.setup", {
+    "a hook next to an image": jobEnv("image_uri: example.com/a\nworker_process_setup_hook: a.setup", {
       line: "worker_process_setup_hook: a.setup",
     }),
     "two ways to name an image": jobEnv("image_uri: example.com/a\ncontainer: {image: a}", {
       line: "container: {image: a}",
-      message: "Keep one",
+      message: "Keep only one",
     }),
     "two installers": last(jobEnv, "pip: [pandas]\nconda: training"),
-    "packages beside an image": last(appEnv, "image_uri: example.com/app:1\npip: [pandas]", {
+    "packages next to an image": last(appEnv, "image_uri: example.com/app:1\npip: [pandas]", {
       message: "into the image",
     }),
     "an installer that a deployment inherits": last(
@@ -129,7 +129,7 @@ testRule("env/conflicting-keys", {
       { message: "the application's `pip`" },
     ),
   },
-  quiet: { "variables beside an image": jobEnv("image_uri: example.com/app:1\nenv_vars: {A: b}") },
+  quiet: { "variables next to an image": jobEnv("image_uri: example.com/app:1\nenv_vars: {A: b}") },
 });
 
 testRule("env/unusable-uri", {
@@ -219,7 +219,7 @@ testRule("env/invalid-requirement", {
     "a caret": appEnv("pip:\n  - torch^2.4", { line: "- torch^2.4", fixed: '- "torch~=2.4"' }),
     "a colon": jobEnv("pip:\n  - torch:2.4", { line: "- torch:2.4", fixed: "- torch==2.4" }),
     "one equals sign": last(jobEnv, "pip:\n  - torch=2.4.0", { fixed: "- torch==2.4.0" }),
-    "two packages in an item": last(jobEnv, "pip:\n  - torch pandas", { message: "an item of its own" }),
+    "two packages in an item": last(jobEnv, "pip:\n  - torch pandas", { message: "a separate item" }),
     "a command": last(jobEnv, "pip:\n  - pip install torch", { fixed: "- torch" }),
     "a package in place of the list": last(jobEnv, "pip: pandas", { severity: "warning", fixed: "pip:\n- pandas" }),
   },
@@ -264,7 +264,7 @@ testRule("env/index-option-ignored", {
     }),
   },
   quiet: {
-    "an item of its own": appEnv("pip:\n  - --index-url https://example.com\n  - torch"),
+    "a separate item": appEnv("pip:\n  - --index-url https://example.com\n  - torch"),
     "an option that a package takes": appEnv("pip:\n  - torch==2.4 --hash=sha256:00"),
   },
 });

@@ -18,7 +18,7 @@ testRule("job/suspend-without-shutdown", {
 testRule("job/ttl-without-shutdown", {
   reports: {
     "a kept cluster": { ...on("1.4", "job", KEEP + TTL), line: TTL, fixed: "shutdownAfterJobFinishes: true" },
-    "the coming refusal": {
+    "the coming rejection": {
       ...on("1.3", "job", KEEP + TTL),
       line: TTL,
       fixed: "shutdownAfterJobFinishes: true",

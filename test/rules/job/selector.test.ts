@@ -28,7 +28,7 @@ testRule("job/selector-without-name", {
     "an empty name": { ...on("1.5", "job", selecting('ray.io/cluster: ""')), line: 'ray.io/cluster: ""' },
   },
   quiet: {
-    "a label selector, which the schema refuses": on(
+    "a label selector, which the schema rejects": on(
       "1.7",
       "job",
       "clusterSelector: {matchLabels: {ray.io/cluster: shared}}",

@@ -22,7 +22,7 @@ testRule("job/unknown-submission-mode", {
     "a later mode": {
       ...on("1.4", "job", mode("SidecarMode")),
       line: mode("SidecarMode"),
-      message: "only from KubeRay 1.5",
+      message: "requires KubeRay 1.5 or later",
     },
   },
   quiet: {

@@ -15,7 +15,7 @@ testRule("kueue/autoscaling", {
       text: queued("RayCluster", ...SCALES),
       line,
       fixed,
-      message: "before Kueue 0.18",
+      message: "Before Kueue 0.18",
     },
     "a cluster that one annotation would make elastic": {
       text: queued("RayCluster", ...SCALES),
@@ -28,7 +28,7 @@ testRule("kueue/autoscaling", {
       config: on("0.17"),
       line,
       fixed,
-      message: "is off",
+      message: "is disabled",
     },
     "an elastic cluster on 0.13, which has the gate but no exception": {
       text: elastic("RayCluster", ...SCALES),
@@ -43,7 +43,7 @@ testRule("kueue/autoscaling", {
       config: on("0.16"),
       line,
       fixed,
-      message: "the RayCluster that this RayService makes",
+      message: "the RayCluster that this RayService creates",
     },
     "a queue in an annotation up to 0.14": {
       text: labelled("RayCluster", { annotations: [QUEUE] }, ...SCALES),
@@ -70,7 +70,13 @@ testRule("kueue/autoscaling", {
       fixed,
       message: "every RayJob",
     },
-    "any job on 0.16.0": { text: unqueued("RayJob"), config: on("0.16.0"), line, fixed, message: "names no queue" },
+    "any job on 0.16.0": {
+      text: unqueued("RayJob"),
+      config: on("0.16.0"),
+      line,
+      fixed,
+      message: "without a queue name",
+    },
     "any job on 0.11.4 with queue defaulting": {
       text: unqueued("RayJob"),
       config: on("0.11.4", { featureGates: { LocalQueueDefaulting: true } }),

@@ -30,7 +30,7 @@ testRule("kueue/elastic-gate-lost", {
       before: elastic("RayCluster", ...GATED),
       text: elastic("RayCluster", ...GATED, "headPod", "schedulingGates:\n  - name: example.com/budget"),
       line: "- name: example.com/budget",
-      message: "among the head's gates",
+      message: "add the gate to the head's list",
       fixed: `- name: example.com/budget\n- name: ${K}elastic-job`,
     },
   },

@@ -1,5 +1,5 @@
 import { testRule } from "../../support/harness.js";
-import { elastic, ELASTIC, GENERATED, K, labelled, on, QUEUE, queued } from "./cases.js";
+import { ELASTIC, elastic, GENERATED, K, labelled, on, QUEUE, queued } from "./cases.js";
 
 const OTHER_QUEUE = `${K}queue-name: team-b`;
 const FILLED_IN = ["RayJob", 'metadata: {name: "train-${RUN}"}'];
@@ -63,7 +63,7 @@ testRule("kueue/queue-removed", {
     "0.19.1": { ...removed, config: on("0.19.1") },
   },
   quiet: {
-    "0.19.2, which refuses it": { ...removed, config: on("0.19.2") },
+    "0.19.2, which rejects it": { ...removed, config: on("0.19.2") },
     "a Kueue that manages everything": { ...removed, config: on("0.12", { manageJobsWithoutQueueName: true }) },
     "a service before 0.17": { before: queued("RayService"), text: labelled("RayService", {}), config: on("0.16") },
     "a job with a generated name": {

@@ -50,7 +50,11 @@ testRule("kueue/invalid-time-limit", {
 
 testRule("kueue/invalid-prebuilt-workload", {
   reports: {
-    "any name on 0.10": { ...label("prebuilt-workload-name: mine"), config: on("0.10"), message: "only from 0.11" },
+    "any name on 0.10": {
+      ...label("prebuilt-workload-name: mine"),
+      config: on("0.10"),
+      message: "requires Kueue 0.11 or later",
+    },
     "the annotation on 0.18": {
       ...annotation("prebuilt-workload-name: Mine"),
       config: on("0.18"),
@@ -66,7 +70,7 @@ testRule("kueue/invalid-prebuilt-workload", {
 const gates = (list, version = "0.19") => ({ ...annotation(`admission-gated-by: ${list}`), config: on(version) });
 testRule("kueue/invalid-admission-gates", {
   reports: {
-    "no domain": { ...gates("budget"), message: "not a domain and a path" },
+    "no domain": { ...gates("budget"), message: "not a domain followed by a path" },
     "a repeat": { ...gates("a.io/x, a.io/x"), message: "twice" },
     "an empty entry": { ...gates("a.io/x,"), message: "empty" },
     "a long entry": { ...gates(`a.io/${"x".repeat(59)}`), message: "63" },

@@ -12,7 +12,7 @@ async function rulesOf(before, after, version) {
   return findings.map(({ rule }) => rule).filter((rule) => /^(?:edit|kueue)\//.test(rule));
 }
 
-describe("mending what Kueue refused to create", () => {
+describe("fixing what Kueue rejected on creation", () => {
   test.each([
     ["the queue name", labelled("RayCluster", { labels: [`${K}queue-name: Team_A`] }), queued("RayCluster")],
     ["the time limit", limited("2h"), limited("7200")],

@@ -54,7 +54,7 @@ testRule("kueue/invalid-topology", {
       text: queued("RayJob", "worker", `replicas: \${N}\n${annotated([SLICE, 'slice-size: "4"'])}`),
     },
     "a group without a topology on 0.14.1": workers("0.14.1", GROUP),
-    "sound layers": workers("0.19", layers(["block", 2], ["rack", 1])),
+    "valid layers": workers("0.19", layers(["block", 2], ["rack", 1])),
   },
 });
 
@@ -82,7 +82,10 @@ testRule("kueue/invalid-pod-set-group", {
 testRule("kueue/topology-ignored", {
   reports: {
     "the gate off": { ...workers("0.13", RACK), message: "TopologyAwareScheduling" },
-    "an annotation from a later release": { ...workers("0.16", layers(["rack", 2])), message: "from 0.17" },
+    "an annotation from a later release": {
+      ...workers("0.16", layers(["rack", 2])),
+      message: "requires Kueue 0.17 or later",
+    },
   },
   quiet: {
     "0.14": workers("0.14", RACK),

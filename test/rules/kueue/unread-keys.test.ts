@@ -24,7 +24,7 @@ testRule("kueue/queue-not-read", {
       text: queued("RayCluster", "worker", podsWith({ labels: [`${K}queue-name: gpu`] })),
       line: `${K}queue-name: gpu`,
     },
-    "a cron job": { text: queued("RayCronJob"), line: QUEUE, message: "none of its labels" },
+    "a cron job": { text: queued("RayCronJob"), line: QUEUE, message: "doesn't copy a RayCronJob's labels" },
   },
   quiet: { "the same queue on a template too": { text: queued("RayCluster", "worker", onPods) } },
 });

@@ -13,7 +13,7 @@ const labelledOn = (kuberay, kind, role, label) => on(kuberay, kind, "", role, l
 
 testRule("labels/app-name-on-head", {
   reports: {
-    "a cluster on 1.1": removed("1.1", "cluster", "head", APP, { severity: "error", message: "never turns ready" }),
+    "a cluster on 1.1": removed("1.1", "cluster", "head", APP, { severity: "error", message: "never becomes ready" }),
     "a job on 1.1": removed("1.1", "job", "head", APP, { severity: "error", message: "the job never starts" }),
     "a service on 1.1, which runs": removed("1.1", "service", "head", APP, { message: "no endpoints" }),
     "a service on 1.7": removed("1.7", "service", "head", APP, { message: "stable head Service" }),
@@ -80,7 +80,7 @@ testRule("labels/serve-overridden", {
 testRule("labels/reserved", {
   reports: {
     "a group that an old operator loses": removed("1.2", "cluster", "worker", "ray.io/group: gpu", {
-      message: "keeps making more",
+      message: "keeps creating more",
     }),
     "a group that a newer one ignores": removed("1.3", "cluster", "worker", "ray.io/group: gpu", {
       message: "ignores `gpu`",

@@ -25,7 +25,7 @@ testRule("names/missing", {
 testRule("names/invalid", {
   reports: {
     "capitals and underscores on any release": renamed("1.1", "RayCluster", "My_Model", "my-model", {
-      message: "the API server refuses it",
+      message: "The API server rejects it",
     }),
     "a trailing hyphen": renamed("1.7", "RayJob", "model-", "model"),
     "a leading digit": renamed("1.4", "RayCluster", "7b-chat", "ray-7b-chat", { message: "never start it" }),
@@ -36,28 +36,29 @@ testRule("names/invalid", {
       "ray-1-sample",
       { severity: "warning", message: "`r-sample-head-svc`" },
     ),
-    "a leading digit with the upgrade that will refuse it": renamed("1.1", "RayService", "1-sample", "ray-1-sample", {
+    "a leading digit with the upgrade that will reject it": renamed("1.1", "RayService", "1-sample", "ray-1-sample", {
       severity: "warning",
-      message: "`r-sample-serve-svc`. KubeRay 1.1 still accepts it, but the upgrade to 1.4",
+      message: "`r-sample-serve-svc`. KubeRay 1.1 still accepts it, but it will fail after an upgrade to 1.4",
     }),
     "a dot that reaches an old operator's Service": renamed("1.3", "RayCluster", "my.model", "my-model", {
-      message: "`my.model-head-svc`",
+      message:
+        "`my.model` is not a valid Service name: it contains a dot. KubeRay 1.3 names a Service `my.model-head-svc`",
     }),
     "a dot that trimming removes": {
       ...renamed("1.3", "RayCluster", `a.${letters(45)}`, `a-${letters(39)}`),
       severity: "warning",
     },
-    "a dot beside a cluster's own Service name": {
+    "a dot next to a cluster's own Service name": {
       ...renamed("1.3", "RayCluster", "my.model", "my-model"),
       ...named("1.3", "RayCluster", "my.model", ...OWN_SERVICE),
       severity: "warning",
     },
-    "a dot beside a job's own Service name": {
+    "a dot next to a job's own Service name": {
       ...renamed("1.3", "RayJob", "my.model", "my-model"),
       ...named("1.3", "RayJob", "my.model", ...OWN_SERVICE),
       severity: "warning",
     },
-    "a cron job": renamed("1.6", "RayCronJob", "3am", "ray-3am", { message: "makes no job" }),
+    "a cron job": renamed("1.6", "RayCronJob", "3am", "ray-3am", { message: "never runs a job" }),
     "a prefix": {
       ...generated("1.7", "RayJob", "Train-"),
       line: "generateName: Train-",
@@ -72,7 +73,9 @@ testRule("names/invalid", {
 
 testRule("names/too-long", {
   reports: {
-    "a cluster of 54": renamed("1.4", "RayCluster", letters(54), letters(53), { message: "may have 53" }),
+    "a cluster of 54": renamed("1.4", "RayCluster", letters(54), letters(53), {
+      message: "the limit for a RayCluster is 53",
+    }),
     "a job of 48": renamed("1.7", "RayJob", letters(48), letters(47)),
     "a service of 48": renamed("1.7", "RayService", letters(48), letters(47)),
     "a cluster of 54 before the upgrade, with a name that is not trimmed": renamed(
@@ -88,12 +91,12 @@ testRule("names/too-long", {
     "a job whose cluster overflows its label": renamed("1.3", "RayJob", letters(47), letters(46), {
       message: "-raycluster-xxxxx",
     }),
-    "a selecting job whose submitter is refused": {
+    "a selecting job whose submitter is rejected": {
       ...renamed("1.3", "RayJob", letters(64), letters(46)),
       ...named("1.3", "RayJob", letters(64), "job", ONLY_SELECTOR),
       message: "submitter Job",
     },
-    "a selecting job that only the upgrade refuses": {
+    "a selecting job that only the upgrade rejects": {
       ...renamed("1.3", "RayJob", letters(63), letters(46)),
       ...named("1.3", "RayJob", letters(63), "job", ONLY_SELECTOR),
       severity: "warning",
@@ -101,9 +104,9 @@ testRule("names/too-long", {
     "a cron job of 37": renamed("1.7", "RayCronJob", letters(37), letters(36)),
     "a cron job of 37 before the upgrade": renamed("1.6", "RayCronJob", letters(37), letters(36), {
       severity: "warning",
-      message: "the upgrade to 1.7",
+      message: "will fail after an upgrade to 1.7",
     }),
-    "a cron job whose jobs are refused": renamed("1.6", "RayCronJob", letters(42), letters(36)),
+    "a cron job whose jobs are rejected": renamed("1.6", "RayCronJob", letters(42), letters(36)),
     "a prefix with its random suffix": {
       ...generated("1.7", "RayJob", `${letters(42)}-`),
       line: `generateName: ${letters(42)}-`,

@@ -132,7 +132,7 @@ testRule("pod/invalid-probe", {
   quiet: {
     "a success threshold for readiness": worker(probe("readiness", "successThreshold: 2")),
     "zero, which means the default": worker(probe("liveness", "successThreshold: 0")),
-    "a misspelt handler, which has its own finding": worker("livenessProbe:\n  httpget: {port: 80}"),
+    "a misspelled handler, which has its own finding": worker("livenessProbe:\n  httpget: {port: 80}"),
   },
 });
 

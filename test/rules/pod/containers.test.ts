@@ -14,7 +14,7 @@ testRule("pod/invalid-container-name", {
       yaml: "name: ray_head",
       line: "- name: ray_head",
       fixed: "- name: ray-head",
-      message: "refuses the head pod",
+      message: "rejects the head pod",
     },
     "a name that only the author can shorten": {
       in: "workerContainer",
@@ -27,7 +27,7 @@ testRule("pod/invalid-container-name", {
       line: "- name: Ray",
       fixed: "- name: ray",
       severity: "warning",
-      message: "once it is scaled up",
+      message: "once the group is scaled up",
     },
     "a group that its minimum scales up": {
       text: manifest("worker", "replicas: 0", "workerContainer", "name: Ray"),
@@ -61,7 +61,7 @@ testRule("pod/duplicate-container-name", {
     },
     "two containers on 1.1": { in: "headPod", yaml: withSidecar("ray"), kuberay: "1.1", line: "- name: ray" },
   },
-  quiet: { "what the CRD already refuses": { in: "headPod", yaml: withSidecar("ray"), kuberay: "1.2" } },
+  quiet: { "what the CRD already rejects": { in: "headPod", yaml: withSidecar("ray"), kuberay: "1.2" } },
 });
 
 testRule("pod/reserved-container-name", {
@@ -93,7 +93,7 @@ testRule("pod/reserved-container-name", {
 testRule("pod/missing-image", {
   reports: {
     "no image": { in: "headPod", yaml: "initContainers:\n  - name: fetch", line: "- name: fetch" },
-    "white space": { in: "headContainer", yaml: 'image: "ray:1 "', line: 'image: "ray:1 "', fixed: 'image: "ray:1"' },
+    whitespace: { in: "headContainer", yaml: 'image: "ray:1 "', line: 'image: "ray:1 "', fixed: 'image: "ray:1"' },
     "an empty autoscaler image": {
       in: "cluster",
       yaml: 'enableInTreeAutoscaling: true\nautoscalerOptions:\n  image: ""\n  upscalingMode: Default',
@@ -102,7 +102,10 @@ testRule("pod/missing-image", {
     },
   },
   quiet: {
-    "a misspelt key, which has its own finding": { in: "headPod", yaml: "initContainers:\n  - {name: fetch, imag: a}" },
+    "a misspelled key, which has its own finding": {
+      in: "headPod",
+      yaml: "initContainers:\n  - {name: fetch, imag: a}",
+    },
     "options without an image": {
       in: "cluster",
       yaml: "enableInTreeAutoscaling: true\nautoscalerOptions: {upscalingMode: Default}",
@@ -148,7 +151,7 @@ testRule("pod/container-restart-policy", {
       line: "restartPolicy: Never",
       fixed: "spec:\nrestartPolicy: Never",
     },
-    "a misspelt sidecar": {
+    "a misspelled sidecar": {
       in: "headPod",
       yaml: "initContainers:\n  - name: a\n    image: a\n    restartPolicy: always",
       line: "restartPolicy: always",
@@ -175,7 +178,7 @@ testRule("pod/ephemeral-containers", {
   quiet: { "an empty list": { in: "headPod", yaml: "ephemeralContainers: []" } },
 });
 
-test("a placeholder hides no fault beside it", async () => {
+test("a placeholder hides no error next to it", async () => {
   const text = manifest("headContainer", "imagePullPolicy: ${POLICY}\nterminationMessagePolicy: file");
   const { findings } = await check({ files: { "ray.yaml": text } });
   expect(findings.filter(({ rule }) => rule.startsWith("pod/")).map(({ rule }) => rule)).toEqual([

@@ -2,15 +2,15 @@ import { testRule } from "../../support/harness.js";
 import { manifest } from "../../support/manifests.js";
 
 const limit = (name) => ({ in: "workerContainer", yaml: `resources:\n  limits:\n    ${name}: 1` });
-const misspelt = (name, meant) => [name, { ...limit(name), line: `${name}: 1`, fixed: `${meant}: 1` }];
+const misspelled = (name, meant) => [name, { ...limit(name), line: `${name}: 1`, fixed: `${meant}: 1` }];
 
 testRule("pod/misspelt-device", {
   reports: Object.fromEntries([
     ...["nvidia.com/gpus", "nvidia.com/GPU", "nvidia/gpu", "nvida.com/gpu"].map((name) =>
-      misspelt(name, "nvidia.com/gpu"),
+      misspelled(name, "nvidia.com/gpu"),
     ),
-    misspelt("amd.com/gpus", "amd.com/gpu"),
-    misspelt("google.com/TPU", "google.com/tpu"),
+    misspelled("amd.com/gpus", "amd.com/gpu"),
+    misspelled("google.com/TPU", "google.com/tpu"),
   ]),
   quiet: Object.fromEntries(
     ["nvidia.com/vgpu", "nvidia.com/gpu.shared", "nvidia.com/gpumem", "amd.com/npu", "arm.com/gpu", "gpus"].map(

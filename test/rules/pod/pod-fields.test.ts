@@ -193,12 +193,12 @@ testRule("pod/invalid-metadata", {
         confined("seccompProfile"),
       ),
       line: "seccomp.security.alpha.kubernetes.io/pod: unconfined",
-      message: "another profile",
+      message: "a different profile",
     },
     "an AppArmor profile that its container contradicts": {
       text: manifest("head", annotated(UNCONFINED_HEAD), "headContainer", confined("appArmorProfile")),
       line: UNCONFINED_HEAD,
-      message: "another profile",
+      message: "a different profile",
     },
     "an AppArmor profile that a Job's pod contradicts": {
       in: "job",

@@ -151,7 +151,7 @@ testRule("pod/invalid-resource-claim", {
       fixed: "- name: gpu",
     },
 
-    "a claim that the pod lacks": { in: "workerContainer", yaml: claiming, line: "- name: gpu" },
+    "a claim that is not in the pod": { in: "workerContainer", yaml: claiming, line: "- name: gpu" },
     "a claim without a source": { in: "workerPod", yaml: "resourceClaims:\n  - name: gpu", line: "- name: gpu" },
   },
   quiet: {

@@ -48,7 +48,7 @@ testRule("pod/invalid-volume-source", {
           "iscsi: {targetPortal: a, iqn: iqn.2001-04.com.example:a, lun: 0, chapAuthSession: true}",
           "`secretRef`",
         ],
-        ["a Fibre Channel volume without a target", "fc: {lun: 1}", "either"],
+        ["a Fibre Channel volume without a target", "fc: {lun: 1}", "exactly one of"],
         ["a Fibre Channel target without a unit", "fc: {targetWWNs: [a]}", "`lun`"],
       ].map(([name, line, message]) => [name, { ...volume(line), line, message }]),
     ),
@@ -141,7 +141,7 @@ testRule("pod/missing-volume", {
       kuberay: "1.1",
       line: DATA,
     },
-    "two mounts of one misspelt volume once": {
+    "two mounts of one misspelled volume once": {
       text: manifest(
         "headContainer",
         `${mount("data")}\n  - {name: data, mountPath: /b}`,
@@ -200,7 +200,7 @@ testRule("pod/missing-volume", {
     "a volume with an unknown name": {
       text: manifest("headContainer", mount("data"), "headPod", "volumes:\n  - name: ${VOLUME}"),
     },
-    "a misspelt `volumes`": { text: manifest("headContainer", mount("data"), "headPod", "volume:\n  - name: data") },
+    "a misspelled `volumes`": { text: manifest("headContainer", mount("data"), "headPod", "volume:\n  - name: data") },
   },
 });
 

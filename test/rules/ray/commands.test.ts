@@ -92,7 +92,7 @@ testRule("ray/command-joined", {
     },
   },
   quiet: {
-    "a script in quotes of its own": known("workerContainer", "command: [bash, -c, \"'pip install torch'\"]"),
+    "a script in its own quotes": known("workerContainer", "command: [bash, -c, \"'pip install torch'\"]"),
     "a single word": known("workerContainer", "command: [bash, -c, /setup.sh]"),
     "a command that is left alone": known(
       ...OVERWRITE,
@@ -116,9 +116,9 @@ testRule("ray/own-start-command", {
       line: "command: [$KUBERAY_GEN_RAY_START_CMD]",
       message: "without a shell",
     },
-    "a misspelt flag": running(
+    "a misspelled flag": running(
       "command: [bash, -c, ray start --address=head --block --num_cpus=1]",
-      "Write `--num-cpus`",
+      "Use `--num-cpus`",
     ),
     "a value of the wrong type": running("command: [bash, -c, ray start --address=head --block --memory 8Gi]", "bytes"),
     "a job's head with a local dashboard": {

@@ -14,7 +14,7 @@ testRule("ray/installation-hidden", {
   reports: {
     "a volume at home": { ...known(...mounted("head", "/home/ray")), line: "mountPath: /home/ray" },
     "a PATH without Ray": { ...path("/usr/bin:/bin"), line: 'value: "/usr/bin:/bin"' },
-    "a PATH that extends itself": { ...path("$(PATH):/app"), line: 'value: "$(PATH):/app"', message: "fill in" },
+    "a PATH that extends itself": { ...path("$(PATH):/app"), line: 'value: "$(PATH):/app"', message: "doesn't expand" },
   },
   quiet: {
     "a directory below home": known(...mounted("head", "/home/ray/samples")),

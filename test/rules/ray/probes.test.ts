@@ -107,7 +107,7 @@ testRule("ray/probe-through-proxy", {
   quiet: {
     "an exemption": proxied("1.5", { no_proxy: "localhost,.svc" }),
     "the HTTP probes of 1.6": proxied("1.6"),
-    "probes of its own": proxied("1.5", {}, "cluster", OWN_PROBES),
+    "custom probes": proxied("1.5", {}, "cluster", OWN_PROBES),
     "variables from elsewhere": proxied("1.5", {}, "cluster", "envFrom: [{configMapRef: {name: proxy}}]"),
     "a custom image": proxied("1.5", {}, "cluster", "image: example.com/team:1"),
   },

@@ -22,7 +22,7 @@ testRule("ray/wrong-unit", {
     "a start parameter": { ...known("worker", params('memory: "16"')), line: 'memory: "16"' },
   },
   quiet: {
-    "a limit that is refused for lying below the request": known(
+    "a limit that is rejected for being below the request": known(
       "workerContainer",
       "resources:\n  limits: {memory: 4096m}\n  requests: {memory: 2Gi}",
     ),
@@ -84,7 +84,7 @@ testRule("ray/object-store-size", {
 
 testRule("ray/shared-memory-small", {
   reports: {
-    "a directory that leaves the mount out": {
+    "a directory that omits the mount": {
       ...known("worker", params("plasma-directory: /dev/shm", 'num-cpus: "1"')),
       line: "plasma-directory: /dev/shm",
       fixed: "",
@@ -187,7 +187,7 @@ testRule("ray/gpu-count-mismatch", {
     "no limit": { ...known("worker", 'resources:\n  GPU: "1"'), line: 'GPU: "1"' },
   },
   quiet: {
-    "a request that lacks its limit": known(
+    "a request without its limit": known(
       "worker",
       params('num-gpus: "1"'),
       "workerContainer",

@@ -38,7 +38,7 @@ testRule("ray/tls-files-missing", {
     "one of three": {
       ...known("headContainer", TLS.replace("RAY_TLS_CA_CERT", "RAY_TLS_CA")),
       line: 'value: "1"',
-      message: "lacks `RAY_TLS_CA_CERT`",
+      message: "is missing `RAY_TLS_CA_CERT`",
     },
   },
   quiet: { "all three": known(...EVERY_GROUP), "TLS off": known("headContainer", env({ RAY_USE_TLS: "0" })) },

@@ -24,7 +24,7 @@ testRule("scheduler/gang-label-not-read", {
   },
   quiet: {
     "Volcano, which needs no label": { text: onPods, config: runs("volcano") },
-    "a stray `false`": { text: labelled("RayCluster", { annotations: [OFF] }) },
+    "a misplaced `false`": { text: labelled("RayCluster", { annotations: [OFF] }) },
   },
 });
 

@@ -11,7 +11,7 @@ testRule("schema/invalid-label", {
     "a slash": bad("labels", "branch: feature/fast", { fixed: "branch: feature-fast" }),
     "a long value": bad("labels", `commit: ${"f".repeat(64)}`, { message: "64 characters" }),
     "a key with two slashes": bad("labels", "a/b/c: d", { message: "only one slash" }),
-    "a prefix in capitals": bad("labels", "Example.com/team: ml", { message: "has a prefix" }),
+    "a prefix in capitals": bad("labels", "Example.com/team: ml", { message: "has an invalid prefix" }),
     "a bad key whose value is unknown": bad("labels", "a/b/c: ${TEAM}"),
   },
   quiet: {
@@ -57,7 +57,7 @@ testRule("schema/invalid-metadata", {
       ...under("ownerReferences", `${owner("uid: a, controller: true")}\n    ${owner("uid: b, controller: true")}`),
       line: owner("uid: b, controller: true"),
     },
-    "a prefix beside a name": stating("generateName: Demo-"),
+    "a prefix next to a name": stating("generateName: Demo-"),
   },
   quiet: {
     "one controller, listed twice": under(

@@ -18,11 +18,11 @@ testRule("schema/not-served", {
       fixed: "apiVersion: ray.io/v1",
       severity: "warning",
     }),
-    "a misspelt kind": bad("1.7", "RayCluster", "kind: Raycluster", { fixed: "kind: RayCluster" }),
+    "a misspelled kind": bad("1.7", "RayCluster", "kind: Raycluster", { fixed: "kind: RayCluster" }),
     "a cron job before 1.6": {
       ...on("1.5", "RayCronJob"),
       line: "kind: RayCronJob",
-      message: "exists from KubeRay 1.6",
+      message: "requires KubeRay 1.6 or later",
     },
     "a cron job in the old version": bad("1.7", "RayCronJob", V1ALPHA1, { fixed: "apiVersion: ray.io/v1" }),
   },
@@ -83,7 +83,7 @@ testRule("schema/unknown-field", {
       fixed:
         "shutdownAfterJobFinishes: true\ndeletionStrategy:\nonSuccess:\npolicy: DeleteSelf\nonFailure:\npolicy: DeleteSelf",
     },
-    "a field that the old API version lacks": {
+    "a field that the old API version does not have": {
       ...on("1.7", "RayCluster", V1ALPHA1, "worker", "numOfHosts: 2"),
       line: "numOfHosts: 2",
       fixed: "apiVersion: ray.io/v1",
@@ -147,7 +147,7 @@ testRule("schema/missing-field", {
   quiet: {
     "start parameters from 1.4": on("1.4", "head", "rayStartParams: (left out)"),
     "bounds, which have defaults": on("1.1", "worker", "minReplicas: (left out)\nmaxReplicas: (left out)"),
-    "a field that is only misspelt": on("1.7", "worker", "groupName: (left out)\ngroupname: cpu"),
+    "a field that is only misspelled": on("1.7", "worker", "groupName: (left out)\ngroupname: cpu"),
   },
 });
 
@@ -193,6 +193,6 @@ testRule("schema/failed-condition", {
   },
   quiet: {
     rules: strategy("1.6", [rules("jobStatus: FAILED")]),
-    "a misspelt outcome": strategy("1.6", [ON_SUCCESS, "onFailur: {policy: DeleteSelf}"]),
+    "a misspelled outcome": strategy("1.6", [ON_SUCCESS, "onFailur: {policy: DeleteSelf}"]),
   },
 });

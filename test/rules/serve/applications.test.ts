@@ -21,7 +21,7 @@ testRule("serve/application-name-clash", {
 testRule("serve/route-clash", {
   reports: {
     "two defaults": second(["name: rank"], { line: "- import_path: rank:app", message: "the default" }),
-    "the default spelt out": second(["route_prefix: /"], { line: "route_prefix: /" }),
+    "the default spelled out": second(["route_prefix: /"], { line: "route_prefix: /" }),
   },
   quiet: {
     "no route": second(["route_prefix: null"]),
@@ -42,11 +42,11 @@ testRule("serve/invalid-route", {
 
 testRule("serve/invalid-import-path", {
   reports: {
-    "a module alone": importing("search", { message: "refuses the whole config" }),
+    "a module alone": importing("search", { message: "rejects the whole config" }),
     "two colons": importing("a:b:c"),
     "a file's path": importing("./src/search.py:app", { fixed: "- import_path: src.search:app" }),
     "a file's name": importing("search.py:app", { severity: "warning", fixed: "- import_path: search:app" }),
-    "an expression": importing("search:Model.bind()", { message: "name of a variable" }),
+    "an expression": importing("search:Model.bind()", { message: "end with a variable name" }),
   },
   quiet: {
     dots: importing("pkg.search.app"),

@@ -17,13 +17,13 @@ testRule("serve/unreadable", {
   reports: {
     "a syntax error on its own line": config("applications:\n  - name: search\n   import_path: search:app", {
       line: "import_path: search:app",
-      message: "never turns ready",
+      message: "never becomes ready",
     }),
-    "a file's name": service("serveConfigV2: serve.yaml", {
+    "a file name": service("serveConfigV2: serve.yaml", {
       line: "serveConfigV2: serve.yaml",
       message: "Write the YAML itself",
     }),
-    "a list": config("- name: search", { line: "serveConfigV2: |", message: "holds a list" }),
+    "a list": config("- name: search", { line: "serveConfigV2: |", message: "contains a list" }),
   },
   quiet: {
     JSON: config('{"applications": [{"import_path": "search:app"}]}'),
@@ -56,7 +56,7 @@ testRule("serve/missing-field", {
   reports: {
     "no import path": config("applications:\n  - name: search", {
       line: "- name: search",
-      message: "has no `import_path`",
+      message: "is missing the required field `import_path`",
     }),
     "a required key in camelCase": config("applications:\n  - importPath: search:app", {
       line: "- importPath: search:app",
@@ -70,7 +70,7 @@ testRule("serve/missing-field", {
       line: "import_path: search:app",
       fixed: "applications:\n- import_path: search:app",
     }),
-    "a misspelt list": config("apps:\n  - import_path: search:app", { line: "apps:", fixed: "applications:" }),
+    "a misspelled list": config("apps:\n  - import_path: search:app", { line: "apps:", fixed: "applications:" }),
   },
   quiet: { "an import path that is a placeholder": config("applications:\n  - import_path: ${APP}") },
 });
@@ -107,10 +107,10 @@ testRule("serve/invalid-value", {
     }),
     "a map for a list": app("deployments:\n  name: Ranker", { line: "deployments:", fixed: "- name: Ranker" }),
     "a list for a map": actor("- num_cpus: 1", { line: "ray_actor_options:", fixed: "num_cpus: 1" }),
-    "a fraction that is cut": deployment("max_ongoing_requests: 2.5", {
+    "a fraction that is truncated": deployment("max_ongoing_requests: 2.5", {
       line: "max_ongoing_requests: 2.5",
       severity: "warning",
-      message: "down to `2`",
+      message: "truncates it to `2`",
     }),
     "a fraction on Ray 2.58": deployment("max_ongoing_requests: 2.5", {
       ray: "2.58.0",
@@ -132,7 +132,7 @@ testRule("serve/invalid-value", {
     "quoted replicas": deployment('num_replicas: "2"'),
     "a quoted number on Ray 2.58": actor('num_cpus: "0.5"', { ray: "2.58.0" }),
     "a placeholder": deployment("num_replicas: ${REPLICAS}"),
-    "nulls that Serve takes": deployment("num_replicas: null\nuser_config: null\nautoscaling_config: null"),
+    "nulls that Serve accepts": deployment("num_replicas: null\nuser_config: null\nautoscaling_config: null"),
     "no limit on the queue": deployment("max_queued_requests: -1"),
   },
 });
@@ -148,7 +148,7 @@ testRule("serve/refused-key", {
       line: "level: DEBUG",
       fixed: "log_level: DEBUG",
     }),
-    "an engine's option beside `engine_kwargs`": model("engine_kwargs:\n  dtype: half\nmax_model_len: 4096", {
+    "an engine's option next to `engine_kwargs`": model("engine_kwargs:\n  dtype: half\nmax_model_len: 4096", {
       line: "max_model_len: 4096",
       message: "under `engine_kwargs`",
       fixed: "max_model_len: 4096",
@@ -175,7 +175,7 @@ testRule("serve/ignored-key", {
       message: "replaced",
       fixed: "max_ongoing_requests: 9",
     }),
-    "a removed key beside its successor": deployment("max_concurrent_queries: 9\nmax_ongoing_requests: 9", {
+    "a removed key next to its successor": deployment("max_concurrent_queries: 9\nmax_ongoing_requests: 9", {
       line: "max_concurrent_queries: 9",
       message: "already set",
     }),
@@ -191,7 +191,7 @@ testRule("serve/ignored-key", {
     "a key that is newer than the image": actor("label_selector: {zone: a}", {
       ray: "2.39.0",
       line: "label_selector: {zone: a}",
-      message: "Ray 2.39.0 has no",
+      message: "Ray 2.39.0 does not support",
     }),
   },
   quiet: {
@@ -204,7 +204,7 @@ testRule("serve/ignored-key", {
   },
 });
 
-test("a misspelt key causes no finding about the default that it leaves", async () => {
+test("a misspelled key causes no finding about the default that it leaves", async () => {
   const { text } = config(`${APPLICATION}\n  - name: rank\n    import_path: rank:app\n    routePrefix: /rank`);
   const { findings } = await check({ files: { "ray.yaml": text } });
   expect(findings.map(({ rule }) => rule)).toEqual(["serve/ignored-key"]);

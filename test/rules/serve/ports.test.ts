@@ -22,7 +22,7 @@ testRule("serve/port-mismatch", {
     "workers without the port": proxy(MOVED, {
       cluster: headPorts({ serve: 8500 }),
       line: "port: 8500",
-      message: "never turn ready",
+      message: "never become ready",
       fixed: "image: rayproject/ray:2.54.0\nports:\n- name: serve\ncontainerPort: 8500",
     }),
     "a head without ports": proxy(MOVED, {
@@ -33,7 +33,7 @@ testRule("serve/port-mismatch", {
     "a worker's own probe": service("", {
       cluster: probing("workerContainer", 8500),
       line: "readinessProbe:",
-      message: "Probe 8000",
+      message: "Use port 8000",
     }),
     "a Service port without a target": service(serveService("port: 80"), {
       line: "port: 80",
@@ -51,7 +51,7 @@ testRule("serve/port-mismatch", {
     "a port that is moved everywhere": proxy(MOVED, {
       cluster: [...headPorts({ serve: 8500 }), ...ports("workerContainer", { serve: 8500 })],
     }),
-    "workers with a probe of their own": proxy(MOVED, { cluster: [...headPorts({ serve: 8500 }), ...OWN_PROBE] }),
+    "workers with their own probe": proxy(MOVED, { cluster: [...headPorts({ serve: 8500 }), ...OWN_PROBE] }),
     "a Service port with a target": service(serveService("port: 80\n        targetPort: 8000")),
     "an unknown port": proxy("http_options:\n  port: ${PORT}", { cluster: headPorts({ serve: 8500 }) }),
   },
@@ -108,6 +108,6 @@ testRule("serve/grpc-not-exposed", {
   },
   quiet: {
     "the prefix": proxy(GRPC, { cluster: headPorts({ serve: 8000, "serve-grpc": 9000 }) }),
-    "a KubeRay on which gRPC needs a Service of its own": proxy(GRPC, { kuberay: "1.5" }),
+    "a KubeRay on which gRPC needs a separate Service": proxy(GRPC, { kuberay: "1.5" }),
   },
 });

@@ -10,15 +10,15 @@ const located = (location, rest) =>
 
 testRule("serve/no-proxy-for-traffic", {
   reports: {
-    "workers with the default probe": located("HeadOnly", { message: "`workers` never turns ready" }),
+    "workers with the default probe": located("HeadOnly", { message: "`workers` never become ready" }),
     "no proxy at all": located("Disabled"),
     "an excluded head": located("HeadOnly", {
       cluster: [...OWN_PROBE, "service", "excludeHeadPodFromServeSvc: true"],
-      message: "no request",
+      message: "No request",
     }),
   },
   quiet: {
-    "workers with a probe of their own": located("HeadOnly", { cluster: OWN_PROBE }),
+    "workers with their own probe": located("HeadOnly", { cluster: OWN_PROBE }),
     "no workers": located("HeadOnly", { cluster: ["cluster", "workerGroupSpecs: (left out)"] }),
   },
 });
@@ -58,8 +58,8 @@ const edited = (before, after, rest) => proxy(after, { before: proxy(before).tex
 testRule("serve/proxy-edit-ignored", {
   reports: { "a new timeout": edited(timeout(30), timeout(300), { line: "request_timeout_s: 300" }) },
   quiet: {
-    "a default that is spelt out": edited("", "http_options: {port: 8000}"),
-    "an edit that starts an incremental upgrade, whose gate is switched on": edited(timeout(30), timeout(300), {
+    "a default that is spelled out": edited("", "http_options: {port: 8000}"),
+    "an edit that starts an incremental upgrade, whose gate is enabled": edited(timeout(30), timeout(300), {
       cluster: [
         "workerContainer",
         "env: [{name: A, value: b}]",

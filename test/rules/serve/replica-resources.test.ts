@@ -33,25 +33,25 @@ testRule("serve/actor-exceeds-bundle", {
   reports: {
     memory: deployment(
       "placement_group_bundles: [{CPU: 1, memory: 1073741824}]\nray_actor_options:\n  memory: 2147483648",
-      { line: "memory: 2147483648", severity: "warning", message: "holds 1 GiB" },
+      { line: "memory: 2147483648", severity: "warning", message: "which has 1 GiB" },
     ),
     "too many CPUs": deployment(`ray_actor_options:\n  num_cpus: 2\n${BUNDLES}`, {
       line: "num_cpus: 2",
-      message: "holds 1",
+      message: "which has 1",
     }),
     "the default CPU": deployment("ray_actor_options:\n  num_gpus: 1\nplacement_group_bundles:\n  - GPU: 1", {
       line: "- GPU: 1",
       message: "by default",
       fixed: "- GPU: 1\nCPU: 1",
     }),
-    "options that the code gives": deployment("placement_group_bundles:\n  - GPU: 1", {
+    "options that the code sets": deployment("placement_group_bundles:\n  - GPU: 1", {
       line: "- GPU: 1",
       severity: "warning",
       fixed: "- GPU: 1\nCPU: 1",
     }),
   },
   quiet: {
-    "memory that the bundle holds": deployment(
+    "memory that the bundle has": deployment(
       "placement_group_bundles: [{CPU: 1, memory: 2147483648}]\nray_actor_options: {memory: 2147483648}",
     ),
     "an actor without CPUs": deployment("ray_actor_options:\n  num_cpus: 0\nplacement_group_bundles:\n  - GPU: 1"),

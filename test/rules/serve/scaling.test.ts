@@ -27,7 +27,7 @@ testRule("serve/replica-bounds", {
   quiet: {
     "a minimum with auto": deployment("num_replicas: auto\nautoscaling_config:\n  min_replicas: 2"),
     "an unknown maximum": autoscaling("min_replicas: 2\nmax_replicas: ${MAX}"),
-    "a misspelt maximum": autoscaling("min_replicas: 2\nmaxReplicas: 4"),
+    "a misspelled maximum": autoscaling("min_replicas: 2\nmaxReplicas: 4"),
   },
 });
 

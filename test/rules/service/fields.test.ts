@@ -12,7 +12,12 @@ const servePort = (port) => `serveService:\n  spec:\n    type: NodePort\n    por
 testRule("service/head-service-named", {
   reports: {
     "a name": { ...on("1.3", "service", "", ...NAMED), line: "name: head", fixed: "" },
-    "the coming refusal": { ...on("1.2", "service", "", ...NAMED), line: "name: head", fixed: "", severity: "warning" },
+    "the coming rejection": {
+      ...on("1.2", "service", "", ...NAMED),
+      line: "name: head",
+      fixed: "",
+      severity: "warning",
+    },
   },
   quiet: { "a job": on("1.7", "job", "", ...NAMED) },
 });
@@ -21,7 +26,7 @@ testRule("service/invalid-initializing-timeout", {
   reports: {
     days: { ...withTimeout("1.5", "1d"), fixed: timeout("24h") },
     zero: { ...withTimeout("1.7", "0"), fixed: "" },
-    "zero beside a placeholder key, which the fix keeps": {
+    "zero next to a placeholder key, which the fix keeps": {
       ...on("1.7", "RayService", `metadata:\n  annotations:\n    \${KEY}: a\n    ${timeout("0")}`),
       line: timeout("0"),
       fixed: "",
@@ -73,7 +78,7 @@ testRule("service/no-cluster", {
     "a release whose schema allows it": { ...on("1.3", "service", "rayClusterConfig: (left out)"), line: "spec:" },
   },
   quiet: {
-    "a release whose schema refuses it": on("1.4", "service", "rayClusterConfig: (left out)"),
+    "a release whose schema rejects it": on("1.4", "service", "rayClusterConfig: (left out)"),
     "a block under another name": on("1.3", "service", "rayClusterConfig: (left out)\ncluster: {rayVersion: 2.56.0}"),
   },
 });
@@ -86,6 +91,6 @@ testRule("service/no-pod-for-traffic", {
   quiet: {
     "a head that answers": on("1.7", "service", "", ...NO_WORKERS),
     "a worker group": on("1.7", "service", EXCLUDED),
-    "a misspelt list of groups": on("1.7", "service", EXCLUDED, ...NO_WORKERS, "cluster", "workerGroupSpec: []"),
+    "a misspelled list of groups": on("1.7", "service", EXCLUDED, ...NO_WORKERS, "cluster", "workerGroupSpec: []"),
   },
 });

@@ -21,7 +21,7 @@ testRule("service/invalid-upgrade-type", {
   reports: {
     "a Deployment's type": { ...on("1.3", "service", strategy("type: RollingUpdate")), line: "type: RollingUpdate" },
     "the wrong case": { ...on("1.7", "service", strategy("type: none")), line: "type: none", fixed: "type: None" },
-    "a later type": { ...on("1.4", "service", strategy(TYPE)), line: TYPE, message: "only from KubeRay 1.5" },
+    "a later type": { ...on("1.4", "service", strategy(TYPE)), line: TYPE, message: "requires KubeRay 1.5 or later" },
     "the crash on no type": {
       ...withGate(GATE, on("1.6", "service", "upgradeStrategy: {}")),
       line: "upgradeStrategy: {}",
@@ -50,7 +50,7 @@ testRule("service/incremental-upgrade-incomplete", {
       ...withGate(GATE, on("1.5", "service", strategy(TYPE), "cluster", AUTOSCALING)),
       line: "upgradeStrategy:",
     },
-    "what the gate's later default will refuse": {
+    "what the gate's later default will reject": {
       ...incremental("1.6", { gatewayClassName: '""' }),
       line: 'gatewayClassName: ""',
       severity: "warning",

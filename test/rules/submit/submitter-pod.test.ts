@@ -22,7 +22,7 @@ testRule("submit/path-not-in-submitter", {
     "a directory beside the manifest": {
       ...known("job", "runtimeEnvYAML: |\n  working_dir: ./src"),
       line: "working_dir: ./src",
-      message: "stock Ray image",
+      message: "official Ray image",
     },
     "a working directory": {
       ...known(
@@ -103,7 +103,7 @@ const fromItems = (script) =>
 
 testRule("submit/script-not-on-driver", {
   reports: {
-    "a file that `items` leaves out": {
+    "a file that `items` omits": {
       ...fromItems("/code/a.py"),
       line: "entrypoint: python /code/a.py",
       message: "`items`",

@@ -15,7 +15,7 @@ testRule("yunikorn/queue-conflict", {
       text: head({ labels: [ML], annotations: [ADS] }),
       line: ADS,
       fixed: ML,
-      message: "before that, `root.ads` wins",
+      message: "Earlier releases use `root.ads`",
     },
     "a Pod of its own": { text: barePod({ labels: [ML], annotations: [ADS] }), line: ADS, fixed: ML },
     "the short label on 1.5, where it wins": {
@@ -23,7 +23,7 @@ testRule("yunikorn/queue-conflict", {
       config: on("1.5"),
       line: ADS,
       fixed: ML,
-      message: "will switch to `root.ads`",
+      message: "it will use `root.ads`",
     },
     "the short label on 1.6, where it loses": {
       text: legacy,
@@ -94,14 +94,16 @@ testRule("yunikorn/split-application", {
     },
     "workers that nothing hands to YuniKorn": { text: head({ labels: [RUN_1] }) },
     "two ids for two queues": { text: apart([RUN_1, ML], [RUN_2, ADS]) },
-    "a template that strays from the resource, which has its own finding": { text: head({ labels: [RUN_2] }, [RUN_1]) },
+    "a template that differs from the resource, which has its own finding": {
+      text: head({ labels: [RUN_2] }, [RUN_1]),
+    },
   },
 });
 
 testRule("yunikorn/split-queue", {
   reports: {
     "two queues in one application": { text: apart([ML], [ADS], [RUN_1]), line: ADS, fixed: ML },
-    "a queue on the workers alone": { text: onWorkers([ADS], [RUN_1]), line: ADS, message: "The head names no queue" },
+    "a queue on the workers alone": { text: onWorkers([ADS], [RUN_1]), line: ADS, message: "The head has no queue" },
   },
   quiet: {
     "a queue on the head alone": { text: head({ labels: [ML] }, [RUN_1]) },

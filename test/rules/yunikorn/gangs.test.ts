@@ -79,7 +79,7 @@ testRule("yunikorn/task-groups-unused", {
       line: OWN,
       fixed: `${ID}\n${GANG}`,
     },
-    "KubeRay 1.4": { text: ownGang(), kuberay: "1.4", line: OWN, message: "only from 1.5" },
+    "KubeRay 1.4": { text: ownGang(), kuberay: "1.4", line: OWN, message: "KubeRay before 1.5 doesn't copy" },
     "a template's, which KubeRay overwrites": { text: gang("head", podsWith({ annotations: [OWN] })), line: OWN },
   },
   quiet: {

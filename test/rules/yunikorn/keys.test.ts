@@ -18,7 +18,7 @@ testRule("yunikorn/key-not-copied", {
       line: EARLY,
       message: CHOSEN,
     },
-    "KubeRay 1.1": { text: cluster(ML), kuberay: "1.1", line: ML, message: "only from 1.2" },
+    "KubeRay 1.1": { text: cluster(ML), kuberay: "1.1", line: ML, message: "before 1.2 has no YuniKorn integration" },
     "an annotation": { text: labelled("RayJob", { annotations: [ML] }), line: ML, fixed: "labels:" },
     "a pod's short label": {
       text: cluster("applicationId: run-1"),
@@ -34,7 +34,7 @@ testRule("yunikorn/key-not-copied", {
     "an annotation that contradicts the label": {
       text: labelled("RayCluster", { labels: [ML], annotations: [`${Y}queue: root.ads`] }),
       line: `${Y}queue: root.ads`,
-      message: "says `root.ml`",
+      message: "which is `root.ml`",
     },
     "a cron job": { text: labelled("RayCronJob", { labels: [ML] }), line: ML, message: "RayCronJob" },
   },

@@ -32,7 +32,7 @@ test("an excluded directory is not deployed", async () => {
   expect(await reviewed(files)).toMatchObject({ found: [], names: [expect.anything()] });
 });
 
-test("a fault in the template is one finding that names every Application", async () => {
+test("an error in the template is one finding that names every Application", async () => {
   const { found, findings, fixes } = await reviewed({
     "set.yaml": setOf(LIST, `values: |\n${indent(`${FRACTION}  replica: 2`, 2)}`, '"{{version}}"'),
   });
@@ -57,7 +57,7 @@ test.each([
   expect({ found, reasons }).toEqual({ found: [], reasons: [expect.stringContaining(reason)] });
 });
 
-test("a new environment with an old environment's fault introduces it", async () => {
+test("a new environment with an old environment's error introduces it", async () => {
   const set = setOf("- git:\n    directories: [{path: envs/*}]", 'valueFiles: ["$values/{{path}}/values.yaml"]');
   const base = { "set.yaml": set, ...ENVS };
   const { findings } = await reviewed({ ...base, "envs/eu/values.yaml": FRACTION }, { base });

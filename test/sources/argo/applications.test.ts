@@ -45,7 +45,7 @@ describe("parameters", () => {
     expect((await reviewed({ "app.yaml": release("1.7.0", helm) })).found).toEqual([]);
   });
 
-  test("that Helm reads as a number are cured by `forceString`", async () => {
+  test("that Helm reads as a number are fixed by `forceString`", async () => {
     const { found, fixes } = await reviewed({
       "app.yaml": release("1.7.0", parameter("worker.nodeSelector.generation", '"5"')),
     });
@@ -62,7 +62,7 @@ describe("parameters", () => {
   test("that the chart never reads are named", async () => {
     const { found, messages } = await reviewed({ "app.yaml": release("1.7.0", parameter("worker.replica", '"2"')) });
     expect(found).toEqual(['warning chart/unread-key app.yaml: value: "2"']);
-    expect(messages[0]).toContain("Write `replicas`");
+    expect(messages[0]).toContain("Did you mean `replicas`?");
   });
 });
 

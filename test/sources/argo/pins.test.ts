@@ -134,7 +134,7 @@ spec:
 const CHART = 'source:\n  chart: "{{chart}}"\n  targetRevision: "{{version}}"';
 
 testPins({
-  "a Git generator's files, with a number as it is spelt": [
+  "a Git generator's files, with a number as it is spelled": [
     {
       "set.yaml": applicationSet("- git:\n    files: [{path: addons/*.yaml}]", CHART),
       "addons/queue.yaml": "name: queue\nchart: kueue\nversion: 0.10\n",

@@ -60,7 +60,7 @@ describe("forms of a CRD file", () => {
 });
 
 describe("the schema in force", () => {
-  test("refuses what the CRDs lack, whatever the version", async () => {
+  test("rejects what the CRDs lack, whatever the version", async () => {
     const old = forkedCrd({}, "1.4");
     expect(await under(old, GROUP_LABELS)).toEqual([UNKNOWN_FIELD]);
     expect(await under(PLAIN, BROKEN, '  version: "1.9"')).toEqual([UNKNOWN_FIELD]);
@@ -112,7 +112,7 @@ describe("the schema in force", () => {
       [{ type: "string", pattern: "^[[:alpha:]]+$" }, "m1ld", "schema/out-of-range", "mild"],
       [{ type: "string", pattern: "^(a+)+$" }, `${"a".repeat(60)}!`, "schema/out-of-range", "aaa"],
     ].map(([schema, bad, rule, good]) => ({ schema, bad, rule, good })),
-  )("$schema refuses $bad", async ({ schema, bad, rule, good }) => {
+  )("$schema rejects $bad", async ({ schema, bad, rule, good }) => {
     const text = JSON.stringify(crd("RayCluster", { v1: { ...OPEN, properties: { flavour: schema } } }));
     expect(await under(text, manifest("cluster", `flavour: ${bad}`))).toEqual([`blocking error ${rule} ray.yaml`]);
     if (good) expect(await under(text, manifest("cluster", `flavour: ${good}`))).toEqual([]);
@@ -125,7 +125,7 @@ describe("the schema in force", () => {
     ["a pattern that Go cannot read", { pattern: "^(?=b)" }],
     ["a pattern that costs too much", { pattern: `^${"b{1000}".repeat(3000)}` }],
   ])(
-    "%s refuses nothing",
+    "%s rejects nothing",
     async (_name, keywords) => {
       const text = JSON.stringify(
         crd("RayCluster", { v1: { ...OPEN, properties: { flavour: { type: "string", ...keywords } } } }),
@@ -198,7 +198,7 @@ describe("a CRD file that cannot be used", () => {
   test.each(
     [
       ["is missing", undefined, SETTINGS, "- crds/*", "matches no file."],
-      ["is empty", "", SETTINGS, "- crds/*", "holds a CRD of the group `ray.io`"],
+      ["is empty", "", SETTINGS, "- crds/*", "contains a CRD of the group `ray.io`"],
       ["is not YAML", `${small}a: b: c\n`, CRD, "a: b: c", "not valid YAML"],
       [
         "has an unknown type",
@@ -208,7 +208,13 @@ describe("a CRD file that cannot be used", () => {
         "`properties.flavour.type` is not an OpenAPI type",
       ],
       ["has a list without items", small.replace("boolean", "array"), CRD, "flavour:", "is a list without `items`"],
-      ["has no schema", small.replace("openAPIV3Schema", "other"), CRD, "schema:", "must be a map that holds a schema"],
+      [
+        "has no schema",
+        small.replace("openAPIV3Schema", "other"),
+        CRD,
+        "schema:",
+        "must be a map that contains a schema",
+      ],
       ["has no versions", small.replace("versions", "version"), CRD, "spec:", "must list a version"],
       [
         "is of a removed API",

@@ -65,7 +65,7 @@ testPins({
     },
     "kuberay 1.6.2 at image: {repository: quay.io/kuberay/operator, tag: v1.6.2}; RayCronJob=true",
   ],
-  "an overlay's patch of the OCIRepository, with a number as it is spelt": [
+  "an overlay's patch of the OCIRepository, with a number as it is spelled": [
     {
       "base/hr.yaml": flux("HelmRelease", "chartRef: {kind: OCIRepository, name: kueue}"),
       "base/oci.yaml": flux("OCIRepository", "url: oci://example.com/charts/kueue\nref:\n  tag: 0.9.0", "kueue"),

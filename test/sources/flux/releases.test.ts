@@ -70,7 +70,7 @@ test("an overlay's patch is part of the values, and answers for what it sets", a
   expect(names).toHaveLength(2);
 });
 
-test("a base's fault that its only deployer patches away is none", async () => {
+test("a base's error that its only deployer patches away is none", async () => {
   const patch = '- {op: replace, path: /spec/values/worker/resources/requests/cpu, value: "1"}';
   const { found, names } = await reviewed({
     "base/hr.yaml": helmRelease(values(FRACTION)),

@@ -25,7 +25,7 @@ test.each([
     "commonAnnotations: {ray.io/ft-enabled: 'true'}",
     "commonMetadata: {annotations: {ray.io/ft-enabled: 'true'}}",
   ],
-])("%s that the deployer sets cures an error", async (_name, cluster, inArgo, inFlux) => {
+])("%s that the deployer sets fixes an error", async (_name, cluster, inArgo, inFlux) => {
   expect(await severities(application("commonLabels: {team: a}"), cluster)).toEqual(["error"]);
   expect(await severities(application(inArgo), cluster)).toEqual([]);
   expect(await severities(flux(inFlux), cluster)).toEqual([]);
@@ -49,7 +49,7 @@ test.each([
   [flux("components: [../parts/ray]"), "warning"],
   [flux("components: [../parts/backup]"), "error"],
   [flux(`patches: [${PATCH.replace("RayCluster", "Deployment")}]`), "error"],
-])("an error that the deployer's patch may cure is a warning", async (deployer, severity) => {
+])("an error that the deployer's patch may fix is a warning", async (deployer, severity) => {
   const parts = {
     "parts/ray/kustomization.yaml": `kind: Component\npatches: [${PATCH}]\n`,
     "parts/backup/kustomization.yaml": "kind: Component\n",
@@ -57,7 +57,7 @@ test.each([
   expect(await severities(deployer, NO_SUCH_FIELD, parts)).toEqual([severity]);
 });
 
-test("a HelmRelease's post-renderer may cure an error", async () => {
+test("a HelmRelease's post-renderer may fix an error", async () => {
   const spec = `values:\n${indent(FRACTION, 2)}postRenderers: [{kustomize: {patches: [${PATCH}]}}]`;
   const { found } = await reviewed({ "app.yaml": helmRelease(spec) });
   expect(found).toEqual(["warning schema/wrong-type app.yaml: cpu: 0.5"]);

@@ -114,7 +114,7 @@ test.each([
 ])("values %s never reach the dependency", async (_name, files, values, line, home) => {
   const { found, messages } = await reviewed({ ...files, "ml/values.yaml": values });
   expect(found).toEqual([`warning chart/unread-key ml/values.yaml: ${line}`]);
-  expect(messages[0]).toContain(`Write these values under ${home}`);
+  expect(messages[0]).toContain(`Move these values under ${home}`);
 });
 
 test.each([

@@ -11,9 +11,9 @@ const breaking = (file, from, to, line, message) => ({
 });
 
 describe("a template that the change breaks is an error on its line", () => {
-  const [sound, mistyped] = [CHART, chartWith(TEMPLATE, "team | quote", "team | qoute")];
-  const misspelt = chartWith(TEMPLATE, ".Values.head.resources", ".Values.haed.resources");
-  const misspeltLine = `${TEMPLATE}: {{- toYaml .Values.haed.resources | nindent 14 }}`;
+  const [valid, mistyped] = [CHART, chartWith(TEMPLATE, "team | quote", "team | qoute")];
+  const misspelled = chartWith(TEMPLATE, ".Values.head.resources", ".Values.haed.resources");
+  const misspelledLine = `${TEMPLATE}: {{- toYaml .Values.haed.resources | nindent 14 }}`;
   testCases("helm", {
     "an unknown function": breaking(
       TEMPLATE,
@@ -38,16 +38,16 @@ describe("a template that the change breaks is an error on its line", () => {
       "env | nindent 14",
       "env | nindent 8",
       "{{- toYaml .Values.head.env | nindent 8 }}",
-      "not valid YAML",
+      "renders invalid YAML",
     ),
     "a path that a release's values lack": {
-      files: { ...misspelt, ...deployed("prod") },
-      findings: [broken(misspeltLine, "nil pointer")],
+      files: { ...misspelled, ...deployed("prod") },
+      findings: [broken(misspelledLine, "nil pointer")],
     },
     "a path that the defaults lack, which rendered before": {
       base: CHART,
-      files: misspelt,
-      findings: [{ ...broken(misspeltLine, "nil pointer"), rule: "source/coverage-lost" }],
+      files: misspelled,
+      findings: [{ ...broken(misspelledLine, "nil pointer"), rule: "source/coverage-lost" }],
     },
     "an inner block without its end": breaking(
       TEMPLATE,
@@ -67,7 +67,7 @@ describe("a template that the change breaks is an error on its line", () => {
       findings: [broken("chart/templates/account.yaml: metadata: {{ nope }}")],
     },
     "once for all releases": {
-      base: { ...sound, ...deployed("dev"), ...deployed("prod") },
+      base: { ...valid, ...deployed("dev"), ...deployed("prod") },
       files: { ...mistyped, ...deployed("dev"), ...deployed("prod") },
       findings: [broken(`${TEMPLATE}: team: {{ .Values.team | qoute }}`)],
     },
@@ -109,7 +109,7 @@ describe("what is not the chart's fault is listed as not checked", () => {
       }),
       checked: ["demo"],
     },
-    "a chart that refuses its own defaults": {
+    "a chart that rejects its own defaults": {
       files: chartWith(TEMPLATE, "apiVersion", `${guard}\napiVersion`),
       findings: [notChecked(`${TEMPLATE}: ${guard}`, "Accept the licence")],
     },

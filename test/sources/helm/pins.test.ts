@@ -11,7 +11,7 @@ testPins({
     "kuberay 1.4.2 at version: 1.4.2; volcano at batchScheduler: {name: volcano}",
     "kuberay 1.4.2 at version: 1.4.2; RayCronJob=true; volcano at batchScheduler: {name: volcano}",
   ],
-  "a dependency that is switched off": [
+  "a dependency that is disabled": [
     { "Chart.yaml": `${WRAPPER}    condition: ray.enabled\n`, "values.yaml": "ray: {enabled: false}" },
   ],
   "a range with a lock": [

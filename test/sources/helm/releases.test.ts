@@ -92,7 +92,7 @@ describe("what the defaults leave open is unknown", () => {
       files: chartWith(VALUES, "  resources:\n    limits:\n      cpu: 2\n      memory: 8Gi\n", "  resources: {}\n"),
     },
     "no groups": { files: chartWith(VALUES, "groups:", "groups: []\nunused:") },
-    "but a fault beside it is found": {
+    "but an error beside it is found": {
       files: chartWith(VALUES, "name: demo", 'name: ""', VALUES, "16Gi", "32GB"),
       findings: [badMemory(VALUES)],
     },
@@ -133,7 +133,7 @@ describe("what a change reaches", () => {
         },
       ],
     },
-    "a fault that the base has is not new": {
+    "an error that the base has is not new": {
       base: BAD_DEFAULT,
       files: { ...BAD_DEFAULT, [VALUES]: `# Defaults\n${BAD_DEFAULT[VALUES]}` },
       findings: [{ ...badMemory(VALUES), introduced: false }],

@@ -6,9 +6,9 @@ import { CHART, chartWith, deployed, HELPERS, TEMPLATE, VALUES } from "./chart.j
 const quantity = (at, fixed) => ({ rule: "schema/invalid-quantity", at, fixed });
 const unknownField = (at, fixed) => ({ rule: "schema/unknown-field", at, fixed });
 
-describe("a fault in the values is on its values line", () => {
+describe("an error in the values is on its values line", () => {
   testCases("helm", {
-    "none in a sound chart": { files: CHART, checked: ["demo"] },
+    "none in a valid chart": { files: CHART, checked: ["demo"] },
     "through toYaml": {
       files: chartWith(VALUES, "      memory: 8Gi", "      memory: 8GB"),
       findings: [quantity(`${VALUES}: memory: 8GB`, "memory: 8G")],
@@ -23,11 +23,11 @@ describe("a fault in the values is on its values line", () => {
       files: chartWith(VALUES, "16Gi", "8GiB", VALUES, "3\n    memory: 8Gi\n", "3\n    memory: 8GiB\n"),
       findings: [20, 24].map((line) => ({ ...quantity(`${VALUES}: memory: 8GiB`, "memory: 8Gi"), line })),
     },
-    "as a misspelt key inside toYaml": {
+    "as a misspelled key inside toYaml": {
       files: chartWith(VALUES, "value: train", "valeu: train"),
       findings: [unknownField(`${VALUES}: valeu: train`, "value: train")],
     },
-    "as a misspelt key of a map inside toYaml": {
+    "as a misspelled key of a map inside toYaml": {
       files: chartWith(VALUES, "    limits:", "    requests: {cpu: 2, memory: 8Gi}\n    limit:"),
       findings: [unknownField(`${VALUES}: limit:`, "limits:")],
     },
@@ -102,21 +102,21 @@ describe("a fault in the values is on its values line", () => {
   });
 });
 
-describe("a fault in a template is on its template line", () => {
+describe("an error in a template is on its template line", () => {
   testCases("helm", {
     "a literal value": {
       files: chartWith(TEMPLATE, 'cpu: "4"', 'cpu: "4 cores"'),
       findings: [quantity(`${TEMPLATE}: cpu: "4 cores"`, 'cpu: "4"')],
     },
-    "a misspelt key before an action, once for all items of a range": {
+    "a misspelled key before an action, once for all items of a range": {
       files: chartWith(TEMPLATE, "maxReplicas:", "maxReplica:"),
       findings: [unknownField(`${TEMPLATE}: maxReplica: {{ .max }}`, "maxReplicas: {{ .max }}")],
     },
-    "a misspelt key above toYaml": {
+    "a misspelled key above toYaml": {
       files: chartWith(TEMPLATE, "  env:", "  envs:"),
       findings: [unknownField(`${TEMPLATE}: envs:`, "env:")],
     },
-    "a misspelt key in a named template, once for all that include it": {
+    "a misspelled key in a named template, once for all that include it": {
       files: chartWith(HELPERS, "workingDir", "workingdir"),
       findings: [unknownField(`${HELPERS}: workingdir: /home/ray`, "workingDir: /home/ray")],
     },
@@ -137,7 +137,7 @@ describe("a fault in a template is on its template line", () => {
         { rule: "schema/wrong-type", at: `${TEMPLATE}: maxReplicas: "{{ .max }}"`, fixed: "maxReplicas: {{ .max }}" },
       ],
     },
-    "a unit that it puts after a sound value": {
+    "a unit that it puts after a valid value": {
       files: chartWith(TEMPLATE, "memory: {{ .memory }}", "memory: {{ $.Values.batch }}GiB"),
       findings: [quantity(`${TEMPLATE}: memory: {{ $.Values.batch }}GiB`, "memory: {{ $.Values.batch }}Gi")],
     },
@@ -192,7 +192,7 @@ describe("a Serve config", () => {
       files: edited(inTemplate, VALUES, "/api", "api"),
       findings: [{ rule: route.rule, at: `${VALUES}: route: api`, fixed: "route: /api" }],
     },
-    "with a fault in the template's own lines": {
+    "with an error in the template's own lines": {
       files: edited(inTemplate, TEMPLATE, "route_prefix", "route_prefx"),
       findings: [
         {
@@ -227,7 +227,7 @@ describe("a Serve config", () => {
   });
 });
 
-describe("a fault is where it would be cured", () => {
+describe("an error is where it would be fixed", () => {
   const release = "a".repeat(50);
   testCases("helm", {
     "a map's key that a range prints": {
@@ -241,7 +241,7 @@ describe("a fault is where it would be cured", () => {
       ),
       findings: [{ rule: "schema/invalid-label", at: `${VALUES}: deep vision: {size: 3}` }],
     },
-    "sound values that the template indents too little": {
+    "valid values that the template indents too little": {
       files: chartWith(TEMPLATE, "head.resources | nindent 14", "head.resources | nindent 12"),
       findings: [unknownField(`${TEMPLATE}: {{- toYaml .Values.head.resources | nindent 12 }}`)],
     },

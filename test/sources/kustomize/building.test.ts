@@ -27,7 +27,7 @@ describe("an overlay that cannot be built", () => {
     },
     "a cycle": {
       files: overlay("", { "base/kustomization.yaml": "resources:\n  - ray.yaml\n  - ../prod\n" }),
-      findings: [fails(`${PROD}: - ../base`, "leads back")],
+      findings: [fails(`${PROD}: - ../base`, "refers back")],
     },
     "a patch that is not YAML": {
       files: mergePatch("suspend: [true"),

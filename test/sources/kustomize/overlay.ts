@@ -10,7 +10,7 @@ export const baseOf = (text = manifest("RayCluster")) => ({
   [BASE]: text,
 });
 
-/** A sound base, and an overlay with more keys. */
+/** A valid base, and an overlay with more keys. */
 export const overlay = (keys = "", files = {}) => ({
   ...baseOf(),
   [PROD]: `resources:\n  - ../base\n${keys}\n`,

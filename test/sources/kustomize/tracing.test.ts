@@ -174,7 +174,7 @@ describe("a field that no step changes is traced to the base", () => {
       files: overlay("namespace: ray", { [BASE]: `${manifest("RayJob")}---\n${BAD_BASE[BASE]}` }),
       findings: [IN_BASE],
     },
-    "but not where the overlay cures it": {
+    "but not where the overlay fixes it": {
       files: overlay(
         operations(["replace", "/spec/workerGroupSpecs/0/template/spec/containers/0/resources/limits/memory", " 9Gi"]),
         BAD_BASE,
@@ -206,7 +206,7 @@ describe("a merge patch replaces a list", () => {
         {
           rule: "schema/missing-field",
           at: `${PATCH}: - groupName: workers`,
-          message: "A merge patch replaces the whole of `workerGroupSpecs`",
+          message: "A merge patch replaces the whole `workerGroupSpecs` list",
         },
       ],
     },
@@ -220,8 +220,8 @@ describe("a merge patch replaces a list", () => {
         { rule: "kustomize/list-replaced", at: `${PATCH}: - name: ray-head`, message: "loses its `resources`" },
       ],
     },
-    "which is sound where it is whole": { files: mergePatch(`workerGroupSpecs:\n${group("workers", "16Gi")}`) },
-    "and has its own faults": {
+    "which is valid where it is whole": { files: mergePatch(`workerGroupSpecs:\n${group("workers", "16Gi")}`) },
+    "and has its own errors": {
       files: edited(mergePatch(`workerGroupSpecs:\n${group("workers")}`), PATCH, "replicas: 1", 'replicas: "1"'),
       findings: [wrongType(`${PATCH}: replicas: "1"`, "replicas: 1")],
     },

@@ -4,7 +4,7 @@ import { lineOf, SETTINGS } from "../../support/harness.js";
 import { manifest } from "../../support/manifests.js";
 import { application, helmRelease, operatorApplication } from "../../support/pins.js";
 
-/** KubeRay refuses this name from 1.4. */
+/** KubeRay rejects this name from 1.4. */
 const LONG_NAME = manifest("RayCluster", `metadata:\n  name: ${"a".repeat(55)}`);
 const errorsOf = ({ findings }) => findings.filter(({ severity }) => severity === "error");
 
@@ -20,7 +20,7 @@ const FORMS = {
 describe.each(Object.entries(FORMS))("a version in %s", (path, pin) => {
   const tree = (version) => ({ [path]: pin(version), "apps/ray.yaml": LONG_NAME });
 
-  test("blocks an upgrade that refuses an unchanged resource, and names the changed line", async () => {
+  test("blocks an upgrade that rejects an unchanged resource, and names the changed line", async () => {
     const files = tree("1.4.2");
     const result = await check({ base: tree("1.3.2"), files });
     expect(result.failed).toBe(true);
@@ -34,12 +34,12 @@ describe.each(Object.entries(FORMS))("a version in %s", (path, pin) => {
     expect(lineOf(files, errorsOf(result)[0].cause)).toContain("1.4.2");
   });
 
-  test("passes an upgrade that refuses nothing new", async () => {
+  test("passes an upgrade that rejects nothing new", async () => {
     expect((await check({ base: tree("1.2.2"), files: tree("1.3.2") })).failed).toBe(false);
     expect((await check({ base: tree("1.4.2"), files: tree("1.5.1") })).failed).toBe(false);
   });
 
-  test("is not lowered by the pull request that adds a fault", async () => {
+  test("is not lowered by the pull request that adds an error", async () => {
     expect((await check({ base: { [path]: pin("1.4.2") }, files: tree("1.3.2") })).failed).toBe(true);
   });
 });
@@ -105,7 +105,7 @@ describe("an error that depends on a gate", () => {
 
   test("only warns where some are out of sight", async () => {
     expect(await autoscaling({ files: { "kueue.yaml": HIDDEN, "ray.yaml": ELASTIC } })).toMatchObject([
-      { severity: "warning", message: expect.stringContaining("state them as `kueue.featureGates`") },
+      { severity: "warning", message: expect.stringContaining("Set them as `kueue.featureGates`") },
     ]);
   });
 

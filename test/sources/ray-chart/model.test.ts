@@ -70,7 +70,7 @@ test.each([
     "head:\n  topologySpreadConstraints: {enabled: true}",
     "topologySpreadConstraints: {enabled: true}",
   ],
-])("what is no list still renders, and is refused by the API server: %s", async (_name, version, values, line) => {
+])("what is no list still renders, and is rejected by the API server: %s", async (_name, version, values, line) => {
   const { found } = await reviewed(inline(version, values));
   expect(found.filter((text) => text.startsWith("error"))).toEqual([`error schema/wrong-type app.yaml: ${line}`]);
 });
@@ -81,7 +81,7 @@ test("the chart's own labels are not called defaults of the values", async () =>
   expect(findings.map(({ message }) => message).join()).not.toContain("labels.helm.sh");
 });
 
-test("a chart that leaves out `rayStartParams` is refused by an operator that requires it", async () => {
+test("a chart that leaves out `rayStartParams` is rejected by an operator that requires it", async () => {
   const { failed, messages } = await reviewed(inline("1.5.2", WHOLE), { config: { kuberay: { version: "1.3" } } });
   expect(failed).toBe(true);
   expect(messages[0]).toContain("`rayStartParams`");

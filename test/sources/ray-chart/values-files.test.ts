@@ -33,7 +33,7 @@ test("without a version, a default that only the newest charts have does not blo
   );
 });
 
-test("without a release's name, only a `nameOverride` that spoils every name is reported", async () => {
+test("without a release's name, only a `nameOverride` that breaks every name is reported", async () => {
   const found = async (name) => (await named({ "envs/dev.yaml": `nameOverride: ${name}\n` })).found;
   expect(await found("3d")).toEqual([]);
   expect(await found("Big_Jobs")).toEqual([expect.stringMatching(/^error names\/.* nameOverride: Big_Jobs$/)]);

@@ -66,7 +66,7 @@ describe("a tool", () => {
     expect(outcome).toEqual({ type: "stopped", reason: "`helm` went over the limit of 1 MiB of output" });
   });
 
-  test("that crashes is not taken to refuse its input", async () => {
+  test("that crashes is not taken to reject its input", async () => {
     expect(await runScript("exit 2")).toEqual({ type: "stopped", reason: "`helm` ended with status 2" });
   });
 
@@ -95,7 +95,7 @@ describe("without the tool", () => {
     });
   });
 
-  test("an overlay is listed, and its patch is not judged as a resource", async () => {
+  test("an overlay is listed, and its patch is not checked as a resource", async () => {
     const findings = [missing("kustomize", `${PROD}: resources:`)];
     await expectFindings({ files: mergePatch("suspend: true"), checked: [], findings });
   });

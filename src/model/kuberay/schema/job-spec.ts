@@ -23,13 +23,13 @@ const deletionCondition = object(
   [
     {
       since: "1.6",
-      holds: (value) => !("jobStatus" in value && "jobDeploymentStatus" in value),
-      demand: "takes `jobStatus` or `jobDeploymentStatus`, not both",
+      isMet: (value) => !("jobStatus" in value && "jobDeploymentStatus" in value),
+      requirement: "must not have both `jobStatus` and `jobDeploymentStatus`",
     },
     {
       since: "1.6",
-      holds: (value) => "jobStatus" in value || "jobDeploymentStatus" in value,
-      demand: "needs `jobStatus` or `jobDeploymentStatus`",
+      isMet: (value) => "jobStatus" in value || "jobDeploymentStatus" in value,
+      requirement: "requires `jobStatus` or `jobDeploymentStatus`",
     },
   ],
 );
@@ -47,12 +47,12 @@ const deletionStrategy = object(
   },
   [
     {
-      holds: (value) => !(("onSuccess" in value || "onFailure" in value) && "deletionRules" in value),
-      demand: "takes `deletionRules` or the pair `onSuccess` and `onFailure`, not both",
+      isMet: (value) => !(("onSuccess" in value || "onFailure" in value) && "deletionRules" in value),
+      requirement: "must have either `deletionRules` or the pair `onSuccess` and `onFailure`, not both",
     },
     {
-      holds: (value) => ("onSuccess" in value && "onFailure" in value) || "deletionRules" in value,
-      demand: "needs `deletionRules`, or both `onSuccess` and `onFailure`",
+      isMet: (value) => ("onSuccess" in value && "onFailure" in value) || "deletionRules" in value,
+      requirement: "requires `deletionRules`, or both `onSuccess` and `onFailure`",
     },
   ],
 );

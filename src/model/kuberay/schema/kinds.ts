@@ -34,10 +34,10 @@ export function isRayKind(kind: string): kind is RayKind {
   return Object.hasOwn(RAY_KINDS, kind);
 }
 
-/** Gives the schema of a kind at an `apiVersion`, or undefined where that is not served. */
+/** Returns the schema of a kind at an `apiVersion`, or undefined where that is not served. */
 export type SchemaLookup = (kind: string, apiVersion: string) => Schema | undefined;
 
-/** The API server reads a resource's own metadata by its Go type, which takes a null anywhere and repeats in lists. */
+/** The API server reads a resource's own metadata by its Go type, which accepts a null anywhere and duplicates in lists. */
 function lenient(schema: Schema): Schema {
   return {
     ...schema,

@@ -1,4 +1,4 @@
-// The team's own CRDs, in place of the built-in schema.
+// The team's own CRDs, instead of the built-in schema.
 import { getOrCreate } from "../../../data/collections.js";
 import { Version } from "../../formats/version.js";
 import type { Schema } from "../../kubernetes/schema/schema.js";
@@ -23,7 +23,7 @@ export class OwnSchemas {
     this.byKind = new Map(crds.map((crd) => [crd.kind, crd]));
   }
 
-  /** A set that lacks a core kind is only part of what is installed, so it says nothing of the kinds that it lacks. */
+  /** A set without a core kind is only part of what is installed, so it says nothing about the missing kinds. */
   decides(kind: string): boolean {
     return this.byKind.has(kind) || CORE_KINDS.every((core) => this.byKind.has(core));
   }

@@ -53,7 +53,7 @@ function homesBelow(root: Value, path: Path, schema: Schema, key: string, steps:
   return homes;
 }
 
-/** Where a key belongs if it lost a level of indentation: in the block that ends just above it, if that lacks it. */
+/** Where a key belongs if it lost a level of indentation: in the block that ends just above it, if it is missing there. */
 function homeAbove(root: Value, rootSchema: Schema, parent: Path, key: string): Path | undefined {
   const siblings = Object.keys(valueAt(root, parent) ?? {});
   const previous = siblings[siblings.indexOf(key) - 1];
@@ -61,11 +61,11 @@ function homeAbove(root: Value, rootSchema: Schema, parent: Path, key: string): 
   const above = valueAt(root, [...parent, previous]);
   const block = Array.isArray(above) ? [...parent, previous, above.length - 1] : [...parent, previous];
   const fields = valueAt(root, block);
-  const isLacking = isMap(fields) && !Object.hasOwn(fields, key) && schemaAt(rootSchema, block)?.fields?.has(key);
-  return isLacking ? [...block, key] : undefined;
+  const isMissing = isMap(fields) && !Object.hasOwn(fields, key) && schemaAt(rootSchema, block)?.fields?.has(key);
+  return isMissing ? [...block, key] : undefined;
 }
 
-/** The field that an unknown one was evidently meant to be: misspelt, or under the wrong parent. */
+/** The field that an unknown one was clearly meant to be: misspelled, or under the wrong parent. */
 export function intendedPath(root: Value, rootSchema: Schema, path: Path): Path | undefined {
   const key = String(path.at(-1));
   const parent = path.slice(0, -1);

@@ -25,7 +25,7 @@ interface Releases {
 }
 
 interface FieldOptions extends Releases {
-  /** v1alpha1 is frozen: it lacks these, and every field that has a `since`. */
+  /** v1alpha1 is frozen: it has neither these nor any field that has a `since`. */
   v1Only?: true;
   required?: true | Releases;
   default?: Scalar;

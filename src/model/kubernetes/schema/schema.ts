@@ -4,9 +4,9 @@ export type Pattern = Pick<RegExp, "source" | "test">;
 
 /** A CRD's CEL condition, most often across the fields of one object. */
 export interface ValidationRule<Subject = Value> {
-  holds(value: Subject): boolean;
+  isMet(value: Subject): boolean;
   /** A clause that completes "The field …". */
-  demand: string;
+  requirement: string;
 }
 
 /** A CRD's structural schema, reduced to what decides whether a value is accepted. */

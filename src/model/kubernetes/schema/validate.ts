@@ -10,9 +10,9 @@ export type Fault = { path: Path; schema: Schema } & (
   | { type: "missing-field" }
   | { type: "null-field"; required: boolean }
   | { type: "wrong-type" | "invalid-quantity" | "not-in-enum"; value: Value }
-  /** `demand` completes "The field …". */
-  | { type: "out-of-range"; value: Value; demand: string }
-  | { type: "failed-condition"; demand: string }
+  /** `requirement` completes "The field …". */
+  | { type: "out-of-range"; value: Value; requirement: string }
+  | { type: "failed-condition"; requirement: string }
   | { type: "duplicate-item"; first: number; identity: string }
 );
 
@@ -41,7 +41,7 @@ function hasType(value: Value, { type }: Schema): boolean {
   }
 }
 
-function brokenLimit(value: Value, schema: Schema): string | undefined {
+function violatedLimit(value: Value, schema: Schema): string | undefined {
   if (typeof value === "number") {
     const bound = INTEGER_BOUNDS[schema.type === "int-or-string" ? "int32" : (schema.format ?? "")] ?? Infinity;
     const { minimum = -bound, maximum = bound - 1 } = schema;
@@ -49,15 +49,15 @@ function brokenLimit(value: Value, schema: Schema): string | undefined {
   }
   if (typeof value === "string") {
     const { minLength = 0, maxLength = Infinity, pattern, format } = schema;
-    if (value.length < minLength) return `needs at least ${counted(minLength, "character")}`;
-    if (value.length > maxLength) return `may have at most ${counted(maxLength, "character")}`;
+    if (value.length < minLength) return `must have at least ${counted(minLength, "character")}`;
+    if (value.length > maxLength) return `must have at most ${counted(maxLength, "character")}`;
     if (format === "date-time" && !DATE_TIME.test(value)) return "must be a time such as `2025-01-31T12:00:00Z`";
     return pattern && !pattern.test(value) ? `must match ${code(pattern.source)}` : undefined;
   }
   if (!Array.isArray(value)) return undefined;
   const { minItems = 0, maxItems = Infinity } = schema;
-  if (value.length < minItems) return `needs at least ${counted(minItems, "item")}`;
-  return value.length > maxItems ? `may have at most ${counted(maxItems, "item")}` : undefined;
+  if (value.length < minItems) return `must have at least ${counted(minItems, "item")}`;
+  return value.length > maxItems ? `must have at most ${counted(maxItems, "item")}` : undefined;
 }
 
 /** One walk over a value that finds its faults and builds the copy that rules see. */
@@ -73,17 +73,17 @@ class Validation {
     if (schema.type === "quantity" && typeof value === "string" && parseQuantity(value) === undefined) {
       return this.reject({ type: "invalid-quantity", value, schema, path: [...this.path] });
     }
-    const demand = brokenLimit(value, schema);
-    if (demand) return this.reject({ type: "out-of-range", value, demand, schema, path: [...this.path] });
+    const requirement = violatedLimit(value, schema);
+    if (requirement) return this.reject({ type: "out-of-range", value, requirement, schema, path: [...this.path] });
     if (schema.type === "any") return value;
     if (isMap(value)) return this.checkObject(value, schema);
     return this.checkConditions(Array.isArray(value) ? this.checkList(value, schema) : value, schema);
   }
 
   private checkConditions(copy: Value, schema: Schema): Value | typeof INVALID {
-    const failed = schema.conditions?.find((condition) => known(() => condition.holds(copy)) === false);
+    const failed = schema.conditions?.find((condition) => known(() => condition.isMet(copy)) === false);
     if (!failed) return copy;
-    this.reject({ type: "failed-condition", demand: failed.demand, schema, path: [...this.path] });
+    this.reject({ type: "failed-condition", requirement: failed.requirement, schema, path: [...this.path] });
     return this.path.length > 0 ? INVALID : copy;
   }
 

@@ -10,7 +10,7 @@ import { type KeyPolicy, reportUnknownKey } from "./unknown-keys.js";
 
 const isKnown = (value: Value): boolean => [...leavesOf(value)].every(({ leaf }) => !(leaf instanceof Unknown));
 
-/** Python makes a map of an empty list or string, and pydantic 1 lets it. */
+/** Python converts an empty list or string to a map, and pydantic 1 allows that. */
 function asMap(value: WrittenValue, site: Site): ValueMap | undefined {
   if (isMap(value)) return value;
   const isEmpty = value === "" || (Array.isArray(value) && value.length === 0);
@@ -18,7 +18,7 @@ function asMap(value: WrittenValue, site: Site): ValueMap | undefined {
   const isDashed = Array.isArray(value) && value.every(isMap);
   const merged = isDashed && isKnown(value) && Object.fromEntries(value.flatMap(Object.entries<Value>));
   const fix = merged ? unsafeFix("Make it a map", set(site.ref, merged)) : undefined;
-  const advice = isEmpty ? "Write `{}`." : isDashed ? "Write its keys without dashes." : "";
+  const advice = isEmpty ? "Use `{}`." : isDashed ? "Remove the dashes before its keys." : "";
   return site.invalid("a map", kindOf(value), advice, { fix });
 }
 
@@ -33,7 +33,7 @@ export function listOf<Item>(item: Shape<Item>): Shape<Item[]> {
     value.forEach((entry, index) => readInto(copy, index, item, entry, site.inside(index)));
     return copy;
   };
-  return { takes: "a list", item, read };
+  return { expected: "a list", item, read };
 }
 
 export function mapOf<Item>(item: Shape<Item>): Shape<Record<string, Item>> {
@@ -44,7 +44,7 @@ export function mapOf<Item>(item: Shape<Item>): Shape<Record<string, Item>> {
     for (const [key, entry] of Object.entries(written)) readInto(copy, key, item, entry, site.inside(key));
     return copy;
   };
-  return { takes: "a map", read };
+  return { expected: "a map", read };
 }
 
 /** The fields of a map as Ray sees them, and where the map is written. */
@@ -54,8 +54,8 @@ type Section<F extends Fields> = { [Key in keyof F]?: ShapeType<F[Key]> } & { re
 function isTooNew(key: string, { added }: Shape<unknown>, site: Site, policy: KeyPolicy): boolean {
   const version = site.reader.ray.certain;
   if (!added || !version || !isAtMost(version, added.after)) return false;
-  const effect = policy.rejectsOthers ? `so ${site.outcome}` : "and ignores it without a word";
-  const message = `Ray ${version.toString()} has no ${code(key)} yet, ${effect}. Remove it, or use a newer Ray image.`;
+  const effect = policy.rejectsOthers ? site.outcome : "The key is silently ignored";
+  const message = `Ray ${version.toString()} does not support ${code(key)} yet. ${effect}. Remove the key, or use a newer Ray image.`;
   site.warn(policy.rejectsOthers ? "refused-key" : "ignored-key", { message });
   return true;
 }
@@ -80,17 +80,17 @@ export function section<F extends Fields>(fields: F, policy: KeyPolicy = {}): Sh
       const mayBeWritten = Unknown.KEY in written || (meant.size > 0 && meant.has(formatPath([...site.path, key])));
       if (shape.required && !mayBeWritten)
         site.reject("missing-field", {
-          message: `${fieldName(site.path)} has no ${code(key)}, so ${site.outcome}. Add it.`,
+          message: `${fieldName(site.path)} is missing the required field ${code(key)}. ${site.outcome}. Add the field.`,
           offending: key,
         });
       if (shape.required || mayBeWritten) hide(copy, key);
     }
     return copy as Section<F>;
   };
-  return { takes: "a map", fields, read };
+  return { expected: "a map", fields, read };
 }
 
-/** The same shape, where its faults have another effect or belong to another family of rules. */
+/** The same shape, where its problems have another effect or belong to another family of rules. */
 export function within<Result>(shape: Shape<Result>, differences: Partial<Site>): Shape<Result> {
   return { ...shape, read: (value, site) => shape.read(value, site.with(differences)) };
 }

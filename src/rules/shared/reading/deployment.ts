@@ -29,7 +29,7 @@ export const environment = within(runtimeEnv, { family: "env", outcome: APPLICAT
 const positive = number(POSITIVE);
 const notNegative = number(NOT_NEGATIVE);
 
-const SHARE: NumberRange = { words: "above 0 and at most 1", holds: (value) => value > 0 && value <= 1 };
+const SHARE: NumberRange = { words: "above 0 and at most 1", includes: (value) => value > 0 && value <= 1 };
 const LOG_RECORD_ATTRIBUTES =
   "args asctime created exc_info exc_text filename funcName levelname levelno lineno message module msecs msg name pathname process processName relativeCreated stack_info thread threadName taskName";
 
@@ -96,7 +96,7 @@ const autoscaling = section(
 const REPLICA_COUNT: NumberRange = { ...POSITIVE, words: "above 0, or `auto`" };
 const auto = choiceOf(["auto"]);
 const replicas: Shape<number | string> = {
-  takes: int(REPLICA_COUNT).takes,
+  expected: int(REPLICA_COUNT).expected,
   nullable: true,
   read(value, site) {
     if (typeof value === "string" && /^auto$/i.test(value)) return auto.read(value, site);

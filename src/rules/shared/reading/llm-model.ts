@@ -9,7 +9,7 @@ import { nullable, required, type Shape, type ShapeType } from "./shape.js";
 
 const BUILDER = /^ray\.serve\.llm[:.]build_openai_app$/;
 
-/** The engine takes many more. These size a replica, or are often written one level too high. */
+/** The engine accepts many more. These size a replica, or are often written one level too high. */
 const engine = section(
   {
     tensor_parallel_size: anything,
@@ -51,7 +51,7 @@ const model = section(
 export type LlmModel = ShapeType<typeof model>;
 
 const modelOrFile: Shape<LlmModel> = {
-  takes: "a map or a file's name",
+  expected: "a map or a file name",
   fields: model.fields,
   read: (value, site) => (isMap(value) ? model.read(value, site) : undefined),
 };
@@ -66,7 +66,7 @@ const llmArguments = within(
 
 /** Only a builder that ships with Ray gives `args` a known meaning. */
 export const builderArguments: Shape<ShapeType<typeof llmArguments>> = {
-  takes: "a map",
+  expected: "a map",
   read(value, site) {
     const builder = site.frame?.written.import_path;
     const isLlm = typeof builder === "string" && BUILDER.test(builder);

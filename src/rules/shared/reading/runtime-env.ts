@@ -27,25 +27,25 @@ function asEntry(item: Value): [string, string] | undefined {
 }
 
 function envVarAdvice(name: string, value: Value, { ref, path, frame }: Site): [advice: string, fix?: RuleFix] {
-  if (value === null) return ['Give it a value, or write `""`.', unsafeFix("Write an empty string", set(ref, ""))];
-  if (isScalar(value)) return ["Quote it.", safeFix("Quote the value", quote(ref))];
-  if (!has(frame?.fields, name)) return ["Write a string. A value from a Secret belongs in the container's `env`."];
+  if (value === null) return ['Set a value, or use `""`.', unsafeFix("Use an empty string", set(ref, ""))];
+  if (isScalar(value)) return ["Add quotes.", safeFix("Quote the value", quote(ref))];
+  if (!has(frame?.fields, name)) return ["Use a string. A value from a Secret belongs in the container's `env`."];
   const sibling = atPath([...path.slice(0, -2), name]);
-  return ["It belongs beside `env_vars`.", unsafeFix("Move it out of `env_vars`", move(ref, sibling))];
+  return ["The key belongs next to `env_vars`.", unsafeFix("Move it out of `env_vars`", move(ref, sibling))];
 }
 
 function checkEnvVar(name: string, value: Value, site: Site): void {
   if (typeof value === "string" || value instanceof Unknown) return;
   const [advice, fix] = envVarAdvice(name, value, site);
   site.reject("env-var-not-string", {
-    message: `The variable ${code(name)} is ${kindOf(value)}, but Ray takes only strings in \`env_vars\`, so ${site.outcome}. ${advice}`,
+    message: `The variable ${code(name)} in \`env_vars\` must be a string, but is ${kindOf(value)}. ${site.outcome}. ${advice}`,
     fix,
     offending: kindOf(value),
   });
 }
 
 const envVars: Shape<true> = {
-  takes: "a map",
+  expected: "a map",
   nullable: true,
   read(value, site) {
     if (isMap(value)) for (const [name, item] of Object.entries(value)) checkEnvVar(name, item, site.inside(name));
@@ -53,19 +53,19 @@ const envVars: Shape<true> = {
     const entries = Array.isArray(value) ? value.map(asEntry) : [undefined];
     const isComplete = entries.every((entry) => entry !== undefined);
     const fix = isComplete ? unsafeFix("Make it a map", set(site.ref, Object.fromEntries(entries))) : undefined;
-    const advice = 'Write a line `NAME: "value"` for each variable.';
+    const advice = 'Use one `NAME: "value"` line for each variable.';
     return site.invalid("a map", kindOf(value), advice, { fix, offending: kindOf(value) });
   },
 };
 
 export interface Packages {
-  /** The list of requirements, or the name of a file that holds them. */
+  /** The list of requirements, or the name of a file that lists them. */
   requirements: string[] | string;
   ref: Ref;
 }
 
 const packageList: Shape<Packages> = {
-  takes: "a list of packages",
+  expected: "a list of packages",
   read(value, site) {
     const requirements = typeof value === "string" ? value : texts.read(value, site);
     return requirements === undefined ? undefined : { requirements, ref: site.ref };
@@ -75,16 +75,16 @@ const packageList: Shape<Packages> = {
 const isPinned = ([key, value]: [string, Value]): boolean =>
   !/^(?:pip|uv)_|pack/i.test(key) && isScalar(value) && /^[=<>~\d]/.test(String(value));
 
-/** `pip` and `uv` take a list, a file's name, or a map with `packages` and options. */
+/** `pip` and `uv` accept a list, a file name, or a map with `packages` and options. */
 function installer(options: Record<string, Shape<unknown>>): Shape<Packages> {
   const withOptions = section({ ...options, packages: required(packageList) }, { rejectsOthers: true });
   return {
-    takes: packageList.takes,
+    expected: packageList.expected,
     nullable: true,
     read(value, site) {
       if (!isMap(value)) return packageList.read(value, site);
       if (Object.keys(value).length > 0 && Object.entries(value).every(isPinned))
-        return site.invalid(packageList.takes, "a map of versions", "Write an item `- name==version` for each.");
+        return site.invalid(packageList.expected, "a map of versions", "List each as `- name==version`.");
       const map = withOptions.read(value, site);
       return known(() => map?.packages);
     },
@@ -92,20 +92,20 @@ function installer(options: Record<string, Shape<unknown>>): Shape<Packages> {
 }
 
 const conda: Shape<Value> = {
-  takes: "an environment's name, a file or a map",
+  expected: "an environment name, a file or a map",
   nullable: true,
   read: (value, site) =>
     typeof value === "string" || isMap(value)
       ? value
-      : site.invalid(conda.takes, kindOf(value), "Put a list of packages under `dependencies`."),
+      : site.invalid(conda.expected, kindOf(value), "Put a list of packages under `dependencies`."),
 };
 
 const container: Shape<Value> = {
-  takes: "a map",
+  expected: "a map",
   nullable: true,
   read: (value, site) =>
     typeof value === "string" && value !== ""
-      ? site.invalid("a map", "a string", "An image's name alone goes in `image_uri`.")
+      ? site.invalid("a map", "a string", "To set only an image name, use `image_uri`.")
       : value,
 };
 
@@ -115,7 +115,7 @@ const dropped: Shape<Value> = {
   read(value, site) {
     if (isRayIn(site.reader.ray.certain, RAY_FACTS.removedEnvKeys))
       site.warn("ignored-key", {
-        message: `Ray dropped ${fieldName(site.path)} between ${RAY_FACTS.configErrors.from} and ${RAY_FACTS.removedEnvKeys.from}, and ignores it unless a plugin claims it. Remove it.`,
+        message: `${fieldName(site.path)} was removed between Ray ${RAY_FACTS.configErrors.from} and ${RAY_FACTS.removedEnvKeys.from}. Ray ignores it unless a plugin handles it. Remove it.`,
       });
     return value;
   },
@@ -168,23 +168,23 @@ export const runtimeEnv = section(
 
 export type RuntimeEnv = ShapeType<typeof runtimeEnv>;
 
-export const jobEnvironmentOf = derived((context: Context): { faults: Reader["faults"]; env?: RuntimeEnv } => {
+export const jobEnvironmentOf = derived((context: Context): { problems: Reader["problems"]; env?: RuntimeEnv } => {
   const { job } = context;
-  if (!job) return { faults: [] };
+  if (!job) return { problems: [] };
   const { site, root } = openDocument(at(job, "runtimeEnvYAML"), context, "env");
-  const { faults } = site.reader;
-  if (!root || known(() => isSubmittedByOperator(job)) === false) return { faults };
+  const { problems } = site.reader;
+  if (!root || known(() => isSubmittedByOperator(job)) === false) return { problems };
   const { runtime_env: wrapped, ...rest } = root;
-  if (!isMap(wrapped)) return { faults, env: runtimeEnv.read(root, site) };
+  if (!isMap(wrapped)) return { problems, env: runtimeEnv.read(root, site) };
 
   const wrapper = site.inside("runtime_env");
   const keys = Object.keys(wrapped);
   const moves = keys.map((key) => move(under(wrapper.ref, key), under(site.ref, key)));
   wrapper.warn("ignored-key", {
-    message: `${fieldName(site.path)} is the runtime environment itself, so Ray ignores everything under \`runtime_env\`. Write those keys at the top level.`,
+    message: `${fieldName(site.path)} is the runtime environment itself, so Ray ignores everything under \`runtime_env\`. Move those keys to the top level.`,
     fix: keys.some((key) => Object.hasOwn(rest, key))
       ? undefined
       : unsafeFix("Move its keys to the top level", ...moves, remove(wrapper.ref)),
   });
-  return { faults, env: runtimeEnv.read(rest, site) };
+  return { problems, env: runtimeEnv.read(rest, site) };
 });

@@ -13,18 +13,18 @@ import { kindOf, type Shape, type Site, type WrittenValue } from "./shape.js";
 export interface NumberRange {
   /** Follows "a number": "above 0". */
   words: string;
-  holds: (value: number) => boolean;
+  includes: (value: number) => boolean;
 }
 
-export const NOT_NEGATIVE: NumberRange = { words: "of at least 0", holds: (value) => value >= 0 };
-export const POSITIVE: NumberRange = { words: "above 0", holds: (value) => value > 0 };
+export const NOT_NEGATIVE: NumberRange = { words: "of at least 0", includes: (value) => value >= 0 };
+export const POSITIVE: NumberRange = { words: "above 0", includes: (value) => value > 0 };
 export const POSITIVE_OR_UNLIMITED: NumberRange = {
   words: "above 0, or -1 for no limit",
-  holds: (value) => value > 0 || value === -1,
+  includes: (value) => value > 0 || value === -1,
 };
 export const between = (least: number, most: number): NumberRange => ({
   words: `from ${least} to ${most}`,
-  holds: (value) => value >= least && value <= most,
+  includes: (value) => value >= least && value <= most,
 });
 
 const MOST_LISTED = 5;
@@ -34,9 +34,9 @@ const SECONDS: Record<string, number> = { ms: 0.001, s: 1, m: 60, min: 60, h: 36
 
 const shown = (value: WrittenValue): string => (isScalar(value) ? code(value) : kindOf(value));
 const write = (site: Site, value: Scalar | undefined, fix: typeof safeFix): RuleFix | undefined =>
-  value === undefined ? undefined : fix(`Write ${code(value)}`, set(site.ref, value));
+  value === undefined ? undefined : fix(`Use ${code(value)}`, set(site.ref, value));
 
-/** The number that `500m`, `8Gi`, `30s` or `50%` stands for in this field. */
+/** The number that `500m`, `8Gi`, `30s` or `50%` means in this field. */
 function withoutUnit(text: string, { path }: Site): number | undefined {
   const key = String(path.at(-1));
   if (/_(?:s|seconds)$/.test(key)) {
@@ -45,7 +45,7 @@ function withoutUnit(text: string, { path }: Site): number | undefined {
   }
   if (/^\d{1,3}%$/.test(text)) return key === "target_capacity" ? parseInt(text, 10) : undefined;
   const amount = amountOf(text) ?? amountOf(repairQuantity(text));
-  // A lower-case `m` on memory means millibytes, which nobody intends.
+  // A lowercase `m` on memory means millibytes, which nobody intends.
   return key === "memory" && text.endsWith("m") ? undefined : amount;
 }
 
@@ -56,79 +56,80 @@ interface NumberOptions {
 }
 
 export function number(range?: NumberRange, { isWhole, isStrict }: NumberOptions = {}): Shape<number> {
-  const takes = `a ${isWhole ? "whole " : ""}number${range ? ` ${range.words}` : ""}`;
+  const expected = `a ${isWhole ? "whole " : ""}number${range ? ` ${range.words}` : ""}`;
   const read = (value: WrittenValue, site: Site): number | undefined => {
     const isNumeric = typeof value === "string" && (isWhole ? PYTHON_INT : PYTHON_FLOAT).test(value.trim());
     const isNumber = typeof value === "number" || typeof value === "boolean";
     const amount = isNumeric ? Number(value.replaceAll("_", "")) : isNumber ? Number(value) : undefined;
     if (amount === undefined || (isStrict && isNumeric)) {
       const meant = amount ?? (typeof value === "string" ? withoutUnit(value, site) : undefined);
-      const advice = meant === undefined ? "" : `Write ${code(meant)}, without ${isNumeric ? "quotes" : "a unit"}.`;
+      const advice = meant === undefined ? "" : `Use ${code(meant)}, without ${isNumeric ? "quotes" : "a unit"}.`;
       const fix = write(site, meant, isNumeric ? safeFix : unsafeFix);
-      return site.invalid(takes, isNumeric ? "a string" : shown(value), advice, { fix });
+      return site.invalid(expected, isNumeric ? "a string" : shown(value), advice, { fix });
     }
     const used = isWhole ? Math.trunc(amount) : amount;
-    const isCut = used !== amount;
-    if ((isCut && (isStrict || site.isPydantic2)) || range?.holds(used) === false)
-      return site.versioned.invalid(takes, shown(value));
-    if (!isCut) return used;
+    const isTruncated = used !== amount;
+    if ((isTruncated && (isStrict || site.isPydantic2)) || range?.includes(used) === false)
+      return site.versioned.invalid(expected, shown(value));
+    if (!isTruncated) return used;
     site.warn("invalid-value", {
-      message: `${fieldName(site.path)} takes ${takes}. Serve cuts ${code(amount)} down to ${code(used)}, and Ray ${RAY_FACTS.pydantic2.from} refuses it.`,
+      message: `${fieldName(site.path)} must be ${expected}, but is ${code(amount)}. Serve truncates it to ${code(used)}, and Ray ${RAY_FACTS.pydantic2.from} rejects it.`,
     });
     return used;
   };
-  return { takes, read };
+  return { expected, read };
 }
 
 export const int = (range?: NumberRange): Shape<number> => number(range, { isWhole: true });
 export const strictInt = (range: NumberRange): Shape<number> => number(range, { isWhole: true, isStrict: true });
 
 export const strictStr: Shape<string> = {
-  takes: "a string",
+  expected: "a string",
   read(value, site) {
     if (typeof value === "string") return value;
     if (isScalar(value))
-      return site.invalid("a string", kindOf(value), "Quote it.", { fix: safeFix("Quote the value", quote(site.ref)) });
+      return site.invalid("a string", kindOf(value), "Add quotes.", {
+        fix: safeFix("Quote the value", quote(site.ref)),
+      });
     const [only] = Array.isArray(value) && value.length === 1 ? value : [];
-    const fix =
-      typeof only === "string" ? unsafeFix("Write the one item as the value", set(site.ref, only)) : undefined;
+    const fix = typeof only === "string" ? unsafeFix("Use the only item as the value", set(site.ref, only)) : undefined;
     return site.invalid("a string", kindOf(value), "", { fix });
   },
 };
 
 export const str: Shape<string> = {
-  takes: strictStr.takes,
+  expected: strictStr.expected,
   read: (value, site) => (isScalar(value) && !site.isPydantic2 ? String(value) : strictStr.read(value, site)),
 };
 
 function boolOf(isStrict: boolean): Shape<boolean> {
-  const takes = "`true` or `false`";
+  const expected = "`true` or `false`";
   const read = (value: WrittenValue, site: Site): boolean | undefined => {
     const meant = isScalar(value) ? pythonBool(String(value)) : undefined;
     if (meant !== undefined && (!isStrict || typeof value === "boolean")) return meant;
     const fix = write(site, meant, safeFix);
-    return site.invalid(takes, meant === undefined ? shown(value) : kindOf(value), "", { fix });
+    return site.invalid(expected, meant === undefined ? shown(value) : kindOf(value), "", { fix });
   };
-  return { takes, read };
+  return { expected, read };
 }
 
 export const bool = boolOf(false);
 export const strictBool = boolOf(true);
 
-/** @param others What a wrong word stands for, or (mapped to itself) a word that is accepted but not worth listing. */
+/** @param others What a wrong word means, or (mapped to itself) a word that is accepted but not worth listing. */
 export function choiceOf(choices: readonly string[], others: Readonly<Record<string, string>> = {}): Shape<string> {
   const named = listed(choices.slice(0, MOST_LISTED).map(code), "or");
-  const takes = choices.length > MOST_LISTED ? `one of ${choices.length} names, such as ${named}` : named;
+  const expected = choices.length > MOST_LISTED ? `one of ${choices.length} names, such as ${named}` : named;
   const read = (value: WrittenValue, site: Site): string | undefined => {
     const word = isScalar(value) ? String(value) : "";
     const other = stringAt(others, [word]);
     if (choices.includes(word) || other === word) return word;
     const meant = other ?? nearest(word, choices);
     const fix = write(site, meant, other ? unsafeFix : safeFix);
-    return site.versioned.invalid(takes, shown(value), meant && `Did you mean ${code(meant)}?`, { fix });
+    return site.versioned.invalid(expected, shown(value), meant && `Did you mean ${code(meant)}?`, { fix });
   };
-  return { takes, read };
+  return { expected, read };
 }
 
-/** A value that Ray hands on without looking at it. */
-export const anything: Shape<WrittenValue> = { takes: "any value", nullable: true, read: (value) => value };
+/** A value that Ray passes on without checking it. */
+export const anything: Shape<WrittenValue> = { expected: "any value", nullable: true, read: (value) => value };

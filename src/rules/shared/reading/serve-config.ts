@@ -63,7 +63,7 @@ export type Application = ShapeType<typeof application>;
 interface ServeReading {
   reader: Reader;
   config?: ServeConfig;
-  /** The field is absent, or holds nothing. */
+  /** The field is absent, or empty. */
   isBlank?: boolean;
 }
 
@@ -73,7 +73,7 @@ function rejectSingleApplication(root: ValueMap, site: Site): void {
   const keys = Object.keys(root).filter((key) => Object.hasOwn(applicationFields, key));
   site.reject("missing-field", {
     at: under(ref, "import_path"),
-    message: `This is the config of a single application, but \`serveConfigV2\` needs a list of them, so ${site.outcome}. Put it in an item of \`applications\`.`,
+    message: `This is the config of a single application, but \`serveConfigV2\` requires a list of applications. ${site.outcome}. Move the fields into an item of \`applications\`.`,
     fix: unsafeFix(
       "Move it into `applications`",
       ...keys.map((key) => move(under(ref, key), under(ref, "applications", 0, key))),

@@ -1,4 +1,4 @@
-// A shape reads one value as Ray would. It gives the value after Ray's coercions, or records a fault and gives nothing.
+// A shape reads one value as Ray would. It returns the value after Ray's coercions, or else records a problem.
 import { atPath, type Ref } from "../../../data/ref.js";
 import { type Path, put, Unknown, type Value, type ValueMap } from "../../../data/value.js";
 import { hide } from "../../../model/kubernetes/unknown.js";
@@ -9,14 +9,14 @@ import { fieldName } from "../field-name.js";
 import { errorIfVerified } from "../ray-releases.js";
 
 type Family = "serve" | "env";
-type FaultKind = "unreadable" | "duplicate-key" | "invalid-value" | "missing-field" | "env-var-not-string" | KeyFault;
-type KeyFault = "ignored-key" | "refused-key";
+type ProblemKind = "unreadable" | "duplicate-key" | "invalid-value" | "missing-field" | "env-var-not-string" | KeyKind;
+type KeyKind = "ignored-key" | "refused-key";
 
 /** One reading of a document, and what it found. */
 export interface Reader {
   ray: RayVersion;
-  faults: { rule: `${Family}/${FaultKind}`; report: Report }[];
-  /** The absent fields that a misspelt or misplaced key was meant to be. Their defaults must not cause more findings. */
+  problems: { rule: `${Family}/${ProblemKind}`; report: Report }[];
+  /** The absent fields that a misspelled or misplaced key was meant to be. Their defaults must not cause findings. */
   meant: Set<string>;
   /** The top-level keys under which a YAML anchor is set. */
   anchored: ReadonlySet<string>;
@@ -34,7 +34,7 @@ export interface Frame {
 
 type Finding = Omit<Report, "at"> & { at?: Ref };
 
-/** Where a value is read. It records the value's faults. */
+/** Where a value is read. It records the value's problems. */
 export class Site {
   /** Set under a field that only the newer of the known releases have: the releases known to check it. */
   readonly verified?: Required<RayRange>;
@@ -44,7 +44,7 @@ export class Site {
     readonly reader: Reader,
     readonly path: Path,
     readonly family: Family,
-    /** What a fault here leads to, such as "the job fails". */
+    /** What a problem here leads to, such as "The job fails". */
     readonly outcome: string,
   ) {}
 
@@ -52,7 +52,7 @@ export class Site {
     return atPath(this.path);
   }
 
-  /** With pydantic 2, Serve makes no string of a number, no whole number of a fraction and no map of an empty list. */
+  /** With pydantic 2, Serve does not convert a number to a string, a fraction to an integer or `[]` to a map. */
   get isPydantic2(): boolean {
     return isRayIn(this.reader.ray.certain, RAY_FACTS.pydantic2);
   }
@@ -65,24 +65,24 @@ export class Site {
     return this.with({ path: [...this.path, key] });
   }
 
-  /** The same place, for a fault that an unknown release may accept. */
+  /** The same place, for a problem that an unknown release may accept. */
   get versioned(): Site {
     return this.with({ verified: this.verified ?? RAY_FACTS.configErrors });
   }
 
-  warn(kind: FaultKind, finding: Finding): void {
+  warn(kind: ProblemKind, finding: Finding): void {
     this.with({ verified: undefined }).reject(kind, { ...finding, severity: "warning" });
   }
 
-  reject(kind: FaultKind, finding: Finding): undefined {
+  reject(kind: ProblemKind, finding: Finding): undefined {
     const [{ reader, family, verified }, found] = [this, { at: this.ref, ...finding }];
     const report = verified ? errorIfVerified(found, reader.ray.certain, verified) : found;
-    reader.faults.push({ rule: `${family}/${kind}`, report });
+    reader.problems.push({ rule: `${family}/${kind}`, report });
   }
 
-  invalid(takes: string, found: string, advice = "", more?: Pick<Report, "fix" | "offending">): undefined {
-    const message = `${fieldName(this.path)} takes ${takes}, but is ${found}, so ${this.outcome}. ${advice}`.trimEnd();
-    this.reject("invalid-value", { message, ...more });
+  invalid(expected: string, found: string, advice = "", more?: Pick<Report, "fix" | "offending">): undefined {
+    const message = `${fieldName(this.path)} must be ${expected}, but is ${found}. ${this.outcome}. ${advice}`;
+    this.reject("invalid-value", { message: message.trimEnd(), ...more });
   }
 }
 
@@ -92,12 +92,12 @@ type AddedFields = (typeof RAY_FACTS)["fieldsAfter29" | "fieldsAfter239" | "fiel
 
 export interface Shape<Result> {
   read: (value: WrittenValue, site: Site) => Result | undefined;
-  /** Completes "takes …". */
-  takes: string;
+  /** Completes "must be …". */
+  expected: string;
   /** A null is read as if the key were absent. */
   nullable?: true;
   required?: true;
-  /** For a field that older releases lack. */
+  /** For a field that older releases don't have. */
   added?: AddedFields;
   /** For a map with fixed keys, and for a list: where a misplaced key may belong. */
   fields?: Fields;
@@ -118,13 +118,13 @@ export function kindOf(value: Value): string {
   return typeof value === "object" ? "a map" : `a ${typeof value}`;
 }
 
-/** Reads a value into its place in the copy. One that is unknown or has a fault is hidden there. */
+/** Reads a value into its place in the copy. A value that is unknown or invalid is hidden there. */
 export function readInto(copy: object, key: string | number, shape: Shape<unknown>, value: Value, place: Site): void {
   if (value === null && shape.nullable) return;
   const site = shape.added && "from" in shape.added ? place.with({ verified: shape.added }) : place;
   if (value === null) {
     const fix = shape.required ? undefined : unsafeFix("Remove it", remove(site.ref));
-    site.versioned.invalid(shape.takes, "empty", `Give it a value${fix ? ", or remove it" : ""}.`, { fix });
+    site.versioned.invalid(shape.expected, "empty", `Set a value${fix ? ", or remove it" : ""}.`, { fix });
   }
   const result = value === null || value instanceof Unknown ? undefined : shape.read(value, site);
   if (result === undefined) hide(copy, key);

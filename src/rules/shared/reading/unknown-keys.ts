@@ -1,4 +1,4 @@
-// What to say of a key that a map doesn't have: which field it was meant to be, and where that lies.
+// Reports an unknown key in a map: which field it was meant to be, and where that field belongs.
 import { nearest } from "../../../data/nearest.js";
 import { atPath } from "../../../data/ref.js";
 import { childOf, formatPath, isMap, type Path, stringAt, type Value } from "../../../data/value.js";
@@ -22,7 +22,7 @@ export interface KeyPolicy {
   synonyms?: Readonly<Record<string, string>>;
 }
 
-/** By convention these hold YAML anchors, and are meant to be ignored. */
+/** By convention these contain YAML anchors, and are meant to be ignored. */
 const ANCHOR_HOLDER = /^(?:x-|[._])/;
 
 /** A map in which a key may belong. */
@@ -44,7 +44,7 @@ const snakeCase = (key: string): string =>
 const isFree = ({ written, isOnly }: Candidate, field: string): boolean =>
   isOnly && childOf(written, field) === undefined;
 
-/** A map and the maps under it, nearest first. A list stands for its first item. */
+/** A map and the maps under it, nearest first. For a list, its first item is used. */
 function mapsUnder(frame: Frame, entersLists: boolean): Candidate[] {
   const found: Candidate[] = [{ ...frame, isOnly: true }];
   for (const { path, fields, written, isOnly } of found)
@@ -86,7 +86,7 @@ function intentOf(key: string, site: Site, frame: Frame, policy: KeyPolicy): Int
     const map = { ...frame, isOnly: true };
     return isFree(map, field)
       ? { map, field, advice, fix: fix(`Rename it to ${code(field)}`, rename(site.ref, field)) }
-      : { map, field, advice: `${code(field)} is already set; remove this one.` };
+      : { map, field, advice: `${code(field)} is already set, so remove this key.` };
   };
   const word = snakeCase(key);
   const successor = stringAt(policy.removed, [word]);
@@ -98,7 +98,7 @@ function intentOf(key: string, site: Site, frame: Frame, policy: KeyPolicy): Int
   const map = mapWithField(field, frame);
   if (map) {
     const place = placeOf(map.path, frame);
-    const advice = `It belongs ${place}${field === key ? "" : `, as ${code(field)}`}.`;
+    const advice = `The key belongs ${place}${field === key ? "" : `, as ${code(field)}`}.`;
     const fix = unsafeFix(`Move it ${place.replace(/^at|^in/, "to")}`, move(site.ref, atPath([...map.path, field])));
     return { map, field, advice, fix: isFree(map, field) ? fix : undefined };
   }
@@ -118,19 +118,19 @@ export function reportUnknownKey(key: string, owner: Site, policy: KeyPolicy): v
   const isRequired = map && isFree(map, field) && isMap(map.written) && map.fields[field]?.required;
   if (!frame.parent && reader.anchored.has(key) && !isRequired) return;
   if (map) reader.meant.add(formatPath([...map.path, field]));
-  const problem = `${frame.parent ? fieldName(frame.path) : "The top level"} has no field ${code(key)}`;
+  const problem = `${code(key)} is not a known field ${frame.parent ? `of ${fieldName(frame.path)}` : "at the top level"}`;
 
   if (policy.rejectsOthers || policy.rejects?.includes(key))
     return site.versioned.reject("refused-key", {
-      message: `${problem}, so ${outcome}. ${advice ?? "Remove it."}`,
+      message: `${problem}. ${outcome}. ${advice ?? "Remove the key."}`,
       fix,
     });
   if (isRequired)
     return site.reject("missing-field", {
-      message: `${problem}, which leaves the required ${code(field)} unset, so ${outcome}. ${advice ?? ""}`,
+      message: `${problem}, so the required field ${code(field)} is missing. ${outcome}. ${advice ?? ""}`,
       fix,
     });
   const releases = map || isRayIn(certain, verified) ? "" : ` in Ray ${verified.from} to ${verified.to}`;
-  const effect = site.family === "serve" ? "Serve drops it without a word" : "Ray ignores it unless a plugin claims it";
-  site.warn("ignored-key", { message: `${problem}${releases}, so ${effect}. ${advice ?? "Remove it."}`, fix });
+  const effect = site.family === "serve" ? "Serve silently ignores it" : "Ray ignores it unless a plugin handles it";
+  site.warn("ignored-key", { message: `${problem}${releases}. ${effect}. ${advice ?? "Remove the key."}`, fix });
 }

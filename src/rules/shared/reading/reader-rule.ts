@@ -3,10 +3,10 @@ import { jobEnvironmentOf } from "./runtime-env.js";
 import { serveOf } from "./serve-config.js";
 import type { Reader } from "./shape.js";
 
-/** A rule that reports the faults of its id, which were found while the documents were read. */
-export function readFaultRule(rule: Rule & { id: Reader["faults"][number]["rule"] }): Rule {
-  const reportFrom = ({ faults }: Pick<Reader, "faults">, context: Context): void => {
-    for (const fault of faults) if (fault.rule === rule.id) context.report(fault.report);
+/** A rule that reports the problems with its id, which were found while the documents were read. */
+export function readerRule(rule: Rule & { id: Reader["problems"][number]["rule"] }): Rule {
+  const reportFrom = ({ problems }: Pick<Reader, "problems">, context: Context): void => {
+    for (const problem of problems) if (problem.rule === rule.id) context.report(problem.report);
   };
   return {
     ...rule,
