@@ -90,9 +90,10 @@ export async function run(args: string[]): Promise<number> {
   if (!owner || !repo) throw new Error("Specify one pull request, as OWNER/REPO#NUMBER.");
   const context = gateFor(owner, repo);
   const pull = await getPull(context.repository, Number(number)).catch((error: unknown) => {
-    const advice = { 401: "GITHUB_TOKEN is not valid", 404: "it doesn't exist, or GITHUB_TOKEN has no permission to read it" }[
-      statusOf(error) ?? 0
-    ];
+    const advice = {
+      401: "GITHUB_TOKEN is not valid",
+      404: "it doesn't exist, or GITHUB_TOKEN has no permission to read it",
+    }[statusOf(error) ?? 0];
     throw new Error(`Cannot read ${positionals.join()}: ${advice ?? messageOf(error)}.`, { cause: error });
   });
 

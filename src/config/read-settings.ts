@@ -64,7 +64,8 @@ async function fromFile(file: YamlFile): Promise<ReadSettings> {
   const document = file.first;
   if (!document) return { files: [], check: () => [] };
   const { tree, error } = document;
-  if (!tree) return unreadable({ ...startOf(file.path), ...error?.span }, error?.message ?? "the file is not valid YAML");
+  if (!tree)
+    return unreadable({ ...startOf(file.path), ...error?.span }, error?.message ?? "the file is not valid YAML");
 
   const spelling = (path: Path): string | undefined => {
     const { node } = walk(tree, path);

@@ -163,7 +163,8 @@ export class SyntaxTree {
     for (const entry of node.items) {
       if (isMergeKey(entry.key)) {
         for (const source of [this.toChild(entry.value, path, "<<", aliased)].flat().reverse()) {
-          if (!isMap(source)) throw new YamlFault("the value of a merge key must be a map or a list of maps", entry.key.range[0]);
+          if (!isMap(source))
+            throw new YamlFault("the value of a merge key must be a map or a list of maps", entry.key.range[0]);
           for (const [key, value] of Object.entries(source)) put(map, key, value);
         }
         continue;

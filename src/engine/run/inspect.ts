@@ -53,7 +53,8 @@ function underBoth<Item extends Identity & { message: string }>(
   ];
 }
 
-const PATCHED = "This is only a warning because the patches in its Application or Flux Kustomization are not applied here, and may fix it.";
+const PATCHED =
+  "This is only a warning because the patches in its Application or Flux Kustomization are not applied here, and may fix it.";
 
 function allowingForPatches(diagnostics: Diagnostic[], mayBePatched: boolean | undefined): Diagnostic[] {
   return diagnostics.map((diagnostic) =>

@@ -53,7 +53,8 @@ export class OwnCrds {
       );
       for (const { glob, index, paths } of named.matches) {
         if (paths.some((path) => files.get(path)?.fault ?? files.get(path)?.crds.length)) continue;
-        const lack = paths.length === 0 ? "matches no file" : "matches no file that contains a CRD of the group `ray.io`";
+        const lack =
+          paths.length === 0 ? "matches no file" : "matches no file that contains a CRD of the group `ray.io`";
         faults.push({ subject: glob, index, problem: `${code(glob)} in \`kuberay.crds\` ${lack}` });
       }
       const crds = [...files.values()].flatMap((file) => file.crds);
