@@ -12,4 +12,4 @@ console.log(
   `Node ${process.versions.node}, ${availableParallelism()} cores of ${cpus()[0]?.model}. Times are medians.`,
 );
 for (const name of wanted)
-  for (const [label, ...figures] of await PARTS[name]()) console.log(`${label.padEnd(42)}${figures.join(", ")}`);
+  for (const [label, ...figures] of await PARTS[name]()) console.log(`${label.padEnd(46)}${figures.join(", ")}`);

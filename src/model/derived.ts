@@ -6,7 +6,8 @@ export interface View {
 /** A value that is computed once for each view, on first use. */
 export function derived<Own extends View, Result>(compute: (view: Own) => Result): (view: Own) => Result {
   return (view) => {
-    if (!view.derived.has(compute)) view.derived.set(compute, compute(view));
-    return view.derived.get(compute) as Result;
+    let result = view.derived.get(compute);
+    if (result === undefined && !view.derived.has(compute)) view.derived.set(compute, (result = compute(view)));
+    return result as Result;
   };
 }

@@ -59,6 +59,7 @@ export function checkResource(
     return runRules({ object, before, environment, schemas, rules }).filter(isOn);
   };
   const found = runUnder(inForce);
+  if (found.length === 0) return found;
   const builtIn = withUncertainty(facts, inForce, found.filter(isBuiltIn), (other) =>
     runUnder(other).filter(isBuiltIn),
   );

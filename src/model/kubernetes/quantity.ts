@@ -32,10 +32,14 @@ export function parseQuantity(quantity: string | number | undefined): Nanos | un
 
 export const fromNanos = (nanos: Nanos): number => Number(nanos / ONE) + Number(nanos % ONE) / Number(ONE);
 
+const amountIn = memoized((text) => {
+  const nanos = nanosIn(text);
+  return nanos === undefined ? undefined : fromNanos(nanos);
+});
+
 /** In cores, bytes or devices. For estimates; compare `Nanos` where exactness matters. */
 export function amountOf(quantity: string | number | undefined): number | undefined {
-  const nanos = parseQuantity(quantity);
-  return nanos === undefined ? undefined : fromNanos(nanos);
+  return quantity === undefined ? undefined : amountIn(String(quantity));
 }
 
 /** The quantity that a near miss such as `8GB`, `8 gi` or `2 cores` clearly means. */

@@ -39,7 +39,14 @@ export function known<Result>(read: () => Result): Result | undefined {
 
 /** Visits each item on its own, so that an unknown value in one doesn't hide the errors of the others. */
 export function each<Item>(items: readonly Item[] | undefined, visit: (item: Item, index: number) => void): void {
-  for (let index = 0; items && index < items.length; index++) known(() => visit(items[index] as Item, index));
+  // Not through `known`: this runs every hook, and a closure for each call slows a large check.
+  for (let index = 0; items && index < items.length; index++) {
+    try {
+      visit(items[index] as Item, index);
+    } catch (error) {
+      if (error !== UNKNOWN_READ) throw error;
+    }
+  }
 }
 
 /** The same for a map. */

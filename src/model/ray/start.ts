@@ -23,6 +23,7 @@ export class StartCommand implements Launch {
   /** From an official image. */
   readonly ray: Version | undefined;
   readonly derived = new Map<unknown, unknown>();
+  private readonly arguments = new Map<string, Argument | null>();
   private readonly amounts = new Map<string, Amount>();
 
   constructor(
@@ -56,6 +57,10 @@ export class StartCommand implements Launch {
 
   /** What `ray start` receives for one flag. Undefined where it doesn't get the flag. */
   flag(name: string): Argument | undefined {
+    return getOrCreate(this.arguments, name, () => this.readFlag(name) ?? null) ?? undefined;
+  }
+
+  private readFlag(name: string): Argument | undefined {
     const { line, own } = this;
     if (line === "unused") return own ? own.flags.get(name) : { is: "unknown" };
     const value = completedParam(this, name);
