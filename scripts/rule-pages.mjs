@@ -44,6 +44,9 @@ function versionsPhrase({ title, severities }) {
     .join("; ");
 }
 
+/** What helm and kustomize print changes with their releases. */
+const withoutToolOutput = (message) => message.replace(/((?:Helm|Kustomize) reports) `[^`]*`/, "$1 `…`");
+
 function section({ id, severity, offByDefault, summary, explanation, example, links, finding, versions }) {
   const { fix } = finding;
   const facts = [
@@ -62,7 +65,7 @@ function section({ id, severity, offByDefault, summary, explanation, example, li
     ...(example.before === undefined ? [] : ["Before the change:", block(example.before)]),
     example.in ? `Reported, in ${SCOPES[example.in]}:` : "Reported:",
     block(example.bad),
-    `> **${finding.severity}**: ${finding.message}`,
+    `> **${finding.severity}**: ${withoutToolOutput(finding.message)}`,
     "Accepted:",
     block(example.good),
   ].join("\n\n");

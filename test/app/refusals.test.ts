@@ -46,7 +46,7 @@ test.each([
   failRequests(github, /^POST .*check-runs/, failure(422), { times });
   const { check } = await open({ "ray.yaml": BROKEN });
   expect(check).toMatchObject({ conclusion: "failure", output: { title: "1 error" }, annotations: [] });
-  expect(check.output.summary).toContain("GitHub refused the full report");
+  expect(check.output.summary).toContain("GitHub rejected the full report");
   expect(check.output.summary.includes("ray.yaml")).toBe(listsFindings);
 });
 
