@@ -22,7 +22,7 @@ export interface Attribute {
   earlyOrder: Slot[];
 }
 
-export const APPLICATION: Attribute = {
+export const APPLICATION_ID: Attribute = {
   noun: "application id",
   key: `${YUNIKORN_PREFIX}app-id`,
   legacyLabel: "applicationId",
@@ -38,10 +38,10 @@ export const QUEUE: Attribute = {
   earlyOrder: ["legacy", "annotation"],
 };
 
-export const ATTRIBUTES = [APPLICATION, QUEUE];
+export const ATTRIBUTES = [APPLICATION_ID, QUEUE];
 
 const SPARK_LABEL = "spark-app-selector";
-const SHORT_LABELS = [APPLICATION.legacyLabel, QUEUE.legacyLabel, SPARK_LABEL];
+const SHORT_LABELS = [APPLICATION_ID.legacyLabel, QUEUE.legacyLabel, SPARK_LABEL];
 
 export function hasYuniKornKeys(view: ResourceView): boolean {
   return metadataKeysOf(view).some((key) => key.startsWith("yunikorn.") || SHORT_LABELS.includes(key));
@@ -108,7 +108,7 @@ export function statementsOf({ labels, annotations, copied }: ScheduledPod, attr
     read("annotation", annotations, attribute.key, "the annotation"),
     read("legacy", copied?.labels, copied?.isEarly ? attribute.earlyLabel : attribute.key, "the resource's label") ??
       label("legacy", attribute.legacyLabel),
-    attribute === APPLICATION ? label("spark", SPARK_LABEL) : undefined,
+    attribute === APPLICATION_ID ? label("spark", SPARK_LABEL) : undefined,
   ].filter((statement) => statement !== undefined);
 }
 

@@ -36,4 +36,4 @@ export function grpcListener(config: ServeConfig): Listener | undefined {
 
 const groupName = (group: Group): string =>
   group.role === "head" ? "the head" : `the group ${code(group.spec.groupName)}`;
-export const namesOf = (groups: Group[]): string => listed(groups.slice(0, MOST_NAMED).map(groupName));
+export const groupNames = (groups: Group[]): string => listed(groups.slice(0, MOST_NAMED).map(groupName));

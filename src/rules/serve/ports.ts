@@ -13,7 +13,7 @@ import { DEFAULT_HTTP_PORT, probedProxyPort, SERVE_PORT_NAME } from "../../model
 import { startCommand } from "../../model/ray/start.js";
 import { type Context, type RuleTable, set, unsafeFix, writeFix } from "../rule.js";
 import { proxyExample, SIZE, withContainer, withProxy } from "../shared/serve-examples.js";
-import { grpcListener, httpListener, type Listener, MOST_NAMED, namesOf, proxyConfigOf } from "./listeners.js";
+import { groupNames, grpcListener, httpListener, type Listener, MOST_NAMED, proxyConfigOf } from "./listeners.js";
 
 const GRPC = "grpc_options:\n  grpc_servicer_functions:\n    - search_pb2_grpc.add_SearchServicer_to_server";
 
@@ -62,7 +62,7 @@ function checkDeclaredPorts(http: Listener, hasWorkerProxies: boolean, context: 
     const refs = [first, ...others].map(({ port }) => at(port, "containerPort"));
     context.report({
       at: at(first.port, "containerPort"),
-      message: `The port \`serve\` of ${namesOf(groups)} is ${number}, but Serve listens on ${shownPort(http)}. ${effectOn(groups)}. Use ${http.port} here, or set \`http_options.port\` in \`serveConfigV2\`.`,
+      message: `The port \`serve\` of ${groupNames(groups)} is ${number}, but Serve listens on ${shownPort(http)}. ${effectOn(groups)}. Use ${http.port} here, or set \`http_options.port\` in \`serveConfigV2\`.`,
       also: [
         { at: http.ref, message: "Serve's HTTP port" },
         ...refs.slice(1, MOST_NAMED).map((ref) => ({ at: ref, message: "The same port in another group" })),
@@ -81,7 +81,7 @@ function checkDeclaredPorts(http: Listener, hasWorkerProxies: boolean, context: 
   const canAdd = undeclared.every(({ role }) => role === "worker");
   context.report({
     at: http.ref,
-    message: `Serve listens on ${http.port}, but KubeRay expects ${DEFAULT_HTTP_PORT} on ${namesOf(undeclared)}, where no container port is named \`serve\`. ${effectOn(undeclared)}. Declare the port \`serve\` in each Ray container.`,
+    message: `Serve listens on ${http.port}, but KubeRay expects ${DEFAULT_HTTP_PORT} on ${groupNames(undeclared)}, where no container port is named \`serve\`. ${effectOn(undeclared)}. Declare the port \`serve\` in each Ray container.`,
     also: containers
       .slice(0, MOST_NAMED)
       .map((container) => ({ at: at(container, "ports"), message: "No port is named `serve` here" })),
@@ -129,7 +129,7 @@ function checkTaken({ port, ref, isDefault }: Listener, groups: Group[], { repor
     const param = at(group.spec, "rayStartParams", key);
     return report({
       at: isDefault ? param : ref,
-      message: `Port ${port} is used by both Serve and Ray's ${code(key)} on ${namesOf([group])}. The proxy cannot start. Change one of the ports.`,
+      message: `Port ${port} is used by both Serve and Ray's ${code(key)} on ${groupNames([group])}. The proxy cannot start. Change one of the ports.`,
       also: [isDefault ? { at: ref, message: "Serve's port" } : { at: param, message: "Ray's port" }],
     });
   }

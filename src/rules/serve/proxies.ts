@@ -11,7 +11,7 @@ import { type RuleTable, writeFix } from "../rule.js";
 import { reportConfigError } from "../shared/ray-releases.js";
 import { serveOf } from "../shared/reading/serve-config.js";
 import { proxyExample, SIZE, withContainer, withProxy } from "../shared/serve-examples.js";
-import { MOST_NAMED, namesOf, proxyConfigOf } from "./listeners.js";
+import { groupNames, MOST_NAMED, proxyConfigOf } from "./listeners.js";
 
 const LOOPBACK = /^(?:localhost|127(?:\.\d{1,3}){3}|::1)$/;
 
@@ -71,7 +71,7 @@ export const serveProxies: RuleTable = {
           message:
             location === "Disabled"
               ? "No pod runs a Serve proxy, so no pod passes KubeRay's health check. The serve Service answers no requests. Use `EveryNode`."
-              : `Only the head runs a proxy, but KubeRay's readiness probe requires a proxy on each worker. The workers of ${namesOf(named)} never become ready. Use \`EveryNode\`.`,
+              : `Only the head runs a proxy, but KubeRay's readiness probe requires a proxy on each worker. The workers of ${groupNames(named)} never become ready. Use \`EveryNode\`.`,
           also: named.map(({ spec }) => ({ at: at(spec, "groupName"), message: "This group has the default probe" })),
           fix,
         });

@@ -6,7 +6,7 @@ import { type Cluster, type Group, isClusterBuilt } from "../../model/kuberay/vi
 import { has } from "../../model/kubernetes/unknown.js";
 import { hasGangLabel } from "../../model/schedulers/batch-scheduler.js";
 import {
-  APPLICATION,
+  APPLICATION_ID,
   type Attribute,
   hasYuniKornKeys,
   isAmbiguousLabel,
@@ -80,7 +80,7 @@ function groupsWithout(attribute: Attribute, { groups }: Cluster, context: Conte
   const isMisplaced =
     metadataKeysOf(context).includes(attribute.earlyLabel) ||
     [labels, annotations].some((map) => has(map, attribute.key)) ||
-    (attribute === APPLICATION && has(labels, attribute.legacyLabel));
+    (attribute === APPLICATION_ID && has(labels, attribute.legacyLabel));
   return groups.filter((group) => {
     const pod = isMisplaced ? undefined : scheduledGroup(group, context);
     return pod !== undefined && statementsOf(pod, attribute).length === 0;
@@ -88,15 +88,15 @@ function groupsWithout(attribute: Attribute, { groups }: Cluster, context: Conte
 }
 
 function checkMissingId(cluster: Cluster, context: Context): void {
-  const id = winnersOf(APPLICATION, cluster, context)?.find((winner) => winner !== undefined);
-  const [group] = groupsWithout(APPLICATION, cluster, context);
+  const id = winnersOf(APPLICATION_ID, cluster, context)?.find((winner) => winner !== undefined);
+  const [group] = groupsWithout(APPLICATION_ID, cluster, context);
   // A gang without an id has a separate finding.
   if (!id || !group || hasGangLabel(context.resource)) return;
   const queues = winnersOf(QUEUE, cluster, context) ?? [];
   if (queues.slice(1).some((queue) => queue && queue.value !== queues[0]?.value)) return;
   context.report({
     at: at(group.spec, "template"),
-    message: `These pods have no application id, but other pods of the cluster are in ${code(id.value)}. YuniKorn puts these pods in another application, and schedules the two applications separately. Set the id once, in the resource's label ${code(APPLICATION.key)}.`,
+    message: `These pods have no application id, but other pods of the cluster are in ${code(id.value)}. YuniKorn puts these pods in another application, and schedules the two applications separately. Set the id once, in the resource's label ${code(APPLICATION_ID.key)}.`,
     also: [{ at: id.ref, message: `Here it is ${code(id.value)}.` }],
   });
 }
@@ -145,7 +145,7 @@ export const yunikornConflicts: RuleTable = {
         bad: "metadata:\n  labels:\n    yunikorn.apache.org/app-id: run-1\nspec:\n  headGroupSpec:\n    template:\n      metadata:\n        annotations:\n          yunikorn.apache.org/app-id: run-2",
         good: "metadata:\n  labels:\n    yunikorn.apache.org/app-id: run-1",
       },
-      ...onScheduledPods((pod, context) => checkConflict(pod, APPLICATION, context)),
+      ...onScheduledPods((pod, context) => checkConflict(pod, APPLICATION_ID, context)),
     },
     {
       id: "yunikorn/split-application",
@@ -155,12 +155,12 @@ export const yunikornConflicts: RuleTable = {
         "YuniKorn orders, gang-schedules and accounts for pods by application. If a cluster's head and workers have different ids, or only some have an id, they are scheduled separately. One part can then use resources while the other never starts. Set the id once, in the label `yunikorn.apache.org/app-id` of the resource. Groups that also use different queues are assumed to be separate on purpose.",
       example: {
         in: "cluster",
-        bad: headAndWorkers(APPLICATION.key, "run-1", "run-2"),
-        good: headAndWorkers(APPLICATION.key, "run-1", "run-1"),
+        bad: headAndWorkers(APPLICATION_ID.key, "run-1", "run-2"),
+        good: headAndWorkers(APPLICATION_ID.key, "run-1", "run-1"),
       },
       cluster(cluster, context) {
         if (!hasYuniKornKeys(context) || !isClusterBuilt(context)) return;
-        const ids = disagreement(winnersOf(APPLICATION, cluster, context));
+        const ids = disagreement(winnersOf(APPLICATION_ID, cluster, context));
         if (!ids) return checkMissingId(cluster, context);
         // Separate applications are the only way to put groups in separate queues.
         if (!hasGangLabel(context.resource) && disagreement(winnersOf(QUEUE, cluster, context))) return;
@@ -183,7 +183,7 @@ export const yunikornConflicts: RuleTable = {
       cluster(cluster, context) {
         if (!hasYuniKornKeys(context) || !isClusterBuilt(context)) return;
         const queues = disagreement(winnersOf(QUEUE, cluster, context));
-        const ids = winnersOf(APPLICATION, cluster, context);
+        const ids = winnersOf(APPLICATION_ID, cluster, context);
         if (!ids || ids.some((id) => id?.value !== ids[0]?.value)) return;
         if (!queues) return checkQueueOfWorkersAlone(cluster, context);
         const message = `These pods use the queue ${code(queues[1].value)}, but other pods of the same application use ${code(queues[0].value)}. YuniKorn puts the whole application in the queue of its first pod. Use one queue, or give each group its own application id.`;

@@ -10,7 +10,7 @@ import { SUBDOMAIN } from "../../model/kubernetes/syntaxes.js";
 import { has, known } from "../../model/kubernetes/unknown.js";
 import { GANG_LABEL, hasGangLabel, integrationOf, requestsGang } from "../../model/schedulers/batch-scheduler.js";
 import {
-  APPLICATION,
+  APPLICATION_ID,
   QUEUE,
   scheduledGroup,
   type Statement,
@@ -48,12 +48,12 @@ function invalidInPlaceholder(noun: string, value: string): string {
 
 function applicationOf(group: Group, context: ResourceView): Statement | undefined {
   const pod = scheduledGroup(group, context);
-  return pod && winnerOf(pod, APPLICATION, context.yunikorn.version);
+  return pod && winnerOf(pod, APPLICATION_ID, context.yunikorn.version);
 }
 
 /** Whether the id is set where it isn't read, which has a separate finding. */
 function isIdMisplaced({ resource: { metadata }, cluster }: Context): boolean {
-  const keys = [APPLICATION.key, APPLICATION.earlyLabel, APPLICATION.legacyLabel];
+  const keys = [APPLICATION_ID.key, APPLICATION_ID.earlyLabel, APPLICATION_ID.legacyLabel];
   const holders = [metadata, ...(cluster?.groups ?? []).map(({ spec }) => spec.template.metadata)];
   return holders.some((holder) => keys.some((key) => has(holder?.labels, key) || has(holder?.annotations, key)));
 }
@@ -81,13 +81,13 @@ function checkTaskGroups(annotations: TextMap | undefined, { report }: ObjectCon
 }
 
 function gang(minReplicas: number, id = "run-1"): string {
-  const labels = [`${GANG_LABEL}: "true"`, `${QUEUE.key}: root.ml`, ...(id ? [`${APPLICATION.key}: ${id}`] : [])];
+  const labels = [`${GANG_LABEL}: "true"`, `${QUEUE.key}: root.ml`, ...(id ? [`${APPLICATION_ID.key}: ${id}`] : [])];
   const workers = workerWith(`replicas: 2\nminReplicas: ${minReplicas}\nrayStartParams: {}`);
   return `metadata:\n  labels:\n    ${labels.join("\n    ")}\nspec:\n${indented(workers, 2)}`;
 }
 
 const servedGang = (id: string, cpus: string): string =>
-  `metadata:\n  labels:\n    ${GANG_LABEL}: "true"\n    ${APPLICATION.key}: ${id}\nspec:\n  rayClusterConfig:\n    enableInTreeAutoscaling: true\n    headGroupSpec:\n      rayStartParams:\n        num-cpus: "${cpus}"`;
+  `metadata:\n  labels:\n    ${GANG_LABEL}: "true"\n    ${APPLICATION_ID.key}: ${id}\nspec:\n  rayClusterConfig:\n    enableInTreeAutoscaling: true\n    headGroupSpec:\n      rayStartParams:\n        num-cpus: "${cpus}"`;
 
 const withTaskGroup = (members: string): string =>
   `template:\n  metadata:\n    annotations:\n      ${TASK_GROUPS}: '[{"name": "head", "minMember": ${members}, "minResource": {"cpu": "2"}}]'`;
@@ -160,8 +160,8 @@ export const yunikornGangs: RuleTable = {
         if (ids.includes(undefined) && (id || !isIdMisplaced(context))) {
           return context.report({
             at: labelRef(GANG_LABEL),
-            message: `${id ? "Some" : "The"} pods of this gang have no application id. They share the namespace's application or each get their own, so the task groups may never be used. Add the label ${code(APPLICATION.key)}, with a value that no other resource has.`,
-            also: [{ at: labelRef(APPLICATION.key), message: "The id belongs here." }],
+            message: `${id ? "Some" : "The"} pods of this gang have no application id. They share the namespace's application or each get their own, so the task groups may never be used. Add the label ${code(APPLICATION_ID.key)}, with a value that no other resource has.`,
+            also: [{ at: labelRef(APPLICATION_ID.key), message: "The id belongs here." }],
           });
         }
         if (!id || !SUBDOMAIN.fault(`tg-${id.value.slice(0, ID_IN_PLACEHOLDER)}-x`)) return;

@@ -6,7 +6,7 @@ import { hasSelector } from "../../model/kuberay/views.js";
 import { each, has, known } from "../../model/kubernetes/unknown.js";
 import { integrationOf, SCHEDULER_NAME_LABEL, YUNIKORN_PREFIX } from "../../model/schedulers/batch-scheduler.js";
 import {
-  APPLICATION,
+  APPLICATION_ID,
   type Attribute,
   ATTRIBUTES,
   hasYuniKornKeys,
@@ -220,7 +220,7 @@ export const yunikornKeys: RuleTable = {
         if (!pod || has(head.spec.template.spec, "schedulerName")) return;
         const [queue, second] = statementsOf(pod, QUEUE);
         if (!queue || second || !isAmbiguousLabel(queue)) return;
-        if (pod.labels.some((map) => has(map, APPLICATION.legacyLabel))) return;
+        if (pod.labels.some((map) => has(map, APPLICATION_ID.legacyLabel))) return;
         context.report({
           at: queue.ref,
           message: `YuniKorn treats this label as a queue name, and requests the queue ${code(queue.value)} for the whole cluster. If this is intended, set the queue in the resource's label ${code(QUEUE.key)}. If not, rename this label.`,
