@@ -3,7 +3,7 @@ import { folderOf } from "./paths.js";
 
 export const isExclusion = (glob: string): boolean => glob.startsWith("!");
 
-const bare = (glob: string): string => glob.replace(/^!?(?:\.?\/)?/, "").replace(/\/$/, "");
+export const fromRoot = (glob: string): string => glob.replace(/^!?(?:\.?\/)?/, "").replace(/\/$/, "");
 const withContents = (glob: string): string[] => [glob, `${glob}/**`];
 
 /**
@@ -12,7 +12,7 @@ const withContents = (glob: string): string[] => [glob, `${glob}/**`];
  */
 export function matcher(globs: readonly string[], selects: "folders" | "files" = "folders"): (path: string) => boolean {
   const patterns = (excluding: boolean): string[] =>
-    globs.flatMap((glob) => (isExclusion(glob) === excluding && bare(glob)) || []);
+    globs.flatMap((glob) => (isExclusion(glob) === excluding && fromRoot(glob)) || []);
   const included = selects === "folders" ? patterns(false).flatMap(withContents) : patterns(false);
   const isMatch = picomatch(included, { dot: true, ignore: patterns(true).flatMap(withContents) });
   return (path) => path !== "" && isMatch(path);

@@ -4,7 +4,7 @@ import type { Place } from "../../data/place.js";
 import type { AddedIgnore } from "../../data/result.js";
 import { code } from "../../data/words.js";
 import type { SourceDiagnostic } from "../../repo/diagnostics.js";
-import type { Tree } from "../../repo/tree.js";
+import { perTree, type Tree } from "../../repo/tree.js";
 import type { RuleSet } from "../../rules/rule-set.js";
 import { isCandidate } from "../../sources/index.js";
 import { isInput, type Target } from "../../sources/source.js";
@@ -89,11 +89,10 @@ function diagnosticOf({ place, rule }: InlineIgnore, rules: RuleSet): SourceDiag
   };
 }
 
-const parsed = new WeakMap<Tree, Map<string, Promise<InlineIgnore[]>>>();
+const parsedIn = perTree(() => new Map<string, Promise<InlineIgnore[]>>());
 
 function ignoresIn(tree: Tree, file: string): Promise<InlineIgnore[]> {
-  const byFile = getOrCreate(parsed, tree, () => new Map<string, Promise<InlineIgnore[]>>());
-  return getOrCreate(byFile, file, async () => parseIgnores(file, (await tree.text(file)) ?? ""));
+  return getOrCreate(parsedIn(tree), file, async () => parseIgnores(file, (await tree.text(file)) ?? ""));
 }
 
 function linesSilenced(ignores: readonly InlineIgnore[], rule: string): Set<number> {

@@ -83,7 +83,7 @@ class Application {
     const folder = "folder" in chart && !this.text(source.at("chart")) ? chart.folder : undefined;
     const helm = source.at("helm");
     const files = this.valueFilesOf(source, folder !== undefined).map((file): ValueFile =>
-      "component" in chart && !/(?:^|[/?])\$[\w-]+\//.test(this.text(helm.at("valueFiles", file.index)) ?? "")
+      "component" in chart && "path" in file && !file.hasRef
         ? { index: file.index, unreadable: "the values file is inside the operator's chart" }
         : file,
     );

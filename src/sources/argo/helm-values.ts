@@ -12,8 +12,8 @@ import { combineValues, fileValues, noValues, uncheckedValues, unknownValues } f
 import { filledOrigin, filledValuesAt } from "./filled-values.js";
 import { fill, type Generated } from "./generators.js";
 
-/** An entry of `valueFiles`, as the tree spells it. */
-export type ValueFile = { index: number } & ({ path: string } | { unreadable: string });
+/** An entry of `valueFiles`, as the tree spells it. With `hasRef` it starts with `$ref`, the name of another source. */
+export type ValueFile = { index: number } & ({ path: string; hasRef: boolean } | { unreadable: string });
 
 /** @param folder The chart's path, where it comes from a Git repository. */
 export function valueFileOf(entry: string, index: number, folder: string | undefined, isLocal: boolean): ValueFile[] {
@@ -25,7 +25,7 @@ export function valueFileOf(entry: string, index: number, folder: string | undef
   const path = resolvePath(folder ?? "", rest);
   if (path === undefined) return [{ index, unreadable: `the values file ${code(rest)} is not in this repository` }];
   const isChartsOwn = !isLocal && reference === undefined && path === inFolder(folder ?? "", "values.yaml");
-  return isChartsOwn ? [] : [{ index, path }];
+  return isChartsOwn ? [] : [{ index, path, hasRef: reference !== undefined }];
 }
 
 /** A glob expands to the files that it matches, in the order of their names. */

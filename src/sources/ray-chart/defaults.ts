@@ -3,7 +3,7 @@ import type { Version } from "../../model/formats/version.js";
 import { assign } from "../values/assignments.js";
 import { NEWEST } from "./versions.js";
 
-export const LOG_VOLUME = { name: "log-volume", emptyDir: {} };
+const LOG_VOLUME = { name: "log-volume", emptyDir: {} };
 
 /** The image's tag from each chart version on, newest first. */
 const RAY_VERSIONS = [

@@ -55,7 +55,7 @@ export function slotsOf(role: Role, version: Version): Slot[] {
   });
 }
 
-export const IMAGE_KEYS = ["repository", "tag", "pullPolicy"];
+const IMAGE_KEYS = ["repository", "tag", "pullPolicy"];
 export const FAULT_TOLERANCE_KEYS = ["redisAddress", "externalStorageNamespace", "redisPassword", "redisUsername"];
 
 /** A key that the chart reads. Without `keys`, it takes all that is under it. */
