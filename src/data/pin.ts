@@ -7,6 +7,8 @@ export interface Pin {
   version?: string;
   /** The line that holds the version. */
   place: Place;
+  /** The cluster that its deployer sends it to, where that is not the one that the deployer runs in. */
+  destination?: string;
   featureGates?: { value: Record<string, boolean>; place: Place };
   batchScheduler?: { value: string; place: Place };
   manageJobsWithoutQueueName?: { value: boolean; place: Place };

@@ -13,6 +13,8 @@ export interface Delivery {
   /** The Application, HelmRelease or Flux Kustomization: the line that sets the apply mode, if there is one. */
   place: Place;
   apply?: ApplyMode;
+  /** The cluster that it sends the files to, where that is not the one that the tool itself runs in. */
+  destination?: string;
   /** Argo CD reverts what differs from Git in the live object. */
   selfHeal?: boolean;
   /** The JSON pointers and jq expressions of Argo CD's `ignoreDifferences` that cover Ray kinds. `*` where it names field managers. */

@@ -1,3 +1,4 @@
+import type { Pin } from "../data/pin.js";
 import type { ValueMap } from "../data/value.js";
 import type { Delivery } from "../model/environment.js";
 import type { SourceDiagnostic, Unchecked } from "../repo/diagnostics.js";
@@ -29,6 +30,8 @@ export interface Extraction {
   directories: DeployedDirectory[];
   /** Where an operator is installed without a chart, or is patched. */
   pins: PinCandidate[];
+  /** The installs that instructions for people describe. They may be out of date, so they are not pins. */
+  mentions: Pin[];
   /** Values files that something other than a Ray chart reads. */
   unrelatedValues: string[];
   /** Its own files that may deploy Ray and cannot be read. */
@@ -44,6 +47,7 @@ export const combineExtractions = (all: readonly Partial<Extraction>[]): Extract
   releases: all.flatMap(({ releases = [] }) => releases),
   directories: all.flatMap(({ directories = [] }) => directories),
   pins: all.flatMap(({ pins = [] }) => pins),
+  mentions: all.flatMap(({ mentions = [] }) => mentions),
   unrelatedValues: all.flatMap(({ unrelatedValues = [] }) => unrelatedValues),
   unreadable: all.flatMap(({ unreadable = [] }) => unreadable),
 });

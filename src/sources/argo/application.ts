@@ -12,7 +12,7 @@ import { onlyPinsOf, rayFoldersOf, rayPatchesIn } from "../gitops/extract.js";
 import { rewritesOf } from "../gitops/rewrites.js";
 import { upstreamManifestPins } from "../pins/flags.js";
 import { combineExtractions, type Extraction } from "../source.js";
-import { deliveryOf } from "./delivery.js";
+import { deliveryOf, destinationOf } from "./delivery.js";
 import { fill, filledText, generateAll, type Generated, NOTHING_GENERATED } from "./generators.js";
 import { expanded, helmValuesOf, type ValueFile, valueFileOf } from "./helm-values.js";
 
@@ -20,14 +20,22 @@ const pathsOf = (files: readonly ValueFile[]): string[] => files.flatMap((file) 
 
 /** One Application: written out, or made by an ApplicationSet. */
 class Application {
+  private readonly delivery: Delivery;
+
   /** @param object The declaration itself, or its template. */
   constructor(
     private readonly declaration: Declaration,
     private readonly object: Node,
     private readonly generated: Generated,
-    private readonly delivery: Delivery,
+    delivery: Delivery,
     private readonly tree: Tree,
-  ) {}
+  ) {
+    const cluster = object.at("spec", "destination");
+    this.delivery = {
+      ...delivery,
+      destination: destinationOf(this.text(cluster.at("name")) ?? this.text(cluster.at("server"))),
+    };
+  }
 
   async extract(charts: ChartCatalog): Promise<Partial<Extraction>> {
     const found = combineExtractions([]);
@@ -42,7 +50,10 @@ class Application {
       if (chart) continue;
       const [url, path] = [this.text(source.at("repoURL")), this.text(source.at("path"))];
       const revision = filledText(source.at("targetRevision"), this.generated);
-      found.pins.push(...upstreamManifestPins(url, path, revision, this.declaration));
+      const { destination } = this.delivery;
+      found.pins.push(
+        ...upstreamManifestPins(url, path, revision, this.declaration).map((pin) => ({ ...pin, destination })),
+      );
       found.directories.push(...(await this.directoryOf(source)));
     }
     // A generator's file may be a values file too, and then contains keys for both.

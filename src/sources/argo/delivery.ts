@@ -12,6 +12,14 @@ function ignoredIn(entry: Node): string[] {
   ];
 }
 
+const OWN_CLUSTER = /^(?:in-cluster|https:\/\/kubernetes\.default\.svc(?:\.cluster\.local)?(?::443)?)$/;
+
+/** A cluster's name or address. Undefined for the one that Argo CD runs in. */
+export function destinationOf(nameOrServer: string | undefined): string | undefined {
+  const cluster = nameOrServer?.replace(/\/$/, "");
+  return cluster === undefined || OWN_CLUSTER.test(cluster) ? undefined : cluster;
+}
+
 /** @param spec The Application's spec, which in an ApplicationSet is in its template. */
 export function deliveryOf(declaration: Node, spec: Node): Delivery {
   const policy = spec.at("syncPolicy");
