@@ -75,6 +75,8 @@ export interface HelmRelease {
   /** The line that gives the release its name. */
   namePlace?: Place;
   namespace?: string;
+  /** What the deployer states for `.Capabilities`. For what it leaves out, it passes the cluster's own. */
+  capabilities?: { kubeVersion?: string; apiVersions?: string[] };
   delivery?: Delivery;
   rewrites?: Rewrites;
   /** The files that its values come from. The chart's own are not among them. */
