@@ -9,6 +9,8 @@ export interface Pin {
   place: Place;
   /** The cluster that its deployer sends it to, where that is not the one that the deployer runs in. */
   destination?: string;
+  /** A script or a workflow installs it when someone runs it, so a deployer's pin that is as near counts instead. */
+  isScripted?: true;
   featureGates?: { value: Record<string, boolean>; place: Place };
   batchScheduler?: { value: string; place: Place };
   manageJobsWithoutQueueName?: { value: boolean; place: Place };
