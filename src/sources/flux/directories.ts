@@ -6,7 +6,7 @@ import { fluxKustomizationsOf, rayFoldersOf, rayPatchesIn } from "../gitops/extr
 import { rewritesOf } from "../gitops/rewrites.js";
 import { upstreamManifestPins } from "../pins/flags.js";
 import { combineExtractions, type Extraction } from "../source.js";
-import { type Lookup, revisionOf } from "./references.js";
+import { destinationOf, type Lookup, revisionOf } from "./references.js";
 
 /** The name that `flux bootstrap` gives to the source of the repository itself. */
 const OWN_SOURCE = "flux-system";
@@ -27,7 +27,9 @@ export async function deployedByKustomizations(tree: Tree, lookup: Lookup): Prom
     const path = knownText(spec.at("path").string ?? "");
     const source = lookup(object, spec.at("sourceRef"));
     const url = source?.at("spec", "url");
-    if (source && url) found.pins.push(...upstreamManifestPins(url.text, path, revisionOf(source) ?? url, object));
+    const destination = destinationOf(object);
+    const pins = source && url ? upstreamManifestPins(url.text, path, revisionOf(source) ?? url, object) : [];
+    found.pins.push(...pins.map((pin) => ({ ...pin, destination })));
 
     const folder = path === undefined ? undefined : resolvePath("", path);
     // Every repository has a root, so there the path alone doesn't show that this one is meant.
@@ -40,7 +42,7 @@ export async function deployedByKustomizations(tree: Tree, lookup: Lookup): Prom
     const mayOverwrite = rayPatches.length > 0 || "images" in spec.value || "components" in spec.value;
     found.directories.push({
       folder,
-      delivery: { tool: "Flux", place: spec.at("path").place, apply: "server-side" },
+      delivery: { tool: "Flux", place: spec.at("path").place, apply: "server-side", destination },
       substitutes: mayAllSubstitute || mayOverwrite || isMap(spec.at("postBuild").value),
       takes: (file) => /\.ya?ml$/.test(file),
       rayPatches,

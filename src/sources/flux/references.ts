@@ -37,3 +37,9 @@ export function revisionOf(source: Node): Node | undefined {
     .map((key) => source.at("spec", "ref", key))
     .find(({ text }) => text !== undefined);
 }
+
+/** The Secret or ConfigMap with which a Kustomization or a HelmRelease reaches another cluster. */
+export function destinationOf(object: Node): string | undefined {
+  const kubeConfig = object.at("spec", "kubeConfig");
+  return kubeConfig.at("secretRef", "name").text ?? kubeConfig.at("configMapRef", "name").text;
+}

@@ -11,7 +11,7 @@ import { overlaysOf, rayPatchesIn } from "../gitops/extract.js";
 import { mergeRewrites, type Rewrites, rewritesOf } from "../gitops/rewrites.js";
 import { type Assignment, parseValuePath, withAssignments } from "../values/assignments.js";
 import { combineValues, fileValues, unknownValues } from "../values/layers.js";
-import { isChartless, type Lookup, revisionOf } from "./references.js";
+import { destinationOf, isChartless, type Lookup, revisionOf } from "./references.js";
 import { type Holder, holderOf } from "./values-holders.js";
 
 /** Flux shortens a longer name with a hash. */
@@ -121,7 +121,7 @@ async function releaseOf(release: Declaration, choice: ChartChoice, tree: Tree):
     name: nameOrUnknown(stated.text ?? (composed.length > MAX_RELEASE_NAME ? undefined : composed)),
     namePlace: (stated.text === undefined ? release.at("metadata", "name") : stated).place,
     namespace: knownText(target ?? release.namespace),
-    delivery: deliveryOf(release),
+    delivery: { ...deliveryOf(release), destination: destinationOf(release) },
     rewrites: rewritesOfRelease(spec),
     inputs: [
       ...release.files,

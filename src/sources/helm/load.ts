@@ -162,6 +162,7 @@ export async function loadChart(
     bundle,
     name: typeof release.name === "string" ? release.name : STAND_IN,
     namespace: release.namespace ?? STAND_IN,
+    capabilities: release.capabilities,
     values: values.given,
     integers: assignedIntegers(layers),
     rewrite: isOpen ? (text) => withoutRequired(text, STAND_IN) : undefined,

@@ -1,6 +1,7 @@
 import { type Path, valueAt, type ValueMap } from "../../data/value.js";
 import { RAY_KINDS } from "../../model/kuberay/schema/kinds.js";
 import { splitDocuments, type YamlDocument } from "../../yaml/document.js";
+import type { HelmRelease } from "../deployers.js";
 import { runTool, type ToolResult } from "../sandbox/run.js";
 import { type Bundle, CHART_FOLDER, type Template } from "./bundle.js";
 
@@ -9,6 +10,7 @@ export interface Request {
   bundle: Bundle;
   name: string;
   namespace: string;
+  capabilities: HelmRelease["capabilities"];
   /** Contains no unknown value. */
   values: ValueMap;
   /** Whole numbers that the release sets as by `--set`. From a file they would be floats, and print as `2e+09`. */
@@ -36,6 +38,14 @@ function setOption(values: ValueMap, path: Path): string[] {
   return typeof value === "number" && !/\p{Cc}/u.test(name) ? [`--set=${name}=${value}`] : [];
 }
 
+function capabilityOptions({ kubeVersion, apiVersions = API_VERSIONS }: Request["capabilities"] = {}): string[] {
+  const version = /^v?\d+\.\d+(?:\.\d+)?/.exec(kubeVersion ?? "");
+  return [
+    ...(version ? [`--kube-version=${version[0]}`] : []),
+    ...apiVersions.filter((name) => /^[\w./-]+$/.test(name)).map((name) => `--api-versions=${name}`),
+  ];
+}
+
 export function render(request: Request): Promise<ToolResult> {
   const { bundle, name, namespace, values, integers, rewrite, evenIfInvalid } = request;
   const files = new Map(bundle.otherFiles).set("values.json", JSON.stringify(values));
@@ -45,7 +55,7 @@ export function render(request: Request): Promise<ToolResult> {
     "--values=values.json",
     ...integers.flatMap((path) => setOption(values, path)),
     `--namespace=${namespace}`,
-    ...API_VERSIONS.map((version) => `--api-versions=${version}`),
+    ...capabilityOptions(request.capabilities),
     ...(evenIfInvalid ? ["--debug"] : []),
   ];
   return runTool("helm", ["template", ...options, "--", name, `./${CHART_FOLDER}`], files);
