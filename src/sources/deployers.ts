@@ -67,6 +67,8 @@ export interface HelmRelease {
   /** It may make a pin, but no target. */
   pinsOnly?: true;
   evidence?: PinCandidate["evidence"];
+  /** A script or a workflow installs it when someone runs it. */
+  isScripted?: true;
   /** The name that the chart goes by as another's dependency. */
   alias?: string;
   /** The settings name it, so it is meant to be checked whatever the chart is called. */

@@ -4,7 +4,7 @@ import { snapshotOfTexts } from "../../src/sources/index.js";
 import { findPins } from "../../src/sources/pins/index.js";
 import { lineOf } from "./harness.js";
 
-export const pinsIn = (files) => findPins(new Tree(snapshotOfTexts(files)));
+export const pinsIn = async (files) => (await findPins(new Tree(snapshotOfTexts(files)))).pins;
 
 /** Each case gives its files, then each pin as its component, version, line and settings. */
 export function testPins(cases) {

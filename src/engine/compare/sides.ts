@@ -72,11 +72,13 @@ export class Side {
     readonly settings: Settings,
     readonly checkSettings: ReadSettings["check"],
     private readonly pins: Pin[],
+    /** The versions that its prose names. */
+    readonly mentions: Pin[],
   ) {}
 
   static async open(snapshot: Snapshot, given: GivenSettings): Promise<Side> {
     const tree = new Tree(snapshot);
-    const [{ files, check }, pins] = await Promise.all([readSettings(tree, given), findPins(tree)]);
+    const [{ files, check }, { pins, mentions }] = await Promise.all([readSettings(tree, given), findPins(tree)]);
     const settings = new Settings(files);
     const { isIgnored } = settings.enforcementFor("");
     return new Side(
@@ -84,6 +86,7 @@ export class Side {
       settings,
       check,
       pins.filter(({ place }) => !isIgnored(place.file)),
+      mentions.filter(({ place }) => !isIgnored(place.file)),
     );
   }
 

@@ -5,11 +5,11 @@ import { operatorReleases } from "../helm/operators.js";
 import { releasePins } from "./release.js";
 import { settle } from "./settle.js";
 
-/** Every place in the tree that installs KubeRay, Kueue or YuniKorn. */
-export async function findPins(whole: Tree): Promise<Pin[]> {
-  if ((await whole.withTrait("pin")).length === 0) return [];
-  const { tree, charts, releases, pins } = await extract(whole);
+/** Every place in the tree that installs KubeRay, Kueue or YuniKorn, and the versions that its prose names. */
+export async function findPins(whole: Tree): Promise<{ pins: Pin[]; mentions: Pin[] }> {
+  if ((await whole.withTrait("pin", "mention")).length === 0) return { pins: [], mentions: [] };
+  const { tree, charts, releases, pins, mentions } = await extract(whole);
   const operators = await operatorReleases(tree, releases, charts);
   const ofReleases = await Promise.all(operators.map((release) => releasePins(release, tree)));
-  return settle([...ofReleases.flat(), ...pins]);
+  return { pins: settle([...ofReleases.flat(), ...pins]), mentions };
 }

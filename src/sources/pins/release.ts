@@ -46,7 +46,7 @@ function settingsOf(component: Component, values: Value, placeOf: (path: Path) =
 
 /** None for a release of another chart. */
 export async function releasePins(release: HelmRelease, tree: Tree): Promise<PinCandidate[]> {
-  const { chart, evidence } = release;
+  const { chart, evidence, isScripted } = release;
   if (!("component" in chart)) return [];
   const { component, place, amendment } = chart;
   const values = await release.values(tree);
@@ -61,7 +61,14 @@ export async function releasePins(release: HelmRelease, tree: Tree): Promise<Pin
   const number = versionOf(chart.version);
   const version = component === "kueue" && number === UNNUMBERED_KUEUE_CHART ? undefined : number;
   const pin = amended(
-    { component, version, place, evidence, ...settingsOf(component, merged, placeOf) },
+    {
+      component,
+      version,
+      place,
+      evidence,
+      ...(isScripted && { isScripted }),
+      ...settingsOf(component, merged, placeOf),
+    },
     { incomplete },
   );
   const tagPath = [...IMAGE_PATHS[component], "tag"];
