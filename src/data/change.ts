@@ -6,6 +6,7 @@ export type Change<Target = Path> =
   | { op: "set"; at: Target; value: Value }
   | { op: "remove"; at: Target }
   | { op: "rename"; at: Target; key: string }
+  /** A target directly under the source nests the value one level deeper, and one directly above it undoes that. */
   | { op: "move"; at: Target; to: Target }
   /** Turns a scalar into a string, as it is spelled: `0755` becomes `"0755"`. */
   | { op: "quote"; at: Target };

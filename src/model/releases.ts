@@ -11,7 +11,7 @@ interface Releases {
 export const RELEASES: Record<Component, Releases> = {
   kuberay: {
     title: "KubeRay",
-    known: ["1.1", "1.2.1", "1.2", "1.3.0", "1.3", "1.4", "1.5.0", "1.5", "1.6", "1.7"],
+    known: ["1.1", "1.2.1", "1.2", "1.3.0", "1.3", "1.4", "1.5.0", "1.5", "1.6", "1.7", "1.8"],
     assumedFrom: "1.4",
   },
   kueue: {
@@ -45,6 +45,7 @@ export const RELEASES: Record<Component, Releases> = {
       "0.19.0",
       "0.19.1",
       "0.19",
+      "0.20",
     ],
     assumedFrom: "0.14",
   },

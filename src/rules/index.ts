@@ -17,6 +17,7 @@ import { clusterNetwork } from "./cluster/network.js";
 import { clusterOverridden } from "./cluster/overridden.js";
 import { clusterReplicas } from "./cluster/replicas.js";
 import { cronJobs } from "./cron/cron-jobs.js";
+import { cronJobTemplate } from "./cron/job-template.js";
 import { deployers } from "./deploy/deployers.js";
 import { editClusterObjects } from "./edit/cluster-objects.js";
 import { editClusterPods } from "./edit/cluster-pods.js";
@@ -122,6 +123,7 @@ export const RULE_TABLES: Record<string, RuleTable> = {
   "job/submission": jobSubmission,
   "job/deletion": jobDeletion,
   "cron/cron-jobs": cronJobs,
+  "cron/job-template": cronJobTemplate,
   "service/fields": serviceFields,
   "service/upgrades": serviceUpgrades,
   "pod/containers": podContainers,

@@ -2,9 +2,9 @@ import { diffArrays } from "diff";
 import { isMap, isScalar } from "yaml";
 import { type Change, retarget } from "../data/change.js";
 import type { LineEdit } from "../data/place.js";
-import { type Path, valueAt } from "../data/value.js";
+import { type Path, samePath, valueAt } from "../data/value.js";
 import { YamlDocument } from "./document.js";
-import { columnOf } from "./lines.js";
+import { columnOf, lineEnd, lineStart } from "./lines.js";
 import { differsOnlyAt, isOutcomeOf } from "./outcome.js";
 import {
   insertValue,
@@ -37,6 +37,32 @@ function changeInBlock(document: YamlDocument, change: Change, depth: number): Y
   const changed = new YamlDocument(splice(text, block.start, node.range[1], indented));
   if (changed.value === undefined) return undefined;
   return isAnchored(tree, path) || differsOnlyAt(tree.value, changed.value, path) ? changed : undefined;
+}
+
+/** Puts a value one level down, under a new key. */
+function nest(document: YamlDocument, { entry, node }: WalkStep, path: Path, key: string): string | undefined {
+  const { text } = document;
+  if (!entry || !isBlockCollection(node))
+    return applyChange(document, { op: "set", at: path, value: { [key]: valueAt(document.value, path) ?? null } })
+      ?.text;
+  const column = columnOf(text, node.range[0]);
+  const [comment = "", ...lines] = valueTextAt(text, entry, column).split("\n");
+  const nested = [comment, `${" ".repeat(column)}${key}:`, ...lines].join("\n");
+  return splice(text, afterColon(text, entry), lineEnd(text, endOfEntry(text, entry)), nested);
+}
+
+/** Puts a value in the place of its parent, whose only entry it is. */
+function unnest(document: YamlDocument, tree: SyntaxTree, path: Path): string | undefined {
+  const { text } = document;
+  const { entry, node, parent } = walk(tree, path);
+  const outer = walk(tree, path.slice(0, -1)).entry;
+  if (!entry || !outer || parent?.items.length !== 1) return undefined;
+  if (!isBlockCollection(node))
+    return applyChange(document, { op: "set", at: path.slice(0, -1), value: valueAt(document.value, path) ?? null })
+      ?.text;
+  const column = columnOf(text, outer.key.range[0]);
+  const start = lineStart(text, entry.key.range[0]) - 1;
+  return splice(text, start, lineEnd(text, endOfEntry(text, entry)), valueTextAt(text, entry, column));
 }
 
 /** Sets the target, removes the source, and carries the source's own text over where both are in block style. */
@@ -72,6 +98,8 @@ function changedText(document: YamlDocument, tree: SyntaxTree, step: WalkStep, c
         ? splice(text, node.range[0], endOf(text, node), JSON.stringify(tree.textOf(node)))
         : undefined;
     case "move":
+      if (samePath(change.to.slice(0, -1), change.at)) return nest(document, step, change.at, String(change.to.at(-1)));
+      if (samePath(change.at.slice(0, -1), change.to)) return unnest(document, tree, change.at);
       return move(document, change.at, change.to);
     case "remove":
       if (!isBlockCollection(parent) || parent.items.length > 1 || step.aliases.length > 0)

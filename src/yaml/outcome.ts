@@ -1,6 +1,16 @@
 // What a change must make of a document's value. Text has too many corners to trust an edit without reading it back.
 import type { Change } from "../data/change.js";
-import { childOf, isMap, type Path, put, Unknown, type Value, valueAt, type ValueMap } from "../data/value.js";
+import {
+  childOf,
+  isMap,
+  type Path,
+  put,
+  startsWith,
+  Unknown,
+  type Value,
+  valueAt,
+  type ValueMap,
+} from "../data/value.js";
 
 function isSame(a: Value | undefined, b: Value | undefined): boolean {
   if (b instanceof Unknown) return a === (b.text ?? "");
@@ -32,7 +42,11 @@ export function isOutcomeOf(change: Change, before: Value, after: Value, isShare
   const parent = at.slice(0, -1);
   const gives = (expected: Value | undefined, scope: Path): boolean =>
     isShared ? isSame(valueAt(after, scope), valueAt(expected, scope)) : isSame(after, expected);
-  const movedTo = (to: Path): Value | undefined => replaced(replaced(before, to, valueAt(before, at)), at, undefined);
+  const movedTo = (to: Path): Value | undefined => {
+    const value = valueAt(before, at);
+    if (startsWith(to, at)) return replaced(replaced(before, at, {}), to, value);
+    return startsWith(at, to) ? replaced(before, to, value) : replaced(replaced(before, to, value), at, undefined);
+  };
   switch (change.op) {
     case "set":
       return gives(replaced(before, at, change.value), at);

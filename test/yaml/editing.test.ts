@@ -62,6 +62,8 @@ test("fields that share a value but want different ones get no fixes that undo e
 
 const set = (at, value) => ({ op: "set", at, value });
 const remove = (...at) => ({ op: "remove", at });
+const nest = { op: "move", at: ["a"], to: ["a", "k"] };
+const unnest = { op: "move", at: ["a", "k"], to: ["a"] };
 
 function edited(text, change) {
   const edits = editDocument(splitDocuments(text)[0], [change]);
@@ -81,12 +83,22 @@ test.each([
   ["- a: 1\n  b: 2\n", remove(0, "a"), "- b: 2\n"],
   ["a:\n  b: 1\nc: 1\n", remove("a", "b"), "a: {}\nc: 1\n"],
   ["a:\n  b: 1\nc: # d\n  e: 1\n", { op: "move", at: ["c"], to: ["a", "c"] }, "a:\n  b: 1\n  c: # d\n    e: 1\n"],
+  [
+    "a: # x\n  # y\n  b: |\n    z\n\n    z\nc: 1\n",
+    nest,
+    "a: # x\n  k:\n    # y\n    b: |\n      z\n\n      z\nc: 1\n",
+  ],
+  ["a:\n    b: 1 # x\n", nest, "a:\n    k:\n        b: 1 # x\n"],
+  ["a: {b: 1}\n", nest, "a: {k: {b: 1}}\n"],
+  ["a:\n  # x\n  k:\n    b: |\n      z\n    c: 1 # y\nd: 1\n", unnest, "a:\n  # x\n  b: |\n    z\n  c: 1 # y\nd: 1\n"],
+  ["a: {k: {b: 1}}\n", unnest, "a: {b: 1}\n"],
 ])("%j with %j", (text, change, expected) => expect(edited(text, change)).toBe(expected));
 
 test.each([
   ["a comment would become part of the text above", "a: |-\n  x\nb:\n  {}\n  # c\n", remove("b")],
   ["a merged value would take the removed one's place", "<<: {a: 1}\na: 2\n", remove("a")],
   ["the new name is taken", "a: 1\nb: 2\n", { op: "rename", at: ["a"], key: "b" }],
+  ["the value's neighbours would be lost", "a:\n  k:\n    b: 1\n  c: 1\n", unnest],
   ["an alias would lose its anchor", "a: &x 1\nb: *x\n", remove("a")],
   ["an alias would turn into text", "a: &x 1\nb:\n  c: *x\n", { op: "quote", at: ["b"] }],
 ])("there is no edit where %s", (_name, text, change) => expect(edited(text, change)).toBeUndefined());

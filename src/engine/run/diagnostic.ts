@@ -2,6 +2,7 @@ import { groupBy } from "../../data/collections.js";
 import type { Place, RelatedPlace } from "../../data/place.js";
 import { type Fix, type ResourceName, type Severity, SEVERITY_RANK } from "../../data/result.js";
 import type { Path } from "../../data/value.js";
+import { inEitherForm } from "../../model/kuberay/schema/template-form.js";
 import type { RuleComponent, RuleFix } from "../../rules/rule.js";
 
 /** What tells findings apart within one resource, or among one target's own. */
@@ -40,7 +41,7 @@ export const isError = ({ severity }: Identity): boolean => severity === "error"
 /** A team's rule states no component's behaviour, so neither versions nor other rules' errors have a say in it. */
 export const isTeamRule = ({ component }: Identity): boolean => component === "team";
 
-const identityKey = ({ rule, field, offending }: Identity): string => `${rule}\n${field}\n${offending}`;
+const identityKey = ({ rule, field, offending }: Identity): string => `${rule}\n${inEitherForm(field)}\n${offending}`;
 
 /** Those of `head` that `base` lacks at the same or a higher severity. Each base finding accounts for one. */
 export function newAmong<Item extends Identity>(head: readonly Item[], base: readonly Identity[]): Set<Item> {

@@ -3,6 +3,7 @@ import {
   formatPath,
   isMap,
   type Path,
+  samePath,
   stringAt,
   type Value,
   valueAt,
@@ -17,6 +18,7 @@ import { type Fault, validate } from "../kubernetes/schema/validate.js";
 import { hide, known } from "../kubernetes/unknown.js";
 import { RELEASES } from "../releases.js";
 import { builtInSchemas, type RayResource, resourceSchema, type SchemaLookup } from "./schema/kinds.js";
+import { inOtherForm, inWrittenForm, JOB_TEMPLATE, writtenForm } from "./schema/template-form.js";
 
 export interface BarePod {
   metadata: ObjectMeta;
@@ -32,11 +34,15 @@ export type Admission =
 /** Past this many, a file is not a manifest with typos in it. */
 const MAX_EXPLAINED_FIELDS = 200;
 
+/** A field's schema in a release, whichever form of a job template the path has. */
+export function fieldIn(release: Version, kind: string, apiVersion: string, path: Path): Schema | undefined {
+  const schema = builtInSchemas(release)(kind, apiVersion);
+  return schemaAt(schema, path) ?? schemaAt(schema, inOtherForm(path));
+}
+
 /** The KubeRay releases, oldest first, that have a field. */
 export function releasesWithField(kind: string, apiVersion: string, path: Path): string[] {
-  return RELEASES.kuberay.known.filter((release) =>
-    schemaAt(builtInSchemas(Version.of(release))(kind, apiVersion), path),
-  );
+  return RELEASES.kuberay.known.filter((release) => fieldIn(Version.of(release), kind, apiVersion, path));
 }
 
 /** Hides the field that was meant, so that no rule reports it as absent or checks its default. */
@@ -60,13 +66,19 @@ export function admit(object: ValueMap, kuberay: Version, schemas: SchemaLookup)
   }
   // A missing or unknown `apiVersion` is read as the usual one.
   const apiVersion = stringAt(object, ["apiVersion"]) ?? "ray.io/v1";
-  const schema = schemas(kind, apiVersion);
-  if (!schema) return { type: "not-served" };
+  const served = schemas(kind, apiVersion);
+  if (!served) return { type: "not-served" };
 
+  const { schema, isOtherForm } = inWrittenForm(served, object, kuberay);
   const { copy, faults } = validate(object, schema);
+  if (isOtherForm) faults.unshift({ type: "other-form", path: [...JOB_TEMPLATE, "spec"], schema });
+  // In a job template that mixes the two forms, a field of the other form is only misplaced.
+  const isMixed = !writtenForm(valueAt(object, JOB_TEMPLATE));
+  const isFieldOfARelease = (path: Path): boolean =>
+    !(isMixed && samePath(path.slice(0, -1), JOB_TEMPLATE)) && releasesWithField(kind, "ray.io/v1", path).length > 0;
   const meantPaths = new Set<string>();
   for (const fault of faults.filter(({ type }) => type === "unknown-field").slice(0, MAX_EXPLAINED_FIELDS)) {
-    if (fault.type !== "unknown-field" || releasesWithField(kind, "ray.io/v1", fault.path).length > 0) continue;
+    if (fault.type !== "unknown-field" || isFieldOfARelease(fault.path)) continue;
     fault.meant = intendedPath(object, schema, fault.path);
     if (!fault.meant) continue;
     hideMeant(copy, object, fault.meant);

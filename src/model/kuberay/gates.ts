@@ -19,6 +19,10 @@ export const KUBERAY_GATES = {
   SidecarSubmitterRestart: { since: "1.7" },
   GCSFaultToleranceEmbeddedStorage: { since: "1.7" },
   KubernetesWAS: { since: "1.7" },
+  GCSFaultToleranceActivePassiveHead: { since: "1.8" },
+  NodeLabelDelivery: { since: "1.8" },
+  RayNodeEventForwarder: { since: "1.8" },
+  DefaultNumGPUsZero: { since: "1.8", onByDefaultFrom: "1.8" },
 } satisfies Record<string, GateHistory>;
 
 export type KubeRayGate = keyof typeof KUBERAY_GATES;

@@ -59,8 +59,9 @@ export interface PodContainer {
 }
 
 export function jobOf(resource: RayResource): JobSpec | undefined {
-  if (resource.kind === "RayCronJob") return resource.spec.jobTemplate;
-  return resource.kind === "RayJob" ? resource.spec : undefined;
+  if (resource.kind !== "RayCronJob") return resource.kind === "RayJob" ? resource.spec : undefined;
+  const template = resource.spec.jobTemplate;
+  return "spec" in template ? template.spec : template;
 }
 
 export function clusterSpecOf(resource: RayResource): ClusterSpec | undefined {

@@ -170,7 +170,7 @@ export const schemaStructure: RuleTable = {
       severity: "error",
       summary: "Fields violate one of the CRD's conditions",
       explanation:
-        "The CRDs contain conditions across fields, which the API server enforces. This rule checks the conditions on a RayJob's `deletionStrategy`, and the conditions in your own CRDs.",
+        "The CRDs contain conditions across fields, which the API server enforces. This rule checks the conditions on a RayJob's `deletionStrategy` and a RayService's `clusterUpgradeOptions`, and the conditions in your own CRDs.",
       references: ["kuberay:ray-operator/apis/ray/v1/rayjob_types.go"],
       example: {
         settings: 'kuberay: {version: "1.6"}',
@@ -182,7 +182,7 @@ export const schemaStructure: RuleTable = {
         if (fault.type === "failed-condition")
           context.report({
             fix: deletionStrategyFix(fault.path, context),
-            at: atPath(fault.path),
+            at: atPath(fault.field ? [...fault.path, fault.field] : fault.path),
             offending: fault.requirement,
             message: `${fieldName(fault.path)} ${fault.requirement}. The API server rejects the resource.`,
           });

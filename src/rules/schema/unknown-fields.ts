@@ -4,8 +4,7 @@ import { atPath } from "../../data/ref.js";
 import { formatPath, isMap, type Path, samePath, type Scalar } from "../../data/value.js";
 import { code } from "../../data/words.js";
 import { Version } from "../../model/formats/version.js";
-import { releasesWithField } from "../../model/kuberay/admit.js";
-import { builtInSchemas } from "../../model/kuberay/schema/kinds.js";
+import { fieldIn, releasesWithField } from "../../model/kuberay/admit.js";
 import { schemaAt } from "../../model/kubernetes/schema/schema.js";
 import { known } from "../../model/kubernetes/unknown.js";
 import { type Context, move, remove, rename, type Report, safeFix, set, unsafeFix } from "../rule.js";
@@ -26,6 +25,7 @@ const HEAD_SIZE_FIELDS = new Set(["replicas", "minReplicas", "maxReplicas"]);
 const NEUTRAL_VALUES = new Map<unknown, Scalar>([
   ["managedBy", "ray.io/kuberay-operator"],
   ["suspend", false],
+  ["idleSuspend", false],
   ["excludeHeadPodFromServeSvc", false],
   ["enableK8sTokenAuth", false],
   ["priority", 0],
@@ -53,7 +53,7 @@ function adviceByVersion(path: Path, context: Context): Advice | undefined {
   const [first, last] = [releases[0], releases.at(-1)];
   if (!first || !last) return undefined;
   const current = `KubeRay ${kuberay.version.toString()}`;
-  if (schemaAt(builtInSchemas(kuberay.version)(resource.kind, "ray.io/v1"), path))
+  if (fieldIn(kuberay.version, resource.kind, "ray.io/v1", path))
     return known(() => resource.apiVersion) === "ray.io/v1alpha1"
       ? { text: "It exists only in `ray.io/v1`.", fix: USE_V1 }
       : { text: `${current} has it, but the CRDs listed in \`kuberay.crds\` don't.` };

@@ -117,7 +117,7 @@ test.each([
   const files = { "ray.yaml": `${above}${key}    spec:\n${below.replace(/^(?=.)/gm, "  ")}` };
   const config = { kuberay: { version: "1.7", featureGates: { RayCronJob: true } } };
   const { findings } = await check({ files, config });
-  expect(findings.map(({ rule }) => rule)).toEqual(["schema/unknown-field"]);
+  expect(findings.map(({ rule }) => rule)).toEqual(["cron/template-form"]);
   expect(parse(applyFix(files, findings[0].fix)["ray.yaml"])).toEqual(parse(manifest(kind)));
 });
 

@@ -19,6 +19,7 @@ export const managedBy = limited(oneOf("ray.io/kuberay-operator", "kueue.x-k8s.i
 
 const env = list(kubernetes<k8s.EnvVar>("EnvVar"));
 const resources = kubernetes<k8s.ResourceRequirements>("ResourceRequirements");
+const securityContext = kubernetes<k8s.SecurityContext>("SecurityContext");
 const redisCredential = object({ value: text, valueFrom: kubernetes<k8s.EnvVarSource>("EnvVarSource") });
 
 const groupFields = {
@@ -44,6 +45,14 @@ const headGroupSpec = object({
   ],
 });
 
+const scaleGates = limited(list(object({ type: [text, { required: true }] })), { uniqueBy: ["type"] });
+const nodeRef = object({ fieldPath: [limited(text, { minLength: 1 }), { required: true }] });
+
+const labelRef = object({
+  name: limited(text, { maxLength: 317 }),
+  valueFrom: [object({ nodeRef: [nodeRef, { required: true }] }), { required: true }],
+});
+
 const workerGroupSpec = object({
   ...groupFields,
   groupName: [text, { required: true }],
@@ -51,10 +60,11 @@ const workerGroupSpec = object({
   minReplicas: [int32, { required: true, default: 0 }],
   maxReplicas: [int32, { required: true, default: 2147483647 }],
   numOfHosts: [int32, { v1Only: true, default: 1 }],
-  scaleStrategy: object({ workersToDelete: list(text) }),
+  scaleStrategy: object({ workersToDelete: list(text), scaleGate: [scaleGates, { since: "1.8" }] }),
   idleTimeoutSeconds: [int32, { since: "1.3" }],
   suspend: [flag, { since: "1.3" }],
   priority: [int32, { since: "1.7", default: 0 }],
+  labelRefs: [list(labelRef), { since: "1.8" }],
 });
 
 const autoscalerOptions = object({
@@ -64,12 +74,21 @@ const autoscalerOptions = object({
   image: text,
   imagePullPolicy: text,
   resources,
-  securityContext: kubernetes<k8s.SecurityContext>("SecurityContext"),
+  securityContext,
   upscalingMode: oneOf("Default", "Aggressive", "Conservative"),
   volumeMounts: list(kubernetes<k8s.VolumeMount>("VolumeMount")),
   version: [oneOf("v1", "v2"), { since: "1.4" }],
   command: [list(text), { since: "1.7" }],
   args: [list(text), { since: "1.7" }],
+});
+
+const positive = limited(int32, { minimum: 1 });
+
+const activePassiveHeadOptions = object({
+  enabled: flag,
+  leaseDurationSeconds: [positive, { default: 15 }],
+  renewDeadlineSeconds: [positive, { default: 10 }],
+  retryPeriodSeconds: [positive, { default: 2 }],
 });
 
 const gcsFaultToleranceOptions = object({
@@ -89,6 +108,7 @@ const gcsFaultToleranceOptions = object({
     }),
     { since: "1.7" },
   ],
+  activePassiveHeadOptions: [activePassiveHeadOptions, { since: "1.8" }],
 });
 
 const networkRules = {
@@ -125,11 +145,24 @@ export const clusterSpec = object({
   ],
   upgradeStrategy: [object({ type: oneOf("Recreate", "None") }), { since: "1.6" }],
   historyServerOptions: [
-    object({ collectorOptions: object({ env, image: text, imagePullPolicy: text, resources }) }),
+    object({
+      collectorOptions: object({
+        env,
+        image: text,
+        imagePullPolicy: text,
+        resources,
+        securityContext: [securityContext, { since: "1.8" }],
+      }),
+    }),
     { since: "1.7" },
   ],
   networkPolicy: [networkPolicy, { since: "1.7" }],
   tlsOptions: [object({ enabled: flag }), { since: "1.7" }],
+  idleSuspend: [flag, { since: "1.8" }],
+  idleTerminationOptions: [
+    object({ timeoutSeconds: int32, policy: [oneOf("Delete", "Suspend"), { default: "Suspend" }] }),
+    { since: "1.8" },
+  ],
 });
 
 export type ClusterSpec = TypeOf<typeof clusterSpec>;

@@ -4,10 +4,12 @@ import { Version } from "../../formats/version.js";
 import { type Schema, schemaAt } from "../../kubernetes/schema/schema.js";
 import { newestOf } from "../../releases.js";
 import { builtInSchemas } from "./kinds.js";
+import { inWrittenForm } from "./template-form.js";
 
 export function schemaOf(resource: Value | undefined, path: Path): Schema | undefined {
-  const newest = builtInSchemas(Version.of(newestOf("kuberay")));
-  return schemaAt(newest(stringAt(resource, ["kind"]) ?? "", "ray.io/v1"), path);
+  const newest = Version.of(newestOf("kuberay"));
+  const schema = builtInSchemas(newest)(stringAt(resource, ["kind"]) ?? "", "ray.io/v1");
+  return schemaAt(schema && inWrittenForm(schema, resource, newest).schema, path);
 }
 
 export function isUnknownField(resource: Value | undefined, path: Path): boolean {

@@ -1,9 +1,11 @@
+import type { ObjectMeta } from "../../kubernetes/generated/kubernetes-types.js";
 import {
   decimal,
   flag,
   int32,
   limited,
   list,
+  type Model,
   object,
   oneOf,
   text,
@@ -11,6 +13,7 @@ import {
   type TypeOf,
 } from "../../kubernetes/schema/model.js";
 import { clusterSpec, managedBy, podTemplate } from "./cluster-spec.js";
+import { NESTED_TEMPLATE_SINCE, nestedTemplate } from "./template-form.js";
 
 const deletionPolicy = oneOf("DeleteCluster", "DeleteWorkers", "DeleteSelf", "DeleteNone");
 
@@ -81,8 +84,15 @@ export const jobSpec = object({
   preRunningDeadlineSeconds: [limited(int32, { minimum: 1 }), { since: "1.6" }],
 });
 
+const jobTemplate: Model<JobSpec | { metadata?: ObjectMeta; spec: JobSpec }> = {
+  build(target) {
+    const job = jobSpec.build(target);
+    return target.kuberay.before(NESTED_TEMPLATE_SINCE) ? job : nestedTemplate(job, target.kuberay);
+  },
+};
+
 export const cronJobSpec = object({
-  jobTemplate: [jobSpec, { required: true }],
+  jobTemplate: [jobTemplate, { required: true }],
   schedule: [text, { required: true }],
   suspend: flag,
   timeZone: [limited(text, { minLength: 1 }), { since: "1.7" }],

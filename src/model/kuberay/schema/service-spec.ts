@@ -1,12 +1,41 @@
 import { flag, int32, limited, object, text, type TypeOf } from "../../kubernetes/schema/model.js";
 import { clusterSpec, managedBy, service } from "./cluster-spec.js";
 
-const clusterUpgradeOptions = object({
-  gatewayClassName: [text, { required: true }],
-  intervalSeconds: [int32, { required: true }],
-  stepSizePercent: [int32, { required: true }],
-  maxSurgePercent: [int32, { default: 100 }],
+const subdomain = limited(text, {
+  minLength: 1,
+  maxLength: 253,
+  pattern: /^[a-z\d](?:[-a-z\d]*[a-z\d])?(?:\.[a-z\d](?:[-a-z\d]*[a-z\d])?)*$/,
 });
+
+const gatewayRef = object({
+  name: [subdomain, { required: true }],
+  namespace: limited(text, { maxLength: 63, pattern: /^[a-z\d](?:[-a-z\d]*[a-z\d])?$/ }),
+  sectionName: subdomain,
+  port: limited(int32, { minimum: 1, maximum: 65535 }),
+});
+
+const clusterUpgradeOptions = object(
+  {
+    gatewayClassName: [text, { required: { until: "1.8" } }],
+    gatewayRef: [gatewayRef, { since: "1.8" }],
+    intervalSeconds: [int32, { required: true }],
+    stepSizePercent: [int32, { required: true }],
+    maxSurgePercent: [int32, { default: 100 }],
+  },
+  [
+    {
+      since: "1.8",
+      field: "gatewayClassName",
+      isMet: (value) => "gatewayRef" in value || Boolean(value.gatewayClassName),
+      requirement: "requires `gatewayClassName` or `gatewayRef`",
+    },
+    {
+      since: "1.8",
+      isMet: (value) => !("gatewayRef" in value && value.gatewayClassName),
+      requirement: "must not have both `gatewayClassName` and `gatewayRef`",
+    },
+  ],
+);
 
 export const serviceSpec = object({
   rayClusterConfig: [clusterSpec, { required: { since: "1.4" } }],

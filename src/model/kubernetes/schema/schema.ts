@@ -7,6 +7,8 @@ export interface ValidationRule<Subject = Value> {
   isMet(value: Subject): boolean;
   /** A clause that completes "The field …". */
   requirement: string;
+  /** The field to report it on, where earlier releases reject that field for the same mistake. */
+  field?: string;
 }
 
 /** A CRD's structural schema, reduced to what decides whether a value is accepted. */

@@ -8,11 +8,13 @@ import type { Schema } from "./schema.js";
 export type Fault = { path: Path; schema: Schema } & (
   | { type: "unknown-field"; value: Value; meant?: Path }
   | { type: "missing-field" }
+  /** A block is laid out as in another release. */
+  | { type: "other-form" }
   | { type: "null-field"; required: boolean }
   | { type: "wrong-type" | "invalid-quantity" | "not-in-enum"; value: Value }
   /** `requirement` completes "The field …". */
   | { type: "out-of-range"; value: Value; requirement: string }
-  | { type: "failed-condition"; requirement: string }
+  | { type: "failed-condition"; requirement: string; field?: string }
   | { type: "duplicate-item"; first: number; identity: string }
 );
 
@@ -83,7 +85,8 @@ class Validation {
   private checkConditions(copy: Value, schema: Schema): Value | typeof INVALID {
     const failed = schema.conditions?.find((condition) => known(() => condition.isMet(copy)) === false);
     if (!failed) return copy;
-    this.reject({ type: "failed-condition", requirement: failed.requirement, schema, path: [...this.path] });
+    const { requirement, field } = failed;
+    this.reject({ type: "failed-condition", requirement, field, schema, path: [...this.path] });
     return this.path.length > 0 ? INVALID : copy;
   }
 
