@@ -117,10 +117,12 @@ async function settingsDiagnostics({ sides, after }: Comparison): Promise<Source
 /** Resources that are gone, leaving out those whose target is still there but could not be read. */
 function deletedResources({ scope, after, before, pairs }: Comparison): TargetResource[] {
   const kept = new Set(pairs.values());
-  const unread = new Set(
-    [...after.loaded].filter(([, { unchecked }]) => unchecked.length > 0).map(([target]) => scope.earlier.get(target)),
-  );
-  return (before?.resources ?? []).filter((resource) => !kept.has(resource) && !unread.has(resource.target));
+  const unread = [...after.loaded].flatMap(([target, { unchecked }]) => (unchecked.length > 0 ? target : []));
+  const unreadBefore = new Set(unread.map((target) => scope.earlier.get(target)));
+  // The id of a chart's dependency continues that of the chart's release.
+  const isUnread = (target: Target): boolean =>
+    unreadBefore.has(target) || unread.some(({ id }) => id.includes("#") && target.id.startsWith(`${id}#`));
+  return (before?.resources ?? []).filter((resource) => !kept.has(resource) && !isUnread(resource.target));
 }
 
 /** Checks a tree, and compares it with the one before it. */

@@ -15,6 +15,8 @@ export interface Delivery {
   apply?: ApplyMode;
   /** The cluster that it sends the files to, where that is not the one that the tool itself runs in. */
   destination?: string;
+  /** The Application's, such as `Replace=true`. */
+  syncOptions?: string[];
   /** Argo CD reverts what differs from Git in the live object. */
   selfHeal?: boolean;
   /** The JSON pointers and jq expressions of Argo CD's `ignoreDifferences` that cover Ray kinds. `*` where it names field managers. */

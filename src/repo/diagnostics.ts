@@ -29,6 +29,8 @@ export interface Unchecked {
   place: Place;
   /** A clause: after "Not checked:", or with a `fault` the whole message. Without one, fingerprints depend on its words. */
   reason: string;
+  /** It follows from a sound change, so it is no error where the base could be checked. */
+  isExpected?: true;
   /** Set if the file itself is wrong: the rule of the error, and the offending text, which decides whether it is new. */
   fault?: { rule: NamedRuleId; offending: string };
 }

@@ -56,6 +56,14 @@ export interface OperatorChart {
   amendment?: PinCandidate;
 }
 
+/** A Ray chart that is not in the tree. */
+export interface PublishedChart {
+  name: string;
+  version?: string;
+  /** The folder in which the repository has another version of it. */
+  workingCopy?: string;
+}
+
 /** A chart with the values that it is really deployed with. */
 export interface HelmRelease {
   id: string;
@@ -63,7 +71,7 @@ export interface HelmRelease {
   label?: string;
   /** The line that names the chart. */
   place: Place;
-  chart: { folder: string } | { name: string; version?: string } | OperatorChart;
+  chart: { folder: string } | PublishedChart | OperatorChart;
   /** It may make a pin, but no target. */
   pinsOnly?: true;
   evidence?: PinCandidate["evidence"];

@@ -6,6 +6,7 @@ import { formatPath, stringAt, type ValueMap } from "../../data/value.js";
 import type { ApplyMode, Delivery, Environment } from "../../model/environment.js";
 import { builtInSchemas } from "../../model/kuberay/schema/kinds.js";
 import type { OwnSchemas } from "../../model/kuberay/schema/own.js";
+import { ownApplyMode } from "../../model/sync-options.js";
 import type { RuleSet } from "../../rules/rule-set.js";
 import { type Diagnostic, isError, isTeamRule } from "./diagnostic.js";
 import { runRules } from "./run-rules.js";
@@ -25,12 +26,9 @@ export function applyModeOf(
   { facts, delivery }: Pick<Setup, "facts" | "delivery">,
   object?: ValueMap,
 ): ApplyMode | undefined {
-  const ownOptions =
-    delivery?.tool === "Flux"
-      ? undefined
-      : stringAt(object, ["metadata", "annotations", "argocd.argoproj.io/sync-options"]);
-  if (ownOptions?.includes("ServerSideApply=false")) return "client-side";
-  if (ownOptions?.includes("ServerSideApply=true") || delivery?.apply === "server-side") return "server-side";
+  const own = ownApplyMode(object, delivery);
+  if (own) return own;
+  if (delivery?.apply === "server-side") return "server-side";
   return facts.apply?.value ?? delivery?.apply;
 }
 

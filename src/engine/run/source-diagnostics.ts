@@ -3,11 +3,11 @@ import type { Loaded } from "../../sources/source.js";
 import { applyModeOf, type Setup } from "./check-resource.js";
 import type { LocatedDiagnostic } from "./diagnostic.js";
 
-function uncheckedDiagnostic({ place, reason, fault }: Unchecked, wasChecked: boolean): SourceDiagnostic {
+function uncheckedDiagnostic({ place, reason, fault, isExpected }: Unchecked, wasChecked: boolean): SourceDiagnostic {
   const diagnostic = { place, subject: "", message: `Not checked: ${reason}.` };
   if (fault?.rule === "source/over-limit") return { ...diagnostic, ...fault };
   if (fault) return { ...diagnostic, ...fault, message: `${reason.charAt(0).toUpperCase()}${reason.slice(1)}.` };
-  if (!wasChecked) return { ...diagnostic, rule: "source/not-checked", subject: reason };
+  if (!wasChecked || isExpected) return { ...diagnostic, rule: "source/not-checked", subject: reason };
   return {
     ...diagnostic,
     rule: "source/coverage-lost",

@@ -34,6 +34,7 @@ export function deliveryOf(declaration: Node, spec: Node): Delivery {
     tool: "Argo CD",
     place: (serverSide ?? policy).place,
     apply: serverSide ? "server-side" : mayBePatched ? undefined : "client-side",
+    syncOptions: options.flatMap(({ string }) => string ?? []),
     selfHeal: policy.at("automated", "selfHeal").value === true && policy.at("automated", "enabled").value !== false,
     ignoredDifferences: spec.at("ignoreDifferences").items.flatMap(ignoredIn),
   };

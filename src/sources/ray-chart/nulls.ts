@@ -1,8 +1,9 @@
 import { groupBy, uniqueBy } from "../../data/collections.js";
 import { placeOnly, type RelatedPlace } from "../../data/place.js";
-import { formatPath, samePath, stringAt, type ValueMap } from "../../data/value.js";
+import { formatPath, samePath, type ValueMap } from "../../data/value.js";
 import { code, listed } from "../../data/words.js";
-import type { ApplyMode, Delivery } from "../../model/environment.js";
+import type { Delivery } from "../../model/environment.js";
+import { ownApplyMode, SYNC_OPTIONS } from "../../model/sync-options.js";
 import type { SourceDiagnostic } from "../../repo/diagnostics.js";
 import type { HelmRelease } from "../deployers.js";
 import { assign } from "../values/assignments.js";
@@ -10,7 +11,6 @@ import { ChartValues } from "./chart-values.js";
 import { type ChartInstallation, GROUPS_FIELD, renderCluster } from "./cluster.js";
 import { type ChartNull, keyName, type Rendering } from "./rendering.js";
 
-const SYNC_OPTIONS = "argocd.argoproj.io/sync-options";
 const MAX_STEPS = 4;
 
 /** Enabling a worker group, to fix a null list of groups, may bring that group's own nulls. */
@@ -37,13 +37,6 @@ function adviceFor(fixes: ChartNull["fix"], hasNoGroups: boolean): string {
   return (steps.length > MAX_STEPS ? [...steps.slice(0, MAX_STEPS), "so on"] : steps).join(", and ");
 }
 
-/** The resource's own annotation overrides the sync options of its Application. */
-function ownApplyMode({ object }: Rendering, { delivery }: HelmRelease): ApplyMode | undefined {
-  const options = delivery?.tool === "Flux" ? undefined : stringAt(object, ["metadata", "annotations", SYNC_OPTIONS]);
-  if (/ServerSideApply=false|Replace=true/.test(options ?? "")) return "client-side";
-  return options?.includes("ServerSideApply=true") ? "server-side" : undefined;
-}
-
 /** All the nulls that the chart writes by itself, as one finding with one fix. */
 export function nullsDiagnostic(
   rendering: Rendering,
@@ -51,7 +44,7 @@ export function nullsDiagnostic(
   release: HelmRelease,
 ): SourceDiagnostic[] {
   const { nulls, values, version } = rendering;
-  const ownMode = ownApplyMode(rendering, release);
+  const ownMode = ownApplyMode(rendering.object, release.delivery);
   if (nulls.length === 0 || ownMode === "client-side") return [];
   const delivery: Delivery | undefined = ownMode
     ? { tool: "Argo CD", apply: ownMode, place: placeOnly(values.locate(["annotations", SYNC_OPTIONS]).place) }
