@@ -64,6 +64,23 @@ function asSeconds(value: Value, key: unknown): number | undefined {
   return Number.isInteger(seconds) ? seconds : undefined;
 }
 
+/** Digits that give the group and others no more than the owner. 511 has that form, but is how tools print 0777. */
+function isUsualOctalMode(digits: string): boolean {
+  if (!/^[0-7]{3}$/.test(digits) || digits === "511") return false;
+  const mode = parseInt(digits, 8);
+  const owner = mode >> 6;
+  return (owner | ((mode >> 3) & 7) | (mode & 7)) === owner;
+}
+
+/** A quoted file mode is read as `chmod` reads it, unless it only makes sense as a decimal number. */
+export function fileModeOf(path: Path, value: Value): number | undefined {
+  if (typeof value !== "string" || !["mode", "defaultMode"].includes(String(path.at(-1)))) return undefined;
+  const [, prefix, digits] = /^(0o?)?(\d{1,3})$/.exec(value) ?? [];
+  if (!digits) return undefined;
+  if (prefix) return /[89]/.test(digits) ? undefined : parseInt(digits, 8);
+  return parseInt(digits, isUsualOctalMode(digits) || /^[67][0-7]{2}$/.test(digits) ? 8 : 10);
+}
+
 export function convertedValue(path: Path, value: Value, schema: Schema): Value | undefined {
   const key = path.at(-1);
   switch (schema.type) {

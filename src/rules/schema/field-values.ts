@@ -6,7 +6,8 @@ import { repairQuantity } from "../../model/kubernetes/quantity.js";
 import type { Schema } from "../../model/kubernetes/schema/schema.js";
 import { quote, remove, type RuleFix, type RuleTable, safeFix, set, unsafeFix } from "../rule.js";
 import { fieldName } from "../shared/field-name.js";
-import { convertedValue } from "./conversions.js";
+import { fixOfGuess } from "../shared/guess.js";
+import { convertedValue, fileModeOf } from "./conversions.js";
 import { adviceOnGroupResources } from "./unknown-fields.js";
 
 const EXPECTED: Record<Schema["type"], string> = {
@@ -43,12 +44,20 @@ function choiceFor(value: Value, { enum: choices = [] }: Schema): string | undef
   return names.find((name) => name === `v${value}`) ?? nearest(String(value), names);
 }
 
+const useFix = (path: Path, written: string, meant: string): RuleFix =>
+  fixOfGuess(written, meant)(`Use ${code(meant)}`, set(atPath(path), meant));
+
+/** `16 GiB` can only be `16Gi`, but `16GB` is as often meant for `16Gi` as for `16G`. */
+const withoutExtras = (quantity: string): string => quantity.replaceAll(" ", "").replace(/iB$/i, "i");
+
 function typeFix(path: Path, value: Value, schema: Schema): RuleFix | undefined {
   const at = atPath(path);
   const { type } = schema;
   if (value === null) return unsafeFix("Remove the empty item", remove(at));
   const choice = choiceFor(value, schema);
-  if (choice) return safeFix(`Use ${code(choice)}`, set(at, choice));
+  if (choice && isScalar(value)) return useFix(path, String(value), choice);
+  const mode = fileModeOf(path, value);
+  if (mode !== undefined) return unsafeFix(`Use ${code(mode)}, which is octal ${mode.toString(8)}`, set(at, mode));
   if (isScalar(value) && (type === "string" || (type === "quantity" && typeof value === "number")))
     return safeFix("Quote the value", quote(at));
   if (isMap(value) && type === "string" && YAML_TEXTS.has(path.at(-1)))
@@ -117,7 +126,7 @@ export const schemaFieldValues: RuleTable = {
         const at = atPath(fault.path);
         const repaired = repairQuantity(fault.value);
         const advice = repaired ? `Use ${code(repaired)}.` : "Use a number with a suffix such as `m`, `G` or `Gi`.";
-        const fix = repaired ? safeFix(`Use ${code(repaired)}`, set(at, repaired)) : undefined;
+        const fix = repaired ? useFix(fault.path, withoutExtras(fault.value), repaired) : undefined;
         const message = `${code(fault.value)} is not a valid quantity, so the API server rejects it. ${advice}`;
         report({ at, fix, message });
       },
@@ -140,7 +149,7 @@ export const schemaFieldValues: RuleTable = {
           at: atPath(path),
           severity: kuberay.newerThanKnown && !meant ? "warning" : "error",
           message: `${fieldName(path)} cannot be ${code(value)}, so the API server rejects it. Use ${meant ? code(meant) : listed((schema.enum ?? []).map(code), "or")}.`,
-          fix: meant ? safeFix(`Use ${code(meant)}`, set(atPath(path), meant)) : undefined,
+          fix: meant ? useFix(path, String(value), meant) : undefined,
         });
       },
     },

@@ -1,6 +1,6 @@
 import { atPath } from "../../data/ref.js";
 import { code } from "../../data/words.js";
-import { remove, type RuleTable, safeFix, set } from "../rule.js";
+import { remove, type RuleTable, safeFix, set, unsafeFix } from "../rule.js";
 import { fieldName } from "../shared/field-name.js";
 
 export const schemaNulls: RuleTable = {
@@ -28,9 +28,11 @@ export const schemaNulls: RuleTable = {
         }
         // Dropping a null `emptyDir` or `resources` and writing `{}` mean the same; a probe of `{}` would be rejected.
         const filler = schema.type === "array" ? [] : schema.values || path.at(-1) === "emptyDir" ? {} : undefined;
+        // A volume without a source is an `emptyDir`.
+        const fixOfRemoval = path.at(-3) === "volumes" ? unsafeFix : safeFix;
         const fix = filler
           ? safeFix(`Use ${code(JSON.stringify(filler))}`, set(at, filler))
-          : safeFix("Remove the key", remove(at));
+          : fixOfRemoval("Remove the key", remove(at));
         const outcome =
           apply === "server-side"
             ? `${delivery?.apply === "server-side" ? `${delivery.tool} applies this` : "This is applied"} server-side, where the API server rejects a null.`

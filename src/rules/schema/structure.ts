@@ -6,6 +6,7 @@ import type { KubeRay } from "../../model/environment.js";
 import { isRayKind, RAY_KINDS } from "../../model/kuberay/schema/kinds.js";
 import { type Context, remove, type Report, type RuleFix, type RuleTable, safeFix, set, unsafeFix } from "../rule.js";
 import { fieldName } from "../shared/field-name.js";
+import { fixOfGuess } from "../shared/guess.js";
 import { adviceOnUnknownField, isRemovedInOldest, USE_V1, wrappedKeys } from "./unknown-fields.js";
 
 /** Only where the value is fixed, or is a name that nothing depends on. */
@@ -14,7 +15,7 @@ function missingFieldFix(path: Path): RuleFix | undefined {
   if (samePath(path, ["apiVersion"])) return safeFix("Add the `apiVersion`", set(at, "ray.io/v1"));
   if (!samePath(path.slice(-3), ["containers", 0, "name"])) return undefined;
   const role = path.includes("headGroupSpec") ? "head" : path.includes("workerGroupSpecs") ? "worker" : "job-submitter";
-  return safeFix(`Name it ${code(`ray-${role}`)}`, set(at, `ray-${role}`));
+  return unsafeFix(`Name it ${code(`ray-${role}`)}`, set(at, `ray-${role}`));
 }
 
 /** `DeleteNone` for the outcome that a `deletionStrategy` omits. */
@@ -35,7 +36,7 @@ function whyNotServed(object: ValueMap, { version, newerThanKnown }: KubeRay): P
   if (!isRayKind(kind)) {
     const [message, meant] = [`KubeRay has no kind ${code(kind)}, so the apply fails.`, nearest(kind, kinds)];
     if (!meant) return { message, severity };
-    const fix = safeFix(`Use ${code(meant)}`, set(atPath(["kind"]), meant));
+    const fix = fixOfGuess(kind, meant)(`Use ${code(meant)}`, set(atPath(["kind"]), meant));
     return { message: `${message} Did you mean ${code(meant)}?`, fix };
   }
   const { since } = RAY_KINDS[kind];
@@ -44,7 +45,8 @@ function whyNotServed(object: ValueMap, { version, newerThanKnown }: KubeRay): P
   if (apiVersion === "ray.io/v1")
     return { message: `The CRDs listed in \`kuberay.crds\` don't serve ${kind} as \`ray.io/v1\`, so the apply fails.` };
   const message = `${kind} is not served as ${code(apiVersion)}, so the apply fails. Use \`ray.io/v1\`.`;
-  return { at: atPath(["apiVersion"]), severity, message, fix: USE_V1 };
+  const fix = fixOfGuess(apiVersion, "ray.io/v1")(USE_V1.title, ...USE_V1.changes);
+  return { at: atPath(["apiVersion"]), severity, message, fix };
 }
 
 export const schemaStructure: RuleTable = {

@@ -1,5 +1,5 @@
 // What the author of an unknown field most likely wanted.
-import { nearest } from "../../data/nearest.js";
+import { areOpposites } from "../../data/nearest.js";
 import { atPath } from "../../data/ref.js";
 import { formatPath, isMap, type Path, samePath, type Scalar } from "../../data/value.js";
 import { code } from "../../data/words.js";
@@ -8,6 +8,7 @@ import { fieldIn, releasesWithField } from "../../model/kuberay/admit.js";
 import { schemaAt } from "../../model/kubernetes/schema/schema.js";
 import { known } from "../../model/kubernetes/unknown.js";
 import { type Context, move, remove, rename, type Report, safeFix, set, unsafeFix } from "../rule.js";
+import { fixOfGuess } from "../shared/guess.js";
 
 type Advice = Pick<Report, "fix"> & { text: string };
 
@@ -20,6 +21,7 @@ const SET_BY_THE_SERVER = new Set([
   "managedFields",
 ]);
 const HEAD_SIZE_FIELDS = new Set(["replicas", "minReplicas", "maxReplicas"]);
+const PORT_FIELDS = new Set(["hostIP", "hostPort", "containerPort"]);
 
 /** The value with which a newer field requests what every release does without it. */
 const NEUTRAL_VALUES = new Map<unknown, Scalar>([
@@ -80,15 +82,24 @@ function adviceOnEncodedEnv(path: Path, meant: Path, { written, parseYaml }: Con
   };
 }
 
+function adviceOnOpposite(path: Path, key: string, { written }: Context): Advice {
+  const [at, value] = [atPath(path), written(atPath(path))];
+  const meant = code(`${key}: ${String(value !== true)}`);
+  return {
+    text: `The field is ${code(key)}, which means the opposite. Did you mean ${meant}?`,
+    fix: unsafeFix(`Write ${meant}`, set(at, value !== true), rename(at, key)),
+  };
+}
+
 function adviceOnSpelling(path: Path, meant: Path, context: Context): Advice {
-  const key = String(meant.at(-1));
+  const [written, key] = [String(path.at(-1)), String(meant.at(-1))];
   if (context.written(atPath(meant)) !== undefined)
     return { text: `Did you mean ${code(key)}? That field is set as well, so merge the two.` };
-  const fixOf = nearest(String(path.at(-1)), [key]) === undefined ? unsafeFix : safeFix;
+  if (areOpposites(written, key)) return adviceOnOpposite(path, key, context);
   return (
     adviceOnEncodedEnv(path, meant, context) ?? {
       text: `Did you mean ${code(key)}?`,
-      fix: fixOf(`Rename it to ${code(key)}`, rename(atPath(path), key)),
+      fix: fixOfGuess(written, key)(`Rename it to ${code(key)}`, rename(atPath(path), key)),
     }
   );
 }
@@ -159,12 +170,19 @@ function adviceOnBareAmount(path: Path, context: Context): Advice | undefined {
   return adviceOnPlace(path, [...parent, "limits", key], context);
 }
 
+/** Which port it is meant for is the author's to say. */
+function adviceOnPortField(path: Path, meant: Path | undefined): Advice | undefined {
+  if (meant || !PORT_FIELDS.has(String(path.at(-1))) || !path.includes("template")) return undefined;
+  return { text: "It belongs in an item of a container's `ports`." };
+}
+
 export function adviceOnUnknownField(path: Path, meant: Path | undefined, context: Context): Advice | undefined {
   const specific =
     adviceToRemove(path, context) ??
     adviceToUnwrap(path, context) ??
     adviceOnGroupResources(path, context) ??
-    adviceOnBareAmount(path, context);
+    adviceOnBareAmount(path, context) ??
+    adviceOnPortField(path, meant);
   if (specific || !meant) return specific ?? adviceByVersion(path, context);
   return (samePath(path.slice(0, -1), meant.slice(0, -1)) ? adviceOnSpelling : adviceOnPlace)(path, meant, context);
 }

@@ -1,4 +1,4 @@
-import { nearest } from "../../../data/nearest.js";
+import { differsOnlyInCase, nearest, nearestOpposite } from "../../../data/nearest.js";
 import { isMap, type Path, type Value, valueAt } from "../../../data/value.js";
 import { type Schema, schemaAt } from "./schema.js";
 import { validate } from "./validate.js";
@@ -65,14 +65,26 @@ function homeAbove(root: Value, rootSchema: Schema, parent: Path, key: string): 
   return isMissing ? [...block, key] : undefined;
 }
 
+const SWITCH_VALUE = /^(?:true|false|yes|no|on|off)$/i;
+
+/** A switch may be named for its opposite. Only what reads as on or off is meant for one: `hostIP` is not `hostIPC`. */
+function intendedName(key: string, value: Value, siblings: ReadonlyMap<string, Schema>): string | undefined {
+  const isSwitch = (name: string | undefined): boolean => siblings.get(name ?? "")?.type === "boolean";
+  const near = nearest(key, siblings.keys());
+  const isOtherValue = typeof value === "string" ? !SWITCH_VALUE.test(value) : isMap(value) || Array.isArray(value);
+  if (near) return isSwitch(near) && isOtherValue && !differsOnlyInCase(key, near) ? undefined : near;
+  const opposite = typeof value === "boolean" ? nearestOpposite(key, siblings.keys()) : undefined;
+  if (isSwitch(opposite)) return opposite;
+  return Object.hasOwn(OTHER_NAMES, key) ? OTHER_NAMES[key]?.find((name) => siblings.has(name)) : undefined;
+}
+
 /** The field that an unknown one was clearly meant to be: misspelled, or under the wrong parent. */
 export function intendedPath(root: Value, rootSchema: Schema, path: Path): Path | undefined {
   const key = String(path.at(-1));
   const parent = path.slice(0, -1);
   const value = valueAt(root, path) ?? null;
   const siblings = schemaAt(rootSchema, parent)?.fields ?? new Map<string, Schema>();
-  const otherName = Object.hasOwn(OTHER_NAMES, key) ? OTHER_NAMES[key]?.find((name) => siblings.has(name)) : undefined;
-  const spelling = nearest(key, siblings.keys()) ?? otherName;
+  const spelling = intendedName(key, value, siblings);
   if (spelling) return [...parent, spelling];
 
   const isHome = (home: Path): boolean => {

@@ -8,6 +8,7 @@ import { amountOf, repairQuantity } from "../../../model/kubernetes/quantity.js"
 import { RAY_FACTS } from "../../../model/ray/releases.js";
 import { quote, type RuleFix, safeFix, set, unsafeFix } from "../../rule.js";
 import { fieldName } from "../field-name.js";
+import { fixOfGuess } from "../guess.js";
 import { kindOf, type Shape, type Site, type WrittenValue } from "./shape.js";
 
 export interface NumberRange {
@@ -125,7 +126,7 @@ export function choiceOf(choices: readonly string[], others: Readonly<Record<str
     const other = stringAt(others, [word]);
     if (choices.includes(word) || other === word) return word;
     const meant = other ?? nearest(word, choices);
-    const fix = write(site, meant, other ? unsafeFix : safeFix);
+    const fix = write(site, meant, fixOfGuess(word, meant ?? ""));
     return site.versioned.invalid(expected, shown(value), meant && `Did you mean ${code(meant)}?`, { fix });
   };
   return { expected, read };

@@ -5,8 +5,9 @@ import { childOf, formatPath, isMap, type Path, stringAt, type Value } from "../
 import { code } from "../../../data/words.js";
 import { has } from "../../../model/kubernetes/unknown.js";
 import { isRayIn, RAY_FACTS } from "../../../model/ray/releases.js";
-import { move, rename, type RuleFix, safeFix, unsafeFix } from "../../rule.js";
+import { move, rename, type RuleFix, unsafeFix } from "../../rule.js";
 import { fieldName } from "../field-name.js";
+import { fixOfGuess } from "../guess.js";
 import type { Fields, Frame, Site } from "./shape.js";
 
 export interface KeyPolicy {
@@ -82,7 +83,7 @@ interface Intent {
 }
 
 function intentOf(key: string, site: Site, frame: Frame, policy: KeyPolicy): Intent | undefined {
-  const renamed = (field: string, fix: typeof safeFix, advice = `Did you mean ${code(field)}?`): Intent => {
+  const renamed = (field: string, fix: typeof unsafeFix, advice = `Did you mean ${code(field)}?`): Intent => {
     const map = { ...frame, isOnly: true };
     return isFree(map, field)
       ? { map, field, advice, fix: fix(`Rename it to ${code(field)}`, rename(site.ref, field)) }
@@ -91,7 +92,7 @@ function intentOf(key: string, site: Site, frame: Frame, policy: KeyPolicy): Int
   const word = snakeCase(key);
   const successor = stringAt(policy.removed, [word]);
   if (successor) return renamed(successor, unsafeFix, `It was replaced by ${code(successor)}.`);
-  if (Object.hasOwn(frame.fields, word)) return renamed(word, safeFix);
+  if (Object.hasOwn(frame.fields, word)) return renamed(word, fixOfGuess(key, word));
   const field = stringAt(policy.synonyms, [word]) ?? word;
   if (Object.hasOwn(frame.fields, field)) return renamed(field, unsafeFix);
 
@@ -103,7 +104,7 @@ function intentOf(key: string, site: Site, frame: Frame, policy: KeyPolicy): Int
     return { map, field, advice, fix: isFree(map, field) ? fix : undefined };
   }
   const near = nearest(key, Object.keys(frame.fields));
-  return near === undefined ? undefined : renamed(near, safeFix);
+  return near === undefined ? undefined : renamed(near, fixOfGuess(key, near));
 }
 
 export function reportUnknownKey(key: string, owner: Site, policy: KeyPolicy): void {
