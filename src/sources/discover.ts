@@ -3,6 +3,7 @@ import { folderOf, foldersAbove, inFolder } from "../repo/paths.js";
 import type { Tree } from "../repo/tree.js";
 import type { HelmRelease, HelmSetting } from "./deployers.js";
 import { extract } from "./extract.js";
+import { findFixtures, listFixtures } from "./fixtures/find.js";
 import { DeployedFolders, unappliedPatches } from "./gitops/directories.js";
 import { dependencyReleases } from "./helm/dependencies.js";
 import { releasesOfSettings } from "./helm/settings.js";
@@ -70,22 +71,22 @@ export async function discover(whole: Tree, helm: readonly HelmSetting[]): Promi
     .filter((path) => !isClaimed(path))
     .map((path) => manifestTarget(path, folders.deployerOf(path)));
 
-  const built = [...remote, ...charts.targets, ...overlays.targets];
+  const built = [...charts.targets, ...overlays.targets];
   const checked = built.filter(({ onlyWhenChanged }) => !onlyWhenChanged);
   const parents = new Set(dependencies.map(({ place }) => folderOf(place.file)));
   const isRead = coveredBy([
-    ...checked.flatMap(({ inputs }) => inputs),
+    ...[...remote, ...checked].flatMap(({ inputs }) => inputs),
     ...releases.flatMap(({ inputs }) => inputs),
     ...unrelatedValues,
   ]);
   return [
-    ...manifests,
+    ...listFixtures([...manifests, ...remote], await findFixtures(whole)),
     ...checked,
     ...oneForEachFile([
       ...built.filter(({ onlyWhenChanged }) => onlyWhenChanged),
       ...(await unclaimedValues(tree, parents, isRead)),
     ]),
     ...unappliedPatches(directories),
-    ...unreadableTargets(unreadable, [...manifests, ...checked]),
+    ...unreadableTargets(unreadable, [...manifests, ...remote, ...checked]),
   ];
 }

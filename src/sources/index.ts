@@ -1,6 +1,7 @@
 import { memorySnapshot, type Snapshot } from "../repo/snapshot.js";
 import type { Trait } from "../repo/traits.js";
 import { argo } from "./argo/index.js";
+import { fixtures } from "./fixtures/index.js";
 import { flux } from "./flux/index.js";
 import { helm } from "./helm/index.js";
 import { helmfile } from "./helmfile/index.js";
@@ -13,7 +14,18 @@ import type { Source } from "./source.js";
 import { terraform } from "./terraform/index.js";
 
 /** Every tool that is read. */
-export const SOURCES: readonly Source[] = [argo, flux, helmfile, k3s, kustomize, terraform, helm, rayChart, manifest];
+export const SOURCES: readonly Source[] = [
+  argo,
+  flux,
+  helmfile,
+  k3s,
+  kustomize,
+  terraform,
+  helm,
+  rayChart,
+  manifest,
+  fixtures,
+];
 
 const VENDORED = /(?:^|\/)(?:node_modules|\.git)\//;
 

@@ -89,3 +89,7 @@ export function isUnrelated(text: string): boolean {
     kinds.length > 0 && !kinds.some((kind) => KINDS_OF_INTEREST.test(kind)) && !/^apiVersion: *["']?ray\.io/m.test(text)
   );
 }
+
+/** A whole resource has a head with an image, or else names the cluster that it runs on. */
+export const isFragment = (text: string): boolean =>
+  /kind: *["']?Ray/.test(text) && !/clusterSelector/i.test(text) && !(/head/i.test(text) && text.includes("image"));

@@ -82,6 +82,8 @@ export interface Target {
   onlyWhenChanged?: boolean;
   /** It is also listed in a check without a base, where it would otherwise look checked. */
   isListedInFull?: boolean;
+  /** Set on a test's fixture, which is only listed: the target that checks it. */
+  asDeployment?: Target;
   /** Must read everything from `tree`: a fix is verified by loading again from a tree with the fix applied. */
   load(tree: Tree): Promise<Loaded>;
 }

@@ -3,6 +3,7 @@ import { changedPaths } from "../../repo/snapshot.js";
 import type { HelmSetting } from "../../sources/deployers.js";
 import { discover } from "../../sources/discover.js";
 import { isInput, type Target } from "../../sources/source.js";
+import { checkedOnBothSides } from "./fixtures.js";
 import { changedLinks } from "./links.js";
 import { pairTargets } from "./pairing.js";
 import type { Sides } from "./sides.js";
@@ -47,17 +48,18 @@ function changeTest(changed: ReadonlySet<string>): (target: Target) => boolean {
 export async function scopeOf(sides: Sides, selection: Selection): Promise<Scope> {
   const { head, base } = sides;
   const { paths, affectedOnly, renames = new Map<string, string>() } = selection;
-  const [found, baseAll] = await Promise.all([
+  const [inHead, inBase] = await Promise.all([
     discover(head.tree, helmSettings(sides)),
     base ? discover(base.tree, base.settings.helm) : [],
   ]);
+  const pair = (before: readonly Target[], after: readonly Target[]): Map<Target, Target> =>
+    pairTargets(before, after, renames, (path, isHead) => (isHead ? head : base)?.tree.snapshot.files.get(path));
+  const { head: found, base: baseAll } = checkedOnBothSides(inBase, inHead, pair(inBase, inHead));
   const changed = base ? changedPaths(base.tree.snapshot, head.tree.snapshot) : new Set<string>();
   const links = base ? changedLinks(base.tree.snapshot, head.tree.snapshot, baseAll) : [];
   const headAll = [...found, ...links];
   const hasChangedInput = changeTest(changed);
-  const earlier = pairTargets(baseAll, headAll, renames, (path, isHead) =>
-    (isHead ? head : base)?.tree.snapshot.files.get(path),
-  );
+  const earlier = pair(baseAll, headAll);
   // Such as a chart whose only Application is removed: it stands alone now, but the base had it just as it is.
   const uncovered = base
     ? found.filter((target) => !earlier.has(target) && !target.delivery && !hasChangedInput(target))

@@ -5,6 +5,7 @@ import type { Tree } from "../../repo/tree.js";
 import { RAY_CLUSTER } from "../catalog.js";
 import type { DeployedFolder } from "../deployers.js";
 import { mergeRewrites } from "../gitops/rewrites.js";
+import { isFragment } from "../objects.js";
 import { type Target, uncheckedTarget } from "../source.js";
 import {
   KUSTOMIZATION_FILES,
@@ -80,10 +81,6 @@ function inputsOf(tree: Tree, { folder, references }: Kustomization): string[] {
     }),
   ];
 }
-
-/** A whole resource has a head with an image, or else names the cluster that it runs on. */
-const isFragment = (text: string): boolean =>
-  /kind: *["']?Ray/.test(text) && !/clusterSelector/i.test(text) && !(/head/i.test(text) && text.includes("image"));
 
 /** A patch that was taken out of its kustomization is still no whole resource. */
 function unusedPatch(path: string): Target {

@@ -1,6 +1,7 @@
 import type { Pin } from "../../data/pin.js";
 import type { Tree } from "../../repo/tree.js";
 import { extract } from "../extract.js";
+import { findFixtures } from "../fixtures/find.js";
 import { operatorReleases } from "../helm/operators.js";
 import { releasePins } from "./release.js";
 import { settle } from "./settle.js";
@@ -11,5 +12,7 @@ export async function findPins(whole: Tree): Promise<{ pins: Pin[]; mentions: Pi
   const { tree, charts, releases, pins, mentions } = await extract(whole);
   const operators = await operatorReleases(tree, releases, charts);
   const ofReleases = await Promise.all(operators.map((release) => releasePins(release, tree)));
-  return { pins: settle([...ofReleases.flat(), ...pins]), mentions };
+  const fixtures = await findFixtures(whole);
+  const installed = [...ofReleases.flat(), ...pins].filter(({ place }) => !fixtures.has(place.file));
+  return { pins: settle(installed), mentions };
 }
