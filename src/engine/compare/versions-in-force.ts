@@ -2,6 +2,7 @@ import { describeVersion } from "../../config/versions.js";
 import { groupBy } from "../../data/collections.js";
 import type { VersionInForce } from "../../data/result.js";
 import { isMap, valueAt } from "../../data/value.js";
+import { JOB_TEMPLATE } from "../../model/kuberay/schema/template-form.js";
 import { COMPONENTS, RELEASES } from "../../model/releases.js";
 import type { LocatedDiagnostic } from "../run/diagnostic.js";
 import type { Inspection } from "../run/inspect.js";
@@ -17,10 +18,10 @@ export function versionsUsedBy(
   findings: readonly LocatedDiagnostic[],
 ): VersionUse[] {
   if (resources.length === 0) return [];
-  const labelKeys = resources.flatMap(({ head }) => {
-    const labels = valueAt(head.value, ["metadata", "labels"]);
-    return isMap(labels) ? Object.keys(labels) : [];
-  });
+  const labelKeys = resources
+    .flatMap(({ head }) => [head.value, valueAt(head.value, JOB_TEMPLATE)])
+    .map((owner) => valueAt(owner, ["metadata", "labels"]))
+    .flatMap((labels) => (isMap(labels) ? Object.keys(labels) : []));
   const isUsed = (component: string): boolean =>
     findings.some((finding) => finding.component === component) ||
     labelKeys.some((key) => key.startsWith(`${component}.`));

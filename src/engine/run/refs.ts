@@ -12,6 +12,7 @@ import {
   valueAt,
   type ValueMap,
 } from "../../data/value.js";
+import { WORKLOAD_METADATA } from "../../model/kuberay/metadata.js";
 import { itemKey } from "../../model/kubernetes/list-items.js";
 import { hide, isHidden } from "../../model/kubernetes/unknown.js";
 import { hasTemplateDirective, markPlaceholders } from "../../repo/placeholders.js";
@@ -38,8 +39,10 @@ export class Refs {
   constructor(
     private readonly object: ValueMap,
     admitted: object,
+    workloadMetadata: Path,
   ) {
     this.unindexed = [[admitted, []]];
+    this.paths.set(WORKLOAD_METADATA, workloadMetadata);
   }
 
   /** Most resources have no finding, so objects are only indexed once one is asked for. */

@@ -2,6 +2,7 @@ import { retarget } from "../../data/change.js";
 import { isScalar, stringAt, type Value, type ValueMap } from "../../data/value.js";
 import type { Environment } from "../../model/environment.js";
 import { type Admission, admit } from "../../model/kuberay/admit.js";
+import { workloadMetadataPath } from "../../model/kuberay/metadata.js";
 import { isRayKind, type SchemaLookup } from "../../model/kuberay/schema/kinds.js";
 import { viewOf } from "../../model/kuberay/views.js";
 import { each, known } from "../../model/kubernetes/unknown.js";
@@ -49,7 +50,8 @@ function admitted(admission: Admission, object: ValueMap): object {
 /** Every rule's reports on one object, in the rules' order of precedence. */
 export function runRules({ object, before, environment, schemas, rules }: RuleInput): Diagnostic[] {
   const admission = admit(object, environment.kuberay.version, schemas);
-  const refs = new Refs(object, admitted(admission, object));
+  const metadataPath = admission.type === "ray" ? workloadMetadataPath(admission.resource) : ["metadata"];
+  const refs = new Refs(object, admitted(admission, object), metadataPath);
   const diagnostics: Diagnostic[] = [];
   let current: ActiveRule;
   const inOrder = (): Diagnostic[] =>

@@ -6,7 +6,6 @@ import { type Difference, differences } from "../kubernetes/differences.js";
 import { schemaAt } from "../kubernetes/schema/schema.js";
 import { has, known } from "../kubernetes/unknown.js";
 import { queueRef, wasNeverCreated } from "../schedulers/kueue-management.js";
-import { annotationOf } from "./metadata.js";
 import { neverUpgrades, rolloutOf } from "./rollout.js";
 import { builtInSchemas, type RayKind, type RayResource } from "./schema/kinds.js";
 import type { ResourceView } from "./views.js";
@@ -24,7 +23,7 @@ export interface LiveEdit<Kind extends RayKind = RayKind> {
 /** Whether each apply creates a new object, so that there is no live one to edit. */
 export function isAlwaysNew(resource: RayResource): boolean {
   const { annotations } = resource.metadata;
-  const syncOptions = known(() => annotationOf(resource, "argocd.argoproj.io/sync-options")) ?? "";
+  const syncOptions = known(() => annotations?.["argocd.argoproj.io/sync-options"]) ?? "";
   return (
     !has(resource.metadata, "name") ||
     has(annotations, "argocd.argoproj.io/hook") ||
@@ -59,7 +58,7 @@ export const liveEditOf = derived((view: ResourceView): LiveEdit | undefined => 
 
 /** Whether the file itself keeps the resource from having pods. Under a queue, Kueue sets and clears `suspend`. */
 export function isSuspended(view: ResourceView): boolean {
-  return view.resource.spec.suspend === true && !queueRef(view);
+  return view.resource.spec.suspend === true && (view.resource.kind === "RayCronJob" || !queueRef(view));
 }
 
 export function isOrWasSuspended(view: ResourceView): boolean {

@@ -1,9 +1,12 @@
 // The labels and annotations that the operator reads, sets and passes on.
-import { atPath, type Ref } from "../../data/ref.js";
+import { at, type Ref } from "../../data/ref.js";
+import type { Path } from "../../data/value.js";
 import { derived } from "../derived.js";
-import type { ObjectMeta } from "../kubernetes/generated/kubernetes-types.js";
+import type { ObjectMeta, PodTemplateSpec } from "../kubernetes/generated/kubernetes-types.js";
 import { eachEntry, has, known } from "../kubernetes/unknown.js";
 import type { ClusterSpec } from "./schema/cluster-spec.js";
+import type { RayResource } from "./schema/kinds.js";
+import { JOB_TEMPLATE } from "./schema/template-form.js";
 import type { Group, ResourceView } from "./views.js";
 
 export type TextMap = Readonly<Record<string, string>>;
@@ -25,15 +28,47 @@ export const POD_SHAPING_ANNOTATIONS = [FT_ENABLED, STORAGE_NAMESPACE, OVERWRITE
 
 const MAX_ANNOTATION_BYTES = 256 * 1024;
 
-export const labelRef = (key: string): Ref => atPath(["metadata", "labels", key]);
-export const annotationRef = (key: string): Ref => atPath(["metadata", "annotations", key]);
-
-export function labelOf(owner: { metadata?: ObjectMeta }, key: string): string | undefined {
-  return owner.metadata?.labels?.[key];
+/** A RayCronJob's template in the form of KubeRay 1.8, whose metadata its jobs get. */
+function nestedTemplateOf(resource: RayResource): { metadata?: ObjectMeta } | undefined {
+  const template = known(() => (resource.kind === "RayCronJob" ? resource.spec.jobTemplate : undefined));
+  return template && "spec" in template ? template : undefined;
 }
 
-export function annotationOf(owner: { metadata?: ObjectMeta }, key: string): string | undefined {
-  return owner.metadata?.annotations?.[key];
+/** Where labels and annotations for the operator and the schedulers go: in a job template, or else in the resource. */
+export function workloadMetadata(resource: RayResource): ObjectMeta {
+  const template = nestedTemplateOf(resource);
+  return template ? (template.metadata ?? {}) : resource.metadata;
+}
+
+export function workloadMetadataPath(resource: RayResource): Path {
+  return nestedTemplateOf(resource) ? [...JOB_TEMPLATE, "metadata"] : ["metadata"];
+}
+
+/** What a message calls the owner of that metadata. */
+export function workloadName(resource: RayResource): string {
+  return nestedTemplateOf(resource) ? "job template" : resource.kind;
+}
+
+/** Whether it is a RayCronJob in the form before KubeRay 1.8, which gives its jobs no labels or annotations. */
+export function dropsMetadata(resource: RayResource): boolean {
+  return resource.kind === "RayCronJob" && !nestedTemplateOf(resource);
+}
+
+/** In a `Ref`, stands for `workloadMetadata`, which need not exist. */
+export const WORKLOAD_METADATA = {};
+
+export const labelRef = (key: string): Ref => at(WORKLOAD_METADATA, "labels", key);
+export const annotationRef = (key: string): Ref => at(WORKLOAD_METADATA, "annotations", key);
+
+const metadataOf = (owner: RayResource | PodTemplateSpec): ObjectMeta | undefined =>
+  "kind" in owner ? workloadMetadata(owner) : owner.metadata;
+
+export function labelOf(owner: RayResource | PodTemplateSpec, key: string): string | undefined {
+  return metadataOf(owner)?.labels?.[key];
+}
+
+export function annotationOf(owner: RayResource | PodTemplateSpec, key: string): string | undefined {
+  return metadataOf(owner)?.annotations?.[key];
 }
 
 export function exceedsSizeLimit(annotations: TextMap): boolean {
@@ -42,14 +77,14 @@ export function exceedsSizeLimit(annotations: TextMap): boolean {
   return bytes > MAX_ANNOTATION_BYTES;
 }
 
-/** The labels that reach the resource's cluster. A RayCronJob passes on none. */
+/** The labels that reach the resource's cluster. */
 export function inheritedLabels({ resource }: ResourceView): TextMap | undefined {
-  return resource.kind === "RayCronJob" ? undefined : resource.metadata.labels;
+  return dropsMetadata(resource) ? undefined : workloadMetadata(resource).labels;
 }
 
 /** The same for an annotation. */
 export function clusterAnnotation({ resource }: ResourceView, key: string): string | undefined {
-  return resource.kind === "RayCronJob" ? undefined : annotationOf(resource, key);
+  return dropsMetadata(resource) ? undefined : annotationOf(resource, key);
 }
 
 export function isFaultTolerant(spec: ClusterSpec, view: ResourceView): boolean {
@@ -64,7 +99,7 @@ export const metadataKeysOf = derived(({ resource, cluster, job }: ResourceView)
   };
   for (const { spec } of cluster?.groups ?? []) add(() => spec.labels);
   for (const section of ["labels", "annotations"] as const) {
-    add(() => resource.metadata[section]);
+    add(() => workloadMetadata(resource)[section]);
     add(() => job?.submitterPodTemplate?.metadata?.[section]);
     for (const { spec } of cluster?.groups ?? []) add(() => spec.template.metadata?.[section]);
   }

@@ -3,7 +3,7 @@ import type { View } from "../derived.js";
 import type { Environment, KubeRay } from "../environment.js";
 import type { Container, PodSpec, PodTemplateSpec } from "../kubernetes/generated/kubernetes-types.js";
 import { each, known } from "../kubernetes/unknown.js";
-import { annotationOf, OVERWRITE_COMMAND } from "./metadata.js";
+import { annotationOf, dropsMetadata, OVERWRITE_COMMAND } from "./metadata.js";
 import type { ClusterSpec, HeadGroupSpec, WorkerGroupSpec } from "./schema/cluster-spec.js";
 import type { JobSpec } from "./schema/job-spec.js";
 import type { RayResource } from "./schema/kinds.js";
@@ -84,8 +84,7 @@ export function rayContainerOf(group: HeadGroupSpec | WorkerGroupSpec): Containe
 
 /** Whether the operator is told to leave the Ray container's command as it is. */
 export function isOverwritten({ spec, cluster: { resource } }: Group): boolean {
-  // A cron job passes no annotations to its jobs.
-  const owners = resource.kind === "RayCronJob" ? [spec.template] : [spec.template, resource];
+  const owners = dropsMetadata(resource) ? [spec.template] : [spec.template, resource];
   return owners.some((owner) => annotationOf(owner, OVERWRITE_COMMAND)?.toLowerCase() === "true");
 }
 

@@ -1,7 +1,7 @@
 // Which of KubeRay's batch-scheduler integrations handles a resource.
 import type { BatchScheduler } from "../environment.js";
 import { isGateEnabled } from "../kuberay/gates.js";
-import { labelOf } from "../kuberay/metadata.js";
+import { dropsMetadata, labelOf, workloadMetadata } from "../kuberay/metadata.js";
 import type { RayResource } from "../kuberay/schema/kinds.js";
 import { isClusterBuilt, type ResourceView } from "../kuberay/views.js";
 import { has, known } from "../kubernetes/unknown.js";
@@ -36,7 +36,7 @@ export function integrationOf({ resource, kuberay }: ResourceView): BatchSchedul
   const asked = (): BatchScheduler | undefined =>
     NAMES.find((name) => name === labelOf(resource, SCHEDULER_NAME_LABEL));
   const implied = (): BatchScheduler | undefined =>
-    Object.keys(resource.metadata.labels ?? {})
+    Object.keys(workloadMetadata(resource).labels ?? {})
       .map(readerOf)
       .find(Boolean);
   // Before 1.2.2 each resource chose for itself.
@@ -44,9 +44,9 @@ export function integrationOf({ resource, kuberay }: ResourceView): BatchSchedul
   return name && version.atLeast(INTEGRATIONS[name].since) ? name : undefined;
 }
 
-/** The integrations look at whether the label is there, not at its value. A RayCronJob's reaches no cluster. */
-export function hasGangLabel({ kind, metadata }: RayResource): boolean {
-  return kind !== "RayCronJob" && has(metadata.labels, GANG_LABEL);
+/** The integrations look at whether the label is there, not at its value. */
+export function hasGangLabel(resource: RayResource): boolean {
+  return !dropsMetadata(resource) && has(workloadMetadata(resource).labels, GANG_LABEL);
 }
 
 export function disablesGang(resource: RayResource): boolean {

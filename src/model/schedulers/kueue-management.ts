@@ -5,9 +5,11 @@ import {
   annotationOf,
   annotationRef,
   clusterAnnotation,
+  dropsMetadata,
   labelOf,
   labelRef,
   metadataKeysOf,
+  workloadMetadata,
 } from "../kuberay/metadata.js";
 import { hasSelector, isClusterBuilt, type ResourceView } from "../kuberay/views.js";
 import { MAX_LABEL_LENGTH, SUBDOMAIN } from "../kubernetes/syntaxes.js";
@@ -31,9 +33,10 @@ function hasQueueName(map: Readonly<Record<string, string>> | undefined): boolea
   return has(map, QUEUE_NAME) && known(() => map?.[QUEUE_NAME]) !== "";
 }
 
-/** Where the resource sets its queue in a way that Kueue reads. A RayCronJob passes no label to its jobs. */
-export function queueRef({ resource: { kind, metadata }, kueue: { version } }: ResourceView): Ref | undefined {
-  if (kind === "RayCronJob") return undefined;
+/** Where the resource sets its queue in a way that Kueue reads. */
+export function queueRef({ resource, kueue: { version } }: ResourceView): Ref | undefined {
+  if (dropsMetadata(resource)) return undefined;
+  const metadata = workloadMetadata(resource);
   if (hasQueueName(metadata.labels)) return labelRef(QUEUE_NAME);
   return version.before("0.15") && hasQueueName(metadata.annotations) ? annotationRef(QUEUE_NAME) : undefined;
 }

@@ -1,6 +1,7 @@
 // The operator creates the Ingress and the storage claim before any pod, and stops where Kubernetes rejects one.
 import { at } from "../../data/ref.js";
 import { code } from "../../data/words.js";
+import { dropsMetadata, workloadMetadata } from "../../model/kuberay/metadata.js";
 import { embeddedStorageOf } from "../../model/kuberay/pod-additions.js";
 import { isClusterBuilt } from "../../model/kuberay/views.js";
 import { parseQuantity } from "../../model/kubernetes/quantity.js";
@@ -54,8 +55,8 @@ export const clusterBuiltObjects: RuleTable = {
       },
       cluster({ spec: { headGroupSpec: head } }, context) {
         if (!head.enableIngress || !isClusterBuilt(context)) return;
-        const [check, { kind, metadata }] = [checksOf("Ingress", context), context.resource];
-        if (kind !== "RayCronJob")
+        const [check, metadata] = [checksOf("Ingress", context), workloadMetadata(context.resource)];
+        if (!dropsMetadata(context.resource))
           known(() => check.syntax(metadata.annotations, INGRESS_CLASS, SUBDOMAIN, "ingress class", "rejected"));
         const options = head.ingressOptions;
         if (!options) return;

@@ -3,9 +3,11 @@ import { code, listed } from "../../data/words.js";
 import {
   annotationRef,
   clusterAnnotation,
+  dropsMetadata,
   FT_ENABLED,
   isFaultTolerant,
   STORAGE_NAMESPACE,
+  workloadName,
 } from "../../model/kuberay/metadata.js";
 import type { ClusterSpec } from "../../model/kuberay/schema/cluster-spec.js";
 import { isClusterBuilt } from "../../model/kuberay/views.js";
@@ -140,15 +142,14 @@ export const clusterFaultTolerance: RuleTable = {
       cluster({ spec }, context) {
         const env = isFaultTolerant(spec, context) ? undefined : headEnv(spec, ADDRESS_ENV);
         if (!env) return;
-        const { kind } = context.resource;
-        const canAnnotate = kind !== "RayCronJob";
+        const canAnnotate = !dropsMetadata(context.resource);
         reject(context, {
           at: env.ref,
           also: [{ at: annotationRef(FT_ENABLED), message: "The annotation that enables it" }],
           since: firstClusterCheck(context),
           problem: `The head sets ${code(ADDRESS_ENV)}, but fault tolerance is disabled.`,
           advice: canAnnotate
-            ? `Annotate the ${kind} with ${code(`${FT_ENABLED}: "true"`)}, or use ${code(OPTIONS)} instead.`
+            ? `Annotate the ${workloadName(context.resource)} with ${code(`${FT_ENABLED}: "true"`)}, or use ${code(OPTIONS)} instead.`
             : `Use ${code(`${OPTIONS}.redisAddress`)} instead: a RayCronJob passes no annotations to its jobs.`,
           fix: canAnnotate ? unsafeFix("Add the annotation", set(annotationRef(FT_ENABLED), "true")) : undefined,
         });

@@ -1,7 +1,16 @@
 // Annotations that enable a feature of the operator, in places where it doesn't read them.
 import { at, type Ref } from "../../data/ref.js";
 import { code } from "../../data/words.js";
-import { annotationOf, annotationRef, FT_ENABLED, labelOf, SERVE_SERVICE } from "../../model/kuberay/metadata.js";
+import {
+  annotationOf,
+  annotationRef,
+  dropsMetadata,
+  FT_ENABLED,
+  labelOf,
+  labelRef,
+  SERVE_SERVICE,
+  workloadName,
+} from "../../model/kuberay/metadata.js";
 import { type Cluster, isClusterBuilt } from "../../model/kuberay/views.js";
 import { each, has } from "../../model/kubernetes/unknown.js";
 import { MULTIKUEUE } from "../../model/schedulers/kueue.js";
@@ -15,7 +24,7 @@ interface FeatureAnnotation {
   reads: (value: string) => boolean;
   /** Whether the feature is enabled in another way, or another rule reports that it is disabled. */
   isCovered: (cluster: Cluster, context: Context) => boolean;
-  /** What a RayCronJob, which passes no annotations to its jobs, can do instead. */
+  /** What a RayCronJob that passes no annotations to its jobs can do instead. */
   forCronJob: string;
 }
 
@@ -40,8 +49,7 @@ const FEATURES: FeatureAnnotation[] = [
 ];
 
 function misplaced(key: string, { head }: Cluster, { resource }: Context): { ref: Ref; place: string } | undefined {
-  if (MEANS_YES.test(labelOf(resource, key) ?? ""))
-    return { ref: at(resource.metadata, "labels", key), place: "as a label" };
+  if (MEANS_YES.test(labelOf(resource, key) ?? "")) return { ref: labelRef(key), place: "as a label" };
   const template = head?.spec.template;
   return template && MEANS_YES.test(annotationOf(template, key) ?? "")
     ? { ref: at(template, "metadata", "annotations", key), place: "on a pod template" }
@@ -51,14 +59,14 @@ function misplaced(key: string, { head }: Cluster, { resource }: Context): { ref
 function checkFeature({ key, effect, reads, forCronJob }: FeatureAnnotation, cluster: Cluster, context: Context): void {
   const { resource, report } = context;
   const [value, ref] = [annotationOf(resource, key), annotationRef(key)];
-  const isCronJob = resource.kind === "RayCronJob";
+  const [isCronJob, owner] = [dropsMetadata(resource), workloadName(resource)];
   if (value === undefined) {
     const found = misplaced(key, cluster, context);
     if (!found) return;
     report({
       at: found.ref,
-      message: `The operator doesn't read ${code(key)} ${found.place}, so ${effect}. ${isCronJob ? forCronJob : `Make it an annotation of the ${resource.kind}.`}`,
-      fix: isCronJob ? undefined : unsafeFix(`Annotate the ${resource.kind}`, remove(found.ref), set(ref, "true")),
+      message: `The operator doesn't read ${code(key)} ${found.place}, so ${effect}. ${isCronJob ? forCronJob : `Make it an annotation of the ${owner}.`}`,
+      fix: isCronJob ? undefined : unsafeFix(`Annotate the ${owner}`, remove(found.ref), set(ref, "true")),
     });
   } else if (!MEANS_YES.test(value)) return;
   else if (isCronJob)
@@ -79,7 +87,7 @@ export const clusterIgnoredSettings: RuleTable = {
       severity: "warning",
       summary: "An annotation for the operator is misplaced, or has a value that it doesn't read",
       explanation:
-        'The operator reads `ray.io/ft-enabled` and `ray.io/enable-serve-service` only as annotations of the resource itself, with the value `"true"`. A RayCronJob passes no annotations to its jobs.',
+        'The operator reads `ray.io/ft-enabled` and `ray.io/enable-serve-service` only as annotations of the resource itself, with the value `"true"`. A RayCronJob passes only those of `jobTemplate.metadata` to its jobs, from KubeRay 1.8.',
       references: [
         "kuberay:ray-operator/controllers/ray/raycluster_controller.go",
         "kuberay:ray-operator/controllers/ray/utils/util.go",

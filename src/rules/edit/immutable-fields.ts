@@ -1,14 +1,13 @@
 import { atPath } from "../../data/ref.js";
 import { code } from "../../data/words.js";
 import { liveEditOf } from "../../model/kuberay/edits.js";
-import { annotationOf, labelOf } from "../../model/kuberay/metadata.js";
 import type { RayResource } from "../../model/kuberay/schema/kinds.js";
 import type { RuleTable } from "../rule.js";
 
 const FLUX_FORCE = "kustomize.toolkit.fluxcd.io/force";
 
-function isReplacedByFlux(resource: RayResource): boolean {
-  return (annotationOf(resource, FLUX_FORCE) ?? labelOf(resource, FLUX_FORCE))?.toLowerCase() === "enabled";
+function isReplacedByFlux({ metadata }: RayResource): boolean {
+  return (metadata.annotations?.[FLUX_FORCE] ?? metadata.labels?.[FLUX_FORCE])?.toLowerCase() === "enabled";
 }
 
 export const editImmutableFields: RuleTable = {

@@ -1,6 +1,6 @@
 import { at } from "../../data/ref.js";
 import { code } from "../../data/words.js";
-import { annotationOf, annotationRef } from "../../model/kuberay/metadata.js";
+import { annotationOf, annotationRef, dropsMetadata } from "../../model/kuberay/metadata.js";
 import { isClusterValidated, isElastic, isValidated } from "../../model/schedulers/kueue-management.js";
 import { ELASTIC_JOB, hasChange, isKueueGateEnabled, MULTIKUEUE } from "../../model/schedulers/kueue.js";
 import { type Context, remove, type RuleTable, set, unsafeFix } from "../rule.js";
@@ -9,10 +9,10 @@ import { kueueName, rejection, reportQueued } from "./reporting.js";
 const GATE = "ElasticJobsViaWorkloadSlices";
 const ELASTIC_ANNOTATION = `\`${ELASTIC_JOB}: "true"\``;
 
-/** Whether this release lets the kind autoscale as an elastic job. A RayCronJob cannot annotate its jobs. */
-function canBeElastic({ resource: { kind }, kueue: { version } }: Context): boolean {
-  if (kind === "RayCronJob") return false;
-  return kind === "RayJob" ? hasChange(version, "0.14.7", "0.15.2") : version.atLeast("0.14");
+/** Whether this release lets the kind autoscale as an elastic job. */
+function canBeElastic({ resource, job, kueue: { version } }: Context): boolean {
+  if (dropsMetadata(resource)) return false;
+  return job ? hasChange(version, "0.14.7", "0.15.2") : version.atLeast("0.14");
 }
 
 /** A few releases check the autoscaling of every RayJob, before they ask whether it has a queue. */
@@ -23,10 +23,10 @@ function checksEveryJob({ job, kueue: { version, assumed } }: Context): boolean 
 }
 
 function adviceFor(context: Context, isAnnotated: boolean): string {
-  const { resource, kueue } = context;
+  const { resource, job, kueue } = context;
   if (!canBeElastic(context)) {
-    const first = resource.kind === "RayJob" ? "0.14.7 and 0.15.2" : "0.14";
-    return `Disable autoscaling.${resource.kind === "RayCronJob" ? "" : ` Elastic jobs, which can autoscale, were added in Kueue ${first}.`}`;
+    const first = job ? "0.14.7 and 0.15.2" : "0.14";
+    return `Disable autoscaling.${dropsMetadata(resource) ? "" : ` Elastic jobs, which can autoscale, were added in Kueue ${first}.`}`;
   }
   if (isAnnotated)
     return `The resource is annotated as an elastic job, but the feature gate ${code(GATE)} is disabled. Disable autoscaling, or enable the gate and set it under \`kueue.featureGates\` in the settings.`;

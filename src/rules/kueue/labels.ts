@@ -1,6 +1,6 @@
 import type { Ref } from "../../data/ref.js";
 import { code } from "../../data/words.js";
-import { annotationOf, annotationRef, labelOf, labelRef } from "../../model/kuberay/metadata.js";
+import { annotationOf, annotationRef, dropsMetadata, labelOf, labelRef } from "../../model/kuberay/metadata.js";
 import { MAX_LABEL_LENGTH, SUBDOMAIN } from "../../model/kubernetes/syntaxes.js";
 import {
   hasKueueKeys,
@@ -23,9 +23,8 @@ import { QUEUED, rejection, reportQueued } from "./reporting.js";
 
 const SECONDS: Record<string, number> = { s: 1, m: 60, h: 3600, d: 86400 };
 
-/** A RayCronJob's own labels never reach Kueue. */
 function isChecked(context: Context): boolean {
-  return context.resource.kind !== "RayCronJob" && !skipsValidation(context);
+  return !dropsMetadata(context.resource) && !skipsValidation(context);
 }
 
 function nameError(name: string | undefined, noun: string): string | undefined {

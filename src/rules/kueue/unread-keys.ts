@@ -1,8 +1,16 @@
 import { nearest } from "../../data/nearest.js";
-import { at, atPath } from "../../data/ref.js";
+import { at } from "../../data/ref.js";
 import { childOf, Unknown } from "../../data/value.js";
 import { code } from "../../data/words.js";
-import { labelOf, labelRef, type TextMap } from "../../model/kuberay/metadata.js";
+import {
+  dropsMetadata,
+  labelOf,
+  labelRef,
+  type TextMap,
+  WORKLOAD_METADATA,
+  workloadMetadata,
+  workloadName,
+} from "../../model/kuberay/metadata.js";
 import { hasSelector } from "../../model/kuberay/views.js";
 import { each, has } from "../../model/kubernetes/unknown.js";
 import { hasKueueKeys, queueRef } from "../../model/schedulers/kueue-management.js";
@@ -16,7 +24,13 @@ import {
   TOPOLOGY,
 } from "../../model/schedulers/kueue.js";
 import { type Context, renameFix, type RuleTable } from "../rule.js";
-import { type MetadataSection, misplacedKeyReport, misplacedKeys, moveToMetadata } from "../shared/metadata.js";
+import {
+  type MetadataSection,
+  misplacedKeyReport,
+  misplacedKeys,
+  moveToMetadata,
+  sectionName,
+} from "../shared/metadata.js";
 import { QUEUED, reportQueued } from "./reporting.js";
 
 /** The keys other than the queue name that Kueue reads from the resource, and what is lost without each. */
@@ -68,9 +82,11 @@ function checkTopology(map: TextMap = {}, place: string, isRead: (key: string) =
   }
 }
 
-function withoutQueue({ resource: { kind }, kueue }: Context): string {
-  return kueue.manageJobsWithoutQueueName
-    ? `The ${kind} stays suspended, unless its namespace has a default queue.`
+function withoutQueue(isOnPods: boolean, { resource, kueue }: Context): string {
+  const kind = resource.kind === "RayCronJob" ? "RayJob" : resource.kind;
+  if (kueue.manageJobsWithoutQueueName) return `The ${kind} stays suspended, unless its namespace has a default queue.`;
+  return isOnPods && kueue.version.atLeast("0.16")
+    ? `From 0.16, Kueue's default configuration queues these pods one by one instead, so the cluster may start in part and hold quota while its other pods wait.`
     : `The ${kind} runs outside that queue's quota.`;
 }
 
@@ -83,18 +99,18 @@ export const kueueUnreadKeys: RuleTable = {
       severity: "warning",
       summary: "The queue name is set where Kueue doesn't read it",
       explanation:
-        "Kueue reads the label `kueue.x-k8s.io/queue-name` of the resource itself. The label on a pod template doesn't queue the resource, and Kueue 0.15 and later also ignore an annotation. The resource then runs outside the quota, with no warning. Before 0.15 the annotation still works, and is reported as a notice. A RayCronJob doesn't copy its labels to its jobs.",
+        "Kueue reads the label `kueue.x-k8s.io/queue-name` of the resource itself. The label on a pod template doesn't queue the resource, and Kueue 0.15 and later also ignore an annotation. The resource then runs outside the quota, with no warning. From 0.16, Kueue's default configuration queues labelled pods one by one, so they count against the quota but are not admitted together. Before 0.15 the annotation still works, and is reported as a notice. A RayCronJob's jobs get their labels from `jobTemplate.metadata`, which requires KubeRay 1.8.",
       example: { in: "RayCluster", bad: QUEUED.replace("labels", "annotations"), good: QUEUED },
       resource(resource, context) {
-        const { kind, metadata } = resource;
+        const [owner, metadata] = [workloadName(resource), workloadMetadata(resource)];
         const { report } = context;
         const found = misplacedKeys(QUEUE_NAME, "labels", context);
         const [misplaced] = found;
-        if (kind === "RayCronJob") {
+        if (dropsMetadata(resource)) {
           const map = has(metadata.labels, QUEUE_NAME) ? metadata.labels : misplaced?.map;
           if (!map) return;
           const message =
-            "KubeRay doesn't copy a RayCronJob's labels to its jobs, and Kueue reads the queue only from the job. The jobs are not in this queue. To queue them, use a namespace with a LocalQueue named `default`.";
+            "KubeRay doesn't copy a RayCronJob's labels to its jobs, and Kueue reads the queue only from the job. The jobs are not in this queue. To queue them, use a namespace with a LocalQueue named `default`. From KubeRay 1.8, put the label in `jobTemplate.metadata.labels`.";
           return report({ at: at(map, QUEUE_NAME), message });
         }
         if (!misplaced) return;
@@ -102,7 +118,7 @@ export const kueueUnreadKeys: RuleTable = {
           const queue = labelOf(resource, QUEUE_NAME);
           return each(found, ({ map, place }) => {
             if (!queue || map[QUEUE_NAME] === queue) return;
-            const message = `This queue name is ${place}, and has no effect. Kueue uses the ${kind}'s own label, which sets the queue ${code(queue)}. Remove this queue name.`;
+            const message = `This queue name is ${place}, and has no effect. Kueue uses the ${owner}'s own label, which sets the queue ${code(queue)}. Remove this queue name.`;
             reportQueued(context, { at: at(map, QUEUE_NAME), message });
           });
         }
@@ -117,11 +133,11 @@ export const kueueUnreadKeys: RuleTable = {
           return report({ ...finding, severity: "notice", message });
         }
         const problem = misplaced.isOnPods
-          ? `The queue name is ${misplaced.place}, but Kueue reads it from the ${kind}'s own labels.`
+          ? `The queue name is ${misplaced.place}, but Kueue reads it from the ${owner}'s own labels.`
           : `The queue name is an annotation, which Kueue 0.15 and later ignore.`;
         report({
           ...finding,
-          message: `${problem} ${withoutQueue(context)} Put the name in \`metadata.labels\`.`,
+          message: `${problem} ${withoutQueue(misplaced.isOnPods, context)} Put the name in ${sectionName("labels", context)}.`,
         });
       },
     },
@@ -136,16 +152,17 @@ export const kueueUnreadKeys: RuleTable = {
         bad: `${QUEUED}  annotations:\n    kueue.x-k8s.io/priority-class: high`,
         good: `${QUEUED}    kueue.x-k8s.io/priority-class: high`,
       },
-      resource({ kind, metadata }, context) {
-        if (kind === "RayCronJob" || !hasKueueKeys(context)) return;
+      resource(resource, context) {
+        if (dropsMetadata(resource) || !hasKueueKeys(context)) return;
+        const [owner, metadata] = [workloadName(resource), workloadMetadata(resource)];
         each(RESOURCE_KEYS, ({ key, home, loss }) => {
           const [misplaced] = has(metadata[home], key) ? [] : misplacedKeys(key, home, context);
           if (misplaced) reportQueued(context, misplacedKeyReport(misplaced, "Kueue", loss, context));
         });
         const isRead = (key: string): boolean =>
           (context.cluster?.groups ?? []).some(({ spec }) => has(spec.template.metadata?.annotations, key));
-        checkTopology(metadata.labels, `a label of the ${kind}`, isRead, context);
-        checkTopology(metadata.annotations, `an annotation of the ${kind}`, isRead, context);
+        checkTopology(metadata.labels, `a label of the ${owner}`, isRead, context);
+        checkTopology(metadata.annotations, `an annotation of the ${owner}`, isRead, context);
       },
       pod({ template: { metadata } }, context) {
         if (!hasKueueKeys(context)) return;
@@ -160,8 +177,9 @@ export const kueueUnreadKeys: RuleTable = {
         "Any key is a valid label, so nothing rejects `kueue.x-k8s.io/queue` or `kueue.k8s.io/queue-name`. Kueue doesn't read them, and the resource runs outside the quota.",
       references: ["kueue:pkg/controller/constants/constants.go"],
       example: { in: "RayJob", bad: QUEUED.replace("queue-name", "queue"), good: QUEUED },
-      resource({ metadata }, context) {
+      resource(resource, context) {
         if (!hasKueueKeys(context)) return;
+        const metadata = workloadMetadata(resource);
         each(["labels", "annotations"] as const, (section) => checkSpelling(metadata[section], context));
       },
       pod({ template }, context) {
@@ -174,7 +192,7 @@ export const kueueUnreadKeys: RuleTable = {
       offByDefault: true,
       summary: "A resource has no queue name, on a platform that requires one",
       explanation:
-        "This rule is for platforms where everything must go through Kueue. Without a queue name, a resource runs outside every quota, or stays suspended if `manageJobsWithoutQueueName` is enabled. Enable the rule with `rules: {kueue/queue-required: error}`. It skips a RayJob on an existing cluster and a RayCronJob, which cannot have a queue.",
+        "This rule is for platforms where everything must go through Kueue. Without a queue name, a resource runs outside every quota, or stays suspended if `manageJobsWithoutQueueName` is enabled. Enable the rule with `rules: {kueue/queue-required: error}`. It skips a RayJob on an existing cluster and a RayCronJob before KubeRay 1.8, which cannot have a queue.",
       references: ["kueue:pkg/controller/jobframework/reconciler.go"],
       example: {
         settings: "rules:\n  kueue/queue-required: error",
@@ -184,11 +202,11 @@ export const kueueUnreadKeys: RuleTable = {
       },
       resource(resource, context) {
         const { job, written, report } = context;
-        if (resource.kind === "RayCronJob" || has(resource.metadata.labels, QUEUE_NAME) || queueRef(context)) return;
-        if (hasSelector(job) || childOf(written(atPath(["metadata", "labels"])), Unknown.KEY) !== undefined) return;
+        if (dropsMetadata(resource) || has(workloadMetadata(resource).labels, QUEUE_NAME) || queueRef(context)) return;
+        if (hasSelector(job) || childOf(written(at(WORKLOAD_METADATA, "labels")), Unknown.KEY) !== undefined) return;
         report({
           at: labelRef(QUEUE_NAME),
-          message: `This ${resource.kind} has no queue name, but this repository requires one. Add the label ${code(QUEUE_NAME)} to its \`metadata.labels\`, with the name of a LocalQueue in the same namespace.`,
+          message: `This ${resource.kind} has no queue name, but this repository requires one. Add the label ${code(QUEUE_NAME)} to its ${sectionName("labels", context)}, with the name of a LocalQueue in the same namespace.`,
         });
       },
     },

@@ -1,7 +1,7 @@
 import { at } from "../../data/ref.js";
 import { code } from "../../data/words.js";
 import { isGateEnabled } from "../../model/kuberay/gates.js";
-import { labelOf, labelRef } from "../../model/kuberay/metadata.js";
+import { dropsMetadata, labelOf, labelRef, workloadMetadata } from "../../model/kuberay/metadata.js";
 import { has } from "../../model/kubernetes/unknown.js";
 import {
   disablesGang,
@@ -33,7 +33,7 @@ export const schedulerGangLabel: RuleTable = {
       example: { settings: PLUGINS, in: "RayCluster", bad: GANG.replace("true", "false"), good: GANG },
       resource(resource, context) {
         const { kuberay, report } = context;
-        const { labels } = resource.metadata;
+        const { labels } = workloadMetadata(resource);
         if (!labels || !hasGangLabel(resource) || !disablesGang(resource) || kuberay.version.before("1.2.2")) return;
         const integration = integrationOf(context);
         if (integration !== "yunikorn" && integration !== "scheduler-plugins") return;
@@ -49,16 +49,16 @@ export const schedulerGangLabel: RuleTable = {
       severity: "warning",
       summary: "The gang label is set where KubeRay doesn't read it",
       explanation:
-        "KubeRay reads `ray.io/gang-scheduling-enabled` from the labels of the RayCluster, RayJob or RayService itself. As an annotation, on a pod template or on a RayCronJob it has no effect, and pods are scheduled one by one. Volcano and KAI create a gang without the label.",
+        "KubeRay reads `ray.io/gang-scheduling-enabled` from the labels of the RayCluster, RayJob or RayService itself, and from 1.8 of a RayCronJob's `jobTemplate`. As an annotation, on a pod template or on a RayCronJob itself it has no effect, and pods are scheduled one by one. Volcano and KAI create a gang without the label.",
       example: { settings: PLUGINS, in: "RayCluster", bad: GANG.replace("labels", "annotations"), good: GANG },
       resource(resource, context) {
-        const { kind, metadata } = resource;
+        const metadata = workloadMetadata(resource);
         const integration = integrationOf(context);
         if (hasGangLabel(resource) || integration === "volcano" || integration === "kai-scheduler") return;
         const [misplaced] = misplacedKeys(GANG_LABEL, "labels", context);
         const map = has(metadata.labels, GANG_LABEL) ? metadata.labels : misplaced?.map;
         if (map?.[GANG_LABEL]?.toLowerCase() !== "true") return;
-        if (kind === "RayCronJob" || !misplaced) {
+        if (dropsMetadata(resource) || !misplaced) {
           const message =
             "KubeRay reads the gang label from a job's own labels, but doesn't copy a RayCronJob's labels to its jobs. The jobs' pods are scheduled one by one.";
           return context.report({ at: at(map, GANG_LABEL), message });

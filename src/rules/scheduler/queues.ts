@@ -1,7 +1,7 @@
 import { code } from "../../data/words.js";
 import type { BatchScheduler } from "../../model/environment.js";
 import { effectOfEdit, isOrWasSuspended, mayBeLive } from "../../model/kuberay/edits.js";
-import { inheritedLabels, labelOf, labelRef } from "../../model/kuberay/metadata.js";
+import { dropsMetadata, inheritedLabels, labelOf, labelRef, workloadMetadata } from "../../model/kuberay/metadata.js";
 import { hasSelector } from "../../model/kuberay/views.js";
 import { SUBDOMAIN } from "../../model/kubernetes/syntaxes.js";
 import { has } from "../../model/kubernetes/unknown.js";
@@ -47,8 +47,9 @@ export const schedulerQueues: RuleTable = {
         bad: labelled(VOLCANO_QUEUE, "research"),
         good: labelled(QUEUE.key, "root.research"),
       },
-      resource({ metadata: { labels = {} } }, { kuberay: { batchScheduler, version }, report }) {
+      resource(resource, { kuberay: { batchScheduler, version }, report }) {
         if (!batchScheduler || version.before("1.2.2")) return;
+        const { labels = {} } = workloadMetadata(resource);
         const keys = Object.keys(labels);
         // A resource that is labelled for several schedulers is meant for several clusters.
         if (keys.some((key) => readerOf(key) === batchScheduler)) return;
@@ -100,12 +101,12 @@ export const schedulerQueues: RuleTable = {
           integration === "volcano"
             ? "The PodGroup goes to Volcano's default queue."
             : "The pods wait until KAI has a default queue for them.";
-        if (resource.kind === "RayCronJob") {
+        if (dropsMetadata(resource)) {
           const message = `KubeRay doesn't copy a RayCronJob's labels to its jobs, so the jobs have no queue. ${outcome}`;
           if (has(resource.metadata.labels, key)) report({ at: labelRef(key), message });
         } else if (misplaced) {
           report(misplacedKeyReport(misplaced, "KubeRay", outcome, context));
-        } else if (integration === "kai-scheduler") {
+        } else if (integration === "kai-scheduler" && !has(resource.metadata.labels, key)) {
           report({
             at: labelRef(key),
             message: `The operator uses KAI for this ${resource.kind}, but no queue is set. ${outcome} Add the label ${code(key)}.`,

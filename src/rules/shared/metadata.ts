@@ -1,15 +1,25 @@
 // Finding a misplaced label or annotation, and the fixes that move or remove one.
 import type { Change } from "../../data/change.js";
-import { at, atPath, type Ref } from "../../data/ref.js";
-import { isMap } from "../../data/value.js";
+import { at, type Ref } from "../../data/ref.js";
+import { formatPath, isMap } from "../../data/value.js";
 import { code } from "../../data/words.js";
-import { metadataKeysOf, type TextMap } from "../../model/kuberay/metadata.js";
+import {
+  metadataKeysOf,
+  type TextMap,
+  WORKLOAD_METADATA,
+  workloadMetadata,
+  workloadName,
+} from "../../model/kuberay/metadata.js";
 import type { Group } from "../../model/kuberay/views.js";
 import { MAX_SUBDOMAIN_LENGTH, toDnsLabel } from "../../model/kubernetes/syntaxes.js";
 import { each, has, known } from "../../model/kubernetes/unknown.js";
 import { type Context, remove, type Report, type RuleFix, set, unsafeFix, writeFix } from "../rule.js";
 
 export type MetadataSection = "labels" | "annotations";
+
+/** A section as a message names it: `metadata.labels`, or the same in a job template. */
+export const sectionName = (section: MetadataSection, { pathOf }: Context): string =>
+  code(formatPath(pathOf(at(WORKLOAD_METADATA, section))));
 
 /** Sets the closest valid object name. */
 export function objectNameFix(ref: Ref, name = ""): RuleFix | undefined {
@@ -44,7 +54,7 @@ function mapsOf({ spec }: Group): [TextMap | undefined, string][] {
 export function misplacedKeys(key: string, home: MetadataSection, context: Context): MisplacedKey[] {
   if (!metadataKeysOf(context).includes(key)) return [];
   const { resource, cluster } = context;
-  const other = resource.metadata[home === "labels" ? "annotations" : "labels"];
+  const other = workloadMetadata(resource)[home === "labels" ? "annotations" : "labels"];
   const place = home === "labels" ? "an annotation" : "a label";
   const misplaced: MisplacedKey[] = other && has(other, key) ? [{ map: other, key, home, place, isOnPods: false }] : [];
   each(cluster?.groups, (group) => {
@@ -61,13 +71,13 @@ export function withoutKey(map: object, key: string, { written }: Context): Ref 
 }
 
 export const annotationRemoval = (context: Context, key: string): Change<Ref> =>
-  remove(withoutKey(context.resource.metadata.annotations ?? {}, key, context));
+  remove(withoutKey(workloadMetadata(context.resource).annotations ?? {}, key, context));
 
 /** Sets the value where it is read. On pods the old key stays, since a selector may use it. */
 export function moveToMetadata({ map, key, home, isOnPods }: MisplacedKey, context: Context): RuleFix | undefined {
   const value = known(() => map[key]);
   if (value === undefined) return undefined;
-  const added = set(atPath(["metadata", home, key]), value);
+  const added = set(at(WORKLOAD_METADATA, home, key), value);
   return isOnPods
     ? unsafeFix(`Add it to the resource's ${home}`, added)
     : unsafeFix(`Move it to the resource's ${home}`, added, remove(withoutKey(map, key, context)));
@@ -76,6 +86,6 @@ export function moveToMetadata({ map, key, home, isOnPods }: MisplacedKey, conte
 /** `outcome` says what happens while `reader` doesn't see the key. */
 export function misplacedKeyReport(misplaced: MisplacedKey, reader: string, outcome: string, context: Context): Report {
   const { map, key, home, place } = misplaced;
-  const message = `${code(key)} is ${place}, but ${reader} reads it from the ${context.resource.kind}'s own ${home}. ${outcome} Put the key in \`metadata.${home}\`.`;
+  const message = `${code(key)} is ${place}, but ${reader} reads it from the ${workloadName(context.resource)}'s own ${home}. ${outcome} Put the key in ${sectionName(home, context)}.`;
   return { at: at(map, key), message, fix: moveToMetadata(misplaced, context) };
 }

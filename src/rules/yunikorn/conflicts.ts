@@ -1,7 +1,7 @@
 import { at } from "../../data/ref.js";
 import { code, listed } from "../../data/words.js";
 import { Version } from "../../model/formats/version.js";
-import { metadataKeysOf } from "../../model/kuberay/metadata.js";
+import { metadataKeysOf, workloadMetadata } from "../../model/kuberay/metadata.js";
 import { type Cluster, type Group, isClusterBuilt } from "../../model/kuberay/views.js";
 import { has } from "../../model/kubernetes/unknown.js";
 import { hasGangLabel } from "../../model/schedulers/batch-scheduler.js";
@@ -76,7 +76,7 @@ function reportSplit([first, other]: [Statement, Statement], message: string, { 
 
 /** The groups that set no value at all. A value that is set where it isn't read has a separate finding. */
 function groupsWithout(attribute: Attribute, { groups }: Cluster, context: Context): Group[] {
-  const { labels, annotations } = context.resource.metadata;
+  const { labels, annotations } = workloadMetadata(context.resource);
   const isMisplaced =
     metadataKeysOf(context).includes(attribute.earlyLabel) ||
     [labels, annotations].some((map) => has(map, attribute.key)) ||

@@ -2,7 +2,13 @@ import { at, atPath } from "../../data/ref.js";
 import { code, counted } from "../../data/words.js";
 import { parseGoObjects } from "../../model/formats/go-text.js";
 import { effectOfEdit, liveEditOf } from "../../model/kuberay/edits.js";
-import { annotationRef, labelRef, type TextMap } from "../../model/kuberay/metadata.js";
+import {
+  annotationRef,
+  dropsMetadata,
+  labelRef,
+  type TextMap,
+  workloadMetadata,
+} from "../../model/kuberay/metadata.js";
 import { desiredReplicas } from "../../model/kuberay/replicas.js";
 import type { Group, ResourceView } from "../../model/kuberay/views.js";
 import { isUnder } from "../../model/kubernetes/differences.js";
@@ -32,7 +38,9 @@ function isGang(context: Context): boolean {
 /** Whether KubeRay computes the task groups, instead of using the resource's own. */
 function isComputedGang(context: Context): boolean {
   const { resource, kuberay } = context;
-  return isGang(context) && !(kuberay.version.atLeast("1.5") && has(resource.metadata.annotations, TASK_GROUPS));
+  return (
+    isGang(context) && !(kuberay.version.atLeast("1.5") && has(workloadMetadata(resource).annotations, TASK_GROUPS))
+  );
 }
 
 function reportOnGang({ report }: Context, finding: Report): void {
@@ -224,7 +232,7 @@ export const yunikornGangs: RuleTable = {
         "The annotation `yunikorn.apache.org/task-groups` is a JSON list. Each entry requires a `name`, a `minMember` of at least 1 and a `minResource` map. If any part is invalid, YuniKorn discards the whole annotation, records an event, and schedules the pods without a gang.",
       references: ["yunikorn:pkg/cache/utils.go"],
       example: { in: "head", bad: withTaskGroup('"1"'), good: withTaskGroup("1") },
-      resource: ({ metadata }, context) => checkTaskGroups(metadata.annotations, context),
+      resource: (resource, context) => checkTaskGroups(workloadMetadata(resource).annotations, context),
       ...onScheduledPods(({ annotations }, context) => checkTaskGroups(annotations, context)),
     },
     {
@@ -251,7 +259,7 @@ export const yunikornGangs: RuleTable = {
             at: at(inTemplate, TASK_GROUPS),
             message: `The gang label is set, so KubeRay overwrites these task groups with its own. ${advice}.`,
           });
-        if (inTemplate || !has(resource.metadata.annotations, TASK_GROUPS) || resource.kind === "RayCronJob") return;
+        if (inTemplate || !has(workloadMetadata(resource).annotations, TASK_GROUPS) || dropsMetadata(resource)) return;
         if (isCopied && hasGangLabel(resource)) return;
         report({
           at: annotationRef(TASK_GROUPS),

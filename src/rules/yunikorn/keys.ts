@@ -1,7 +1,13 @@
 import { nearest } from "../../data/nearest.js";
 import { at } from "../../data/ref.js";
 import { code, listed } from "../../data/words.js";
-import { podLabelsOf, type TextMap } from "../../model/kuberay/metadata.js";
+import {
+  dropsMetadata,
+  podLabelsOf,
+  type TextMap,
+  workloadMetadata,
+  workloadName,
+} from "../../model/kuberay/metadata.js";
 import { hasSelector } from "../../model/kuberay/views.js";
 import { each, has, known } from "../../model/kubernetes/unknown.js";
 import { integrationOf, SCHEDULER_NAME_LABEL, YUNIKORN_PREFIX } from "../../model/schedulers/batch-scheduler.js";
@@ -39,7 +45,7 @@ function isOnEveryGroup({ key, legacyLabel }: Attribute, { cluster }: Context): 
 /** Why KubeRay copies nothing from this resource, whatever its keys. */
 function obstacleOf(context: Context): string | undefined {
   const { resource, kuberay } = context;
-  if (resource.kind === "RayCronJob") return "KubeRay doesn't copy a RayCronJob's labels to its jobs";
+  if (dropsMetadata(resource)) return "KubeRay doesn't copy a RayCronJob's labels to its jobs";
   if (kuberay.version.before("1.2")) return "KubeRay before 1.2 has no YuniKorn integration";
   if (kuberay.version.before("1.2.2") && integrationOf(context) !== "yunikorn")
     return `KubeRay ${kuberay.version.toString()} copies this value only from a resource with the label \`${SCHEDULER_NAME_LABEL}: yunikorn\``;
@@ -57,7 +63,7 @@ interface OwnKey {
 
 function ownKeyOf(attribute: Attribute, context: Context): OwnKey | undefined {
   const { resource, kuberay } = context;
-  const { labels, annotations } = resource.metadata;
+  const { labels, annotations } = workloadMetadata(resource);
   const [read, unread] = kuberay.version.before("1.2.2")
     ? [attribute.earlyLabel, attribute.key]
     : [attribute.key, attribute.earlyLabel];
@@ -72,20 +78,20 @@ function ownKeyOf(attribute: Attribute, context: Context): OwnKey | undefined {
 
 function checkOwnKey({ attribute, map, key, read }: OwnKey, context: Context): void {
   const { resource, kuberay, report } = context;
-  const { labels, annotations } = resource.metadata;
+  const { labels, annotations } = workloadMetadata(resource);
   const [ref, label] = [at(map, key), map === labels ? key : undefined];
   if (label === read) {
     const [used, ignored] = [map[key], annotations?.[key]];
     if (!annotations || !used || !ignored || used === ignored) return;
     return report({
       at: at(annotations, key),
-      message: `This annotation never reaches YuniKorn. KubeRay reads the ${attribute.noun} from the ${resource.kind}'s label, which is ${code(used)}. Remove the annotation, or put its value in the label.`,
+      message: `This annotation never reaches YuniKorn. KubeRay reads the ${attribute.noun} from the ${workloadName(resource)}'s label, which is ${code(used)}. Remove the annotation, or put its value in the label.`,
       also: [{ at: ref, message: `Here the ${attribute.noun} is ${code(used)}.` }],
     });
   }
   report({
     at: ref,
-    message: `KubeRay ${kuberay.assumed ? "" : `${kuberay.version.toString()} `}reads the ${attribute.noun} from the ${resource.kind}'s label ${code(read)}. ${label ? code(label) : "An annotation"} never reaches YuniKorn, so ${lossOf(attribute)}. ${label ? "Rename it." : "Use the label instead."}`,
+    message: `KubeRay ${kuberay.assumed ? "" : `${kuberay.version.toString()} `}reads the ${attribute.noun} from the ${workloadName(resource)}'s label ${code(read)}. ${label ? code(label) : "An annotation"} never reaches YuniKorn, so ${lossOf(attribute)}. ${label ? "Rename it." : "Use the label instead."}`,
     fix: label
       ? renameFix(ref, read)
       : moveToMetadata({ map, key, home: "labels", place: "an annotation", isOnPods: false }, context),
@@ -161,7 +167,7 @@ export const yunikornKeys: RuleTable = {
       severity: "warning",
       summary: "The resource sets its application or queue in a way that never reaches its pods",
       explanation:
-        "YuniKorn only reads pods. From 1.2.2 KubeRay copies the resource's labels `yunikorn.apache.org/app-id` and `yunikorn.apache.org/queue` to its pods. KubeRay 1.2.0 and 1.2.1 copy `application-id` and `queue-name` instead. KubeRay doesn't copy annotations with these keys, and copies nothing from a RayCronJob.",
+        "YuniKorn only reads pods. From 1.2.2 KubeRay copies the resource's labels `yunikorn.apache.org/app-id` and `yunikorn.apache.org/queue` to its pods. KubeRay 1.2.0 and 1.2.1 copy `application-id` and `queue-name` instead. KubeRay doesn't copy annotations with these keys, and before 1.8 copies nothing from a RayCronJob.",
       references: ["kuberay:ray-operator/controllers/ray/batchscheduler/yunikorn/yunikorn_scheduler.go"],
       example: {
         in: "RayCluster",
@@ -193,9 +199,9 @@ export const yunikornKeys: RuleTable = {
         "Any key is a valid label, so nothing rejects `yunikorn.apache.org/appId` or `yunikorn.apache.com/queue`. Nothing reads them either, and the pods get the default application or queue.",
       references: ["yunikorn:pkg/common/constants/constants.go"],
       example: { in: "head", bad: inQueue("root.ml").replace("/queue", "/queues"), good: inQueue("root.ml") },
-      resource({ metadata }, context) {
-        if (hasYuniKornKeys(context))
-          each([metadata.labels, metadata.annotations], (map) => checkSpelling(map, context));
+      resource(resource, context) {
+        const { labels, annotations } = workloadMetadata(resource);
+        if (hasYuniKornKeys(context)) each([labels, annotations], (map) => checkSpelling(map, context));
       },
       ...onScheduledPods(({ labels, annotations }, context) =>
         each([...labels, annotations], (map) => checkSpelling(map, context)),
