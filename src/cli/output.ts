@@ -1,3 +1,4 @@
+import { linesOfText } from "../data/place.js";
 import type { CheckResult } from "../data/result.js";
 import { decode, type Snapshot } from "../repo/snapshot.js";
 import { formatSarif } from "../report/sarif.js";
@@ -30,7 +31,7 @@ async function linesOfFindings(
   const files = [...new Set(findings.map(({ file }) => file))].filter((file) => snapshot?.files.has(file));
   const contents = (await snapshot?.read(files)) ?? [];
   return new Map(
-    files.flatMap((file, index) => (contents[index] ? [[file, decode(contents[index]).split(/\r?\n/)] as const] : [])),
+    files.flatMap((file, index) => (contents[index] ? [[file, linesOfText(decode(contents[index]))] as const] : [])),
   );
 }
 

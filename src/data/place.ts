@@ -34,8 +34,15 @@ export function overlap(a: Omit<LineEdit, "lines">, b: Omit<LineEdit, "lines">):
   return a.file === b.file && a.line <= b.endLine && b.line <= a.endLine;
 }
 
+/** Whether its lines end in CR alone. In any other text a CR ends no line, as in Git. */
+export const hasCrLineEnds = (text: string): boolean => /\r[^\r\n]/.test(text) && !text.trimEnd().includes("\n");
+
+/** Without their endings. */
+export const linesOfText = (text: string): string[] => text.split(hasCrLineEnds(text) ? /\r\n?|\n/ : /\r?\n/);
+
 /** Applies edits that don't overlap. Every other line keeps its own line ending. */
 export function applyLineEdits(text: string, edits: readonly Omit<LineEdit, "file">[]): string {
+  if (hasCrLineEnds(text)) return applyLineEdits(text.replace(/\r\n?/g, "\n"), edits).replaceAll("\n", "\r");
   const rows = text.split(/(?<=\n)/);
   for (const { line, endLine, lines } of [...edits].sort((a, b) => b.line - a.line)) {
     const lastEnding = /\r?\n$/.exec(rows[endLine - 1] ?? "")?.[0] ?? "";

@@ -83,7 +83,8 @@ export function proposalFor(findings: readonly Finding[], range: LineRange, diff
     (edit) => edit.file === range.file && edit.line >= range.line && edit.endLine <= range.endLine,
   );
   const lines = diff.linesIn(range);
-  if (!lines || fixes.length === 0) return listingOf(findings);
+  // To GitHub a file with CR line ends is one line, all of which a suggestion would replace.
+  if (!lines || fixes.length === 0 || lines.some((line) => line.includes("\r"))) return listingOf(findings);
   for (const edit of edits.sort((a, b) => b.line - a.line))
     lines.splice(edit.line - range.line, edit.endLine - edit.line + 1, ...edit.lines);
   const above =

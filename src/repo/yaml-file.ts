@@ -1,8 +1,9 @@
 import { isScalar } from "yaml";
 import { type Place, startOf } from "../data/place.js";
 import type { Path } from "../data/value.js";
-import { BYTE_ORDER_MARK, splitDocuments, YamlDocument } from "../yaml/document.js";
+import { splitDocuments, YamlDocument } from "../yaml/document.js";
 import { editDocument } from "../yaml/edit.js";
+import { BYTE_ORDER_MARK } from "../yaml/parts.js";
 import { walk } from "../yaml/walk.js";
 import { Node } from "./node.js";
 import { inexactOrigin, originAt, type WrittenOrigin } from "./origin.js";
@@ -53,6 +54,8 @@ export class YamlFile {
       },
       spelling: (path) => spellingIn(document, path),
       edit(changes) {
+        // An edit replaces whole lines.
+        if (document.columnsBefore !== undefined) return undefined;
         const edits = editDocument(document, changes)?.map((edit) => ({
           ...edit,
           file,

@@ -3,7 +3,8 @@ import { getOrCreate } from "../data/collections.js";
 import { aliasLimitOf } from "../data/limits.js";
 import type { Span } from "../data/place.js";
 import type { Path, Value } from "../data/value.js";
-import { countNewlines, lineEnd, LineIndex, lineStart } from "./lines.js";
+import { lineEnd, LineIndex, lineStart } from "./lines.js";
+import { partsOf } from "./parts.js";
 import { readQuickly } from "./quick.js";
 import { parseSyntax } from "./syntax.js";
 import { leadingTabs } from "./tabs.js";
@@ -43,11 +44,13 @@ export class YamlDocument {
   /**
    * @param linesAbove How many lines of the file come before `text`, which has LF line ends.
    * @param share How much of its file it is.
+   * @param columnsBefore Set if it shares a line with another document.
    */
   constructor(
     readonly text: string,
     readonly linesAbove = 0,
     private readonly share = 1,
+    readonly columnsBefore?: number,
   ) {}
 
   /** Undefined where the document has an error. */
@@ -128,7 +131,8 @@ export class YamlDocument {
   }
 
   private get syntax(): SyntaxTree | YamlFault {
-    return (this.parsed ??= parseSyntax(this.text, aliasLimitOf(this.text.length, this.share)));
+    // A stray CR breaks the line for kubectl, but not for Git, whose lines are the ones counted.
+    return (this.parsed ??= parseSyntax(this.text.replaceAll("\r", "\n"), aliasLimitOf(this.text.length, this.share)));
   }
 
   private spanOf({ node, written, entry }: WalkStep): Span {
@@ -143,19 +147,20 @@ export class YamlDocument {
 
   private span(start: number, end: number): Span {
     const span = (this.index ??= new LineIndex(this.text)).span(start, end);
-    return { ...span, line: span.line + this.linesAbove, endLine: span.endLine + this.linesAbove };
+    const shift = span.line === 1 ? (this.columnsBefore ?? 0) : 0;
+    return {
+      line: span.line + this.linesAbove,
+      column: span.column + shift,
+      endLine: span.endLine + this.linesAbove,
+      endColumn: span.endColumn + shift,
+    };
   }
 }
 
-export const BYTE_ORDER_MARK = "\ufeff";
-
-/** Splits a file at its `---` lines before parsing, as kubectl does, so that a broken document hides no other. */
+/** Splits a file before parsing, as kubectl does, so that a broken document hides no other. */
 export function splitDocuments(fileText: string): YamlDocument[] {
-  const text = (fileText.startsWith(BYTE_ORDER_MARK) ? fileText.slice(1) : fileText).replaceAll("\r\n", "\n");
-  let linesAbove = 0;
-  return (text.includes("\n---") ? text.split(/(?<=\n)(?=---(?:[ \t\n]|$))/) : [text]).map((part) => {
-    const document = new YamlDocument(part, linesAbove, part.length / (text.length || 1));
-    linesAbove += countNewlines(part);
-    return document;
-  });
+  return partsOf(fileText).map(
+    ({ text, linesAbove, columnsBefore }) =>
+      new YamlDocument(text, linesAbove, text.length / (fileText.length || 1), columnsBefore),
+  );
 }

@@ -1,6 +1,6 @@
 import { getOrCreate } from "../../data/collections.js";
 import { nearest } from "../../data/nearest.js";
-import type { Place } from "../../data/place.js";
+import { linesOfText, type Place } from "../../data/place.js";
 import type { AddedIgnore } from "../../data/result.js";
 import { code } from "../../data/words.js";
 import type { SourceDiagnostic } from "../../repo/diagnostics.js";
@@ -47,7 +47,7 @@ function lastRowUnder(rows: readonly string[], first: number): number {
 
 export function parseIgnores(file: string, text: string): InlineIgnore[] {
   if (!text.includes(MARKER)) return [];
-  const rows = text.split(/\r?\n/);
+  const rows = linesOfText(text);
   const ignores: InlineIgnore[] = [];
   const ends = new Map<number, number>();
   let target = rows.length;

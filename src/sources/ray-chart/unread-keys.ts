@@ -1,6 +1,7 @@
 // The chart has no schema for its values, so it ignores a misspelled or misplaced key silently.
 import type { ValueFix } from "../../data/change.js";
 import { nearest } from "../../data/nearest.js";
+import { linesOfText } from "../../data/place.js";
 import { isMap, type Path, samePath, Unknown, type Value, valueAt } from "../../data/value.js";
 import { code } from "../../data/words.js";
 import type { Version } from "../../model/formats/version.js";
@@ -156,7 +157,7 @@ export async function unreadKeys(
       const { file, line } = values.locate(key).place;
       if (name === "global" || /^(?:x-|[._])/.test(name) || release.otherKeys?.includes(name)) continue;
       if (release.sharedFiles?.has(file)) continue;
-      if (!rows.has(file)) rows.set(file, (await tree.text(file))?.split("\n") ?? []);
+      if (!rows.has(file)) rows.set(file, linesOfText((await tree.text(file)) ?? ""));
       // A key may be there only to define an anchor, on its own line or on its first child's.
       const nearby = rows.get(file)?.slice(line - 1, line + 1) ?? [];
       if (nearby.some((row) => ANCHOR.test(row))) continue;
