@@ -1,14 +1,15 @@
-import { isDeepStrictEqual } from "node:util";
 import type { Pin } from "../data/pin.js";
 import { type ApplyMode, BATCH_SCHEDULERS, type BatchScheduler } from "../model/environment.js";
 import { Version } from "../model/formats/version.js";
-import { type Component, COMPONENTS, newestOf } from "../model/releases.js";
-import { governingPins } from "./governing.js";
+import { type Component, COMPONENTS } from "../model/releases.js";
 import type { Settings, Stated } from "./settings.js";
 
 type Gates = Readonly<Record<string, boolean>>;
 
-/** What a tree says about the cluster that one target goes to. A component's value lists its versions, oldest first. */
+/**
+ * What a tree says about the cluster that one target goes to.
+ * A component's value lists its versions, oldest first and floating ones last.
+ */
 export interface Facts extends Partial<Record<Component, Stated<string[]>>> {
   kuberayGates?: Stated<Gates>;
   batchScheduler?: Stated<BatchScheduler>;
@@ -18,7 +19,12 @@ export interface Facts extends Partial<Record<Component, Stated<string[]>>> {
   hiddenGates?: Stated<Component[]>;
   manageJobsWithoutQueueName?: Stated<boolean>;
   apply?: Stated<ApplyMode>;
+  /** Releases that may be running where the version is assumed: the base's prose names them, or a deleted pin did. */
+  hints?: Partial<Record<Component, string[]>>;
 }
+
+/** The facts that a change can alter. */
+export type FactName = Exclude<keyof Facts, "hints">;
 
 export interface CrdFiles {
   /** Each glob that adds files, with its index in the setting. */
@@ -27,18 +33,18 @@ export interface CrdFiles {
   hashes: Record<string, string>;
 }
 
-function pinnedVersions(pins: readonly Pin[]): Stated<string[]> | undefined {
+/** A floating name, such as `nightly`, is later than every release. */
+export function compareVersions(a: string, b: string): number {
+  const [first, second] = [Version.parse(a), Version.parse(b)];
+  return first && second ? first.compare(second) : Number(!first) - Number(!second);
+}
+
+export function pinnedVersions(pins: readonly Pin[]): Stated<string[]> | undefined {
   const versioned = pins
-    .flatMap(({ version = "", place }) => [Version.parse(version) ?? []].flat().map((parsed) => ({ parsed, place })))
-    .sort((a, b) => a.parsed.compare(b.parsed));
+    .flatMap(({ version, place }) => (version === undefined ? [] : { version, place }))
+    .sort((a, b) => compareVersions(a.version, b.version));
   const newest = versioned.at(-1);
-  return (
-    newest && {
-      value: [...new Set(versioned.map(({ parsed }) => parsed.toString()))],
-      source: "pin",
-      place: newest.place,
-    }
-  );
+  return newest && { value: [...new Set(versioned.map(({ version }) => version))], source: "pin", place: newest.place };
 }
 
 /** Where equally near pins disagree on a gate it counts as on, since a gate that is off is what rejects a manifest. */
@@ -59,17 +65,14 @@ function agreed<Type>(statements: readonly (Omit<Stated<Type>, "source"> | undef
   return first && statements.every((other) => other?.value === first.value) ? { ...first, source: "pin" } : undefined;
 }
 
+/** @param pins Those that govern it. */
 export function factsFor(
   root: string,
   settings: Settings,
   pins: readonly Pin[],
   crdFiles: (globs: string[]) => CrdFiles,
 ): Facts {
-  const pinsOf = (component: Component): Pin[] =>
-    governingPins(
-      root,
-      pins.filter((pin) => pin.component === component),
-    );
+  const pinsOf = (component: Component): Pin[] => pins.filter((pin) => pin.component === component);
   const [kuberayPins, kueuePins] = [pinsOf("kuberay"), pinsOf("kueue")];
   const statedGates = (component: "kuberay" | "kueue"): Stated<Gates>[] =>
     settings.all(root, [component, "featureGates"], (values) => values[component]?.featureGates);
@@ -105,49 +108,4 @@ export function factsFor(
       : pinnedVersions(pinsOf(component));
   }
   return facts;
-}
-
-/** The facts that a change is checked under. */
-export interface FactsOfChange {
-  /** The base branch's, which the base is checked under. */
-  before: Facts;
-  after: Facts;
-  /** Where the change alters facts other than by an upgrade: `before`, with its upgrades only. */
-  alsoUnder?: Facts;
-  changed: (keyof Facts)[];
-}
-
-function isUpgrade(
-  component: Component,
-  from: Stated<string[]> | undefined,
-  to: Stated<string[]> | undefined,
-): boolean {
-  if (!to) return false;
-  const range = (versions: string[]): Version[] =>
-    [versions[0], versions.at(-1)].map((text) => Version.parse(text ?? "") ?? Version.of(newestOf(component)));
-  const [old, next] = [range(from?.value ?? []), range(to.value)];
-  const newest = Version.of(newestOf(component));
-  return next.every((version, index) => version.compare(newest) <= 0 && version.compare(old[index] ?? newest) >= 0);
-}
-
-/** Takes what the pull request changes from its head, and everything else from the base branch's tip. */
-export function mergeFacts(tip: Facts, base: Facts, head: Facts): FactsOfChange {
-  const differs = (key: keyof Facts, a: Facts, b: Facts): boolean => !isDeepStrictEqual(a[key]?.value, b[key]?.value);
-  const changed = (Object.keys(head) as (keyof Facts)[]).filter(
-    (key) => differs(key, base, head) && differs(key, tip, head),
-  );
-  const taking = (keys: (keyof Facts)[]): Facts => ({
-    ...tip,
-    ...Object.fromEntries(keys.map((key) => [key, head[key]])),
-  });
-  const upgraded = COMPONENTS.filter(
-    (component) => changed.includes(component) && isUpgrade(component, tip[component], head[component]),
-  );
-  const unmoved = (Object.keys(head) as (keyof Facts)[]).filter((key) => !differs(key, tip, head));
-  return {
-    before: tip,
-    after: taking([...changed, ...unmoved]),
-    alsoUnder: upgraded.length < changed.length ? taking(upgraded) : undefined,
-    changed,
-  };
 }

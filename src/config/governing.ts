@@ -1,10 +1,17 @@
 // Which pins speak for a target.
-import { nearestTo, type Pin } from "../data/pin.js";
+import { nearestTo, type Pin, type Route } from "../data/pin.js";
+import { isPlaceholder } from "../repo/placeholders.js";
+
+/** A target on its way to one cluster. Without a route, nothing in the repository says which. */
+export interface Deployment {
+  root: string;
+  route?: Route;
+}
 
 const UP_TO_SAMPLES = /^(?:[^/]+\/)*(?:examples?|samples?|tutorials?|testdata|fixtures)\//;
 
 /** What a sample installs says nothing about the cluster of anything outside the samples. */
-function reaches({ place }: Pin, root: string): boolean {
+export function reaches({ place }: Pin, root: string): boolean {
   return root.startsWith(UP_TO_SAMPLES.exec(place.file)?.[0] ?? "");
 }
 
@@ -21,12 +28,41 @@ function ofSameEnvironment(root: string, pins: readonly Pin[]): Pin[] | undefine
   return own.length > 0 ? own : undefined;
 }
 
-/** @param pins Those of one component. */
-export function governingPins(root: string, pins: readonly Pin[]): Pin[] {
-  const nearest = nearestTo(
-    root,
-    pins.filter((pin) => reaches(pin, root)),
-    ({ place }) => place.file,
+const isAddress = (cluster: string): boolean => cluster.includes("://");
+
+/** The pins that go to a cluster with a name or an address, or else those that are not seen to go elsewhere. */
+function sentTo(cluster: string, pins: readonly Pin[]): Pin[] {
+  const tests: ((destination: string | undefined) => boolean)[] = [
+    (other) => other === cluster,
+    // An ApplicationSet for every cluster.
+    (other) => other !== undefined && isPlaceholder(other),
+    // A name and an address may mean the same cluster.
+    (other) => other === undefined || isPlaceholder(cluster) || isAddress(other) !== isAddress(cluster),
+  ];
+  const passing = tests.map((test) => pins.filter(({ routes }) => routes?.some((route) => test(route.destination))));
+  return passing.find(({ length }) => length > 0) ?? [];
+}
+
+/** Each cluster that runs its own deployer has a folder of objects that say what it gets. */
+function deployedBeside(top: string, pins: readonly Pin[]): Pin[] {
+  const ways = pins.flatMap((pin) =>
+    (pin.routes ?? [])
+      .filter(({ destination }) => destination === undefined || isPlaceholder(destination))
+      .map((route) => ({ pin, file: route.top })),
   );
-  return ofSameEnvironment(root, nearest) ?? nearest;
+  return [...new Set(nearestTo(top, ways, ({ file }) => file).map(({ pin }) => pin))];
+}
+
+function ofCluster({ destination, top }: Route, pins: readonly Pin[]): Pin[] {
+  return destination === undefined ? deployedBeside(top, pins) : sentTo(destination, pins);
+}
+
+/** @param pins Those of one component. */
+export function governingPins({ root, route }: Deployment, pins: readonly Pin[]): Pin[] {
+  const reaching = pins.filter((pin) => reaches(pin, root));
+  const routed = route ? ofCluster(route, reaching) : [];
+  const nearest = nearestTo(root, routed.length > 0 ? routed : reaching, ({ place }) => place.file);
+  const declared = nearest.filter(({ isScripted }) => !isScripted);
+  const strongest = declared.some(({ version }) => version) ? declared : nearest;
+  return ofSameEnvironment(root, strongest) ?? strongest;
 }

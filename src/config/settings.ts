@@ -2,6 +2,7 @@ import { getOrCreate } from "../data/collections.js";
 import type { Place } from "../data/place.js";
 import type { Severity } from "../data/result.js";
 import type { Path } from "../data/value.js";
+import type { Component } from "../model/releases.js";
 import { matcher } from "../repo/globs.js";
 import type { SettingsValues } from "./definition.js";
 
@@ -90,6 +91,12 @@ export class Settings {
       value: values.kuberay?.crds ?? [],
       placeOf: (index) => placeOf?.([...prefix, "kuberay", "crds", index]),
     }));
+  }
+
+  /** Every version of a component that is in effect for some path. */
+  versionsOf(component: Component): string[] {
+    const read = (values: SettingsValues): string | undefined => values[component]?.version;
+    return this.stating(read).flatMap(({ values }) => read(values) ?? []);
   }
 
   /** The strongest file that has a setting, and the overrides that have it. */

@@ -3,52 +3,62 @@ import { listed } from "../data/words.js";
 import type { Environment } from "../model/environment.js";
 import { Version } from "../model/formats/version.js";
 import { type Component, newestOf, RELEASES } from "../model/releases.js";
-import type { Facts } from "./facts.js";
+import { compareVersions, type Facts } from "./facts.js";
 
 /** The version that is checked, and the others that the team may be running. */
 export interface VersionChoice {
   version: Version;
   certainty: "stated" | "assumed" | "disputed" | "newer" | "older";
-  alternatives: Version[];
+  alternatives: string[];
+}
+
+/** Whether a version is floating, or a release after the newest known. */
+export const isNewerThanKnown = (component: Component, version: string): boolean =>
+  compareVersions(version, newestOf(component)) > 0;
+
+export const isOlderThanKnown = (component: Component, version: string): boolean =>
+  Version.parse(version)?.before(RELEASES[component].known[0]) ?? false;
+
+/** The known release that stands for a version. */
+function checkedAs(component: Component, version: string): Version {
+  if (isOlderThanKnown(component, version)) return Version.of(RELEASES[component].known[0]);
+  return Version.of(isNewerThanKnown(component, version) ? newestOf(component) : version);
 }
 
 export function chooseVersion(component: Component, facts: Facts): VersionChoice {
   const { known, assumedFrom } = RELEASES[component];
-  const [oldest, newest] = [Version.of(known[0]), Version.of(newestOf(component))];
-  const releases = known.map((text) => Version.of(text));
-  const stated = (facts[component]?.value ?? []).flatMap((text) => Version.parse(text) ?? []);
+  const stated = facts[component]?.value ?? [];
   const last = stated.at(-1);
-  if (!last)
-    return {
-      version: newest,
-      certainty: "assumed",
-      alternatives: releases.filter((release) => release !== newest && release.atLeast(assumedFrom)),
-    };
+  if (last === undefined) {
+    const recent = known.slice(0, -1).filter((release) => Version.of(release).atLeast(assumedFrom));
+    const alternatives = [...new Set([...(facts.hints?.[component] ?? []), ...recent])].sort(compareVersions);
+    return { version: Version.of(newestOf(component)), certainty: "assumed", alternatives };
+  }
+  const version = checkedAs(component, last);
+  if (stated.length > 1) return { version, certainty: "disputed", alternatives: stated.slice(0, -1) };
+  if (isOlderThanKnown(component, last)) return { version, certainty: "older", alternatives: known.slice(1) };
+  return { version, certainty: isNewerThanKnown(component, last) ? "newer" : "stated", alternatives: [] };
+}
 
-  const clamped = (version: Version): Version =>
-    version.before(known[0]) ? oldest : version.compare(newest) > 0 ? newest : version;
-  if (stated.length > 1)
-    return { version: clamped(last), certainty: "disputed", alternatives: stated.slice(0, -1).map(clamped) };
-  if (last.before(known[0])) return { version: oldest, certainty: "older", alternatives: releases.slice(1) };
-  return { version: clamped(last), certainty: clamped(last) === last ? "stated" : "newer", alternatives: [] };
+/** The same cluster with another version of one component. */
+export function withVersion(environment: Environment, component: Component, version: string): Environment {
+  const installed = { ...environment[component], version: checkedAs(component, version) };
+  const olderThanKnown = environment.kuberay.olderThanKnown || isOlderThanKnown(component, version);
+  return { ...environment, [component]: component === "kuberay" ? { ...installed, olderThanKnown } : installed };
 }
 
 export function environmentOf(facts: Facts): Environment {
   const installed = (component: Component): { version: Version; assumed: boolean; newerThanKnown: boolean } => {
     const { version } = chooseVersion(component, facts);
-    const newest = Version.parse(facts[component]?.value.at(-1) ?? "");
-    return {
-      version,
-      assumed: !newest,
-      newerThanKnown: newest !== undefined && newest.compare(Version.of(newestOf(component))) > 0,
-    };
+    const newest = facts[component]?.value.at(-1);
+    return { version, assumed: !newest, newerThanKnown: newest !== undefined && isNewerThanKnown(component, newest) };
   };
   return {
     kuberay: {
       featureGates: facts.kuberayGates?.value ?? {},
       batchScheduler: facts.batchScheduler?.value,
       ...installed("kuberay"),
-      olderThanKnown: Version.parse(facts.kuberay?.value[0] ?? "")?.before(RELEASES.kuberay.known[0]) ?? false,
+      olderThanKnown: isOlderThanKnown("kuberay", facts.kuberay?.value[0] ?? ""),
     },
     kueue: {
       featureGates: facts.kueueGates?.value ?? {},
@@ -66,7 +76,7 @@ export function describeVersion(component: Component, facts: Facts): VersionInFo
     stated: undefined,
     assumed: undefined,
     disputed: `pins disagree (${listed(stated?.value ?? [])}), so only errors on all of them block`,
-    newer: `newer than any known, so checked as ${version.toString()}`,
+    newer: `${Version.parse(stated?.value[0] ?? "") ? "newer than any known" : "floating"}, so checked as ${version.toString()}`,
     older: `older than any known, so checked as ${version.toString()}`,
   };
   return {

@@ -1,12 +1,23 @@
 import type { Place } from "./place.js";
 
+/** One way in which Argo CD or Flux brings a file to a cluster. */
+export interface Route {
+  /** The cluster's name or address, where that is not the one that the deployer runs in. */
+  destination?: string;
+  /** The file of the outermost Application or Flux object on the way. */
+  top: string;
+}
+
 /** A place in the repository that installs a component. */
 export interface Pin {
   component: "kuberay" | "kueue" | "yunikorn";
-  /** Undefined where it installs one without fixing the version. */
+  /** A release, or a floating name such as `nightly`. Undefined where it installs one without naming a version. */
   version?: string;
   /** The line that holds the version. */
   place: Place;
+  /** The file that it is deployed from, such as the overlay that patches it. By default that of `place`. */
+  home?: string;
+  routes?: Route[];
   /** The cluster that its deployer sends it to, where that is not the one that the deployer runs in. */
   destination?: string;
   /** A script or a workflow installs it when someone runs it, so a deployer's pin that is as near counts instead. */

@@ -1,17 +1,19 @@
 import { isDeepStrictEqual } from "node:util";
+import type { MovedPin } from "../config/change.js";
 import type { CrdFiles, Facts } from "../config/facts.js";
 import { groupBy, uniqueBy } from "../data/collections.js";
 import type { CheckResult } from "../data/result.js";
 import type { SourceDiagnostic } from "../repo/diagnostics.js";
 import type { Loaded, Target } from "../sources/source.js";
-import { Collector } from "./compare/collect.js";
+import { Collector, onAnyCluster } from "./compare/collect.js";
 import { impactOf } from "./compare/impacts.js";
 import { pairByResources, pairResources, type TargetResource } from "./compare/pairing.js";
 import { type Scope, scopeOf, type Selection } from "./compare/scope.js";
-import { type Side, Sides, type SidesInput } from "./compare/sides.js";
+import { type Cluster, type Side, Sides, type SidesInput } from "./compare/sides.js";
+import { staleVersions } from "./compare/stale-versions.js";
 import { versionsInForce, versionsUsedBy, type VersionUse } from "./compare/versions-in-force.js";
 import type { Setup } from "./run/check-resource.js";
-import { newAmong } from "./run/diagnostic.js";
+import { type LocatedDiagnostic, newAmong } from "./run/diagnostic.js";
 import { inspect, type Inspection } from "./run/inspect.js";
 import { loadAll, type LoadedTree } from "./run/load.js";
 import { resolveSeverities } from "./run/source-diagnostics.js";
@@ -59,6 +61,7 @@ async function inspectionOf(
   target: Target,
   loaded: Loaded,
   own: readonly TargetResource[],
+  { route, facts }: Cluster,
 ): Promise<Inspection | undefined> {
   const previous = scope.earlier.get(target);
   const earlier = previous && before?.loaded.get(previous);
@@ -70,7 +73,6 @@ async function inspectionOf(
     (other) => other?.root ?? [],
   );
   const enforcement = enforcementOfMoved(sides, target.root, earlierRoots);
-  const facts = sides.factsFor(target.root);
   const setupOf = async (under: Facts, { delivery } = target): Promise<Setup> => ({
     facts: under,
     rules: sides.rules,
@@ -78,7 +80,11 @@ async function inspectionOf(
     delivery,
     ownSchemas: resources.length > 0 ? await sides.crds.schemasOf(under.crds?.value) : undefined,
   });
-  const baseSetupOf = (old: Target): Promise<Setup> => setupOf(sides.factsFor(old.root).before, old);
+  const baseSetupOf = (old: Target): Promise<Setup> => {
+    const clusters = sides.clustersOf(old, sides.base);
+    const same = clusters.find((other) => isDeepStrictEqual(other.route, route)) ?? clusters[0];
+    return setupOf(same.facts.before, old);
+  };
   const withBase = async (head: TargetResource): Promise<Inspection["resources"][number]> => {
     const resource = pairs.get(head);
     return {
@@ -133,14 +139,22 @@ export async function review(input: ReviewInput): Promise<CheckResult> {
   const collector = new Collector();
   const inspections: Inspection[] = [];
   const versionUses: VersionUse[] = [];
+  const movedPins: MovedPin[] = [];
   for (const [index, [target, loaded]] of [...after.loaded].entries()) {
     input.onProgress?.("Checking", index, after.loaded.size);
-    const inspection = await inspectionOf(comparison, target, loaded, resourcesOf.get(target) ?? []);
-    if (!inspection) continue;
-    const findings = await inspect(inspection);
-    inspections.push(inspection);
-    collector.add(findings, inspection.enforcement, { id: target.id, label: target.label ?? target.root });
-    versionUses.push(...versionsUsedBy(inspection, findings));
+    const found: LocatedDiagnostic[][] = [];
+    let last: Inspection | undefined;
+    for (const cluster of sides.clustersOf(target)) {
+      last = await inspectionOf(comparison, target, loaded, resourcesOf.get(target) ?? [], cluster);
+      if (!last) break;
+      const findings = await inspect(last);
+      found.push(findings);
+      versionUses.push(...versionsUsedBy(last, findings));
+      if (last.resources.length > 0) movedPins.push(...cluster.facts.movedPins);
+    }
+    if (!last) continue;
+    inspections.push(last);
+    collector.add(onAnyCluster(found), last.enforcement, { id: target.id, label: target.label ?? target.root });
   }
 
   const enforcement = sides.enforcementFor("");
@@ -152,7 +166,7 @@ export async function review(input: ReviewInput): Promise<CheckResult> {
     input.renames,
   );
   const [ofHead = [], ofBase = []] = await settingsDiagnostics(comparison);
-  const own = resolveSeverities([...ofHead, ...ignores.diagnostics], setup);
+  const own = resolveSeverities([...ofHead, ...staleVersions(movedPins), ...ignores.diagnostics], setup);
   const introduced = newAmong(own, resolveSeverities([...ofBase, ...ignores.earlierDiagnostics], setup));
   collector.add(
     own.map((finding) => ({ ...finding, introduced: introduced.has(finding) })),

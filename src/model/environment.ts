@@ -28,6 +28,8 @@ interface Installed {
   version: Version;
   /** Nothing states the version, so the engine softens errors that another recent version would accept. */
   assumed: boolean;
+  /** The team runs a floating version, or a release that is newer than any known. */
+  newerThanKnown: boolean;
 }
 
 export type KubeRay = Environment["kuberay"];
@@ -35,8 +37,6 @@ export type KubeRay = Environment["kuberay"];
 /** The cluster that a resource is checked against. */
 export interface Environment {
   kuberay: Installed & {
-    /** The team runs a release that is newer than any known. */
-    newerThanKnown: boolean;
     /** The team runs, or may run, a release that is older than any known. */
     olderThanKnown: boolean;
     featureGates: Readonly<Record<string, boolean>>;

@@ -58,3 +58,6 @@ export function newestOf(component: Component): string {
   const { known } = RELEASES[component];
   return known.at(-1) ?? known[0];
 }
+
+export const versionAdvice = (component: Component): string =>
+  `Set your version as \`${component}.version\` in \`.github/ray-review.yml\`.`;

@@ -10,6 +10,8 @@ import { kustomize } from "./kustomize/index.js";
 import { manifest } from "./manifest/index.js";
 import { mayPin } from "./pins/upstream.js";
 import { rayChart } from "./ray-chart/index.js";
+import { scripts } from "./scripts/index.js";
+import { skaffold } from "./skaffold/index.js";
 import type { Source } from "./source.js";
 import { terraform } from "./terraform/index.js";
 
@@ -21,6 +23,8 @@ export const SOURCES: readonly Source[] = [
   k3s,
   kustomize,
   terraform,
+  skaffold,
+  scripts,
   helm,
   rayChart,
   manifest,

@@ -78,6 +78,8 @@ export interface Target {
   /** The files whose change can change it, existing or not. A folder ends in `/`, and the whole tree is `""`. */
   inputs: readonly string[];
   delivery?: Delivery;
+  /** Its root is the object that `delivery` describes, and not a file that this deploys. */
+  isRelease?: true;
   /** It says nothing unless one of its inputs changed, such as a values file that nothing claims. */
   onlyWhenChanged?: boolean;
   /** It is also listed in a check without a base, where it would otherwise look checked. */

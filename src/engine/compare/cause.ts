@@ -1,9 +1,10 @@
-import type { Facts, FactsOfChange } from "../../config/facts.js";
+import type { FactsOfChange } from "../../config/change.js";
+import type { FactName, Facts } from "../../config/facts.js";
 import { type Place, placeOnly, type RelatedPlace, startOf } from "../../data/place.js";
 import { COMPONENTS } from "../../model/releases.js";
 import type { RuleComponent } from "../../rules/rule.js";
 
-const FACT_NAMES: Record<keyof Facts, string> = {
+const FACT_NAMES: Record<FactName, string> = {
   kuberay: "KubeRay version",
   kueue: "Kueue version",
   yunikorn: "YuniKorn version",
@@ -17,7 +18,7 @@ const FACT_NAMES: Record<keyof Facts, string> = {
 };
 
 /** Where several facts change at once, the ones that a component's behaviour most likely depends on. */
-const LIKELY_FACTS: Partial<Record<RuleComponent, (keyof Facts)[]>> = {
+const LIKELY_FACTS: Partial<Record<RuleComponent, FactName[]>> = {
   kueue: ["kueue", "manageJobsWithoutQueueName", "kueueGates"],
   yunikorn: ["yunikorn", "batchScheduler"],
   "batch-scheduler": ["batchScheduler"],

@@ -1,10 +1,25 @@
 import { createHash } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import type { Enforcement } from "../../config/settings.js";
-import { uniqueBy } from "../../data/collections.js";
+import { groupBy, uniqueBy } from "../../data/collections.js";
 import { placeOnly } from "../../data/place.js";
 import { type Finding, SEVERITY_RANK } from "../../data/result.js";
 import type { LocatedDiagnostic } from "../run/diagnostic.js";
+
+/** One target's findings on all its clusters. Where they differ about a field, the gravest counts. */
+export function onAnyCluster(found: readonly LocatedDiagnostic[][]): LocatedDiagnostic[] {
+  if (found.length === 1) return found.flat();
+  const gravity = ({ introduced, severity }: LocatedDiagnostic): number =>
+    Number(introduced) * 3 + SEVERITY_RANK[severity];
+  const all = found.flatMap((findings, cluster) => findings.map((finding) => ({ finding, cluster })));
+  const byField = groupBy(all, ({ finding: { resource, field, place } }) =>
+    JSON.stringify([resource, field, place.file, place.line]),
+  );
+  return [...byField.values()].flatMap((own) => {
+    const gravest = own.reduce((a, b) => (gravity(b.finding) > gravity(a.finding) ? b : a));
+    return own.filter(({ cluster }) => cluster === gravest.cluster).map(({ finding }) => finding);
+  });
+}
 
 /** Merges what several targets find in one place into one finding. */
 export class Collector {

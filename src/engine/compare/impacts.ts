@@ -25,7 +25,7 @@ export function impactOf(
   const subject = head ?? base;
   if (!subject || !isRayKind(subject.name.kind) || isDeepStrictEqual(base?.value, head?.value)) return undefined;
   const file = subject.target.root;
-  const environment = environmentOf(sides.factsFor(file).after);
+  const environment = environmentOf(sides.clustersOf(subject.target, head ? sides.head : sides.base)[0].facts.after);
   const { version } = environment.kuberay;
   const [before, after] = [base && admitted(base, version), head && admitted(head, version)];
   const footprint = (resource: RayResource | undefined): Footprint =>

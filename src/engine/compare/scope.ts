@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { SETTINGS_PATH } from "../../config/settings.js";
 import { changedPaths } from "../../repo/snapshot.js";
 import type { HelmSetting } from "../../sources/deployers.js";
@@ -76,6 +77,9 @@ export async function scopeOf(sides: Sides, selection: Selection): Promise<Scope
       before.delivery?.apply !== target.delivery?.apply
     );
   };
+  const hasOtherCluster = (target: Target): boolean =>
+    sides.clustersOf(target).some(({ facts }) => facts.changed.length > 0) ||
+    !isDeepStrictEqual(head.routesOf(target), base?.routesOf(earlier.get(target) ?? target));
   const isAsked = ({ inputs }: Target): boolean =>
     !paths ||
     inputs.some(
@@ -84,7 +88,7 @@ export async function scopeOf(sides: Sides, selection: Selection): Promise<Scope
   const isWanted = (target: Target): boolean => {
     if (target.onlyWhenChanged)
       return base ? hasChangedInput(target) : target.isListedInFull === true || paths?.includes(target.root) === true;
-    return !affectedOnly || !base || isChanged(target) || sides.factsFor(target.root).changed.length > 0;
+    return !affectedOnly || !base || isChanged(target) || hasOtherCluster(target);
   };
   const wanted = headAll.filter((target) => isAsked(target) && isWanted(target));
   const [kept, paired] = [new Set(wanted.map((target) => earlier.get(target))), new Set(earlier.values())];

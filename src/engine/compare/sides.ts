@@ -1,14 +1,19 @@
-import { type CrdFiles, type Facts, factsFor, type FactsOfChange, mergeFacts } from "../../config/facts.js";
+import { type Evidence, type FactsOfChange, factsOfChange, factsOfTree } from "../../config/change.js";
+import { type CrdFiles, factsFor } from "../../config/facts.js";
+import { type Deployment, governingPins, reaches } from "../../config/governing.js";
 import { type GivenSettings, type ReadSettings, readSettings } from "../../config/read-settings.js";
 import { DROPPED_GLOB, type Enforcement, Settings } from "../../config/settings.js";
-import { getOrCreate } from "../../data/collections.js";
-import type { Pin } from "../../data/pin.js";
+import { getOrCreate, uniqueBy } from "../../data/collections.js";
+import type { Pin, Route } from "../../data/pin.js";
+import { COMPONENTS } from "../../model/releases.js";
 import { isExclusion, matcher } from "../../repo/globs.js";
 import type { Snapshot } from "../../repo/snapshot.js";
 import { isYamlFile } from "../../repo/traits.js";
 import { Tree } from "../../repo/tree.js";
 import { RuleSet, type TeamRule } from "../../rules/rule-set.js";
+import { type Routes, routesIn } from "../../sources/gitops/routes.js";
 import { findPins } from "../../sources/pins/index.js";
+import type { Target } from "../../sources/source.js";
 import { OwnCrds } from "../run/own-crds.js";
 
 export interface SidesInput extends GivenSettings {
@@ -21,9 +26,15 @@ export interface SidesInput extends GivenSettings {
   teamRules?: (settings: Settings) => TeamRule[];
 }
 
+/** A cluster that a target is sent to. */
+export interface Cluster {
+  route?: Route;
+  facts: FactsOfChange;
+}
+
 /** The trees of one review. A change cannot set its own policy: that comes from the tip. */
 export class Sides {
-  private readonly facts = new Map<string, FactsOfChange>();
+  private readonly clusters = new Map<Target, [Cluster, ...Cluster[]]>();
   readonly crds: OwnCrds;
   readonly rules: RuleSet;
 
@@ -53,13 +64,22 @@ export class Sides {
     return this.enforcementFor(root).isIgnored(root);
   }
 
-  factsFor(root: string): FactsOfChange {
-    return getOrCreate(this.facts, root, () => {
-      const own = this.head.factsFor(root);
-      return this.base
-        ? mergeFacts(this.tip.factsFor(root), this.base.factsFor(root), own)
-        : { before: own, after: own, changed: [] };
+  /** Of clusters with the same facts, only the first. */
+  clustersOf(target: Target, side = this.head): [Cluster, ...Cluster[]] {
+    return getOrCreate(this.clusters, target, () => {
+      const all = side.routesOf(target).map((route) => ({ route, facts: this.factsFor({ root: target.root, route }) }));
+      const valuesOf = ({ facts: { before, after } }: Cluster): string =>
+        JSON.stringify([before, after], (key, value: unknown) => (key === "place" ? undefined : value));
+      const [first = { facts: this.factsFor(target) }, ...others] = all.length > 1 ? uniqueBy(all, valuesOf) : all;
+      return [first, ...others];
     });
+  }
+
+  private factsFor(deployment: Deployment): FactsOfChange {
+    const own = this.head.evidenceFor(deployment);
+    if (!this.base) return factsOfTree(own);
+    const base = this.base.evidenceFor(deployment);
+    return factsOfChange(this.tip === this.base ? base : this.tip.evidenceFor(deployment), base, own);
   }
 }
 
@@ -73,7 +93,9 @@ export class Side {
     readonly checkSettings: ReadSettings["check"],
     private readonly pins: Pin[],
     /** The versions that its prose names. */
-    readonly mentions: Pin[],
+    private readonly mentions: Pin[],
+    /** Undefined where there is no pin to choose. */
+    private readonly routes?: Routes,
   ) {}
 
   static async open(snapshot: Snapshot, given: GivenSettings): Promise<Side> {
@@ -87,11 +109,27 @@ export class Side {
       check,
       pins.filter(({ place }) => !isIgnored(place.file)),
       mentions.filter(({ place }) => !isIgnored(place.file)),
+      pins.length > 1 ? await routesIn(tree) : undefined,
     );
   }
 
-  factsFor(root: string): Facts {
-    return factsFor(root, this.settings, this.pins, (globs) => this.crdFiles(globs));
+  routesOf(target: Target): Route[] {
+    return this.routes?.ofTarget(target) ?? [];
+  }
+
+  evidenceFor(deployment: Deployment): Evidence {
+    const pins = COMPONENTS.flatMap((component) =>
+      governingPins(
+        deployment,
+        this.pins.filter((pin) => pin.component === component),
+      ),
+    );
+    return {
+      facts: factsFor(deployment.root, this.settings, pins, (globs) => this.crdFiles(globs)),
+      pins,
+      mentions: this.mentions.filter((mention) => reaches(mention, deployment.root)),
+      statedAnywhere: (component) => this.settings.versionsOf(component),
+    };
   }
 
   /** A folder stands for the YAML and JSON files in it. */

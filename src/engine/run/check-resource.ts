@@ -9,6 +9,7 @@ import type { OwnSchemas } from "../../model/kuberay/schema/own.js";
 import { ownApplyMode } from "../../model/sync-options.js";
 import type { RuleSet } from "../../rules/rule-set.js";
 import { type Diagnostic, isError, isTeamRule } from "./diagnostic.js";
+import { allowingForNewer } from "./newer-versions.js";
 import { runRules } from "./run-rules.js";
 import { withUncertainty } from "./uncertain-versions.js";
 
@@ -48,8 +49,7 @@ export function checkResource(
   before?: ValueMap,
 ): Diagnostic[] {
   const inForce: Environment = { delivery, apply: applyModeOf({ facts, delivery }, object), ...environmentOf(facts) };
-  // The team's CRDs say which fields a release has, however new it is.
-  if (ownSchemas?.decides(stringAt(object, ["kind"]) ?? "")) inForce.kuberay.newerThanKnown = false;
+  const [kind = "", apiVersion = ""] = [stringAt(object, ["kind"]), stringAt(object, ["apiVersion"])];
   const isOn = ({ rule }: Diagnostic): boolean => (severities[rule] ?? rules.defaultSeverityOf(rule)) !== "off";
   const runUnder = (environment: Environment): Diagnostic[] => {
     const { version } = environment.kuberay;
@@ -58,10 +58,11 @@ export function checkResource(
   };
   const found = runUnder(inForce);
   if (found.length === 0) return found;
-  const builtIn = withUncertainty(facts, inForce, found.filter(isBuiltIn), (other) =>
+  const schema = ownSchemas?.decides(kind) ? "own" : builtInSchemas(inForce.kuberay.version)(kind, apiVersion);
+  const certain = withUncertainty(facts, inForce, found.filter(isBuiltIn), (other) =>
     runUnder(other).filter(isBuiltIn),
   );
-  return [...oneErrorToAField(builtIn), ...found.filter(isTeamRule)].map((diagnostic) => {
+  return [...oneErrorToAField(allowingForNewer(facts, schema, certain)), ...found.filter(isTeamRule)].map((diagnostic) => {
     const chosen = severities[diagnostic.rule];
     return chosen && chosen !== "off" ? { ...diagnostic, severity: chosen } : diagnostic;
   });

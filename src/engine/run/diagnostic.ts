@@ -38,6 +38,16 @@ export interface LocatedDiagnostic extends Identity {
 
 export const isError = ({ severity }: Identity): boolean => severity === "error";
 
+export const withoutSafeFix = (diagnostic: Diagnostic): Diagnostic =>
+  diagnostic.fix ? { ...diagnostic, fix: { ...diagnostic.fix, safe: false } } : diagnostic;
+
+/** For an error on what may be sound. Its fix would then change something that works, so it is not safe. */
+export const asWarning = (diagnostic: Diagnostic, why: string): Diagnostic => ({
+  ...withoutSafeFix(diagnostic),
+  severity: "warning",
+  message: `${diagnostic.message} ${why}`,
+});
+
 /** A team's rule states no component's behaviour, so neither versions nor other rules' errors have a say in it. */
 export const isTeamRule = ({ component }: Identity): boolean => component === "team";
 

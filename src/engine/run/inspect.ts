@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import type { FactsOfChange } from "../../config/facts.js";
+import type { FactsOfChange } from "../../config/change.js";
 import type { Enforcement } from "../../config/settings.js";
 import { getOrCreate } from "../../data/collections.js";
 import { placeOnly } from "../../data/place.js";

@@ -141,13 +141,12 @@ export const schemaFieldValues: RuleTable = {
         bad: "enableInTreeAutoscaling: true\nautoscalerOptions:\n  upscalingMode: default",
         good: "enableInTreeAutoscaling: true\nautoscalerOptions:\n  upscalingMode: Default",
       },
-      fault(fault, { report, kuberay }) {
+      fault(fault, { report }) {
         if (fault.type !== "not-in-enum" || !isScalar(fault.value)) return;
         const { path, value, schema } = fault;
         const meant = choiceFor(value, schema);
         report({
           at: atPath(path),
-          severity: kuberay.newerThanKnown && !meant ? "warning" : "error",
           message: `${fieldName(path)} cannot be ${code(value)}, so the API server rejects it. Use ${meant ? code(meant) : listed((schema.enum ?? []).map(code), "or")}.`,
           fix: meant ? useFix(path, String(value), meant) : undefined,
         });

@@ -4,6 +4,8 @@ import { isMap, type Path, samePath, stringAt, type ValueMap } from "../../data/
 import { code } from "../../data/words.js";
 import type { KubeRay } from "../../model/environment.js";
 import { isRayKind, RAY_KINDS } from "../../model/kuberay/schema/kinds.js";
+import { isRaysOwn } from "../../model/kubernetes/schema/schema.js";
+import { versionAdvice } from "../../model/releases.js";
 import { type Context, remove, type Report, type RuleFix, type RuleTable, safeFix, set, unsafeFix } from "../rule.js";
 import { fieldName } from "../shared/field-name.js";
 import { fixOfGuess } from "../shared/guess.js";
@@ -28,14 +30,14 @@ function deletionStrategyFix(path: Path, { written }: Context): RuleFix | undefi
     : undefined;
 }
 
-function whyNotServed(object: ValueMap, { version, newerThanKnown }: KubeRay): Partial<Report> & { message: string } {
+function whyNotServed(object: ValueMap, { version }: KubeRay): Partial<Report> & { message: string } {
   const [kind = "", apiVersion = ""] = [stringAt(object, ["kind"]), stringAt(object, ["apiVersion"])];
-  const [kinds, severity] = [Object.keys(RAY_KINDS), newerThanKnown ? "warning" : "error"] as const;
+  const kinds = Object.keys(RAY_KINDS);
   if (!("kind" in object))
     return { message: `The resource has no \`kind\`, so the apply fails. Use one of ${kinds.join(", ")}.` };
   if (!isRayKind(kind)) {
     const [message, meant] = [`KubeRay has no kind ${code(kind)}, so the apply fails.`, nearest(kind, kinds)];
-    if (!meant) return { message, severity };
+    if (!meant) return { message };
     const fix = fixOfGuess(kind, meant)(`Use ${code(meant)}`, set(atPath(["kind"]), meant));
     return { message: `${message} Did you mean ${code(meant)}?`, fix };
   }
@@ -46,7 +48,7 @@ function whyNotServed(object: ValueMap, { version, newerThanKnown }: KubeRay): P
     return { message: `The CRDs listed in \`kuberay.crds\` don't serve ${kind} as \`ray.io/v1\`, so the apply fails.` };
   const message = `${kind} is not served as ${code(apiVersion)}, so the apply fails. Use \`ray.io/v1\`.`;
   const fix = fixOfGuess(apiVersion, "ray.io/v1")(USE_V1.title, ...USE_V1.changes);
-  return { at: atPath(["apiVersion"]), severity, message, fix };
+  return { at: atPath(["apiVersion"]), message, fix };
 }
 
 export const schemaStructure: RuleTable = {
@@ -84,7 +86,7 @@ export const schemaStructure: RuleTable = {
       severity: "error",
       summary: "The CRD has no such field",
       explanation:
-        "`kubectl apply` and server-side apply reject a field that the CRD doesn't have. If a client doesn't request strict validation, the field is silently dropped. The finding says whether the field is misspelled, misplaced, or from another KubeRay release. On a release newer than any known release, this is only a warning.",
+        "`kubectl apply` and server-side apply reject a field that the CRD doesn't have. If a client doesn't request strict validation, the field is silently dropped. The finding says whether the field is misspelled, misplaced, or from another KubeRay release. This is only a warning on a release newer than any known, and, where the version is assumed, for a field of Ray's own that is like no known one.",
       references: ["apiextensions:pkg/apiserver/customresource_handler.go"],
       example: { in: "cluster", bad: "enableIntreeAutoscaling: true", good: "enableInTreeAutoscaling: true" },
       fault(fault, context) {
@@ -92,17 +94,18 @@ export const schemaStructure: RuleTable = {
         const { path, meant } = fault;
         const advice = adviceOnUnknownField(path, meant, context);
         const parent = path.length > 1 ? fieldName(path.slice(0, -1)) : `a ${context.resource.kind}`;
-        const { newerThanKnown, olderThanKnown, version } = context.kuberay;
+        const { assumed, olderThanKnown, version } = context.kuberay;
         if (olderThanKnown && isRemovedInOldest(path)) {
           const message = `KubeRay 1.0 and earlier accept ${fieldName(path)}. With 1.1 and later, the API server rejects or drops it.`;
           return context.report({ at: atPath(path), severity: "warning", message, offending: "" });
         }
-        const problem = newerThanKnown
-          ? `${fieldName(path)} is not a field of ${parent} in KubeRay ${version.toString()}, the newest known release. Unless your release added it, the API server rejects or drops it.`
-          : `${fieldName(path)} is not a field of ${parent}, so the API server rejects or drops it.`;
+        if (assumed && !advice && isRaysOwn(context.schema, path)) {
+          const message = `${fieldName(path)} is not a field of ${parent} in any KubeRay up to ${version.toString()}, the newest known release. Unless a later release added it, the API server rejects or drops it. ${versionAdvice("kuberay")}`;
+          return context.report({ at: atPath(path), severity: "warning", message, offending: "" });
+        }
+        const problem = `${fieldName(path)} is not a field of ${parent}, so the API server rejects or drops it.`;
         context.report({
           at: atPath(path),
-          severity: newerThanKnown ? "warning" : "error",
           message: advice ? `${problem} ${advice.text}` : problem,
           fix: advice?.fix,
           offending: "",

@@ -1,6 +1,17 @@
 import type { RuleTable } from "../rule.js";
 
 const settings = (text: string): Record<string, string> => ({ ".github/ray-review.yml": `${text}\n` });
+const install = (version: string): Record<string, string> => ({
+  "install.sh": `helm install kuberay kuberay/kuberay-operator --version ${version}\n`,
+});
+const SELECTOR_JOB = `apiVersion: ray.io/v1
+kind: RayJob
+metadata:
+  name: train
+spec:
+  entrypoint: python train.py
+  clusterSelector: {ray.io/cluster: shared}
+`;
 const OPEN_CRD = `apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
@@ -60,6 +71,19 @@ export const settingsFile: RuleTable = {
         files: { "crds/rayjobs.yaml": OPEN_CRD },
         bad: settings('kuberay: {crds: ["crd/*.yaml"]}'),
         good: settings('kuberay: {crds: ["crds/*.yaml"]}'),
+      },
+    },
+    {
+      id: "settings/stale-version",
+      severity: "warning",
+      summary: "A change moves a pin away from the version that the settings state",
+      explanation:
+        "A stated version wins over every pin, so after the merge resources would be checked against a release that no longer runs. The change itself is reviewed as an upgrade to the pin's version.",
+      example: {
+        files: { "ray.yaml": SELECTOR_JOB },
+        before: { ...settings('kuberay: {version: "1.4"}'), ...install("1.4.2") },
+        bad: { ...settings('kuberay: {version: "1.4"}'), ...install("1.5.1") },
+        good: { ...settings('kuberay: {version: "1.5"}'), ...install("1.5.1") },
       },
     },
     {

@@ -21,6 +21,7 @@ export function unappliedPatches(directories: readonly DeployedDirectory[]): Tar
 /** Says who deploys a plain manifest. */
 export class DeployedFolders {
   private readonly byFolder: Map<string, DeployedDirectory[]>;
+  private readonly kustomizations: Set<string>;
   private readonly kustomized: Set<string>;
 
   constructor(directories: readonly DeployedDirectory[], kustomizations: readonly string[]) {
@@ -28,20 +29,21 @@ export class DeployedFolders {
       directories.toSorted((a, b) => strictness(b) - strictness(a)),
       ({ folder }) => folder,
     );
+    this.kustomizations = new Set(kustomizations);
     this.kustomized = new Set(kustomizations.map(folderOf));
+  }
+
+  /** Everything that applies a file as it is written, or that builds it where it is a kustomization. */
+  deployersOf(path: string): DeployedFolder[] {
+    if (!this.kustomizations.has(path)) return this.taking(path, foldersAbove(path));
+    // Flux takes in the kustomizations that it finds below a folder that has none.
+    const above = this.taking(path, foldersAbove(path).slice(1)).filter(({ delivery }) => delivery.tool === "Flux");
+    return [...(this.byFolder.get(folderOf(path)) ?? []), ...above];
   }
 
   /** Who applies a file as it is written. */
   deployerOf(path: string): DeployedFolder | undefined {
-    const found: DeployedFolder[] = [];
-    let isBelowKustomization = false;
-    for (const folder of foldersAbove(path)) {
-      const isKustomized = this.kustomized.has(folder);
-      isBelowKustomization ||= isKustomized;
-      const mayDescend = ({ delivery }: DeployedFolder): boolean => delivery.tool !== "Flux" || !isBelowKustomization;
-      const deployers = isKustomized ? [] : (this.byFolder.get(folder) ?? []);
-      found.push(...deployers.filter((own) => mayDescend(own) && own.takes(pathFrom(folder, path))));
-    }
+    const found = this.taking(path, foldersAbove(path));
     const [strictest] = found.sort((a, b) => strictness(b) - strictness(a));
     return (
       strictest && {
@@ -50,5 +52,18 @@ export class DeployedFolders {
         rewrites: mergeRewrites(found.map(({ rewrites }) => rewrites)),
       }
     );
+  }
+
+  private taking(path: string, folders: readonly string[]): DeployedFolder[] {
+    const found: DeployedFolder[] = [];
+    let isBelowKustomization = false;
+    for (const folder of folders) {
+      const isKustomized = this.kustomized.has(folder);
+      isBelowKustomization ||= isKustomized;
+      const mayDescend = ({ delivery }: DeployedFolder): boolean => delivery.tool !== "Flux" || !isBelowKustomization;
+      const deployers = isKustomized ? [] : (this.byFolder.get(folder) ?? []);
+      found.push(...deployers.filter((own) => mayDescend(own) && own.takes(pathFrom(folder, path))));
+    }
+    return found;
   }
 }

@@ -136,7 +136,9 @@ function overlayOf(declaration: Declaration, { patches, holders, chain }: Change
 
 export class Overlays {
   private readonly includers: Map<string, { layering: Layering }[]>;
+  private readonly users: Map<string, { file: string }[]>;
   private readonly byFolder: Map<string | undefined, Layering>;
+  private readonly fluxFiles: Set<string>;
   private readonly patchFiles: Set<string>;
   private readonly contents = new Map<Patch, ReturnType<typeof contentsOf>>();
 
@@ -151,7 +153,20 @@ export class Overlays {
     ];
     const edges = all.flatMap((layering) => layering.includes.map((path) => ({ path, layering })));
     this.includers = groupBy(edges, ({ path }) => path);
+    const uses = all
+      .filter(({ folder }) => folder !== undefined)
+      .flatMap((layering) =>
+        [...filesOf(layering), ...layering.components].map((path) => ({
+          path,
+          file: layering.declaration.address.file,
+        })),
+      );
+    this.users = groupBy(
+      uses.filter(({ path, file }) => path !== file),
+      ({ path }) => path,
+    );
     this.byFolder = new Map(all.map((layering) => [layering.folder, layering]));
+    this.fluxFiles = new Set(fluxKustomizations.map(({ address }) => address.file));
     this.patchFiles = new Set(
       all.flatMap(({ patches }) => patches.flatMap(({ file, path }) => (path.length === 0 ? file : []))),
     );
@@ -190,6 +205,15 @@ export class Overlays {
         changes.chain.length === 0 ? declaration : declaration.patchedBy(overlayOf(declaration, changes), this.tree),
       );
     return variants.length > 0 ? Promise.all(variants) : [declaration];
+  }
+
+  isFluxKustomization(file: string): boolean {
+    return this.fluxFiles.has(file);
+  }
+
+  /** The kustomizations that list a file or a folder, or that patch with it. */
+  usersOf(path: string): string[] {
+    return (this.users.get(path) ?? []).map(({ file }) => file);
   }
 
   private async patchesOn(declaration: Declaration, { components, patches }: Layering): Promise<Patch[]> {

@@ -30,7 +30,7 @@ export function releaseTarget(
   const { id, root, label, delivery, rewrites } = release;
   const inputs = [...release.inputs, ...chartInputs];
   const load = async (tree: Tree): Promise<Loaded> => allRewritten(await render(release, tree), rewrites);
-  return { id, root, label, delivery, inputs, load };
+  return { id, root, label, delivery, isRelease: true, inputs, load };
 }
 
 function ownChartTarget(release: HelmRelease, folder: string, inputs: string[], isDeployed: boolean): Target {

@@ -2,6 +2,7 @@ import type { Pin } from "../../data/pin.js";
 import type { Tree } from "../../repo/tree.js";
 import { extract } from "../extract.js";
 import { findFixtures } from "../fixtures/find.js";
+import { routesIn } from "../gitops/routes.js";
 import { operatorReleases } from "../helm/operators.js";
 import { releasePins } from "./release.js";
 import { settle } from "./settle.js";
@@ -14,5 +15,6 @@ export async function findPins(whole: Tree): Promise<{ pins: Pin[]; mentions: Pi
   const ofReleases = await Promise.all(operators.map((release) => releasePins(release, tree)));
   const fixtures = await findFixtures(whole);
   const installed = [...ofReleases.flat(), ...pins].filter(({ place }) => !fixtures.has(place.file));
-  return { pins: settle(installed), mentions };
+  const [settled, routes] = [settle(installed), await routesIn(whole)];
+  return { pins: settled.map((pin) => ({ ...pin, routes: routes.ofPin(pin, settled) })), mentions };
 }

@@ -66,6 +66,8 @@ export async function releasePins(release: HelmRelease, tree: Tree): Promise<Pin
       version,
       place,
       evidence,
+      home: release.root,
+      destination: release.delivery?.destination,
       ...(isScripted && { isScripted }),
       ...settingsOf(component, merged, placeOf),
     },

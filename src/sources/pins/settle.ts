@@ -30,14 +30,13 @@ export function amended<Base extends OperatorSettings>(base: Base, later: Operat
   };
 }
 
-/** The CRDs come from the chart or base and the operator from the image, so where their minors differ, both count. */
+/** The CRDs come from the chart or base and the operator from the image, so two different minors both count. */
 export function withAmendment(base: PinCandidate, amendment: Omit<PinCandidate, "component">): PinCandidate[] {
   const [pin, { version, place }] = [amended(base, amendment), amendment];
   if (version === undefined || version === pin.version) return [pin];
   const image = { ...pin, version, place };
-  return pin.version === undefined || Version.parse(pin.version)?.minorOnly === Version.parse(version)?.minorOnly
-    ? [image]
-    : [pin, image];
+  const [ofBase, ofImage] = [pin.version ?? "", version].map((text) => Version.parse(text)?.minorOnly);
+  return ofBase === undefined || ofImage === undefined || ofBase === ofImage ? [image] : [pin, image];
 }
 
 /** Past this, a repository is not one that installs operators. */
@@ -64,14 +63,17 @@ function amend(installs: readonly PinCandidate[], amendments: readonly PinCandid
       else if (overlays.length < MAX_FINDS) overlays.push([index, amendment]);
     }
   }
-  const copies = overlays.map(([index, amendment]) => applied(current[index] ?? amendment, amendment));
+  const copies = overlays.map(([index, amendment]) => ({
+    ...applied(current[index] ?? amendment, amendment),
+    home: amendment.place.file,
+  }));
   return distinct([...current, ...copies, ...alone]);
 }
 
 function distinct(finds: readonly PinCandidate[]): PinCandidate[] {
   return uniqueBy(finds, ({ component, version, place, featureGates, batchScheduler, ...rest }) =>
     JSON.stringify([
-      [component, version, place.file, place.line, rest.role, rest.incomplete],
+      [component, version, place.file, place.line, rest.role, rest.incomplete, rest.home, rest.destination],
       [featureGates?.value, batchScheduler?.value, rest.manageJobsWithoutQueueName?.value],
     ]),
   ).slice(0, MAX_FINDS);

@@ -43,16 +43,21 @@ export function componentOfImage(name = ""): Component | undefined {
   return IMAGES.find(([, pattern]) => pattern.test(name))?.[0];
 }
 
+const FLOATING_TAG = /^(?:scheduler-)?(nightly|latest|master|main)$/;
+/** Not a commit, a release's branch, a wildcard or a name to be filled in. */
+const BRANCH = /^(?![\da-f]{7,40}$|v?\d|release-\d|x$)(?:HEAD|[a-z][\w./-]*)$/;
+
 /** Only tags in upstream's form count: a team's own build may be numbered in any way. */
 export function versionOfTag(component: Component, tag = ""): string | undefined {
   const pattern = component === "yunikorn" ? /^scheduler-(?:[a-z]\w*-)?(\d+\.\d+\.\d+)/ : /^v(\d+\.\d+\.\d+)/;
-  return pattern.exec(tag)?.[1];
+  return pattern.exec(tag)?.[1] ?? FLOATING_TAG.exec(tag)?.[1];
 }
 
-/** The release that a version or Git revision names, or the minor that a range stays within. */
+/** The release or the branch that a version or Git revision names, or the minor that a range stays within. */
 export function versionOf(written = ""): string | undefined {
   const text = written.length > LONGEST_REFERENCE ? "" : written.trim().replace(/^refs\/(?:tags|heads)\//, "");
   const exact = /^=? ?v?(\d{1,3}\.\d{1,3}\.\d{1,3})(?:[-+][\w.+-]*)?$/.exec(text)?.[1];
+  if (BRANCH.test(text)) return text;
   // A date, or a branch such as `1.4-hotfix`, reads as a range too.
   return exact ?? (/^v?(?:\d{4}|[\d.]+[-+])/.test(text) ? undefined : minorOfRange(text.replace(/^release-/, "")));
 }

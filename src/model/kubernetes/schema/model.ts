@@ -90,6 +90,7 @@ export function object<const Fields extends Record<string, Field>>(
         .filter(({ options }) => covers(options, target) && !(options.v1Only && target.apiVersion !== "v1"));
       return {
         type: "object",
+        isRaysOwn: true,
         fields: new Map(
           present.map(({ key, model, options }) => [key, { ...model.build(target), default: options.default }]),
         ),

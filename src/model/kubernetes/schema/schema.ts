@@ -35,6 +35,8 @@ export interface Schema {
   conditions?: readonly ValidationRule[];
   /** An update may not change the value. */
   immutable?: boolean;
+  /** KubeRay defines this object's fields, and not Kubernetes. */
+  isRaysOwn?: true;
   /** On the root of a team's own CRD: the built-in schema, whose types the rules rely on. */
   readAs?: Schema;
 }
@@ -44,4 +46,10 @@ export function schemaAt(schema: Schema | undefined, path: readonly (string | nu
     (node, key) => (typeof key === "number" ? node?.items : (node?.fields?.get(key) ?? node?.values)),
     schema,
   );
+}
+
+/** Whether the field at a path, existing or not, is in an object that KubeRay defines. */
+export function isRaysOwn(schema: Schema | undefined, path: readonly (string | number)[]): boolean {
+  const owners = path.map((_key, depth) => schemaAt(schema, path.slice(0, depth)));
+  return path.length === 1 ? path[0] === "spec" : owners.findLast((owner) => owner?.fields)?.isRaysOwn === true;
 }
