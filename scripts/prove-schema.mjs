@@ -1,6 +1,7 @@
-// Compares the built-in schema with KubeRay's CRDs, field by field, and exits 1 on any difference.
-// FOLDER is a clone of KubeRay, whose tags give each known minor's newest patch. Or it holds `kuberay-MINOR.json` or
-// `.json.gz` for each known minor: a JSON list of that release's CRDs.
+// Compares the built-in schema with KubeRay's CRDs, field by field. It prints what to change, and exits 1 on any difference.
+// FOLDER is a clone of KubeRay, whose tags give each minor's newest patch. Or it holds `kuberay-MINOR.json` or
+// `.json.gz` for each minor: a JSON list of that release's CRDs.
+// RELEASE is one tag or branch of the clone, or `newest`. One that is not known is held against the newest that is.
 import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
@@ -20,7 +21,7 @@ const WITHOUT_EFFECT = new Set(["description", "x-kubernetes-map-type"]);
 const INT_OR_STRING = [{ type: "integer" }, { type: "string" }];
 /** Patterns are compared on every string of these, up to a length. */
 const SAMPLES = { pattern: ["aZ0-_./,: ", 6], quantity: ["1.+-eEKkmiB", 5], suffixes: ["1inumkKMGTPEbg", 3] };
-const MAX_SHOWN = 50;
+const MAX_SHOWN = 200;
 const CRD_FOLDER = "ray-operator/config/crd/bases";
 
 function fail(message) {
@@ -38,9 +39,9 @@ function readCrds(file) {
   }
 }
 
-const [folder] = process.argv.slice(2);
+const [folder, wanted] = process.argv.slice(2);
 if (!folder || !fs.statSync(folder, { throwIfNoEntry: false })?.isDirectory())
-  fail("Usage: node scripts/prove-schema.mjs FOLDER");
+  fail("Usage: node scripts/prove-schema.mjs FOLDER [RELEASE]");
 const { builtInSchemas, Evaluator, parseQuantity, RAY_KINDS, RELEASES, Version } = await loadSource([
   "model/kuberay/schema/kinds",
   "model/releases",
@@ -127,8 +128,22 @@ function compareValidations(where, crd, model) {
   );
 }
 
+/** A field's type, limits and first levels, which is enough to write it in the model's notation. */
+function outline(crd, depth = 3) {
+  const limits = [...BOUNDS, "enum", "pattern", "required"].filter((keyword) => keyword in crd);
+  const fields = Object.entries(crd.properties ?? {}).map(([key, field]) =>
+    depth > 0 ? `${key}: ${outline(field, depth - 1)}` : key,
+  );
+  const inner = crd.items ?? crd.additionalProperties;
+  const type = fields.length > 0 ? `{${fields.join(", ")}}` : (crd.type ?? "int-or-string");
+  const shown = limits.map((keyword) => `${keyword} ${JSON.stringify(crd[keyword])}`).join(", ");
+  return `${type}${inner ? ` of ${outline(inner, depth)}` : ""}${shown && ` (${shown})`}`;
+}
+
 function compare(where, crd, model) {
-  if (!crd || !model) return same(where, "presence", Boolean(crd), Boolean(model));
+  if (!crd && !model) return;
+  if (!crd) return differences.push(`${where}: remove it from the model`);
+  if (!model) return differences.push(`${where}: add it to the model, as ${outline(crd)}`);
   counts.fields++;
   for (const keyword of Object.keys(crd).filter((key) => !COMPARED.has(key) && !WITHOUT_EFFECT.has(key)))
     differences.push(`${where}: the model has no counterpart of ${keyword}`);
@@ -171,11 +186,16 @@ function git(...args) {
       );
 }
 
-function releaseInClone(minor) {
-  const tag = git("tag", "--list", "--sort=-version:refname", `v${minor}.*`).match(/^v[\d.]+$/m)?.[0];
-  if (!tag) return [];
-  const names = git("ls-tree", "--name-only", `${tag}:${CRD_FOLDER}`).trim().split("\n");
-  return [[minor, () => names.map((name) => parse(git("show", `${tag}:${CRD_FOLDER}/${name}`)))]];
+function crdsAt(ref) {
+  const names = git("ls-tree", "--name-only", `${ref}:${CRD_FOLDER}`).trim().split("\n");
+  return names.map((name) => parse(git("show", `${ref}:${CRD_FOLDER}/${name}`)));
+}
+
+/** Each minor with the CRDs of its newest patch, oldest first. */
+function releasesInClone() {
+  const tags = git("tag", "--list", "--sort=version:refname").match(/^v\d+\.\d+\.\d+$/gm) ?? [];
+  const supported = tags.filter((tag) => Version.of(tag).atLeast(RELEASES.kuberay.known[0]));
+  return supported.map((tag) => [Version.of(tag).minorOnly, () => crdsAt(tag)]);
 }
 
 function releaseInFile(name) {
@@ -183,17 +203,25 @@ function releaseInFile(name) {
   return minor ? [[minor, () => readCrds(path.join(folder, name))]] : [];
 }
 
-const minors = new Set(RELEASES.kuberay.known.map((release) => Version.of(release).minorOnly));
+const minors = [...new Set(RELEASES.kuberay.known.map((release) => Version.of(release).minorOnly))];
 const lists = fs.readdirSync(folder).flatMap(releaseInFile);
-const readers = new Map(lists.length > 0 ? lists : [...minors].flatMap(releaseInClone));
-for (const minor of new Set([...minors, ...readers.keys()])) {
-  same(minor, "the release's presence", readers.has(minor), minors.has(minor));
-  if (!readers.has(minor) || !minors.has(minor)) continue;
-  const crds = new Map(
-    readers
-      .get(minor)()
-      .map(({ spec }) => [spec.names.kind, spec]),
-  );
+const found = new Map(lists.length > 0 ? lists : releasesInClone());
+
+function chosen() {
+  if (wanted === undefined) return [...found];
+  if (wanted === "newest") return [...found].sort(([a], [b]) => Version.of(a).compare(Version.of(b))).slice(-1);
+  return [[wanted, found.get(wanted) ?? (() => crdsAt(wanted))]];
+}
+
+const releases = chosen();
+if (releases.length === 0) fail(`${folder} has no release of KubeRay`);
+for (const minor of wanted === undefined ? minors.filter((one) => !found.has(one)) : [])
+  console.log(`${minor}: not compared, since its CRDs are not in ${folder}`);
+for (const [name, read] of releases) {
+  const version = Version.parse(name);
+  const isKnown = minors.includes(version?.minorOnly);
+  if (version && !isKnown) differences.push(`${name}: add the release to src/model/releases.ts`);
+  const crds = new Map(read().map(({ spec }) => [spec.names.kind, spec]));
   for (const kind of new Set([...Object.keys(RAY_KINDS), ...crds.keys()])) {
     const { group, versions = [] } = crds.get(kind) ?? {};
     const served = new Map(
@@ -201,14 +229,18 @@ for (const minor of new Set([...minors, ...readers.keys()])) {
     );
     for (const apiVersion of new Set(["ray.io/v1", "ray.io/v1alpha1", ...served.keys()]))
       compareResource(
-        `${minor} ${kind} ${apiVersion}`,
+        `${name} ${kind} ${apiVersion}`,
         served.get(apiVersion),
-        builtInSchemas(Version.of(minor))(kind, apiVersion),
+        builtInSchemas(isKnown ? version : Version.of(minors.at(-1)))(kind, apiVersion),
       );
   }
 }
 
-for (const difference of differences.slice(0, MAX_SHOWN)) console.log(difference);
+// A field of a pod or of a cluster differs once for each place that has one.
+const distinct = new Map(
+  differences.toReversed().map((text) => [text.replace(/^(\S+) .*(?=\.\w+\.\w+(?:\[\])?: )/, "$1"), text]),
+);
+for (const difference of [...distinct.values()].reverse().slice(0, MAX_SHOWN)) console.log(difference);
 console.log(
   `${counts.schemas} schemas, ${counts.fields} fields and ${counts.conditions} conditions compared: ${differences.length} differences`,
 );

@@ -39,6 +39,8 @@ export interface Finding extends Place {
   related: RelatedPlace[];
   /** The changed version or setting that brought the finding about. */
   cause?: RelatedPlace;
+  /** A notice of what merging does to a live object. Its resource's impact repeats it. */
+  isEffect?: true;
   /** What deploys the resource: a manifest, an overlay, an Application. */
   deployments: string[];
 }
@@ -81,6 +83,8 @@ export interface Impact {
   replaces?: string;
   before?: Footprint;
   after?: Footprint;
+  /** What else is worth knowing about the merge, such as that running pods keep their template. */
+  notices?: { rule: string; message: string }[];
 }
 
 export interface AddedIgnore {

@@ -6,12 +6,13 @@ import type { CheckResult } from "../data/result.js";
 import type { SourceDiagnostic } from "../repo/diagnostics.js";
 import type { Loaded, Target } from "../sources/source.js";
 import { Collector, onAnyCluster } from "./compare/collect.js";
-import { impactOf } from "./compare/impacts.js";
+import { impactOf, withNotices } from "./compare/impacts.js";
 import { pairByResources, pairResources, type TargetResource } from "./compare/pairing.js";
 import { type Scope, scopeOf, type Selection } from "./compare/scope.js";
 import { type Cluster, type Side, Sides, type SidesInput } from "./compare/sides.js";
 import { staleVersions } from "./compare/stale-versions.js";
 import { versionsInForce, versionsUsedBy, type VersionUse } from "./compare/versions-in-force.js";
+import { dropClashingFixes } from "./fix/clashes.js";
 import type { Setup } from "./run/check-resource.js";
 import { type LocatedDiagnostic, newAmong } from "./run/diagnostic.js";
 import { inspect, type Inspection } from "./run/inspect.js";
@@ -140,6 +141,7 @@ export async function review(input: ReviewInput): Promise<CheckResult> {
   const inspections: Inspection[] = [];
   const versionUses: VersionUse[] = [];
   const movedPins: MovedPin[] = [];
+  const findingsOf = new Map<Target, LocatedDiagnostic[]>();
   for (const [index, [target, loaded]] of [...after.loaded].entries()) {
     input.onProgress?.("Checking", index, after.loaded.size);
     const found: LocatedDiagnostic[][] = [];
@@ -154,7 +156,9 @@ export async function review(input: ReviewInput): Promise<CheckResult> {
     }
     if (!last) continue;
     inspections.push(last);
-    collector.add(onAnyCluster(found), last.enforcement, { id: target.id, label: target.label ?? target.root });
+    const findings = onAnyCluster(found);
+    findingsOf.set(target, findings);
+    collector.add(findings, last.enforcement, { id: target.id, label: target.label ?? target.root });
   }
 
   const enforcement = sides.enforcementFor("");
@@ -174,11 +178,12 @@ export async function review(input: ReviewInput): Promise<CheckResult> {
   );
 
   const { findings } = collector;
+  await dropClashingFixes(findings, sides.head.tree);
   const checked = inspections.flatMap(({ resources }) => resources.map(({ head }) => head));
   const unchecked = inspections.flatMap(({ loaded }) => loaded.unchecked);
   const impacts = sides.base
     ? [
-        ...checked.map((head) => impactOf(pairs.get(head), head, sides)),
+        ...checked.map((head) => withNotices(impactOf(pairs.get(head), head, sides), findingsOf.get(head.target))),
         ...deletedResources(comparison).map((base) => impactOf(base, undefined, sides)),
       ]
     : [];

@@ -27,8 +27,9 @@ export function tally(findings: readonly Finding[]): string[] {
   });
 }
 
-/** The findings that stand for entries of `notChecked` are counted there. */
+/** The findings that stand for entries of `notChecked` or of `impacts` are shown there. */
 export const isListed = (finding: Finding): boolean =>
+  !finding.isEffect &&
   !isRule(finding, "source/not-checked") &&
   !(isRule(finding, "helm/no-ray-by-default") && finding.severity === "notice");
 
@@ -74,7 +75,7 @@ export function versionPhrase(
   const origins = {
     settings: `from ${where ?? "the settings"}`,
     option: "from the command line",
-    pin: `from the nearest pin, ${where ?? "in the repository"}`,
+    pin: `from the pin ${where ? `at ${where}` : "in the repository"}`,
     assumed: `assumed; set your version as \`${component.toLowerCase()}.version\` in \`.github/ray-review.yml\``,
   };
   return `${component} ${version}${files ? ` for ${someOf(files, MAX_FILES_OF_A_VERSION)}` : ""}, ${origins[source]}${note ? `; ${note}` : ""}`;

@@ -51,7 +51,10 @@ export function summaryOf(result: CheckResult, links: Links, notes: readonly str
     tableRow([
       prose(resourceLabel(impact.resource)),
       span(impact.file),
-      prose(effectPhrase(impact)),
+      [
+        prose(effectPhrase(impact)),
+        ...(impact.notices ?? []).map(({ rule, message }) => `${prose(message)} (${ruleLink(rule, links)})`),
+      ].join("<br>"),
       plain(footprintPhrase(impact)),
     ]),
   );

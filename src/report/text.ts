@@ -71,10 +71,10 @@ export function formatText(result: CheckResult, { colour, linesOf, shown = (file
     ),
     ...section(
       "What merging will do",
-      result.impacts.map(
-        (impact) =>
-          `${resourceLabel(impact.resource)} (${shown(impact.file)}): ${effectPhrase(impact)}; ${footprintPhrase(impact)}`,
-      ),
+      result.impacts.flatMap((impact) => [
+        `${resourceLabel(impact.resource)} (${shown(impact.file)}): ${effectPhrase(impact)}; ${footprintPhrase(impact)}`,
+        ...(impact.notices ?? []).map(({ rule, message }) => `  ${message} (${rule})`),
+      ]),
     ),
     ...section(
       "Inline ignores added",

@@ -16,6 +16,7 @@ import { clusterIgnoredSettings } from "./cluster/ignored-settings.js";
 import { clusterNetwork } from "./cluster/network.js";
 import { clusterOverridden } from "./cluster/overridden.js";
 import { clusterReplicas } from "./cluster/replicas.js";
+import { clusterUnconfirmed } from "./cluster/unconfirmed.js";
 import { cronJobs } from "./cron/cron-jobs.js";
 import { cronJobTemplate } from "./cron/job-template.js";
 import { deployers } from "./deploy/deployers.js";
@@ -110,6 +111,7 @@ export const RULE_TABLES: Record<string, RuleTable> = {
   "cluster/replicas": clusterReplicas,
   "cluster/autoscaling": clusterAutoscaling,
   "cluster/features": clusterFeatures,
+  "cluster/unconfirmed": clusterUnconfirmed,
   "cluster/fault-tolerance": clusterFaultTolerance,
   "cluster/embedded-storage": clusterEmbeddedStorage,
   "cluster/network": clusterNetwork,

@@ -40,6 +40,8 @@ export interface Report {
   fix?: RuleFix;
   /** The other fields that make it a fault. Where only one of those changed, the comment goes there. */
   also?: { at: Ref; message: string }[];
+  /** Misplaced keys with the same `id` are one slip of the indentation, and get one finding. */
+  block?: { id: string; key: string };
   /** What makes it a different finding when it changes. By default the field's value, if that is a scalar. */
   offending?: Scalar;
 }

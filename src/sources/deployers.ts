@@ -87,6 +87,8 @@ export interface HelmRelease {
   namespace?: string;
   /** What the deployer states for `.Capabilities`. For what it leaves out, it passes the cluster's own. */
   capabilities?: { kubeVersion?: string; apiVersions?: string[] };
+  /** Its values stand in place of the chart's own `values.yaml`. */
+  replacesDefaults?: boolean;
   delivery?: Delivery;
   rewrites?: Rewrites;
   /** The files that its values come from. The chart's own are not among them. */
@@ -110,6 +112,8 @@ export interface DeployedFolder {
   delivery: Delivery;
   /** Whether something may fill in placeholders on the way: Flux's `postBuild`, or an Argo CD plugin. */
   substitutes: boolean;
+  /** Its files are applied as they are, even if a kustomization is among them. */
+  isPlain?: boolean;
   rewrites: Rewrites;
 }
 

@@ -57,7 +57,7 @@ describe("what blocks", () => {
     const { open } = await installed();
     const pull = await open({ "ray.yaml": SOUND });
     expect(pull.check).toMatchObject({ conclusion: "success", output: { title: "No findings in 1 resource" } });
-    expect(pull.check.output.summary).toContain("KubeRay 1.7, assumed");
+    expect(pull.check.output.summary).toContain("KubeRay 1.8, assumed");
     expect([pull.comments, pull.reviews]).toEqual([[], []]);
   });
 

@@ -59,6 +59,7 @@ export class Collector {
         ...(jointFix && { jointFix }),
         ...(resource && { resource, field }),
         ...(cause && { cause }),
+        ...(finding.isEffect && { isEffect: finding.isEffect }),
       };
       this.merged.set(key, {
         rule,

@@ -8,6 +8,7 @@ import { footprintOf } from "../../model/kuberay/footprint.js";
 import { builtInSchemas, isRayKind, type RayResource } from "../../model/kuberay/schema/kinds.js";
 import { viewOf } from "../../model/kuberay/views.js";
 import { has, known } from "../../model/kubernetes/unknown.js";
+import type { LocatedDiagnostic } from "../run/diagnostic.js";
 import { isSameObject, type TargetResource } from "./pairing.js";
 import type { Sides } from "./sides.js";
 
@@ -36,9 +37,20 @@ export function impactOf(
   // With `generateName`, the objects of earlier applies stay as they are.
   if (after && known(() => !has(after.metadata, "name")))
     return { resource: head.name, file, ...to, effect: "created" };
-  if (!isSameObject(base.name, head.name) || (after && known(() => isAlwaysNew(after)))) {
+  if (!isSameObject(base.name, head.name) || (after && known(() => isAlwaysNew(after, head.target.delivery)))) {
     const { name, namespace } = base.name;
     return { ...impact, effect: "replaced", replaces: namespace ? `${namespace}/${name}` : name };
   }
   return { ...impact, effect: after ? effectOfEdit(viewOf(after, environment, before)) : "updated" };
+}
+
+/** @param findings Those of the resource's target. */
+export function withNotices(
+  impact: Impact | undefined,
+  findings: readonly LocatedDiagnostic[] = [],
+): Impact | undefined {
+  const own = findings.filter(({ isEffect, resource }) => isEffect && isDeepStrictEqual(resource, impact?.resource));
+  return impact && own.length > 0
+    ? { ...impact, notices: own.map(({ rule, message }) => ({ rule, message })) }
+    : impact;
 }

@@ -62,8 +62,10 @@ export function checkResource(
   const certain = withUncertainty(facts, inForce, found.filter(isBuiltIn), (other) =>
     runUnder(other).filter(isBuiltIn),
   );
-  return [...oneErrorToAField(allowingForNewer(facts, schema, certain)), ...found.filter(isTeamRule)].map((diagnostic) => {
-    const chosen = severities[diagnostic.rule];
-    return chosen && chosen !== "off" ? { ...diagnostic, severity: chosen } : diagnostic;
-  });
+  return [...oneErrorToAField(allowingForNewer(facts, schema, certain)), ...found.filter(isTeamRule)].map(
+    (diagnostic) => {
+      const chosen = severities[diagnostic.rule];
+      return chosen && chosen !== "off" ? { ...diagnostic, severity: chosen } : diagnostic;
+    },
+  );
 }

@@ -3,7 +3,7 @@ import type { Place, RelatedPlace } from "../../data/place.js";
 import { type Fix, type ResourceName, type Severity, SEVERITY_RANK } from "../../data/result.js";
 import type { Path } from "../../data/value.js";
 import { inEitherForm } from "../../model/kuberay/schema/template-form.js";
-import type { RuleComponent, RuleFix } from "../../rules/rule.js";
+import type { Report, RuleComponent, RuleFix } from "../../rules/rule.js";
 
 /** What tells findings apart within one resource, or among one target's own. */
 export interface Identity {
@@ -20,6 +20,7 @@ export interface Diagnostic extends Identity {
   path: Path;
   also: { path: Path; message: string }[];
   fix?: RuleFix<Path>;
+  block?: Report["block"];
 }
 
 /** A finding of one target, before those of all targets are merged. */
@@ -34,6 +35,8 @@ export interface LocatedDiagnostic extends Identity {
   fix?: Fix;
   jointFix?: Fix;
   cause?: RelatedPlace;
+  isEffect?: true;
+  block?: Report["block"];
 }
 
 export const isError = ({ severity }: Identity): boolean => severity === "error";

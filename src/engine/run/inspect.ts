@@ -10,6 +10,7 @@ import { isSameObject, nameOf, type TargetResource } from "../compare/pairing.js
 import { addFixes } from "../fix/fixes.js";
 import { FixVerifier } from "../fix/verify-fix.js";
 import { isSilenced } from "../suppress/inline-ignores.js";
+import { oneForEachBlock } from "./blocks.js";
 import { checkResource, type Setup } from "./check-resource.js";
 import { type Diagnostic, type Identity, isError, isTeamRule, type LocatedDiagnostic, newAmong } from "./diagnostic.js";
 import { locate } from "./locate.js";
@@ -153,8 +154,12 @@ export async function inspect(inspection: Inspection): Promise<LocatedDiagnostic
     const old = base ? await locate(base.resource, earlier, base.tree, enforcement) : [];
     classify(found, old, facts, () => checkResource(head.value, setups.before, base?.resource.value));
     if (base) relateApplyMode(found, head, setups.after, base.setup);
-    await addFixes(found, head.origin, verifier);
-    for (const finding of found) findings.push(finding);
+    const joined = oneForEachBlock(found);
+    await addFixes(joined, head.origin, verifier);
+    for (const finding of joined) {
+      const isEffect = finding.severity === "notice" && setups.after.rules.get(finding.rule)?.edit !== undefined;
+      findings.push(isEffect ? { ...finding, isEffect } : finding);
+    }
   }
   return findings;
 }

@@ -18,12 +18,13 @@ async function locateOne(
   // A chart's default is not the author's mistake, so the finding goes to what the author wrote, if anything.
   const written = own.byDefault ? others.find(({ byDefault }) => !byDefault) : own;
   const notes = [own, ...others.filter(({ byDefault }) => byDefault)].flatMap(({ note }) => note ?? []);
-  const { rule, component, field, offending } = diagnostic;
+  const { rule, component, field, offending, block } = diagnostic;
   return {
     rule,
     component,
     field,
     offending,
+    block,
     severity: !written && diagnostic.severity === "warning" ? "notice" : diagnostic.severity,
     message: [diagnostic.message, ...new Set(notes)].join(" "),
     place: (written ?? own).place,

@@ -39,6 +39,7 @@ function toDiagnostic(rule: ActiveRule, report: Report, refs: Refs, { kuberay }:
     field: refs.fieldOf(path),
     offending: String(report.offending !== undefined ? report.offending : isScalar(written) ? written : ""),
     also: (report.also ?? []).map((other) => ({ path: refs.pathOf(other.at), message: other.message })),
+    block: report.block,
     fix: fix && { ...fix, changes: fix.changes.map((change) => retarget(change, refs.pathOf)) },
   };
 }

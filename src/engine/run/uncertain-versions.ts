@@ -1,7 +1,7 @@
 // A guess must not block: an error that another cluster which the team may run would accept becomes a warning.
 import type { Facts } from "../../config/facts.js";
 import { SETTINGS_PATH } from "../../config/settings.js";
-import { chooseVersion, type VersionChoice, withVersion } from "../../config/versions.js";
+import { chooseVersion, isOlderThanKnown, type VersionChoice, withVersion } from "../../config/versions.js";
 import { isRule } from "../../data/rule-ids.js";
 import { formatPath, type Path } from "../../data/value.js";
 import { code, listed } from "../../data/words.js";
@@ -93,7 +93,8 @@ export function withUncertainty(
   run: (environment: Environment) => Diagnostic[],
 ): Diagnostic[] {
   // A fix may use what a release older than any known lacks, such as `ray.io/v1`.
-  const isOlder = chooseVersion("kuberay", facts).certainty === "older";
+  const possible = facts.kuberay?.value ?? facts.hints?.kuberay ?? [];
+  const isOlder = possible.some((version) => isOlderThanKnown("kuberay", version));
   const diagnostics = isOlder ? found.map(withoutSafeFix) : [...found];
   if (!diagnostics.some(isError)) return diagnostics;
   const uncertainties = [

@@ -3,6 +3,7 @@ import {
   formatPath,
   isMap,
   type Path,
+  put,
   samePath,
   stringAt,
   type Value,
@@ -11,14 +12,15 @@ import {
 } from "../../data/value.js";
 import { Version } from "../formats/version.js";
 import type { ObjectMeta, PodSpec } from "../kubernetes/generated/kubernetes-types.js";
-import { intendedPath } from "../kubernetes/schema/intent.js";
+import { intendedPath, type Misplaced, slippedTogether } from "../kubernetes/schema/intent.js";
 import { kubernetesSchema } from "../kubernetes/schema/kubernetes.js";
 import { type Schema, schemaAt } from "../kubernetes/schema/schema.js";
 import { type Fault, validate } from "../kubernetes/schema/validate.js";
-import { hide, known } from "../kubernetes/unknown.js";
+import { each, hide, known } from "../kubernetes/unknown.js";
 import { RELEASES } from "../releases.js";
 import { builtInSchemas, type RayResource, resourceSchema, type SchemaLookup } from "./schema/kinds.js";
 import { inOtherForm, inWrittenForm, JOB_TEMPLATE, writtenForm } from "./schema/template-form.js";
+import { clusterSpecOf } from "./views.js";
 
 export interface BarePod {
   metadata: ObjectMeta;
@@ -58,6 +60,13 @@ function hideMeant(copy: ValueMap, object: ValueMap, meant: Path): void {
   });
 }
 
+/** The operator leaves a zero out of the RayCluster that it creates, and the API server then fills in the default. */
+function defaultZeroHosts(resource: RayResource): void {
+  each(clusterSpecOf(resource)?.workerGroupSpecs, (group) => {
+    if (group.numOfHosts === 0) put(group, "numOfHosts", 1);
+  });
+}
+
 export function admit(object: ValueMap, kuberay: Version, schemas: SchemaLookup): Admission {
   const kind = stringAt(object, ["kind"]) ?? "";
   if (kind === "Pod") {
@@ -77,18 +86,26 @@ export function admit(object: ValueMap, kuberay: Version, schemas: SchemaLookup)
   const isFieldOfARelease = (path: Path): boolean =>
     !(isMixed && samePath(path.slice(0, -1), JOB_TEMPLATE)) && releasesWithField(kind, "ray.io/v1", path).length > 0;
   const meantPaths = new Set<string>();
+  const misplaced: (Misplaced & { block: Path })[] = [];
   for (const fault of faults.filter(({ type }) => type === "unknown-field").slice(0, MAX_EXPLAINED_FIELDS)) {
     if (fault.type !== "unknown-field" || isFieldOfARelease(fault.path)) continue;
     fault.meant = intendedPath(object, schema, fault.path);
     if (!fault.meant) continue;
     hideMeant(copy, object, fault.meant);
+    const own = { path: fault.path, meant: fault.meant };
+    if (!samePath(own.path.slice(0, -1), own.meant.slice(0, -1))) {
+      fault.block = misplaced.find((other) => slippedTogether(object, other, own))?.block ?? own.path;
+      misplaced.push({ ...own, block: fault.block });
+    }
     for (const depth of fault.meant.keys()) meantPaths.add(formatPath(fault.meant.slice(0, depth + 1)));
   }
   const isExplained = ({ type, path }: Fault): boolean =>
     (type === "missing-field" || type === "null-field") && meantPaths.has(formatPath(path));
+  const resource = copy as unknown as RayResource;
+  if (kind !== "RayCluster") known(() => defaultZeroHosts(resource));
   return {
     type: "ray",
-    resource: copy as unknown as RayResource,
+    resource,
     schema,
     faults: faults.filter((fault) => !isExplained(fault)),
   };

@@ -2,10 +2,12 @@
 import { uniqueBy } from "../../data/collections.js";
 import { formatPath, type Path } from "../../data/value.js";
 import { derived } from "../derived.js";
+import type { Delivery } from "../environment.js";
 import { type Difference, differences } from "../kubernetes/differences.js";
 import { schemaAt } from "../kubernetes/schema/schema.js";
 import { has, known } from "../kubernetes/unknown.js";
 import { queueRef, wasNeverCreated } from "../schedulers/kueue-management.js";
+import { SYNC_OPTIONS } from "../sync-options.js";
 import { neverUpgrades, rolloutOf } from "./rollout.js";
 import { builtInSchemas, type RayKind, type RayResource } from "./schema/kinds.js";
 import type { ResourceView } from "./views.js";
@@ -21,9 +23,9 @@ export interface LiveEdit<Kind extends RayKind = RayKind> {
 }
 
 /** Whether each apply creates a new object, so that there is no live one to edit. */
-export function isAlwaysNew(resource: RayResource): boolean {
+export function isAlwaysNew(resource: RayResource, delivery?: Delivery): boolean {
   const { annotations } = resource.metadata;
-  const syncOptions = known(() => annotations?.["argocd.argoproj.io/sync-options"]) ?? "";
+  const syncOptions = [known(() => annotations?.[SYNC_OPTIONS]), ...(delivery?.syncOptions ?? [])].join();
   return (
     !has(resource.metadata, "name") ||
     has(annotations, "argocd.argoproj.io/hook") ||
@@ -33,8 +35,11 @@ export function isAlwaysNew(resource: RayResource): boolean {
 }
 
 /** A name that is filled in on the way is how a pipeline creates a new job for each run. */
-export function mayBeLive(resource: RayResource): boolean {
-  return !isAlwaysNew(resource) && (resource.kind !== "RayJob" || known(() => resource.metadata.name) !== undefined);
+export function mayBeLive(resource: RayResource, delivery?: Delivery): boolean {
+  return (
+    !isAlwaysNew(resource, delivery) &&
+    (resource.kind !== "RayJob" || known(() => resource.metadata.name) !== undefined)
+  );
 }
 
 /** Setting or removing an immutable field is allowed, and under a plain list the API server compares nothing. */
@@ -51,7 +56,8 @@ function rejectedAmong(changes: readonly Difference[], { resource, kuberay }: Re
 /** Undefined where there is no live object to edit. */
 export const liveEditOf = derived((view: ResourceView): LiveEdit | undefined => {
   const { before, resource: after } = view;
-  if (before?.resource.kind !== after.kind || !mayBeLive(after) || wasNeverCreated(before)) return undefined;
+  if (before?.resource.kind !== after.kind || !mayBeLive(after, view.delivery) || wasNeverCreated(before))
+    return undefined;
   const changes = differences(before.resource, after);
   return { before: before.resource, after, changes, rejected: rejectedAmong(changes, view) };
 });

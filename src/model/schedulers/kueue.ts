@@ -43,6 +43,7 @@ const GATES = {
   TASMultiLayerTopology: { since: ["0.17"], enabledByDefaultFrom: "0.19" },
   WorkloadIdentifierAnnotations: { since: ["0.17.4"], enabledByDefaultFrom: "0.18" },
   ValidateRayAndSparkJobUpdates: { since: ["0.18.6", "0.19.2"], enabledByDefaultFrom: "0.18.6" },
+  RayServiceValidateUpgradeStrategy: { since: ["0.20"], enabledByDefaultFrom: "0.20" },
 };
 
 export function isKueueGateEnabled(gate: keyof typeof GATES, { version, featureGates }: Kueue): boolean {

@@ -21,6 +21,7 @@ import {
   set,
   unsafeFix,
 } from "../rule.js";
+import { fixOfGuess } from "../shared/guess.js";
 import { autoscalerError } from "../shared/ray-releases.js";
 import { gpuCountAdvice, groupTitle, onStart } from "../shared/ray-start.js";
 
@@ -73,7 +74,7 @@ function checkGroupResources({ group, container }: StartCommand, { report }: Con
     report({
       at: ref,
       message: `KubeRay reads ${code(name)} as ${meant}s, but the autoscaler of Ray 2.54 recognises only the key ${code(meant)}. It plans with a different number than the nodes have. Use ${code(meant)}.`,
-      fix: safeFix(`Rename it to ${code(meant)}`, rename(ref, meant)),
+      fix: fixOfGuess(name, meant)(`Rename it to ${code(meant)}`, rename(ref, meant)),
     });
   });
 }

@@ -3,6 +3,7 @@ import { code } from "../../data/words.js";
 import type { ClusterSpec } from "../../model/kuberay/schema/cluster-spec.js";
 import { isClusterBuilt } from "../../model/kuberay/views.js";
 import { each, known } from "../../model/kubernetes/unknown.js";
+import { statedRayVersion } from "../../model/ray/image.js";
 import { type Context, type Report, type RuleFix, type RuleTable, safeFix, set, unsafeFix, writeFix } from "../rule.js";
 import { headWith, workerWith } from "../shared/cluster-examples.js";
 import { envIn, type FoundEnv, headEnv } from "../shared/env-and-mounts.js";
@@ -17,12 +18,14 @@ const enablesV2 = (env: FoundEnv | undefined): boolean => env?.entry.value === "
 const autoscalingOf = (spec: ClusterSpec): NonNullable<Report["also"]> => [
   { at: at(spec, "enableInTreeAutoscaling"), message: "The autoscaling setting" },
 ];
+export const usesAutoscalerV2 = (spec: ClusterSpec): boolean =>
+  spec.autoscalerOptions?.version === "v2" || enablesV2(headEnv(spec, V2_ENV));
 const versionOf = (spec: ClusterSpec): Report["also"] => [
   { at: at(spec, "autoscalerOptions", "version"), message: "The autoscaler's version" },
   ...autoscalingOf(spec),
 ];
 
-function v2Fix(spec: ClusterSpec, { kuberay }: Context): RuleFix | undefined {
+export function v2Fix(spec: ClusterSpec, { kuberay }: Context): RuleFix | undefined {
   const isOpen = spec.enableInTreeAutoscaling && !spec.autoscalerOptions?.version && !headEnv(spec, V2_ENV);
   return isOpen && kuberay.version.atLeast("1.4")
     ? unsafeFix("Use autoscaler v2", set(at(spec, "autoscalerOptions", "version"), "v2"))
@@ -108,13 +111,15 @@ export const clusterAutoscaling: RuleTable = {
       severity: "error",
       summary: "A pod restarts in place under the autoscaler",
       explanation:
-        "The autoscaler treats one pod as one Ray node, but a restarted container is a new node. With `autoscalerOptions.version: v2`, the operator rejects any `restartPolicy` except `Never`, on the head and on workers. With `v1`, KubeRay 1.7 only warns about workers, and this rule does the same.",
+        "The autoscaler treats one pod as one Ray node, but a restarted container is a new node. With `autoscalerOptions.version: v2`, the operator rejects any `restartPolicy` except `Never`, on the head and on workers. KubeRay 1.8 allows it with a `rayVersion` of 2.56 or later. With `v1`, KubeRay 1.7 only warns about workers, and this rule does the same.",
       example: {
         in: "cluster",
+        settings: 'kuberay:\n  version: "1.7"',
         bad: `${AUTOSCALING}autoscalerOptions:\n  version: v2\nheadGroupSpec:\n  template:\n    spec:\n      restartPolicy: Always`,
         good: `${AUTOSCALING}autoscalerOptions:\n  version: v2\nheadGroupSpec:\n  template:\n    spec:\n      restartPolicy: Never`,
       },
-      group({ role, spec: { template }, cluster: { spec } }, context) {
+      group({ role, spec: { template }, cluster }, context) {
+        const { spec } = cluster;
         const policy = template.spec?.restartPolicy;
         if (!policy || policy === "Never" || !spec.enableInTreeAutoscaling) return;
         const version = spec.autoscalerOptions?.version;
@@ -123,7 +128,11 @@ export const clusterAutoscaling: RuleTable = {
         const problem = `The ${role} has ${code(`restartPolicy: ${policy}`)} with autoscaler ${version}.`;
         const advice = "Use `Never`: the operator replaces pods that exit.";
         const outcome = "The operator runs it, but records a warning on every reconcile.";
-        if (version === "v2") reject(context, { ...common, problem, advice });
+        if (version === "v2" && context.kuberay.version.atLeast("1.8")) {
+          if (statedRayVersion(cluster)?.atLeast("2.56")) return;
+          const needs = "KubeRay 1.8 allows this only with a `rayVersion` of 2.56 or later.";
+          reject(context, { ...common, problem: `${problem} ${needs}`, advice });
+        } else if (version === "v2") reject(context, { ...common, problem, advice });
         else if (version === "v1" && role === "worker" && context.kuberay.version.atLeast("1.7"))
           reject(context, { ...common, severity: "warning", problem, outcome, advice });
       },

@@ -55,7 +55,7 @@ export const clusterGroups: RuleTable = {
       severity: "warning",
       summary: "Two groups share a name",
       explanation:
-        "The operator counts a group's pods by the group's name, so groups with the same name count and delete each other's pods. The head's group is named `headgroup`. Only the operator's optional webhook rejects two worker groups with the same name, and the Helm chart doesn't install it.",
+        "The operator counts a group's pods by the group's name, so groups with the same name count and delete each other's pods. The head's group is named `headgroup`. Only the operator's optional webhook rejects two worker groups with the same name, and the Helm chart doesn't install it. The CRD of KubeRay 1.8 is reported to reject them.",
       references: ["kuberay:ray-operator/controllers/ray/raycluster_controller.go"],
       example: { in: "worker", bad: "groupName: headgroup", good: "groupName: cpu" },
       cluster({ spec: cluster, workers }, context) {

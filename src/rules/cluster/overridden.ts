@@ -75,7 +75,7 @@ export const clusterOverridden: RuleTable = {
           context.report({
             at: ref,
             message: "The operator replaces this selector with its own. Remove it.",
-            fix: safeFix("Remove the selector", remove(ref)),
+            fix: unsafeFix("Remove the selector", remove(ref)),
           });
         });
       },
@@ -125,10 +125,14 @@ export const clusterOverridden: RuleTable = {
           if (!isForced(group, flag) || switchValue(group, flag, params[flag]) !== false) return;
           // Parameters next to the container's own `ray start` get a separate finding.
           if (startCommand(group)?.line === "unused") return;
+          const advice =
+            flag === "block"
+              ? "Nothing after `ray start` runs while Ray does. Start other work in a sidecar or a `postStart` hook, and remove the parameter."
+              : "Remove it.";
           context.report({
             at: at(params, flag),
-            message: `The operator passes ${code(`--${flag}`)} to \`ray start\` regardless of this value. Remove it.`,
-            fix: safeFix("Remove the parameter", remove(at(params, flag))),
+            message: `The operator passes ${code(`--${flag}`)} to \`ray start\` regardless of this value. ${advice}`,
+            fix: flag === "block" ? undefined : safeFix("Remove the parameter", remove(at(params, flag))),
           });
         });
       },

@@ -105,7 +105,7 @@ export const clusterReplicas: RuleTable = {
       severity: "warning",
       summary: "`numOfHosts` is below 1",
       explanation:
-        "`numOfHosts` is the number of pods in each replica. Up to KubeRay 1.3, a value below 1 counts as 1. Later releases multiply the replicas by it, so the group never gets a worker. Without the autoscaler, they crash if the result is negative, which is an error. To empty a group, set `replicas` and `minReplicas` to 0.",
+        "`numOfHosts` is the number of pods in each replica. Up to KubeRay 1.3, a value below 1 counts as 1. Later releases multiply the replicas by it, so the group never gets a worker. In a RayJob or RayService, 0 becomes 1. Without the autoscaler, they crash if the result is negative, which is an error. To empty a group, set `replicas` and `minReplicas` to 0.",
       example: { in: "worker", bad: "numOfHosts: 0", good: "numOfHosts: 1" },
       group({ role, spec, cluster }, context) {
         if (role !== "worker" || (spec.numOfHosts ?? 1) >= 1 || !isClusterBuilt(context)) return;

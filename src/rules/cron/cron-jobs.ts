@@ -8,7 +8,7 @@ import { has, known } from "../../model/kubernetes/unknown.js";
 import { type Context, type Rule, type RuleTable, safeFix, set, unsafeFix, writeFix } from "../rule.js";
 import { gateAdvice, reject } from "../shared/rejection.js";
 
-const SETTINGS = "kuberay:\n  featureGates:\n    RayCronJob: true";
+const SETTINGS = 'kuberay:\n  version: "1.7"\n  featureGates:\n    RayCronJob: true';
 const ZONE_ADVICE = "Use a name from the IANA database, such as `Europe/Paris` or `UTC`.";
 
 function onCronJob(visit: (spec: CronJobSpec, context: Context) => void): Rule["resource"] {

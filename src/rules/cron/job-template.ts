@@ -10,13 +10,16 @@ import { type Context, move, remove, type RuleTable, set, unsafeFix } from "../r
 import { Checks } from "../shared/checks.js";
 import { type MetadataSection, sectionName } from "../shared/metadata.js";
 
-const JOB = "entrypoint: python -m report\n    clusterSelector:\n      ray.io/cluster: shared\n";
-const cronJob = (template: string): Record<string, string> => ({
-  "ray.yaml": `apiVersion: ray.io/v1\nkind: RayCronJob\nmetadata:\n  name: nightly\nspec:\n  schedule: "0 3 * * *"\n  jobTemplate:\n    ${template}`,
+const indented = (text: string): string => text.replace(/^(?=.)/gm, "  ");
+const JOB = "entrypoint: python -m report\nclusterSelector:\n  ray.io/cluster: shared\n";
+const SPEC = `spec:\n${indented(JOB)}`;
+const labelled = (label: string): string => `labels:\n  ${label}\n`;
+const withLabel = (label: string): string => `metadata:\n${indented(labelled(label))}${SPEC}`;
+const cronJob = (template: string, metadata = ""): Record<string, string> => ({
+  "ray.yaml": `apiVersion: ray.io/v1\nkind: RayCronJob\nmetadata:\n  name: nightly\n${indented(metadata)}spec:\n  schedule: "0 3 * * *"\n  jobTemplate:\n${indented(indented(template))}`,
 });
 
-const QUEUE_LABEL = "metadata:\n  labels:\n    kueue.x-k8s.io/queue-name: team-a";
-const inTemplate = (text: string): string => `spec:\n  jobTemplate:\n${text.replace(/^/gm, "    ")}`;
+const QUEUE_LABEL = "kueue.x-k8s.io/queue-name: team-a";
 const SETTINGS = 'kuberay:\n  version: "1.8"\n  featureGates:\n    RayCronJob: true';
 
 const isReadFromJob = (key: string): boolean => /^(?:ray|kueue\.x-k8s)\.io\//.test(key) || readerOf(key) !== undefined;
@@ -52,7 +55,7 @@ export const cronJobTemplate: RuleTable = {
       example: {
         settings: SETTINGS,
         bad: cronJob(JOB),
-        good: cronJob(`spec:\n      ${JOB.replace(/\n(?= )/g, "\n  ")}`),
+        good: cronJob(SPEC),
       },
       fault({ type, path }, { kuberay: { version }, written, report }) {
         if (type !== "other-form") return;
@@ -87,7 +90,7 @@ export const cronJobTemplate: RuleTable = {
       summary: "A label or annotation for the jobs is set on the RayCronJob itself",
       explanation:
         "From KubeRay 1.8, a RayCronJob's jobs get the labels and annotations in `jobTemplate.metadata`. The RayCronJob's own never reach them, so a queue name, a gang label or a `ray.io` annotation has no effect there.",
-      example: { in: "RayCronJob", settings: SETTINGS, bad: QUEUE_LABEL, good: inTemplate(QUEUE_LABEL) },
+      example: { settings: SETTINGS, bad: cronJob(SPEC, labelled(QUEUE_LABEL)), good: cronJob(withLabel(QUEUE_LABEL)) },
       resource(resource, context) {
         if (resource.kind !== "RayCronJob" || dropsMetadata(resource)) return;
         known(() => checkOwnKeys("labels", context));
@@ -103,10 +106,9 @@ export const cronJobTemplate: RuleTable = {
         "The API server checks a template's labels and annotations only when the operator creates a job from it. The RayCronJob is accepted, and every one of its jobs is rejected.",
       references: ["apimachinery:pkg/apis/meta/v1/validation/validation.go"],
       example: {
-        in: "RayCronJob",
         settings: SETTINGS,
-        bad: inTemplate("metadata:\n  labels:\n    team: ml platform"),
-        good: inTemplate("metadata:\n  labels:\n    team: ml-platform"),
+        bad: cronJob(withLabel("team: ml platform")),
+        good: cronJob(withLabel("team: ml-platform")),
       },
       resource(resource, context) {
         if (resource.kind !== "RayCronJob" || dropsMetadata(resource)) return;

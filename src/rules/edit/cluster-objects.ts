@@ -35,10 +35,10 @@ export const editClusterObjects: RuleTable = {
   rules: [
     {
       id: "edit/head-service-not-updated",
-      severity: "warning",
+      severity: "notice",
       summary: "An edit of a RayCluster doesn't update its head Service",
       explanation:
-        "The operator creates a RayCluster's head Service once and never updates it, not even with `upgradeStrategy.type: Recreate`. This applies to `serviceType`, `headService`, `headServiceAnnotations` and the head container's ports. The Service also keeps selecting the head's old `app.kubernetes.io/name` label, so a head with a different value becomes unreachable. Delete the Service after the change, and the operator creates it again.",
+        "The operator creates a RayCluster's head Service once and never updates it, not even with `upgradeStrategy.type: Recreate`. This applies to `serviceType`, `headService`, `headServiceAnnotations` and the head container's ports. The Service also keeps selecting the head's old `app.kubernetes.io/name` label, so a head with a different value becomes unreachable, which is a warning. Delete the Service after the change, and the operator creates it again.",
       example: {
         in: "RayCluster",
         before: "spec:\n  headGroupSpec:\n    serviceType: ClusterIP",
@@ -61,12 +61,13 @@ export const editClusterObjects: RuleTable = {
           context,
           stale,
           `If this RayCluster already exists, KubeRay never updates its head Service. ${outcome} After you apply this change, delete the Service so that KubeRay creates it again.`,
+          stale.some(isSelectedLabel) ? "warning" : undefined,
         );
       }),
     },
     {
       id: "edit/ingress-left-behind",
-      severity: "warning",
+      severity: "notice",
       summary: "Disabling `enableIngress` doesn't delete the Ingress",
       explanation:
         "The operator creates the dashboard's Ingress, or its Route on OpenShift, but never deletes it while the RayCluster exists. The dashboard, through which anyone can run code on the cluster, stays reachable. Delete the Ingress after the change.",
@@ -87,8 +88,8 @@ export const editClusterObjects: RuleTable = {
     },
     {
       id: "edit/storage-not-updated",
-      severity: "warning",
-      summary: "An edit of a RayCluster doesn't update its error-tolerance volume",
+      severity: "notice",
+      summary: "An edit of a RayCluster doesn't update its fault-tolerance volume",
       explanation:
         "With the `rocksdb` backend the operator creates the head's PersistentVolumeClaim once. It doesn't apply a new size, storage class or access mode, and a cluster with the same name reuses a retained claim. Expand the claim manually, or create your own claim and set `storage.claimName` to its name.",
       example: {

@@ -81,10 +81,10 @@ export const editClusterPods: RuleTable = {
   rules: [
     {
       id: "edit/pods-not-updated",
-      severity: "warning",
+      severity: "notice",
       summary: "An edit of a RayCluster doesn't update its running pods",
       explanation:
-        "Unlike a Deployment, a RayCluster has no rollout. A change to a pod template, to `rayStartParams`, to autoscaling or to error tolerance only applies to pods that are created later. The cluster then has both old and new pods, and a worker with a different Ray version cannot join the old head. Delete the pods after the change, or suspend and resume the cluster. From KubeRay 1.6, `upgradeStrategy.type: Recreate` recreates the pods for every change, except changes to tolerations or scheduling gates.",
+        "Unlike a Deployment, a RayCluster has no rollout. A change to a pod template, to `rayStartParams`, to autoscaling or to fault tolerance only applies to pods that are created later. The cluster then has both old and new pods, and a worker with a different Ray version cannot join the old head. Delete the pods after the change, or suspend and resume the cluster. From KubeRay 1.6, `upgradeStrategy.type: Recreate` recreates the pods for every change, except changes to tolerations or scheduling gates.",
       example: {
         in: "RayCluster",
         before: 'spec:\n  headGroupSpec:\n    rayStartParams:\n      num-cpus: "1"',
@@ -109,7 +109,7 @@ export const editClusterPods: RuleTable = {
     },
     {
       id: "edit/all-pods-recreated",
-      severity: "warning",
+      severity: "notice",
       summary: "An edit that needs no new pods restarts the whole RayCluster",
       explanation:
         "With `upgradeStrategy.type: Recreate`, the operator deletes every pod, including the head, on almost any change to the spec. This includes changes that would take effect without a restart, such as a new worker group or a different idle timeout. Running jobs and actors are lost. Merge the change when the cluster is idle. Replica counts can change without a restart.",

@@ -37,10 +37,10 @@ export const editJob: RuleTable = {
   rules: [
     {
       id: "edit/job-not-rerun",
-      severity: "warning",
+      severity: "notice",
       summary: "A RayJob that may have been submitted is edited",
       explanation:
-        "A RayJob runs once. After its cluster is created and its entrypoint is submitted, the operator ignores changes to them, and a finished job never runs again. Give the job a new name, or delete it before the change is applied. Deadlines, `suspend`, `backoffLimit` and the clean-up settings are read continuously. The rule skips a job that is suspended, deletes itself, has a `generateName`, is a Helm or Argo CD hook, or has the Argo CD sync options `Force=true,Replace=true`. Disable the rule if jobs are always deleted before they are applied.",
+        "A RayJob runs once. After its cluster is created and its entrypoint is submitted, the operator ignores changes to them, and a finished job never runs again. Give the job a new name, or delete it before the change is applied. Deadlines, `suspend`, `backoffLimit` and the clean-up settings are read continuously. The rule skips a job that is suspended, deletes itself, has a `generateName`, is a Helm or Argo CD hook, or has the Argo CD sync options `Force=true,Replace=true`. It is a warning where Argo CD or Flux applies the job in place, since nothing there deletes it first.",
       references: ["kuberay:ray-operator/controllers/ray/rayjob_controller.go"],
       example: {
         in: "RayJob",
@@ -55,10 +55,15 @@ export const editJob: RuleTable = {
           (change) =>
             isUnderAny(change, fields) && !(change.type === "reordered" && isUnder(change.path, "spec.rayClusterSpec")),
         );
+        const { delivery } = context;
+        const advice = delivery
+          ? `${delivery.tool} applies it in place, so give the RayJob a new name to run it again.`
+          : "Give the RayJob a new name, or delete it before you apply this change.";
         reportChanges(
           context,
           ignored,
-          `If this RayJob has started, KubeRay ignores the change to ${namesOf(ignored, ({ path }) => path[1])}: it neither updates a running job nor runs a finished one again. Give the RayJob a new name, or delete it before you apply this change.`,
+          `If this RayJob has started, KubeRay ignores the change to ${namesOf(ignored, ({ path }) => path[1])}: it neither updates a running job nor runs a finished one again. ${advice}`,
+          delivery ? "warning" : undefined,
         );
       }),
     },

@@ -91,10 +91,10 @@ export const editService: RuleTable = {
     },
     {
       id: "edit/service-upgrade-off",
-      severity: "warning",
+      severity: "notice",
       summary: "A RayService's cluster is edited while upgrades are disabled",
       explanation:
-        "With `upgradeStrategy.type: None`, a change that requires a new cluster, such as a different image, has no effect. `NewClusterWithIncrementalUpgrade` behaves the same way while the feature gate `RayServiceIncrementalUpgrade` is disabled. Set the type to `NewCluster`, or delete the RayService's RayCluster after the change and accept the downtime.",
+        "With `upgradeStrategy.type: None`, a change that requires a new cluster, such as a different image, has no effect. `NewClusterWithIncrementalUpgrade` behaves the same way while the feature gate `RayServiceIncrementalUpgrade` is disabled, which is a warning. Set the type to `NewCluster`, or delete the RayService's RayCluster after the change and accept the downtime.",
       example: {
         in: "service",
         before: "upgradeStrategy:\n  type: None",
@@ -112,12 +112,13 @@ export const editService: RuleTable = {
           context,
           rollout.seen.filter(({ type }) => type !== "reordered").map(fromRoot),
           `If this RayService is running, this change has no effect: it requires a new cluster, but ${cause}. Set the type to \`NewCluster\`, or delete the service's RayCluster after you apply this change and accept the downtime.`,
+          edit.after.spec.upgradeStrategy?.type === "None" ? undefined : "warning",
         );
       }),
     },
     {
       id: "edit/serve-service-not-updated",
-      severity: "warning",
+      severity: "notice",
       summary: "An edit of `serveService` doesn't update the Service",
       explanation:
         "The operator only rewrites the serve Service's spec when it switches to a new cluster, and never updates its labels or annotations. Delete the Service after the change, and the operator creates it again. A load balancer may then get a different address. Alternatively, make the same change on the live Service.",

@@ -1,10 +1,10 @@
 import { at } from "../../data/ref.js";
 import { code } from "../../data/words.js";
 import { annotationOf, annotationRef, dropsMetadata } from "../../model/kuberay/metadata.js";
-import { isClusterValidated, isElastic, isValidated } from "../../model/schedulers/kueue-management.js";
+import { isClusterValidated, isElastic, isValidated, queueRef } from "../../model/schedulers/kueue-management.js";
 import { ELASTIC_JOB, hasChange, isKueueGateEnabled, MULTIKUEUE } from "../../model/schedulers/kueue.js";
 import { type Context, remove, type RuleTable, set, unsafeFix } from "../rule.js";
-import { kueueName, rejection, reportQueued } from "./reporting.js";
+import { kueueName, QUEUED, rejection, reportQueued } from "./reporting.js";
 
 const GATE = "ElasticJobsViaWorkloadSlices";
 const ELASTIC_ANNOTATION = `\`${ELASTIC_JOB}: "true"\``;
@@ -68,6 +68,33 @@ export const kueueAutoscaling: RuleTable = {
           fix: isAnnotationEnough
             ? unsafeFix("Make it an elastic job", set(annotationRef(ELASTIC_JOB), "true"))
             : unsafeFix("Disable autoscaling", set(ref, false)),
+        });
+      },
+    },
+    {
+      id: "kueue/service-upgrade-not-elastic",
+      severity: "warning",
+      summary: "A queued RayService upgrades with a second cluster but is not an elastic job",
+      explanation:
+        "A zero-downtime upgrade, which is the default, runs two clusters at once. From Kueue 0.20, a queued RayService must be an elastic job to get the quota for that, or set `upgradeStrategy.type: None`. The gate `RayServiceValidateUpgradeStrategy` turns the check off. This is a warning because it was read from Kueue's changelog and not from its source. It is not reported where Kueue's version is assumed.",
+      references: ["kueue@v0.20.0:CHANGELOG/CHANGELOG-0.20.md"],
+      example: {
+        settings: 'kueue:\n  version: "0.20"',
+        in: "RayService",
+        bad: QUEUED,
+        good: `${QUEUED}  annotations:\n    ${ELASTIC_JOB}: "true"`,
+      },
+      service(service, context) {
+        const { kueue } = context;
+        if (kueue.assumed || !isKueueGateEnabled("RayServiceValidateUpgradeStrategy", kueue)) return;
+        if (!isValidated(context) || service.upgradeStrategy?.type === "None" || isElastic(context)) return;
+        // Autoscaling without the annotation is rejected for its own sake.
+        if (service.rayClusterConfig?.enableInTreeAutoscaling) return;
+        const isGateOn = isKueueGateEnabled(GATE, kueue);
+        reportQueued(context, {
+          at: service.upgradeStrategy ? at(service, "upgradeStrategy", "type") : (queueRef(context) ?? at(service)),
+          message: `This RayService upgrades with a second cluster, but is not an elastic job. ${rejection(context)}. Add the annotation ${ELASTIC_ANNOTATION}${isGateOn ? "" : ` and enable the feature gate ${code(GATE)}`}, or set \`upgradeStrategy.type: None\`.`,
+          fix: isGateOn ? unsafeFix("Make it an elastic job", set(annotationRef(ELASTIC_JOB), "true")) : undefined,
         });
       },
     },

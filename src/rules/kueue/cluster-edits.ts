@@ -58,7 +58,7 @@ export const kueueClusterEdits: RuleTable = {
     },
     {
       id: "kueue/edit-requeues",
-      severity: "warning",
+      severity: "notice",
       summary: "An edit sends a running resource back to its queue",
       explanation:
         "Kueue admits a Workload with specific containers and pod counts. When these change, or when a worker group or a job's submitter pod is added or removed, Kueue suspends the resource and queues it again. This deletes all its pods. Merge the change when the work can be interrupted. An elastic job is only requeued when a group is added, removed or renamed.",

@@ -14,7 +14,7 @@ import {
 } from "../../model/kuberay/metadata.js";
 import { type Group, hasSelector } from "../../model/kuberay/views.js";
 import { each } from "../../model/kubernetes/unknown.js";
-import { type Context, remove, type RuleTable, safeFix, set, unsafeFix } from "../rule.js";
+import { type Context, remove, type RuleTable, set, unsafeFix } from "../rule.js";
 
 /** Visits the value of a label that reaches the group's pods. */
 function withLabel(group: Group, key: string, { job }: Context, visit: (value: string, ref: Ref) => void): void {
@@ -154,7 +154,7 @@ export const labelsOperatorLabels: RuleTable = {
             context.report({
               at: ref,
               message: `${code(key)} is reserved for the operator. ${outcome}. Remove the label.`,
-              fix: (isIgnored ? safeFix : unsafeFix)("Remove the label", remove(ref)),
+              fix: unsafeFix("Remove the label", remove(ref)),
             });
           }),
         );

@@ -5,7 +5,7 @@ import { PROBES } from "../../model/kubernetes/containers.js";
 import type { LifecycleHandler, Probe } from "../../model/kubernetes/generated/kubernetes-types.js";
 import { MAX_PORT, type Syntax } from "../../model/kubernetes/syntaxes.js";
 import { each, known } from "../../model/kubernetes/unknown.js";
-import { remove, type RuleTable, safeFix, unsafeFix, writeFix } from "../rule.js";
+import { remove, type RuleTable, unsafeFix, writeFix } from "../rule.js";
 import type { Checks } from "../shared/checks.js";
 import { checkPortReference } from "../shared/common-fields.js";
 import { type BuiltContainer, inContainers } from "../shared/hooks.js";
@@ -44,7 +44,7 @@ function checkProbe(kind: (typeof PROBES)[number], probe: Probe, check: Checks):
     const ref = at(probe, "terminationGracePeriodSeconds");
     if (probe.terminationGracePeriodSeconds !== undefined)
       check.reject(ref, "A readiness probe never stops a container, so it must not have a grace period", {
-        fix: safeFix("Remove it", remove(ref)),
+        fix: unsafeFix("Remove it", remove(ref)),
       });
     return;
   }

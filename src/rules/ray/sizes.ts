@@ -164,7 +164,7 @@ export const raySizes: RuleTable = {
         const store = pythonInt(start.paramText(STORE));
         const ref = start.paramRef(STORE);
         if (store !== undefined && store > 0 && store < SMALLEST_STORE) {
-          const message = `${code(STORE)} is in bytes, and ${sized(store)} is below Ray's minimum of 75 MiB, so \`ray start\` exits. Use at least \`"${SMALLEST_STORE}"\`.`;
+          const message = `${code(STORE)} is in bytes, and ${counted(store, "byte")} is below Ray's minimum of 75 MiB, so \`ray start\` exits. Use at least \`"${SMALLEST_STORE}"\`.`;
           return report(startError(start, { at: ref, message }));
         }
         const limit = memoryLimitOf(start.container);

@@ -1,6 +1,6 @@
 import { at, type Ref } from "../../data/ref.js";
 import { code } from "../../data/words.js";
-import type { Version } from "../../model/formats/version.js";
+import { Version } from "../../model/formats/version.js";
 import type { Cluster } from "../../model/kuberay/views.js";
 import { each, known } from "../../model/kubernetes/unknown.js";
 import { imageOf, officialImage, pythonOf, type RayImage, statedRayVersion } from "../../model/ray/image.js";
@@ -40,17 +40,62 @@ function isCertain(...nodes: ImageUse[]): boolean {
 }
 
 /** Tags with a commit in them cannot be made up. */
-function retag(ref: Ref, name: string, from: Version, to: Version): RuleFix | undefined {
+function retagged(name: string, from: Version, to: Version): string | undefined {
   const [before, after] = name.split(`:${from.toString()}`);
-  return after === "" || after?.startsWith("-")
-    ? unsafeFix(`Use Ray ${to.toString()}`, set(ref, `${before ?? ""}:${to.toString()}${after}`))
-    : undefined;
+  return after === "" || after?.startsWith("-") ? `${before ?? ""}:${to.toString()}${after}` : undefined;
+}
+
+function retag(ref: Ref, name: string, from: Version, to: Version): RuleFix | undefined {
+  const image = retagged(name, from, to);
+  return image ? unsafeFix(`Use Ray ${to.toString()}`, set(ref, image)) : undefined;
+}
+
+/** The one value that the change brings into the cluster, where it brings only one. */
+function broughtIn(
+  valuesOf: (cluster: Cluster) => (string | undefined)[],
+  { cluster, before }: Context,
+): string | undefined {
+  const earlier = before?.cluster && known(() => before.cluster && valuesOf(before.cluster));
+  const added = new Set(cluster && earlier ? valuesOf(cluster).filter((one) => one && !earlier.includes(one)) : []);
+  return added.size === 1 ? [...added][0] : undefined;
+}
+
+const releasesIn = (cluster: Cluster): (string | undefined)[] =>
+  [...officialImagesIn(cluster).map(({ image }) => image.ray), known(() => statedRayVersion(cluster))].map((version) =>
+    version?.toString(),
+  );
+
+/** Where the change moves only a part of the cluster to a release, the rest follows. Otherwise `usual` applies. */
+function completing(context: Context, usual: RuleFix | undefined): RuleFix | undefined {
+  const [{ cluster }, meant] = [context, Version.parse(broughtIn(releasesIn, context) ?? "")];
+  if (!cluster || !meant) return usual;
+  const isBehind = (version: Version | undefined): version is Version =>
+    version !== undefined && version.compare(meant) !== 0;
+  const images = officialImagesIn(cluster).flatMap(({ image: { ray }, name, ref }) =>
+    isBehind(ray) ? { ref, image: retagged(name, ray, meant) } : [],
+  );
+  const changes = images.flatMap(({ ref, image }) => (image ? set(ref, image) : []));
+  if (changes.length < images.length) return undefined;
+  if (isBehind(known(() => statedRayVersion(cluster))))
+    changes.push(set(at(cluster.spec, "rayVersion"), meant.toString()));
+  return changes.length > 0 ? unsafeFix(`Use Ray ${meant.toString()} throughout`, ...changes) : usual;
+}
+
+/** Moves the groups with a Python in their tags to the one that the change brings in, or else to the head's. */
+function pythonFix(cluster: Cluster, heads: string, context: Context): RuleFix | undefined {
+  const meant = broughtIn((own) => officialImagesIn(own).map(({ image }) => pythonOf(image)), context) ?? heads;
+  const tagOf = (python = ""): string => `-py${python.replace(".", "")}`;
+  const behind = officialImagesIn(cluster).filter(({ image }) => (pythonOf(image) ?? meant) !== meant);
+  if (behind.some(({ image }) => image.python === undefined || image.repository.endsWith("-llm"))) return undefined;
+  const changes = behind.map(({ ref, name, image }) => set(ref, name.replace(tagOf(pythonOf(image)), tagOf(meant))));
+  return unsafeFix(`Use Python ${meant}`, ...changes);
 }
 
 const isMoving = ({ name }: ImageUse): boolean =>
   !name.includes("@") && /:(?:latest|nightly)(?:-|$)|\/[^:/]+$/.test(name);
 
-function checkRay(worker: ImageUse, head: ImageUse, { report }: Context): void {
+function checkRay(worker: ImageUse, head: ImageUse, context: Context): void {
+  const { report } = context;
   const [own, heads] = [worker.image.ray, head.image.ray];
   const also = [{ at: head.ref, message: "The head's image." }];
   const title = groupTitle(worker.start.group);
@@ -60,7 +105,7 @@ function checkRay(worker: ImageUse, head: ImageUse, { report }: Context): void {
       severity: isCertain(worker, head) ? "error" : "warning",
       message: `The head runs Ray ${heads.toString()}, but ${title} runs ${own.toString()}. A worker exits unless it runs the head's release, so these workers never join. Use one release for all groups.`,
       also,
-      fix: retag(worker.ref, worker.name, own, heads),
+      fix: completing(context, retag(worker.ref, worker.name, own, heads)),
     });
   else if ((own && isMoving(head)) || (heads && isMoving(worker)))
     report({
@@ -87,7 +132,7 @@ function headLeftBehind(cluster: Cluster): Report | undefined {
   return {
     at: head.ref,
     severity: workers.some((worker) => isCertain(worker, head)) ? "error" : "warning",
-    message: `The head runs Ray ${own.toString()}, but the workers and \`rayVersion\` use ${meant.toString()}. A worker exits unless it runs the head's release, so no worker joins. Use the workers' release here too.`,
+    message: `The head runs Ray ${own.toString()}, but the workers and \`rayVersion\` use ${meant.toString()}. A worker exits unless it runs the head's release, so no worker joins. Use one release for all groups.`,
     also: workers.map(({ ref }) => ({ at: ref, message: "A worker's image." })),
     fix: retag(head.ref, head.name, own, meant),
   };
@@ -110,7 +155,7 @@ export const rayVersions: RuleTable = {
       example: { in: "workerContainer", bad: workerImage("2.55.1"), good: workerImage("2.56.0") },
       cluster(cluster, context) {
         const onHead = known(() => headLeftBehind(cluster));
-        if (onHead) return context.report(onHead);
+        if (onHead) return context.report({ ...onHead, fix: completing(context, onHead.fix) });
         withHead(cluster, (worker, head) => checkRay(worker, head, context));
         const options = cluster.spec.autoscalerOptions;
         const [own, heads] = [officialImage(options?.image)?.ray, imageOf(cluster.head)?.ray];
@@ -142,16 +187,12 @@ export const rayVersions: RuleTable = {
           const isOtherRay = worker.image.ray && head.image.ray && worker.image.ray.compare(head.image.ray) !== 0;
           if (!own || !heads || own === heads || isOtherRay) return;
           const isNamed = worker.image.python !== undefined && head.image.python !== undefined;
-          const tagOf = (python: string): string => `-py${python.replace(".", "")}`;
-          const canRetag = worker.image.python !== undefined && !worker.image.repository.endsWith("-llm");
           context.report({
             at: worker.ref,
             severity: isNamed && isCertain(worker, head) ? "error" : "warning",
             message: `The head runs Python ${heads}, but ${groupTitle(worker.start.group)} runs ${own}${isNamed ? "" : " (assuming the default for the tag without a Python version)"}. A worker exits unless it runs the head's version, so these workers never join. Specify the same Python version in all tags.`,
             also: [{ at: head.ref, message: "The head's image." }],
-            fix: canRetag
-              ? unsafeFix(`Use Python ${heads}`, set(worker.ref, worker.name.replace(tagOf(own), tagOf(heads))))
-              : undefined,
+            fix: pythonFix(cluster, heads, context),
           });
         });
       },
@@ -191,7 +232,7 @@ export const rayVersions: RuleTable = {
           ...report,
           severity: breaksProbes ? "warning" : "notice",
           message: `${problem}${effect} Use the same version in both.`,
-          fix: unsafeFix(`Use ${actual.toString()}`, set(ref, actual.toString())),
+          fix: completing(context, unsafeFix(`Use ${actual.toString()}`, set(ref, actual.toString()))),
         });
       },
     },

@@ -1,6 +1,6 @@
 import { nearest } from "../../data/nearest.js";
 import { atPath } from "../../data/ref.js";
-import { isMap, type Path, samePath, stringAt, type ValueMap } from "../../data/value.js";
+import { formatPath, isMap, type Path, samePath, stringAt, type ValueMap } from "../../data/value.js";
 import { code } from "../../data/words.js";
 import type { KubeRay } from "../../model/environment.js";
 import { isRayKind, RAY_KINDS } from "../../model/kuberay/schema/kinds.js";
@@ -91,7 +91,7 @@ export const schemaStructure: RuleTable = {
       example: { in: "cluster", bad: "enableIntreeAutoscaling: true", good: "enableInTreeAutoscaling: true" },
       fault(fault, context) {
         if (fault.type !== "unknown-field") return;
-        const { path, meant } = fault;
+        const { path, meant, block } = fault;
         const advice = adviceOnUnknownField(path, meant, context);
         const parent = path.length > 1 ? fieldName(path.slice(0, -1)) : `a ${context.resource.kind}`;
         const { assumed, olderThanKnown, version } = context.kuberay;
@@ -108,6 +108,7 @@ export const schemaStructure: RuleTable = {
           at: atPath(path),
           message: advice ? `${problem} ${advice.text}` : problem,
           fix: advice?.fix,
+          block: block && { id: formatPath(block), key: String(path.at(-1)) },
           offending: "",
         });
       },

@@ -5,6 +5,7 @@ import { formatPath, isMap, type Path, samePath, type Scalar } from "../../data/
 import { code } from "../../data/words.js";
 import { Version } from "../../model/formats/version.js";
 import { fieldIn, releasesWithField } from "../../model/kuberay/admit.js";
+import { isAmount } from "../../model/kubernetes/schema/intent.js";
 import { schemaAt } from "../../model/kubernetes/schema/schema.js";
 import { known } from "../../model/kubernetes/unknown.js";
 import { type Context, move, remove, rename, type Report, safeFix, set, unsafeFix } from "../rule.js";
@@ -165,8 +166,7 @@ export function adviceOnGroupResources(path: Path, context: Context): Advice | u
 /** For an amount written straight under a container's `resources`. Ray reads limits, and requests default to them. */
 function adviceOnBareAmount(path: Path, context: Context): Advice | undefined {
   const [parent, key] = [path.slice(0, -1), String(path.at(-1))];
-  const isAmount = ["cpu", "memory", "ephemeral-storage"].includes(key) || key.includes("/");
-  if (!isAmount || !schemaAt(context.schema, parent)?.fields?.has("limits")) return undefined;
+  if (!isAmount(key) || !schemaAt(context.schema, parent)?.fields?.has("limits")) return undefined;
   return adviceOnPlace(path, [...parent, "limits", key], context);
 }
 
@@ -181,7 +181,7 @@ export function adviceOnUnknownField(path: Path, meant: Path | undefined, contex
     adviceToRemove(path, context) ??
     adviceToUnwrap(path, context) ??
     adviceOnGroupResources(path, context) ??
-    adviceOnBareAmount(path, context) ??
+    (meant?.length === path.length + 1 ? undefined : adviceOnBareAmount(path, context)) ??
     adviceOnPortField(path, meant);
   if (specific || !meant) return specific ?? adviceByVersion(path, context);
   return (samePath(path.slice(0, -1), meant.slice(0, -1)) ? adviceOnSpelling : adviceOnPlace)(path, meant, context);

@@ -8,6 +8,7 @@ import { each, has } from "../../model/kubernetes/unknown.js";
 import { remove, type RuleTable, safeFix, set, unsafeFix } from "../rule.js";
 import { hasUnknownBlock } from "../shared/checks.js";
 import { annotationRemoval, withoutKey } from "../shared/metadata.js";
+import { fixOfGuess } from "../shared/guess.js";
 import { reject } from "../shared/rejection.js";
 
 const TIMEOUT = "ray.io/initializing-timeout";
@@ -88,7 +89,7 @@ export const serviceFields: RuleTable = {
             ? `Use ${code(meant)}.`
             : "Use a duration such as `30m`, or omit the annotation for no timeout.",
           fix: meant
-            ? safeFix(`Use ${code(meant)}`, set(ref, meant))
+            ? fixOfGuess(value, meant)(`Use ${code(meant)}`, set(ref, meant))
             : amount === 0
               ? unsafeFix("Remove the timeout", annotationRemoval(context, TIMEOUT))
               : undefined,

@@ -55,7 +55,7 @@ export const serviceUpgrades: RuleTable = {
       },
       service({ upgradeStrategy: strategy }, context) {
         if (!strategy) return;
-        const { version, newerThanKnown } = context.kuberay;
+        const { version } = context.kuberay;
         const { type } = strategy;
         const ref = at(strategy, "type");
         if (type === undefined) {
@@ -73,7 +73,6 @@ export const serviceUpgrades: RuleTable = {
           /^incremental(?:upgrade)?$/i.test(type) && types.includes(INCREMENTAL) ? INCREMENTAL : nearest(type, types);
         reject(context, {
           at: ref,
-          severity: newerThanKnown && !meant ? "warning" : "error",
           problem:
             type === INCREMENTAL
               ? `${code(type)} requires KubeRay 1.5 or later.`

@@ -4,7 +4,7 @@ import { code, listed } from "../../data/words.js";
 import { type LiveEdit, liveEditOf } from "../../model/kuberay/edits.js";
 import type { RayKind } from "../../model/kuberay/schema/kinds.js";
 import { type Difference, isUnder } from "../../model/kubernetes/differences.js";
-import type { Context, Hooks } from "../rule.js";
+import type { Context, Hooks, Report } from "../rule.js";
 
 const MAX_RELATED = 10;
 const MAX_NAMED = 3;
@@ -35,13 +35,19 @@ export function namesOf<Item>(items: readonly Item[], nameOf: (item: Item) => Pa
 }
 
 /** One finding for changes with one cause. It goes on a line that is still there, where there is one. */
-export function reportChanges({ report }: Context, changes: readonly Difference[], message: string): void {
+export function reportChanges(
+  { report }: Context,
+  changes: readonly Difference[],
+  message: string,
+  severity?: Report["severity"],
+): void {
   const first = changes.find(({ type }) => type === "changed" || type === "added") ?? changes[0];
   if (!first) return;
   const others = changes.filter((change) => change !== first).slice(0, MAX_RELATED);
   report({
     at: atPath(first.path),
     message,
+    severity,
     also: others.map(({ path }) => ({ at: atPath(path), message: "The same applies to this change" })),
   });
 }

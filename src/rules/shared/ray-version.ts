@@ -3,7 +3,7 @@ import { at, type Ref } from "../../data/ref.js";
 import { code } from "../../data/words.js";
 import type { Cluster } from "../../model/kuberay/views.js";
 import { imageRayVersion } from "../../model/ray/image.js";
-import { type Context, set, unsafeFix } from "../rule.js";
+import { type Context, type Report, set, unsafeFix } from "../rule.js";
 import { reject } from "./rejection.js";
 
 const LONGEST_VERSION = 200;
@@ -30,10 +30,11 @@ export interface VersionRequirement {
   minimum: string;
   read?: Reader;
   outcome?: string;
+  severity?: Report["severity"];
 }
 
 export function requireRayVersion(context: Context, cluster: Cluster, requirement: VersionRequirement): void {
-  const { feature, ref, minimum, read = looseVersion, outcome } = requirement;
+  const { feature, ref, minimum, read = looseVersion, outcome, severity } = requirement;
   const text = cluster.spec.rayVersion ?? "";
   const numbers = read(text.slice(0, LONGEST_VERSION));
   if (numbers && !isBelow(numbers, minimum)) return;
@@ -43,6 +44,7 @@ export function requireRayVersion(context: Context, cluster: Cluster, requiremen
   const actual = shown?.atLeast(minimum) ? shown.toString() : undefined;
   reject(context, {
     outcome,
+    severity,
     at: text ? field : ref,
     also: [text ? { at: ref, message: "Requires a newer Ray" } : { at: field, message: "The missing version" }],
     problem: `${feature} requires Ray ${minimum} or later, but \`rayVersion\` ${state}.`,

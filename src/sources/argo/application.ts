@@ -10,13 +10,23 @@ import { type Declaration, knownText, nameOrUnknown } from "../declarations.js";
 import type { DeployedDirectory, HelmRelease } from "../deployers.js";
 import { onlyPinsOf, rayFoldersOf, rayPatchesIn } from "../gitops/extract.js";
 import { rewritesOf } from "../gitops/rewrites.js";
+import { kustomizationIn } from "../kustomize/references.js";
 import { upstreamManifestPins } from "../pins/flags.js";
 import { combineExtractions, type Extraction } from "../source.js";
 import { deliveryOf, destinationOf } from "./delivery.js";
 import { fill, filledText, generateAll, type Generated, NOTHING_GENERATED } from "./generators.js";
 import { expanded, helmValuesOf, type ValueFile, valueFileOf } from "./helm-values.js";
+import type { Repositories } from "./repositories.js";
 
 const pathsOf = (files: readonly ValueFile[]): string[] => files.flatMap((file) => ("path" in file ? file.path : []));
+
+/** Argo CD drops a block in which nothing is set. */
+const hasOptions = (source: Node, tool: string): boolean =>
+  source
+    .at(tool)
+    .entries.some(([, { value }]) =>
+      typeof value === "object" ? Object.keys(value ?? {}).length > 0 : Boolean(value),
+    );
 
 /** One Application: written out, or made by an ApplicationSet. */
 class Application {
@@ -29,6 +39,7 @@ class Application {
     private readonly generated: Generated,
     delivery: Delivery,
     private readonly tree: Tree,
+    private readonly repositories: Repositories,
   ) {
     const cluster = object.at("spec", "destination");
     this.delivery = {
@@ -67,13 +78,21 @@ class Application {
     const [path, url = ""] = [this.text(source.at("path")), repository.text];
     if (name.text !== undefined) return charts.published(name, revision, url);
     if (url.startsWith("oci://") && (path ?? ".") === ".") return charts.published(repository, revision, url);
-    if (path === undefined || isMap(source.at("plugin").value)) return undefined;
+    if (path === undefined || !this.mayBeChart(source, path)) return undefined;
     const isChart = isMap(source.at("helm").value) || url.includes("ray-project/kuberay");
     return (
       upstreamChart(url, path, revision) ??
       charts.local(path) ??
       (isChart ? charts.named(path, revision.text ?? "HEAD", url) : undefined)
     );
+  }
+
+  /** A block of options says which tool builds a folder. Without one, a kustomization wins over a chart. */
+  private mayBeChart(source: Node, path: string): boolean {
+    if (isMap(source.at("plugin").value) || hasOptions(source, "kustomize") || hasOptions(source, "directory"))
+      return false;
+    const folder = resolvePath("", path);
+    return hasOptions(source, "helm") || folder === undefined || kustomizationIn(this.tree, folder) === undefined;
   }
 
   /** Undefined for a source that names a chart. */
@@ -83,10 +102,10 @@ class Application {
   }
 
   private valueFilesOf(source: Node, isLocal = false): ValueFile[] {
-    return source
+    const entries = source
       .at("helm", "valueFiles")
-      .items.flatMap((entry, index) => valueFileOf(this.text(entry) ?? "", index, this.folderOf(source), isLocal))
-      .flatMap((file) => expanded(file, this.tree));
+      .items.flatMap((entry, index) => valueFileOf(this.text(entry) ?? "", index, this.folderOf(source), isLocal));
+    return expanded(entries, this.tree);
   }
 
   private releaseOf(source: Node, chart: HelmRelease["chart"], ordinal: number): HelmRelease {
@@ -98,6 +117,7 @@ class Application {
         ? { index: file.index, unreadable: "the values file is inside the operator's chart" }
         : file,
     );
+    const apiVersions = helm.at("apiVersions").items.flatMap((item) => this.text(item) ?? []);
     const ownName = object.at("metadata", "name");
     const releaseName = this.text(helm.at("releaseName")) ? helm.at("releaseName") : ownName;
     const [paths, name] = [pathsOf(files), knownText(this.text(ownName))];
@@ -114,7 +134,11 @@ class Application {
       chart,
       name: nameOrUnknown(this.text(releaseName)),
       namePlace: releaseName.place,
-      namespace: knownText(this.text(object.at("spec", "destination", "namespace"))),
+      namespace: knownText(this.text(helm.at("namespace")) ?? this.text(object.at("spec", "destination", "namespace"))),
+      capabilities: {
+        kubeVersion: knownText(this.text(helm.at("kubeVersion"))),
+        apiVersions: apiVersions.length > 0 ? apiVersions : undefined,
+      },
       delivery,
       inputs: [...declaration.files, ...generated.files, ...paths, ...overrideFiles],
       values: (tree) =>
@@ -126,22 +150,29 @@ class Application {
 
   private async directoryOf(source: Node): Promise<DeployedDirectory[]> {
     const folder = knownText(this.text(source.at("path"))) && this.folderOf(source);
-    if (folder === undefined) return [];
+    const owner = folder === "" ? this.repositories.ownerOfRoot(this.text(source.at("repoURL"))) : "this";
+    if (folder === undefined || owner === "other") return [];
     const [include, exclude] = ["include", "exclude"].map((key) => {
       const glob = this.text(source.at("directory", key));
       return glob === undefined ? undefined : globTest(glob, true);
     });
-    const substitutes = isMap(source.at("plugin").value);
-    const recurses = substitutes || source.at("directory", "recurse").value === true;
+    const isPlugin = isMap(source.at("plugin").value);
+    const recurses = isPlugin || source.at("directory", "recurse").value === true;
+    // If it is another repository's root, nothing that is said of it applies to the whole of this one.
+    const isDoubtful = owner === "unknown" && recurses;
+    const skipped = new Set(isPlugin ? [] : await this.tree.withTrait("argo-skipped"));
     const takes = (file: string): boolean =>
       /\.(?:ya?ml|json)$/.test(file) &&
       (recurses || !file.includes("/")) &&
       (include?.(file) ?? true) &&
-      !exclude?.(file);
+      !exclude?.(file) &&
+      !skipped.has(inFolder(folder, file));
     const rayFolders = await rayFoldersOf(this.tree);
     const rayPatches = rayPatchesIn(source.at("kustomize"), (path) => rayFolders.has(resolvePath(folder, path)));
     const rewrites = rewritesOf(source.at("kustomize").value, rayPatches.length > 0);
-    return [{ folder, delivery: this.delivery, substitutes, takes, rayPatches, rewrites }];
+    const delivery = isDoubtful ? { ...this.delivery, apply: undefined } : this.delivery;
+    const isPlain = hasOptions(source, "directory");
+    return [{ folder, delivery, substitutes: isPlugin || isDoubtful, isPlain, takes, rayPatches, rewrites }];
   }
 
   private text({ text }: Node): string | undefined {
@@ -150,13 +181,18 @@ class Application {
 }
 
 /** What an Application deploys, or each Application that an ApplicationSet makes. */
-export async function deployedByArgo(declaration: Declaration, charts: ChartCatalog, tree: Tree): Promise<Extraction> {
+export async function deployedByArgo(
+  declaration: Declaration,
+  charts: ChartCatalog,
+  tree: Tree,
+  repositories: Repositories,
+): Promise<Extraction> {
   const isSet = declaration.kind === "ApplicationSet";
   const object = isSet ? declaration.at("spec", "template") : declaration;
   const delivery = deliveryOf(declaration, object.at("spec"));
   const all: Partial<Extraction>[] = [];
   for (const generated of isSet ? await generateAll(declaration, tree) : [NOTHING_GENERATED])
-    all.push(await new Application(declaration, object, generated, delivery, tree).extract(charts));
+    all.push(await new Application(declaration, object, generated, delivery, tree, repositories).extract(charts));
   const found = combineExtractions(all);
   const keyOf = ({ id, inputs, chart, pinsOnly }: HelmRelease): string => JSON.stringify([id, inputs, chart, pinsOnly]);
   return { ...found, releases: uniqueBy(found.releases, keyOf) };

@@ -20,6 +20,8 @@ export interface Generated {
   helmTemplate?: Path;
   /** It is one side of a merge or matrix whose other side is not in the tree. */
   isPartial?: boolean;
+  /** A cluster or a service gives it more parameters. */
+  isOpen?: boolean;
 }
 
 const generatedOf = (parameters: Parameter[], ...files: string[]): Generated => ({
@@ -28,6 +30,7 @@ const generatedOf = (parameters: Parameter[], ...files: string[]): Generated => 
 });
 
 export const NOTHING_GENERATED = generatedOf([]);
+const FROM_ELSEWHERE: Generated = { ...NOTHING_GENERATED, isOpen: true };
 
 const itemsOf = (list: Node): Node[] => list.items.slice(0, MAX_APPLICATIONS);
 
@@ -84,16 +87,27 @@ function pathParameters(folder: string, prefix: string, file?: string): Paramete
   ];
 }
 
-function selected(entries: Node, outer: Generated, candidates: (folder: string) => Iterable<string>): string[] {
+/** Git selects the files, and there `*` also crosses folders. */
+function fileTest(glob: string): (path: string) => boolean {
+  const tests = [globTest(glob), globTest(glob.replace(/\*+/g, "*"), true)];
+  return (path) => tests.some((test) => test(path));
+}
+
+function selected(
+  entries: Node,
+  outer: Generated,
+  candidates: (folder: string) => Iterable<string>,
+  testOf: typeof fileTest = globTest,
+): string[] {
   const globs = entries.items
     .map((entry) => ({
       glob: fill(entry.at("path").string ?? "", outer),
       excludes: entry.at("exclude").value === true,
     }))
     .filter(({ glob }) => !isPlaceholder(glob));
-  const excluded = globs.filter(({ excludes }) => excludes).map(({ glob }) => globTest(glob));
+  const excluded = globs.filter(({ excludes }) => excludes).map(({ glob }) => testOf(glob));
   const matches = globs.flatMap(({ glob, excludes }) =>
-    excludes ? [] : [...candidates(fixedFolderOf(glob))].filter(globTest(glob)),
+    excludes ? [] : [...candidates(fixedFolderOf(glob))].filter(testOf(glob)),
   );
   return [...new Set(matches)].filter((path) => !excluded.some((isMatch) => isMatch(path))).slice(0, MAX_APPLICATIONS);
 }
@@ -107,7 +121,7 @@ async function fromGit(git: Node, outer: Generated, tree: Tree): Promise<Generat
     .filter((folder) => !/(?:^|\/)\.|^$/.test(folder))
     .map((folder) => generatedOf(pathParameters(folder, prefix)));
 
-  const files = selected(git.at("files"), outer, (folder) => tree.under(folder));
+  const files = selected(git.at("files"), outer, (folder) => tree.under(folder), fileTest);
   await tree.read(files);
   for (const file of files) {
     const content = await tree.node(file);
@@ -120,6 +134,7 @@ async function fromGit(git: Node, outer: Generated, tree: Tree): Promise<Generat
 const joined = (first: Generated, second: Generated): Generated => ({
   ...generatedOf([...first.parameters, ...second.parameters], ...first.files, ...second.files),
   isPartial: first.isPartial ?? second.isPartial,
+  isOpen: first.isOpen ?? second.isOpen,
 });
 
 async function fromMatrix(generators: Node, outer: Generated, tree: Tree): Promise<Generated[]> {
@@ -137,7 +152,7 @@ async function fromMerge(merge: Node, outer: Generated, tree: Tree): Promise<Gen
   const sides = await Promise.all(itemsOf(merge.at("generators")).map((generator) => generate(generator, outer, tree)));
   const keyed = sides.flat().filter(({ parameters }) => keys.every((key) => parameters.has(key)));
   if (keyed.length < sides.flat().length)
-    return [NOTHING_GENERATED, ...keyed.map((item) => ({ ...item, isPartial: true }))];
+    return [FROM_ELSEWHERE, ...keyed.map((item) => ({ ...item, isPartial: true, isOpen: true }))];
   const [base = [], ...others] = sides;
   const overrides = others.map((side) => new Map(side.map((item) => [keyOf(item), item])));
   return base.map((item) =>
@@ -145,24 +160,43 @@ async function fromMerge(merge: Node, outer: Generated, tree: Tree): Promise<Gen
   );
 }
 
+/** Whether a label selector takes these parameters, as far as they are known. */
+function maySelect(selector: Node, { parameters, isOpen }: Generated): boolean {
+  const labels = flattened(selector.at("matchLabels")).map(([key, { text }]) => ({
+    key,
+    operator: "In",
+    texts: [text],
+  }));
+  const expressions = selector.at("matchExpressions").items.map((item) => ({
+    key: item.at("key").text ?? "",
+    operator: item.at("operator").text ?? "",
+    texts: flattened(item.at("values")).map(([, { text }]) => text),
+  }));
+  return [...labels, ...expressions].every(({ key, operator, texts }) => {
+    const text = parameters.get(key)?.text;
+    if ((text === undefined && isOpen) || [text ?? "", ...texts].some((one) => isPlaceholder(one))) return true;
+    const isMatch = text !== undefined && (operator.includes("Exist") || texts.includes(text));
+    return isMatch !== operator.includes("Not");
+  });
+}
+
 async function generate(generator: Node, outer: Generated, tree: Tree): Promise<Generated[]> {
   const [kind = ""] = generator.entries.find(([key]) => key !== "selector") ?? [];
   const body = generator.at(kind);
   const elements = itemsOf(body.at("elements"));
-  let generated = [NOTHING_GENERATED];
+  let generated = [FROM_ELSEWHERE];
   if (kind === "git") generated = await fromGit(body, outer, tree);
   else if (kind === "matrix") generated = await fromMatrix(body.at("generators"), outer, tree);
   else if (kind === "merge") generated = await fromMerge(body, outer, tree);
   else if (kind === "list" && elements.length > 0) generated = elements.map((item) => generatedOf(flattened(item)));
 
-  const labels = flattened(generator.at("selector", "matchLabels"));
   const values = flattened(body.at("values"), "values");
   return generated
     .slice(0, MAX_APPLICATIONS)
-    .filter(({ parameters }) => labels.every(([key, { text }]) => (parameters.get(key)?.text ?? text) === text))
     .map((item) =>
       joined(item, generatedOf(values.map(([key, { text, node }]) => [key, { text: fill(text, item), node }]))),
-    );
+    )
+    .filter((item) => maySelect(generator.at("selector"), item));
 }
 
 /** Where nothing is generated, the template still says what it says without parameters. */

@@ -1,3 +1,4 @@
+import { uniqueBy } from "../../data/collections.js";
 import { isScalar, Unknown, valueAt } from "../../data/value.js";
 import { code } from "../../data/words.js";
 import { fixedFolderOf, globTest } from "../../repo/globs.js";
@@ -28,11 +29,15 @@ export function valueFileOf(entry: string, index: number, folder: string | undef
   return isChartsOwn ? [] : [{ index, path, hasRef: reference !== undefined }];
 }
 
-/** A glob expands to the files that it matches, in the order of their names. */
-export function expanded(file: ValueFile, tree: Tree): ValueFile[] {
-  if (!("path" in file) || !file.path.includes("*")) return [file];
-  const paths = tree.under(fixedFolderOf(file.path)).filter(globTest(file.path));
-  return paths.length > 0 ? paths.map((path) => ({ ...file, path })) : [file];
+/** A glob expands to the files that it matches and no entry names, in the order of their names. Each file counts once. */
+export function expanded(entries: readonly ValueFile[], tree: Tree): ValueFile[] {
+  const named = new Set(entries.flatMap((file) => ("path" in file ? file.path : [])));
+  const files = entries.flatMap((file): ValueFile[] => {
+    if (!("path" in file) || !/[*?[]/.test(file.path) || tree.has(file.path)) return [file];
+    const paths = tree.under(fixedFolderOf(file.path)).filter(globTest(file.path));
+    return paths.length > 0 ? paths.filter((path) => !named.has(path)).map((path) => ({ ...file, path })) : [file];
+  });
+  return uniqueBy(files, (file) => ("path" in file ? file.path : file.index));
 }
 
 function parametersOf(helm: Node, kind: string, generated: Generated): (Assignment | Values)[] {

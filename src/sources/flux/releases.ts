@@ -29,6 +29,7 @@ interface ChartChoice {
   namedIn: Declaration;
   at: Node;
   valuesFiles: string[];
+  mayBeMissing?: boolean;
 }
 
 function templateChart(namedIn: Declaration, spec: Node, { charts, lookup }: FluxContext): ChartChoice | undefined {
@@ -47,7 +48,8 @@ function templateChart(namedIn: Declaration, spec: Node, { charts, lookup }: Flu
     .at("valuesFiles")
     .items.flatMap(({ string }) => (string === undefined ? [] : (resolvePath("", string) ?? [])))
     .filter((path) => local !== undefined || !/(?:^|\/)values\.yaml$/.test(path));
-  return chart && { chart, namedIn, at: spec.at(isFolder ? "chart" : "version"), valuesFiles };
+  const mayBeMissing = spec.at("ignoreMissingValuesFiles").value === true;
+  return chart && { chart, namedIn, at: spec.at(isFolder ? "chart" : "version"), valuesFiles, mayBeMissing };
 }
 
 function chartOf(
@@ -90,7 +92,8 @@ async function valuesOf(
   const [renderers, own] = [release.at("spec", "postRenderers"), release.at("spec", "values")];
   if (renderers.items.some(({ value }) => JSON.stringify(value).includes("spec")))
     all.push(unknownValues(renderers.origin, "these patches may change the chart's defaults"));
-  for (const path of choice.valuesFiles) all.push(await fileValues(tree, path, choice.at.place));
+  const paths = choice.valuesFiles.filter((path) => !choice.mayBeMissing || tree.has(path));
+  for (const path of paths) all.push(await fileValues(tree, path, choice.at.place));
   const targeted: Assignment[] = [];
   for (const [index, entry] of release.at("spec", "valuesFrom").items.entries()) {
     const path = parseValuePath(entry.at("targetPath").string ?? "");
@@ -121,6 +124,7 @@ async function releaseOf(release: Declaration, choice: ChartChoice, tree: Tree):
     name: nameOrUnknown(stated.text ?? (composed.length > MAX_RELEASE_NAME ? undefined : composed)),
     namePlace: (stated.text === undefined ? release.at("metadata", "name") : stated).place,
     namespace: knownText(target ?? release.namespace),
+    replacesDefaults: choice.valuesFiles.some((path) => tree.has(path)),
     delivery: { ...deliveryOf(release), destination: destinationOf(release) },
     rewrites: rewritesOfRelease(spec),
     inputs: [

@@ -61,7 +61,7 @@ export class DeployedFolders {
       const isKustomized = this.kustomized.has(folder);
       isBelowKustomization ||= isKustomized;
       const mayDescend = ({ delivery }: DeployedFolder): boolean => delivery.tool !== "Flux" || !isBelowKustomization;
-      const deployers = isKustomized ? [] : (this.byFolder.get(folder) ?? []);
+      const deployers = (this.byFolder.get(folder) ?? []).filter(({ isPlain }) => isPlain || !isKustomized);
       found.push(...deployers.filter((own) => mayDescend(own) && own.takes(pathFrom(folder, path))));
     }
     return found;

@@ -21,7 +21,19 @@ export const CHART_FOLDER = "chart";
 
 /** Subcharts that share dependencies multiply. */
 const MAX_CHARTS = 200;
-const METADATA_KEYS = ["apiVersion", "appVersion", "description", "type", "annotations", "home", "keywords", "icon"];
+const METADATA_KEYS = [
+  "apiVersion",
+  "appVersion",
+  "description",
+  "type",
+  "annotations",
+  "home",
+  "keywords",
+  "icon",
+  "maintainers",
+  "sources",
+  "deprecated",
+];
 const DEPENDENCY_KEYS = ["alias", "condition", "tags", "enabled", "import-values"];
 /** The first is modelled, and the second contains no Ray resource. Neither has helpers that a parent could need. */
 const KUBERAY_CHARTS = new Set(["ray-cluster", "kuberay-operator"]);
@@ -86,7 +98,11 @@ class Bundler {
   };
   private charts = 0;
 
-  constructor(private readonly tree: Tree) {}
+  /** @param leftOut The `values.yaml` that the release replaces. */
+  constructor(
+    private readonly tree: Tree,
+    private readonly leftOut?: string,
+  ) {}
 
   async add(mount: Mount): Promise<void> {
     const { chart, at } = mount;
@@ -126,7 +142,7 @@ class Bundler {
     const { tree, bundle } = this;
     const core = [inFolder(folder, ".helmignore"), ...coreFilesOf(tree, folder)];
     const wanted = (await readsFiles(tree, folder)) ? tree.under(folder) : core;
-    const paths = wanted.filter((path) => !LEFT_OUT.test(pathFrom(folder, path)));
+    const paths = wanted.filter((path) => path !== this.leftOut && !LEFT_OUT.test(pathFrom(folder, path)));
     for (const [index, content] of (await tree.read(paths)).entries()) {
       const file = paths[index] ?? "";
       const name = pathFrom(folder, file);
@@ -154,7 +170,7 @@ class Bundler {
 
   private async addDefaults({ chart, scope }: Mount): Promise<void> {
     const path = inFolder(chart.folder, VALUES_FILE);
-    if (!this.tree.has(path)) return;
+    if (!this.tree.has(path) || path === this.leftOut) return;
     const file = await this.tree.yaml(path);
     if (!file) return void this.bundle.unchecked.push(tooLarge(this.tree, path));
     const document = file.first;
@@ -166,8 +182,9 @@ class Bundler {
   }
 }
 
-export async function bundleChart(tree: Tree, folder: string): Promise<Bundle> {
-  const [bundler, chart] = [new Bundler(tree), await readChart(tree, folder)];
+export async function bundleChart(tree: Tree, folder: string, withoutDefaults = false): Promise<Bundle> {
+  const bundler = new Bundler(tree, withoutDefaults ? inFolder(folder, VALUES_FILE) : undefined);
+  const chart = await readChart(tree, folder);
   await bundler.add({ chart, at: CHART_FOLDER, shownAs: chart.name, scope: [], parents: [] });
   return bundler.bundle;
 }

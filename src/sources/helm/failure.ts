@@ -35,6 +35,8 @@ const INVALID_YAML =
 /** `.Values` where the dot is no longer the root. No values can fix that. */
 const LOST_ROOT =
   /at <\.(?:Values|Release|Chart)\.(\w+)[\w.]*>:\s+(?:nil pointer evaluating interface \{\}\.\1\b|can't evaluate field (?:Values|Release|Chart) )/;
+/** The deployer's Helm may have these where ours doesn't. */
+const NEWER_FUNCTION = /^function "(?:mustToYaml|mustToJson|mustToToml|toYamlPretty|fromToml)" not defined/;
 /** In a cluster these give other answers than in `helm template`. */
 const ASKS_CLUSTER = /\blookup\s|\.Capabilities\b|\.Release\.Is(?:Upgrade|Install)\b/;
 
@@ -107,6 +109,8 @@ export async function explainRenderFailure(
     fault: { rule: "helm/broken-template", offending: `${where.file} ${cause.replace(/\d+/g, "")}` },
   });
   if (error.startsWith("unknown flag")) return { place, reason: "rendering it needs `helm` 3.16 or later" };
+  if (NEWER_FUNCTION.test(cause))
+    return { place: at, reason: `it needs a newer \`helm\` than this one, which says ${said}` };
   const unclosed = template && isSyntax && cause === "unexpected EOF" ? unclosedBlock(template.text) : undefined;
   if (template && unclosed) return broken(lineOf(template, unclosed).place, "this block has no `end`");
   if (template && LOST_ROOT.test(error) && !error.includes("calling tpl"))

@@ -11,7 +11,7 @@ import { writerOf } from "../values/merge.js";
 import { type Bundle, bundleChart } from "./bundle.js";
 import { explainRenderFailure, withoutFailingTemplate } from "./failure.js";
 import { OwnChartOrigin, type OwnChartRendering } from "./origin.js";
-import { documentsOf, render, type RenderedDocument, type Request } from "./render.js";
+import { apisAskedFor, documentsOf, RAY_APIS, render, type RenderedDocument, type Request } from "./render.js";
 import { lineOf, TemplateLines } from "./template-lines.js";
 import { mayVary, withOtherTime, withoutRequired } from "./template-text.js";
 import {
@@ -91,12 +91,13 @@ async function renderSecond(
   request: Request,
   values: KnownValues,
   isOpen: boolean,
+  isOtherCluster = false,
 ): Promise<RenderedDocument[] | undefined> {
   const { templates, otherFiles } = request.bundle;
   const texts = [...templates.values()].map(({ text }) => text);
   const varies = [...texts, JSON.stringify(values.effective), ...[...otherFiles.values()].map(decode)].some(mayVary);
   const hasRequired = isOpen && texts.some((text) => text.includes("required"));
-  if (!varies && !hasRequired && values.blanks.length + values.alternatives.length === 0) return [];
+  if (!isOtherCluster && !varies && !hasRequired && values.blanks.length + values.alternatives.length === 0) return [];
 
   // The comment keeps this rendering from being answered with the first.
   const rewrite = (filler: string) => (text: string) =>
@@ -145,7 +146,7 @@ export async function loadChart(
   isDeployed: boolean,
 ): Promise<Loaded> {
   const [bundle, { layers, incomplete, diagnostics, unchecked, gaps = [] }] = await Promise.all([
-    bundleChart(tree, folder),
+    bundleChart(tree, folder, release.replacesDefaults),
     release.values(tree),
   ]);
   const loaded: Loaded = {
@@ -158,11 +159,15 @@ export async function loadChart(
 
   const isOpen = !isDeployed || incomplete === true;
   const values = knownValues(bundle, layers, isOpen);
+  const asked = release.capabilities?.apiVersions ? [] : apisAskedFor(bundle);
   const wanted: Request = {
     bundle,
     name: typeof release.name === "string" ? release.name : STAND_IN,
     namespace: release.namespace ?? STAND_IN,
-    capabilities: release.capabilities,
+    capabilities: {
+      ...release.capabilities,
+      apiVersions: release.capabilities?.apiVersions ?? [...RAY_APIS, ...asked],
+    },
     values: values.given,
     integers: assignedIntegers(layers),
     rewrite: isOpen ? (text) => withoutRequired(text, STAND_IN) : undefined,
@@ -174,7 +179,11 @@ export async function loadChart(
     ({ document }) => !isUnrelated(document.text) && objectsIn(document.value).length > 0,
   );
   if (documents.length === 0) return { ...loaded, unchecked: isDeployed ? gaps : noRayByDefault(bundle) };
-  const second = await renderSecond(request, values, isOpen);
+  // Which APIs the cluster serves is unknown. A chart that doesn't render without them is taken to have them.
+  const without = { ...request, capabilities: { ...request.capabilities, apiVersions: RAY_APIS } };
+  const second =
+    (asked.length > 0 ? await renderSecond(without, values, isOpen, true) : undefined) ??
+    (await renderSecond(request, values, isOpen));
   if (!second) {
     const reason = "what the chart renders depends on values that are not in this repository";
     return { ...loaded, unchecked: [{ place: release.place, reason }] };

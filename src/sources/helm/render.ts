@@ -29,7 +29,14 @@ export interface RenderedDocument {
 }
 
 /** Charts ask whether the cluster serves these before they render an object. */
-const API_VERSIONS = ["ray.io/v1", ...Object.keys(RAY_KINDS).map((kind) => `ray.io/v1/${kind}`)];
+export const RAY_APIS = ["ray.io/v1", ...Object.keys(RAY_KINDS).map((kind) => `ray.io/v1/${kind}`)];
+const MAX_APIS = 50;
+
+/** The other APIs that a chart's templates test for. */
+export function apisAskedFor({ templates }: Bundle): string[] {
+  const names = [...templates.values()].flatMap(({ text }) => text.match(/(?<=\.APIVersions\.Has ")[\w./-]+/g) ?? []);
+  return [...new Set(names)].filter((name) => !RAY_APIS.includes(name)).slice(0, MAX_APIS);
+}
 
 function setOption(values: ValueMap, path: Path): string[] {
   const value = valueAt(values, path);
@@ -38,7 +45,7 @@ function setOption(values: ValueMap, path: Path): string[] {
   return typeof value === "number" && !/\p{Cc}/u.test(name) ? [`--set=${name}=${value}`] : [];
 }
 
-function capabilityOptions({ kubeVersion, apiVersions = API_VERSIONS }: Request["capabilities"] = {}): string[] {
+function capabilityOptions({ kubeVersion, apiVersions = RAY_APIS }: Request["capabilities"] = {}): string[] {
   const version = /^v?\d+\.\d+(?:\.\d+)?/.exec(kubeVersion ?? "");
   return [
     ...(version ? [`--kube-version=${version[0]}`] : []),

@@ -110,7 +110,10 @@ export async function findOverlays(
     references.some((other) => (other.role === "chart" ? aboveRay : rayFiles).has(other.path) && other.role !== "data");
   const withRay = reachable(all.filter(containsRay), (base) => usersOf.get(base)?.map(({ user }) => user) ?? []);
 
-  const deployed = groupBy(folders, ({ folder }) => folder);
+  const deployed = groupBy(
+    folders.filter(({ isPlain }) => !isPlain),
+    ({ folder }) => folder,
+  );
   // Flux makes a kustomization for a folder that has none, and takes in those that it finds below.
   const deployersAbove = ({ folder }: Kustomization): DeployedFolder[] => {
     const nearest = foldersAbove(folder).find((above) => byFolder.has(above) || deployed.has(above));

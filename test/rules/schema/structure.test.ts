@@ -110,14 +110,14 @@ testRule("schema/unknown-field", {
 });
 
 test.each([
-  ["a surplus `spec` in a job template", "RayCronJob", "  jobTemplate:\n"],
-  ["a surplus `spec` in a cluster", "RayService", "  rayClusterConfig:\n"],
-])("%s is one finding, whose fix lifts the fields out", async (_name, kind, key) => {
+  ["a surplus `spec` in a job template", "RayCronJob", "  jobTemplate:\n", "cron/template-form"],
+  ["a surplus `spec` in a cluster", "RayService", "  rayClusterConfig:\n", "schema/unknown-field"],
+])("%s is one finding, whose fix lifts the fields out", async (_name, kind, key, id) => {
   const [above, below] = manifest(kind).split(key);
   const files = { "ray.yaml": `${above}${key}    spec:\n${below.replace(/^(?=.)/gm, "  ")}` };
   const config = { kuberay: { version: "1.7", featureGates: { RayCronJob: true } } };
   const { findings } = await check({ files, config });
-  expect(findings.map(({ rule }) => rule)).toEqual(["cron/template-form"]);
+  expect(findings.map(({ rule }) => rule)).toEqual([id]);
   expect(parse(applyFix(files, findings[0].fix)["ray.yaml"])).toEqual(parse(manifest(kind)));
 });
 

@@ -1,5 +1,5 @@
 import { differsOnlyInCase, nearest, nearestOpposite } from "../../../data/nearest.js";
-import { isMap, type Path, type Value, valueAt } from "../../../data/value.js";
+import { isMap, type Path, samePath, type Value, valueAt } from "../../../data/value.js";
 import { type Schema, schemaAt } from "./schema.js";
 import { validate } from "./validate.js";
 
@@ -56,13 +56,41 @@ function homesBelow(root: Value, path: Path, schema: Schema, key: string, steps:
 /** Where a key belongs if it lost a level of indentation: in the block that ends just above it, if it is missing there. */
 function homeAbove(root: Value, rootSchema: Schema, parent: Path, key: string): Path | undefined {
   const siblings = Object.keys(valueAt(root, parent) ?? {});
-  const previous = siblings[siblings.indexOf(key) - 1];
+  const known = schemaAt(rootSchema, parent)?.fields;
+  // The keys in between have slipped with it.
+  const previous = siblings.slice(0, siblings.indexOf(key)).findLast((name) => known?.has(name));
   if (previous === undefined) return undefined;
   const above = valueAt(root, [...parent, previous]);
   const block = Array.isArray(above) ? [...parent, previous, above.length - 1] : [...parent, previous];
-  const fields = valueAt(root, block);
-  const isMissing = isMap(fields) && !Object.hasOwn(fields, key) && schemaAt(rootSchema, block)?.fields?.has(key);
-  return isMissing ? [...block, key] : undefined;
+  const [fields, schema] = [valueAt(root, block), schemaAt(rootSchema, block)];
+  // A map takes any key, so only an empty one shows that it has lost its own.
+  const takesAny = schema?.values && (fields === null || (schema.values.type === "quantity" && isAmount(key)));
+  const isMissing = fields === null || (isMap(fields) && !Object.hasOwn(fields, key));
+  return isMissing && (takesAny || schema?.fields?.has(key)) ? [...block, key] : undefined;
+}
+
+export const isAmount = (key: string): boolean =>
+  ["cpu", "memory", "ephemeral-storage"].includes(key) || key.includes("/");
+
+/** The key that is written next after a path's value, at its level or above. */
+function following(root: Value, path: Path): Path | undefined {
+  const [parent, key] = [path.slice(0, -1), path.at(-1)];
+  if (key === undefined) return undefined;
+  const owner = valueAt(root, parent);
+  const keys: Path = Array.isArray(owner) ? [...owner.keys()] : Object.keys(owner ?? {});
+  const next = keys[keys.indexOf(key) + 1];
+  return next === undefined ? following(root, parent) : [...parent, next];
+}
+
+/** Whether two misplaced keys slipped together: they go from one parent to one other, or the second follows the first. */
+export function slippedTogether(root: Value, first: Misplaced, second: Misplaced): boolean {
+  const isSibling = (side: keyof Misplaced): boolean => samePath(first[side].slice(0, -1), second[side].slice(0, -1));
+  return (isSibling("path") && isSibling("meant")) || samePath(following(root, first.path) ?? [], second.path);
+}
+
+export interface Misplaced {
+  path: Path;
+  meant: Path;
 }
 
 const SWITCH_VALUE = /^(?:true|false|yes|no|on|off)$/i;

@@ -5,18 +5,20 @@ import { parseQuantity } from "../quantity.js";
 import { hide, isHidden, known, placeholderAt } from "../unknown.js";
 import type { Schema } from "./schema.js";
 
-export type Fault = { path: Path; schema: Schema } & (
-  | { type: "unknown-field"; value: Value; meant?: Path }
-  | { type: "missing-field" }
-  /** A block is laid out as in another release. */
-  | { type: "other-form" }
-  | { type: "null-field"; required: boolean }
-  | { type: "wrong-type" | "invalid-quantity" | "not-in-enum"; value: Value }
-  /** `requirement` completes "The field …". */
-  | { type: "out-of-range"; value: Value; requirement: string }
-  | { type: "failed-condition"; requirement: string; field?: string }
-  | { type: "duplicate-item"; first: number; identity: string }
-);
+export type Fault = { path: Path; schema: Schema } &
+  /** `block` is the first of the misplaced keys that slipped together with it. */
+  (
+    | { type: "unknown-field"; value: Value; meant?: Path; block?: Path }
+    | { type: "missing-field" }
+    /** A block is laid out as in another release. */
+    | { type: "other-form" }
+    | { type: "null-field"; required: boolean }
+    | { type: "wrong-type" | "invalid-quantity" | "not-in-enum"; value: Value }
+    /** `requirement` completes "The field …". */
+    | { type: "out-of-range"; value: Value; requirement: string }
+    | { type: "failed-condition"; requirement: string; field?: string }
+    | { type: "duplicate-item"; first: number; identity: string }
+  );
 
 const INVALID = Symbol("invalid");
 const INTEGER_BOUNDS: Record<string, number> = { int32: 2 ** 31, int64: 2 ** 63 };
