@@ -8,11 +8,17 @@ export interface Deployment {
   route?: Route;
 }
 
+const UPSTREAM_LAYOUT = /(?:^|\/)kuberay\/(?:helm-chart|ray-operator|manifests|apiserver)\//;
 const UP_TO_SAMPLES = /^(?:[^/]+\/)*(?:examples?|samples?|tutorials?|testdata|fixtures)\//;
 
 /** What a sample installs says nothing about the cluster of anything outside the samples. */
 export function reaches({ place }: Pin, root: string): boolean {
   return root.startsWith(UP_TO_SAMPLES.exec(place.file)?.[0] ?? "");
+}
+
+/** KubeRay's own repository, copied for its samples or dashboards, and not seen to be deployed. */
+function isInCheckout({ place, routes = [] }: Pin): boolean {
+  return UPSTREAM_LAYOUT.test(place.file) && routes.every(({ top }) => UPSTREAM_LAYOUT.test(top));
 }
 
 /** Of `clusters/dev/a.yaml` and `clusters/prod/a.yaml`, the first is for `apps/dev/ray.yaml`. */
@@ -62,7 +68,8 @@ export function governingPins({ root, route }: Deployment, pins: readonly Pin[])
   const reaching = pins.filter((pin) => reaches(pin, root));
   const routed = route ? ofCluster(route, reaching) : [];
   const nearest = nearestTo(root, routed.length > 0 ? routed : reaching, ({ place }) => place.file);
-  const declared = nearest.filter(({ isScripted }) => !isScripted);
-  const strongest = declared.some(({ version }) => version) ? declared : nearest;
+  const installed = nearest.filter((pin) => !isInCheckout(pin));
+  const declared = installed.filter(({ isScripted }) => !isScripted);
+  const strongest = [declared, installed].find((own) => own.some(({ version }) => version)) ?? nearest;
   return ofSameEnvironment(root, strongest) ?? strongest;
 }

@@ -35,6 +35,8 @@ export interface Report {
   message: string;
   /** In place of the rule's own. */
   severity?: Severity;
+  /** In place of the rule's own, for the one fault of a rule that another component rejects. */
+  component?: RuleComponent;
   /** The first KubeRay release that rejects it. On an earlier one it becomes a warning about the upgrade. */
   rejectedFrom?: string;
   fix?: RuleFix;

@@ -69,7 +69,7 @@ test.each([
   expect(pull.check.annotations.map((annotation) => annotation.path)).toEqual(["a.yaml", "b.yaml"]);
 });
 
-test("an edit that a live cluster ignores is a warning, and the summary says what merging will do", async () => {
+test("an edit that a live cluster ignores gets no comment, and its row says what merging will do", async () => {
   const before = SOUND.replace(
     /(name: ray-worker[^]*)memory: 8Gi/,
     "$1memory: 8Gi\n                  nvidia.com/gpu: 2",
@@ -78,10 +78,13 @@ test("an edit that a live cluster ignores is a warning, and the summary says wha
   const edited = before.replace("gpu: 2", "gpu: 8");
   const pull = await open({ "ray.yaml": edited });
   expect(pull.check.conclusion).toBe("success");
-  expect(pull.comments).toMatchObject([
-    { line: lineWith(edited, "gpu: 8"), body: expect.stringMatching(/^\*\*Warning\*\*[^]*edit\/pods-not-updated/) },
-  ]);
-  expect(pull.check.output.summary).toContain("| RayCluster `demo` | `ray.yaml` | updated in place | GPUs 4 → 16 |");
+  expect(pull.comments).toEqual([]);
+  const { title, summary } = pull.check.output;
+  expect(title).toBe("No findings in 1 resource");
+  expect(summary).toMatch(
+    /^\| RayCluster `demo` \| `ray.yaml` \| updated in place<br>.*keep their old settings.*edit\/pods-not-updated.* \| GPUs 4 → 16 \|$/m,
+  );
+  expect(summary).not.toContain("### Findings");
 });
 
 test("switching on server-side apply gets the comment on that line", async () => {

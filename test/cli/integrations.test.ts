@@ -29,6 +29,7 @@ describe("the GitHub Action", () => {
       ".git/HEAD": "",
       "action.yml": read("action.yml"),
       ".github/workflows/example.yml": read("deploy/workflow.yml").replace(/uses: .*/, "uses: ./"),
+      ".github/workflows/upstream.yml": read(".github/workflows/upstream.yml"),
       ".github/workflows/steps.yml": stringify(asWorkflow),
     });
     expect(spawnSync("actionlint", { cwd, encoding: "utf8" })).toMatchObject({ status: 0, stdout: "", stderr: "" });

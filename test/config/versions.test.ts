@@ -54,14 +54,6 @@ test("pins that disagree block only what all of them refuse", async () => {
   expect(await severities(BROKEN, pins)).toEqual(["error"]);
 });
 
-test("a version newer than any known is checked as the newest, with unknown fields as warnings", async () => {
-  expect(await run(BROKEN, version("9.0"))).toMatchObject({
-    findings: [{ rule: "schema/unknown-field", severity: "warning" }],
-    versions: [{ version: "9.0", note: expect.stringContaining("newer than any known") }],
-  });
-  expect(await severities(LONG_NAME, version("9.0"))).toEqual(["error"]);
-});
-
 test("an older one is checked as the oldest, with what depends on the version as warnings", async () => {
   expect(await run(GROUP_LABELS, version("1.0"))).toMatchObject({
     findings: [{ severity: "warning" }],

@@ -39,6 +39,7 @@ describe("what merging will do", () => {
         resource: { kind: "RayCluster", name: "demo" },
         file: "ray.yaml",
         effect: "updated",
+        notices: [{ rule: "edit/pods-not-updated", message: expect.stringContaining("keep their old settings") }],
         before: { cpus: range(6, 6), memory: range(24, 24, 2 ** 30), gpus: range(8, 8) },
         after: { cpus: range(4, 18), memory: range(16, 72, 2 ** 30), gpus: range(4, 32) },
       },
@@ -159,7 +160,6 @@ describe("an edit is matched", () => {
   test("through the ray-cluster chart", async () => {
     const values = (tag, replicas) => inline("1.4.2", `image:\n  tag: ${tag}\nworker:\n  replicas: ${replicas}`);
     expect(await outcome(values("2.46.0", 1), values("2.47.0", 3))).toEqual([
-      "warning edit/pods-not-updated app.yaml: tag: 2.47.0",
       "app.yaml demo-kuberay: updated in place; CPUs 2 → 4, memory 2.79 GiB → 4.66 GiB",
     ]);
   });

@@ -34,7 +34,7 @@ describe("pairing", () => {
     ["the resource is copied in its file", { "a.yaml": `${ONE}---\n${BROKEN}` }, [blocking("a.yaml"), old("a.yaml")]],
     ["the file moves and is copied", { "b.yaml": BROKEN, "c.yaml": BROKEN }, [old("b.yaml"), blocking("c.yaml")]],
     ["another resource takes its place elsewhere", { "b.yaml": TWO }, [blocking("b.yaml")]],
-    ["the fault moves to another field", { "a.yaml": manifest("head", "flavour: mild") }, [blocking("a.yaml")]],
+    ["the fault moves to another field", { "a.yaml": manifest("workerPod", "flavour: mild") }, [blocking("a.yaml")]],
     ["it is fixed", { "a.yaml": SOUND }, []],
   ])("where %s", async (_name, files, expected) => expect(await change({ "a.yaml": BROKEN }, files)).toEqual(expected));
 

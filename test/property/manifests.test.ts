@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { expect, test } from "@jest/globals";
 import fc from "fast-check";
+import { overlap } from "../../src/data/place.js";
 import { check } from "../../src/index.js";
 import { splitDocuments } from "../../src/yaml/document.js";
 import { applyFix, SETTINGS } from "../support/harness.js";
@@ -112,6 +113,32 @@ test(
     const spoilt = (item, steps) => inputOf(item, (text) => withSlips(text, steps));
     return holds(fc.asyncProperty(cases, slips, showing(spoilt, expectSound)));
   },
+  TIMEOUT,
+);
+
+/** Commits a choice of the suggestions in one batch, which takes one for each line. */
+async function expectBatchValid({ files, base }, _item, choices) {
+  const { findings } = await check({ files, base });
+  const edits = [];
+  for (const [index, { fix, jointFix = fix, comment }] of findings.entries()) {
+    const isFree = jointFix?.edits.every((edit) => !edits.some((taken) => overlap(edit, taken)));
+    if (comment && isFree && choices[index % choices.length]) edits.push(...jointFix.edits);
+  }
+  const faultsOf = (text) => splitDocuments(text).flatMap(({ error, duplicates }) => error ?? duplicates).length;
+  for (const [file, text] of Object.entries(applyFix(files, { edits })))
+    expect(faultsOf(text)).toBeLessThanOrEqual(faultsOf(files[file]));
+}
+
+test(
+  "any set of suggestions leaves valid YAML",
+  () =>
+    holds(
+      fc.asyncProperty(
+        cases,
+        fc.array(fc.constantFrom(true, true, false), { minLength: 1, maxLength: 6 }),
+        showing((item) => inputOf(item), expectBatchValid),
+      ),
+    ),
   TIMEOUT,
 );
 

@@ -17,7 +17,7 @@ const edited = (config, ...parts) => {
   const job = (entrypoint) => manifest("job", `entrypoint: ${entrypoint}`, ...parts);
   return found(/^edit\//, job("python b.py"), { ...config, before: job("python a.py") });
 };
-const NOT_RERUN = ["warning edit/job-not-rerun entrypoint: python b.py"];
+const NOT_RERUN = ["notice edit/job-not-rerun entrypoint: python b.py"];
 
 describe("an edit of a RayJob with `suspend: true`", () => {
   test.each([

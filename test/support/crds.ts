@@ -14,7 +14,18 @@ function celOf({ isMet }, keys) {
   return `!(${refused.join(" || ")})`;
 }
 
-function openApiOf({ type, fields, values, items, uniqueBy, pattern, conditions = [], immutable, ...rest }) {
+function openApiOf({
+  type,
+  fields,
+  values,
+  items,
+  uniqueBy,
+  pattern,
+  conditions = [],
+  immutable,
+  isRaysOwn: _own,
+  ...rest
+}) {
   const rules = [
     ...(immutable ? ["self == oldSelf"] : []),
     ...conditions.map((condition) => celOf(condition, [...fields.keys()])),

@@ -9,7 +9,7 @@ export const version = (number) => settings(`kuberay: {version: "${number}"}`);
 
 export const SOUND = manifest("cluster");
 /** Refused by every KubeRay. */
-export const BROKEN = manifest("cluster", "flavour: mild");
+export const BROKEN = manifest("headPod", "flavour: mild");
 /** Refused from KubeRay 1.4. */
 export const LONG_NAME = manifest("RayCluster", `metadata:\n  name: ${"a".repeat(55)}`);
 /** Refused up to KubeRay 1.4. */

@@ -216,3 +216,20 @@ describe("a placeholder", () => {
     });
   });
 });
+
+describe("a file that kubectl reads is read, and its fix keeps it so", () => {
+  const [first, second] = [job(), renamed(job("entryPointNumCpus: 1"), "other")];
+  const json = (text) => JSON.stringify(parse(text), null, 2);
+
+  test.each([
+    ["a byte order mark on a later document", `${first}---\n\ufeff${second}`],
+    ["a comment straight after the separator", `${first}---# second\n${second}`],
+    ["CR line ends", `${first}---\n${second}`.replaceAll("\n", "\r")],
+    ["JSON objects in a row", `${json(first)}\n${json(second)}\n`],
+  ])("%s", async (_name, text) => {
+    const { checked, findings } = await run(text);
+    expect(checked.map(({ name }) => name)).toEqual(["demo", "other"]);
+    expect(findings.map(({ rule }) => rule)).toEqual(["schema/unknown-field"]);
+    expect(applyLineEdits(text, findings[0].fix.edits)).toBe(text.replace("entryPoint", "entrypoint"));
+  });
+});

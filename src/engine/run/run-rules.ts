@@ -30,7 +30,7 @@ function toDiagnostic(rule: ActiveRule, report: Report, refs: Refs, { kuberay }:
   const isAhead = rejectedFrom !== undefined && kuberay.version.before(rejectedFrom);
   return {
     rule: rule.id,
-    component: rule.component,
+    component: report.component ?? rule.component,
     severity: isAhead ? "warning" : (report.severity ?? rule.severity),
     message: isAhead
       ? `${report.message} KubeRay ${kuberay.version.toString()} still accepts it, but it will fail after an upgrade to ${rejectedFrom}.`

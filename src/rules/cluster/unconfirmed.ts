@@ -4,7 +4,7 @@ import { code } from "../../data/words.js";
 import { isGateEnabled, type KubeRayGate } from "../../model/kuberay/gates.js";
 import { type Cluster, isClusterBuilt } from "../../model/kuberay/views.js";
 import { each, known } from "../../model/kubernetes/unknown.js";
-import { type Context, remove, type Report, type RuleTable, unsafeFix } from "../rule.js";
+import { type Context, remove, type Report, type RuleTable, set, unsafeFix } from "../rule.js";
 import { workerWith } from "../shared/cluster-examples.js";
 import { requireRayVersion } from "../shared/ray-version.js";
 import { autoscalingFix, gateAdvice } from "../shared/rejection.js";
@@ -60,11 +60,20 @@ export const clusterUnconfirmed: RuleTable = {
             fix: unsafeFix("Remove it", remove(ref)),
           });
         else if (!spec.enableInTreeAutoscaling)
-          warn(context, `${code(field)} requires autoscaling.`, "Set `enableInTreeAutoscaling: true`.", {
-            at: ref,
-            also: [{ at: at(spec, "enableInTreeAutoscaling"), message: "The autoscaling setting" }],
-            fix: autoscalingFix(spec),
-          });
+          warn(
+            context,
+            `${code(field)} requires autoscaling with v2.`,
+            "Set `enableInTreeAutoscaling: true` and `autoscalerOptions.version: v2`.",
+            {
+              at: ref,
+              also: [{ at: at(spec, "enableInTreeAutoscaling"), message: "The autoscaling setting" }],
+              fix: unsafeFix(
+                "Enable autoscaler v2",
+                ...autoscalingFix(spec).changes,
+                set(at(spec, "autoscalerOptions", "version"), "v2"),
+              ),
+            },
+          );
         else if (!usesAutoscalerV2(spec))
           warn(context, `${code(field)} requires autoscaler v2.`, "Set `autoscalerOptions.version: v2`.", {
             at: ref,

@@ -11,7 +11,18 @@ import { Checks } from "../shared/checks.js";
 import { type MetadataSection, sectionName } from "../shared/metadata.js";
 
 const indented = (text: string): string => text.replace(/^(?=.)/gm, "  ");
-const JOB = "entrypoint: python -m report\nclusterSelector:\n  ray.io/cluster: shared\n";
+const JOB = `entrypoint: python -m report
+shutdownAfterJobFinishes: true
+rayClusterSpec:
+  headGroupSpec:
+    template:
+      spec:
+        containers:
+          - name: ray-head
+            image: rayproject/ray:2.56.0
+            resources:
+              limits: {cpu: "2", memory: 8Gi}
+`;
 const SPEC = `spec:\n${indented(JOB)}`;
 const labelled = (label: string): string => `labels:\n  ${label}\n`;
 const withLabel = (label: string): string => `metadata:\n${indented(labelled(label))}${SPEC}`;

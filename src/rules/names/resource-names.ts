@@ -111,6 +111,7 @@ export const namesResourceNames: RuleTable = {
     {
       id: "names/missing",
       severity: "error",
+      component: "kubernetes",
       summary: "The resource has no name",
       explanation:
         "The API server requires `metadata.name`, or `metadata.generateName` if the resource is created rather than applied.",
@@ -134,7 +135,7 @@ export const namesResourceNames: RuleTable = {
         const fault = SUBDOMAIN.fault(name.full);
         if (fault) {
           const message = `${code(name.written)} is not a valid ${resource.kind} name: it ${fault}. The API server rejects it.`;
-          context.report({ at: name.ref, fix: validNameFix(name, context), message });
+          context.report({ at: name.ref, fix: validNameFix(name, context), message, component: "kubernetes" });
         } else if (!isDns1035(name)) {
           const reason = name.full.includes(".") ? "contains a dot" : "starts with a digit";
           reportRejected(name, `${code(name.written)} is not a valid Service name: it ${reason}.`, context);

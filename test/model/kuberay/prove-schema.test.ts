@@ -3,7 +3,7 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { afterAll, beforeAll, expect, test } from "@jest/globals";
-import { RELEASES } from "../../../src/model/releases.js";
+import { newestOf, RELEASES } from "../../../src/model/releases.js";
 import { modelCrds, specOf } from "../../support/crds.js";
 
 const SLOW = 120_000;
@@ -59,9 +59,8 @@ test(
 
     const { status, stdout } = prove(folder);
     const expected = [
-      "1.1: the release's presence is false",
-      "spec.added: presence is true",
-      "spec.rayVersion: presence is false",
+      "spec.added: add it to the model, as string",
+      "spec.rayVersion: remove it from the model",
       "spec.suspend: the type",
       "spec.upgradeStrategy.type: the list of choices",
       "spec.workerGroupSpecs: the list's key",
@@ -78,6 +77,24 @@ test(
     ];
     expect(expected.filter((part) => !stdout.includes(part))).toEqual([]);
     expect(stdout).toContain(`: ${expected.length} differences`);
+    expect(stdout).toContain("1.1: not compared");
+    expect(status).toBe(1);
+  },
+  SLOW,
+);
+
+test(
+  "holds a release that is not known against the newest that is, and says what to add",
+  () => {
+    const crds = modelCrds(newestOf("kuberay"));
+    const properties = { every: { type: "integer", minimum: 1 } };
+    specOf(crds[0]).properties.checkpoints = { type: "object", properties, required: ["every"] };
+    write("9.1", crds);
+    const { status, stdout } = prove(folder, "newest");
+    expect(stdout.split("\n").slice(0, -2)).toEqual([
+      "9.1: add the release to src/model/releases.ts",
+      '9.1 RayCluster ray.io/v1 spec.checkpoints: add it to the model, as {every: integer (minimum 1)} (required ["every"])',
+    ]);
     expect(status).toBe(1);
   },
   SLOW,

@@ -66,7 +66,7 @@ const off = (scope, flag) => [scope, `rayStartParams:\n  ${flag}: "false"`];
 
 testRule("cluster/start-param-overridden", {
   reports: {
-    block: { ...on("1.1", ...off("worker", "block")), line: 'block: "false"', fixed: "rayStartParams: {}" },
+    block: { ...on("1.1", ...off("worker", "block")), line: 'block: "false"', message: "in a sidecar" },
     "the monitor under the autoscaler": {
       ...on("1.7", "cluster", AUTOSCALING, ...off("head", "no-monitor")),
       line: 'no-monitor: "false"',

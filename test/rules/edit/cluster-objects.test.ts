@@ -22,6 +22,7 @@ testRule("edit/head-service-not-updated", {
       [],
       ["head", "template:\n  metadata:\n    labels:\n      app.kubernetes.io/name: a"],
       {
+        severity: "warning",
         line: "app.kubernetes.io/name: a",
         message: "cannot reach the next head pod",
       },

@@ -15,7 +15,10 @@ testRule("edit/immutable-field", {
     }),
     "a RayJob's managedBy": edit("RayJob", ["job", OPERATOR], ["job", KUEUE], { kuberay: "1.3", line: KUEUE }),
     "a RayService's managedBy": edit("RayService", ["service", OPERATOR], ["service", KUEUE], { line: KUEUE }),
-    "a cron job's template": edit("RayCronJob", ["cluster", OPERATOR], ["cluster", KUEUE], { line: KUEUE }),
+    "a cron job's template": edit("RayCronJob", ["cluster", OPERATOR], ["cluster", KUEUE], {
+      kuberay: "1.7",
+      line: KUEUE,
+    }),
     "the fault-tolerance backend": edit("RayService", backend("rocksdb"), backend("redis"), {
       line: "backend: redis",
       message: "`gcsFaultToleranceOptions.backend` is immutable",

@@ -74,6 +74,7 @@ testRule("edit/service-upgrade-off", {
     "an incremental upgrade without its gate": service(INCREMENTAL, NEW_IMAGE, {
       kuberay: "1.6",
       line: IMAGE,
+      severity: "warning",
       message: "gate",
     }),
   },

@@ -27,7 +27,7 @@ testPins({
   ],
   "a branch": [
     { "app.yaml": inGit("ray-operator/config/default", "master") },
-    "kuberay unpinned at targetRevision: master",
+    "kuberay master at targetRevision: master",
   ],
   "other charts, and the team's own tags": [
     {

@@ -18,7 +18,9 @@ import {
 const CRD = "crds/ray.yaml";
 const naming = (rest = "") => settings(`kuberay:\n  crds:\n    - crds/*\n${rest}`);
 const OPEN = { type: "object", "x-kubernetes-preserve-unknown-fields": true };
-const FORK = forkedCrd({ flavour: { type: "string" } });
+/** Without the fork's CRD, a near miss of a field of Ray's own. */
+const BROKEN = manifest("cluster", "rayVersions: mild");
+const FORK = forkedCrd({ rayVersions: { type: "string" } });
 const PLAIN = forkedCrd();
 const UNKNOWN_FIELD = "blocking error schema/unknown-field ray.yaml";
 const tree = (text, ray, rest) => ({ ...naming(rest), [CRD]: text, ...(ray && { "ray.yaml": ray }) });
@@ -50,7 +52,7 @@ describe("forms of a CRD file", () => {
   });
 
   test("one of 3 MB", async () => {
-    const text = forkedCrd({ flavour: { type: "string" } }).replaceAll(
+    const text = forkedCrd({ rayVersions: { type: "string" } }).replaceAll(
       '"type":"string"',
       `"description":"${"word ".repeat(400)}","type":"string"`,
     );
@@ -164,7 +166,7 @@ describe("the schema in force", () => {
   });
 
   test("a kind that is left out keeps the built-in schema, unless the set is whole", async () => {
-    expect(await under(FORK, manifest("job", "flavour: mild"))).toEqual([UNKNOWN_FIELD]);
+    expect(await under(FORK, manifest("job", "entrypoints: mild"))).toEqual([UNKNOWN_FIELD]);
     const whole = JSON.stringify(["RayCluster", "RayJob", "RayService"].map((kind) => crd(kind, { v1: OPEN })));
     expect(await under(whole, manifest("cronJob"))).toEqual(["blocking error schema/not-served ray.yaml"]);
   });

@@ -15,7 +15,7 @@ test.each([
   ["the same, applied client-side", folder("path: ml/prod", ""), undefined],
   ["a folder above, which is not searched", folder("path: ml"), "warning"],
   ["a folder above, with `recurse`", folder("path: ml, directory: {recurse: true}"), "error"],
-  ["the root, with `recurse`", folder("path: ., directory: {recurse: true}"), "error"],
+  ["the root of what may be another repository", folder("path: ., directory: {recurse: true}"), "warning"],
   ["a file that is excluded", folder("path: ml, directory: {recurse: true, exclude: 'prod/*'}"), "warning"],
   ["a file that is included", folder("path: ml/prod, directory: {include: '{a,cluster}.yaml'}"), "error"],
   ["a folder whose name starts alike", folder("path: ml/pro"), "warning"],

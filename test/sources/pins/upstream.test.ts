@@ -23,7 +23,9 @@ test.each([
   [">=1.4.0", undefined],
   [">=1.4.0 <2.0.0", undefined],
   [">=1.4.0, <1.6.0", undefined],
-  ["HEAD", undefined],
+  ["HEAD", "HEAD"],
+  ["refs/heads/feature/gates", "feature/gates"],
+  ["deadbeef", undefined],
   ["1234567", undefined],
 ])("the version %j pins %s", (text, expected) => {
   expect(versionOf(text)).toBe(expected);
