@@ -79,7 +79,7 @@ export interface HelmRelease {
   isScripted?: true;
   /** The name that the chart goes by as another's dependency. */
   alias?: string;
-  /** The settings name it, so it is meant to be checked whatever the chart is called. */
+  /** It is known to deploy Ray, so it is checked or listed whatever the chart is called. */
   isListed?: boolean;
   name: string | Unknown;
   /** The line that gives the release its name. */

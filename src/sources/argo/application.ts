@@ -20,6 +20,8 @@ import type { Repositories } from "./repositories.js";
 
 const pathsOf = (files: readonly ValueFile[]): string[] => files.flatMap((file) => ("path" in file ? file.path : []));
 
+const TAG_OR_COMMIT = /^(?:[\w-]*v?\d+\.\d+\.\d+(?:-[\w.]+)?|[\da-f]{40})$/;
+
 /** Argo CD drops a block in which nothing is set. */
 const hasOptions = (source: Node, tool: string): boolean =>
   source
@@ -40,6 +42,7 @@ class Application {
     delivery: Delivery,
     private readonly tree: Tree,
     private readonly repositories: Repositories,
+    private readonly rayFolders: ReadonlySet<string | undefined>,
   ) {
     const cluster = object.at("spec", "destination");
     this.delivery = {
@@ -80,11 +83,22 @@ class Application {
     if (url.startsWith("oci://") && (path ?? ".") === ".") return charts.published(repository, revision, url);
     if (path === undefined || !this.mayBeChart(source, path)) return undefined;
     const isChart = isMap(source.at("helm").value) || url.includes("ray-project/kuberay");
+    const local = charts.local(path);
+    if (local && this.rayFolders.has(local.folder) && this.isHeldBack(source))
+      return { name: path, version: revision.text, workingCopy: local.folder };
     return (
       upstreamChart(url, path, revision) ??
-      charts.local(path) ??
+      local ??
       (isChart ? charts.named(path, revision.text ?? "HEAD", url) : undefined)
     );
+  }
+
+  /** The chart stays at a tag or a commit while its values follow another revision, so the two never meet as they are here. */
+  private isHeldBack(source: Node): boolean {
+    const revision = this.text(source.at("targetRevision")) ?? "";
+    const isOther = (other: Node): boolean =>
+      other.at("ref").exists && this.text(other.at("targetRevision")) !== revision;
+    return TAG_OR_COMMIT.test(revision) && this.object.at("spec", "sources").items.some(isOther);
   }
 
   /** A block of options says which tool builds a folder. Without one, a kustomization wins over a chart. */
@@ -132,6 +146,7 @@ class Application {
       label: `${declaration.home} (${name ?? declaration.name})`,
       place: source.at("folder" in chart ? "path" : "targetRevision").place,
       chart,
+      isListed: "workingCopy" in chart || undefined,
       name: nameOrUnknown(this.text(releaseName)),
       namePlace: releaseName.place,
       namespace: knownText(this.text(helm.at("namespace")) ?? this.text(object.at("spec", "destination", "namespace"))),
@@ -167,8 +182,7 @@ class Application {
       (include?.(file) ?? true) &&
       !exclude?.(file) &&
       !skipped.has(inFolder(folder, file));
-    const rayFolders = await rayFoldersOf(this.tree);
-    const rayPatches = rayPatchesIn(source.at("kustomize"), (path) => rayFolders.has(resolvePath(folder, path)));
+    const rayPatches = rayPatchesIn(source.at("kustomize"), (path) => this.rayFolders.has(resolvePath(folder, path)));
     const rewrites = rewritesOf(source.at("kustomize").value, rayPatches.length > 0);
     const delivery = isDoubtful ? { ...this.delivery, apply: undefined } : this.delivery;
     const isPlain = hasOptions(source, "directory");
@@ -190,9 +204,12 @@ export async function deployedByArgo(
   const isSet = declaration.kind === "ApplicationSet";
   const object = isSet ? declaration.at("spec", "template") : declaration;
   const delivery = deliveryOf(declaration, object.at("spec"));
+  const rayFolders = await rayFoldersOf(tree);
   const all: Partial<Extraction>[] = [];
   for (const generated of isSet ? await generateAll(declaration, tree) : [NOTHING_GENERATED])
-    all.push(await new Application(declaration, object, generated, delivery, tree, repositories).extract(charts));
+    all.push(
+      await new Application(declaration, object, generated, delivery, tree, repositories, rayFolders).extract(charts),
+    );
   const found = combineExtractions(all);
   const keyOf = ({ id, inputs, chart, pinsOnly }: HelmRelease): string => JSON.stringify([id, inputs, chart, pinsOnly]);
   return { ...found, releases: uniqueBy(found.releases, keyOf) };

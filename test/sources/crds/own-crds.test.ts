@@ -4,16 +4,7 @@ import { check } from "../../../src/index.js";
 import { crd, forkedCrd, modelCrds } from "../../support/crds.js";
 import { lineOf, SETTINGS } from "../../support/harness.js";
 import { manifest } from "../../support/manifests.js";
-import {
-  BROKEN,
-  change,
-  GROUP_LABELS,
-  LONG_NAME,
-  outline,
-  pullRequest,
-  settings,
-  SOUND,
-} from "../../support/review.js";
+import { change, GROUP_LABELS, LONG_NAME, outline, pullRequest, settings, SOUND } from "../../support/review.js";
 
 const CRD = "crds/ray.yaml";
 const naming = (rest = "") => settings(`kuberay:\n  crds:\n    - crds/*\n${rest}`);

@@ -45,6 +45,15 @@ describe("Argo CD", () => {
     expect(await roots("helm: {releaseName: train}")).toContain("app.yaml");
   });
 
+  helmTest("does not render the working copy of a chart that is held at a tag while its values move on", async () => {
+    const sources = (revision) =>
+      `sources:\n  - {path: chart, targetRevision: ${revision}, helm: {valueFiles: [$env/prod.yaml]}}\n  - {ref: env, targetRevision: main}`;
+    const files = chart('{{ required "set the team" .Values.team }}', { "prod.yaml": "size: 1\n" });
+    const at = (revision) => reviewed({ ...files, "app.yaml": argo(sources(revision)) });
+    expect((await at("main")).found).toEqual([expect.stringContaining("error helm/broken-template")]);
+    expect(await at("v0.9.0")).toMatchObject({ found: [], reasons: [expect.stringContaining("`v0.9.0`")] });
+  });
+
   const ELEMENTS = "- list:\n    elements: [{name: a, tier: gpu}, {name: b, tier: cpu}, {name: c}]\n";
   for (const [selector, expected] of [
     ["matchLabels: {tier: gpu}", ["a"]],
