@@ -23,7 +23,6 @@ function openApiOf({
   pattern,
   conditions = [],
   immutable,
-  isRaysOwn: _own,
   ...rest
 }) {
   const rules = [
@@ -34,6 +33,7 @@ function openApiOf({
   return {
     ...(type === "quantity" || type === "int-or-string" ? intOrString : { type }),
     ...rest,
+    isRaysOwn: undefined,
     pattern: type === "quantity" ? QUANTITY : pattern?.source,
     properties: fields && Object.fromEntries([...fields].map(([key, field]) => [key, openApiOf(field)])),
     additionalProperties: values && openApiOf(values),
