@@ -14,17 +14,7 @@ function celOf({ isMet }, keys) {
   return `!(${refused.join(" || ")})`;
 }
 
-function openApiOf({
-  type,
-  fields,
-  values,
-  items,
-  uniqueBy,
-  pattern,
-  conditions = [],
-  immutable,
-  ...rest
-}) {
+function openApiOf({ type, fields, values, items, uniqueBy, pattern, conditions = [], immutable, ...rest }) {
   const rules = [
     ...(immutable ? ["self == oldSelf"] : []),
     ...conditions.map((condition) => celOf(condition, [...fields.keys()])),
