@@ -12,7 +12,7 @@ testRule("cluster/idle-termination-unavailable", {
     "no autoscaling": {
       ...on("cluster", `${IDLE}\nrayVersion: 2.60.0`),
       line: IDLE,
-      fixed: `${SCALED}\nautoscalerOptions:\nversion: v2`,
+      fixed: "rayVersion: 2.60.0\nenableInTreeAutoscaling: true\nautoscalerOptions:\nversion: v2",
       message: "requires autoscaling",
     },
     "an older Ray": { ...on("cluster", V2), line: "rayVersion: 2.56.0", message: "Ray 2.60.0" },
