@@ -51,7 +51,7 @@ runs:
         BASE: ${{ github.event.merge_group.base_sha }}
         BRANCH: ${{ github.event.merge_group.head_ref }}
       run: |
-        node "$GITHUB_ACTION_PATH/dist/cli.js" check --base "$BASE" --format github && exit 0 || status=$?
+        node "$GITHUB_ACTION_PATH/dist/cli.js" check --base "$BASE" --format github --require-tools && exit 0 || status=$?
         # The label that let the pull request into the queue must also let it through.
         [[ "$BRANCH" =~ /pr-([0-9]+)-[0-9a-f]+$ ]] || exit "$status"
         said=$(node "$GITHUB_ACTION_PATH/dist/cli.js" pr "$GITHUB_REPOSITORY#${BASH_REMATCH[1]}" 2>&1 >/dev/null) || exit "$status"

@@ -6,7 +6,7 @@ import { dirname } from "node:path";
 import { build } from "esbuild";
 import ts from "typescript";
 
-const BUNDLED = ["diff", "fastest-levenshtein", "js-yaml", "picomatch", "yaml", "zod"];
+const BUNDLED = ["@exodus/bytes", "diff", "fastest-levenshtein", "js-yaml", "picomatch", "yaml", "zod"];
 const PUBLIC_TYPES = ["index", "data/result", "data/place"];
 const { dependencies } = JSON.parse(fs.readFileSync("package.json", "utf8"));
 

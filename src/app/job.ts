@@ -21,7 +21,7 @@ export const jobDefinition = z.object({
   isRetry: z.optional(z.boolean()),
   commentsFrom: z.optional(z.string()),
   /** A label that was set or removed. The job does nothing unless it is the override label. */
-  labelled: z.optional(z.object({ label: z.string(), by: z.string() })),
+  labelled: z.optional(z.object({ label: z.string(), by: z.string(), headSha: z.optional(z.string()) })),
 });
 
 export type Job = z.infer<typeof jobDefinition>;

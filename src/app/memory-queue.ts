@@ -31,8 +31,8 @@ export class MemoryQueue implements Queue {
     return Promise.resolve([...this.lanes.values()].reduce((sum, lane) => sum + lane.size, this.delayed.size));
   }
 
-  isReady(): boolean {
-    return !this.isDraining;
+  isReady(): Promise<boolean> {
+    return Promise.resolve(!this.isDraining);
   }
 
   /** Jobs that wait for another try are left to the next start's sweep. */

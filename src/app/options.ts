@@ -2,7 +2,7 @@ import { createPrivateKey } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { getPrivateKey } from "@probot/get-private-key";
 import { messageOf } from "../data/words.js";
-import { DEFAULT_TIMING, type Timing } from "../github/client.js";
+import { apiUrlOf, DEFAULT_TIMING, type Timing } from "../github/client.js";
 import type { WorkerLimits } from "./worker-pool.js";
 
 export interface AppOptions {
@@ -89,11 +89,10 @@ export function readOptions(env: Environment): AppOptions {
     host: env.HOST || "localhost",
     port: number("PORT", 3000, 0, MAX_PORT),
     metricsPort: env.METRICS_PORT ? number("METRICS_PORT", 0, 0, MAX_PORT) : undefined,
-    baseUrl: url(
-      "GHE_PROTOCOL and GHE_HOST",
-      env.GHE_HOST && `${env.GHE_PROTOCOL || "https"}://${env.GHE_HOST}/api/v3`,
-      ["https:", "http:"],
-    ),
+    baseUrl: url("GHE_PROTOCOL and GHE_HOST", env.GHE_HOST && apiUrlOf(env.GHE_HOST, env.GHE_PROTOCOL || undefined), [
+      "https:",
+      "http:",
+    ]),
     redisUrl: url("REDIS_URL", env.REDIS_URL, ["redis:", "rediss:"]),
     docsUrl: url("DOCS_URL", env.DOCS_URL, ["https:", "http:"]),
     logLevel: env.LOG_LEVEL || "info",

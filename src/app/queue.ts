@@ -7,7 +7,8 @@ export interface Queue {
   /** Holds across all replicas that share the queue. */
   lock: Lock;
   waiting(): Promise<number>;
-  isReady(): boolean;
+  /** Whether a job could be added now. */
+  isReady(): Promise<boolean>;
   /** Finishes the work that would otherwise be lost, and stops. */
   drain(): Promise<void>;
 }

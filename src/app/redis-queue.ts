@@ -1,9 +1,10 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { DelayedError, type Job as BullJob, Queue as BullQueue, Worker } from "bullmq";
-import { Redis } from "ioredis";
 import { shortHash } from "../github/markers.js";
 import type { Lock, Log } from "../review/context.js";
 import { type Job, jobDefinition, jobKey } from "./job.js";
 import { MAX_ATTEMPTS, type Queue, type QueueOptions, resumeTime } from "./queue.js";
+import { connect, type Connection } from "./redis-connection.js";
 import { redisLock } from "./redis-lock.js";
 
 /** How long a dead replica's jobs and locks stay its own. */
@@ -11,14 +12,22 @@ const LEASE_MS = 10_000;
 const LOAD_WINDOW_SECONDS = 60;
 const LOWEST_PRIORITY = 2 ** 21 - 1;
 const NEWER_FORMAT_DELAY_MS = 30_000;
+const PROBE_MS = 800;
+
+interface Connected {
+  redis: Connection;
+  prefix: string;
+  lock: Lock;
+  queue: BullQueue<Job>;
+  worker: Worker<unknown>;
+}
 
 /** The queue that replicas share. */
 export class RedisQueue implements Queue {
-  readonly lock: Lock;
-  private readonly redis: Redis;
-  private readonly queue: BullQueue<Job>;
-  private readonly worker: Worker<unknown>;
-  private readonly prefix: string;
+  private readonly first: Connection;
+  private readonly connecting: Promise<Connected>;
+  private connected?: Connected;
+  private probe?: Promise<boolean>;
 
   constructor(
     url: string,
@@ -26,29 +35,31 @@ export class RedisQueue implements Queue {
     private readonly options: QueueOptions,
     log: Log,
   ) {
-    this.prefix = `ray-review-${appId}`;
-    this.redis = new Redis(url, { maxRetriesPerRequest: null });
-    this.lock = redisLock(this.redis, this.prefix, LEASE_MS);
-    const shared = { connection: this.redis, prefix: this.prefix };
-    this.queue = new BullQueue("reviews", shared);
-    this.worker = new Worker("reviews", (job, token) => this.process(job, token), {
-      ...shared,
-      concurrency: options.concurrency,
-      lockDuration: LEASE_MS,
-      stalledInterval: LEASE_MS / 2,
-      maxStalledCount: MAX_ATTEMPTS,
-    });
     const report = (error: Error): void => log.error({ err: error }, "Redis failed");
-    this.redis.on("error", report);
-    this.queue.on("error", report);
-    this.worker.on("error", report);
+    const { first, ready } = connect(url, `ray-review-${appId}`, report);
+    this.first = first;
+    this.connecting = ready.then(({ redis, prefix }) => {
+      const shared = { connection: redis, prefix };
+      const queue = new BullQueue<Job>("reviews", shared).on("error", report);
+      const worker = new Worker<unknown>("reviews", (job, token) => this.process(job, token), {
+        ...shared,
+        concurrency: options.concurrency,
+        lockDuration: LEASE_MS,
+        stalledInterval: LEASE_MS / 2,
+        maxStalledCount: MAX_ATTEMPTS,
+      }).on("error", report);
+      return (this.connected = { redis, prefix, queue, worker, lock: redisLock(redis, prefix, LEASE_MS) });
+    });
   }
+
+  readonly lock: Lock = async (key, work) => (await this.connecting).lock(key, work);
 
   /** An installation's job ranks lower for each that it added lately, so that a quiet one goes first. */
   async add(job: Job): Promise<void> {
-    const loadKey = `${this.prefix}:load:${job.installation}:${Math.floor(Date.now() / 1000 / LOAD_WINDOW_SECONDS)}`;
-    const [load] = await Promise.all([this.redis.incr(loadKey), this.redis.expire(loadKey, LOAD_WINDOW_SECONDS)]);
-    await this.queue.add("review", job, {
+    const { redis, prefix, queue } = await this.connecting;
+    const loadKey = `${prefix}:load:${job.installation}:${Math.floor(Date.now() / 1000 / LOAD_WINDOW_SECONDS)}`;
+    const [load] = await Promise.all([redis.incr(loadKey), redis.expire(loadKey, LOAD_WINDOW_SECONDS)]);
+    await queue.add("review", job, {
       priority: Math.min(load, LOWEST_PRIORITY),
       deduplication: { id: shortHash([jobKey(job), job.headSha], 32), keepLastIfActive: true },
       attempts: MAX_ATTEMPTS,
@@ -58,19 +69,29 @@ export class RedisQueue implements Queue {
     });
   }
 
-  waiting(): Promise<number> {
-    return this.queue.count();
+  async waiting(): Promise<number> {
+    return (await this.connecting).queue.count();
   }
 
-  isReady(): boolean {
-    return this.redis.status === "ready" && !this.worker.closing;
+  /** A replica, a full Redis and one that allows no scripts all answer a ping, so this writes as a job would. */
+  async isReady(): Promise<boolean> {
+    const { redis, prefix = "", worker } = this.connected ?? {};
+    if (redis?.status !== "ready" || worker?.closing) return false;
+    this.probe ??= redis
+      .eval('return redis.call("set", KEYS[1], 1, "PX", 1000)', 1, `${prefix}:ready`)
+      .then(
+        () => true,
+        () => false,
+      )
+      .finally(() => (this.probe = undefined));
+    return Promise.race([this.probe, sleep(PROBE_MS, false, { ref: false })]);
   }
 
   /** Waiting jobs stay in Redis for the other replicas. */
   async drain(): Promise<void> {
-    await this.worker.close();
-    await this.queue.close();
-    this.redis.disconnect();
+    await this.connected?.worker.close();
+    await this.connected?.queue.close();
+    (this.connected?.redis ?? this.first).disconnect();
   }
 
   private async process(queued: BullJob<unknown>, token: string | undefined): Promise<void> {

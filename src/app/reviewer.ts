@@ -3,9 +3,9 @@ import type { Logger } from "pino";
 import { Caches } from "../github/cache.js";
 import { ruleUrlUnder } from "../report/rule-pages.js";
 import { type CommitOutcome, reviewCommit } from "../review/commit.js";
-import type { ReviewContext } from "../review/context.js";
+import type { Log, ReviewContext } from "../review/context.js";
 import { type CheckEnforcement, readEnforcement } from "../review/enforcement.js";
-import { sameLabel } from "../review/pull.js";
+import { sameLabel } from "../review/override.js";
 import type { Installations } from "./installations.js";
 import type { Job } from "./job.js";
 import type { Metrics } from "./metrics.js";
@@ -75,7 +75,10 @@ export class Reviewer {
     }
   };
 
-  private async contextOf({ installation, owner, repo }: Job, log: Logger): Promise<ReviewContext> {
+  async contextOf(
+    { installation, owner, repo }: Pick<Job, "installation" | "owner" | "repo">,
+    log: Log,
+  ): Promise<ReviewContext> {
     const { options, installations, engine, queue } = this.parts;
     return {
       repository: {
@@ -85,6 +88,7 @@ export class Reviewer {
       },
       cache: this.caches.of(installation),
       engine,
+      requiresTools: true,
       author: installations.authorFor(installation),
       appId: options.appId,
       ruleUrl: ruleUrlUnder(options.docsUrl),
@@ -105,13 +109,14 @@ export class Reviewer {
 
     const outcome = await reviewCommit(context, job);
     const { v, installation, owner, repo, delivery, commentsFrom } = job;
-    const follow = (headSha: string, pulls: number[]): Promise<void> =>
-      this.parts.queue().add({ v, installation, owner, repo, delivery, commentsFrom, headSha, pulls });
+    const follow = (headSha: string, pulls: number[], hints?: Partial<Job>): Promise<void> =>
+      this.parts.queue().add({ v, installation, owner, repo, delivery, commentsFrom, headSha, pulls, ...hints });
     if (outcome.members.length > 1) this.sharedHeads.set(`${installation} ${job.headSha}`, true);
     if (previousSha && this.sharedHeads.delete(`${installation} ${previousSha}`)) await follow(previousSha, []);
     if (attempt < ATTEMPTS_FOR_A_LAGGING_API && lagsBehind(job, outcome))
       throw new Error("GitHub still shows the pull request as it was before the event");
-    for (const { headSha, number } of outcome.moved) await follow(headSha, [number]);
+    for (const { headSha, number } of outcome.moved)
+      await follow(headSha, [number], { previousSha, labelled: labelled && { headSha: job.headSha, ...labelled } });
     for (const [index, { headSha, number }] of outcome.members.entries())
       if (outcome.outcomes[index]?.isSuperseded) await follow(headSha, [number]);
     return outcome;

@@ -13,6 +13,7 @@ import { MemoryQueue } from "./memory-queue.js";
 import { Metrics } from "./metrics.js";
 import type { AppOptions } from "./options.js";
 import type { Queue } from "./queue.js";
+import { Readiness } from "./readiness.js";
 import { Reviewer } from "./reviewer.js";
 import { Sweep } from "./sweep.js";
 import { WorkerPool } from "./worker-pool.js";
@@ -107,8 +108,16 @@ export async function startApp(
   const probot = await createProbot(options, log).ready();
   const installations = new Installations(probot, options, metrics);
   const workers = new WorkerPool(workerScript, options.workerLimits);
-  const reviewer = new Reviewer({ options, installations, engine: workers.review, queue: () => queue, metrics, log });
-  const sweep = new Sweep(installations, options, (job) => enqueue("sweep", job), log);
+  const readiness = new Readiness(() => queue);
+  const engine: typeof workers.review = (input) => workers.review(input).catch(readiness.noting);
+  const reviewer = new Reviewer({ options, installations, engine, queue: () => queue, metrics, log });
+  const sweep = new Sweep(
+    installations,
+    options,
+    (job) => reviewer.contextOf(job, log),
+    (job) => enqueue("sweep", job),
+    log,
+  );
   const work = (job: Job, attempt: number): Promise<void> =>
     reviewer.work(job, attempt).finally(() => job.delivery && sweep.lookAgain(job));
   const queueOptions = { work, concurrency: options.concurrency, retryMs: options.timing.backoffMs * JOB_RETRY_FACTOR };
@@ -128,8 +137,10 @@ export async function startApp(
     await serve(options.host, options.port, "PORT", log, async (request, response) => {
       const path = request.url?.split("?", 1)[0];
       if (path === "/ping") response.end("PONG");
-      else if (path === "/ready") response.writeHead(queue.isReady() ? 200 : 503).end();
-      else {
+      else if (path === "/ready") {
+        const { isReady, text } = await readiness.report();
+        response.writeHead(isReady ? 200 : 503, { "content-type": "text/plain" }).end(text);
+      } else {
         const body = await readBody(request);
         if (body === undefined) response.writeHead(413).end();
         else if (!(await webhooks(Object.assign(request, { body }), response))) response.writeHead(404).end();
@@ -137,7 +148,7 @@ export async function startApp(
     }),
   ];
   if (options.metricsPort !== undefined) {
-    metrics.observe(() => (queue.isReady() ? queue.waiting() : Promise.resolve(NaN)));
+    metrics.observe(async () => ((await queue.isReady()) ? queue.waiting() : NaN));
     const { registry } = metrics;
     servers.push(
       await serve(options.host, options.metricsPort, "METRICS_PORT", log, async (_request, response) =>

@@ -5,13 +5,15 @@ import type { Repository } from "../github/client.js";
 import { RateLimited } from "../github/errors.js";
 import { listQueued, type MergeGroup } from "../github/merge-queue.js";
 import { listOpenPulls, type Pull } from "../github/pulls.js";
-import type { Log } from "../review/context.js";
+import { MAX_RETRIES } from "../review/commit.js";
+import type { Log, ReviewContext } from "../review/context.js";
 import { inputsHash } from "../review/inputs.js";
+import { NOTHING_WATCHED } from "../review/watch.js";
+import { type Basis, BaseMoves } from "./base-moves.js";
 import type { Installations } from "./installations.js";
 import type { Job } from "./job.js";
 import type { AppOptions } from "./options.js";
 
-const MAX_RETRIES = 3;
 const PAGE_SIZE = 100;
 /** A sweep leaves this part of an installation's hourly quota to the reviews that people are waiting for. */
 const RESERVED_QUOTA = 0.4;
@@ -50,7 +52,7 @@ async function headsOf(repository: Repository, left: Allowance): Promise<Head[]>
 /** Finds commits whose check is missing, unfinished, failed internally or out of date, and queues them. */
 export class Sweep {
   /** Heads that need no second look while their pull requests stay as they were. */
-  private readonly settled = new LRUCache<string, string>({ max: MAX_SETTLED_HEADS });
+  private readonly settled = new LRUCache<string, { seen: string; basis?: Basis }>({ max: MAX_SETTLED_HEADS });
   /** The repository at which each installation's budget last ran out. */
   private readonly resumeAt = new Map<number, number>();
   private isStopped = false;
@@ -58,6 +60,7 @@ export class Sweep {
   constructor(
     private readonly installations: Installations,
     private readonly options: AppOptions,
+    private readonly contextOf: (job: Pick<Job, "installation" | "owner" | "repo">) => Promise<ReviewContext>,
     private readonly enqueue: (job: Job) => Promise<void>,
     private readonly log: Log,
   ) {}
@@ -103,9 +106,12 @@ export class Sweep {
     for (const { id, owner, name } of [...repositories.slice(start), ...repositories.slice(0, start)]) {
       const repository: Repository = { octokit, name: { owner: owner.login, repo: name }, timing: this.options.timing };
       try {
+        const moves = new BaseMoves(await this.contextOf({ installation, ...repository.name }), left);
         for (const { headSha, pulls, group } of isSpent() ? [] : await headsOf(repository, left)) {
           if (isSpent()) break;
-          const need = await this.needOf(repository, headSha, pulls, left);
+          const need =
+            (await this.needOf(repository, headSha, pulls, left)) ??
+            (await this.needAfter(moves, repository, headSha, pulls));
           if (!need) continue;
           left.reviews--;
           await this.enqueue({
@@ -141,19 +147,39 @@ export class Sweep {
     const seen = JSON.stringify(
       pulls.map(({ number, baseRef, labels, updatedAt }) => [number, baseRef, labels, updatedAt]),
     );
-    if (this.settled.get(key) === seen) return undefined;
+    if (this.settled.get(key)?.seen === seen) return undefined;
     left.requests--;
     const runs = await listRuns(repository, headSha, this.options.appId);
     // Where GitHub won't list the runs, one review must do.
-    if (!runs) this.settled.set(key, seen);
+    if (!runs) this.settled.set(key, { seen });
     const latest = runs?.[0];
     const state = latest?.state;
-    if (!latest?.isFinished) return state?.failures ? "retry" : "review";
+    // A review may be running. If that fails, this one must not start its count anew.
+    if (!latest?.isFinished) return "retry";
     // A result without inputs was a failed review's, or given while the commit was no pull request's head.
     const isComparable = state && pulls.length > 0 && (state.inputs !== undefined || state.failures === 0);
     if (isComparable && state.inputs !== inputsHash(pulls, state.label)) return "review";
     if (state && state.failures > 0 && state.failures <= MAX_RETRIES) return "retry";
-    this.settled.set(key, seen);
+    const isWatched = state && pulls.length > 0 && state.watch !== NOTHING_WATCHED;
+    const basis = isWatched
+      ? { tips: state.tips ?? pulls.map(({ baseSha }) => baseSha), watch: state.watch }
+      : undefined;
+    this.settled.set(key, { seen, basis });
     return undefined;
+  }
+
+  /** A settled result goes stale when its base branch changes something that it rests on. */
+  private async needAfter(
+    moves: BaseMoves,
+    { name }: Repository,
+    headSha: string,
+    pulls: readonly Pull[],
+  ): Promise<"review" | undefined> {
+    const settled = this.settled.get(headKey(name, headSha));
+    if (!settled?.basis) return undefined;
+    settled.basis = await moves.advance(settled.basis, pulls);
+    if (settled.basis) return undefined;
+    this.settled.delete(headKey(name, headSha));
+    return "review";
   }
 }

@@ -1,6 +1,6 @@
-import type { CheckResult } from "../data/result.js";
-import type { ReviewInput } from "../engine/review.js";
+import type { Review, ReviewInput } from "../engine/review.js";
 import type { Content, Snapshot } from "../repo/snapshot.js";
+import type { Command, Exit } from "../sources/sandbox/process.js";
 
 export type SideName = "head" | "base" | "tip";
 
@@ -15,7 +15,9 @@ export type ToWorker =
       base?: Outline;
       tip?: Outline;
     }
-  | { type: "contents"; id: number; contents: Content[] };
+  | { type: "answer"; id: number; answer: Content[] | Exit };
 
-export type FromWorker =
-  { type: "read"; id: number; side: SideName; paths: readonly string[] } | { type: "result"; result: CheckResult };
+/** What a worker asks of the main thread. */
+export type Request = { type: "read"; side: SideName; paths: readonly string[] } | { type: "run"; command: Command };
+
+export type FromWorker = (Request & { id: number }) | { type: "result"; result: Review };

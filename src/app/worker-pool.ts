@@ -1,7 +1,8 @@
+import { setMaxListeners } from "node:events";
 import { Worker } from "node:worker_threads";
-import type { CheckResult } from "../data/result.js";
-import type { ReviewInput } from "../engine/review.js";
+import type { Review, ReviewInput } from "../engine/review.js";
 import type { Snapshot } from "../repo/snapshot.js";
+import { runCapped } from "../sources/sandbox/process.js";
 import type { FromWorker, Outline, ToWorker } from "./worker-messages.js";
 
 export interface WorkerLimits {
@@ -26,7 +27,7 @@ export class WorkerPool {
     this.idle.add(this.spawn());
   }
 
-  readonly review = async (input: ReviewInput): Promise<CheckResult> => {
+  readonly review = async (input: ReviewInput): Promise<Review> => {
     const { head, base, tip, onProgress, ...options } = input;
     const task: ToWorker = {
       type: "review",
@@ -63,11 +64,13 @@ export class WorkerPool {
     return worker.on("error", forget).on("exit", forget);
   }
 
-  private async run(worker: Worker, task: ToWorker, input: ReviewInput): Promise<CheckResult> {
+  private async run(worker: Worker, task: ToWorker, input: ReviewInput): Promise<Review> {
     const { seconds, megabytes } = this.limits;
     const send = (message: ToWorker): void => worker.postMessage(message);
+    const [ended, processes] = [new AbortController(), new Set<Promise<unknown>>()];
+    setMaxListeners(0, ended.signal);
     let stopListening = (): void => undefined;
-    return new Promise<CheckResult>((resolve, reject) => {
+    return new Promise<Review>((resolve, reject) => {
       const timer = setTimeout(
         () => reject(new Error(`Checking took longer than the limit of ${seconds} seconds`)),
         seconds * 1000,
@@ -79,11 +82,13 @@ export class WorkerPool {
             : error,
         );
       const onMessage = (message: FromWorker): void => {
-        if (message.type === "result") resolve(message.result);
-        else
-          input[message.side]
-            ?.read(message.paths)
-            .then((contents) => send({ type: "contents", id: message.id, contents }), reject);
+        if (message.type === "result") return resolve(message.result);
+        const answered =
+          message.type === "read"
+            ? input[message.side]?.read(message.paths)
+            : Promise.resolve().then(() => runCapped(message.command, ended.signal));
+        const sent = answered?.then((answer) => send({ type: "answer", id: message.id, answer }), reject);
+        if (sent && message.type === "run") processes.add(sent);
       };
       worker.on("error", onError).on("message", onMessage);
       stopListening = () => {
@@ -91,6 +96,10 @@ export class WorkerPool {
         worker.off("error", onError).off("message", onMessage);
       };
       send(task);
-    }).finally(() => stopListening());
+    }).finally(async () => {
+      stopListening();
+      ended.abort();
+      await Promise.all(processes);
+    });
   }
 }

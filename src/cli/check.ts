@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import { chmodSync, readFileSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { isAbsolute, join, relative, resolve, sep } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { parseArgs } from "node:util";
@@ -13,6 +13,7 @@ import { fixAll } from "./fix.js";
 import { changesSince, commitSnapshot, resolveBase } from "./git.js";
 import { locateTree } from "./locate-tree.js";
 import { parseFormat, print, withProgress } from "./output.js";
+import { overwrite } from "./overwrite.js";
 import type { WorkTree } from "./work-tree.js";
 
 const STDIN_PATH = "(standard input).yaml";
@@ -25,6 +26,7 @@ const OPTIONS = {
   fix: { type: "boolean", default: false },
   "unsafe-fixes": { type: "boolean", default: false },
   diff: { type: "boolean", default: false },
+  "require-tools": { type: "boolean", default: false },
 } as const;
 
 function readConfig(root: string, path: string): ReviewInput["config"] {
@@ -47,20 +49,6 @@ function baseInput(tree: WorkTree, ref: string): Partial<ReviewInput> {
   return { base, renames, tip: tip === mergeBase ? undefined : commitSnapshot(tree.root, tip) };
 }
 
-/** Through a second file, so that a full disk cannot leave half of one. */
-function replaceFile(path: string, text: string): void {
-  const target = realpathSync(path);
-  const temporary = `${target}.ray-review-${process.pid}`;
-  try {
-    writeFileSync(temporary, text, { flag: "wx" });
-    chmodSync(temporary, statSync(target).mode);
-    renameSync(temporary, target);
-  } catch (error) {
-    rmSync(temporary, { force: true });
-    throw new Error(`Cannot write ${path}: ${messageOf(error)}`, { cause: error });
-  }
-}
-
 export async function run(args: string[]): Promise<number> {
   const { values, positionals } = parseArgs({ args, options: OPTIONS, allowPositionals: true });
   const format = parseFormat(values.format);
@@ -74,6 +62,7 @@ export async function run(args: string[]): Promise<number> {
     head: tree,
     paths: readsStdin ? [...paths, STDIN_PATH] : paths,
     kuberay: values.kuberay,
+    requiresTools: values["require-tools"],
     config: values.config === undefined ? undefined : readConfig(tree.root, values.config),
     ...(values.base !== undefined && baseInput(tree, values.base)),
   };
@@ -108,7 +97,7 @@ export async function run(args: string[]): Promise<number> {
     process.stderr.write(`Would apply ${summary}.\n`);
     return found.failed ? 1 : 0;
   }
-  for (const file of originals.keys()) if (file !== STDIN_PATH) replaceFile(join(tree.root, file), tree.textOf(file));
+  for (const file of originals.keys()) if (file !== STDIN_PATH) overwrite(join(tree.root, file), tree.textOf(file));
   if (readsStdin) process.stdout.write(tree.textOf(STDIN_PATH));
   process.stderr.write(`Applied ${summary}.\n`);
   await print(result, format, tree, shown, readsStdin ? process.stderr : process.stdout);

@@ -47,8 +47,8 @@ export async function fixAll(
       fixes.flatMap((fix) => fix.edits),
       (edit) => edit.file,
     )) {
-      before.set(file, tree.textOf(file));
-      tree.setText(file, applyLineEdits(tree.textOf(file), edits));
+      before.set(file, tree.exactTextOf(file));
+      tree.setText(file, applyLineEdits(tree.exactTextOf(file), edits));
     }
     const result = await check();
     const isKept = !isWorse(result, fixed.result);

@@ -74,20 +74,25 @@ function readBlobs(root: string, hashes: readonly string[]): Buffer[] {
 
 export function commitSnapshot(root: string, commit: string): Snapshot {
   const [files, links] = [new Map<string, string>(), new Map<string, string>()];
+  const submodules = new Set<string>();
   for (const record of records(git(root, ["ls-tree", "-r", "-z", commit]))) {
     const tab = record.indexOf("\t");
     const [mode, type, hash = ""] = record.slice(0, tab).split(" ");
+    if (type === "commit") submodules.add(record.slice(tab + 1));
     (type === "blob" && mode !== SYMLINK_MODE ? files : links).set(record.slice(tab + 1), hash);
   }
   const read = (paths: readonly string[]): Buffer[] =>
     readBlobs(
       root,
-      paths.map((path) => files.get(path) ?? ""),
+      paths.map((path) => files.get(path) ?? links.get(path) ?? ""),
     );
   return {
     files,
     links,
-    read: (paths) => Promise.resolve(read(paths).map(withinLimit)),
+    read(paths) {
+      const contents = read(paths.filter((path) => !submodules.has(path))).reverse();
+      return Promise.resolve(paths.map((path) => (submodules.has(path) ? null : withinLimit(contents.pop() ?? ""))));
+    },
     index() {
       const paths = [...files.keys()].filter(isCandidate);
       const entries = read(paths).map((bytes, index): [string, Trait[]] => [

@@ -13,7 +13,8 @@ import { reviewChange } from "../review/change.js";
 import { outputOfResult } from "../review/check-output.js";
 import { reviewCommit } from "../review/commit.js";
 import type { ReviewContext } from "../review/context.js";
-import { type PullOutcome, reviewPull, withOverride } from "../review/pull.js";
+import { withOverride } from "../review/override.js";
+import { type PullOutcome, reviewPull } from "../review/pull.js";
 import { parseFormat, print, withProgress } from "./output.js";
 
 const REFERENCE = /^(?:https?:\/\/[^/]+\/)?([\w.-]+)\/([\w.-]+)(?:#|\/pull\/)([1-9]\d{0,9})(?:\/.*)?$/;
@@ -21,7 +22,7 @@ const REFERENCE = /^(?:https?:\/\/[^/]+\/)?([\w.-]+)\/([\w.-]+)(?:#|\/pull\/)([1
 const say = (text: string): void => void process.stderr.write(`ray-review: ${printable(text)}\n`);
 const ignore = (): void => undefined;
 
-function gateFor(owner: string, repo: string): ReviewContext {
+function gateFor(owner: string, repo: string, requiresTools: boolean): ReviewContext {
   const { GITHUB_TOKEN, GITHUB_API_URL, DOCS_URL } = process.env;
   if (!GITHUB_TOKEN) throw new Error("Set GITHUB_TOKEN to a token that can read the repository.");
   const log = { debug: ignore, info: ignore, warn: ignore, error: ignore };
@@ -37,6 +38,7 @@ function gateFor(owner: string, repo: string): ReviewContext {
     repository: { octokit, name: { owner, repo }, timing: DEFAULT_TIMING },
     cache: new Caches().of(0),
     engine: (input) => withProgress((onProgress) => review({ ...input, onProgress })),
+    requiresTools,
     author: {
       // A workflow's token belongs to no user.
       login: async () =>
@@ -88,7 +90,7 @@ export async function run(args: string[]): Promise<number> {
   const format = parseFormat(values.format);
   const [, owner, repo, number] = REFERENCE.exec(positionals.join(" ")) ?? [];
   if (!owner || !repo) throw new Error("Specify one pull request, as OWNER/REPO#NUMBER.");
-  const context = gateFor(owner, repo);
+  const context = gateFor(owner, repo, values.post);
   const pull = await getPull(context.repository, Number(number)).catch((error: unknown) => {
     const advice = {
       401: "GITHUB_TOKEN is not valid",

@@ -3,6 +3,7 @@ import { appendFileSync, chmodSync, mkdtempSync, readFileSync, rmSync, writeFile
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { run as runProbot } from "probot";
+import { apiUrlOf, fetchThroughProxy } from "../github/client.js";
 import { packageVersion } from "./usage.js";
 
 const OWNER_ONLY = 0o600;
@@ -29,6 +30,14 @@ function saveCredentials(
   chmodSync(path, OWNER_ONLY);
 }
 
+/** Probot's setup knows neither a proxy nor ghe.com's address, and only uses the global `fetch`. */
+async function redirectRequests({ GHE_HOST: host, GHE_PROTOCOL: protocol }: NodeJS.ProcessEnv): Promise<void> {
+  const send = (await fetchThroughProxy()) ?? fetch;
+  const corrected = (url: string): string =>
+    host ? url.replace(/^.*?\/api\/v3/, apiUrlOf(host, protocol || undefined)) : url;
+  globalThis.fetch = (url, init) => send(typeof url === "string" ? corrected(url) : url, init);
+}
+
 export async function register(publicUrl: string, env: NodeJS.ProcessEnv): Promise<void> {
   if (!/^https?:\/\//.test(publicUrl) || !URL.canParse(publicUrl))
     throw new Error(`--setup must be the address at which GitHub will reach the App, not "${publicUrl}".`);
@@ -42,6 +51,7 @@ export async function register(publicUrl: string, env: NodeJS.ProcessEnv): Promi
     NODE_ENV: "development",
     WEBHOOK_PROXY_URL: `${publicUrl.replace(/\/$/, "")}/api/github/webhooks`,
   });
+  await redirectRequests(env);
   await runProbot(() => undefined, {
     env: { HOST: env.HOST, PORT: env.PORT, GHE_HOST: env.GHE_HOST, GHE_PROTOCOL: env.GHE_PROTOCOL },
     updateEnv(values) {

@@ -9,6 +9,7 @@ export const USAGE = `Usage:
       --fix                       Apply the safe fixes
       --unsafe-fixes              Also those that may change behaviour
       --diff                      Print the fixes as a diff, and write nothing
+      --require-tools             Exit with 2 where helm or kustomize is needed and missing
   ray-review pr OWNER/REPO#N      Review a pull request, with GITHUB_TOKEN and GITHUB_API_URL
       --post                      Publish the comments and the check, as the App would
       --format FORMAT

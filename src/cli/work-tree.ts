@@ -13,6 +13,8 @@ export class WorkTree implements Snapshot {
   readonly files = new Map<string, string>();
   readonly links = new Map<string, string>();
   private readonly texts = new Map<string, string>();
+  /** Saves reading a file again that the index has read. */
+  private readonly indexed = new Map<string, Buffer>();
   private readonly traits = new Map<string, Trait[]>();
   private readonly unreadable = new Set<string>();
 
@@ -48,7 +50,7 @@ export class WorkTree implements Snapshot {
 
   bytesOf(path: string): Buffer {
     try {
-      return readFileSync(join(this.root, path));
+      return this.indexed.get(path) ?? readFileSync(join(this.root, path));
     } catch (error) {
       throw new Error(`Cannot read ${path}: ${messageOf(error)}`, { cause: error });
     }
@@ -58,20 +60,27 @@ export class WorkTree implements Snapshot {
     return this.texts.get(path) ?? decode(this.bytesOf(path));
   }
 
+  /** For a UTF-8 file that is to be written back: with its byte order mark. */
+  exactTextOf(path: string): string {
+    return this.texts.get(path) ?? this.bytesOf(path).toString();
+  }
+
   read(paths: readonly string[]): Promise<Content[]> {
-    return Promise.resolve(
-      paths.map((path) => (this.unreadable.has(path) ? null : withinLimit(this.texts.get(path) ?? this.bytesOf(path)))),
-    );
+    const contentOf = (path: string): Content => {
+      if (this.links.has(path)) return readlinkSync(join(this.root, path));
+      return this.unreadable.has(path) ? null : withinLimit(this.texts.get(path) ?? this.bytesOf(path));
+    };
+    return Promise.resolve(paths.map(contentOf));
   }
 
   index(): Promise<Map<string, Trait[]>> {
     const index = new Map<string, Trait[]>();
     for (const path of this.files.keys()) {
       if (!this.traits.has(path) && (isCandidate(path) || this.named.has(path)) && !this.unreadable.has(path)) {
-        const text = this.textOf(path);
-        const traits = traitsOf(path, text);
+        const bytes = this.bytesOf(path);
+        const traits = traitsOf(path, decode(bytes));
         this.traits.set(path, traits);
-        if (traits.length > 0) this.texts.set(path, text);
+        if (traits.length > 0) this.indexed.set(path, bytes);
       }
       const traits = this.traits.get(path);
       if (traits?.length) index.set(path, traits);

@@ -49,5 +49,6 @@ export function applyLineEdits(text: string, edits: readonly Omit<LineEdit, "fil
     const ending = lastEnding || (text.includes("\r\n") ? "\r\n" : "\n");
     rows.splice(line - 1, endLine - line + 1, lines.length > 0 ? lines.join(ending) + lastEnding : "");
   }
-  return rows.join("");
+  // A line that an edit was made from may have been decoded without the file's byte order mark.
+  return rows.join("").replace(/^(?!\ufeff)/, text.startsWith("\ufeff") ? "\ufeff" : "");
 }

@@ -106,3 +106,7 @@ export interface CheckResult {
   /** Inline ignores that the base doesn't have. Empty without a base. */
   addedIgnores: AddedIgnore[];
 }
+
+export function emptyResult(): CheckResult {
+  return { failed: false, findings: [], checked: [], notChecked: [], versions: [], impacts: [], addedIgnores: [] };
+}

@@ -1,14 +1,18 @@
 import { isDeepStrictEqual } from "node:util";
 import type { MovedPin } from "../config/change.js";
 import type { CrdFiles, Facts } from "../config/facts.js";
+import type { Enforcement } from "../config/settings.js";
 import { groupBy, uniqueBy } from "../data/collections.js";
-import type { CheckResult } from "../data/result.js";
+import { type CheckResult, emptyResult } from "../data/result.js";
 import type { SourceDiagnostic } from "../repo/diagnostics.js";
 import type { Loaded, Target } from "../sources/source.js";
+import { account, type Accounts, requireTools } from "./compare/accounts.js";
 import { Collector, onAnyCluster } from "./compare/collect.js";
+import { compare, type Comparison, type Loading } from "./compare/comparison.js";
 import { impactOf, withNotices } from "./compare/impacts.js";
-import { pairByResources, pairResources, type TargetResource } from "./compare/pairing.js";
-import { type Scope, scopeOf, type Selection } from "./compare/scope.js";
+import type { TargetResource } from "./compare/pairing.js";
+import { type Reach, reachOf } from "./compare/reach.js";
+import { scopeOf, type Selection } from "./compare/scope.js";
 import { type Cluster, type Side, Sides, type SidesInput } from "./compare/sides.js";
 import { staleVersions } from "./compare/stale-versions.js";
 import { versionsInForce, versionsUsedBy, type VersionUse } from "./compare/versions-in-force.js";
@@ -16,49 +20,24 @@ import { dropClashingFixes } from "./fix/clashes.js";
 import type { Setup } from "./run/check-resource.js";
 import { type LocatedDiagnostic, newAmong } from "./run/diagnostic.js";
 import { inspect, type Inspection } from "./run/inspect.js";
-import { loadAll, type LoadedTree } from "./run/load.js";
-import { resolveSeverities } from "./run/source-diagnostics.js";
+import { isReported, resolveSeverities } from "./run/source-diagnostics.js";
 import { enforcementOfMoved } from "./suppress/enforcement.js";
 import { reviewIgnores } from "./suppress/inline-ignores.js";
 
-export interface ReviewInput extends SidesInput, Selection {
-  /** The most resources that are checked. */
-  maxResources?: number;
-  onProgress?: (step: "Reading" | "Checking", done: number, total: number) => void;
+export interface ReviewInput extends SidesInput, Selection, Loading {
+  /** A program that a reached target needs and this machine lacks is an error of the machine, instead of being listed. */
+  requiresTools?: boolean;
+  /** The head is to be judged as it is, although the base branch has moved on. */
+  isMerged?: boolean;
+  /** Adds `reach` to the result. With `only`, nothing is checked. */
+  reach?: "also" | "only";
 }
 
-/** Both sides, loaded and paired. */
-interface Comparison {
-  sides: Sides;
-  scope: Scope;
-  after: LoadedTree;
-  before?: LoadedTree;
-  /** What each head resource was before. */
-  pairs: Map<TargetResource, TargetResource>;
-}
-
-async function compare(input: ReviewInput): Promise<Comparison> {
-  const sides = await Sides.open(input);
-  const { head, base } = sides;
-  const scope = await scopeOf(sides, input);
-  // A changed target in an ignored path is loaded, to see whether its resources were moved there.
-  const heads = scope.head.filter((target) => !sides.isIgnored(target.root) || (base && scope.isChanged(target)));
-  const [after, before] = await Promise.all([
-    loadAll(head.tree, heads, input.maxResources, (done) => input.onProgress?.("Reading", done, heads.length)),
-    base &&
-      loadAll(
-        base.tree,
-        scope.base.filter(({ root }) => !sides.isIgnored(root)),
-        input.maxResources,
-      ),
-  ]);
-  const pairs = pairResources(before?.resources ?? [], after.resources, scope.earlier);
-  pairByResources(scope.earlier, pairs);
-  return { sides, scope, after, before, pairs };
-}
+export type Review = CheckResult & { reach?: Reach };
 
 async function inspectionOf(
   { sides, scope, before, pairs }: Comparison,
+  accounts: Accounts,
   target: Target,
   loaded: Loaded,
   own: readonly TargetResource[],
@@ -74,11 +53,13 @@ async function inspectionOf(
     (other) => other?.root ?? [],
   );
   const enforcement = enforcementOfMoved(sides, target.root, earlierRoots);
-  const setupOf = async (under: Facts, { delivery } = target): Promise<Setup> => ({
+  const enforcementOf = ({ root }: Target): Enforcement =>
+    root === target.root ? enforcement : sides.enforcementFor(root);
+  const setupOf = async (under: Facts, subject = target): Promise<Setup> => ({
     facts: under,
     rules: sides.rules,
-    severities: enforcement.severities,
-    delivery,
+    severities: enforcementOf(subject).severities,
+    delivery: subject.delivery,
     ownSchemas: resources.length > 0 ? await sides.crds.schemasOf(under.crds?.value) : undefined,
   });
   const baseSetupOf = (old: Target): Promise<Setup> => {
@@ -90,14 +71,21 @@ async function inspectionOf(
     const resource = pairs.get(head);
     return {
       head,
-      base: resource && sides.base && { resource, setup: await baseSetupOf(resource.target), tree: sides.base.tree },
+      base: resource &&
+        sides.base && {
+          resource,
+          setup: await baseSetupOf(resource.target),
+          tree: sides.base.tree,
+          enforcement: enforcementOf(resource.target),
+        },
     };
   };
   return {
     tree: sides.head.tree,
     target,
     loaded,
-    earlier: earlier && { loaded: earlier, setup: await baseSetupOf(previous) },
+    earlier: earlier && { loaded: earlier, setup: await baseSetupOf(previous), enforcement: enforcementOf(previous) },
+    accounts,
     enforcement,
     facts,
     setups: {
@@ -121,21 +109,9 @@ async function settingsDiagnostics({ sides, after }: Comparison): Promise<Source
   );
 }
 
-/** Resources that are gone, leaving out those whose target is still there but could not be read. */
-function deletedResources({ scope, after, before, pairs }: Comparison): TargetResource[] {
-  const kept = new Set(pairs.values());
-  const unread = [...after.loaded].flatMap(([target, { unchecked }]) => (unchecked.length > 0 ? target : []));
-  const unreadBefore = new Set(unread.map((target) => scope.earlier.get(target)));
-  // The id of a chart's dependency continues that of the chart's release.
-  const isUnread = (target: Target): boolean =>
-    unreadBefore.has(target) || unread.some(({ id }) => id.includes("#") && target.id.startsWith(`${id}#`));
-  return (before?.resources ?? []).filter((resource) => !kept.has(resource) && !isUnread(resource.target));
-}
-
-/** Checks a tree, and compares it with the one before it. */
-export async function review(input: ReviewInput): Promise<CheckResult> {
-  const comparison = await compare(input);
+async function check(comparison: Comparison, input: ReviewInput): Promise<CheckResult> {
   const { sides, scope, after, pairs } = comparison;
+  const accounts = await account(comparison);
   const resourcesOf = groupBy(after.resources, ({ target }) => target);
   const collector = new Collector();
   const inspections: Inspection[] = [];
@@ -147,7 +123,7 @@ export async function review(input: ReviewInput): Promise<CheckResult> {
     const found: LocatedDiagnostic[][] = [];
     let last: Inspection | undefined;
     for (const cluster of sides.clustersOf(target)) {
-      last = await inspectionOf(comparison, target, loaded, resourcesOf.get(target) ?? [], cluster);
+      last = await inspectionOf(comparison, accounts, target, loaded, resourcesOf.get(target) ?? [], cluster);
       if (!last) break;
       const findings = await inspect(last);
       found.push(findings);
@@ -180,11 +156,12 @@ export async function review(input: ReviewInput): Promise<CheckResult> {
   const { findings } = collector;
   await dropClashingFixes(findings, sides.head.tree);
   const checked = inspections.flatMap(({ resources }) => resources.map(({ head }) => head));
-  const unchecked = inspections.flatMap(({ loaded }) => loaded.unchecked);
+  const unchecked = inspections.flatMap(({ loaded }) => loaded.unchecked).filter((item) => isReported(item, accounts));
+  if (input.requiresTools) requireTools(unchecked);
   const impacts = sides.base
     ? [
         ...checked.map((head) => withNotices(impactOf(pairs.get(head), head, sides), findingsOf.get(head.target))),
-        ...deletedResources(comparison).map((base) => impactOf(base, undefined, sides)),
+        ...accounts.deleted.map((base) => impactOf(base, undefined, sides)),
       ]
     : [];
   return {
@@ -199,4 +176,19 @@ export async function review(input: ReviewInput): Promise<CheckResult> {
     impacts: impacts.filter((impact) => impact !== undefined),
     addedIgnores: ignores.added,
   };
+}
+
+/** Checks a tree, and compares it with the one before it. Where the base branch has moved on, that is the merge's tree. */
+export async function review(input: ReviewInput): Promise<Review> {
+  const { head, base, tip, renames } = input;
+  const merge =
+    base && tip && !input.isMerged
+      ? await (await import("./compare/merge.js")).merged({ head, base, tip }, renames)
+      : undefined;
+  const sides = await Sides.open({ ...input, ...merge?.sides });
+  const scope = await scopeOf(sides, input);
+  const reach = input.reach && { reach: reachOf(sides, scope) };
+  if (input.reach === "only") return { ...emptyResult(), ...reach };
+  const result = await check(await compare(sides, scope, input), input);
+  return { ...(merge ? await merge.inHead(result) : result), ...reach };
 }

@@ -4,6 +4,8 @@ import type { Trait } from "../repo/traits.js";
 export interface Listing {
   files: Map<string, string>;
   links: Map<string, string>;
+  /** Those of `links` that are no blobs. */
+  submodules: Set<string>;
   /** The files over the size limit. */
   oversized: Set<string>;
 }

@@ -31,6 +31,7 @@ export interface Run {
   id: number;
   isFinished: boolean;
   annotations: number;
+  startedAt?: string;
   state?: CheckState;
 }
 
@@ -65,6 +66,7 @@ export async function listRuns(
       id: run.id,
       isFinished: run.status === "completed",
       annotations: (run.output as Partial<typeof run.output> | undefined)?.annotations_count ?? 0,
+      startedAt: run.started_at ?? undefined,
       state: readState(run.external_id),
     }))
     .sort((a, b) => b.id - a.id);

@@ -11,13 +11,29 @@ export interface CheckState {
   label?: string;
   /** A hash of the result and its text. */
   digest?: string;
+  /** The tip of each base branch that the result was judged against, in the order of `pulls`. */
+  tips?: string[];
+  /** What the result rests on, by which a sweep sees whether a base branch's change matters. See `review/watch.ts`. */
+  watch?: string;
+  /** For each pull request with the override label: the commit whose errors that covers, or `none`. */
+  overrides?: Record<number, string>;
   /** How often in a row the review failed, or its comments did. */
   failures: number;
 }
 
 const PREFIX = "ray-review:1?";
 
-export function writeState({ pulls, group, inputs, label, digest, failures }: CheckState): string {
+export function writeState({
+  pulls,
+  group,
+  inputs,
+  label,
+  digest,
+  tips,
+  watch,
+  overrides = {},
+  failures,
+}: CheckState): string {
   const fields = {
     p: pulls.join("-"),
     b: group?.baseSha,
@@ -27,6 +43,11 @@ export function writeState({ pulls, group, inputs, label, digest, failures }: Ch
     l: label,
     d: digest,
     f: failures,
+    t: tips?.join("-"),
+    w: watch,
+    o: Object.entries(overrides)
+      .map((entry) => entry.join("."))
+      .join("-"),
   };
   return (
     PREFIX +
@@ -38,7 +59,7 @@ export function writeState({ pulls, group, inputs, label, digest, failures }: Ch
 
 export function readState(externalId: string | null | undefined): CheckState | undefined {
   if (!externalId?.startsWith(PREFIX)) return undefined;
-  const { p, b, r, q, i, l, d, f } = Object.fromEntries(new URLSearchParams(externalId.slice(PREFIX.length)));
+  const { p, b, r, q, i, l, d, f, t, w, o } = Object.fromEntries(new URLSearchParams(externalId.slice(PREFIX.length)));
   return {
     pulls: (p ?? "")
       .split("-")
@@ -49,5 +70,8 @@ export function readState(externalId: string | null | undefined): CheckState | u
     label: l,
     digest: d,
     failures: Number(f) || 0,
+    ...(t && { tips: t.split("-") }),
+    ...(w && { watch: w }),
+    ...(o && { overrides: Object.fromEntries(o.split("-").map((entry) => entry.split(".") as [string, string])) }),
   };
 }

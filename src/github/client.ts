@@ -41,17 +41,36 @@ function parseAnswer(body: string): unknown {
   }
 }
 
+/** Node's own `fetch` ignores the proxy variables. */
+export async function fetchThroughProxy(): Promise<typeof fetch | undefined> {
+  if (!["HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy"].some((name) => process.env[name])) return undefined;
+  const undici = await import("undici");
+  const dispatcher = new undici.EnvHttpProxyAgent();
+  return (url, init) =>
+    (undici.fetch as unknown as typeof fetch)(url, { ...init, dispatcher } as unknown as RequestInit);
+}
+
+/** GitHub Enterprise Server has its API under a path, and ghe.com on a host of its own. */
+export function apiUrlOf(host: string, protocol = "https"): string {
+  return /\.ghe\.com$/i.test(host)
+    ? `${protocol}://api.${host.replace(/^api\./i, "")}`
+    : `${protocol}://${host}/api/v3`;
+}
+
 /**
  * Gives each request a deadline. A download gets longer for its body than for its start. JSON is read and tried here,
  * because Octokit passes on a body that breaks off or doesn't parse, which then looks like an empty list or a missing file.
  */
 export function fetchWithin({ timeoutMs }: Timing): typeof fetch {
+  const transport = fetchThroughProxy();
   return async (url, init) => {
     const controller = new AbortController();
     const abortAfter = (ms: number): NodeJS.Timeout =>
       setTimeout(() => controller.abort(new Error("GitHub did not answer in time")), ms).unref();
     const timer = abortAfter(timeoutMs);
-    const response = await fetch(url, { ...init, signal: controller.signal }).finally(() => clearTimeout(timer));
+    const response = await ((await transport) ?? fetch)(url, { ...init, signal: controller.signal }).finally(() =>
+      clearTimeout(timer),
+    );
     if (!response.headers.get("content-type")?.startsWith("application/json")) {
       abortAfter(timeoutMs * DOWNLOAD_TIMEOUTS);
       return response;

@@ -29,10 +29,11 @@ export async function listTree(repository: Repository, cache: Cache, sha: string
     : whole;
   if (truncated) throw new Error("A folder of the repository contains more entries than GitHub will list");
 
-  const listing: Listing = { files: new Map(), links: new Map(), oversized: new Set() };
+  const listing: Listing = { files: new Map(), links: new Map(), submodules: new Set(), oversized: new Set() };
   for (const { path, type, mode, sha: hash, size = 0 } of tree) {
     if (type === "commit" || mode === SYMLINK_MODE) listing.links.set(path, hash);
     else if (type === "blob") listing.files.set(path, hash);
+    if (type === "commit") listing.submodules.add(path);
     if (size > MAX_FILE_BYTES) listing.oversized.add(path);
   }
   const subtrees = whole.truncated ? tree.filter(({ type }) => type === "tree") : [];
@@ -41,6 +42,7 @@ export async function listTree(repository: Repository, cache: Cache, sha: string
   )) {
     for (const [path, hash] of inner.files) listing.files.set(`${folder}/${path}`, hash);
     for (const [path, hash] of inner.links) listing.links.set(`${folder}/${path}`, hash);
+    for (const path of inner.submodules) listing.submodules.add(`${folder}/${path}`);
     for (const path of inner.oversized) listing.oversized.add(`${folder}/${path}`);
   }
   cache.listings.set(sha, listing);

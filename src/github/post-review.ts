@@ -1,11 +1,11 @@
 import type { Finding } from "../data/result.js";
-import { listed as inWords } from "../data/words.js";
+import { listed as inWords, messageOf } from "../data/words.js";
 import { type Links, rowsWithin } from "../report/markdown.js";
 import { tally } from "../report/phrases.js";
 import { findingLine } from "../report/summary.js";
 import type { Anchored } from "./anchors.js";
 import type { Repository } from "./client.js";
-import { ignoringStatus } from "./errors.js";
+import { ignoringStatus, statusOf } from "./errors.js";
 import { markerKey, writeMarker } from "./markers.js";
 
 interface Review {
@@ -18,7 +18,19 @@ interface Review {
 }
 
 const MAX_BODY_BYTES = 60_000;
-const UNPROCESSABLE = [422];
+/** GitHub also answers 422 to what it takes for spam, or while a review is pending. Those pass, and must be tried again. */
+const ABOUT_ANCHOR = /\b(?:line|start_line|path|position|side|hunk|diff)\b|diff_hunk|review_thread/i;
+
+/** Whether GitHub took a request. It throws unless the cause is where a comment stands. */
+async function isAnchored(request: Promise<unknown>): Promise<boolean> {
+  try {
+    await request;
+    return true;
+  } catch (error) {
+    if (statusOf(error) === 422 && ABOUT_ANCHOR.test(messageOf(error).replace(/https?:\S+/g, ""))) return false;
+    throw error;
+  }
+}
 
 function reviewBody(commented: readonly Finding[], listed: readonly Finding[], links: Links): string {
   const rows = listed.map(
@@ -58,13 +70,14 @@ export async function postReview(
       ),
       comments: inline.map((comment) => ({ ...placement(comment), body: comment.body })),
     });
-  if (await ignoringStatus(comments.length > 0 ? UNPROCESSABLE : [], review(comments, listed))) return;
+  if (comments.length === 0) return void (await review(comments, listed));
+  if (await isAnchored(review(comments, listed))) return;
 
   const refused: Finding[] = [];
   for (const comment of comments) {
     const request = (): Promise<unknown> =>
       octokit.rest.pulls.createReviewComment({ ...pull, ...placement(comment), body: comment.body });
-    if (comments.length === 1 || !(await ignoringStatus([...UNPROCESSABLE, 404], request())))
+    if (comments.length === 1 || !(await ignoringStatus([404], isAnchored(request()))))
       refused.push(...comment.findings);
   }
   if (refused.length > 0 || listed.length > 0) await review([], [...refused, ...listed]);

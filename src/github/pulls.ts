@@ -77,11 +77,12 @@ export async function getDiff({ octokit, name }: Repository, number: number, com
   return new Diff((await ignoringStatus(REFUSED, files)) ?? compared);
 }
 
-export async function whoLabelled(
+/** When a label was last set, and by whom. */
+export async function labelling(
   { octokit, name }: Repository,
   number: number,
   label: string,
-): Promise<string | undefined> {
+): Promise<{ by?: string; at?: string }> {
   const events = await ignoringStatus(
     REFUSED,
     octokit.paginate(octokit.rest.issues.listEvents, { ...name, issue_number: number, per_page: 100 }),
@@ -89,7 +90,24 @@ export async function whoLabelled(
   const event = events?.findLast(
     (item) => item.event === "labeled" && "label" in item && item.label.name.toLowerCase() === label.toLowerCase(),
   );
-  return (event?.actor as { login: string } | null | undefined)?.login;
+  return {
+    by: (event?.actor as { login: string } | null | undefined)?.login,
+    at: event && "created_at" in event ? event.created_at : undefined,
+  };
+}
+
+/** Oldest first. Undefined where GitHub won't list them. */
+export async function listCommits(
+  { octokit, name }: Repository,
+  number: number,
+): Promise<{ sha: string; at?: string }[] | undefined> {
+  const commits = octokit.paginate(octokit.rest.pulls.listCommits, { ...name, pull_number: number, per_page: 100 });
+  return (await ignoringStatus(REFUSED, commits))?.map(({ sha, commit }) => ({ sha, at: commit.committer?.date }));
+}
+
+/** A pull request's own `base.sha` doesn't follow the branch. */
+export async function tipOf({ octokit, name }: Repository, branch: string): Promise<string | undefined> {
+  return (await ignoringStatus(REFUSED, octokit.rest.git.getRef({ ...name, ref: `heads/${branch}` })))?.data.object.sha;
 }
 
 export interface Comparison {

@@ -1,19 +1,13 @@
 import { posix } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { groupBy } from "../data/collections.js";
-import { type Content, decode, type Snapshot } from "../repo/snapshot.js";
+import { changedPaths, type Content, decode, type Snapshot } from "../repo/snapshot.js";
 import type { Trait } from "../repo/traits.js";
-import { isCandidate, traitsOf } from "../sources/index.js";
+import { isCandidate, isSignOfRay, traitsOf } from "../sources/index.js";
 import type { Cache, Listing } from "./cache.js";
-import type { Repository } from "./client.js";
-import { downloadArchive, downloadBlob, streamBlob } from "./download.js";
-import { RateLimited } from "./errors.js";
+import { streamBlob } from "./download.js";
+import type { Downloads } from "./downloads.js";
 import { listTree } from "./listing.js";
 
-/** For more files than this, one archive is cheaper than a request each. */
-const MOST_SINGLE_READS = 12;
-/** Past this many, a failed archive is an error rather than a reason to spend the installation's quota. */
-const MOST_READS_WITHOUT_ARCHIVE = 1000;
 const LARGEST_UNRELATED_FILE_KEPT = 256 * 1024;
 const CHUNK_OVERLAP = 4096;
 
@@ -24,7 +18,7 @@ export class CommitSnapshot implements Snapshot {
   private indexed?: Promise<Map<string, readonly Trait[]>>;
 
   private constructor(
-    private readonly repository: Repository,
+    private readonly downloads: Downloads,
     private readonly cache: Cache,
     private readonly commit: string,
     private readonly listing: Listing,
@@ -33,13 +27,28 @@ export class CommitSnapshot implements Snapshot {
     this.links = listing.links;
   }
 
-  static async open(repository: Repository, cache: Cache, commit: string): Promise<CommitSnapshot> {
-    return new CommitSnapshot(repository, cache, commit, await listTree(repository, cache, commit));
+  static async open(downloads: Downloads, cache: Cache, commit: string): Promise<CommitSnapshot> {
+    return new CommitSnapshot(downloads, cache, commit, await listTree(downloads.repository, cache, commit));
+  }
+
+  /** The base comes first: the others then differ from what is cached by only a few files. */
+  static async indexAll(base: CommitSnapshot, head: CommitSnapshot, tip?: CommitSnapshot): Promise<void> {
+    const changed = changedPaths(base, head);
+    const indexOf = (own: CommitSnapshot) => (own.indexed ??= own.buildIndex((path) => changed.has(path)));
+    const indexes = [await indexOf(base), ...(await Promise.all([head, ...(tip ? [tip] : [])].map(indexOf)))];
+    const { archiveError, skipped } = base.downloads;
+    const hasRay = indexes.some((index) => [...index.values()].some((traits) => traits.some(isSignOfRay)));
+    // An archive that failed may come on the next try. One that leaves files out never will.
+    if (archiveError !== undefined && skipped.size > 0 && hasRay) throw archiveError as Error;
   }
 
   async read(paths: readonly string[]): Promise<Content[]> {
+    const { oversized, submodules } = this.listing;
     const found = new Map(
-      paths.map((path) => [path, this.listing.oversized.has(path) ? null : this.cache.contents.get(this.hashOf(path))]),
+      paths.map((path) => [
+        path,
+        oversized.has(path) || submodules.has(path) ? null : this.cache.contents.get(this.hashOf(path)),
+      ]),
     );
     await this.download(
       paths.filter((path) => found.get(path) === undefined),
@@ -56,10 +65,10 @@ export class CommitSnapshot implements Snapshot {
   }
 
   private hashOf(path: string): string {
-    return this.files.get(path) ?? "";
+    return this.files.get(path) ?? this.links.get(path) ?? "";
   }
 
-  private async buildIndex(): Promise<Map<string, readonly Trait[]>> {
+  private async buildIndex(isNeeded?: (path: string) => boolean): Promise<Map<string, readonly Trait[]>> {
     const index = new Map<string, readonly Trait[]>();
     // Traits depend on a file's name as well as its content.
     const keyOf = (path: string): string => `${this.hashOf(path)} ${posix.basename(path)}`;
@@ -69,7 +78,9 @@ export class CommitSnapshot implements Snapshot {
     };
     const unseen: string[] = [];
     for (const path of this.files.keys()) {
-      const traits = isCandidate(path) ? this.cache.traits.get(keyOf(path)) : [];
+      // A file that another side went without would look new on this one.
+      const isSkipped = this.downloads.skipped.has(this.hashOf(path)) && !isNeeded?.(path);
+      const traits = isCandidate(path) && !isSkipped ? this.cache.traits.get(keyOf(path)) : [];
       if (!traits) unseen.push(path);
       else if (traits.length > 0) index.set(path, traits);
     }
@@ -83,6 +94,7 @@ export class CommitSnapshot implements Snapshot {
         if (traits.length > 0 || bytes.length <= LARGEST_UNRELATED_FILE_KEPT)
           this.cache.contents.set(this.hashOf(path), bytes);
       },
+      isNeeded,
     );
     for (const path of unseen.filter((name) => oversized.has(name))) record(path, await this.traitsOfOversized(path));
     return index;
@@ -91,7 +103,7 @@ export class CommitSnapshot implements Snapshot {
   private async traitsOfOversized(path: string): Promise<Trait[]> {
     const traits = new Set<Trait>();
     let tail = "";
-    for await (const chunk of await streamBlob(this.repository, this.hashOf(path))) {
+    for await (const chunk of await streamBlob(this.downloads.repository, this.hashOf(path))) {
       const text = tail + Buffer.from(chunk).toString("latin1").replaceAll("\0", "");
       for (const trait of traitsOf(path, text)) traits.add(trait);
       tail = text.slice(-CHUNK_OVERLAP);
@@ -100,21 +112,11 @@ export class CommitSnapshot implements Snapshot {
     return [...traits];
   }
 
-  private async download(paths: readonly string[], take: (path: string, bytes: Uint8Array) => void): Promise<void> {
-    const missing = new Map(paths.map((path) => [path, this.hashOf(path)]));
-    if (missing.size > MOST_SINGLE_READS) {
-      await downloadArchive(this.repository, this.commit, missing, (path, bytes) => {
-        missing.delete(path);
-        take(path, bytes);
-      }).catch((error: unknown) => {
-        if (error instanceof RateLimited || missing.size > MOST_READS_WITHOUT_ARCHIVE) throw error;
-      });
-    }
-    await Promise.all(
-      [...groupBy(missing, ([, hash]) => hash)].map(async ([hash, sharing]) => {
-        const bytes = await downloadBlob(this.repository, hash);
-        for (const [path] of sharing) take(path, bytes);
-      }),
-    );
+  private download(
+    paths: readonly string[],
+    take: (path: string, bytes: Uint8Array) => void,
+    isNeeded?: (path: string) => boolean,
+  ): Promise<void> {
+    return this.downloads.fetch(this.commit, new Map(paths.map((path) => [path, this.hashOf(path)])), take, isNeeded);
   }
 }

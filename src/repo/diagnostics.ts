@@ -4,9 +4,13 @@ import type { Fix, Severity } from "../data/result.js";
 import type { NamedRuleId } from "../data/rule-ids.js";
 import { formatPath, type Path } from "../data/value.js";
 import { code, counted } from "../data/words.js";
-import type { YamlDocument, YamlError } from "../yaml/document.js";
-import { hasTemplateDirective, isPlaceholder } from "./placeholders.js";
+import { YamlDocument, type YamlError } from "../yaml/document.js";
+import { LineIndex } from "../yaml/lines.js";
+import { hasTemplateDirective, isPlaceholder, linesOutsideBlocks, withPlaceholdersFilled } from "./placeholders.js";
 import type { Tree } from "./tree.js";
+import type { YamlFile } from "./yaml-file.js";
+
+export const IS_TEMPLATE = "it is a template that cannot be read as YAML until it is rendered";
 
 /** A finding that a source reports itself. */
 export interface SourceDiagnostic {
@@ -32,7 +36,16 @@ export interface Unchecked {
   /** It follows from a sound change, so it is no error where the base could be checked. */
   isExpected?: true;
   /** Set if the file itself is wrong: the rule of the error, and the offending text, which decides whether it is new. */
-  fault?: { rule: NamedRuleId; offending: string };
+  fault?: { rule: NamedRuleId; offending: string; severity?: Severity; fix?: Fix };
+  /** What was not read, where that is a part of a file. */
+  text?: string;
+  /**
+   * What is named and not there. If the change removed any of `paths`, nothing else provides it, which is an error of `rule`.
+   * With `isOptional`, nothing is reported otherwise.
+   */
+  missing?: { paths: string[]; rule: NamedRuleId; isOptional?: true };
+  /** The program that this machine needs for it. */
+  needs?: string;
 }
 
 export function tooLarge(tree: Tree, path: string): Unchecked {
@@ -47,6 +60,7 @@ export function invalidYaml(file: string, document: YamlDocument, { message, spa
   return {
     place: { file, ...span },
     reason: isLimit ? message : `invalid YAML: ${message}`,
+    text: document.text,
     fault: {
       rule: isLimit ? "source/over-limit" : "source/invalid-yaml",
       offending: document.text.replace(/^---.*\n/, ""),
@@ -87,15 +101,67 @@ export function tabDiagnostics(file: string, { leadingTabs: tabs }: YamlDocument
   ];
 }
 
+/** Whether filling in its placeholders may make it YAML. */
+function isTemplateText({ text, linesAbove }: YamlDocument, { span }: YamlError): boolean {
+  if (hasTemplateDirective(text)) return true;
+  const index = span.line - linesAbove - 1;
+  const faulty = linesOutsideBlocks(text)[index] ?? "";
+  if (!isPlaceholder(faulty, true)) return false;
+  if (/\{%|^[ \t-]*\{\{/.test(faulty)) return true;
+  const filled = text.split("\n").with(index, withPlaceholdersFilled(faulty)).join("\n");
+  return (new YamlDocument(filled, linesAbove).error?.span.line ?? Infinity) > span.line;
+}
+
 /** Why a document cannot be read: it is broken, or it is a template. Undefined where it can. */
 export function faultOf(file: string, document: YamlDocument, isTemplate = false): Unchecked | undefined {
-  const { error, text, linesAbove } = document;
+  const { error, text } = document;
   if (!error) return undefined;
-  const faultyLine = text.split("\n")[error.span.line - linesAbove - 1] ?? "";
-  if (error.isLimit || !(isTemplate || hasTemplateDirective(text) || isPlaceholder(faultyLine, true)))
-    return invalidYaml(file, document, error);
+  if (error.isLimit) return invalidYaml(file, document, error);
+  if (isTemplate || isTemplateText(document, error))
+    return { place: { file, ...error.span }, reason: IS_TEMPLATE, text };
+  // The parser's own complaint follows from a character that cannot be seen.
+  return invalidYaml(file, document, { ...error, ...(document.refusals[0] ?? noBreakSpaceAt(document, error)) });
+}
+
+function noBreakSpaceAt({ text, linesAbove }: YamlDocument, { span }: YamlError): Partial<YamlError> {
+  const lines = text.split("\n").slice(Math.max(0, span.line - linesAbove - 2), span.line - linesAbove + 1);
+  return lines.some((line) => /(?:^ *|[:-])\u00a0/.test(line))
+    ? { message: "a no-break space (U+00A0) stands where a space is needed; replace it" }
+    : {};
+}
+
+/** The same, with what only the tools' own parser rejects. */
+export function refusalOf(file: string, document: YamlDocument): Unchecked | undefined {
+  const fault = faultOf(file, document);
+  if (fault) return fault;
+  const tabs = document.leadingTabs.map((tab) => ({ ...tab, message: "this line starts with a tab; remove it" }));
+  const [first] = [...document.refusals, ...tabs];
+  if (!first) return undefined;
+  const { line } = first.span;
+  const edits = first.fixed === undefined ? undefined : [{ file, line, endLine: line, lines: [first.fixed] }];
   return {
-    place: { file, ...error.span },
-    reason: "it is a template that cannot be read as YAML until it is rendered",
+    ...invalidYaml(file, document, { ...first, isLimit: false }),
+    fault: {
+      rule: "source/invalid-yaml",
+      offending: document.text.split("\n")[line - document.linesAbove - 1] ?? "",
+      fix: edits && { title: "Write it as valid YAML", safe: true, edits },
+    },
   };
+}
+
+/** Helm and Kustomize reject the bytes that kubectl replaces. */
+export function encodingFaultOf({ path, text, isGarbled }: YamlFile): Unchecked | undefined {
+  if (!isGarbled) return undefined;
+  const span = new LineIndex(text).span(text.indexOf("\ufffd"), text.indexOf("\ufffd") + 1);
+  return {
+    place: { file: path, ...span },
+    reason: "invalid YAML: a character here is not UTF-8, which not even a comment may be; save the file as UTF-8",
+    fault: { rule: "source/invalid-yaml", offending: "encoding" },
+  };
+}
+
+/** Why Helm or Kustomize cannot read a file of which they read one document, such as values or a kustomization. */
+export function fileFaultOf(file: YamlFile): Unchecked | undefined {
+  const document = file.first ?? file.documents[0];
+  return (document && refusalOf(file.path, document)) ?? encodingFaultOf(file);
 }

@@ -9,6 +9,8 @@ const DIRECTIVE_LINE =
 /** A shell expands the variables in these when the pod runs. */
 const SHELL_FIELDS = new Set(["command", "args", "entrypoint"]);
 
+export const isShellField = (field: string): boolean => SHELL_FIELDS.has(field);
+
 /** A bare word for `sed` to replace, as in `namespace: YOUR_NAMESPACE`: it names its field, which takes no capitals. */
 const NAMES_ITS_FIELD = new Map([
   ["namespace", /^(?:[A-Z]{1,40}[_-]){0,4}NAMESPACE(?:[_-][A-Z]{1,40}){0,4}$/],
@@ -44,10 +46,27 @@ export function isPlaceholder(text: string, inShell = false): boolean {
   return TEMPLATE_MARK.test(text) || (!inShell && VARIABLE.test(text));
 }
 
+const BLOCK_HEADER = /^((?: *- +)* *)(?:[^#\n]*: +)?[|>][-+\d]{0,2}[ \t]*(?:#.*)?$/;
+
+/** A text's lines, with those of its block scalars left empty: there anything is text. */
+export function linesOutsideBlocks(text: string): string[] {
+  let depth: number | undefined;
+  return text.split("\n").map((line) => {
+    const indent = line.search(/\S/);
+    if (depth !== undefined && (indent === -1 || indent > depth)) return "";
+    const lead = line.length < 1000 ? BLOCK_HEADER.exec(line)?.[1] : undefined;
+    depth = lead === undefined ? undefined : line.includes(": ") ? lead.length : lead.lastIndexOf("-");
+    if (depth === -1) depth = indent - 1;
+    return line;
+  });
+}
+
 /** Whether a text has lines that only a template engine can read, such as `{{- if … }}`. */
 export function hasTemplateDirective(text: string): boolean {
-  return DIRECTIVE_LINE.test(text);
+  return DIRECTIVE_LINE.test(text) && linesOutsideBlocks(text).some((line) => DIRECTIVE_LINE.test(line));
 }
+
+export const withPlaceholdersFilled = (text: string): string => text.replace(new RegExp(TEMPLATE_MARK, "g"), "x");
 
 /** A copy in which each string that contains a placeholder is unknown. */
 export function markPlaceholders(value: Value, field = "", parent = ""): Value {

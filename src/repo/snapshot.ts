@@ -1,3 +1,4 @@
+import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import { MAX_FILE_BYTES } from "../data/limits.js";
 import type { Trait } from "./traits.js";
 
@@ -10,18 +11,15 @@ export interface Snapshot {
   readonly files: ReadonlyMap<string, string>;
   /** Symbolic links and submodules, which are never followed, with their hashes. */
   readonly links?: ReadonlyMap<string, string>;
-  /** In the order of `paths`, which must all be in `files`. */
+  /** In the order of `paths`, which must all be in `files` or `links`. A link gives where it points, a submodule `null`. */
   read(paths: readonly string[]): Promise<Content[]>;
   /** The files that have any trait. */
   index(): Promise<ReadonlyMap<string, readonly Trait[]>>;
 }
 
-/** kubectl also reads UTF-16 that has a byte order mark, which is what Windows PowerShell writes. */
-export function decode(content: string | Uint8Array): string {
-  if (typeof content === "string") return content;
-  const bytes = Buffer.from(content.buffer, content.byteOffset, content.byteLength);
-  return bytes.toString(bytes[0] === 0xff && bytes[1] === 0xfe ? "utf16le" : "utf8");
-}
+/** As in kubectl, a byte order mark says which of UTF-8 and UTF-16 it is. */
+export const decode = (content: string | Uint8Array): string =>
+  typeof content === "string" ? content : legacyHookDecode(content);
 
 export function withinLimit(content: string | Uint8Array): Content {
   return Buffer.byteLength(content) > MAX_FILE_BYTES ? null : content;

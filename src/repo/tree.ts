@@ -1,6 +1,8 @@
+import { isUtf8 } from "node:buffer";
 import { getOrCreate } from "../data/collections.js";
 import { matcher } from "./globs.js";
 import type { Node } from "./node.js";
+import { foldersAbove } from "./paths.js";
 import { type Content, decode, type Snapshot } from "./snapshot.js";
 import type { Trait } from "./traits.js";
 import { YamlFile } from "./yaml-file.js";
@@ -16,6 +18,11 @@ export class Tree {
 
   has(path: string): boolean {
     return this.snapshot.files.has(path);
+  }
+
+  /** Whether a path is, or lies in, a symbolic link or a submodule. */
+  isBehindLink(path: string): boolean {
+    return [path, ...foldersAbove(path)].some((part) => this.snapshot.links?.has(part));
   }
 
   /** Every file at any depth under a folder, sorted. The root is `""`. */
@@ -73,8 +80,10 @@ export class Tree {
 
   yaml(path: string): Promise<YamlFile | undefined> {
     return getOrCreate(this.parsed, path, async () => {
-      const text = await this.text(path);
-      return text === undefined ? undefined : new YamlFile(path, text);
+      const [content] = await this.read([path]);
+      if (content === undefined || content === null) return undefined;
+      const text = decode(content);
+      return new YamlFile(path, text, typeof content !== "string" && text.includes("\ufffd") && !isUtf8(content));
     });
   }
 
@@ -106,6 +115,7 @@ export class Tree {
   withTexts(texts: ReadonlyMap<string, string>): Tree {
     const edited = new Tree({
       files: this.snapshot.files,
+      links: this.snapshot.links,
       index: () => (this.index ??= this.snapshot.index()),
       read: async (paths) =>
         (await this.read(paths)).map((content, index) => texts.get(paths[index] ?? "") ?? content ?? null),

@@ -19,9 +19,11 @@ function spellingIn({ tree }: YamlDocument, path: Path): string | undefined {
 export class YamlFile {
   readonly documents: YamlDocument[];
 
+  /** @param isGarbled Some of its bytes are not text in its encoding. */
   constructor(
     readonly path: string,
     readonly text: string,
+    readonly isGarbled = false,
   ) {
     this.documents = splitDocuments(text);
   }

@@ -1,5 +1,5 @@
 import type { CheckResult, Finding, Severity } from "../data/result.js";
-import { isSecretName, redact } from "../data/secrets.js";
+import { isSecretField, redact } from "../data/secrets.js";
 import { counted, printable } from "../data/words.js";
 import { affects, effectPhrase, footprintPhrase, headline, isListed, resourceLabel, versionPhrase } from "./phrases.js";
 
@@ -23,7 +23,7 @@ function codeFrame(finding: Finding, lines: readonly string[], paint: Paint): st
   const { line, column, endLine, endColumn, severity, field = "" } = finding;
   const written = lines[line - 1]?.replace(/^\ufeff/, "");
   if (written === undefined) return [];
-  const safe = redact(written, isSecretName(field) ? "name: password" : lines[line - 2]);
+  const safe = redact(written, isSecretField(field) ? "name: password" : lines[line - 2]);
   const from = Math.min(Math.max(0, column - FRAME_WIDTH / 2), Math.max(0, safe.length - FRAME_WIDTH));
   const shown = printable(safe.slice(from, from + FRAME_WIDTH)).replaceAll("\t", " ");
   const start = Math.min(column - 1 - from, shown.length);

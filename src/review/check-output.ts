@@ -53,6 +53,15 @@ export function overridden(output: CheckOutput, label: string, by: string | unde
   };
 }
 
+/** @param count How many blocking findings came after the label. None for an internal error. */
+export function partlyOverridden(output: CheckOutput, label: string, count: number): CheckOutput {
+  const what = count > 0 ? counted(count, "blocking finding") : "this failure";
+  return {
+    ...output,
+    summary: `The label ${prose(code(label))} covers only what was there when it was set, and not ${what} that came later. To override everything, remove the label and add it again.\n\n${output.summary}`,
+  };
+}
+
 /** A check belongs to a commit, so pull requests that share one get the worst of their results. */
 export function worstOf(outputs: readonly { number: number; output: CheckOutput }[]): CheckOutput | undefined {
   const rank = ({ output }: { output: CheckOutput }): number => CONCLUSIONS_WORST_FIRST.indexOf(output.conclusion);

@@ -7,10 +7,12 @@ import { reviewChange } from "./change.js";
 import { outputOfResult, worstOf } from "./check-output.js";
 import type { ReviewContext } from "./context.js";
 import { inputsHash, labelHash } from "./inputs.js";
-import { failedReview, type PullOptions, type PullOutcome, reviewPull, withOverride } from "./pull.js";
+import { type LabelHints, withOverride } from "./override.js";
+import { failedReview, type PullOutcome, reviewPull } from "./pull.js";
+import { watchOf } from "./watch.js";
 
 /** A hint that a commit's check may be out of date. All else is read from GitHub. */
-export interface CommitRequest extends Pick<PullOptions, "labelled"> {
+export interface CommitRequest extends LabelHints {
   headSha: string;
   /** Pull requests whose head it may be. */
   pulls: number[];
@@ -38,6 +40,7 @@ export interface CommitOutcome {
 
 /** A review that takes less than this saves a write by never showing as running. */
 const SHOW_AS_RUNNING_AFTER_MS = 1000;
+export const MAX_RETRIES = 3;
 const MAX_PULLS_OF_A_COMMIT = 20;
 
 const ABANDONED: CheckOutput = {
@@ -90,7 +93,7 @@ async function reviewGroup(
     number && outcome.output.conclusion === "failure"
       ? await ignoringStatus([404], getPull(context.repository, number))
       : undefined;
-  return pull ? withOverride(context, outcome, pull) : outcome;
+  return pull ? withOverride(context, outcome, pull, {}, headSha) : outcome;
 }
 
 async function whileRunning<Result>(
@@ -118,12 +121,24 @@ function isSettled(latest: Run | undefined, members: readonly Pull[]): boolean {
   return members.length === 0 || latest.state.inputs === inputsHash(members, latest.state.label);
 }
 
+/** What later reviews and sweeps need to know of the members' outcomes. */
+function remembered(outcomes: readonly (PullOutcome & { number: number })[]): Partial<CheckState> {
+  const overrides = outcomes.flatMap(({ number, labelledCommit }) =>
+    labelledCommit ? [[number, labelledCommit] as const] : [],
+  );
+  return {
+    tips: [...new Set(outcomes.flatMap(({ reviewed }) => reviewed?.tip ?? []))],
+    watch: watchOf(outcomes.flatMap(({ reviewed }) => reviewed?.reach ?? [])),
+    overrides: Object.fromEntries(overrides),
+  };
+}
+
 async function reviewMembers(
   context: ReviewContext,
   check: CheckRun,
   request: CommitRequest,
 ): Promise<CommitOutcome & { state: CheckState }> {
-  const { headSha, commentsFrom = "", labelled } = request;
+  const { headSha, commentsFrom = "", labelled, previousSha } = request;
   const isOnlyQueued = request.group && !(await check.latest())?.state?.pulls.length;
   const found = isOnlyQueued ? [] : await findPulls(context, check, request);
   const latest = await check.latest();
@@ -138,6 +153,9 @@ async function reviewMembers(
   };
   if (!group && members.length === 0)
     return { output: latest?.isFinished === false ? ABANDONED : undefined, outcomes: [], members, moved, found, state };
+  // A sweep that saw the last try running has queued one more.
+  if (request.isRetry && latest?.isFinished && state.failures > MAX_RETRIES)
+    return { outcomes: [], members, moved, found, state };
   if (request.isRerun) await check.forceNewRun();
 
   const reviewAll = async (): Promise<CommitOutcome & { state: CheckState }> => {
@@ -148,7 +166,8 @@ async function reviewMembers(
     const outcomes: (PullOutcome & { number: number })[] = [];
     for (const pull of members.slice(0, MAX_PULLS_OF_A_COMMIT)) {
       const mayComment = !(Date.parse(pull.createdAt) < Date.parse(commentsFrom));
-      outcomes.push({ number: pull.number, ...(await reviewPull(context, pull, { mayComment, labelled })) });
+      const hints = request.pulls.includes(pull.number) && { labelled, previousSha };
+      outcomes.push({ number: pull.number, ...(await reviewPull(context, pull, { mayComment, ...hints })) });
     }
     const unread = members[MAX_PULLS_OF_A_COMMIT];
     if (unread) {
@@ -163,7 +182,7 @@ async function reviewMembers(
       members,
       moved,
       found,
-      state: { ...state, label, inputs: inputsHash(members, label) },
+      state: { ...state, label, inputs: inputsHash(members, label), ...remembered(outcomes) },
     };
   };
   // A repeated delivery must not turn a finished check back into a running one.
@@ -190,7 +209,8 @@ export function reviewCommit(context: ReviewContext, request: CommitRequest): Pr
       return { output: failure.output, outcomes: [failure], members: [], moved: [], found: [], state: known };
     });
     const problems = outcome.outcomes.flatMap(({ error, commentsError }) => error ?? commentsError ?? []);
-    const needsAnotherLook = problems.length > 0 || outcome.outcomes.some(({ wasResent }) => wasResent);
+    const needsAnotherLook =
+      problems.length > 0 || outcome.outcomes.some(({ wasResent, reviewed }) => wasResent || reviewed?.isPartial);
     if (outcome.output)
       await check.finish(outcome.output, { ...state, failures: needsAnotherLook ? state.failures + 1 : 0 });
     const limit = problems.find((problem) => problem instanceof RateLimited);

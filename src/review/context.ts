@@ -1,5 +1,4 @@
-import type { CheckResult } from "../data/result.js";
-import type { ReviewInput } from "../engine/review.js";
+import type { Review, ReviewInput } from "../engine/review.js";
 import type { Cache } from "../github/cache.js";
 import type { Repository } from "../github/client.js";
 import type { Author } from "../github/posted.js";
@@ -19,7 +18,9 @@ export type Lock = <Result>(key: string, work: () => Promise<Result>) => Promise
 export interface ReviewContext {
   repository: Repository;
   cache: Cache;
-  engine: (input: ReviewInput) => Promise<CheckResult>;
+  engine: (input: ReviewInput) => Promise<Review>;
+  /** Set where the result decides a merge, so that a missing program cannot pass. */
+  requiresTools: boolean;
   author: Author;
   appId?: number;
   ruleUrl?: Links["rule"];

@@ -1,10 +1,11 @@
 import { readSettings } from "../config/read-settings.js";
 import { type Enforcement, Settings, SETTINGS_PATH } from "../config/settings.js";
 import type { Repository } from "../github/client.js";
-import { ignoringStatus, REFUSED } from "../github/errors.js";
+import { ignoringStatus, RateLimited, REFUSED } from "../github/errors.js";
 import { readFile } from "../github/pulls.js";
 import { Tree } from "../repo/tree.js";
 import { snapshotOfTexts } from "../sources/index.js";
+import type { ReviewContext } from "./context.js";
 
 /** The part of the policy that applies even where nothing can be checked. */
 export type CheckEnforcement = Pick<Enforcement, "failOn" | "overrideLabel">;
@@ -34,4 +35,15 @@ export async function readEnforcement(repository: Repository, baseRef: string): 
     readOwnerSettings(repository),
   ]);
   return enforcementOf(own, owner);
+}
+
+export const enforcementKey = ({ repository: { name } }: ReviewContext, baseRef: string): string =>
+  `${name.owner}/${name.repo} ${baseRef}`;
+
+/** The policy as far as it can still be read. */
+export function findEnforcement(context: ReviewContext, baseRef: string): Promise<CheckEnforcement | undefined> {
+  return readEnforcement(context.repository, baseRef).catch((error: unknown) => {
+    if (error instanceof RateLimited) throw error;
+    return context.knownEnforcements.get(enforcementKey(context, baseRef));
+  });
 }

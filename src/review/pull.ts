@@ -2,12 +2,13 @@ import { counted } from "../data/words.js";
 import type { CheckOutput } from "../github/check-run.js";
 import { reconcileComments } from "../github/comments.js";
 import { RateLimited } from "../github/errors.js";
-import { getDiff, getPull, type Pull, whoLabelled } from "../github/pulls.js";
+import { getDiff, getPull, type Pull } from "../github/pulls.js";
 import type { Links } from "../report/markdown.js";
-import { enforcementKey, reviewChange, type Reviewed } from "./change.js";
-import { outputOfError, outputOfResult, overridden } from "./check-output.js";
+import { reviewChange, type Reviewed } from "./change.js";
+import { outputOfError, outputOfResult } from "./check-output.js";
 import type { ReviewContext } from "./context.js";
-import { type CheckEnforcement, readEnforcement } from "./enforcement.js";
+import { type CheckEnforcement, findEnforcement } from "./enforcement.js";
+import { type LabelHints, withOverride } from "./override.js";
 
 export interface PullOutcome {
   output: CheckOutput;
@@ -21,27 +22,17 @@ export interface PullOutcome {
   isSuperseded?: boolean;
   /** Its review was sent again after a failure, so the first may yet appear beside it. */
   wasResent?: boolean;
+  /** The commit whose errors its override label covers. */
+  labelledCommit?: string;
 }
 
-export interface PullOptions {
+export interface PullOptions extends LabelHints {
   /** False for a pull request from before the installation, whose author didn't ask for comments. */
   mayComment?: boolean;
-  /** Who set a label, where the event says. */
-  labelled?: { label: string; by: string };
 }
-
-export const sameLabel = (a: string, b: string | undefined): boolean => a.toLowerCase() === b?.toLowerCase();
 
 function linksOf(context: ReviewContext, { repositoryUrl, headSha }: Pick<Pull, "repositoryUrl" | "headSha">): Links {
   return { files: repositoryUrl && `${repositoryUrl}/blob/${headSha}`, rule: context.ruleUrl };
-}
-
-/** The policy as far as it can still be read. */
-function findEnforcement(context: ReviewContext, baseRef: string): Promise<CheckEnforcement | undefined> {
-  return readEnforcement(context.repository, baseRef).catch((error: unknown) => {
-    if (error instanceof RateLimited) throw error;
-    return context.knownEnforcements.get(enforcementKey(context, baseRef));
-  });
 }
 
 /** The result on a review that failed. */
@@ -54,23 +45,6 @@ export async function failedReview(
   context.log.error({ err: error }, "A review failed");
   const enforcement = baseRef === undefined ? undefined : await findEnforcement(context, baseRef);
   return { output: outputOfError(error, enforcement), enforcement, error };
-}
-
-export async function withOverride(
-  context: ReviewContext,
-  outcome: PullOutcome,
-  pull: Pull,
-  { labelled }: PullOptions = {},
-): Promise<PullOutcome> {
-  const enforcement =
-    outcome.enforcement ??
-    (pull.labels.length > 0 && !outcome.error ? await findEnforcement(context, pull.baseRef) : undefined);
-  const label = pull.labels.find((name) => sameLabel(name, enforcement?.overrideLabel));
-  if (label === undefined) return { ...outcome, enforcement };
-  const by =
-    (await whoLabelled(context.repository, pull.number, label).catch(() => undefined)) ??
-    (sameLabel(label, labelled?.label) ? labelled?.by : undefined);
-  return { ...outcome, enforcement, output: overridden(outcome.output, label, by) };
 }
 
 async function comment(context: ReviewContext, pull: Pull, reviewed: Reviewed, mayPost: boolean): Promise<PullOutcome> {
@@ -114,16 +88,11 @@ async function comment(context: ReviewContext, pull: Pull, reviewed: Reviewed, m
   }
 }
 
-/** Reviews one pull request and brings its comments up to date. Only a rate limit makes it throw. */
+/** Reviews one pull request and brings its comments up to date. A review that fails is an outcome too. */
 export async function reviewPull(context: ReviewContext, pull: Pull, options: PullOptions): Promise<PullOutcome> {
-  try {
-    return await withOverride(
-      context,
-      await comment(context, pull, await reviewChange(context, pull), options.mayComment ?? true),
-      pull,
-      options,
-    );
-  } catch (error) {
-    return withOverride(context, await failedReview(context, error, pull.baseRef), pull, options);
-  }
+  const outcome = await reviewChange(context, pull).then(
+    (reviewed) => comment(context, pull, reviewed, options.mayComment ?? true),
+    (error: unknown) => failedReview(context, error, pull.baseRef),
+  );
+  return withOverride(context, outcome, pull, options);
 }

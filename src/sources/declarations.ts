@@ -1,6 +1,6 @@
 // An Application, a HelmRelease or the like: an object that says how something else is deployed.
 import { isMap, type Path, Unknown, valueAt, type ValueMap } from "../data/value.js";
-import { duplicateKeys, faultOf } from "../repo/diagnostics.js";
+import { duplicateKeys, faultOf, refusalOf, type Unchecked } from "../repo/diagnostics.js";
 import { Node } from "../repo/node.js";
 import { originAt } from "../repo/origin.js";
 import { isPlaceholder } from "../repo/placeholders.js";
@@ -30,6 +30,10 @@ export interface Overlay {
   files: string[];
   layersOver(base: ValuesLayer, tree: Tree): Promise<ValuesLayer[]>;
 }
+
+/** JSON has escapes of its own, and is read by a parser of its own. */
+export const declarationFaultOf = (path: string, document: YamlDocument): Unchecked | undefined =>
+  (/^\s*\{/.test(document.text) ? faultOf : refusalOf)(path, document);
 
 export class Declaration extends Node {
   declare readonly value: ValueMap;
@@ -113,7 +117,7 @@ export class Declaration extends Node {
     const { file: path, document: index } = this.address;
     const file = await tree.yaml(path);
     const document = file?.documents[index];
-    const fault = document && faultOf(path, document);
+    const fault = document && declarationFaultOf(path, document);
     if (fault) return uncheckedValues(fault);
     const again = file && document !== this.document ? Declaration.allIn(file, index) : [];
     const current = again.find(({ address }) => address.path[1] === this.address.path[1]) ?? this;

@@ -89,6 +89,8 @@ export interface HelmRelease {
   capabilities?: { kubeVersion?: string; apiVersions?: string[] };
   /** Its values stand in place of the chart's own `values.yaml`. */
   replacesDefaults?: boolean;
+  /** Helm is told not to hold the values against `values.schema.json`. */
+  skipsSchema?: boolean;
   delivery?: Delivery;
   rewrites?: Rewrites;
   /** The files that its values come from. The chart's own are not among them. */
@@ -112,6 +114,8 @@ export interface DeployedFolder {
   delivery: Delivery;
   /** Whether something may fill in placeholders on the way: Flux's `postBuild`, or an Argo CD plugin. */
   substitutes: boolean;
+  /** What Flux's `postBuild` defines. With `hasMore`, it takes others from a ConfigMap or a Secret. */
+  variables?: { names: string[]; hasMore: boolean; place: Place };
   /** Its files are applied as they are, even if a kustomization is among them. */
   isPlain?: boolean;
   rewrites: Rewrites;

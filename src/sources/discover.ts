@@ -5,14 +5,24 @@ import type { HelmRelease, HelmSetting } from "./deployers.js";
 import { extract } from "./extract.js";
 import { findFixtures, listFixtures } from "./fixtures/find.js";
 import { DeployedFolders, unappliedPatches } from "./gitops/directories.js";
+import { neighboursOf } from "./gitops/neighbours.js";
+import { CHART_FILE } from "./helm/charts.js";
 import { dependencyReleases } from "./helm/dependencies.js";
 import { releasesOfSettings } from "./helm/settings.js";
 import { findCharts, releaseTarget } from "./helm/targets.js";
 import { findOverlays } from "./kustomize/overlays.js";
 import { manifestTarget } from "./manifest/read.js";
+import { wrappedTargets } from "./manifest/wrappers.js";
 import { renderChart } from "./ray-chart/remote.js";
 import { unclaimedValues } from "./ray-chart/unclaimed-values.js";
-import { nothingLoaded, type Target, uncheckedTarget, type Unreadable } from "./source.js";
+import {
+  type Extraction,
+  nothingLoaded,
+  type PolicyGap,
+  type Target,
+  uncheckedTarget,
+  type Unreadable,
+} from "./source.js";
 
 /** @param entries Files, and folders that end in `/`. */
 function coveredBy(entries: readonly string[]): (path: string) => boolean {
@@ -34,7 +44,11 @@ function oneForEachFile(unclaimed: readonly Target[]): Target[] {
 
 /** @param rayTargets What Ray is known to be deployed from. */
 function unreadableTargets(all: readonly Unreadable[], rayTargets: readonly Target[]): Target[] {
-  const rayFolders = new Set(rayTargets.flatMap(({ root }) => foldersAbove(root)));
+  const rayFolders = new Set(
+    rayTargets
+      .flatMap(({ root, inputs }) => [root, ...inputs.filter((path) => path.endsWith(CHART_FILE))])
+      .flatMap(foldersAbove),
+  );
   const faults = all.flatMap(({ folders, ...fault }) =>
     (folders?.some((folder) => folder !== "" && rayFolders.has(folder)) ?? true) ? fault : [],
   );
@@ -43,16 +57,28 @@ function unreadableTargets(all: readonly Unreadable[], rayTargets: readonly Targ
   );
 }
 
+function mistakeTargets(all: Extraction["mistakes"]): Target[] {
+  return [...groupBy(all, ({ place }) => place.file)].map(([file, diagnostics]) => ({
+    id: `${file}#deployer`,
+    root: file,
+    inputs: [file, ...diagnostics.flatMap(({ inputs }) => inputs)],
+    load: () => Promise.resolve({ ...nothingLoaded(), diagnostics }),
+  }));
+}
+
 const isRemote = ({ chart }: HelmRelease): boolean => "name" in chart;
 
 /** Everything in a tree that may deploy Ray. Nothing is rendered until a target is loaded. */
-export async function discover(whole: Tree, helm: readonly HelmSetting[]): Promise<Target[]> {
-  const { tree, charts: catalog, directories, unrelatedValues, unreadable, ...found } = await extract(whole);
+export async function discover(whole: Tree, helm: readonly HelmSetting[], gapBetween: PolicyGap): Promise<Target[]> {
+  const { tree, charts: catalog, directories, unrelatedValues, unreadable, mistakes, ...found } = await extract(whole);
   const declared = found.releases.filter(({ chart, pinsOnly }) => !pinsOnly && !("component" in chart));
   const named = [...declared, ...releasesOfSettings(tree, helm, catalog)];
   const dependencies = await dependencyReleases(tree, named, catalog, "Ray");
   const releases = [...named, ...dependencies];
-  const [charts, overlays] = await Promise.all([findCharts(tree, releases), findOverlays(tree, directories)]);
+  const [charts, overlays] = await Promise.all([
+    findCharts(tree, releases, gapBetween),
+    findOverlays(tree, directories, gapBetween),
+  ]);
 
   const sharedFiles = new Set([
     ...unrelatedValues,
@@ -69,7 +95,8 @@ export async function discover(whole: Tree, helm: readonly HelmSetting[]): Promi
   const folders = new DeployedFolders(directories, await tree.withTrait("kustomization"));
   const manifests = (await tree.withTrait("ray", "yunikorn-pod"))
     .filter((path) => !isClaimed(path))
-    .map((path) => manifestTarget(path, folders.deployerOf(path)));
+    .map((path) => manifestTarget(path, folders.deployerOf(path)))
+    .filter(({ root, delivery }) => !overlays.listed.has(root) || delivery);
 
   const built = [...charts.targets, ...overlays.targets];
   const checked = built.filter(({ onlyWhenChanged }) => !onlyWhenChanged);
@@ -87,6 +114,9 @@ export async function discover(whole: Tree, helm: readonly HelmSetting[]): Promi
       ...(await unclaimedValues(tree, parents, isRead)),
     ]),
     ...unappliedPatches(directories),
+    ...(await wrappedTargets(tree, coveredBy(overlays.claimed))),
+    ...neighboursOf(manifests, directories, folders, tree),
+    ...mistakeTargets(mistakes),
     ...unreadableTargets(unreadable, [...manifests, ...remote, ...checked]),
   ];
 }

@@ -52,5 +52,7 @@ export function traitsOf(path: string, text: string): Trait[] {
   return found;
 }
 
+export const isSignOfRay = (trait: Trait): boolean => /^(?:ray|ray-values|ray-release|wrapped-ray|pin)$/.test(trait);
+
 export const snapshotOfTexts = (texts: Readonly<Record<string, string>>): Snapshot =>
   memorySnapshot(texts, (path, text) => (isCandidate(path) ? traitsOf(path, text) : []));

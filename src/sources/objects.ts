@@ -79,6 +79,9 @@ export function objectsIn(value: Value | undefined, path: Path = []): FoundObjec
   return isRayObject(value) || isYuniKornPod(value) ? [{ value, path }] : wrappedIn(value, path);
 }
 
+export const RAY_MANIFEST_LINE =
+  /^[ \t\u00a0-]*"?(?:apiVersion"?:[ \u00a0]*["']?ray\.io|kind"?:[ \u00a0]*["']?Ray(?:Cluster|Job|Service|CronJob))|^[ \t]*\{.*"ray\.io\/v/m;
+
 const TOP_LEVEL_KIND = /^kind: *["']?(\w+)["']? *$/gm;
 const KINDS_OF_INTEREST = /^(?:Ray\w*|\w*List|Pod|AppWrapper|\w*Workflow(?:Template)?)$/i;
 

@@ -5,7 +5,7 @@ import { folderOf, foldersAbove, inFolder, resolvePath } from "../repo/paths.js"
 import type { Trait } from "../repo/traits.js";
 import type { Tree } from "../repo/tree.js";
 
-const NAMES_RAY = /(?<![a-z])ray/i;
+export const NAMES_RAY = /(?<![a-z])ray/i;
 /** It finds its chart or its files in a way that its words don't show. */
 const IS_INDIRECT = /chartRef|\{\{|\*[\w./*-]{0,80}\.ya?ml/;
 /** Other Flux objects name it, or it covers the whole tree, or it patches them. */

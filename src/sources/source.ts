@@ -36,6 +36,8 @@ export interface Extraction {
   unrelatedValues: string[];
   /** Its own files that may deploy Ray and cannot be read. */
   unreadable: Unreadable[];
+  /** What its tool would do wrong with a folder of Ray's. `inputs` are the other files that decide it. */
+  mistakes: (SourceDiagnostic & { inputs: string[] })[];
 }
 
 export interface Unreadable extends Unchecked {
@@ -49,6 +51,7 @@ export const combineExtractions = (all: readonly Partial<Extraction>[]): Extract
   pins: all.flatMap(({ pins = [] }) => pins),
   mentions: all.flatMap(({ mentions = [] }) => mentions),
   unrelatedValues: all.flatMap(({ unrelatedValues = [] }) => unrelatedValues),
+  mistakes: all.flatMap(({ mistakes = [] }) => mistakes),
   unreadable: all.flatMap(({ unreadable = [] }) => unreadable),
 });
 
@@ -84,11 +87,19 @@ export interface Target {
   onlyWhenChanged?: boolean;
   /** It is also listed in a check without a base, where it would otherwise look checked. */
   isListedInFull?: boolean;
+  /** It only says why a target of the base is not found in the head. */
+  isStandIn?: boolean;
   /** Set on a test's fixture, which is only listed: the target that checks it. */
   asDeployment?: Target;
-  /** Must read everything from `tree`: a fix is verified by loading again from a tree with the fix applied. */
-  load(tree: Tree): Promise<Loaded>;
+  /**
+   * Must read everything from `tree`: a fix is verified by loading again from a tree with the fix applied.
+   * @param hadRay It is the base's target, and `tree` is a head in which it is no longer found.
+   */
+  load(tree: Tree, hadRay?: boolean): Promise<Loaded>;
 }
+
+/** How the policy for one file falls short of that for another, which it builds on. */
+export type PolicyGap = (user: string, used: string) => "ignored" | "laxer" | undefined;
 
 export const nothingLoaded = (): Loaded => ({ resources: [], diagnostics: [], unchecked: [] });
 

@@ -1,11 +1,12 @@
 import { isScalar } from "yaml";
-import { getOrCreate } from "../data/collections.js";
+import { getOrCreate, groupBy } from "../data/collections.js";
 import { aliasLimitOf } from "../data/limits.js";
 import type { Span } from "../data/place.js";
 import type { Path, Value } from "../data/value.js";
 import { lineEnd, LineIndex, lineStart } from "./lines.js";
 import { partsOf } from "./parts.js";
 import { readQuickly } from "./quick.js";
+import { controlCharacterIn, hiddenLineBreakIn, mayBeRefused, refusalsIn } from "./refusals.js";
 import { parseSyntax } from "./syntax.js";
 import { leadingTabs } from "./tabs.js";
 import { type Entry, type SyntaxNode, SyntaxTree, YamlFault } from "./tree.js";
@@ -33,6 +34,8 @@ export interface EmbeddedBlock {
   start: number;
   indent: number;
 }
+
+const MAX_REFUSALS = 200;
 
 /** One YAML document. It is parsed when first asked, and with positions only once one is needed. */
 export class YamlDocument {
@@ -95,6 +98,25 @@ export class YamlDocument {
     });
   }
 
+  /** Why Go's parser rejects a document that ours may read. `fixed` is the line as it would be accepted. */
+  get refusals(): { span: Span; message: string; fixed?: string }[] {
+    const { text } = this;
+    const character = controlCharacterIn(text) ?? hiddenLineBreakIn(text, this.aliasLimit);
+    const tree = character || (this.isPlain && !mayBeRefused(text)) ? undefined : this.tree;
+    const all = character ? [character] : tree ? refusalsIn(text, tree).slice(0, MAX_REFUSALS) : [];
+    return [...groupBy(all, ({ start }) => lineStart(text, start))].map(([from, own]) => {
+      const [{ start, end, message }] = own;
+      const fixed = own.reduceRight<string | undefined>(
+        (line, one) =>
+          line === undefined || one.replacement === undefined
+            ? undefined
+            : line.slice(0, one.start - from) + one.replacement + line.slice(one.end - from),
+        this.columnsBefore === undefined ? text.slice(from, lineEnd(text, from)) : undefined,
+      );
+      return { span: this.span(start, end), message, fixed };
+    });
+  }
+
   /** Where a field is written, or else its nearest parent. A path may go on inside a string that holds YAML. */
   locate(path: Path): Position {
     const { tree } = this;
@@ -132,7 +154,11 @@ export class YamlDocument {
 
   private get syntax(): SyntaxTree | YamlFault {
     // A stray CR breaks the line for kubectl, but not for Git, whose lines are the ones counted.
-    return (this.parsed ??= parseSyntax(this.text.replaceAll("\r", "\n"), aliasLimitOf(this.text.length, this.share)));
+    return (this.parsed ??= parseSyntax(this.text.replaceAll("\r", "\n"), this.aliasLimit));
+  }
+
+  private get aliasLimit(): number {
+    return aliasLimitOf(this.text.length, this.share);
   }
 
   private spanOf({ node, written, entry }: WalkStep): Span {

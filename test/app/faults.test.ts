@@ -2,7 +2,17 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "@jest/globals";
 import { failure } from "../stand-in/github.js";
 import { finishedCheck, until } from "../stand-in/hosting.js";
-import { BROKEN, failRequests, holdRequest, installed, named, nockedGitHub, runApp, SOUND } from "../support/app.js";
+import {
+  BROKEN,
+  failRequests,
+  holdRequest,
+  installed,
+  named,
+  nockedGitHub,
+  runApp,
+  sweeps,
+  SOUND,
+} from "../support/app.js";
 import { SETTINGS } from "../support/harness.js";
 
 const POST_REVIEW = /^POST .*\/reviews$/;
@@ -143,10 +153,6 @@ test("a busy installation doesn't starve another", async () => {
 
 describe("the sweep", () => {
   const EVERY_SECOND = { SWEEP_SECONDS: "1" };
-  const sweeps = (github, more) => {
-    const wanted = count(github, /^GET \/app\/installations$/) + more;
-    return until(() => count(github, /^GET \/app\/installations$/) >= wanted, "sweeps");
-  };
   function missed(files = {}, options = {}) {
     const github = nockedGitHub();
     const repository = github.repository("acme/platform", files, options);
@@ -197,6 +203,24 @@ describe("the sweep", () => {
     await repository.rerun(pull.head, "check_run");
     await app.settled();
     expect(pull.check.output.title).toBe("1 error");
+  });
+
+  test("stops at three retries also where a review outlasts the pause between sweeps", async () => {
+    const { github, pull } = missed();
+    failRequests(github, /compare/, () => sleep(2200, failure(422)));
+    await runApp(github, EVERY_SECOND);
+    await sweeps(github, 16);
+    expect([count(github, /compare/), pull.check.status]).toEqual([4, "completed"]);
+  });
+
+  test("posts the comments that a 422 kept back which was not about their lines", async () => {
+    const { github, pull } = missed();
+    const mend = failRequests(github, /^POST .*pulls/, failure(422, "Review was submitted too quickly"));
+    await runApp(github, EVERY_SECOND);
+    await finishedCheck(pull);
+    mend();
+    await until(() => pull.comments.length > 0, "the comment");
+    expect([pull.reviews.length, pull.comments.length]).toEqual([1, 1]);
   });
 
   test("posts the comments that an outage kept back", async () => {

@@ -2,14 +2,8 @@ import { describe, expect, test } from "@jest/globals";
 import { failure, GitHub } from "../stand-in/github.js";
 import { appEnvironment, finishedCheck, until } from "../stand-in/hosting.js";
 import { BROKEN, failRequests, holdRequest, named, SOUND } from "../support/app.js";
-import { SETTINGS, testWith } from "../support/harness.js";
-import { appProcess, redisServer, runCli, servedGitHub } from "../support/processes.js";
-
-async function started(env) {
-  const github = await servedGitHub();
-  const repository = github.repository("acme/platform", {});
-  return { github, repository, app: await appProcess(github, env) };
-}
+import { SETTINGS } from "../support/harness.js";
+import { appProcess, runCli, started } from "../support/processes.js";
 
 describe("refusing to start", () => {
   test.each([
@@ -118,53 +112,4 @@ test("after kill -9 between the review and the check, the next start finishes th
   await appProcess(github, { SWEEP_SECONDS: "300" });
   expect((await finishedCheck(pull)).conclusion).toBe("failure");
   expect([pull.reviews.length, pull.comments.length]).toEqual([1, 1]);
-});
-
-describe("with Redis", () => {
-  testWith("redis-server")(
-    "a replica takes over the review that another was killed in, and nothing is posted twice",
-    async () => {
-      const env = { REDIS_URL: (await redisServer()).url };
-      const { github, repository, app: first } = await started(env);
-      const held = holdRequest(github, /^POST .*check-runs$|^PATCH/);
-      const pull = repository.open({ "ray.yaml": BROKEN });
-      await until(() => pull.reviews.length > 0, "the review");
-      await held.reached;
-      await appProcess(github, env);
-      await first.stop();
-      expect((await finishedCheck(pull)).conclusion).toBe("failure");
-      expect([pull.reviews.length, pull.comments.length]).toEqual([1, 1]);
-    },
-    120_000,
-  );
-
-  testWith("redis-server")("two replicas that both get every webhook share the work, and do it once", async () => {
-    const env = { REDIS_URL: (await redisServer()).url, CONCURRENCY: "2" };
-    const { github, repository, app } = await started(env);
-    const replicas = [app, await appProcess(github, env)];
-    github.latencyMs = 20;
-    github.dispatch = (deliver) => Promise.all(replicas.map(({ webhookUrl }) => deliver(webhookUrl)));
-    const pulls = Array.from({ length: 12 }, (_, index) => repository.open({ "ray.yaml": named(BROKEN, `n${index}`) }));
-    await Promise.all(pulls.map((pull) => finishedCheck(pull)));
-    await Promise.all(replicas.map((replica) => replica.stop("SIGTERM")));
-    expect(pulls.filter(({ reviews, comments }) => reviews.length !== 1 || comments.length !== 1)).toEqual([]);
-    expect(repository.runs).toHaveLength(12);
-    expect(replicas.map(({ logs }) => logs.some(({ msg }) => msg === "Job finished"))).toEqual([true, true]);
-  });
-
-  testWith("redis-server")(
-    "while it is down, webhooks are answered and the App is not ready; then it catches up",
-    async () => {
-      const redis = await redisServer();
-      const { repository, app } = await started({ REDIS_URL: redis.url });
-      const readiness = (status) => until(async () => (await fetch(`${app.url}/ready`)).status === status, "readiness");
-      await readiness(200);
-      await redis.stop();
-      await readiness(503);
-      const pull = repository.open({ "ray.yaml": BROKEN }, { quietly: true });
-      expect(await pull.announce("opened")).toBe(200);
-      await redisServer(redis.port);
-      expect((await finishedCheck(pull)).conclusion).toBe("failure");
-    },
-  );
 });

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "@jest/globals";
 import { check } from "../../src/index.js";
 import { CLI } from "../stand-in/hosting.js";
+import { CHART } from "../sources/helm/chart.js";
 import { BROKEN, lineWith, named, SOUND } from "../support/app.js";
 import { SETTINGS } from "../support/harness.js";
 import { folderWith, runCli, runProgram, writeFiles } from "../support/processes.js";
@@ -49,6 +50,13 @@ describe("exit status", () => {
   ])("is 2 for %j", async (args, advice) => {
     expect(await runCli(args)).toEqual({ status: 2, stdout: "", stderr: expect.stringContaining(advice) });
   });
+});
+
+test("a missing tool is listed, or with --require-tools an error of the command", async () => {
+  const run = (...flags) => runCli(["check", ...flags], { cwd: folderWith(CHART), env: { PATH: "" } });
+  const said = expect.stringContaining("`helm`, which is not on PATH");
+  expect(await run()).toMatchObject({ status: 0, stdout: said });
+  expect(await run("--require-tools")).toMatchObject({ status: 2, stderr: said });
 });
 
 describe("text", () => {
@@ -183,6 +191,19 @@ describe("fixing", () => {
     fs.chmodSync(join(cwd, "ray.yaml"), 0o640);
     await runCli(["check", "--fix"], { cwd });
     expect([read(cwd, "ray.yaml"), fs.statSync(join(cwd, "ray.yaml")).mode & 0o777]).toEqual([styled(SOUND), 0o640]);
+  });
+
+  test("keeps a file's owner and its links", async () => {
+    const cwd = folderWith({ "ray.yaml": BROKEN });
+    const [path, elsewhere] = [join(cwd, "ray.yaml"), folderWith({})];
+    fs.linkSync(path, join(elsewhere, "hard.yaml"));
+    fs.symlinkSync(path, join(elsewhere, "soft.yaml"));
+    if (process.getuid() === 0) fs.chownSync(path, 1234, 1234);
+    const { uid, gid, ino } = fs.statSync(path);
+    await runCli(["check", "--fix", "soft.yaml"], { cwd: elsewhere });
+    expect(fs.statSync(path)).toMatchObject({ uid, gid, ino });
+    expect(fs.readlinkSync(join(elsewhere, "soft.yaml"))).toBe(path);
+    expect(read(elsewhere, "hard.yaml")).toBe(SOUND);
   });
 
   test("leaves a file that is not UTF-8 as it is", async () => {

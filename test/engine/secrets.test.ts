@@ -1,6 +1,9 @@
 import { expect, test } from "@jest/globals";
 import { containsSecret, redact } from "../../src/data/secrets.js";
 import { check } from "../../src/index.js";
+import { chartWith, TEMPLATE, VALUES } from "../sources/helm/chart.js";
+import { overlay } from "../sources/kustomize/overlay.js";
+import { testWith } from "../support/harness.js";
 import { manifest } from "../support/manifests.js";
 import { job } from "../support/review.js";
 
@@ -10,6 +13,11 @@ const runtimeEnv = (yaml) => job(`runtimeEnvYAML: |\n  ${yaml}`);
 
 test.each([
   ["a number in a variable", env(`name: DB_PASSWORD, value: ${SECRET}`)],
+  ...["DB_PASS", "OPENAI_KEY", "SENTRY_DSN", "MYSQL_PWD", "GITHUB_PAT"].map((name) => [
+    name,
+    env(`name: ${name}, value: ${SECRET}`),
+  ]),
+  ["a signed URL", runtimeEnv(`working_dir: "https://example.com/code?sv=1&sig=x${SECRET}"`)],
   ["a list in a variable", env(`name: HF_TOKEN, value: [x${SECRET}]`)],
   ["a variable given twice", env(`name: API_KEY, value: a${SECRET}`, `name: API_KEY, value: b${SECRET}`)],
   ["a variable's name and value in one", env(`name: "API_KEY=x${SECRET}"`, `name: "API_KEY=x${SECRET}"`)],
@@ -55,8 +63,33 @@ test.each([
   ["", `[{name: A}, {name: HF_TOKEN, value: ${SECRET}}]`, "[{name: A}, {name: HF_TOKEN, value: ***}]"],
   ["", 'args: ["--ask-password", "--port", "80"]', 'args: ["--ask-password", "--port", "80"]'],
   ["  - --ask-password", "  - --port", "  - --port"],
+  ["", `url: https://a.example/b?sv=1&sig=${SECRET}&se=2`, "url: https://a.example/b?sv=1&sig=***&se=2"],
+  ["", `- curl -H "X: Bearer ${SECRET}"`, '- curl -H "X: Bearer ***"'],
+  ["", `dbPass: ${SECRET}`, "dbPass: ***"],
+  ["", "{topologyKey: zone, key: gpu, bypass: all}", "{topologyKey: zone, key: gpu, bypass: all}"],
   ["  - --port", "  - 80", "  - 80"],
 ])("after %j, the line %j is shown as %j", (above, line, shown) => {
   expect(redact(line, above)).toBe(shown);
   expect(containsSecret([above, line])).toBe(shown !== line);
+});
+
+const failing = (action) =>
+  chartWith(
+    VALUES,
+    "batch: 32",
+    `batch: 32\ndb: {password: x${SECRET}}`,
+    TEMPLATE,
+    "spec:",
+    `# {{ ${action} }}\nspec:`,
+  );
+
+testWith("helm", "kustomize").each([
+  ["helm's `fail`", failing('fail (printf "bad %s" .Values.db.password)')],
+  ["helm's `fail`, encoded", failing("fail (b64enc .Values.db.password)")],
+  ["helm's `range`", failing("range .Values.db.password }}{{ end")],
+  ["kustomize's generator", overlay(`secretGenerator:\n  - {name: db, literals: [x${SECRET}]}`)],
+])("a secret that %s quotes is hidden", async (_name, files) => {
+  const said = JSON.stringify(await check({ files }));
+  expect(said).toContain("***");
+  for (const form of [SECRET, btoa(`x${SECRET}`)]) expect(said).not.toContain(form);
 });

@@ -27,6 +27,7 @@ export const checkRoutes = {
   "POST /check-runs": ({ github, repository, body }) => {
     demand(repository.git.commits.has(body.head_sha), "There is no such commit");
     const run = { id: github.nextId(), app: { id: github.appId }, status: "queued", annotations: [] };
+    run.started_at = new Date().toISOString();
     const answer = write(run, body);
     repository.runs.push(run);
     return answer;

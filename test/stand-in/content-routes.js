@@ -16,6 +16,7 @@ export const contentRoutes = {
     const files = isFirstPage ? repository.git.diff(mergeBase, commit).slice(0, MAX_COMPARED_FILES) : [];
     return { base_commit: { sha: tip }, merge_base_commit: { sha: mergeBase }, files };
   },
+  "GET /git/ref/heads/(.+)": ({ repository }, name) => ({ object: { sha: found(repository.branches.get(name)) } }),
   "GET /git/matching-refs/heads/(.*)": ({ repository }, start) =>
     [...repository.branches]
       .filter(([name]) => name.startsWith(start))

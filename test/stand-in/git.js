@@ -14,6 +14,8 @@ export class Git {
   commits = new Map();
   /** The folders that a listing has named, by their hashes. */
   subtrees = new Map();
+  /** The paths that `.gitattributes` keeps out of archives. */
+  exportIgnore;
 
   /** A change is a file's content, `{ link }`, `{ submodule }`, or `null` to delete it. */
   commit(parent, changes) {
@@ -26,7 +28,7 @@ export class Git {
     }
     const contents = Object.keys(changes).map((path) => [path, files.get(path)]);
     const sha = sha1(`commit ${parent} ${this.commits.size} ${JSON.stringify(contents)}`);
-    this.commits.set(sha, { parent, files });
+    this.commits.set(sha, { parent, files, date: new Date().toISOString() });
     return sha;
   }
 
@@ -110,7 +112,8 @@ export class Git {
     return (commit.tarball ??= (async () => {
       const archive = pack();
       for (const [path, { mode, sha: hash }] of commit.files)
-        if (mode === REGULAR) archive.entry({ name: `archive-${sha}/${path}` }, this.blobs.get(hash));
+        if (mode === REGULAR && !this.exportIgnore?.test(path))
+          archive.entry({ name: `archive-${sha}/${path}` }, this.blobs.get(hash));
       archive.finalize();
       return gzipSync(await buffer(archive));
     })());

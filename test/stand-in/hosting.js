@@ -53,7 +53,7 @@ export async function spawnApp(github, env = {}) {
   const url = `http://127.0.0.1:${port}`;
   github.webhookUrl = `${url}/api/github/webhooks`;
   const stop = (signal = "SIGKILL") => (child.kill(signal), exited);
-  return { url, webhookUrl: github.webhookUrl, metricsPort, logs, stop };
+  return { url, webhookUrl: github.webhookUrl, metricsPort, pid: child.pid, logs, stop };
 }
 
 /** Waits until `read` gives something. */

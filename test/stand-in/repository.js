@@ -156,7 +156,7 @@ class Pull {
   }
 
   label(name, by, options) {
-    this.events.push({ event: "labeled", label: { name }, actor: { login: by } });
+    this.events.push({ event: "labeled", label: { name }, actor: { login: by }, created_at: new Date().toISOString() });
     return this.change(
       { labels: [...this.labels, name] },
       "labeled",

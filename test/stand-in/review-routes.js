@@ -59,6 +59,14 @@ export const reviewRoutes = {
     request.repository.demandDiff();
     return page(request, pullOf(request, number).files.slice(0, MAX_LISTED_FILES));
   },
+  "GET /pulls/(\\d+)/commits": (request, number) => {
+    const [{ git, branches }, { base, head }] = [request.repository, pullOf(request, number)];
+    const own = git.history(head).filter((sha) => !git.history(branches.get(base)).includes(sha));
+    return page(
+      request,
+      own.reverse().map((sha) => ({ sha, commit: { committer: { date: git.commits.get(sha).date } } })),
+    );
+  },
   "GET /pulls/(\\d+)/comments": (request, number) => page(request, pullOf(request, number).comments),
   "GET /pulls/(\\d+)/reviews": (request, number) => page(request, pullOf(request, number).reviews),
   "GET /issues/(\\d+)/events": (request, number) => page(request, pullOf(request, number).events),

@@ -106,3 +106,10 @@ export function failRequests(github, pattern, reply, { times = Infinity, isLate 
 
 export const writesTo = (github, from = 0) =>
   github.requests.slice(from).filter((route) => !/^GET |access_tokens|graphql/.test(route));
+
+/** Waits until so many more sweeps have begun. */
+export function sweeps(github, more) {
+  const begun = () => github.requests.filter((route) => route === "GET /app/installations").length;
+  const wanted = begun() + more;
+  return until(() => begun() >= wanted, "sweeps");
+}

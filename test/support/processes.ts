@@ -1,10 +1,12 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
-import { createServer } from "node:net";
+import { connect, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
+import { pipeline } from "node:stream";
 import { text } from "node:stream/consumers";
+import tls from "node:tls";
 import { afterEach } from "@jest/globals";
 import { GitHub } from "../stand-in/github.js";
 import { CLI, serve, spawnApp, until } from "../stand-in/hosting.js";
@@ -27,6 +29,19 @@ export async function appProcess(github, env) {
   cleanups.push(app.stop);
   return app;
 }
+
+/** The App as a process, installed on one repository. */
+export async function started(env, files = {}) {
+  const github = await servedGitHub();
+  const repository = github.repository("acme/platform", files);
+  return { github, repository, app: await appProcess(github, env) };
+}
+
+export const readiness = ({ url }, status) =>
+  until(async () => {
+    const response = await fetch(`${url}/ready`);
+    return response.status === status && { text: await response.text() };
+  }, `/ready to answer ${status}`);
 
 export function folderWith(files) {
   const root = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "ray-review-test-")));
@@ -59,9 +74,9 @@ export async function freePort() {
   return port;
 }
 
-export async function redisServer(given) {
+export async function redisServer(given, more = []) {
   const port = given ?? (await freePort());
-  const args = ["--port", String(port), "--bind", "127.0.0.1", "--save", ""];
+  const args = ["--port", String(port), "--bind", "127.0.0.1", "--save", "", ...more];
   const child = spawn("redis-server", args, { cwd: folderWith({}) });
   const exited = once(child, "exit");
   const stop = () => (child.kill("SIGKILL"), exited);
@@ -69,5 +84,32 @@ export async function redisServer(given) {
   let output = "";
   child.stdout.on("data", (chunk) => (output += chunk));
   await until(() => output.includes("Ready to accept"), "Redis");
-  return { url: `redis://127.0.0.1:${port}`, port, stop };
+  const ask = async (...words) => (await runProgram("redis-cli", ["-p", port, ...words].map(String))).stdout.trim();
+  return { url: `redis://127.0.0.1:${port}`, port, stop, ask };
+}
+
+/** Listens on a loopback port until the test ends. */
+export async function listening(server) {
+  const sockets = [];
+  await once(server.on("connection", (socket) => sockets.push(socket)).listen(0, "127.0.0.1"), "listening");
+  cleanups.push(() => (server.close(), sockets.forEach((socket) => socket.destroy())));
+  return server.address().port;
+}
+
+export const forward = (socket, port) => pipeline(socket, connect(port, "127.0.0.1"), socket, () => undefined);
+
+/** TLS in front of a port. Like a managed service, it has a certificate only for a client that names `localhost`. */
+export async function behindTls(port) {
+  const cwd = folderWith({});
+  const request =
+    "req -x509 -newkey rsa:2048 -nodes -keyout key -out cert -subj /CN=localhost -addext subjectAltName=DNS:localhost";
+  await runProgram("openssl", request.split(" "), { cwd });
+  const context = tls.createSecureContext({
+    key: fs.readFileSync(join(cwd, "key")),
+    cert: fs.readFileSync(join(cwd, "cert")),
+  });
+  const server = tls.createServer({ SNICallback: (_name, done) => done(null, context) }, (socket) =>
+    forward(socket, port),
+  );
+  return { port: await listening(server), env: { NODE_EXTRA_CA_CERTS: join(cwd, "cert") } };
 }

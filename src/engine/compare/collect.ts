@@ -5,6 +5,7 @@ import { groupBy, uniqueBy } from "../../data/collections.js";
 import { placeOnly } from "../../data/place.js";
 import { type Finding, SEVERITY_RANK } from "../../data/result.js";
 import type { LocatedDiagnostic } from "../run/diagnostic.js";
+import { blocks } from "../suppress/enforcement.js";
 
 /** One target's findings on all its clusters. Where they differ about a field, the gravest counts. */
 export function onAnyCluster(found: readonly LocatedDiagnostic[][]): LocatedDiagnostic[] {
@@ -33,7 +34,7 @@ export class Collector {
   ): void {
     for (const finding of findings) {
       const { rule, severity, place, message, introduced, resource, field, cause, fix, jointFix } = finding;
-      const blocking = introduced && failOn !== "never" && SEVERITY_RANK[severity] >= SEVERITY_RANK[failOn];
+      const blocking = introduced && blocks(severity, { failOn });
       const comment =
         introduced && (severity === "error" ? comments !== "none" : severity === "warning" && comments === "all");
       // Overlays of one base differ in the resource's name.

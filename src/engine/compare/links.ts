@@ -1,7 +1,34 @@
 import { startOf } from "../../data/place.js";
-import type { Snapshot } from "../../repo/snapshot.js";
+import { folderOf, foldersAbove, inFolder, pathFrom, resolveInTree } from "../../repo/paths.js";
+import { decode, type Snapshot } from "../../repo/snapshot.js";
 import { isYamlFile } from "../../repo/traits.js";
 import { nothingLoaded, type Target } from "../../sources/source.js";
+
+/** Each may cost a request. */
+const MAX_LINKS_READ = 50;
+
+/** The paths that a target reads through a symbolic link, where the change touches what the link points to. */
+export async function changedBehindLinks(
+  head: Snapshot,
+  targets: readonly Target[],
+  changed: ReadonlySet<string>,
+): Promise<string[]> {
+  if (!head.links?.size || changed.size === 0) return [];
+  const inputs = new Set(targets.flatMap((target) => target.inputs));
+  const onTheWay = new Set([...inputs].flatMap((input) => [input, ...foldersAbove(input)]));
+  const links = [...head.links.keys()].filter(
+    (link) => onTheWay.has(link) || foldersAbove(link).some((folder) => inputs.has(inFolder(folder, ""))),
+  );
+  const destinations = await head.read(links.slice(0, MAX_LINKS_READ));
+  return links.flatMap((link, index) => {
+    if (index >= MAX_LINKS_READ) return link;
+    const written = destinations[index];
+    const to = written ? resolveInTree(folderOf(link), decode(written)) : undefined;
+    if (to === undefined) return [];
+    const behind = [...changed].filter((path) => path === to || path.startsWith(inFolder(to, "")));
+    return behind.flatMap((path) => [link, path === to ? link : `${link}/${pathFrom(to, path)}`]);
+  });
+}
 
 /** Stands for each changed symbolic link or submodule that may hold manifests, so that it is listed as not checked. */
 export function changedLinks(base: Snapshot, head: Snapshot, baseTargets: readonly Target[]): Target[] {

@@ -4,8 +4,9 @@ import { changedPaths } from "../../repo/snapshot.js";
 import type { HelmSetting } from "../../sources/deployers.js";
 import { discover } from "../../sources/discover.js";
 import { isInput, type Target } from "../../sources/source.js";
+import { policyGapIn } from "../suppress/enforcement.js";
 import { checkedOnBothSides } from "./fixtures.js";
-import { changedLinks } from "./links.js";
+import { changedBehindLinks, changedLinks } from "./links.js";
 import { pairTargets } from "./pairing.js";
 import type { Sides } from "./sides.js";
 
@@ -50,14 +51,15 @@ export async function scopeOf(sides: Sides, selection: Selection): Promise<Scope
   const { head, base } = sides;
   const { paths, affectedOnly, renames = new Map<string, string>() } = selection;
   const [inHead, inBase] = await Promise.all([
-    discover(head.tree, helmSettings(sides)),
-    base ? discover(base.tree, base.settings.helm) : [],
+    discover(head.tree, helmSettings(sides), policyGapIn(sides)),
+    base ? discover(base.tree, base.settings.helm, policyGapIn(sides)) : [],
   ]);
   const pair = (before: readonly Target[], after: readonly Target[]): Map<Target, Target> =>
     pairTargets(before, after, renames, (path, isHead) => (isHead ? head : base)?.tree.snapshot.files.get(path));
   const { head: found, base: baseAll } = checkedOnBothSides(inBase, inHead, pair(inBase, inHead));
   const changed = base ? changedPaths(base.tree.snapshot, head.tree.snapshot) : new Set<string>();
   const links = base ? changedLinks(base.tree.snapshot, head.tree.snapshot, baseAll) : [];
+  for (const path of await changedBehindLinks(head.tree.snapshot, found, changed)) changed.add(path);
   const headAll = [...found, ...links];
   const hasChangedInput = changeTest(changed);
   const earlier = pair(baseAll, headAll);

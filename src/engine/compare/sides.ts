@@ -113,6 +113,14 @@ export class Side {
     );
   }
 
+  /** What it says about clusters outside the settings file, as text to compare. */
+  get statedFacts(): string {
+    const crds = this.settings.crds.map(({ value }) => this.crdFiles(value).hashes);
+    return JSON.stringify([this.pins, crds], (key, value: unknown) =>
+      /^(?:end)?(?:line|column)$/i.test(key) ? undefined : value,
+    );
+  }
+
   routesOf(target: Target): Route[] {
     return this.routes?.ofTarget(target) ?? [];
   }

@@ -5,10 +5,12 @@ import { getOrCreate } from "../../data/collections.js";
 import { placeOnly } from "../../data/place.js";
 import type { Tree } from "../../repo/tree.js";
 import type { Loaded, Target } from "../../sources/source.js";
+import type { Accounts } from "../compare/accounts.js";
 import { causeOf } from "../compare/cause.js";
 import { isSameObject, nameOf, type TargetResource } from "../compare/pairing.js";
 import { addFixes } from "../fix/fixes.js";
 import { FixVerifier } from "../fix/verify-fix.js";
+import { asGraveAsNow } from "../suppress/enforcement.js";
 import { isSilenced } from "../suppress/inline-ignores.js";
 import { oneForEachBlock } from "./blocks.js";
 import { checkResource, type Setup } from "./check-resource.js";
@@ -22,9 +24,13 @@ export interface Inspection {
   target: Target;
   loaded: Loaded;
   /** What the target gave before the change, and the setup that this is checked under. */
-  earlier?: { loaded: Loaded; setup: Setup };
+  earlier?: { loaded: Loaded; setup: Setup; enforcement: Enforcement };
+  accounts: Accounts;
   /** Each resource that is checked, with the one that it was. */
-  resources: { head: TargetResource; base?: { resource: TargetResource; setup: Setup; tree: Tree } }[];
+  resources: {
+    head: TargetResource;
+    base?: { resource: TargetResource; setup: Setup; tree: Tree; enforcement: Enforcement };
+  }[];
   enforcement: Enforcement;
   facts: FactsOfChange;
   setups: { before: Setup; after: Setup; alsoUnder?: Setup };
@@ -125,12 +131,11 @@ function relateApplyMode(
 }
 
 async function inspectSource(inspection: Inspection, verifier: FixVerifier): Promise<LocatedDiagnostic[]> {
-  const { tree, loaded, earlier, enforcement, facts, setups } = inspection;
-  const under = (setup: Setup): LocatedDiagnostic[] => resolveSeverities(diagnosticsOf(loaded, earlier?.loaded), setup);
+  const { tree, loaded, earlier, accounts, enforcement, facts, setups } = inspection;
+  const under = (setup: Setup): LocatedDiagnostic[] => resolveSeverities(diagnosticsOf(loaded, accounts), setup);
   const findings = underBoth(setups, under);
-  classify(findings, earlier ? resolveSeverities(diagnosticsOf(earlier.loaded), earlier.setup) : [], facts, () =>
-    under(setups.before),
-  );
+  const old = earlier ? resolveSeverities(diagnosticsOf(earlier.loaded), earlier.setup) : [];
+  classify(findings, asGraveAsNow(old, earlier?.enforcement, enforcement), facts, () => under(setups.before));
   const kept: LocatedDiagnostic[] = [];
   for (const finding of findings) {
     if (enforcement.inlineIgnores && (await isSilenced(tree, finding.rule, [finding.place]))) continue;
@@ -151,8 +156,10 @@ export async function inspect(inspection: Inspection): Promise<LocatedDiagnostic
     const earlier = base
       ? allowingForPatches(checkResource(base.resource.value, base.setup), base.resource.mayBePatched)
       : [];
-    const old = base ? await locate(base.resource, earlier, base.tree, enforcement) : [];
-    classify(found, old, facts, () => checkResource(head.value, setups.before, base?.resource.value));
+    const old = base ? await locate(base.resource, earlier, base.tree, base.enforcement) : [];
+    classify(found, asGraveAsNow(old, base?.enforcement, enforcement), facts, () =>
+      checkResource(head.value, setups.before, base?.resource.value),
+    );
     if (base) relateApplyMode(found, head, setups.after, base.setup);
     const joined = oneForEachBlock(found);
     await addFixes(joined, head.origin, verifier);

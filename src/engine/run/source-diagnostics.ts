@@ -1,19 +1,36 @@
+import { isRule } from "../../data/rule-ids.js";
+import { code } from "../../data/words.js";
 import type { SourceDiagnostic, Unchecked } from "../../repo/diagnostics.js";
 import type { Loaded } from "../../sources/source.js";
+import type { Accounts } from "../compare/accounts.js";
 import { applyModeOf, type Setup } from "./check-resource.js";
 import type { LocatedDiagnostic } from "./diagnostic.js";
 
-function uncheckedDiagnostic({ place, reason, fault, isExpected }: Unchecked, wasChecked: boolean): SourceDiagnostic {
+type Judged = Partial<Pick<Accounts, "losses" | "removals">>;
+
+const WAY_OUT =
+  "It was checked before this change, so errors in it would no longer be found. Make it readable again, or waive the check: add its path to `ignore` in an earlier pull request, or set the override label.";
+
+export const isReported = (item: Unchecked, { removals }: Judged): boolean =>
+  !item.missing?.isOptional || removals?.has(item) === true;
+
+function uncheckedDiagnostic(item: Unchecked, { losses, removals }: Judged): SourceDiagnostic {
+  const { place, reason, fault, missing } = item;
   const diagnostic = { place, subject: "", message: `Not checked: ${reason}.` };
+  if (missing && removals?.has(item)) {
+    const [path = ""] = missing.paths;
+    const message = `This change removes or renames what ${code(path)} names, so this deployment can no longer be built. Restore it, or update this line.`;
+    return { ...diagnostic, rule: missing.rule, severity: "error", offending: `removed ${path}`, message };
+  }
   if (fault?.rule === "source/over-limit") return { ...diagnostic, ...fault };
-  if (fault) return { ...diagnostic, ...fault, message: `${reason.charAt(0).toUpperCase()}${reason.slice(1)}.` };
-  if (!wasChecked || isExpected) return { ...diagnostic, rule: "source/not-checked", subject: reason };
-  return {
-    ...diagnostic,
-    rule: "source/coverage-lost",
-    subject: reason,
-    message: `${diagnostic.message} It was checked before this change, so errors in it would no longer be found.`,
-  };
+  if (fault) {
+    const message = `${reason.charAt(0).toUpperCase()}${reason.slice(1)}.`;
+    // A mistake that may be none on its own is one where it takes a checked resource out of sight.
+    const isLoss = losses?.has(item) && !isRule(fault, "helm/no-ray-by-default");
+    return { ...diagnostic, ...fault, message, ...(isLoss && { severity: "error" }) };
+  }
+  if (!losses?.has(item)) return { ...diagnostic, rule: "source/not-checked", subject: reason };
+  return { ...diagnostic, rule: "source/coverage-lost", subject: reason, message: `${diagnostic.message} ${WAY_OUT}` };
 }
 
 export function resolveSeverities(diagnostics: readonly SourceDiagnostic[], setup: Setup): LocatedDiagnostic[] {
@@ -30,11 +47,8 @@ export function resolveSeverities(diagnostics: readonly SourceDiagnostic[], setu
   );
 }
 
-/** A source's own findings. Coverage is lost where resources of the base are replaced by something unchecked. */
-export function diagnosticsOf(loaded: Loaded, earlier?: Loaded): SourceDiagnostic[] {
-  const wasChecked =
-    earlier !== undefined &&
-    earlier.resources.length > loaded.resources.length &&
-    earlier.unchecked.length < loaded.unchecked.length;
-  return [...loaded.unchecked.map((unchecked) => uncheckedDiagnostic(unchecked, wasChecked)), ...loaded.diagnostics];
+/** A source's own findings. */
+export function diagnosticsOf({ unchecked, diagnostics }: Loaded, accounts: Judged = {}): SourceDiagnostic[] {
+  const reported = unchecked.filter((item) => isReported(item, accounts));
+  return [...reported.map((item) => uncheckedDiagnostic(item, accounts)), ...diagnostics];
 }

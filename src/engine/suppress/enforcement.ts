@@ -1,6 +1,8 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Enforcement } from "../../config/settings.js";
-import { SEVERITY_RANK } from "../../data/result.js";
+import { type Severity, SEVERITY_RANK } from "../../data/result.js";
 import type { RuleSet } from "../../rules/rule-set.js";
+import type { PolicyGap } from "../../sources/source.js";
 import type { Sides } from "../compare/sides.js";
 
 const FAIL_ON_BY_STRICTNESS: Enforcement["failOn"][] = ["warning", "error", "never"];
@@ -32,4 +34,25 @@ export function enforcementOfMoved(
   return [...new Set([root, ...earlierRoots].map((path) => settings.enforcementFor(path)))].reduce((a, b) =>
     stricter(a, b, rules),
   );
+}
+
+export const blocks = (severity: Severity, { failOn }: Pick<Enforcement, "failOn">): boolean =>
+  failOn !== "never" && SEVERITY_RANK[severity] >= SEVERITY_RANK[failOn];
+
+/** A finding that blocked nothing in a lax folder is no excuse for the same one in a strict folder. */
+export function asGraveAsNow<Item extends { severity: Severity }>(
+  old: readonly Item[],
+  then: Enforcement | undefined,
+  now: Enforcement,
+): Item[] {
+  return old.filter(({ severity }) => blocks(severity, then ?? now) || !blocks(severity, now));
+}
+
+export function policyGapIn(sides: Sides): PolicyGap {
+  return (user, used) => {
+    if (sides.isIgnored(used)) return undefined;
+    if (sides.isIgnored(user)) return "ignored";
+    const [own, other] = [sides.enforcementFor(user), sides.enforcementFor(used)];
+    return own === other || isDeepStrictEqual(stricter(own, other, sides.rules), own) ? undefined : "laxer";
+  };
 }

@@ -42,8 +42,11 @@ export function amountOf(quantity: string | number | undefined): number | undefi
   return quantity === undefined ? undefined : amountIn(String(quantity));
 }
 
-/** The quantity that a near miss such as `8GB`, `8 gi` or `2 cores` clearly means. */
-export function repairQuantity(text: string): string | undefined {
+/**
+ * The quantity that a near miss such as `8GB`, `8 gi` or `2 cores` clearly means.
+ * @param request For a limit: beside a request of `8Gi`, `8GB` means that too, since `8G` is less.
+ */
+export function repairQuantity(text: string, request?: string): string | undefined {
   const [, number, unit = ""] = /^(\d{1,30}(?:\.\d{1,30})?|\.\d{1,30}) *([A-Za-z]*)$/.exec(text.trim()) ?? [];
   if (!number) return undefined;
   if (/^(?:|cores?|v?cpus?|gpus?|b|bytes)$/i.test(unit)) return number;
@@ -51,5 +54,7 @@ export function repairQuantity(text: string): string | undefined {
   const [, letter, binary] = /^([kmgtp])(i?)b?$/i.exec(unit) ?? [];
   if (!letter) return undefined;
   const prefix = letter.toUpperCase();
-  return number + (binary ? `${prefix}i` : prefix === "K" ? "k" : prefix);
+  const decimal = number + (prefix === "K" ? "k" : prefix);
+  const isTooLow = (parseQuantity(decimal) ?? 0n) < (parseQuantity(request) ?? 0n);
+  return binary || isTooLow ? `${number}${prefix}i` : decimal;
 }

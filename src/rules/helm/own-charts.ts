@@ -36,6 +36,25 @@ export const helmOwnCharts: RuleTable = {
       },
     },
     {
+      id: "helm/values-schema",
+      severity: "error",
+      summary: "A release's values break the chart's `values.schema.json`",
+      explanation:
+        "Helm refuses to install the chart. A `$ref` to another file or a URL is not followed, and `format` is not checked. Where the repository doesn't show all values, a missing or empty value is not reported, and a wrong default is a warning.",
+      references: ["helm:pkg/chart/common/util/jsonschema.go"],
+      example: {
+        files: {
+          ...chart(true),
+          ...template("{{ .Values.script }}"),
+          "chart/values.schema.json": '{ "properties": { "script": { "pattern": "[.]py$" } } }\n',
+          ".github/ray-review.yml": "helm:\n  - {chart: chart, values: [prod.yaml]}\n",
+        },
+        bad: { "prod.yaml": "script: daily\n" },
+        good: { "prod.yaml": "script: daily.py\n" },
+        needs: "helm",
+      },
+    },
+    {
       id: "helm/no-ray-by-default",
       severity: "notice",
       summary: "A chart's Ray resources are disabled in its default values",

@@ -50,7 +50,7 @@ export const kustomizeOverlays: RuleTable = {
       severity: "warning",
       summary: "A kustomization lists a resource that is not in the repository",
       explanation:
-        "The overlay cannot be built unless something creates the file first. Its other resources are still checked. If the file's name suggests a secret, or there is an `.example` copy next to it, it is assumed to be kept out of Git on purpose and is only listed as not checked. If Argo CD or Flux builds the overlay directly from Git, this is `kustomize/build-fails`.",
+        "The overlay cannot be built unless something creates the file first. Its other resources are still checked. If the file's name suggests a secret, or there is an `.example` copy next to it, it is assumed to be kept out of Git on purpose and is only listed as not checked. If Argo CD or Flux builds the overlay directly from Git, or if the change removes the file, this is `kustomize/build-fails`.",
       example: { files, bad: kustomization("  - queue.yaml\n"), good: kustomization(""), needs: "kustomize" },
     },
     {

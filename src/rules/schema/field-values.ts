@@ -121,10 +121,11 @@ export const schemaFieldValues: RuleTable = {
         bad: "resources:\n  limits:\n    memory: 16GB",
         good: "resources:\n  limits:\n    memory: 16G",
       },
-      fault(fault, { report }) {
+      fault(fault, { report, written }) {
         if (fault.type !== "invalid-quantity" || typeof fault.value !== "string") return;
         const at = atPath(fault.path);
-        const repaired = repairQuantity(fault.value);
+        const request = fault.path.at(-2) === "limits" ? written(atPath(fault.path.with(-2, "requests"))) : undefined;
+        const repaired = repairQuantity(fault.value, typeof request === "string" ? request : undefined);
         const advice = repaired ? `Use ${code(repaired)}.` : "Use a number with a suffix such as `m`, `G` or `Gi`.";
         const fix = repaired ? useFix(fault.path, withoutExtras(fault.value), repaired) : undefined;
         const message = `${code(fault.value)} is not a valid quantity, so the API server rejects it. ${advice}`;

@@ -4,8 +4,8 @@ import type { RuleTable } from "../rule.js";
 const jobText = (name: string, rest: string): string =>
   `apiVersion: ray.io/v1\nkind: RayJob\nmetadata:\n  name: ${name}\nspec:\n  clusterSelector: {ray.io/cluster: shared}\n${rest}\n`;
 const job = (rest: string): Record<string, string> => ({ "job.yaml": jobText("report", rest) });
-const twoJobs = (second: string): Record<string, string> => ({
-  "jobs.yaml": `${jobText("report", "  entrypoint: python report.py")}---\n${jobText(second, "  entrypoint: python daily.py")}`,
+const twoJobs = (second: string, separator = "---\n"): Record<string, string> => ({
+  "jobs.yaml": `${jobText("report", "  entrypoint: python report.py")}${separator}${jobText(second, "  entrypoint: python daily.py")}`,
 });
 const valid = job("  entrypoint: python report.py");
 const template = job("  {{- if .Values.daily }}\n  entrypoint: python report.py\n  {{- end }}");
@@ -18,9 +18,27 @@ export const sourceReadingFiles: RuleTable = {
       severity: "error",
       summary: "A Ray file is not valid YAML",
       explanation:
-        "kubectl cannot read the document, so nothing in it is applied. The file's other documents are still checked. Broken YAML that has nothing to do with Ray is not reported.",
+        "kubectl cannot read the document, so nothing in it is applied. The file's other documents are still checked. This includes what only Go's parser rejects, such as a control character or `\\/`. Other broken YAML is reported only where it is applied together with a Ray resource: in the same file, or in a folder that Argo CD or Flux deploys.",
       references: ["apimachinery:pkg/util/yaml/decoder.go"],
       example: { bad: job("  entrypoint: echo done: yes"), good: job('  entrypoint: "echo done: yes"') },
+    },
+    {
+      id: "source/missing-separator",
+      severity: "error",
+      summary: "Two objects have no `---` between them",
+      explanation:
+        "They are one document, in which the second object's `kind` and `metadata` replace the first's. The first is never applied, and Argo CD or Flux may delete it.",
+      references: ["apimachinery:pkg/util/yaml/decoder.go"],
+      example: { bad: twoJobs("daily", ""), good: twoJobs("daily") },
+    },
+    {
+      id: "source/not-an-object",
+      severity: "warning",
+      summary: "A document among Ray's manifests is not an object that kubectl applies",
+      explanation:
+        "kubectl rejects a bare list and a document without `kind`, and ignores what follows `...`. It is a warning because a program may read the file instead, and an error where the resource was checked before the change.",
+      references: ["apimachinery:pkg/util/yaml/decoder.go"],
+      example: { bad: twoJobs("daily", "...\n"), good: twoJobs("daily") },
     },
     {
       id: "source/duplicate-key",

@@ -1,26 +1,26 @@
 import { uniqueBy } from "../../data/collections.js";
 import { isMap } from "../../data/value.js";
+import { code } from "../../data/words.js";
 import type { Delivery } from "../../model/environment.js";
 import { globTest } from "../../repo/globs.js";
 import type { Node, WrittenText } from "../../repo/node.js";
-import { inFolder, resolvePath } from "../../repo/paths.js";
+import { inFolder, lastPartOf, resolvePath } from "../../repo/paths.js";
 import type { Tree } from "../../repo/tree.js";
 import { type ChartCatalog, upstreamChart } from "../catalog.js";
 import { type Declaration, knownText, nameOrUnknown } from "../declarations.js";
 import type { DeployedDirectory, HelmRelease } from "../deployers.js";
 import { onlyPinsOf, rayFoldersOf, rayPatchesIn } from "../gitops/extract.js";
+import { sourcesOf, TAG_OR_COMMIT } from "../gitops/paths.js";
 import { rewritesOf } from "../gitops/rewrites.js";
 import { kustomizationIn } from "../kustomize/references.js";
 import { upstreamManifestPins } from "../pins/flags.js";
 import { combineExtractions, type Extraction } from "../source.js";
 import { deliveryOf, destinationOf } from "./delivery.js";
 import { fill, filledText, generateAll, type Generated, NOTHING_GENERATED } from "./generators.js";
-import { expanded, helmValuesOf, type ValueFile, valueFileOf } from "./helm-values.js";
+import { expanded, helmValuesOf, unreachableFiles, type ValueFile, valueFileOf } from "./helm-values.js";
 import type { Repositories } from "./repositories.js";
 
 const pathsOf = (files: readonly ValueFile[]): string[] => files.flatMap((file) => ("path" in file ? file.path : []));
-
-const TAG_OR_COMMIT = /^(?:[\w-]*v?\d+\.\d+\.\d+(?:-[\w.]+)?|[\da-f]{40})$/;
 
 /** Argo CD drops a block in which nothing is set. */
 const hasOptions = (source: Node, tool: string): boolean =>
@@ -33,6 +33,7 @@ const hasOptions = (source: Node, tool: string): boolean =>
 /** One Application: written out, or made by an ApplicationSet. */
 class Application {
   private readonly delivery: Delivery;
+  private readonly sources: Node[];
 
   /** @param object The declaration itself, or its template. */
   constructor(
@@ -44,6 +45,7 @@ class Application {
     private readonly repositories: Repositories,
     private readonly rayFolders: ReadonlySet<string | undefined>,
   ) {
+    this.sources = sourcesOf(object.at("spec"));
     const cluster = object.at("spec", "destination");
     this.delivery = {
       ...delivery,
@@ -53,9 +55,8 @@ class Application {
 
   async extract(charts: ChartCatalog): Promise<Partial<Extraction>> {
     const found = combineExtractions([]);
-    const several = this.object.at("spec", "sources").items;
     let ordinal = 0;
-    for (const source of several.length > 0 ? several : [this.object.at("spec", "source")]) {
+    for (const source of this.sources) {
       const chart = this.chartOf(source, charts);
       const isOperator = chart !== undefined && "component" in chart;
       // An operator's release is no target, and takes no number from those that are.
@@ -68,7 +69,9 @@ class Application {
       found.pins.push(
         ...upstreamManifestPins(url, path, revision, this.declaration).map((pin) => ({ ...pin, destination })),
       );
-      found.directories.push(...(await this.directoryOf(source)));
+      const directories = await this.directoryOf(source);
+      found.directories.push(...directories);
+      found.mistakes.push(...directories.flatMap((directory) => this.unbuilt(source, directory)));
     }
     // A generator's file may be a values file too, and then contains keys for both.
     found.unrelatedValues.push(...this.generated.files);
@@ -98,7 +101,7 @@ class Application {
     const revision = this.text(source.at("targetRevision")) ?? "";
     const isOther = (other: Node): boolean =>
       other.at("ref").exists && this.text(other.at("targetRevision")) !== revision;
-    return TAG_OR_COMMIT.test(revision) && this.object.at("spec", "sources").items.some(isOther);
+    return TAG_OR_COMMIT.test(revision) && this.sources.some(isOther);
   }
 
   /** A block of options says which tool builds a folder. Without one, a kustomization wins over a chart. */
@@ -119,7 +122,12 @@ class Application {
     const entries = source
       .at("helm", "valueFiles")
       .items.flatMap((entry, index) => valueFileOf(this.text(entry) ?? "", index, this.folderOf(source), isLocal));
-    return expanded(entries, this.tree);
+    const isHere = (ref: string | undefined): boolean => {
+      const holder = ref === undefined ? source : this.sources.find((own) => this.text(own.at("ref")) === ref);
+      if (!holder || TAG_OR_COMMIT.test(this.text(holder.at("targetRevision")) ?? "")) return false;
+      return ref === undefined ? isLocal : this.repositories.ownerOf(this.text(holder.at("repoURL"))) === "this";
+    };
+    return expanded(entries, this.tree).map((file) => ("path" in file ? { ...file, isHere: isHere(file.ref) } : file));
   }
 
   private releaseOf(source: Node, chart: HelmRelease["chart"], ordinal: number): HelmRelease {
@@ -127,7 +135,7 @@ class Application {
     const folder = "folder" in chart && !this.text(source.at("chart")) ? chart.folder : undefined;
     const helm = source.at("helm");
     const files = this.valueFilesOf(source, folder !== undefined).map((file): ValueFile =>
-      "component" in chart && "path" in file && !file.hasRef
+      "component" in chart && "path" in file && file.ref === undefined
         ? { index: file.index, unreadable: "the values file is inside the operator's chart" }
         : file,
     );
@@ -156,16 +164,21 @@ class Application {
       },
       delivery,
       inputs: [...declaration.files, ...generated.files, ...paths, ...overrideFiles],
+      skipsSchema: helm.at("skipSchemaValidation").value === true,
       values: (tree) =>
-        declaration.valuesIn(tree, (current) =>
-          helmValuesOf(current, current.at(...helm.path), { files, overrideFiles }, generated, tree),
-        ),
+        declaration.valuesIn(tree, async (current) => {
+          const own = current.at(...helm.path);
+          const refs = this.sources.map((other) => this.text(other.at("ref")));
+          const diagnostics = unreachableFiles(own, files, refs, source.at("chart").exists, tree);
+          const values = await helmValuesOf(current, own, { files, overrideFiles }, generated, tree);
+          return { ...values, diagnostics: [...values.diagnostics, ...diagnostics] };
+        }),
     };
   }
 
   private async directoryOf(source: Node): Promise<DeployedDirectory[]> {
     const folder = knownText(this.text(source.at("path"))) && this.folderOf(source);
-    const owner = folder === "" ? this.repositories.ownerOfRoot(this.text(source.at("repoURL"))) : "this";
+    const owner = folder === "" ? this.repositories.ownerOf(this.text(source.at("repoURL"))) : "this";
     if (folder === undefined || owner === "other") return [];
     const [include, exclude] = ["include", "exclude"].map((key) => {
       const glob = this.text(source.at("directory", key));
@@ -187,6 +200,17 @@ class Application {
     const delivery = isDoubtful ? { ...this.delivery, apply: undefined } : this.delivery;
     const isPlain = hasOptions(source, "directory");
     return [{ folder, delivery, substitutes: isPlugin || isDoubtful, isPlain, takes, rayPatches, rewrites }];
+  }
+
+  /** A `directory` block keeps Argo CD from building the folder's kustomization. */
+  private unbuilt(source: Node, directory: DeployedDirectory): Extraction["mistakes"] {
+    const { folder, isPlain, substitutes } = directory;
+    const path =
+      isPlain && !substitutes && this.rayFolders.has(folder) ? kustomizationIn(this.tree, folder) : undefined;
+    if (path === undefined || !directory.takes(lastPartOf(path))) return [];
+    const message = `With \`directory\`, Argo CD doesn't build ${code(path)}. It applies that file and each patch as if they were resources. Remove \`directory\`.`;
+    const { place } = source.at("directory");
+    return [{ rule: "deploy/kustomization-not-built", place, subject: folder, message, inputs: [path] }];
   }
 
   private text({ text }: Node): string | undefined {

@@ -1,6 +1,7 @@
 import { uniqueBy } from "../../data/collections.js";
 import { isScalar, Unknown, valueAt } from "../../data/value.js";
 import { code } from "../../data/words.js";
+import type { SourceDiagnostic } from "../../repo/diagnostics.js";
 import { fixedFolderOf, globTest } from "../../repo/globs.js";
 import type { Node } from "../../repo/node.js";
 import { inFolder, resolvePath } from "../../repo/paths.js";
@@ -9,12 +10,15 @@ import type { Tree } from "../../repo/tree.js";
 import type { Declaration } from "../declarations.js";
 import type { Values } from "../deployers.js";
 import { assignedLayer, type Assignment, parseAssignedValue, parseValuePath } from "../values/assignments.js";
-import { combineValues, fileValues, noValues, uncheckedValues, unknownValues } from "../values/layers.js";
+import { combineValues, deployedValues, noValues, uncheckedValues, unknownValues } from "../values/layers.js";
 import { filledOrigin, filledValuesAt } from "./filled-values.js";
 import { fill, type Generated } from "./generators.js";
 
-/** An entry of `valueFiles`, as the tree spells it. With `hasRef` it starts with `$ref`, the name of another source. */
-export type ValueFile = { index: number } & ({ path: string; hasRef: boolean } | { unreadable: string });
+/** An entry of `valueFiles`, as the tree spells it. `ref` is the name of the source that it starts with. */
+export type ValueFile = { index: number } & (
+  | { path: string; ref?: string; /** Argo CD evidently looks for it in this repository. */ isHere?: boolean }
+  | { unreadable: string }
+);
 
 /** @param folder The chart's path, where it comes from a Git repository. */
 export function valueFileOf(entry: string, index: number, folder: string | undefined, isLocal: boolean): ValueFile[] {
@@ -26,7 +30,7 @@ export function valueFileOf(entry: string, index: number, folder: string | undef
   const path = resolvePath(folder ?? "", rest);
   if (path === undefined) return [{ index, unreadable: `the values file ${code(rest)} is not in this repository` }];
   const isChartsOwn = !isLocal && reference === undefined && path === inFolder(folder ?? "", "values.yaml");
-  return isChartsOwn ? [] : [{ index, path, hasRef: reference !== undefined }];
+  return isChartsOwn ? [] : [{ index, path, ref: reference?.slice(1) }];
 }
 
 /** A glob expands to the files that it matches and no entry names, in the order of their names. Each file counts once. */
@@ -100,6 +104,37 @@ function unfollowed(declaration: Node, overrides: readonly Node[], generated: Ge
   return nodes.map(({ origin }) => unknownValues(origin, "this patch may set any value"));
 }
 
+/**
+ * The entries of `valueFiles` that name a file which Argo CD doesn't read.
+ * @param refs The names of the Application's sources.
+ * @param isPublished The chart comes from a Helm repository, so other paths lie inside it.
+ */
+export function unreachableFiles(
+  helm: Node,
+  files: readonly ValueFile[],
+  refs: readonly (string | undefined)[],
+  isPublished: boolean,
+  tree: Tree,
+): SourceDiagnostic[] {
+  const outcome = helm.at("ignoreMissingValueFiles").value === true ? "its values are not used" : "the sync fails";
+  return files.flatMap((file): SourceDiagnostic[] => {
+    if (!("path" in file)) return [];
+    const { path, ref, index } = file;
+    const diagnostic = {
+      rule: "deploy/values-file-missing",
+      place: helm.at("valueFiles", index).place,
+      subject: path,
+    } as const;
+    if (ref !== undefined && !refs.some((own) => own === ref || isPlaceholder(own ?? ""))) {
+      const message = `No source of this Application has ${code(`ref: ${ref}`)}, so Argo CD cannot find this file and the sync fails. Add it to the source that contains the file.`;
+      return [{ ...diagnostic, message }];
+    }
+    if (ref !== undefined || !isPublished || !tree.has(path)) return [];
+    const message = `Argo CD looks for this file inside the downloaded chart, not in this repository, so ${outcome}. Add this repository to \`sources\` with \`ref: values\`, and use ${code(`$values/${path}`)}.`;
+    return [{ ...diagnostic, message }];
+  });
+}
+
 /** In Argo CD's order: `valueFiles`, then `values` or `valuesObject`, then `parameters`. */
 export async function helmValuesOf(
   declaration: Declaration,
@@ -114,7 +149,7 @@ export async function helmValuesOf(
     if ("unreadable" in file) return uncheckedValues({ place, reason: file.unreadable });
     // It may be in another repository.
     if (mayBeMissing && !tree.has(file.path)) return { ...noValues(), isUncertain: true };
-    return fileValues(tree, file.path, place);
+    return deployedValues(tree, file.path, place, file.isHere === true);
   });
   const written = combineValues([...(await Promise.all(fromFiles)), inlineOf(declaration, helm, generated)]);
   // An empty layer is where a fix writes the first value.

@@ -1,5 +1,6 @@
 import { mayContainYaml } from "../../repo/traits.js";
 import { gitOpsObjects, readOverlaid, unreadableObjects } from "../gitops/extract.js";
+import { pathsThatNameNothing } from "../gitops/paths.js";
 import type { Source } from "../source.js";
 import { deployedByArgo } from "./application.js";
 import { Repositories } from "./repositories.js";
@@ -18,7 +19,10 @@ export const argo: Source = {
     const repositories = new Repositories(objects, tree);
     return {
       ...(await readOverlaid(tree, objects, (object) => deployedByArgo(object, charts, tree, repositories))),
-      unreadable: await unreadableObjects(tree, "argo", KINDS),
+      unreadable: [
+        ...(await unreadableObjects(tree, "argo", KINDS)),
+        ...pathsThatNameNothing(objects, tree, (url) => repositories.ownerOf(url) === "this"),
+      ],
     };
   },
 };

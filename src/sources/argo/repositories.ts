@@ -29,8 +29,8 @@ export class Repositories {
     this.own = new Set(urls.filter((url) => !isPlaceholder(url)).map(nameOf));
   }
 
-  /** Every repository has a root, so there the path alone doesn't show that this one is meant. */
-  ownerOfRoot(url: string | undefined): "this" | "other" | "unknown" {
+  /** For a path that doesn't show which repository is meant: one that is not here, or the root, which every one has. */
+  ownerOf(url: string | undefined): "this" | "other" | "unknown" {
     if (url === undefined || isPlaceholder(url) || this.own.size === 0) return "unknown";
     return this.own.has(nameOf(url)) ? "this" : "other";
   }

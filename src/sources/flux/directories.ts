@@ -1,7 +1,9 @@
 import { isMap } from "../../data/value.js";
+import type { Node } from "../../repo/node.js";
 import { resolvePath } from "../../repo/paths.js";
 import type { Tree } from "../../repo/tree.js";
 import { type Declaration, knownText } from "../declarations.js";
+import type { DeployedFolder } from "../deployers.js";
 import { fluxKustomizationsOf, rayFoldersOf, rayPatchesIn } from "../gitops/extract.js";
 import { rewritesOf } from "../gitops/rewrites.js";
 import { upstreamManifestPins } from "../pins/flags.js";
@@ -9,15 +11,24 @@ import { combineExtractions, type Extraction } from "../source.js";
 import { destinationOf, type Lookup, revisionOf } from "./references.js";
 
 /** The name that `flux bootstrap` gives to the source of the repository itself. */
-const OWN_SOURCE = "flux-system";
+export const OWN_SOURCE = "flux-system";
 
 const hasOwnSource = (object: Declaration): boolean => object.at("spec", "sourceRef", "name").value === OWN_SOURCE;
+
+/** Flux substitutes nothing where it has no variable at all. */
+function variablesOf(postBuild: Node, mayBePatched: boolean): DeployedFolder["variables"] {
+  const names = postBuild.at("substitute").entries.map(([name]) => name);
+  const hasSources = postBuild.at("substituteFrom").items.length > 0;
+  return names.length > 0 || hasSources
+    ? { names, hasMore: hasSources || mayBePatched, place: postBuild.place }
+    : undefined;
+}
 
 export async function deployedByKustomizations(tree: Tree, lookup: Lookup): Promise<Extraction> {
   const [kustomizations, rayFolders] = [await fluxKustomizationsOf(tree), await rayFoldersOf(tree)];
   const patchers = kustomizations.length > 0 ? await tree.yamlWithTrait("kustomization") : [];
-  const mayAllSubstitute = [
-    ...patchers.map(({ text }) => text),
+  const isPatched = [
+    ...patchers.filter(({ node }) => !node.at("spec").exists).map(({ text }) => text),
     ...kustomizations.map((object) => JSON.stringify(object.at("spec", "patches").value)),
   ].some((text) => text.includes("postBuild"));
   const isBootstrapped = kustomizations.some(hasOwnSource);
@@ -43,7 +54,8 @@ export async function deployedByKustomizations(tree: Tree, lookup: Lookup): Prom
     found.directories.push({
       folder,
       delivery: { tool: "Flux", place: spec.at("path").place, apply: "server-side", destination },
-      substitutes: mayAllSubstitute || mayOverwrite || isMap(spec.at("postBuild").value),
+      substitutes: isPatched || mayOverwrite || isMap(spec.at("postBuild").value),
+      variables: variablesOf(spec.at("postBuild"), isPatched),
       takes: (file) => /\.ya?ml$/.test(file),
       rayPatches,
       rewrites: rewritesOf(spec.value, rayPatches.length > 0),

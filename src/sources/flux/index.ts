@@ -1,7 +1,8 @@
 import { mayContainYaml } from "../../repo/traits.js";
 import { gitOpsObjects, onlyPinsOf, readOverlaid, unreadableObjects } from "../gitops/extract.js";
+import { pathsThatNameNothing } from "../gitops/paths.js";
 import { combineExtractions, type Source } from "../source.js";
-import { deployedByKustomizations } from "./directories.js";
+import { deployedByKustomizations, OWN_SOURCE } from "./directories.js";
 import { lookupIn } from "./references.js";
 import { releasesOfFlux, releasesOfPatch } from "./releases.js";
 import { holderFilesOf } from "./values-holders.js";
@@ -32,6 +33,7 @@ export const flux: Source = {
       onlyPinsOf({ releases: (await Promise.all(unapplied.map((patch) => releasesOfPatch(patch, context)))).flat() }),
       await deployedByKustomizations(tree, context.lookup),
       { unreadable: await unreadableObjects(tree, "flux", ["HelmRelease", "Kustomization"]) },
+      { unreadable: pathsThatNameNothing(objects, tree, (source) => source === OWN_SOURCE) },
     ]);
   },
 };

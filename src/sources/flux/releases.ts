@@ -10,7 +10,7 @@ import type { HelmRelease, Values } from "../deployers.js";
 import { overlaysOf, rayPatchesIn } from "../gitops/extract.js";
 import { mergeRewrites, type Rewrites, rewritesOf } from "../gitops/rewrites.js";
 import { type Assignment, parseValuePath, withAssignments } from "../values/assignments.js";
-import { combineValues, fileValues, unknownValues } from "../values/layers.js";
+import { combineValues, deployedValues, unknownValues } from "../values/layers.js";
 import { destinationOf, isChartless, type Lookup, revisionOf } from "./references.js";
 import { type Holder, holderOf } from "./values-holders.js";
 
@@ -93,7 +93,7 @@ async function valuesOf(
   if (renderers.items.some(({ value }) => JSON.stringify(value).includes("spec")))
     all.push(unknownValues(renderers.origin, "these patches may change the chart's defaults"));
   const paths = choice.valuesFiles.filter((path) => !choice.mayBeMissing || tree.has(path));
-  for (const path of paths) all.push(await fileValues(tree, path, choice.at.place));
+  for (const path of paths) all.push(await deployedValues(tree, path, choice.at.place, "folder" in choice.chart));
   const targeted: Assignment[] = [];
   for (const [index, entry] of release.at("spec", "valuesFrom").items.entries()) {
     const path = parseValuePath(entry.at("targetPath").string ?? "");
@@ -126,6 +126,7 @@ async function releaseOf(release: Declaration, choice: ChartChoice, tree: Tree):
     namespace: knownText(target ?? release.namespace),
     replacesDefaults: choice.valuesFiles.some((path) => tree.has(path)),
     delivery: { ...deliveryOf(release), destination: destinationOf(release) },
+    skipsSchema: ["install", "upgrade"].some((key) => spec.at(key, "disableSchemaValidation").value === true),
     rewrites: rewritesOfRelease(spec),
     inputs: [
       ...release.files,

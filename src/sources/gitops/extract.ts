@@ -1,11 +1,10 @@
 // What the sources of Argo CD and Flux have in common.
 import type { Place } from "../../data/place.js";
-import { faultOf } from "../../repo/diagnostics.js";
 import type { Node } from "../../repo/node.js";
 import { foldersAbove, lastPartOf, resolvePath } from "../../repo/paths.js";
 import { perTree, type Tree } from "../../repo/tree.js";
 import { isRayChartName } from "../catalog.js";
-import { type Declaration, declarationsIn } from "../declarations.js";
+import { type Declaration, declarationFaultOf, declarationsIn } from "../declarations.js";
 import { combineExtractions, type Extraction, type Unreadable } from "../source.js";
 import { Overlays } from "./overlays.js";
 
@@ -85,7 +84,7 @@ export async function unreadableObjects(tree: Tree, trait: string, kinds: string
   const kind = new RegExp(`^kind: *["']?(?:${kinds.join("|")})\\b`, "m");
   return (await tree.yamlWithTrait(trait)).flatMap(({ path, documents }) =>
     documents.flatMap((document) => {
-      const fault = MENTION.test(document.text) && kind.test(document.text) && faultOf(path, document);
+      const fault = MENTION.test(document.text) && kind.test(document.text) && declarationFaultOf(path, document);
       if (!fault) return [];
       const named = [...document.text.matchAll(/^[ \t-]{0,80}(chart|path): *["']?([\w./-]{1,400})/gm)];
       if (named.some(([, key, name = ""]) => key === "chart" && isRayChartName(lastPartOf(name)))) return fault;

@@ -1,9 +1,9 @@
 // Placeholders in a resource that is applied as it is written.
 import { formatPath, isMap, type Path, samePath, stringAt, Unknown, type Value, valueAt } from "../../data/value.js";
 import { code } from "../../data/words.js";
-import type { SourceDiagnostic } from "../../repo/diagnostics.js";
+import { IS_TEMPLATE, type SourceDiagnostic } from "../../repo/diagnostics.js";
 import type { DeployedFolder } from "../deployers.js";
-import type { Resource } from "../source.js";
+import type { Loaded, Resource } from "../source.js";
 import { rewritten } from "./rewrites.js";
 
 const MAX_REPORTED = 50;
@@ -61,4 +61,19 @@ export async function unfilledPlaceholders(
       message: `${code(String(path.findLast((key) => typeof key === "string")))} contains a placeholder. ${tool} applies this resource without substitution, so the cluster gets the placeholder as literal text. Use the real value, or ${advice}.`,
     })),
   );
+}
+
+/** The templates that their deployer takes for manifests. */
+export function unrenderedTemplates({ unchecked }: Loaded, deployer: DeployedFolder): SourceDiagnostic[] {
+  const { tool } = deployer.delivery;
+  // Flux parses a file before it substitutes.
+  if (deployer.substitutes && tool !== "Flux") return [];
+  return unchecked
+    .filter(({ reason }) => reason === IS_TEMPLATE)
+    .map(({ place }) => ({
+      rule: "deploy/unfilled-placeholder",
+      place,
+      subject: "template",
+      message: `This is a template, and not YAML until it is rendered. ${tool} applies this folder's files as they are, so the sync fails. Write plain YAML here, or move the file into a chart.`,
+    }));
 }

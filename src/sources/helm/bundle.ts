@@ -2,20 +2,25 @@
 import { startOf } from "../../data/place.js";
 import { isMap, type Path, type ValueMap } from "../../data/value.js";
 import { code } from "../../data/words.js";
-import {
-  duplicateKeys,
-  faultOf,
-  invalidYaml,
-  type SourceDiagnostic,
-  tooLarge,
-  type Unchecked,
-} from "../../repo/diagnostics.js";
+import { duplicateKeys, fileFaultOf, type SourceDiagnostic, tooLarge, type Unchecked } from "../../repo/diagnostics.js";
+import type { Node } from "../../repo/node.js";
 import { mappedOrigin } from "../../repo/origin.js";
 import { inFolder, isPlainPath, lastPartOf, pathFrom } from "../../repo/paths.js";
 import { decode } from "../../repo/snapshot.js";
 import type { Tree } from "../../repo/tree.js";
 import type { ValuesLayer } from "../deployers.js";
-import { type Chart, CHART_FILE, coreFilesOf, type Dependency, readChart, readsFiles, VALUES_FILE } from "./charts.js";
+import { fileValues } from "../values/layers.js";
+import {
+  type Chart,
+  CHART_FILE,
+  chartFaultOf,
+  coreFilesOf,
+  type Dependency,
+  readChart,
+  readsFiles,
+  SCHEMA_FILE,
+  VALUES_FILE,
+} from "./charts.js";
 
 export const CHART_FOLDER = "chart";
 
@@ -58,6 +63,8 @@ export interface Bundle {
   named: Map<string, Template>;
   /** Each chart's `values.yaml`, subcharts first. */
   defaults: ValuesLayer[];
+  /** Each `values.schema.json`, with the entry that makes its chart a dependency. */
+  schemas: { path: string; scope: Path; declared?: Node }[];
   /** The dependencies that the tree doesn't contain. */
   absent: Dependency[];
   unchecked: Unchecked[];
@@ -71,6 +78,7 @@ interface Mount {
   shownAs: string;
   scope: Path;
   parents: readonly string[];
+  declared?: Node;
 }
 
 const pick = (map: ValueMap, keys: readonly string[]): ValueMap =>
@@ -92,6 +100,7 @@ class Bundler {
     embedded: new Map(),
     named: new Map(),
     defaults: [],
+    schemas: [],
     absent: [],
     unchecked: [],
     diagnostics: [],
@@ -107,8 +116,10 @@ class Bundler {
   async add(mount: Mount): Promise<void> {
     const { chart, at } = mount;
     const path = inFolder(chart.folder, CHART_FILE);
-    const document = (await this.tree.yaml(path))?.first;
-    if (document?.error) this.bundle.unchecked.push(invalidYaml(path, document, document.error));
+    const fault = await chartFaultOf(this.tree, path);
+    if (fault) this.bundle.unchecked.push(fault);
+    const schema = inFolder(chart.folder, SCHEMA_FILE);
+    if (this.tree.has(schema)) this.bundle.schemas.push({ path: schema, scope: mount.scope, declared: mount.declared });
     const dependencies: ValueMap[] = [];
     for (const dependency of chart.dependencies) {
       const added = await this.addDependency(mount, dependency);
@@ -128,7 +139,14 @@ class Bundler {
       const chart = await readChart(this.tree, folder);
       // Aliases of one chart share its folder. The tree's own folder name may be one that helm skips.
       const at = `${parent.at}/charts/chart-${parent.chart.dependencies.findIndex((other) => other.folder === folder)}`;
-      await this.add({ chart, at, shownAs: `${parent.shownAs}/charts/${key}`, scope: [...parent.scope, key], parents });
+      await this.add({
+        chart,
+        at,
+        shownAs: `${parent.shownAs}/charts/${key}`,
+        scope: [...parent.scope, key],
+        parents,
+        declared,
+      });
       return { name: chart.name, version: versionOf(chart) };
     }
     if (KUBERAY_CHARTS.has(name)) return undefined;
@@ -174,8 +192,10 @@ class Bundler {
     const file = await this.tree.yaml(path);
     if (!file) return void this.bundle.unchecked.push(tooLarge(this.tree, path));
     const document = file.first;
-    const fault = document && faultOf(path, document);
+    const fault = fileFaultOf(file);
     if (fault) this.bundle.unchecked.push(fault);
+    else if (document && !isMap(document.value))
+      this.bundle.unchecked.push(...(await fileValues(this.tree, path)).unchecked);
     if (!document || !isMap(document.value)) return;
     this.bundle.defaults.push(layerUnder({ value: document.value, origin: file.origin(document) }, scope));
     for (const diagnostic of duplicateKeys(path, document)) this.bundle.diagnostics.push(diagnostic);

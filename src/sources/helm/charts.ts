@@ -1,6 +1,7 @@
 // The repository's charts, and which of them hold which.
 import { getOrCreate, groupBy } from "../../data/collections.js";
 import { isMap, type ValueMap } from "../../data/value.js";
+import { fileFaultOf, invalidYaml, type Unchecked } from "../../repo/diagnostics.js";
 import type { Node } from "../../repo/node.js";
 import { folderOf, inFolder, lastPartOf, resolveInTree } from "../../repo/paths.js";
 import { perTree, type Tree } from "../../repo/tree.js";
@@ -9,6 +10,7 @@ import { fileValues, noValues } from "../values/layers.js";
 
 export const CHART_FILE = "Chart.yaml";
 export const VALUES_FILE = "values.yaml";
+export const SCHEMA_FILE = "values.schema.json";
 /** Where charts of `apiVersion: v1` list their dependencies. */
 export const REQUIREMENTS_FILE = "requirements.yaml";
 
@@ -78,6 +80,21 @@ async function parseChart(tree: Tree, folder: string): Promise<Chart> {
   return { folder, name, metadata, dependencies: [...dependencies, ...unlisted] };
 }
 
+/** Why Helm cannot load a chart. Helm is given a rewritten `Chart.yaml`, so it cannot say so itself. */
+export async function chartFaultOf(tree: Tree, path: string): Promise<Unchecked | undefined> {
+  const file = await tree.yaml(path);
+  if (!file) return undefined;
+  const { first, node } = file;
+  const fault = first?.error ? invalidYaml(path, first, first.error) : fileFaultOf(file);
+  const lacking = ["name", "version"].find((key) => node.at(key).text === undefined);
+  if (fault || lacking === undefined) return fault;
+  return {
+    place: node.place,
+    reason: `the chart has no \`${lacking}\`, so Helm cannot load it. Add one`,
+    fault: { rule: "helm/broken-template", offending: lacking },
+  };
+}
+
 export async function ownValuesOf(tree: Tree, folder: string): Promise<Values> {
   const path = inFolder(folder, VALUES_FILE);
   return tree.has(path) ? fileValues(tree, path) : noValues();
@@ -106,7 +123,7 @@ export async function readsFiles(tree: Tree, folder: string): Promise<boolean> {
 
 /** The files and folders that a rendering of these charts reads. */
 export async function inputsOf(tree: Tree, family: readonly Chart[]): Promise<string[]> {
-  const own = [CHART_FILE, VALUES_FILE, REQUIREMENTS_FILE, ".helmignore", "templates/", "charts/"];
+  const own = [CHART_FILE, VALUES_FILE, SCHEMA_FILE, REQUIREMENTS_FILE, ".helmignore", "templates/", "charts/"];
   const inputs = await Promise.all(
     family.map(async ({ folder }) =>
       ((await readsFiles(tree, folder)) ? [""] : own).map((name) => inFolder(folder, name)),

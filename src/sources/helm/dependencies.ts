@@ -37,7 +37,7 @@ function conditionsOf(dependency: Node): string[][] {
 }
 
 /** The first condition that is a boolean decides. Without one, any enabled tag does. */
-function isDisabled(dependency: Node, values: ValueMap): boolean {
+export function isDisabled(dependency: Node, values: ValueMap): boolean {
   const stated = conditionsOf(dependency)
     .map((path) => valueAt(values, path))
     .find((value) => typeof value === "boolean" || value instanceof Unknown);

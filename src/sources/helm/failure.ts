@@ -1,5 +1,6 @@
 // Why a chart did not render, and whether that is certainly an error in the chart.
 import type { Place } from "../../data/place.js";
+import { hiding, secretsIn } from "../../data/secrets.js";
 import { valueAt, type ValueMap } from "../../data/value.js";
 import { code } from "../../data/words.js";
 import type { Unchecked } from "../../repo/diagnostics.js";
@@ -99,7 +100,7 @@ export async function explainRenderFailure(
   const at = culprit
     ? ((await lineOfInvalidYaml(request, source ?? "", Number(yamlLine ?? 1))) ?? lineOf(culprit, 1).place)
     : (mentioned.at(-1)?.place ?? place);
-  const cause = yamlCause ?? causeOf(error);
+  const cause = hiding(secretsIn(values), yamlCause ?? causeOf(error));
   const said = quoted(cause);
 
   const isSyntax = error.startsWith("parse error");
@@ -108,7 +109,8 @@ export async function explainRenderFailure(
     reason: `${what}, so the chart cannot be installed. Helm reports ${said}${advice && `. ${advice}`}`,
     fault: { rule: "helm/broken-template", offending: `${where.file} ${cause.replace(/\d+/g, "")}` },
   });
-  if (error.startsWith("unknown flag")) return { place, reason: "rendering it needs `helm` 3.16 or later" };
+  if (error.startsWith("unknown flag"))
+    return { place, reason: "rendering it needs `helm` 3.16 or later", needs: "helm" };
   if (NEWER_FUNCTION.test(cause))
     return { place: at, reason: `it needs a newer \`helm\` than this one, which says ${said}` };
   const unclosed = template && isSyntax && cause === "unexpected EOF" ? unclosedBlock(template.text) : undefined;

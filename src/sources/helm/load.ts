@@ -61,12 +61,12 @@ async function renderFirst(
     outcome = await render(tried);
   }
   if (outcome.type === "done") return { request: tried, stdout: outcome.stdout };
-  if (outcome.type === "stopped") return { place, reason: outcome.reason };
+  if (outcome.type === "stopped") return { place, reason: outcome.reason, needs: outcome.needs };
   // An error that stays the same with the blanks filled in is not about them.
   const hasStandIns = values.alternatives.length > 0 || outcome.error !== firstError;
   const circumstances = { place, isOpen, hasStandIns, values: values.effective };
   const failure = await explainRenderFailure(tried, outcome.error, circumstances);
-  return failure.fault
+  return failure.fault || failure.needs
     ? failure
     : ((await renderTheRest(request, firstError)) ?? (await renderTheRest(tried, outcome.error)) ?? failure);
 }
@@ -159,6 +159,13 @@ export async function loadChart(
 
   const isOpen = !isDeployed || incomplete === true;
   const values = knownValues(bundle, layers, isOpen);
+  if (bundle.schemas.length > 0 && !release.skipsSchema) {
+    const { checkValuesSchemas } = await import("./values-schema.js");
+    for (const found of await checkValuesSchemas(tree, { bundle, layers, values, isOpen })) {
+      loaded.diagnostics.push(...found.diagnostics);
+      loaded.unchecked.push(...found.unchecked);
+    }
+  }
   const asked = release.capabilities?.apiVersions ? [] : apisAskedFor(bundle);
   const wanted: Request = {
     bundle,
@@ -173,7 +180,11 @@ export async function loadChart(
     rewrite: isOpen ? (text) => withoutRequired(text, STAND_IN) : undefined,
   };
   const first = await renderFirst(wanted, values, release.place, isOpen);
-  if ("reason" in first) return { ...loaded, unchecked: [first] };
+  if ("reason" in first) {
+    // Helm stops at the schema, so a template that fails on the same values is no second mistake.
+    const isReported = loaded.diagnostics.some(({ rule, severity }) => rule === "helm/values-schema" && !severity);
+    return { ...loaded, unchecked: [isReported ? { ...first, fault: undefined, isExpected: true } : first] };
+  }
   const { request, stdout } = first;
   const documents = documentsOf(stdout).filter(
     ({ document }) => !isUnrelated(document.text) && objectsIn(document.value).length > 0,

@@ -5,7 +5,7 @@ import type { Tree } from "../../repo/tree.js";
 import { type HelmRelease, plainRelease } from "../deployers.js";
 import { allRewritten } from "../gitops/rewrites.js";
 import { usedByHelmCharts } from "../kustomize/references.js";
-import type { Loaded, Target } from "../source.js";
+import type { Loaded, PolicyGap, Target } from "../source.js";
 import {
   type Chart,
   CHART_FILE,
@@ -70,6 +70,7 @@ async function namedByTemplates(tree: Tree, folder: string, paths: readonly stri
 export async function findCharts(
   tree: Tree,
   releases: readonly HelmRelease[],
+  gapBetween: PolicyGap,
 ): Promise<{ targets: Target[]; claimed: string[] }> {
   const folders = new Set((await tree.withTrait("chart")).map(folderOf));
   if (folders.size === 0) return { targets: [], claimed: [] };
@@ -82,7 +83,14 @@ export async function findCharts(
     [...folders].flatMap((folder) => [CHART_FILE, REQUIREMENTS_FILE].map((name) => inFolder(folder, name))),
   );
   const all = rayFiles.size > 0 ? await Promise.all([...folders].map((folder) => readChart(tree, folder))) : [];
-  const subcharts = new Set(all.flatMap(({ dependencies }) => dependencies.map(({ folder }) => folder)));
+  const hides = (user: string, folder: string): boolean => gapBetween(user, inFolder(folder, CHART_FILE)) === "ignored";
+  const subcharts = new Set(
+    all.flatMap(({ folder: parent, dependencies }) =>
+      dependencies.flatMap(({ folder }) =>
+        folder === undefined || hides(inFolder(parent, CHART_FILE), folder) ? [] : folder,
+      ),
+    ),
+  );
 
   const ofOverlays = new Set(rayFiles.size > 0 ? await usedByHelmCharts(tree) : []);
 
@@ -99,7 +107,11 @@ export async function findCharts(
     if (!chart || chart.metadata.type === "library" || (!containsRay && wanted.length === 0)) continue;
     const inputs = await inputsOf(tree, family);
     targets.push(...wanted.map((release) => ownChartTarget(release, folder, inputs, true)));
-    if (own.length === 0 && !subcharts.has(folder) && !ofOverlays.has(folder))
+    if (
+      own.every(({ root }) => containsRay && hides(root, folder)) &&
+      !subcharts.has(folder) &&
+      !ofOverlays.has(folder)
+    )
       targets.push(
         ownChartTarget(plainRelease(startOf(inFolder(folder, CHART_FILE)), { folder }), folder, inputs, false),
       );

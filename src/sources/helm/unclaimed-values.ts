@@ -5,7 +5,8 @@ import type { Tree } from "../../repo/tree.js";
 import { type Loaded, nothingLoaded, type Target } from "../source.js";
 import { type Chart, CHART_FILE, REQUIREMENTS_FILE, VALUES_FILE } from "./charts.js";
 
-const NAMED_AS_VALUES = /(?:^|[/._-])(?:values|overrides?)[/._-]/i;
+export const NAMED_AS_VALUES = /values|(?:^|[/._-])overrides?[/._-]/i;
+export const VALUES_OR_TEMPLATE = /\.ya?ml(?:\.(?:tpl|tmpl|template|tftpl|gotmpl|j2|envsubst|in))?$/;
 const CHART_PARTS = /^(?:templates|crds|tests?|ci|files|\.github)\//;
 const OWN_FILES = new Set([CHART_FILE, VALUES_FILE, REQUIREMENTS_FILE]);
 
@@ -17,8 +18,11 @@ const COMMON_KEYS = new Set(
 );
 
 async function keysOf(tree: Tree, path: string): Promise<string[]> {
-  const value = (await tree.node(path)).value;
-  return isMap(value) && !("apiVersion" in value && "kind" in value) ? Object.keys(value) : [];
+  const file = await tree.yaml(path);
+  const value = file?.node.value;
+  // A template, or a file that is broken, still shows its keys.
+  const keys = isMap(value) ? Object.keys(value) : file?.first?.error ? (file.text.match(/^[\w-]+(?=:)/gm) ?? []) : [];
+  return keys.includes("apiVersion") && keys.includes("kind") ? [] : keys;
 }
 
 /** The folder of the chart whose defaults have most of these keys. A tie goes to the earlier one. */
@@ -74,7 +78,7 @@ export async function unclaimedChartValues(
   const dependencies = new Set(rayCharts.flatMap((chart) => chart.dependencies.map(({ folder }) => folder)));
   const rivals = [...chartFolders].filter((folder) => !byFolder.has(folder) && !dependencies.has(folder));
   return (rayCharts.length > 0 ? tree.under("") : []).flatMap((path): Target[] => {
-    if (!/\.ya?ml$/.test(path) || claimed.has(path)) return [];
+    if (!VALUES_OR_TEMPLATE.test(path) || claimed.has(path)) return [];
     const home = foldersAbove(path).find((folder) => chartFolders.has(folder));
     const chart = home === undefined ? undefined : byFolder.get(home);
     const name = pathFrom(home ?? "", path);
@@ -87,6 +91,8 @@ export async function unclaimedChartValues(
     const isInChart = chart !== undefined && (home !== "" || folderOf(path) === "");
     const load = (current: Tree): Promise<Loaded> =>
       listIfValues(current, path, chart ? [chart] : rayCharts, isInChart, chart ? [] : rivals);
-    return [{ id: `values:${path}`, root: path, inputs: [path], onlyWhenChanged: true, load }];
+    return [
+      { id: `values:${path}`, root: path, inputs: [path], onlyWhenChanged: true, isListedInFull: isInChart, load },
+    ];
   });
 }

@@ -1,5 +1,6 @@
 // Finds the entry that makes a build fail, by building less and less.
 import type { Place } from "../../data/place.js";
+import { hiding, secretsIn } from "../../data/secrets.js";
 import { isMap } from "../../data/value.js";
 import type { Unchecked } from "../../repo/diagnostics.js";
 import { quoted } from "../sandbox/run.js";
@@ -61,7 +62,7 @@ function placeIn({ patch, entry }: Step, error: string): Place {
 }
 
 export async function explainBuildFailure(builder: Builder, wholeError: string): Promise<Unchecked> {
-  const { places, root, isPartial, hasPlaceholders } = builder.plan;
+  const { places, root, sources, secrets, isPartial, hasPlaceholders } = builder.plan;
   const { layer, step, error } = await culpritIn(builder, root, wholeError);
   const placeOfFile = (name: string): Place | undefined => [...places].find(([path]) => path.endsWith(`/${name}`))?.[1];
   const named = [...error.matchAll(OWN_FILE)].flatMap(([, name = ""]) => placeOfFile(name) ?? []);
@@ -69,7 +70,7 @@ export async function explainBuildFailure(builder: Builder, wholeError: string):
   const cause = causeOf(error)
     .replace(OWN_FILE, (_whole, name: string) => placeOfFile(name)?.file ?? "a file")
     .replace(/(?:\.\.?\/)?layer-\d+/g, "a base");
-  const said = quoted(cause);
+  const said = quoted(hiding([...secrets, ...sources.flatMap(({ value }) => secretsIn(value))], cause));
   if (isPartial || hasPlaceholders)
     return {
       place,

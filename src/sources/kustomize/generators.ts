@@ -2,7 +2,7 @@
 import { stringAt, type ValueMap } from "../../data/value.js";
 import { code } from "../../data/words.js";
 import type { Node } from "../../repo/node.js";
-import { resolveInTree } from "../../repo/paths.js";
+import { decode } from "../../repo/snapshot.js";
 import type { LayerReader } from "./layer-reader.js";
 import { generatorFileOf } from "./references.js";
 import { inlineOrFile } from "./steps.js";
@@ -13,9 +13,8 @@ const BUILT_IN = new Map([
   ["SecretGenerator", "secretGenerator"],
 ]);
 
-/** Secrets and settings are often kept out of Git, and no rule reads them. */
 async function dataFile(reader: LayerReader, entry: Node, reference: string): Promise<string> {
-  const path = resolveInTree(reader.folder, reference);
+  const path = reader.dataFileOf(entry, reference);
   const [content] = path === undefined ? [] : await reader.tree.read([path]);
   reader.plan.isPartial ||= content === null || content === undefined;
   return reader.write(content ?? "", entry);
@@ -27,8 +26,14 @@ async function generator(reader: LayerReader, entry: Node, handled: string[] = [
     const { key, reference } = generatorFileOf(file);
     files.push(`${key}=${await dataFile(reader, file, reference)}`);
   }
-  for (const env of [...entry.at("envs").items, entry.at("env")].filter(({ string }) => string))
-    envs.push(await dataFile(reader, env, env.string ?? ""));
+  const lines = entry.at("literals").items.flatMap(({ string }) => string ?? []);
+  for (const env of [...entry.at("envs").items, entry.at("env")].filter(({ string }) => string)) {
+    const name = await dataFile(reader, env, env.string ?? "");
+    envs.push(name);
+    for (const line of decode(reader.plan.files.get(`${reader.layer.folder}/${name}`) ?? "").split("\n"))
+      lines.push(line);
+  }
+  for (const line of lines) reader.plan.secrets.push(line.slice(line.indexOf("=") + 1).trim());
   return { ...reader.only(entry, GENERATOR_KEYS, ["files", "envs", "env", ...handled]), files, envs };
 }
 

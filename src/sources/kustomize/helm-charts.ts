@@ -8,13 +8,13 @@ import { type HelmRelease, plainRelease, type Values } from "../deployers.js";
 import { renderChart } from "../ray-chart/remote.js";
 import { quoted } from "../sandbox/run.js";
 import { type Loaded, nothingLoaded } from "../source.js";
-import { combineValues, fileValues, inlineValues, uncheckedValues } from "../values/layers.js";
+import { combineValues, deployedValues, inlineValues, uncheckedValues } from "../values/layers.js";
 import { chartFolderOf } from "./references.js";
 
 async function valuesOf(entry: Node, folder: string, tree: Tree): Promise<Values> {
   const fromFile = async ({ string: reference = "", place }: Node): Promise<Values> => {
     const path = resolveInTree(folder, reference);
-    if (path !== undefined) return fileValues(tree, path, place);
+    if (path !== undefined) return deployedValues(tree, path, place, false);
     return uncheckedValues({
       place,
       reason: `the values file ${quoted(reference)} ${isRemote(reference) ? "is remote, and nothing is fetched" : "lies outside the repository"}`,

@@ -6,7 +6,11 @@ import { installsOf } from "./operators.js";
 const OTHER_INPUT = /\.(?:env|properties|patch)$/;
 
 export const kustomize: Source = {
-  traits: { kustomization: (path) => /(?:^|\/)(?:kustomization\.ya?ml|Kustomization)$/.test(path) },
+  traits: {
+    kustomization: (path) => /(?:^|\/)(?:kustomization\.ya?ml|Kustomization)$/.test(path),
+    /** Such as `argocd-cm`, or the values of Argo CD's chart. */
+    "no-load-restrictions": (_path, text) => text.includes("LoadRestrictionsNone"),
+  },
   reads: (path) => mayContainYaml(path) || OTHER_INPUT.test(path),
   searches: mayContainYaml,
   prefiltered: ["kustomization"],

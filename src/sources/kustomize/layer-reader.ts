@@ -1,15 +1,17 @@
 // Reads what one kustomization refers to, and rejects whatever does not resolve to a regular file of the tree.
+import type { Place } from "../../data/place.js";
 import { isMap, type ValueMap } from "../../data/value.js";
 import { code } from "../../data/words.js";
-import { faultOf, tooLarge, type Unchecked } from "../../repo/diagnostics.js";
+import { encodingFaultOf, faultOf, tooLarge, type Unchecked } from "../../repo/diagnostics.js";
 import type { Node } from "../../repo/node.js";
-import { foldersAbove, isRemote, lastPartOf, resolveInTree } from "../../repo/paths.js";
+import { inFolder, isRemote, lastPartOf, resolveInTree } from "../../repo/paths.js";
 import { hasTemplateDirective, isPlaceholder } from "../../repo/placeholders.js";
 import type { Tree } from "../../repo/tree.js";
 import { splitDocuments } from "../../yaml/document.js";
+import type { DeployedFolder } from "../deployers.js";
 import { quoted } from "../sandbox/run.js";
 import type { Layer, Plan } from "./model.js";
-import { kustomizeNode } from "./references.js";
+import { KUSTOMIZATION_FILES, kustomizeNode } from "./references.js";
 
 /** A document, with its text as kustomize must get it: a copy of the value would lose how a scalar is spelled. */
 export interface WrittenDocument {
@@ -33,8 +35,13 @@ export class LayerReader {
     readonly plan: Omit<Plan, "root">,
     readonly layer: Layer,
     readonly folder: string,
-    private readonly isDeployed: boolean,
+    private readonly deployer: DeployedFolder | undefined,
   ) {}
+
+  /** It is built from Git as it is. Argo CD's plugins can make files first. */
+  private get isDeployed(): boolean {
+    return this.deployer !== undefined && !(this.deployer.delivery.tool === "Argo CD" && this.deployer.substitutes);
+  }
 
   /** Lists a part as not checked. Without one that only adds objects, the others can still be checked. */
   skip(unchecked: Unchecked, onlyAdds: boolean): void {
@@ -74,9 +81,18 @@ export class LayerReader {
 
   /** The regular file that an entry names. Otherwise it says why there is none. */
   fileOf({ string: reference = "", place }: Node, onlyAdds: boolean): string | undefined {
-    const path = resolveInTree(this.folder, reference);
-    if (path !== undefined && this.tree.has(path)) return path;
-    this.skip({ place, ...this.absenceOf(reference, path, onlyAdds) }, onlyAdds);
+    const path = this.existing(reference, place);
+    if (path === undefined) this.skip({ place, ...this.absenceOf(reference, onlyAdds) }, onlyAdds);
+    return path;
+  }
+
+  /** A generator's file. Secrets and settings are often kept out of Git, and no rule reads them. */
+  dataFileOf({ place }: Node, reference: string): string | undefined {
+    const path = this.existing(reference, place);
+    if (path !== undefined) return path;
+    const { reason, fault, missing } = this.absenceOf(reference, true);
+    if (this.isDeployed && fault) this.skip({ place, reason, fault }, true);
+    else if (missing) this.skip({ place, reason, missing: { ...missing, isOptional: true } }, true);
     return undefined;
   }
 
@@ -97,6 +113,8 @@ export class LayerReader {
     if (path !== undefined && !file) this.skip(tooLarge(this.tree, path), onlyAdds);
     if (!file) return [];
     this.noteTemplate(file.text);
+    const garbled = encodingFaultOf(file);
+    if (garbled) this.skip(garbled, onlyAdds);
     return file.documents.flatMap((document) => {
       const fault = faultOf(file.path, document);
       if (fault) this.skip(fault, onlyAdds);
@@ -122,16 +140,30 @@ export class LayerReader {
     this.plan.hasPlaceholders ||= hasTemplateDirective(text) || /: +\{\{|- +\{\{/.test(text);
   }
 
-  private absenceOf(reference: string, path: string | undefined, onlyAdds: boolean): Omit<Unchecked, "place"> {
+  private existing(reference: string, place: Place): string | undefined {
+    const path = resolveInTree(this.folder, reference);
+    if (path === undefined || !this.tree.has(path)) return undefined;
+    if (this.isDeployed && this.deployer?.delivery.tool === "Argo CD" && !path.startsWith(inFolder(this.folder, "")))
+      this.plan.diagnostics.push({
+        rule: "deploy/file-outside-folder",
+        place,
+        subject: `${this.folder} ${path}`,
+        message: `${quoted(reference)} is a file outside this kustomization's folder. Argo CD refuses to read it, unless \`argocd-cm\` has \`--load-restrictor LoadRestrictionsNone\` in \`kustomize.buildOptions\`. Move the file here, or give its folder a kustomization and list that folder.`,
+      });
+    return path;
+  }
+
+  private absenceOf(reference: string, onlyAdds: boolean): Omit<Unchecked, "place"> {
+    const path = resolveInTree(this.folder, reference);
     const name = quoted(reference);
     if (isRemote(reference)) return { reason: `${name} is remote, and nothing is fetched` };
     if (path === undefined) return { reason: `${name} lies outside the repository` };
-    const { links } = this.tree.snapshot;
-    if ([path, ...foldersAbove(path)].some((part) => links?.has(part)))
+    if (this.tree.isBehindLink(path))
       return { reason: `${name} is behind a symbolic link or in a submodule, which is never followed` };
     if (isPlaceholder(reference)) return { reason: `${name} holds a placeholder` };
     const isFolder = this.tree.under(path).length > 0;
-    if (isFolder && !onlyAdds) return { reason: `${name} is a folder, which cannot be used here` };
+    const paths = [path, ...KUSTOMIZATION_FILES.map((file) => inFolder(path, file))];
+    const missing: Unchecked["missing"] = { paths, rule: "kustomize/build-fails" };
     const absence = isFolder ? `the folder ${name} has no kustomization` : `${name} is not in the repository`;
     // A script may make the file before it builds. Argo CD and Flux build what is in Git.
     if (this.isDeployed)
@@ -139,9 +171,11 @@ export class LayerReader {
         reason: `${absence}, so the overlay cannot be built`,
         fault: { rule: "kustomize/build-fails", offending: path },
       };
-    const isKeptOut = NAMED_AS_SECRET.test(lastPartOf(path)) || examplesOf(path).some((other) => this.tree.has(other));
-    if (!onlyAdds || isKeptOut) return { reason: absence };
+    if (isFolder && !onlyAdds) return { reason: `${name} is a folder, which cannot be used here`, missing };
+    if (NAMED_AS_SECRET.test(lastPartOf(path)) || examplesOf(path).some((other) => this.tree.has(other)))
+      return { reason: absence };
+    if (!onlyAdds) return { reason: absence, missing };
     const reason = `${absence}, so the build fails unless something creates it first`;
-    return { reason, fault: { rule: "kustomize/missing-resource", offending: path } };
+    return { reason, fault: { rule: "kustomize/missing-resource", offending: path }, missing };
   }
 }

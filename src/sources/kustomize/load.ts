@@ -4,6 +4,7 @@ import { isMap, leavesOf, put, Unknown, type Value, type ValueMap } from "../../
 import { markPlaceholders } from "../../repo/placeholders.js";
 import type { Tree } from "../../repo/tree.js";
 import type { DeployedFolder } from "../deployers.js";
+import { lostVariables } from "../gitops/post-build.js";
 import { rewritten } from "../gitops/rewrites.js";
 import { unfilledPlaceholders } from "../gitops/unfilled.js";
 import { objectsIn } from "../objects.js";
@@ -49,26 +50,43 @@ function restoreUnknownKeys(built: Value | undefined, source: Value): void {
   }
 }
 
-export async function loadOverlay(tree: Tree, path: string, deployer: DeployedFolder | undefined): Promise<Loaded> {
+/** @param hadRay Builds it even without a Ray resource, since it may be a mistake that hides one. */
+export async function loadOverlay(
+  tree: Tree,
+  path: string,
+  deployer: DeployedFolder | undefined,
+  hadRay = false,
+): Promise<Loaded> {
   const plan = await planOverlay(tree, path, deployer);
   // A base that is used twice is read twice.
   const once = <Item>(items: Item[]): Item[] => uniqueBy(items, (item) => JSON.stringify(item));
   const loaded: Loaded = { ...nothingLoaded(), diagnostics: once(plan.diagnostics), unchecked: once(plan.unchecked) };
-  if (plan.isBlind || plan.sources.length === 0) return loaded;
+  if (plan.isBlind || (plan.sources.length === 0 && !hadRay)) return loaded;
 
   const builder = new Builder(plan);
   const build = await builder.whole();
   if (build.type !== "done") {
     const failure =
       build.type === "stopped"
-        ? { place: plan.root.origin.locate([]).place, reason: build.reason }
+        ? { place: plan.root.origin.locate([]).place, reason: build.reason, needs: build.needs }
         : await explainBuildFailure(builder, build.error);
+    const isReported =
+      build.type === "failed" &&
+      /MalformedYAML|yaml: /.test(build.error) &&
+      plan.diagnostics.some(({ rule }) => rule === "source/invalid-yaml");
     const isExplained = build.type === "failed" && /already defined/.test(build.error);
     const duplicate = isExplained ? plan.diagnostics.find(({ rule }) => rule === "source/duplicate-key") : undefined;
     return {
       resources: plan.sources.flatMap(unbuilt).map((resource) => rewritten(resource, deployer?.rewrites)),
       diagnostics: loaded.diagnostics.filter((diagnostic) => diagnostic !== duplicate),
-      unchecked: [...loaded.unchecked, { ...failure, place: duplicate?.place ?? failure.place }],
+      unchecked: [
+        ...loaded.unchecked,
+        {
+          ...failure,
+          place: duplicate?.place ?? failure.place,
+          ...(isReported && { fault: undefined, isExpected: true }),
+        },
+      ],
     };
   }
   for (const source of plan.sources) {
@@ -81,6 +99,7 @@ export async function loadOverlay(tree: Tree, path: string, deployer: DeployedFo
       loaded.resources.push(rewritten(resource, deployer?.rewrites));
       if (deployer && !deployer.substitutes && !object.isInWorkflow && !plan.isPartial)
         loaded.diagnostics.push(...(await unfilledPlaceholders(resource, deployer)));
+      if (deployer) loaded.diagnostics.push(...(await lostVariables(resource, deployer)));
     }
     loaded.diagnostics.push(...(await lostFields(builder, source, built)));
   }

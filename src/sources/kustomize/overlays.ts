@@ -6,7 +6,7 @@ import { RAY_CLUSTER } from "../catalog.js";
 import type { DeployedFolder } from "../deployers.js";
 import { mergeRewrites } from "../gitops/rewrites.js";
 import { isFragment } from "../objects.js";
-import { type Target, uncheckedTarget } from "../source.js";
+import { type PolicyGap, type Target, uncheckedTarget } from "../source.js";
 import {
   KUSTOMIZATION_FILES,
   kustomizationIn,
@@ -27,6 +27,7 @@ interface Kustomization {
 }
 
 const REMOTE_RAY_MANIFEST = /\/ray[-_.]?(?:cluster|job|service)[^/]*\.ya?ml$/i;
+const NAMED_AS_BASE = /(?:^|\/)_?(?:bases?|common|shared)\//i;
 const NAMED_AS_PATCH = /(?:^|[/._-])patch(?:es)?[/._-]/i;
 
 async function readKustomizations(tree: Tree): Promise<Kustomization[]> {
@@ -88,13 +89,17 @@ function unusedPatch(path: string): Target {
   return { ...uncheckedTarget(path, path, { place: startOf(path), reason }), onlyWhenChanged: true };
 }
 
-/** The kustomizations that reach Ray, and that are deployed or that no other one uses. */
+/**
+ * The kustomizations that reach Ray, and that are deployed or that no other one checks. Their own files and patches are
+ * `claimed`, and the manifests that they check are `listed`.
+ */
 export async function findOverlays(
   tree: Tree,
   folders: readonly DeployedFolder[],
-): Promise<{ targets: Target[]; claimed: string[] }> {
+  gapBetween: PolicyGap,
+): Promise<{ targets: Target[]; claimed: string[]; listed: ReadonlySet<string> }> {
   const all = await readKustomizations(tree);
-  if (all.length === 0) return { targets: [], claimed: [] };
+  if (all.length === 0) return { targets: [], claimed: [], listed: new Set() };
   const rayFiles = new Set(await tree.withTrait("ray", "yunikorn-pod"));
   const aboveRay = new Set([...rayFiles].flatMap(foldersAbove));
   const byFolder = new Map(all.map((kustomization) => [kustomization.folder, kustomization]));
@@ -123,9 +128,23 @@ export async function findOverlays(
 
   const targets: Target[] = [];
   const built = new Set<Kustomization>();
+  /** The kustomizations and manifests that some overlay checks under settings as strict as their own. */
+  const covered = new Set<string>();
   const add = (root: Kustomization, deployers: readonly DeployedFolder[]): void => {
     const closure = [...reachable([root], basesOf)];
-    for (const member of closure) built.add(member);
+    const covers = (path: string): boolean => {
+      const gap = path.startsWith(inFolder(root.folder, "")) ? undefined : gapBetween(root.path, path);
+      const signs = [deployers.length > 0, NAMED_AS_BASE.test(path)];
+      // What a lax overlay builds on may be a mere base, which is incomplete on its own.
+      return !gap || (gap === "laxer" ? signs.some(Boolean) : signs.every(Boolean));
+    };
+    for (const member of closure) {
+      built.add(member);
+      if (!covers(member.path)) continue;
+      covered.add(member.path);
+      for (const { role, path } of member.references)
+        if (role === "resource" && (path.startsWith(inFolder(member.folder, "")) || covers(path))) covered.add(path);
+    }
     const strictest = deployers.find(({ delivery }) => delivery.apply === "server-side") ?? deployers[0];
     const deployer = strictest && { ...strictest, rewrites: mergeRewrites(deployers.map(({ rewrites }) => rewrites)) };
     const inputs = [
@@ -137,7 +156,7 @@ export async function findOverlays(
       root: root.path,
       inputs: [...new Set(inputs)],
       delivery: deployer?.delivery,
-      load: async (current) => (await import("./load.js")).loadOverlay(current, root.path, deployer),
+      load: async (current, hadRay) => (await import("./load.js")).loadOverlay(current, root.path, deployer, hadRay),
     });
   };
   const candidates = all.filter((kustomization) => withRay.has(kustomization) && !kustomization.isComponent);
@@ -147,31 +166,35 @@ export async function findOverlays(
   }
   // What is left is used only in a cycle, or by a component that nothing uses.
   for (const root of candidates) if (!built.has(root)) add(root, []);
+  const isHidden = ({ path }: Kustomization): boolean => !covered.has(path);
+  const isOutermost = (own: Kustomization): boolean =>
+    !usersOf.get(own)?.some(({ user }) => !user.isComponent && isHidden(user));
+  for (let next; (next = candidates.find((own) => isHidden(own) && isOutermost(own)));) add(next, []);
 
+  const isHiddenBy = ({ path: own, folder }: Kustomization, patch: string): boolean =>
+    !patch.startsWith(inFolder(folder, "")) && gapBetween(own, patch) === "ignored" && !NAMED_AS_PATCH.test(patch);
   const claimed = new Set(
     all.flatMap((kustomization) => [
       kustomization.path,
       ...kustomization.references
-        .filter(
-          ({ role }) => role === "patch" || role === "plugin" || (role === "resource" && built.has(kustomization)),
-        )
+        .filter(({ role, path }) => role === "plugin" || (role === "patch" && !isHiddenBy(kustomization, path)))
         .map(({ path }) => path),
     ]),
   );
   const patchFolders = new Set(all.filter((own) => own.isComponent || withRay.has(own)).map(({ folder }) => folder));
   const unused: string[] = [];
   for (const path of rayFiles) {
-    const home = claimed.has(path) ? undefined : foldersAbove(path).find((above) => byFolder.has(above));
+    const home =
+      claimed.has(path) || covered.has(path) ? undefined : foldersAbove(path).find((above) => byFolder.has(above));
     if (home === undefined) continue;
     const isBeside = home === folderOf(path);
-    if (
-      NAMED_AS_PATCH.test(isBeside ? lastPartOf(path) : path.slice(home.length)) ||
-      (isBeside && patchFolders.has(home) && isFragment((await tree.text(path)) ?? ""))
-    )
-      unused.push(path);
+    const isNamed = NAMED_AS_PATCH.test(isBeside ? lastPartOf(path) : path.slice(home.length));
+    const signs = [isNamed, patchFolders.has(home) && (isNamed || isBeside), isFragment((await tree.text(path)) ?? "")];
+    if (signs.filter(Boolean).length >= 2) unused.push(path);
   }
   return {
     targets: [...targets, ...unused.map(unusedPatch)],
     claimed: [...[...claimed].filter((path) => tree.has(path)), ...unused],
+    listed: covered,
   };
 }

@@ -1,6 +1,7 @@
 import { startOf } from "../../data/place.js";
+import { isRule } from "../../data/rule-ids.js";
 import { isMap, listAt, mapLeaves, stringAt, Unknown, type ValueMap } from "../../data/value.js";
-import { faultOf, tooLarge } from "../../repo/diagnostics.js";
+import { encodingFaultOf, fileFaultOf, type SourceDiagnostic, tooLarge } from "../../repo/diagnostics.js";
 import type { Node } from "../../repo/node.js";
 import { folderOf, resolveInTree } from "../../repo/paths.js";
 import type { Tree } from "../../repo/tree.js";
@@ -15,6 +16,7 @@ import { loadChartEntry } from "./helm-charts.js";
 import { LayerReader } from "./layer-reader.js";
 import type { Layer, Plan } from "./model.js";
 import { kustomizationIn, kustomizeNode, referencesOf } from "./references.js";
+import { shapeFaultOf } from "./shape.js";
 import { readSteps, STEP_KEYS } from "./steps.js";
 
 /** Overlays that share bases multiply. */
@@ -46,6 +48,7 @@ class Planner {
     files: new Map(),
     places: new Map(),
     sources: [],
+    secrets: [],
     isPartial: false,
     hasPlaceholders: false,
     isBlind: false,
@@ -63,15 +66,13 @@ class Planner {
   async read(path: string, above: readonly Layer[], users: readonly string[]): Promise<Layer> {
     const { tree, plan } = this;
     const file = await tree.yaml(path);
-    const document = file?.first;
     const { value, origin } = await tree.node(path);
     const kustomization = kustomizeNode({ value: value ?? {}, origin });
     const layer = emptyLayer(this.layers++, origin, kustomization.at("kind").value === "Component");
-    // Argo CD's plugins can make files before they build.
-    const isDeployed =
-      this.deployer !== undefined && !(this.deployer.delivery.tool === "Argo CD" && this.deployer.substitutes);
-    const reader = new LayerReader(tree, plan, layer, folderOf(path), isDeployed);
-    const fault = file ? document && faultOf(path, document) : tooLarge(tree, path);
+    const reader = new LayerReader(tree, plan, layer, folderOf(path), this.deployer);
+    const fault = file
+      ? (fileFaultOf(file) ?? shapeFaultOf(kustomization, this.deployer?.delivery.tool === "Flux"))
+      : tooLarge(tree, path);
     if (fault) reader.skip(fault, !layer.isComponent && above.length > 0);
     if (fault || !file) return layer;
 
@@ -134,13 +135,13 @@ class Planner {
     if (!file) return reader.skip({ ...tooLarge(this.tree, path), fault: undefined }, true);
     const { diagnostics, unchecked } = readManifest(file);
     this.plan.diagnostics.push(...diagnostics);
-    for (const item of unchecked) reader.skip(item, true);
+    for (const item of [...unchecked, encodingFaultOf(file)]) if (item) reader.skip(item, true);
     reader.noteTemplate(file.text);
 
     const isOfInterest = (document: YamlDocument): boolean =>
       !isUnrelated(document.text) && objectsIn(document.value).length > 0;
     const isReported = ({ text, error }: YamlDocument): boolean =>
-      unchecked.length > 0 && !isUnrelated(text) && error !== undefined;
+      unchecked.some((item) => item.text === text && (error !== undefined || item.fault !== undefined));
     const others = file.documents.filter((document) => !isOfInterest(document) && !isReported(document));
     const start = { place: startOf(path) };
     if (others.length > 0) reader.layer.resources.push(reader.write(others.map(({ text }) => text).join(""), start));
@@ -168,6 +169,15 @@ class Planner {
   ): Promise<void> {
     const delivery = this.deployer?.delivery;
     const { resources, diagnostics, unchecked } = await loadChartEntry(reader, kustomization, entry, delivery);
+    if (delivery?.tool === "Flux")
+      this.plan.diagnostics.push({
+        rule: "deploy/helm-disabled",
+        place: kustomization.at("helmCharts").place,
+        subject: reader.folder,
+        message:
+          "Flux builds this overlay without Helm, so `helmCharts` makes the build fail and nothing is applied. Install the chart with a HelmRelease.",
+        related: [{ ...delivery.place, message: "Flux builds it here" }],
+      });
     // Only a chart's Ray resources are here, and patches may be meant for its others.
     this.plan.isPartial = true;
     this.plan.diagnostics.push(...diagnostics);
@@ -198,6 +208,9 @@ class Planner {
 
 export async function planOverlay(tree: Tree, path: string, deployer: DeployedFolder | undefined): Promise<Plan> {
   const planner = new Planner(tree, deployer);
+  const { plan } = planner;
   const root = await planner.read(path, [], []);
-  return { ...planner.plan, root };
+  const isOutside = (diagnostic: SourceDiagnostic): boolean => isRule(diagnostic, "deploy/file-outside-folder");
+  const mayReadOutside = plan.diagnostics.some(isOutside) && (await tree.withTrait("no-load-restrictions")).length > 0;
+  return { ...plan, root, diagnostics: plan.diagnostics.filter((own) => !mayReadOutside || !isOutside(own)) };
 }

@@ -19,6 +19,11 @@ export const rayChart: Source = {
       /^(?:head|worker|additionalWorkerGroups|ray-cluster):/m.test(text) &&
       (RAY_VALUES.test(text) || NAMED_FOR_RAY.test(path) || (/^head:/m.test(text) && /^worker:/m.test(text))),
     "ray-release": writesRayValues,
+    /** No object, and yet it has Ray's own fields. */
+    "ray-keys": (_path, text) =>
+      /(?:rayStartParams|headGroupSpec|workerGroupSpecs|serveConfigV2):/.test(text) && !/\bkind["']?:/.test(text),
+    /** Starts as the chart's values do, as do those of many other charts. */
+    "group-keys": (_path, text) => /^(?:head|worker):/m.test(text) && !/^kind:/m.test(text),
   },
   reads: mayContainYaml,
 };

@@ -8,26 +8,38 @@ export interface Caps {
   outputBytes: number;
 }
 
-export type Exit = { status: number; stdout: string; stderr: string } | { over: "time" | "output" };
+export interface Command {
+  program: string;
+  args: readonly string[];
+  folder: string;
+  caps: Caps;
+}
+
+/** `status` is null where the supervisor itself was killed, or could not be started. */
+export type Exit = { status: number | null; stdout: string; stderr: string } | { over: "time" | "output" };
 
 const MAX_STDERR_BYTES = 64 * 1024;
+export const FOLDER_GONE = 125;
+const TOLD_TO_STOP = 124;
 
 /**
- * The shell keeps the time and removes the folder, because the thread that started it may be terminated before its own
- * timers fire. It waits for both of its children, so that no zombie is left to a container's first process.
+ * On SIGTERM the shell kills the tool and waits for it, so that no zombie is left to a container's first process. It
+ * removes the folder and limits the tool's CPU time, since this process may be gone before the tool is.
  *
  * Linux lets one mapping over reserved addresses pass the limit on data, whatever its size, and that is how Go's heap
  * grows. The limit on addresses bounds that mapping, and leaves 2 GiB for what Go reserves without using it.
  */
 const SUPERVISOR = `
 folder=$1 seconds=$2 kibibytes=$3; shift 3
-ulimit -c 0; ulimit -d "$kibibytes" 2>/dev/null; ulimit -v "$((kibibytes + 2 * 1024 * 1024))" 2>/dev/null
-(PATH=/usr/bin:/bin; exec sleep "$seconds") >/dev/null 2>&1 & timer=$!
-{ "$@"; status=$?; kill "$timer"; exit "$status"; } & job=$!
-wait "$timer" 2>/dev/null; late=$?
+ulimit -c 0; ulimit -t "$((seconds * 3))"
+ulimit -d "$kibibytes" 2>/dev/null; ulimit -v "$((kibibytes + 2 * 1024 * 1024))" 2>/dev/null
+trap 'stop=1' TERM
+"$@" & job=$!
+[ -n "$stop" ] || wait "$job"; status=$?
+if [ -n "$stop" ]; then kill -s KILL "$job"; wait "$job"; status=${TOLD_TO_STOP}; fi 2>/dev/null
+[ -d "$folder" ] || status=${FOLDER_GONE}
 PATH=/usr/bin:/bin rm -rf "$folder"
-[ "$late" -ne 0 ] || kill -s KILL 0
-wait "$job"`;
+exit "$status"`;
 
 /** A relative entry of PATH is passed over: it would name a file of whichever repository is being checked. */
 export function findOnPath(tool: string): string | undefined {
@@ -45,7 +57,7 @@ export function findOnPath(tool: string): string | undefined {
 }
 
 /** Runs a program in `folder`, in a process group of its own, with nothing of this process's environment. */
-export function runCapped(program: string, args: readonly string[], folder: string, caps: Caps): Promise<Exit> {
+export function runCapped({ program, args, folder, caps }: Command, signal?: AbortSignal): Promise<Exit> {
   // Both tools look for plugins and settings under HOME, and kustomize for git on PATH. Neither folder exists.
   const nowhere = join(folder, "nowhere");
   const limits = [String(caps.seconds), String(caps.memoryBytes / 1024)];
@@ -72,12 +84,37 @@ export function runCapped(program: string, args: readonly string[], folder: stri
     errorBytes += chunk.length;
     count(chunk);
   });
-  return new Promise((resolve, reject) => {
-    child.on("error", reject);
+  let isLate = false;
+  const stop = (): void => void child.kill("SIGTERM");
+  const timer = setTimeout(() => {
+    isLate = true;
+    stop();
+  }, caps.seconds * 1000);
+  signal?.addEventListener("abort", stop);
+  child.on("exit", (status) => {
+    if (status === null || status === TOLD_TO_STOP) killGroup(child.pid);
+  });
+  return new Promise<Exit>((resolve) => {
+    child.on("error", (error) => resolve({ status: null, stdout: "", stderr: error.message }));
     child.on("close", (status) => {
       if (outputBytes > caps.outputBytes) resolve({ over: "output" });
-      else if (status === null) resolve({ over: "time" });
-      else resolve({ status, stdout: Buffer.concat(stdout).toString(), stderr: Buffer.concat(stderr).toString() });
+      else if (isLate && status === TOLD_TO_STOP) resolve({ over: "time" });
+      else {
+        const [out, error] = [Buffer.concat(stdout).toString(), Buffer.concat(stderr).toString()];
+        resolve({ status: status === TOLD_TO_STOP ? null : status, stdout: out, stderr: error });
+      }
     });
+  }).finally(() => {
+    clearTimeout(timer);
+    signal?.removeEventListener("abort", stop);
   });
+}
+
+/** What the tool started would otherwise keep the pipes open. */
+function killGroup(leader: number | undefined): void {
+  try {
+    if (leader !== undefined) process.kill(-leader, "SIGKILL");
+  } catch {
+    // Usually nothing is left of it.
+  }
 }

@@ -44,6 +44,7 @@ async function installsIn(path: string, charts: ChartCatalog, tree: Tree): Promi
 export const scripts: Source = {
   traits: {
     script: (path, text) => isScript(path) && mayPin(text) && RUNS_A_TOOL.test(text),
+    "names-ray-chart": (_path, text) => text.includes("kuberay/ray-cluster"),
     mention: (path, text) => PROSE.test(path) && mayPin(text),
   },
   // Only the base's prose counts, so a change to it alters nothing.

@@ -1,7 +1,14 @@
 import { type Place, startOf } from "../../data/place.js";
 import { isMap, mapValues, Unknown, type Value, valueAt, type ValueMap } from "../../data/value.js";
 import { code } from "../../data/words.js";
-import { duplicateKey, duplicateKeys, faultOf, tooLarge, type Unchecked } from "../../repo/diagnostics.js";
+import {
+  duplicateKey,
+  duplicateKeys,
+  fileFaultOf,
+  refusalOf,
+  tooLarge,
+  type Unchecked,
+} from "../../repo/diagnostics.js";
 import { originAt, type WrittenOrigin } from "../../repo/origin.js";
 import { markPlaceholders } from "../../repo/placeholders.js";
 import type { Tree } from "../../repo/tree.js";
@@ -60,13 +67,15 @@ function laterDocument({ value }: YamlDocument, origin: WrittenOrigin): Values {
 
 /** @param namedAt The line that names the file, where a missing one is reported. */
 export async function fileValues(tree: Tree, path: string, namedAt: Place = startOf(path)): Promise<Values> {
-  if (!tree.has(path))
-    return uncheckedValues({ place: namedAt, reason: `the values file ${code(path)} is not in this repository` });
+  if (!tree.has(path)) {
+    const why = tree.isBehindLink(path) ? "behind a symbolic link, which is never followed" : "not in this repository";
+    return uncheckedValues({ place: namedAt, reason: `the values file ${code(path)} is ${why}` });
+  }
   const file = await tree.yaml(path);
   if (!file) return uncheckedValues(tooLarge(tree, path));
   const document = file.first ?? file.documents[0];
   if (!document) return noValues();
-  const fault = faultOf(path, document);
+  const fault = fileFaultOf(file);
   if (fault) return uncheckedValues(fault);
   const origin = file.origin(document);
   if (valueAt(document.value, ["sops", "mac"]) !== undefined)
@@ -78,14 +87,37 @@ export async function fileValues(tree: Tree, path: string, namedAt: Place = star
   ]);
 }
 
+/**
+ * A values file that a deployer fails without.
+ * @param isHere The deployer evidently looks for it in this repository.
+ */
+export async function deployedValues(tree: Tree, path: string, namedAt: Place, isHere: boolean): Promise<Values> {
+  const values = await fileValues(tree, path, namedAt);
+  if (tree.has(path) || tree.isBehindLink(path)) return values;
+  const stem = path.replace(/\.ya?ml$/, "");
+  const twin = [`${stem}.yaml`, `${stem}.yml`].find((other) => tree.has(other));
+  const rule = "deploy/values-file-missing";
+  const advice = twin === undefined ? "Add it, or correct the path" : `Rename ${code(twin)}, or correct the path`;
+  const fault = {
+    reason: `the values file ${code(path)} does not exist, so the release cannot be rendered. ${advice}`,
+    fault: { rule, offending: path },
+  } as const;
+  const isMistake = isHere || twin !== undefined;
+  const missing: Unchecked["missing"] = { paths: [path], rule };
+  return { ...values, unchecked: values.unchecked.map((own) => ({ ...own, missing, ...(isMistake && fault) })) };
+}
+
 /** Values that are written inside another object, as a map or as a string of YAML. */
 export function inlineValues(value: Value | undefined, origin: WrittenOrigin): Values {
   if (typeof value !== "string") return valuesOf(value, origin);
   const document = splitDocuments(value).find((part) => part.value !== null);
   if (!document) return valuesOf({}, origin);
   // Any path into a block that cannot be read leads to its error.
-  const fault = faultOf("", document);
-  if (fault) return uncheckedValues({ ...fault, place: origin.locate([""]).place });
+  const fault = refusalOf("", document);
+  if (fault) {
+    const withoutFix = fault.fault && { ...fault.fault, fix: undefined };
+    return uncheckedValues({ ...fault, fault: withoutFix, place: origin.locate([""]).place });
+  }
   const diagnostics = document.duplicates.flatMap(({ path, first, last }) => {
     const { place, exact } = origin.locate(path);
     return exact ? duplicateKey(path, place, `on line ${place.line - (last.line - first.line)}`) : [];

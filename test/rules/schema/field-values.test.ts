@@ -79,6 +79,11 @@ test("a wrong type's message doesn't repeat the value", async () => {
 testRule("schema/invalid-quantity", {
   reports: {
     "bytes in the unit": { ...limit("memory: 8GB"), line: "memory: 8GB", fixed: "memory: 8G" },
+    "a limit that means the unit of its request": {
+      ...on("1.7", "workerContainer", "resources:\n  requests: {memory: 8Gi}\n  limits:\n    memory: 8GB"),
+      line: "memory: 8GB",
+      fixed: "memory: 8Gi",
+    },
     "a unit in lower case": { ...limit("memory: 8gi"), line: "memory: 8gi", fixed: "memory: 8Gi" },
     "a fraction, which stays a string": { ...limit("cpu: 0.5 cores"), line: "cpu: 0.5 cores", fixed: 'cpu: "0.5"' },
     "a word": { ...limit("memory: plenty"), line: "memory: plenty" },

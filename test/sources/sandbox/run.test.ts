@@ -2,6 +2,7 @@ import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, relative } from "node:path";
 import { afterEach, beforeEach, describe, expect, test } from "@jest/globals";
+import { MachineFault } from "../../../src/data/machine-fault.js";
 import { CAPS, runTool } from "../../../src/sources/sandbox/run.js";
 import { manifest } from "../../support/manifests.js";
 import { CHART } from "../helm/chart.js";
@@ -68,6 +69,17 @@ describe("a tool", () => {
 
   test("that crashes is not taken to reject its input", async () => {
     expect(await runScript("exit 2")).toEqual({ type: "stopped", reason: "`helm` ended with status 2" });
+  });
+
+  test.each([
+    ["is killed", "kill -9 $$"],
+    ["is told to stop", "kill $$"],
+    ["loses its supervisor", "kill -9 $PPID"],
+    ["loses its folder", '/bin/rm -r "$PWD"; echo "Error: no chart" >&2; exit 1'],
+    ["finds the disk full", 'echo "Error: write x: no space left on device" >&2; exit 1'],
+  ])("that %s is the machine's fault, which is not remembered", async (name, script) => {
+    await expect(runScript(script, { args: [name] })).rejects.toBeInstanceOf(MachineFault);
+    expect(await runScript("echo well", { args: [name] })).toEqual({ type: "done", stdout: "well\n" });
   });
 
   test.each(["../a.yaml", "/a.yaml", "a//b.yaml", "a\\b.yaml", "a\n.yaml"])("gets no file named %j", async (path) => {

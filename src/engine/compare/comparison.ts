@@ -1,0 +1,35 @@
+import type { Target } from "../../sources/source.js";
+import { loadAll, type LoadedTree } from "../run/load.js";
+import { pairByResources, pairResources, type TargetResource } from "./pairing.js";
+import type { Scope } from "./scope.js";
+import type { Sides } from "./sides.js";
+
+export interface Loading {
+  /** The most resources that are checked. */
+  maxResources?: number;
+  onProgress?: (step: "Reading" | "Checking", done: number, total: number) => void;
+}
+
+/** Both sides, loaded and paired. */
+export interface Comparison {
+  sides: Sides;
+  scope: Scope;
+  after: LoadedTree;
+  before?: LoadedTree;
+  /** What each head resource was before. */
+  pairs: Map<TargetResource, TargetResource>;
+}
+
+export async function compare(sides: Sides, scope: Scope, { maxResources, onProgress }: Loading): Promise<Comparison> {
+  const { head, base } = sides;
+  const isChecked = ({ root }: Target): boolean => !sides.isIgnored(root);
+  // A changed target in an ignored path is loaded, to see whether its resources were moved there.
+  const heads = scope.head.filter((target) => isChecked(target) || (base && scope.isChanged(target)));
+  const [after, before] = await Promise.all([
+    loadAll(head.tree, heads, maxResources, (done) => onProgress?.("Reading", done, heads.length)),
+    base && loadAll(base.tree, scope.base.filter(isChecked), maxResources),
+  ]);
+  const pairs = pairResources(before?.resources ?? [], after.resources, scope.earlier);
+  pairByResources(scope.earlier, pairs);
+  return { sides, scope, after, before, pairs };
+}

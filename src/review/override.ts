@@ -1,0 +1,103 @@
+// The override label covers the errors that were there when it was set. Each check remembers the commit that had them.
+import type { Finding } from "../data/result.js";
+import { listRuns, type Run } from "../github/check-run.js";
+import { RateLimited } from "../github/errors.js";
+import { claim, markerKey } from "../github/markers.js";
+import { labelling, listCommits, type Pull } from "../github/pulls.js";
+import { reviewChange } from "./change.js";
+import { overridden, partlyOverridden } from "./check-output.js";
+import type { ReviewContext } from "./context.js";
+import { findEnforcement } from "./enforcement.js";
+import type { PullOutcome } from "./pull.js";
+
+/** What the event that started a review says. */
+export interface LabelHints {
+  /** Who set or removed a label, and the head at that time where that is not this one. */
+  labelled?: { label: string; by: string; headSha?: string };
+  /** The head that a push replaced. */
+  previousSha?: string;
+}
+
+const NO_COMMIT = "none";
+const MAX_EARLIER_HEADS = 10;
+
+export const sameLabel = (a: string, b: string | undefined): boolean => a.toLowerCase() === b?.toLowerCase();
+
+const isBefore = (a: string | undefined, b: string | undefined): boolean => Date.parse(a ?? "") < Date.parse(b ?? "");
+
+/** The head at the time of the label, where the label's own event is not at hand. In doubt, an earlier one. */
+async function labelledCommit(
+  { repository, appId }: ReviewContext,
+  { number, headSha }: Pull,
+  labelledAt: string | undefined,
+  previousSha: string | undefined,
+): Promise<string> {
+  const answerOf = async (sha: string): Promise<string | undefined> => {
+    const runs = (await listRuns(repository, sha, appId)) ?? [];
+    const isRead = ({ isFinished, state }: Run): boolean =>
+      isFinished && state?.inputs !== undefined && state.pulls.includes(number);
+    const own = runs.filter(isRead);
+    // A commit that was reviewed without the label, or before it, had its errors when the label came.
+    return (
+      own[0] && ((isBefore(own.at(-1)?.startedAt, labelledAt) ? undefined : own[0].state?.overrides?.[number]) ?? sha)
+    );
+  };
+  const known = (await answerOf(headSha)) ?? (previousSha && (await answerOf(previousSha)));
+  if (known) return known;
+  const commits = (await listCommits(repository, number))?.toReversed();
+  for (const { sha } of commits?.slice(1, MAX_EARLIER_HEADS + 1) ?? []) {
+    const answer = await answerOf(sha);
+    if (answer) return answer;
+  }
+  // No check tells, so the commits' own dates must.
+  return previousSha ?? (commits ? (commits.find(({ at }) => !isBefore(labelledAt, at))?.sha ?? NO_COMMIT) : headSha);
+}
+
+const blockingOf = (findings: readonly Finding[] = []): Finding[] => findings.filter(({ blocking }) => blocking);
+
+/** The blocking findings of an outcome that a commit didn't have. Undefined where the label covers it all. */
+async function uncovered(
+  context: ReviewContext,
+  outcome: PullOutcome,
+  pull: Pull,
+  commit: string,
+): Promise<Finding[] | undefined> {
+  const now = blockingOf(outcome.reviewed?.result.findings);
+  if (commit === NO_COMMIT) return now;
+  const earlier = await reviewChange(context, { ...pull, headSha: commit, changedFiles: undefined }).catch(
+    (error: unknown) => {
+      if (error instanceof RateLimited) throw error;
+    },
+  );
+  // An internal error is covered if that commit meets one too.
+  if (!outcome.reviewed || !earlier) return outcome.reviewed || earlier ? now : undefined;
+  const holder = { keys: blockingOf(earlier.result.findings).map(markerKey) };
+  const covered = new Set(claim([holder], now).get(holder));
+  const left = now.filter((finding) => !covered.has(finding));
+  return left.length > 0 ? left : undefined;
+}
+
+/** @param reviewedSha The commit that the outcome is about, where that is not the pull request's head. */
+export async function withOverride(
+  context: ReviewContext,
+  outcome: PullOutcome,
+  pull: Pull,
+  { labelled, previousSha }: LabelHints = {},
+  reviewedSha = pull.headSha,
+): Promise<PullOutcome> {
+  const enforcement =
+    outcome.enforcement ??
+    (pull.labels.length > 0 && !outcome.error ? await findEnforcement(context, pull.baseRef) : undefined);
+  const label = pull.labels.find((name) => sameLabel(name, enforcement?.overrideLabel));
+  if (label === undefined) return { ...outcome, enforcement };
+  const event = sameLabel(label, labelled?.label) ? labelled : undefined;
+  const { by = event?.by, at } = await labelling(context.repository, pull.number, label).catch(() => ({
+    by: undefined,
+    at: undefined,
+  }));
+  const commit = event ? (event.headSha ?? pull.headSha) : await labelledCommit(context, pull, at, previousSha);
+  const isCovered = commit === reviewedSha || outcome.output.conclusion !== "failure";
+  const left = isCovered ? undefined : await uncovered(context, outcome, pull, commit);
+  const output = left ? partlyOverridden(outcome.output, label, left.length) : overridden(outcome.output, label, by);
+  return { ...outcome, enforcement, output, labelledCommit: commit };
+}
