@@ -41,7 +41,7 @@ export interface Unchecked {
   text?: string;
   /**
    * What is named and not there. If the change removed any of `paths`, nothing else provides it, which is an error of `rule`.
-   * With `isOptional`, nothing is reported otherwise.
+   * With `isOptional`, it is otherwise only listed by the change that adds it.
    */
   missing?: { paths: string[]; rule: NamedRuleId; isOptional?: true };
   /** The program that this machine needs for it. */

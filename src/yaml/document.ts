@@ -6,7 +6,7 @@ import type { Path, Value } from "../data/value.js";
 import { lineEnd, LineIndex, lineStart } from "./lines.js";
 import { partsOf } from "./parts.js";
 import { readQuickly } from "./quick.js";
-import { controlCharacterIn, hiddenLineBreakIn, mayBeRefused, refusalsIn } from "./refusals.js";
+import { controlCharacterIn, HIDDEN_LINE_BREAK, hiddenLineBreakIn, mayBeRefused, refusalsIn } from "./refusals.js";
 import { parseSyntax } from "./syntax.js";
 import { leadingTabs } from "./tabs.js";
 import { type Entry, type SyntaxNode, SyntaxTree, YamlFault } from "./tree.js";
@@ -154,7 +154,12 @@ export class YamlDocument {
 
   private get syntax(): SyntaxTree | YamlFault {
     // A stray CR breaks the line for kubectl, but not for Git, whose lines are the ones counted.
-    return (this.parsed ??= parseSyntax(this.text.replaceAll("\r", "\n"), this.aliasLimit));
+    const parse = (breaks: RegExp): SyntaxTree | YamlFault =>
+      parseSyntax(this.text.replace(breaks, "\n"), this.aliasLimit);
+    // So do the hidden line breaks, which inside a value are kept as they are.
+    const orWithHidden = (own: SyntaxTree | YamlFault): SyntaxTree | YamlFault =>
+      own instanceof YamlFault && this.text.search(HIDDEN_LINE_BREAK) !== -1 ? parse(/[\r\u0085\u2028\u2029]/g) : own;
+    return (this.parsed ??= orWithHidden(parse(/\r/g)));
   }
 
   private get aliasLimit(): number {

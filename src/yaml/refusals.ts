@@ -13,7 +13,7 @@ export interface Refusal {
 }
 
 const CONTROL = /(?![\t\n\r\u0085])[\p{Cc}\ufffe\uffff]/u;
-const HIDDEN_LINE_BREAK = /[\u0085\u2028\u2029]/g;
+export const HIDDEN_LINE_BREAK = /[\u0085\u2028\u2029]/g;
 const ESCAPE = /\\(?:u[dD][89a-fA-F]|[^])/g;
 const BAD_ANCHOR = "an anchor's name may contain only letters, digits, `-` and `_`";
 
@@ -40,7 +40,7 @@ export function hiddenLineBreakIn(text: string, aliasLimit: number): Refusal | u
 
 /** Whether a document that the quick parser read needs its syntax looked at. */
 export const mayBeRefused = (text: string): boolean =>
-  /\\(?:\/|u[dD])|[[{,]\s*:|:[[{]|\t|^ *:(?:\s|$)|(?:~|null):/m.test(text) ||
+  /\\(?:\/|u[dD])|[[{,]\s*:|: :|:[[{]|\t|^ *:(?:\s|$)|(?:~|null):|[\u0085\u2028\u2029]/m.test(text) ||
   (text.includes("?") && /[[{](?![\]}])/.test(text));
 
 function inDoubleQuotes(text: string, [from, to]: Scalar.Parsed["range"]): Refusal[] {
@@ -64,11 +64,17 @@ function inScalar(text: string, tree: SyntaxTree, node: Scalar.Parsed, isInFlow:
   if (!isInFlow || node.type !== "PLAIN" || /\$\{|\{\{/.test(written)) return [];
   if (/^:[[{]/.test(text.slice(end, end + 2)))
     return [{ start: end, end: end + 1, message: "a colon needs a space after it", replacement: ": " }];
-  if (!/^:|[^]\?/.test(written)) return [];
+  if (!/^:|\?/.test(written)) return [];
   const message = "inside brackets, a value that contains `?` or starts with `:` must be quoted";
   return [
     { start, end, message, replacement: text.slice(start, end) === written ? JSON.stringify(written) : undefined },
   ];
+}
+
+function runsOverLines(text: string, { range: [start, end] }: SyntaxNode): boolean {
+  const toColon = /^[\s\u0085]*:/.exec(text.slice(end, end + 200))?.[0];
+  const isExplicit = leadOf(text, start).startsWith("?");
+  return toColon !== undefined && !isExplicit && /[\n\u0085\u2028\u2029]/.test(text.slice(start, end) + toColon);
 }
 
 export function refusalsIn(text: string, tree: SyntaxTree): Refusal[] {
@@ -84,6 +90,7 @@ export function refusalsIn(text: string, tree: SyntaxTree): Refusal[] {
     if (!isScalar(node)) return;
     if (key === "key" && node.type === "PLAIN" && /^(?:|~|null|Null|NULL)$/.test(node.source))
       at(node, "a key is empty or null, which Kubernetes cannot store");
+    if (key === "key" && runsOverLines(text, node)) at(node, "a key and its colon must be on one line");
     for (const refusal of inScalar(text, tree, node, isInFlow)) found.push(refusal);
   });
   return found;

@@ -20,7 +20,7 @@ test.each([
   ["a pin", pin("1.5.1"), { "ray.yaml": GROUP_LABELS }, pin("1.4.2")],
   [
     "a file that its deployment reads",
-    { ...VALUES, "app.yaml": APPLICATION },
+    { ...VALUES, ...version("1.7"), "app.yaml": APPLICATION },
     { "prod.yaml": "worker: {replicas: 5, minReplicas: 5}\n" },
     { "common.yaml": "worker: {minReplicas: 1, maxReplicas: 2}\n" },
   ],

@@ -1,13 +1,19 @@
-// Drives pull requests through the real App while GitHub fails and the process is restarted. FAULT_PULLS sets how many
-// (CI runs 200), and FAULT_SEED the seed of the scenario and of the faults; their timing is the machine's own.
+// Drives pull requests through the real App while GitHub fails, helm is killed, a base branch moves and the process is
+// restarted. FAULT_PULLS sets how many (CI runs 200), and FAULT_SEED the seed of the scenario and of the faults;
+// their timing is the machine's own.
 import { createHash } from "node:crypto";
+import fs from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { expect, test } from "@jest/globals";
+import { expect } from "@jest/globals";
+import { findOnPath } from "../../src/sources/sandbox/process.js";
+import { BAD_MEMORY, CHART, deployed } from "../sources/helm/chart.js";
 import { failure } from "../stand-in/github.js";
 import { until } from "../stand-in/hosting.js";
 import { BROKEN, named, SOUND } from "../support/app.js";
 import { SETTINGS, testWith } from "../support/harness.js";
-import { appProcess, redisServer, servedGitHub } from "../support/processes.js";
+import { helmStandIn } from "../support/helm.js";
+import { appProcess, folderWith, redisServer, servedGitHub } from "../support/processes.js";
+import { GROUP_LABELS, version } from "../support/review.js";
 
 const PULLS = Number(process.env.FAULT_PULLS ?? 12);
 const SEED = Number(process.env.FAULT_SEED ?? 1);
@@ -61,6 +67,20 @@ function injectFaults(github, replicas, random, seen) {
   return () => Promise.all(deliveries);
 }
 
+const brokenIn = (pull) =>
+  FILES.map((name) => `${name}.yaml`).filter((path) => pull.text(path).includes('replicas: "2"'));
+/** What each pull request was like when its label was set. */
+const labelled = new Map();
+
+/** The label covers no later error. After a push, the App may not have seen the errors that it did cover. */
+function allowedConclusions(pull) {
+  const broken = brokenIn(pull);
+  const then = pull.labels.length > 0 ? labelled.get(pull) : undefined;
+  if (!then) return [broken.length > 0 ? "failure" : "success"];
+  if (then.head === pull.head || broken.length === 0) return ["neutral"];
+  return broken.every((path) => then.broken.includes(path)) ? ["neutral", "failure"] : ["failure"];
+}
+
 async function actOut(repository, index, random) {
   const edit = () => {
     const padding = "# Note\n".repeat(Math.floor(random() * 3));
@@ -73,27 +93,58 @@ async function actOut(repository, index, random) {
     () => pull.push(edit()),
     () => pull.push(edit()),
     () => pull.push(edit(), { force: true }),
-    () => (pull.labels.length > 0 ? pull.unlabel("skip") : pull.label("skip", "on-call")),
+    async () => {
+      if (pull.labels.length > 0) return pull.unlabel("skip");
+      pull.label("skip", "on-call");
+      labelled.set(pull, { head: pull.head, broken: brokenIn(pull) });
+      // GitHub's times are whole seconds.
+      await sleep(1100);
+    },
     () => repository.rerun(pull.head, "check_suite"),
   ];
   for (let left = Math.floor(random() * 4); left > 0; left--) {
     await sleep(random() * 1500);
-    steps[Math.floor(random() * steps.length)]();
+    await steps[Math.floor(random() * steps.length)]();
   }
-  return pull;
+  return { pull };
 }
 
-function wrongIn(pull) {
-  const broken = FILES.map((name) => `${name}.yaml`).filter((path) => pull.text(path).includes('replicas: "2"'));
+/** Pull requests that are sound until their base branch goes back to an older KubeRay, which it does in the end. */
+async function overMovingBase(github) {
+  const repository = github.repository("acme/moving", version("1.5"));
+  const pulls = [];
+  for (const number of ["1.4", "1.6", "1.5", "1.4"]) {
+    pulls.push(repository.open({ "ray.yaml": named(GROUP_LABELS, `at${pulls.length}`) }));
+    await sleep(PULLS * 40);
+    repository.commitTo("main", version(number));
+  }
+  return pulls.map((pull) => ({ pull, broken: ["ray.yaml"], allowed: ["failure"] }));
+}
+
+/** Its first two runs are killed. */
+function unsteadyHelm() {
+  const killed = folderWith({});
+  const script = `for run in 1 2; do /bin/mkdir ${killed}/$run 2>/dev/null && kill -9 $$; done\nexec "${findOnPath("helm")}" "$@"`;
+  return { ...helmStandIn(script), kills: () => fs.readdirSync(killed).length };
+}
+
+function overChart(github) {
+  const repository = github.repository("acme/chart", {
+    ...CHART,
+    ...deployed("prod", "valueFiles: [prod.yaml]"),
+    "chart/prod.yaml": "team: ads\n",
+  });
+  return [
+    { pull: repository.open({ "chart/prod.yaml": BAD_MEMORY }), broken: ["chart/prod.yaml"], allowed: ["failure"] },
+    { pull: repository.open({ "chart/prod.yaml": "team: speech\n" }), broken: [], allowed: ["success"] },
+  ];
+}
+
+function wrongIn({ pull, broken = brokenIn(pull), allowed = allowedConclusions(pull) }) {
   const { conclusion, output, annotations = [] } = pull.check ?? {};
   const paths = (items) => items.map(({ path }) => path).sort();
   const seen = [conclusion, /Internal/.test(output?.title), paths(annotations), paths(pull.comments)];
-  const wanted = [
-    pull.labels.length > 0 ? "neutral" : broken.length > 0 ? "failure" : "success",
-    false,
-    broken,
-    broken,
-  ];
+  const wanted = [allowed.includes(conclusion) ? conclusion : allowed[0], false, broken, broken];
   const unfinished = pull.repository.runsOn(pull.head).filter(({ status }) => status !== "completed").length;
   const isRight = JSON.stringify(seen) === JSON.stringify(wanted) && unfinished === 0;
   return isRight ? [] : [{ pull: `${pull.repository.fullName}#${pull.number}`, seen, wanted, unfinished }];
@@ -104,7 +155,9 @@ async function drive(replicaCount, extraEnv) {
   const repositories = ["acme/one", "acme/two", "other/one"].map((name) =>
     github.repository(name, { [SETTINGS]: "overrideLabel: skip" }),
   );
+  const helm = unsteadyHelm();
   const env = {
+    PATH: helm.folder,
     SWEEP_SECONDS: "3",
     REQUEST_TIMEOUT_MS: String(REQUEST_TIMEOUT_MS),
     RETRY_BACKOFF_MS: "25",
@@ -114,7 +167,7 @@ async function drive(replicaCount, extraEnv) {
   const seen = new Map();
   const delivered = injectFaults(github, replicas, randomFrom(SEED), seen);
 
-  const acts = [];
+  const acts = [overMovingBase(github), overChart(github)];
   const restartEvery = Math.min(25, Math.floor(PULLS / 2));
   for (let index = 0; index < PULLS; index++) {
     acts.push(actOut(repositories[index % repositories.length], index, randomFrom(SEED * 1000 + index)));
@@ -126,23 +179,26 @@ async function drive(replicaCount, extraEnv) {
     await replicas[round % replicaCount].stop(signal);
     replicas[round % replicaCount] = await appProcess(github, env);
   }
-  const pulls = await Promise.all(acts);
+  const pulls = (await Promise.all(acts)).flat();
   await delivered();
   // The faults go on until the end.
   await until(() => pulls.flatMap(wrongIn).length === 0, "every check", TIMEOUT_MS / 2).catch(() => undefined);
   expect(pulls.flatMap(wrongIn)).toEqual([]);
   await Promise.all(replicas.map((replica) => replica.stop("SIGTERM")));
   expect(
-    pulls.flatMap(({ comments }) => comments.filter((a) => comments.some((b) => a !== b && a.path === b.path))),
+    pulls.flatMap(({ pull: { comments } }) =>
+      comments.filter((a) => comments.some((b) => a !== b && a.path === b.path)),
+    ),
   ).toEqual([]);
+  expect(helm.kills()).toBe(2);
   expect(seen.get("502 after")).toBeGreaterThan(0);
   if (process.env.FAULT_PULLS)
     process.stderr.write(`${github.requests.length} requests; ${JSON.stringify(Object.fromEntries(seen))}\n`);
 }
 
-test(`${PULLS} pull requests end right, with the queue in the process`, () => drive(1, {}), TIMEOUT_MS);
+testWith("helm")(`${PULLS} pull requests end right, with the queue in the process`, () => drive(1, {}), TIMEOUT_MS);
 
-testWith("redis-server")(
+testWith("helm", "redis-server")(
   `${PULLS} pull requests end right, with two replicas on Redis`,
   async () => drive(2, { REDIS_URL: (await redisServer()).url }),
   TIMEOUT_MS,

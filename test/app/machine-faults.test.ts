@@ -35,7 +35,7 @@ testWith("helm").each(Object.keys(FAULTS))(
     for (const pull of pulls)
       expect(await finishedCheck(pull)).toMatchObject({ conclusion: "failure", output: { title: INTERNAL } });
     expect((await readiness(app, status)).text).toContain(said);
-    expect(app.logs.filter(({ err }) => err?.code === "RAY_REVIEW_MACHINE_FAULT")).not.toEqual([]);
+    expect(app.logs.filter(({ msg }) => msg === "A review failed")).not.toEqual([]);
     mend();
     await until(() => pulls.every(({ check }) => check.conclusion && check.output.title !== INTERNAL), "the retries");
     expect(pulls.map(({ check, comments }) => [check.conclusion, comments.length])).toEqual([

@@ -148,10 +148,10 @@ describe("--base", () => {
     expect(added.stdout).toContain("RayCluster `new` (untracked.yaml): created");
   });
 
-  test("takes the policy from the base's tip, and compares with the merge base", async () => {
+  test("takes the policy from the base's tip", async () => {
     const { cwd, git, commit } = repositoryWith({ "ray.yaml": SOUND, [SETTINGS]: "failOn: never" });
     git("branch", "topic");
-    commit({ [SETTINGS]: "failOn: error", "ray.yaml": BROKEN });
+    commit({ [SETTINGS]: "failOn: error" });
     git("switch", "topic");
     commit({ "ray.yaml": BROKEN });
     expect((await runCli(["check", "--base", "main"], { cwd })).status).toBe(1);

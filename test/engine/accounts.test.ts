@@ -6,7 +6,7 @@ import { baseOf } from "../sources/kustomize/overlay.js";
 import { testWith } from "../support/harness.js";
 import { BROKEN, change, outline, pullRequest, renamed, settings, SOUND, TEMPLATE } from "../support/review.js";
 
-const deletedBy = ({ impacts }) => impacts.filter(({ change: kind }) => kind === "deleted");
+const deletedBy = ({ impacts }) => impacts.filter(({ effect }) => effect === "deleted");
 
 testWith("helm")("one of a chart's two Applications that is no longer YAML is an error, and not deleted", async () => {
   const base = { ...CHART, ...deployed("dev"), ...deployed("prod") };

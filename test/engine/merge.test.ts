@@ -2,9 +2,9 @@
 import { expect, test } from "@jest/globals";
 import { FRACTION, argo, WHOLE } from "../sources/gitops.js";
 import { lineOf } from "../support/harness.js";
-import { BROKEN, outline, pullRequest, SOUND } from "../support/review.js";
+import { BROKEN, outline, pullRequest, SOUND, version } from "../support/review.js";
 
-const file = (text) => ({ "ray.yaml": text });
+const file = (text) => ({ ...version("1.7"), "ray.yaml": text });
 const withMin = (text, count) => text.replace("minReplicas: 1", `minReplicas: ${count}`);
 const SPREAD = SOUND.replace("    maxReplicas", "    # Room\n      # for\n      # both\n      maxReplicas");
 
@@ -12,7 +12,11 @@ test("two changes that are sound alone block together, on the pull request's own
   const head = file(withMin(SPREAD, 2));
   const tip = file(`# Notes\n\n${SPREAD.replace("maxReplicas: 4", "maxReplicas: 1")}`);
   expect(outline(await pullRequest({ base: file(SPREAD), head }))).toEqual([]);
-  const { failed, findings } = await pullRequest({ base: file(SPREAD), head, tip });
+  const { failed, findings } = await pullRequest({
+    base: file(SPREAD),
+    head,
+    tip,
+  });
   expect([
     failed,
     lineOf(

@@ -63,7 +63,7 @@ test.each([
   ["", `[{name: A}, {name: HF_TOKEN, value: ${SECRET}}]`, "[{name: A}, {name: HF_TOKEN, value: ***}]"],
   ["", 'args: ["--ask-password", "--port", "80"]', 'args: ["--ask-password", "--port", "80"]'],
   ["  - --ask-password", "  - --port", "  - --port"],
-  ["", `url: https://a.example/b?sv=1&sig=${SECRET}&se=2`, "url: https://a.example/b?sv=1&sig=***&se=2"],
+  ["", `url: https://a.example/b?sv=1&sig=${SECRET}&se=2`, "url: https://a.example/b?sv=1&sig=***"],
   ["", `- curl -H "X: Bearer ${SECRET}"`, '- curl -H "X: Bearer ***"'],
   ["", `dbPass: ${SECRET}`, "dbPass: ***"],
   ["", "{topologyKey: zone, key: gpu, bypass: all}", "{topologyKey: zone, key: gpu, bypass: all}"],

@@ -9,6 +9,10 @@ export const argo = (spec, name = "demo") =>
 export const chartSource = (version, helm = "") =>
   `repoURL: https://ray-project.github.io/kuberay-helm/\nchart: ray-cluster\ntargetRevision: ${version}${helm && `\nhelm:\n${indent(helm, 2)}`}`;
 
+/** The chart, and this repository as `$values`. */
+export const chartAndValues = (version, helm) =>
+  `sources:\n  - ${indent(chartSource(version, helm), 4).trimStart()}\n  - {repoURL: https://git.example/p.git, ref: values}`;
+
 /** An Application of the ray-cluster chart. */
 export const release = (version, helm, rest = "") => argo(`source:\n${indent(chartSource(version, helm), 2)}\n${rest}`);
 

@@ -6,13 +6,20 @@ import { snapshotOfTexts } from "../../src/sources/index.js";
 import { YamlDocument } from "../../src/yaml/document.js";
 import { manifest } from "../support/manifests.js";
 import { operatorApplication } from "../support/pins.js";
-import { argo, chartSource, FRACTION, fractionIn, indent, reviewed, SERVER_SIDE, WHOLE } from "./gitops.js";
+import {
+  argo,
+  chartAndValues,
+  chartSource,
+  FRACTION,
+  fractionIn,
+  indent,
+  reviewed,
+  SERVER_SIDE,
+  WHOLE,
+} from "./gitops.js";
 
 const app = (name, version, ...files) =>
-  argo(
-    `source:\n${indent(chartSource(version, `valueFiles: [${files.map((file) => `$values/${file}`).join(", ")}]`), 2)}`,
-    name,
-  );
+  argo(chartAndValues(version, `valueFiles: [${files.map((file) => `$values/${file}`).join(", ")}]`), name);
 const BASE = {
   "apps/dev.yaml": app("dev", "1.7.0", "common.yaml", "dev.yaml"),
   "apps/prod.yaml": app("prod", "1.6.2", "common.yaml", "prod.yaml"),
@@ -77,7 +84,7 @@ const OVERLAID = {
 
 async function discovered(files) {
   const spy = jest.spyOn(YamlDocument.prototype, "value", "get");
-  const deployments = await discover(new Tree(snapshotOfTexts(files)), []);
+  const deployments = await discover(new Tree(snapshotOfTexts(files)), [], () => undefined);
   const parsed = spy.mock.contexts.map(({ text }) => text);
   spy.mockRestore();
   return { deployments, parsed };

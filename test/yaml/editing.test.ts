@@ -25,7 +25,10 @@ describe("a fix replaces one line, and keeps", () => {
     ["CRLF", ...styled((text) => text.replaceAll("\n", "\r\n"))],
     ["mixed line ends", ...styled((text) => text.replace("\n", "\r\n"))],
     ["a missing last newline", ...styled((text) => text.trimEnd())],
-    ["the other documents", ...styled((text) => `a:   1\n---\n${text}---\nb:   2\n`)],
+    [
+      "the other documents",
+      ...styled((text) => `{apiVersion:   v1, kind: Secret}\n---\n${text}---\napiVersion:   v1\nkind: Service\n`),
+    ],
     [
       "a byte order mark",
       `\ufeff${asJson("entrypont").replace("\n", "")}`,

@@ -171,8 +171,9 @@ describe("broken YAML", () => {
     ]);
   });
 
-  test("is none of our business without Ray in it", async () => {
-    expect(await found(`kind: Service\nspec: [\n---\n${SOUND}`)).toEqual([]);
+  test("is none of our business without Ray in its file", async () => {
+    expect(await found("kind: Service\nspec: [\n")).toEqual([]);
+    expect(await found(`kind: Service\nspec: [\n---\n${SOUND}`)).toEqual(["source/invalid-yaml "]);
   });
 
   test("in a block is reported on a line that holds something", async () => {

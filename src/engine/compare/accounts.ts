@@ -17,6 +17,8 @@ export interface Accounts {
   losses: ReadonlySet<Unchecked>;
   /** Each reference to a file that the change removes. */
   removals: ReadonlySet<Unchecked>;
+  /** Each reference to a file that was never there, which the change adds to a deployment. */
+  additions: ReadonlySet<Unchecked>;
 }
 
 /** The head's targets that may now contain what a base target deployed. */
@@ -34,12 +36,13 @@ function heirsOf({ scope, after }: Comparison): (old: Target) => Target[] {
   ];
 }
 
+const names = ({ text }: Unchecked, name: string): boolean => text?.split(/[^\w.-]+/).includes(name) === true;
+
 /** Whether something unread may be why a resource is missing: its reason is new, or its text now names the resource. */
 function mayHide(item: Unchecked, now: readonly Unchecked[], earlier: readonly Unchecked[], name: string): boolean {
   const countIn = (all: readonly Unchecked[]): number => all.filter(({ reason }) => reason === item.reason).length;
   if (item.text !== undefined && earlier.some(({ text }) => text === item.text)) return false;
-  const names = ({ text }: Unchecked): boolean => text?.split(/[^\w.-]+/).includes(name) === true;
-  return countIn(now) > countIn(earlier) || (names(item) && !earlier.some(names));
+  return countIn(now) > countIn(earlier) || (names(item, name) && !earlier.some((old) => names(old, name)));
 }
 
 function removalsIn({ sides: { base }, after }: Comparison): Set<Unchecked> {
@@ -47,12 +50,25 @@ function removalsIn({ sides: { base }, after }: Comparison): Set<Unchecked> {
   return new Set(all.filter(({ missing }) => missing?.paths.some((path) => base?.tree.has(path))));
 }
 
+function additionsIn({ scope, before, after }: Comparison): Set<Unchecked> {
+  const added = [...after.loaded].flatMap(([target, { unchecked }]) => {
+    const earlier = before?.loaded.get(scope.earlier.get(target) ?? target)?.unchecked;
+    return unchecked.filter((item) => item.missing && earlier?.every(({ reason }) => reason !== item.reason));
+  });
+  return new Set(added);
+}
+
 /** Also adds the targets that stand for those that the head no longer has, and parts resources that only look renamed. */
 export async function account(comparison: Comparison): Promise<Accounts> {
   await addStandIns(comparison);
   const { scope, before, after, pairs } = comparison;
   const removals = removalsIn(comparison);
-  const accounts = { deleted: [] as TargetResource[], losses: new Set<Unchecked>(), removals };
+  const accounts = {
+    deleted: [] as TargetResource[],
+    losses: new Set<Unchecked>(),
+    removals,
+    additions: additionsIn(comparison),
+  };
   const heirs = heirsOf(comparison);
   const partners = new Map([...pairs].map(([head, base]) => [base, head]));
   const continued = new Set([...after.loaded.keys()].flatMap((own) => (own.isStandIn ? [] : scope.earlier.get(own))));
@@ -67,12 +83,13 @@ export async function account(comparison: Comparison): Promise<Accounts> {
     const earlier = unreadOf([old, ...targets.map((target) => scope.earlier.get(target))], before);
     for (const resource of resources) {
       const partner = partners.get(resource);
-      const isSame =
-        partner &&
-        (isSameObject(partner.name, resource.name) || isDeepStrictEqual(partner.value.spec, resource.value.spec));
+      const { name } = resource.name;
+      const causes = now.filter((item) => !item.isExpected && mayHide(item, now, earlier, name));
+      const isRenamed =
+        !causes.some((item) => names(item, name)) && isDeepStrictEqual(partner?.value.spec, resource.value.spec);
+      const isSame = partner && (isSameObject(partner.name, resource.name) || isRenamed);
       if (isSame && (scope.earlier.get(partner.target) === old || !continued.has(old))) continue;
-      const causes = now.filter((item) => mayHide(item, now, earlier, resource.name.name));
-      for (const cause of causes) if (!cause.isExpected) accounts.losses.add(cause);
+      for (const cause of causes) accounts.losses.add(cause);
       if (partner && !isSame && causes.length > 0) pairs.delete(partner);
       if (!partner && now.every(({ fault }) => fault && isRule(fault, "helm/no-ray-by-default")))
         accounts.deleted.push(resource);

@@ -1,11 +1,15 @@
 // A mistake can hide a deployment from the search. So what the base deployed is followed into the head's files.
 import { groupBy, uniqueBy } from "../../data/collections.js";
+import { startOf } from "../../data/place.js";
+import { code } from "../../data/words.js";
 import type { Unchecked } from "../../repo/diagnostics.js";
-import { inFolder } from "../../repo/paths.js";
+import { folderOf, inFolder, lastPartOf } from "../../repo/paths.js";
 import { isYamlFile } from "../../repo/traits.js";
 import type { Tree } from "../../repo/tree.js";
 import { declarationFaultOf } from "../../sources/declarations.js";
 import { brokenDeployers } from "../../sources/gitops/paths.js";
+import { CHART_FILE } from "../../sources/helm/charts.js";
+import { kustomizationIn } from "../../sources/kustomize/references.js";
 import { notAnObject } from "../../sources/manifest/refusals.js";
 import { nothingLoaded, type Target, uncheckedTarget } from "../../sources/source.js";
 import type { Comparison } from "./comparison.js";
@@ -21,17 +25,40 @@ async function newlyBroken(path: string, base: Tree, head: Tree, containsObjects
 }
 
 /** What the target gives when it is built from the head's files all the same. */
-async function rebuilt(old: Target, hasLost: boolean, { sides, scope, before }: Comparison): Promise<Unchecked[]> {
+async function rebuilt(
+  target: Target,
+  old: Target,
+  hasLost: boolean,
+  { sides, scope, before }: Comparison,
+): Promise<Unchecked[]> {
   const { tree } = sides.head;
   // A release is only known to be still wanted while the file that declares it is as it was.
   if (!tree.has(old.root) || (old.isRelease && (!hasLost || scope.changed.has(old.root)))) return [];
   const reasons = new Set(before?.loaded.get(old)?.unchecked.map(({ reason }) => reason));
-  const { unchecked } = await old.load(tree, true);
+  const { unchecked } = await target.load(tree, true);
   return unchecked.filter(({ reason, fault, missing }) => {
     // An ApplicationSet stops making a release when its values file goes.
     if (old.isRelease) return fault !== undefined && !missing && !reasons.has(reason);
     return !reasons.has(reason) && (hasLost || fault !== undefined || missing !== undefined);
   });
+}
+
+/** A chart or an overlay that has lost the file which makes it one, while the rest of it is still in use. */
+function headless({ root, inputs, delivery }: Target, base: Tree, head: Tree): Unchecked[] {
+  const isGone = (path: string): boolean => base.has(path) && !head.has(path);
+  const deployer = delivery?.place.file;
+  if (deployer !== undefined && base.snapshot.files.get(deployer) !== head.snapshot.files.get(deployer)) return [];
+  const chart = inputs.find((path) => lastPartOf(path) === CHART_FILE && isGone(path));
+  const [template] = chart === undefined ? [] : head.under(inFolder(folderOf(chart), "templates"));
+  if (chart !== undefined && template !== undefined) {
+    const reason = `this change removes ${code(chart)}, so Helm cannot load the chart. Restore it, or remove the whole chart`;
+    return [{ place: startOf(template), reason, fault: { rule: "helm/broken-template", offending: chart } }];
+  }
+  const folder = folderOf(root);
+  const isBare = kustomizationIn(base, folder) === root && kustomizationIn(head, folder) === undefined;
+  if (!delivery || !isBare || head.under(folder).length === 0) return [];
+  const reason = `this change removes ${code(root)}, so ${delivery.tool} applies that folder's files as they are, without the overlay's Ray resources. Restore it, or correct the path`;
+  return [{ place: delivery.place, reason, isExpected: true, fault: { rule: "deploy/missing-path", offending: root } }];
 }
 
 const keyOf = ({ place: { file, line }, fault }: Unchecked): string => `${fault?.rule ?? ""} ${line} ${file}`;
@@ -66,7 +93,11 @@ export async function addStandIns(comparison: Comparison): Promise<void> {
     const hasLost = resourcesOf.get(old)?.some((resource) => !kept.has(resource)) === true;
     const stillRead = new Set(successor?.inputs);
     const dropped = old.inputs.filter(
-      (path) => scope.changed.has(path) && isYamlFile(path) && !stillRead.has(path) && !sides.isIgnored(path),
+      (path) =>
+        scope.changed.has(path) &&
+        isYamlFile(path) &&
+        (path === deployer || !stillRead.has(path)) &&
+        !sides.isIgnored(path),
     );
     const found = isSame && successor.delivery ? [] : [...(ofDeployers.get(deployer) ?? [])];
     for (const path of dropped.filter((own) => !isSame || own === deployer)) {
@@ -74,7 +105,11 @@ export async function addStandIns(comparison: Comparison): Promise<void> {
       const broken = await newlyBroken(path, base, head, containsObjects);
       found.push(...broken.filter(({ fault }) => fault !== undefined || hasLost));
     }
-    if (found.length === 0 && !isSame) found.push(...(await rebuilt(old, hasLost, comparison)));
+    const now = isSame ? after.loaded.get(successor) : undefined;
+    const isEmptied = hasLost && !old.isRelease && now?.resources.length === 0 && now.unchecked.length === 0;
+    if (found.length === 0 && (!isSame || isEmptied))
+      found.push(...(await rebuilt(isSame ? successor : old, old, hasLost, comparison)));
+    if (found.length === 0 && hasLost) found.push(...headless(old, base, head));
     if (found.length === 0) continue;
     const unchecked = uniqueBy(found, keyOf);
     const standIn = { ...uncheckedTarget(old.id, old.root, ...unchecked), label: old.label, isStandIn: true };

@@ -6,13 +6,13 @@ import type { Accounts } from "../compare/accounts.js";
 import { applyModeOf, type Setup } from "./check-resource.js";
 import type { LocatedDiagnostic } from "./diagnostic.js";
 
-type Judged = Partial<Pick<Accounts, "losses" | "removals">>;
+type Judged = Partial<Pick<Accounts, "losses" | "removals" | "additions">>;
 
 const WAY_OUT =
   "It was checked before this change, so errors in it would no longer be found. Make it readable again, or waive the check: add its path to `ignore` in an earlier pull request, or set the override label.";
 
-export const isReported = (item: Unchecked, { removals }: Judged): boolean =>
-  !item.missing?.isOptional || removals?.has(item) === true;
+export const isReported = (item: Unchecked, { removals, additions }: Judged): boolean =>
+  !item.missing?.isOptional || [removals, additions].some((own) => own?.has(item));
 
 function uncheckedDiagnostic(item: Unchecked, { losses, removals }: Judged): SourceDiagnostic {
   const { place, reason, fault, missing } = item;

@@ -4,19 +4,21 @@ import { foldersAbove } from "../../repo/paths.js";
 import type { Tree } from "../../repo/tree.js";
 import { LARGEST_PARSED } from "../declarations.js";
 import type { DeployedDirectory, DeployedFolder } from "../deployers.js";
+import { notAnObject } from "../manifest/refusals.js";
 import { nothingLoaded, type Target } from "../source.js";
 import type { DeployedFolders } from "./directories.js";
 
-/** Argo CD passes over a broken file that doesn't look like a manifest. */
-const looksLikeManifest = (text: string): boolean =>
-  ["apiVersion:", "kind:", "metadata:"].every((key) => text.includes(key));
+const MANIFEST_KEYS = ["apiVersion:", "kind:", "metadata:"];
 
 async function faultsIn(tree: Tree, path: string, { delivery: { tool } }: DeployedFolder): Promise<Unchecked[]> {
   const file = await tree.yaml(path);
-  if (!file || (tool === "Argo CD" && !looksLikeManifest(file.text))) return [];
+  const lacking = MANIFEST_KEYS.filter((key) => !file?.text.includes(key)).length;
+  // Argo CD passes over a broken file that doesn't look like a manifest.
+  if (!file || (tool === "Argo CD" && lacking > 0)) return [];
   return file.documents
-    .flatMap((document) => (document.text.length <= LARGEST_PARSED && refusalOf(path, document)) || [])
-    .filter(({ fault }) => fault?.rule === "source/invalid-yaml")
+    .filter(({ text }) => text.length <= LARGEST_PARSED)
+    .flatMap((document) => refusalOf(path, document) ?? ((lacking < 2 && notAnObject(file, document)) || []))
+    .filter(({ fault }) => fault && fault.rule !== "source/over-limit")
     .map((own) => ({ ...own, reason: `${own.reason}. ${tool} then applies none of the Ray resources in this folder` }));
 }
 

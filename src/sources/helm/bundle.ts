@@ -13,6 +13,7 @@ import { fileValues } from "../values/layers.js";
 import {
   type Chart,
   CHART_FILE,
+  CHART_VERSION,
   chartFaultOf,
   coreFilesOf,
   type Dependency,
@@ -85,7 +86,7 @@ const pick = (map: ValueMap, keys: readonly string[]): ValueMap =>
   Object.fromEntries(Object.entries(map).filter(([key]) => keys.includes(key)));
 
 function versionOf({ metadata: { version } }: Chart): string {
-  return typeof version === "string" && /^v?\d+(?:\.\d+){0,2}(?:[-+][\w.+-]+)?$/.test(version) ? version : "0.0.0";
+  return typeof version === "string" && CHART_VERSION.test(version) ? version : "0.0.0";
 }
 
 function layerUnder({ value, origin }: ValuesLayer, scope: Path): ValuesLayer {

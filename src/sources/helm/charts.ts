@@ -1,9 +1,11 @@
 // The repository's charts, and which of them hold which.
 import { getOrCreate, groupBy } from "../../data/collections.js";
 import { isMap, type ValueMap } from "../../data/value.js";
+import { code } from "../../data/words.js";
 import { fileFaultOf, invalidYaml, type Unchecked } from "../../repo/diagnostics.js";
 import type { Node } from "../../repo/node.js";
 import { folderOf, inFolder, lastPartOf, resolveInTree } from "../../repo/paths.js";
+import { isPlaceholder } from "../../repo/placeholders.js";
 import { perTree, type Tree } from "../../repo/tree.js";
 import type { Values } from "../deployers.js";
 import { fileValues, noValues } from "../values/layers.js";
@@ -13,6 +15,8 @@ export const VALUES_FILE = "values.yaml";
 export const SCHEMA_FILE = "values.schema.json";
 /** Where charts of `apiVersion: v1` list their dependencies. */
 export const REQUIREMENTS_FILE = "requirements.yaml";
+
+export const CHART_VERSION = /^v?\d+(?:\.\d+){0,2}(?:[-+][\w.+-]+)?$/;
 
 export interface Dependency {
   name: string;
@@ -87,6 +91,17 @@ export async function chartFaultOf(tree: Tree, path: string): Promise<Unchecked 
   const { first, node } = file;
   const fault = first?.error ? invalidYaml(path, first, first.error) : fileFaultOf(file);
   const lacking = ["name", "version"].find((key) => node.at(key).text === undefined);
+  const { text: version = "", place } = node.at("version");
+  if (
+    !fault &&
+    lacking === undefined &&
+    /^v?\d/.test(version) &&
+    !CHART_VERSION.test(version) &&
+    !isPlaceholder(version)
+  ) {
+    const reason = `${code(version)} is not a semantic version, so Helm cannot load the chart. Write it like \`1.2.3\``;
+    return { place, reason, fault: { rule: "helm/broken-template", offending: version } };
+  }
   if (fault || lacking === undefined) return fault;
   return {
     place: node.place,

@@ -125,10 +125,10 @@ async function against(
   const global = childOf(values.effective, "global");
   const scoped = valueAt(values.effective, scope) ?? {};
   const own = scope.length > 0 && global !== undefined && isMap(scoped) ? { global, ...scoped } : scoped;
-  const text = (await tree.text(file)) ?? "";
+  const text = await tree.text(file);
   let errors: ErrorObject[];
   try {
-    errors = text === "" ? [] : errorsOf(JSON.parse(text) as Value, own);
+    errors = text === undefined ? [] : errorsOf(JSON.parse(text) as Value, own);
   } catch (error) {
     const place = startOf(file);
     if (!(error instanceof SyntaxError) || !error.message.includes("JSON"))

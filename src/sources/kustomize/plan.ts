@@ -71,7 +71,8 @@ class Planner {
     const layer = emptyLayer(this.layers++, origin, kustomization.at("kind").value === "Component");
     const reader = new LayerReader(tree, plan, layer, folderOf(path), this.deployer);
     const fault = file
-      ? (fileFaultOf(file) ?? shapeFaultOf(kustomization, this.deployer?.delivery.tool === "Flux"))
+      ? (fileFaultOf(file) ??
+        shapeFaultOf(kustomization, users.length === 0 && this.deployer?.delivery.tool === "Flux"))
       : tooLarge(tree, path);
     if (fault) reader.skip(fault, !layer.isComponent && above.length > 0);
     if (fault || !file) return layer;

@@ -1,7 +1,8 @@
 // What keeps kubectl from applying a file as its author reads it, although our parser gives a value.
 import type { Place } from "../../data/place.js";
-import { isMap, type Value } from "../../data/value.js";
+import { childOf, isMap, type Value } from "../../data/value.js";
 import type { SourceDiagnostic, Unchecked } from "../../repo/diagnostics.js";
+import { isPlaceholder } from "../../repo/placeholders.js";
 import type { YamlFile } from "../../repo/yaml-file.js";
 import type { YamlDocument } from "../../yaml/document.js";
 import { LineIndex } from "../../yaml/lines.js";
@@ -105,6 +106,13 @@ const isObject = (value: Value): boolean => isMap(value) && "kind" in value && "
 /** For a document among manifests, such as the second half of one that a stray `---` has cut in two. */
 export function notAnObject(file: YamlFile, document: YamlDocument): Unchecked | undefined {
   const { value = null, text } = document;
+  const metadata = childOf(value, "metadata");
+  if (isObject(value) && (Array.isArray(metadata) || (typeof metadata === "string" && !isPlaceholder(metadata))))
+    return unapplied(
+      file.place(document, ["metadata"]),
+      text,
+      "`metadata` is not a map, so kubectl rejects this object. Check its colons and dashes",
+    );
   if (value === null || isObject(value)) return undefined;
   const reason =
     "this document lacks `apiVersion` or `kind`, so kubectl rejects it. Add them, or remove the `---` above it if it belongs to the object before";

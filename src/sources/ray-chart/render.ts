@@ -51,7 +51,8 @@ function objectOf(rendering: Rendering): ValueMap {
 /** A later version or a branch may have any defaults. */
 function overUnknownDefaults(given: Values, { place }: HelmRelease, why: string): Values {
   const origin = inexactOrigin(() => place);
-  const gaps = [{ place, reason: `${why}, so its defaults are unknown and only the values written here were checked` }];
+  const reason = `${why}, so its defaults are unknown and only the values written here were checked`;
+  const gaps = [{ place, reason, isExpected: true } as const];
   return combineValues([{ ...unknownValues(origin, why), gaps }, given]);
 }
 

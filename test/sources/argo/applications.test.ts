@@ -97,10 +97,10 @@ describe("valueFiles", () => {
     expect({ names, reasons }).toEqual({ names: ["demo-kuberay"], reasons: [] });
   });
 
-  test("that a change deletes lose coverage", async () => {
+  test("that a change deletes are an error", async () => {
     const files = { "app.yaml": withFiles("[$values/prod.yaml]") };
     const { found } = await reviewed(files, { base: { ...files, "prod.yaml": WHOLE } });
-    expect(found).toEqual(["error source/coverage-lost app.yaml: valueFiles: [$values/prod.yaml]"]);
+    expect(found).toEqual(["error deploy/values-file-missing app.yaml: valueFiles: [$values/prod.yaml]"]);
   });
 });
 

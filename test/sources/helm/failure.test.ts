@@ -126,7 +126,13 @@ describe("what is not the chart's fault is listed as not checked", () => {
     },
     "a values file that is missing": {
       files: { ...CHART, ...deployed("prod", "valueFiles:\n  - gone.yaml") },
-      findings: [notChecked("apps/prod.yaml: - gone.yaml", "gone.yaml")],
+      findings: [
+        {
+          ...notChecked("apps/prod.yaml: - gone.yaml", "gone.yaml"),
+          rule: "deploy/values-file-missing",
+          severity: "warning",
+        },
+      ],
     },
   });
 });

@@ -96,8 +96,8 @@ describe("kustomize gets no reference that leaves the repository", () => {
 describe("an overlay is not built with", () => {
   const plugin = "apiVersion: example.test/v1\nkind: Rewriter\nmetadata: {name: own}\n";
   const cases = {
-    "an unknown key": ["includes: [more.yaml]", "key `includes`"],
-    "an unknown key in an entry": ["patches: [{patch: '[]', from: more.yaml}]", "key `from`"],
+    "an unknown key": ["includes: [more.yaml]", "no field `includes`"],
+    "an unknown key in an entry": ["patches: [{patch: '[]', from: more.yaml}]", "no field `from`"],
     "an unknown key in a transformer": [builtIn("transformers", "PrefixTransformer", "path: more.yaml"), "key `path`"],
     "a transformer plugin": ["transformers: [plugin.yaml]", "`Rewriter` is a plugin"],
     "a generator plugin": ["generators: [plugin.yaml]", "plugins are never run"],
@@ -107,7 +107,7 @@ describe("an overlay is not built with", () => {
     testWith("kustomize")(name, async () => {
       const { notChecked, failed } = await check({ files: overlay(keys, { "prod/plugin.yaml": plugin }) });
       expect(notChecked.map((item) => item.reason)).toEqual([expect.stringContaining(reason)]);
-      expect(failed).toBe(false);
+      expect(failed).toBe(reason.startsWith("no field"));
     });
 });
 
