@@ -70,7 +70,10 @@ export async function postReview(
       ),
       comments: inline.map((comment) => ({ ...placement(comment), body: comment.body })),
     });
-  if (comments.length === 0) return void (await review(comments, listed));
+  if (comments.length === 0) {
+    await review(comments, listed);
+    return;
+  }
   if (await isAnchored(review(comments, listed))) return;
 
   const refused: Finding[] = [];

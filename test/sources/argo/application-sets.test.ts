@@ -1,15 +1,6 @@
 import { describe, expect, test } from "@jest/globals";
 import { lineOf } from "../../support/harness.js";
-import {
-  applicationSet,
-  chartAndValues,
-  chartSource,
-  FRACTION,
-  fractionIn,
-  indent,
-  reviewed,
-  WHOLE,
-} from "../gitops.js";
+import { applicationSet, chartAndValues, FRACTION, fractionIn, indent, reviewed, WHOLE } from "../gitops.js";
 
 const setOf = (generators, helm, version = "1.7.0") => applicationSet(generators, chartAndValues(version, helm));
 const LIST = "- list:\n    elements:\n      - {name: dev, version: 1.5.2}\n      - {name: prod, version: 1.7.0}";

@@ -31,7 +31,7 @@ testWith("kustomize").each([
   ["a generator's source", "prod/train.py", PROD],
 ])("deleting %s that is still listed blocks, also without a deployer", async (_name, path, file) => {
   const base = overlay(GENERATOR, { "prod/train.py": "" });
-  const { [path]: _deleted, ...files } = base;
+  const files = Object.fromEntries(Object.entries(base).filter(([own]) => own !== path));
   expect(await change(base, files)).toEqual([`blocking error kustomize/build-fails ${file}`]);
 });
 
