@@ -37,10 +37,9 @@ async function labelledCommit(
     const isRead = ({ isFinished, state }: Run): boolean =>
       isFinished && state?.inputs !== undefined && state.pulls.includes(number);
     const own = runs.filter(isRead);
-    // A commit that was reviewed without the label, or before it, had its errors when the label came.
-    return (
-      own[0] && ((isBefore(own.at(-1)?.startedAt, labelledAt) ? undefined : own[0].state?.overrides?.[number]) ?? sha)
-    );
+    // A commit whose review began before the label, or ended without it, had its errors when the label came.
+    if (runs.some(({ startedAt }) => isBefore(startedAt, labelledAt))) return sha;
+    return own[0] && (own[0].state?.overrides?.[number] ?? sha);
   };
   const known = (await answerOf(headSha)) ?? (previousSha && (await answerOf(previousSha)));
   if (known) return known;

@@ -72,7 +72,7 @@ const brokenIn = (pull) =>
 /** What each pull request was like when its label was set. */
 const labelled = new Map();
 
-/** The label covers no later error. After a push, the App may not have seen the errors that it did cover. */
+/** The label covers no later error. Where the App missed a commit, it cannot tell that the label came after it. */
 function allowedConclusions(pull) {
   const broken = brokenIn(pull);
   const then = pull.labels.length > 0 ? labelled.get(pull) : undefined;
@@ -95,8 +95,9 @@ async function actOut(repository, index, random) {
     () => pull.push(edit(), { force: true }),
     async () => {
       if (pull.labels.length > 0) return pull.unlabel("skip");
+      const wasSeen = repository.runsOn(pull.head).some(({ started_at: at }) => Date.parse(at) < Date.now() - 1000);
       pull.label("skip", "on-call");
-      labelled.set(pull, { head: pull.head, broken: brokenIn(pull) });
+      labelled.set(pull, { head: wasSeen ? pull.head : undefined, broken: brokenIn(pull) });
       // GitHub's times are whole seconds.
       await sleep(1100);
     },
