@@ -31,6 +31,7 @@ const helmEntry = map({
   chart: text.check(z.describe("`ray-cluster`, or the path of a chart in the repository.")),
   version: setting(version, "The version of the `ray-cluster` chart."),
   releaseName: setting(text, "The Helm release's name."),
+  common: setting(globs, "Values files that lie under each match of `values`, in order."),
   values: globs.check(z.describe("Values files. Each file that matches is a separate release.")),
 });
 
@@ -72,9 +73,15 @@ const keys = {
 export const settingsDefinition = map({
   ...keys,
   overrides: setting(
-    z.array(map({ files: globs.check(z.describe("Matched against a deployment's root.")), ...keys }), {
-      error: "a list",
-    }),
+    z.array(
+      map({
+        files: globs.check(z.describe("Matched against a deployment's root, and the values files that only it reads.")),
+        ...keys,
+      }),
+      {
+        error: "a list",
+      },
+    ),
     "Other settings for some paths. Later entries win.",
   ),
 });

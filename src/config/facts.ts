@@ -2,7 +2,7 @@ import type { Pin } from "../data/pin.js";
 import { type ApplyMode, BATCH_SCHEDULERS, type BatchScheduler } from "../model/environment.js";
 import { Version } from "../model/formats/version.js";
 import { type Component, COMPONENTS } from "../model/releases.js";
-import type { Settings, Stated } from "./settings.js";
+import type { Paths, Settings, Stated } from "./settings.js";
 
 type Gates = Readonly<Record<string, boolean>>;
 
@@ -67,7 +67,7 @@ function agreed<Type>(statements: readonly (Omit<Stated<Type>, "source"> | undef
 
 /** @param pins Those that govern it. */
 export function factsFor(
-  root: string,
+  paths: Paths,
   settings: Settings,
   pins: readonly Pin[],
   crdFiles: (globs: string[]) => CrdFiles,
@@ -75,13 +75,13 @@ export function factsFor(
   const pinsOf = (component: Component): Pin[] => pins.filter((pin) => pin.component === component);
   const [kuberayPins, kueuePins] = [pinsOf("kuberay"), pinsOf("kueue")];
   const statedGates = (component: "kuberay" | "kueue"): Stated<Gates>[] =>
-    settings.all(root, [component, "featureGates"], (values) => values[component]?.featureGates);
+    settings.all(paths, [component, "featureGates"], (values) => values[component]?.featureGates);
   const hiding = (["kuberay", "kueue"] as const).flatMap((component) =>
     statedGates(component).length > 0 ? [] : (pinsOf(component).find(({ incomplete }) => incomplete) ?? []),
   );
   const pinnedScheduler = agreed(kuberayPins.map(({ batchScheduler }) => batchScheduler));
   const scheduler = BATCH_SCHEDULERS.find((name) => name === pinnedScheduler?.value);
-  const crds = settings.all(root, ["kuberay", "crds"], (values) => values.kuberay?.crds).at(-1);
+  const crds = settings.all(paths, ["kuberay", "crds"], (values) => values.kuberay?.crds).at(-1);
   const named = crds && crdFiles(crds.value);
   const facts: Facts = {
     kuberayGates: mergedGates(kuberayPins, statedGates("kuberay")),
@@ -92,17 +92,17 @@ export function factsFor(
       place: hiding[0].place,
     },
     batchScheduler:
-      settings.all(root, ["kuberay", "batchScheduler"], (values) => values.kuberay?.batchScheduler).at(-1) ??
+      settings.all(paths, ["kuberay", "batchScheduler"], (values) => values.kuberay?.batchScheduler).at(-1) ??
       (pinnedScheduler && scheduler && { ...pinnedScheduler, value: scheduler }),
     manageJobsWithoutQueueName:
       settings
-        .all(root, ["kueue", "manageJobsWithoutQueueName"], (values) => values.kueue?.manageJobsWithoutQueueName)
+        .all(paths, ["kueue", "manageJobsWithoutQueueName"], (values) => values.kueue?.manageJobsWithoutQueueName)
         .at(-1) ?? agreed(kueuePins.map(({ manageJobsWithoutQueueName }) => manageJobsWithoutQueueName)),
     crds: crds && named?.matches.length ? { ...crds, value: named } : undefined,
-    apply: settings.all(root, ["apply"], (values) => values.apply).at(-1),
+    apply: settings.all(paths, ["apply"], (values) => values.apply).at(-1),
   };
   for (const component of COMPONENTS) {
-    const stated = settings.all(root, [component, "version"], (values) => values[component]?.version).at(-1);
+    const stated = settings.all(paths, [component, "version"], (values) => values[component]?.version).at(-1);
     facts[component] = stated
       ? { ...stated, value: [String(Version.parse(stated.value))] }
       : pinnedVersions(pinsOf(component));

@@ -5,6 +5,7 @@ import { isPlaceholder } from "../repo/placeholders.js";
 /** A target on its way to one cluster. Without a route, nothing in the repository says which. */
 export interface Deployment {
   root: string;
+  ownFiles?: readonly string[];
   route?: Route;
 }
 
@@ -73,3 +74,5 @@ export function governingPins({ root, route }: Deployment, pins: readonly Pin[])
   const strongest = [declared, installed].find((own) => own.some(({ version }) => version)) ?? nearest;
   return ofSameEnvironment(root, strongest) ?? strongest;
 }
+
+export const governedPaths = ({ root, ownFiles = [] }: Deployment): string[] => [root, ...ownFiles];

@@ -34,8 +34,13 @@ export interface Enforcement {
   overrideLabel?: string;
 }
 
+/** A file, or a target's root and the values files that only it reads. A glob that matches any of them applies. */
+export type Paths = string | readonly string[];
+
+const listOf = (paths: Paths): readonly string[] => (typeof paths === "string" ? [paths] : paths);
+
 interface Layer extends SettingsFile {
-  covers: (root: string) => boolean;
+  covers: (path: string) => boolean;
   prefix: Path;
 }
 
@@ -58,11 +63,11 @@ export class Settings {
     this.layers = [...from("settings"), ...overrides, ...from("option")];
   }
 
-  /** Every statement of a setting for a target's root, weakest first. */
-  all<Type>(root: string, path: Path, read: (values: SettingsValues) => Type | undefined): Stated<Type>[] {
+  /** Every statement of a setting for a target, weakest first. */
+  all<Type>(paths: Paths, path: Path, read: (values: SettingsValues) => Type | undefined): Stated<Type>[] {
     return this.layers.flatMap(({ values, covers, source, prefix, placeOf }) => {
       const value = read(values);
-      return value !== undefined && covers(root)
+      return value !== undefined && listOf(paths).some(covers)
         ? [
             {
               value,
@@ -99,6 +104,20 @@ export class Settings {
     return this.stating(read).flatMap(({ values }) => read(values) ?? []);
   }
 
+  /** The globs that say which deployments a setting is for, where they are lines of the tree. */
+  get globs(): { glob: string; key: "ignore" | "files"; place: () => Place }[] {
+    return this.layers.flatMap(({ values, prefix, placeOf }) =>
+      (["ignore", "files"] as const).flatMap((key) => {
+        const own = (values as Partial<Record<typeof key, string[]>>)[key] ?? [];
+        return placeOf ? own.map((glob, index) => ({ glob, key, place: () => placeOf([...prefix, key, index]) })) : [];
+      }),
+    );
+  }
+
+  isIgnored(paths: Paths): boolean {
+    return listOf(paths).some(this.enforcementFor(paths).isIgnored);
+  }
+
   /** The strongest file that has a setting, and the overrides that have it. */
   private stating(read: (values: SettingsValues) => unknown): Layer[] {
     const strongest = this.layers.findLast(({ values, prefix }) => read(values) && prefix.length === 0);
@@ -106,8 +125,8 @@ export class Settings {
   }
 
   /** `""` gives the policy of the repository as a whole. */
-  enforcementFor(root: string): Enforcement {
-    const indexes = this.layers.flatMap(({ covers }, index) => (covers(root) ? index : []));
+  enforcementFor(paths: Paths): Enforcement {
+    const indexes = this.layers.flatMap(({ covers }, index) => (listOf(paths).some(covers) ? index : []));
     return getOrCreate(this.enforcements, indexes.join(), () => {
       const covering = indexes.flatMap((index) => this.layers[index] ?? []);
       const last = <Key extends keyof SettingsValues>(name: Key): SettingsValues[Key] | undefined =>

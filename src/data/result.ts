@@ -78,6 +78,8 @@ export interface Footprint {
 export interface Impact {
   resource: ResourceName;
   file: string;
+  /** What tells it from the other things that `file` deploys. */
+  deployment?: string;
   effect: "created" | "deleted" | "replaced" | "updated" | "second-cluster";
   /** The earlier name of a replaced resource. */
   replaces?: string;
@@ -98,7 +100,8 @@ export interface CheckResult {
   /** Whether any finding is blocking. */
   failed: boolean;
   findings: Finding[];
-  checked: (ResourceName & { file: string })[];
+  /** `deployment` is there where `file` deploys several things, and tells them apart. */
+  checked: (ResourceName & { file: string; deployment?: string })[];
   notChecked: NotChecked[];
   versions: VersionInForce[];
   /** What merging will do. Empty without a base. */

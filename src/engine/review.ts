@@ -1,27 +1,27 @@
 import { isDeepStrictEqual } from "node:util";
 import type { MovedPin } from "../config/change.js";
-import type { CrdFiles, Facts } from "../config/facts.js";
-import type { Enforcement } from "../config/settings.js";
+import type { CrdFiles } from "../config/facts.js";
 import { groupBy, uniqueBy } from "../data/collections.js";
 import { type CheckResult, emptyResult } from "../data/result.js";
 import type { SourceDiagnostic } from "../repo/diagnostics.js";
-import type { Loaded, Target } from "../sources/source.js";
-import { account, type Accounts, requireTools } from "./compare/accounts.js";
+import type { Target } from "../sources/source.js";
+import { account, requireTools } from "./compare/accounts.js";
 import { Collector, onAnyCluster } from "./compare/collect.js";
 import { compare, type Comparison, type Loading } from "./compare/comparison.js";
-import { impactOf, withNotices } from "./compare/impacts.js";
-import type { TargetResource } from "./compare/pairing.js";
+import { deploymentOf, impactOf, withNotices } from "./compare/impacts.js";
+import { inspectionOf } from "./compare/inspection.js";
 import { type Reach, reachOf } from "./compare/reach.js";
 import { scopeOf, type Selection } from "./compare/scope.js";
-import { type Cluster, type Side, Sides, type SidesInput } from "./compare/sides.js";
+import { type Side, Sides, type SidesInput } from "./compare/sides.js";
 import { staleVersions } from "./compare/stale-versions.js";
+import { undeployed } from "./compare/undeployed.js";
+import { unusedGlobs } from "./compare/unused-globs.js";
 import { versionsInForce, versionsUsedBy, type VersionUse } from "./compare/versions-in-force.js";
 import { dropClashingFixes } from "./fix/clashes.js";
 import type { Setup } from "./run/check-resource.js";
 import { type LocatedDiagnostic, newAmong } from "./run/diagnostic.js";
 import { inspect, type Inspection } from "./run/inspect.js";
 import { isReported, resolveSeverities } from "./run/source-diagnostics.js";
-import { enforcementOfMoved } from "./suppress/enforcement.js";
 import { reviewIgnores } from "./suppress/inline-ignores.js";
 
 export interface ReviewInput extends SidesInput, Selection, Loading {
@@ -34,68 +34,6 @@ export interface ReviewInput extends SidesInput, Selection, Loading {
 }
 
 export type Review = CheckResult & { reach?: Reach };
-
-async function inspectionOf(
-  { sides, scope, before, pairs }: Comparison,
-  accounts: Accounts,
-  target: Target,
-  loaded: Loaded,
-  own: readonly TargetResource[],
-  { route, facts }: Cluster,
-): Promise<Inspection | undefined> {
-  const previous = scope.earlier.get(target);
-  const earlier = previous && before?.loaded.get(previous);
-  const isIgnored = sides.isIgnored(target.root);
-  const resources = own.filter((resource) => !isIgnored || pairs.has(resource));
-  if (isIgnored && resources.length === 0 && !earlier) return undefined;
-
-  const earlierRoots = [previous, ...resources.map((resource) => pairs.get(resource)?.target)].flatMap(
-    (other) => other?.root ?? [],
-  );
-  const enforcement = enforcementOfMoved(sides, target.root, earlierRoots);
-  const enforcementOf = ({ root }: Target): Enforcement =>
-    root === target.root ? enforcement : sides.enforcementFor(root);
-  const setupOf = async (under: Facts, subject = target): Promise<Setup> => ({
-    facts: under,
-    rules: sides.rules,
-    severities: enforcementOf(subject).severities,
-    delivery: subject.delivery,
-    ownSchemas: resources.length > 0 ? await sides.crds.schemasOf(under.crds?.value) : undefined,
-  });
-  const baseSetupOf = (old: Target): Promise<Setup> => {
-    const clusters = sides.clustersOf(old, sides.base);
-    const same = clusters.find((other) => isDeepStrictEqual(other.route, route)) ?? clusters[0];
-    return setupOf(same.facts.before, old);
-  };
-  const withBase = async (head: TargetResource): Promise<Inspection["resources"][number]> => {
-    const resource = pairs.get(head);
-    return {
-      head,
-      base: resource &&
-        sides.base && {
-          resource,
-          setup: await baseSetupOf(resource.target),
-          tree: sides.base.tree,
-          enforcement: enforcementOf(resource.target),
-        },
-    };
-  };
-  return {
-    tree: sides.head.tree,
-    target,
-    loaded,
-    earlier: earlier && { loaded: earlier, setup: await baseSetupOf(previous), enforcement: enforcementOf(previous) },
-    accounts,
-    enforcement,
-    facts,
-    setups: {
-      before: await setupOf(facts.before),
-      after: await setupOf(facts.after),
-      alsoUnder: facts.alsoUnder && (await setupOf(facts.alsoUnder)),
-    },
-    resources: await Promise.all(resources.map(withBase)),
-  };
-}
 
 /** The faults of the head's settings and the base's. CRDs are large, so a review that needs none leaves them unread. */
 async function settingsDiagnostics({ sides, after }: Comparison): Promise<SourceDiagnostic[][]> {
@@ -146,13 +84,30 @@ async function check(comparison: Comparison, input: ReviewInput): Promise<CheckR
     input.renames,
   );
   const [ofHead = [], ofBase = []] = await settingsDiagnostics(comparison);
-  const own = resolveSeverities([...ofHead, ...staleVersions(movedPins), ...ignores.diagnostics], setup);
+  const own = resolveSeverities(
+    [
+      ...ofHead,
+      ...staleVersions(movedPins),
+      ...(sides.base || (input.paths && !input.paths.includes("")) ? [] : unusedGlobs(sides.head, scope.head)),
+      ...ignores.diagnostics,
+    ],
+    setup,
+  );
   const introduced = newAmong(own, resolveSeverities([...ofBase, ...ignores.earlierDiagnostics], setup));
   collector.add(
     own.map((finding) => ({ ...finding, introduced: introduced.has(finding) })),
     enforcement,
   );
 
+  const left = undeployed(comparison);
+  const effects = resolveSeverities(
+    left.map(({ diagnostic }) => diagnostic),
+    setup,
+  );
+  collector.add(
+    effects.map((finding) => ({ ...finding, isEffect: true })),
+    enforcement,
+  );
   const { findings } = collector;
   await dropClashingFixes(findings, sides.head.tree);
   const checked = inspections.flatMap(({ resources }) => resources.map(({ head }) => head));
@@ -161,13 +116,14 @@ async function check(comparison: Comparison, input: ReviewInput): Promise<CheckR
   const impacts = sides.base
     ? [
         ...checked.map((head) => withNotices(impactOf(pairs.get(head), head, sides), findingsOf.get(head.target))),
+        ...left.map(({ impact }) => impact),
         ...accounts.deleted.map((base) => impactOf(base, undefined, sides)),
       ]
     : [];
   return {
     failed: findings.some(({ blocking }) => blocking),
     findings,
-    checked: checked.map(({ name, target }) => ({ ...name, file: target.root })),
+    checked: checked.map(({ name, target }) => ({ ...name, file: target.root, ...deploymentOf(target) })),
     notChecked: uniqueBy(
       unchecked.map(({ place: { file, line }, reason }) => ({ file, line, reason })),
       (item) => JSON.stringify(item),

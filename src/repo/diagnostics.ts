@@ -27,6 +27,8 @@ export interface SourceDiagnostic {
   offending?: string;
   related?: RelatedPlace[];
   fix?: Fix;
+  /** Another file that gets the same finding. Only the changed one of the two is reported, or else the later. */
+  twin?: string;
 }
 
 export interface Unchecked {

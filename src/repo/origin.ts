@@ -31,7 +31,7 @@ export interface Origin {
 
 /** The origin of a value that is written in a file as it is. */
 export interface WrittenOrigin {
-  locate(path: Path): Location;
+  locate(path: Path, isAboutKey?: boolean): Location;
   edit(changes: readonly Change[]): Edit | undefined;
   /** How the number at a path is written. */
   spelling?(path: Path): string | undefined;
@@ -40,7 +40,7 @@ export interface WrittenOrigin {
 /** The origin of the same value under other paths. */
 export function mappedOrigin(origin: WrittenOrigin, map: (path: Path) => Path): WrittenOrigin {
   return {
-    locate: (path) => origin.locate(map(path)),
+    locate: (path, isAboutKey) => origin.locate(map(path), isAboutKey),
     edit: (changes) => origin.edit(changes.map((change) => retarget(change, map))),
     spelling: (path) => origin.spelling?.(map(path)),
   };

@@ -1,4 +1,4 @@
-import { isMap, put, Unknown, type Value, type ValueMap } from "../data/value.js";
+import { isMap, mapValues, put, Unknown, type Value, type ValueMap } from "../data/value.js";
 
 const TEMPLATE_MARK =
   /\{\{(?:(?!\{\{)[^\n]){0,400}?\}\}|\{%(?:(?!\{%)[^\n]){0,400}?%\}|<(?<![\w<]<)[A-Za-z][\w ./:-]{0,80}>|<(?:path:[^\s<>|]{1,300}|[\w.-]{1,80}(?= ?\|))(?: ?\|[^\n<>]{1,200})?>|<(?<=\w<)[A-Z][A-Z\d_-]{1,80}>|__[A-Z][A-Z\d_]{0,80}__|%%[A-Z][A-Z\d_]{0,80}%%|#\{[\w.-]{1,80}\}/;
@@ -82,4 +82,14 @@ export function markPlaceholders(value: Value, field = "", parent = ""): Value {
     else put(marked, key, markPlaceholders(item, key, field));
   }
   return marked;
+}
+
+/** Undoes `markPlaceholders`, for text that something else fills in later. */
+export function withPlaceholdersAsText(value: Value): Value {
+  if (value instanceof Unknown) return value.text ?? value;
+  return Array.isArray(value)
+    ? value.map(withPlaceholdersAsText)
+    : isMap(value)
+      ? mapValues(value, withPlaceholdersAsText)
+      : value;
 }

@@ -9,7 +9,7 @@ import { Node } from "./node.js";
 import { inexactOrigin, originAt, type WrittenOrigin } from "./origin.js";
 
 /** A path may go on inside a string that contains YAML. */
-function spellingIn({ tree }: YamlDocument, path: Path): string | undefined {
+export function spellingIn({ tree }: YamlDocument, path: Path): string | undefined {
   const { node, rest } = tree ? walk(tree, path) : { node: null, rest: [] };
   if (!isScalar(node)) return undefined;
   if (rest.length === 0) return node.source;

@@ -65,7 +65,11 @@ function isHomeOf(file: string, label: string): boolean {
 /** Says nothing where the only deployment is the finding's own file, or the chart or overlay that it lies in. */
 export function affects({ deployments, file }: Finding): string {
   if (deployments.length <= 1 && deployments.every((label) => isHomeOf(file, label))) return "";
-  return `Affects ${someOf(deployments.map(shortLabel), MAX_NAMED_DEPLOYMENTS)}.`;
+  const [, home] = /^(.*?) \(/.exec(deployments[0] ?? "") ?? [];
+  if (home === undefined || deployments.length === 1 || !deployments.every((label) => label.startsWith(`${home} (`)))
+    return `Affects ${someOf(deployments.map(shortLabel), MAX_NAMED_DEPLOYMENTS)}.`;
+  const names = deployments.map((label) => shortLabel(label.slice(home.length + 2, -1)));
+  return `Affects ${someOf(names, MAX_NAMED_DEPLOYMENTS)} of ${code(shortLabel(home))}.`;
 }
 
 export function versionPhrase(

@@ -50,7 +50,7 @@ export function summaryOf(result: CheckResult, links: Links, notes: readonly str
   const impacts = result.impacts.map((impact) =>
     tableRow([
       prose(resourceLabel(impact.resource)),
-      span(impact.file),
+      span(impact.deployment ?? impact.file),
       [
         prose(effectPhrase(impact)),
         ...(impact.notices ?? []).map(({ rule, message }) => `${prose(message)} (${ruleLink(rule, links)})`),

@@ -72,7 +72,7 @@ export function formatText(result: CheckResult, { colour, linesOf, shown = (file
     ...section(
       "What merging will do",
       result.impacts.flatMap((impact) => [
-        `${resourceLabel(impact.resource)} (${shown(impact.file)}): ${effectPhrase(impact)}; ${footprintPhrase(impact)}`,
+        `${resourceLabel(impact.resource)} (${impact.deployment === undefined ? shown(impact.file) : printable(impact.deployment)}): ${effectPhrase(impact)}; ${footprintPhrase(impact)}`,
         ...(impact.notices ?? []).map(({ rule, message }) => `  ${message} (${rule})`),
       ]),
     ),

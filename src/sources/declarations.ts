@@ -31,6 +31,16 @@ export interface Overlay {
   layersOver(base: ValuesLayer, tree: Tree): Promise<ValuesLayer[]>;
 }
 
+/** How a chart has rendered a declaration. */
+export interface Rendered {
+  /** Tells it from the same one in another release of the chart. */
+  instance: string;
+  files: string[];
+  /** Those that the release is given. */
+  valuesFiles: string[];
+  again(tree: Tree): Promise<Declaration | undefined>;
+}
+
 /** JSON has escapes of its own, and is read by a parser of its own. */
 export const declarationFaultOf = (path: string, document: YamlDocument): Unchecked | undefined =>
   (/^\s*\{/.test(document.text) ? faultOf : refusalOf)(path, document);
@@ -45,6 +55,7 @@ export class Declaration extends Node {
     private readonly parts: readonly [ValuesLayer, ...ValuesLayer[]],
     readonly isTemplate = false,
     readonly overlay?: Overlay,
+    readonly rendering?: Rendered,
   ) {
     super(parts.length === 1 ? parts[0].value : mergeLayers(parts), {
       originAt: (path) => originAt((writerOf(parts, path)?.layer ?? parts[0]).origin, path),
@@ -62,6 +73,10 @@ export class Declaration extends Node {
       const address = { file: file.path, document: index, path };
       return isMap(value) ? new Declaration(address, document, [{ value, origin }], root.isTemplate) : [];
     });
+  }
+
+  static rendered(file: string, document: YamlDocument, object: ValuesLayer, rendering: Rendered): Declaration {
+    return new Declaration({ file, document: 0, path: [] }, document, [object], false, undefined, rendering);
   }
 
   get kind(): string {
@@ -82,11 +97,11 @@ export class Declaration extends Node {
   }
 
   get id(): string {
-    return `${this.home}#${this.namespace === undefined ? "" : `${this.namespace}/`}${this.name}`;
+    return `${this.home}#${this.namespace === undefined ? "" : `${this.namespace}/`}${this.name}${this.rendering?.instance ?? ""}`;
   }
 
   get files(): string[] {
-    return [this.address.file, ...(this.overlay?.files ?? [])];
+    return [this.address.file, ...(this.overlay?.files ?? []), ...(this.rendering?.files ?? [])];
   }
 
   is(group: string, ...kinds: string[]): boolean {
@@ -113,6 +128,7 @@ export class Declaration extends Node {
 
   /** Reads it again from a tree in which a fix may have been applied, and then its values. */
   async valuesIn(tree: Tree, read: (current: Declaration) => Values | Promise<Values>): Promise<Values> {
+    if (this.rendering) return read((await this.rendering.again(tree)) ?? this);
     if (this.isTemplate) return { ...(await read(this)), incomplete: true };
     const { file: path, document: index } = this.address;
     const file = await tree.yaml(path);

@@ -14,6 +14,7 @@ export interface HelmSetting {
   chart: string;
   version?: string;
   releaseName?: string;
+  common?: string[];
   values: string[];
   /** Undefined where the settings are not a file of this tree. */
   place?: Place;
@@ -95,6 +96,12 @@ export interface HelmRelease {
   rewrites?: Rewrites;
   /** The files that its values come from. The chart's own are not among them. */
   inputs: string[];
+  /** Those of its inputs that are values, where its installer has other files too. */
+  valuesFiles?: string[];
+  /** The values files that no other deployment reads. */
+  ownFiles?: string[];
+  /** The same for the releases that send one deployment to several clusters. */
+  family?: string;
   /** Values files that other charts read too. */
   sharedFiles?: ReadonlySet<string>;
   /** Top-level keys that are read by something other than the chart's templates. */

@@ -5,9 +5,11 @@ import type { HelmRelease, HelmSetting } from "./deployers.js";
 import { extract } from "./extract.js";
 import { findFixtures, listFixtures } from "./fixtures/find.js";
 import { DeployedFolders, unappliedPatches } from "./gitops/directories.js";
+import { withNamesakes } from "./gitops/namesakes.js";
 import { neighboursOf } from "./gitops/neighbours.js";
 import { CHART_FILE } from "./helm/charts.js";
 import { dependencyReleases } from "./helm/dependencies.js";
+import { releasesToRender } from "./helm/releases.js";
 import { releasesOfSettings } from "./helm/settings.js";
 import { findCharts, releaseTarget } from "./helm/targets.js";
 import { findOverlays } from "./kustomize/overlays.js";
@@ -66,13 +68,20 @@ function mistakeTargets(all: Extraction["mistakes"]): Target[] {
   }));
 }
 
+/** The first use of a template goes on under the id that the file has as a manifest. */
+function asTemplates(targets: Extraction["targets"]): Target[] {
+  return [...groupBy(targets, ({ replaces }) => replaces)].flatMap(([id, own]) =>
+    own.map((target, index) => (id !== undefined && index === 0 ? { ...target, id } : target)),
+  );
+}
+
 const isRemote = ({ chart }: HelmRelease): boolean => "name" in chart;
 
 /** Everything in a tree that may deploy Ray. Nothing is rendered until a target is loaded. */
 export async function discover(whole: Tree, helm: readonly HelmSetting[], gapBetween: PolicyGap): Promise<Target[]> {
   const { tree, charts: catalog, directories, unrelatedValues, unreadable, mistakes, ...found } = await extract(whole);
   const declared = found.releases.filter(({ chart, pinsOnly }) => !pinsOnly && !("component" in chart));
-  const named = [...declared, ...releasesOfSettings(tree, helm, catalog)];
+  const named = releasesToRender(declared, releasesOfSettings(tree, helm, catalog), tree);
   const dependencies = await dependencyReleases(tree, named, catalog, "Ray");
   const releases = [...named, ...dependencies];
   const [charts, overlays] = await Promise.all([
@@ -91,20 +100,26 @@ export async function discover(whole: Tree, helm: readonly HelmSetting[], gapBet
       releaseTarget(ofDependency.has(release) ? release : { ...release, sharedFiles }, [release.root], renderChart),
     );
 
-  const isClaimed = coveredBy([...charts.claimed, ...overlays.claimed]);
+  const composed = asTemplates(found.targets);
+  const isClaimed = coveredBy([
+    ...charts.claimed,
+    ...overlays.claimed,
+    ...found.targets.flatMap(({ replaces }) => replaces ?? []),
+  ]);
   const folders = new DeployedFolders(directories, await tree.withTrait("kustomization"));
   const manifests = (await tree.withTrait("ray", "yunikorn-pod"))
     .filter((path) => !isClaimed(path))
-    .map((path) => manifestTarget(path, folders.deployerOf(path)))
+    .map((path) => withNamesakes(manifestTarget(path, folders.deployerOf(path)), folders))
     .filter(({ root, delivery }) => !overlays.listed.has(root) || delivery);
 
-  const built = [...charts.targets, ...overlays.targets];
+  const built = [...composed, ...charts.targets, ...overlays.targets];
   const checked = built.filter(({ onlyWhenChanged }) => !onlyWhenChanged);
   const parents = new Set(dependencies.map(({ place }) => folderOf(place.file)));
   const isRead = coveredBy([
     ...[...remote, ...checked].flatMap(({ inputs }) => inputs),
     ...releases.flatMap(({ inputs }) => inputs),
     ...unrelatedValues,
+    ...unreadable.map(({ place }) => place.file),
   ]);
   return [
     ...listFixtures([...manifests, ...remote], await findFixtures(whole)),

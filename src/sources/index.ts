@@ -2,6 +2,7 @@ import { memorySnapshot, type Snapshot } from "../repo/snapshot.js";
 import type { Trait } from "../repo/traits.js";
 import { argo } from "./argo/index.js";
 import { fixtures } from "./fixtures/index.js";
+import { fleet } from "./fleet/index.js";
 import { flux } from "./flux/index.js";
 import { helm } from "./helm/index.js";
 import { helmfile } from "./helmfile/index.js";
@@ -21,6 +22,7 @@ export const SOURCES: readonly Source[] = [
   flux,
   helmfile,
   k3s,
+  fleet,
   kustomize,
   terraform,
   skaffold,

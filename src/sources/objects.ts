@@ -30,7 +30,7 @@ function isYuniKornPod(object: ValueMap): boolean {
 }
 
 /** A controller creates what is wrapped, which drops its nulls however the wrapper is applied. */
-function withoutNulls(value: Value): Value {
+export function withoutNulls(value: Value): Value {
   if (Array.isArray(value)) return value.map(withoutNulls);
   if (!isMap(value)) return value;
   return Object.fromEntries(

@@ -28,6 +28,8 @@ export interface Extraction {
   /** Of Ray's charts, the operators' and the repository's own. */
   releases: HelmRelease[];
   directories: DeployedDirectory[];
+  /** Manifests that its tool puts together. One that `replaces` a template is checked in place of that file. */
+  targets: (Target & { replaces?: string })[];
   /** Where an operator is installed without a chart, or is patched. */
   pins: PinCandidate[];
   /** The installs that instructions for people describe. They may be out of date, so they are not pins. */
@@ -48,6 +50,7 @@ export interface Unreadable extends Unchecked {
 export const combineExtractions = (all: readonly Partial<Extraction>[]): Extraction => ({
   releases: all.flatMap(({ releases = [] }) => releases),
   directories: all.flatMap(({ directories = [] }) => directories),
+  targets: all.flatMap(({ targets = [] }) => targets),
   pins: all.flatMap(({ pins = [] }) => pins),
   mentions: all.flatMap(({ mentions = [] }) => mentions),
   unrelatedValues: all.flatMap(({ unrelatedValues = [] }) => unrelatedValues),
@@ -76,6 +79,8 @@ export interface Target {
   id: string;
   /** The manifest, kustomization, Application or values file. Settings' globs and pins are matched against it. */
   root: string;
+  /** The values files that only it reads. The settings' globs are matched against these too. */
+  ownFiles?: readonly string[];
   /** How findings name it. By default `root`. */
   label?: string;
   /** The files whose change can change it, existing or not. A folder ends in `/`, and the whole tree is `""`. */

@@ -1,3 +1,4 @@
+import { governedPaths } from "../../config/governing.js";
 import type { Target } from "../../sources/source.js";
 import { loadAll, type LoadedTree } from "../run/load.js";
 import { pairByResources, pairResources, type TargetResource } from "./pairing.js";
@@ -22,7 +23,7 @@ export interface Comparison {
 
 export async function compare(sides: Sides, scope: Scope, { maxResources, onProgress }: Loading): Promise<Comparison> {
   const { head, base } = sides;
-  const isChecked = ({ root }: Target): boolean => !sides.isIgnored(root);
+  const isChecked = (target: Target): boolean => !sides.isIgnored(governedPaths(target));
   // A changed target in an ignored path is loaded, to see whether its resources were moved there.
   const heads = scope.head.filter((target) => isChecked(target) || (base && scope.isChanged(target)));
   const [after, before] = await Promise.all([

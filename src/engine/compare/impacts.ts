@@ -8,6 +8,7 @@ import { footprintOf } from "../../model/kuberay/footprint.js";
 import { builtInSchemas, isRayKind, type RayResource } from "../../model/kuberay/schema/kinds.js";
 import { viewOf } from "../../model/kuberay/views.js";
 import { has, known } from "../../model/kubernetes/unknown.js";
+import type { Target } from "../../sources/source.js";
 import type { LocatedDiagnostic } from "../run/diagnostic.js";
 import { isSameObject, type TargetResource } from "./pairing.js";
 import type { Sides } from "./sides.js";
@@ -32,11 +33,11 @@ export function impactOf(
   const footprint = (resource: RayResource | undefined): Footprint =>
     resource ? footprintOf(viewOf(resource, environment)) : {};
   const [from, to] = [base && { before: footprint(before) }, head && { after: footprint(after) }];
-  const impact = { resource: subject.name, file, ...from, ...to };
+  const impact = { resource: subject.name, file, ...deploymentOf(subject.target), ...from, ...to };
   if (!base || !head) return { ...impact, effect: head ? "created" : "deleted" };
   // With `generateName`, the objects of earlier applies stay as they are.
   if (after && known(() => !has(after.metadata, "name")))
-    return { resource: head.name, file, ...to, effect: "created" };
+    return { resource: head.name, file, ...deploymentOf(head.target), ...to, effect: "created" };
   if (!isSameObject(base.name, head.name) || (after && known(() => isAlwaysNew(after, head.target.delivery)))) {
     const { name, namespace } = base.name;
     return { ...impact, effect: "replaced", replaces: namespace ? `${namespace}/${name}` : name };
@@ -53,4 +54,8 @@ export function withNotices(
   return impact && own.length > 0
     ? { ...impact, notices: own.map(({ rule, message }) => ({ rule, message })) }
     : impact;
+}
+
+export function deploymentOf({ root, label = root }: Target): { deployment?: string } {
+  return label.startsWith(`${root} (`) ? { deployment: label.slice(root.length + 2, -1) } : {};
 }

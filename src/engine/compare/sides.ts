@@ -1,8 +1,8 @@
 import { type Evidence, type FactsOfChange, factsOfChange, factsOfTree } from "../../config/change.js";
 import { type CrdFiles, factsFor } from "../../config/facts.js";
-import { type Deployment, governingPins, reaches } from "../../config/governing.js";
+import { type Deployment, governedPaths, governingPins, reaches } from "../../config/governing.js";
 import { type GivenSettings, type ReadSettings, readSettings } from "../../config/read-settings.js";
-import { DROPPED_GLOB, type Enforcement, Settings } from "../../config/settings.js";
+import { DROPPED_GLOB, type Enforcement, type Paths, Settings } from "../../config/settings.js";
 import { getOrCreate, uniqueBy } from "../../data/collections.js";
 import type { Pin, Route } from "../../data/pin.js";
 import { COMPONENTS } from "../../model/releases.js";
@@ -56,18 +56,18 @@ export class Sides {
     return new Sides(head, base, tip ?? base ?? head, input.teamRules);
   }
 
-  enforcementFor(root: string): Enforcement {
-    return this.tip.settings.enforcementFor(root);
+  enforcementFor(paths: Paths): Enforcement {
+    return this.tip.settings.enforcementFor(paths);
   }
 
-  isIgnored(root: string): boolean {
-    return this.enforcementFor(root).isIgnored(root);
+  isIgnored(paths: Paths): boolean {
+    return this.tip.settings.isIgnored(paths);
   }
 
   /** Of clusters with the same facts, only the first. */
   clustersOf(target: Target, side = this.head): [Cluster, ...Cluster[]] {
     return getOrCreate(this.clusters, target, () => {
-      const all = side.routesOf(target).map((route) => ({ route, facts: this.factsFor({ root: target.root, route }) }));
+      const all = side.routesOf(target).map((route) => ({ route, facts: this.factsFor({ ...target, route }) }));
       const valuesOf = ({ facts: { before, after } }: Cluster): string =>
         JSON.stringify([before, after], (key, value: unknown) => (key === "place" ? undefined : value));
       const [first = { facts: this.factsFor(target) }, ...others] = all.length > 1 ? uniqueBy(all, valuesOf) : all;
@@ -91,7 +91,7 @@ export class Side {
     readonly tree: Tree,
     readonly settings: Settings,
     readonly checkSettings: ReadSettings["check"],
-    private readonly pins: Pin[],
+    readonly pins: Pin[],
     /** The versions that its prose names. */
     private readonly mentions: Pin[],
     /** Undefined where there is no pin to choose. */
@@ -133,7 +133,7 @@ export class Side {
       ),
     );
     return {
-      facts: factsFor(deployment.root, this.settings, pins, (globs) => this.crdFiles(globs)),
+      facts: factsFor(governedPaths(deployment), this.settings, pins, (globs) => this.crdFiles(globs)),
       pins,
       mentions: this.mentions.filter((mention) => reaches(mention, deployment.root)),
       statedAnywhere: (component) => this.settings.versionsOf(component),

@@ -4,6 +4,7 @@ import { startOf } from "../../data/place.js";
 import { code } from "../../data/words.js";
 import type { Unchecked } from "../../repo/diagnostics.js";
 import { folderOf, inFolder, lastPartOf } from "../../repo/paths.js";
+import { hasTemplateDirective } from "../../repo/placeholders.js";
 import { isYamlFile } from "../../repo/traits.js";
 import type { Tree } from "../../repo/tree.js";
 import { declarationFaultOf } from "../../sources/declarations.js";
@@ -17,6 +18,8 @@ import type { Comparison } from "./comparison.js";
 /** @param containsObjects It is a manifest or a deployer's file, and not values or a kustomization. */
 async function newlyBroken(path: string, base: Tree, head: Tree, containsObjects: boolean): Promise<Unchecked[]> {
   const [before, file] = [await base.yaml(path), await head.yaml(path)];
+  // A template never was YAML. Whoever renders it says if it is broken.
+  if (before && hasTemplateDirective(before.text) && /(?:^|\/)(?:templates\/|helmfile)/.test(path)) return [];
   const known = new Set(before?.documents.map(({ text }) => text));
   return (file?.documents ?? []).flatMap((document) => {
     if (!file || known.has(document.text)) return [];

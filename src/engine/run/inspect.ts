@@ -3,6 +3,7 @@ import type { FactsOfChange } from "../../config/change.js";
 import type { Enforcement } from "../../config/settings.js";
 import { getOrCreate } from "../../data/collections.js";
 import { placeOnly } from "../../data/place.js";
+import type { SourceDiagnostic } from "../../repo/diagnostics.js";
 import type { Tree } from "../../repo/tree.js";
 import type { Loaded, Target } from "../../sources/source.js";
 import type { Accounts } from "../compare/accounts.js";
@@ -26,6 +27,7 @@ export interface Inspection {
   /** What the target gave before the change, and the setup that this is checked under. */
   earlier?: { loaded: Loaded; setup: Setup; enforcement: Enforcement };
   accounts: Accounts;
+  changed: ReadonlySet<string>;
   /** Each resource that is checked, with the one that it was. */
   resources: {
     head: TargetResource;
@@ -132,7 +134,11 @@ function relateApplyMode(
 
 async function inspectSource(inspection: Inspection, verifier: FixVerifier): Promise<LocatedDiagnostic[]> {
   const { tree, loaded, earlier, accounts, enforcement, facts, setups } = inspection;
-  const under = (setup: Setup): LocatedDiagnostic[] => resolveSeverities(diagnosticsOf(loaded, accounts), setup);
+  const { changed } = inspection;
+  const standsHere = ({ twin, place: { file } }: SourceDiagnostic): boolean =>
+    twin === undefined || (changed.has(file) === changed.has(twin) ? file > twin : changed.has(file));
+  const under = (setup: Setup): LocatedDiagnostic[] =>
+    resolveSeverities(diagnosticsOf(loaded, accounts).filter(standsHere), setup);
   const findings = underBoth(setups, under);
   const old = earlier ? resolveSeverities(diagnosticsOf(earlier.loaded), earlier.setup) : [];
   classify(findings, asGraveAsNow(old, earlier?.enforcement, enforcement), facts, () => under(setups.before));

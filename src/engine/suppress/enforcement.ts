@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Enforcement } from "../../config/settings.js";
+import type { Enforcement, Paths } from "../../config/settings.js";
 import { type Severity, SEVERITY_RANK } from "../../data/result.js";
 import type { RuleSet } from "../../rules/rule-set.js";
 import type { PolicyGap } from "../../sources/source.js";
@@ -26,14 +26,8 @@ function stricter(a: Enforcement, b: Enforcement, rules: RuleSet): Enforcement {
 }
 
 /** Moving a file under a laxer override doesn't relax the review of the move itself. */
-export function enforcementOfMoved(
-  { tip: { settings }, rules }: Sides,
-  root: string,
-  earlierRoots: readonly string[],
-): Enforcement {
-  return [...new Set([root, ...earlierRoots].map((path) => settings.enforcementFor(path)))].reduce((a, b) =>
-    stricter(a, b, rules),
-  );
+export function enforcementOfMoved(sides: Sides, places: readonly Paths[]): Enforcement {
+  return [...new Set(places.map((paths) => sides.enforcementFor(paths)))].reduce((a, b) => stricter(a, b, sides.rules));
 }
 
 export const blocks = (severity: Severity, { failOn }: Pick<Enforcement, "failOn">): boolean =>

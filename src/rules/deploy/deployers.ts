@@ -1,3 +1,5 @@
+import { at } from "../../data/ref.js";
+import { has } from "../../model/kubernetes/unknown.js";
 import type { RuleTable } from "../rule.js";
 import { application } from "../shared/chart-examples.js";
 
@@ -59,6 +61,48 @@ export const deployers: RuleTable = {
         "Argo CD and Flux stop syncing, and leave the cluster as it is. It is an error where Ray was deployed from the path before the change. A new path is a warning if it is named for Ray and other paths show that the repository is this one. A path at a tag or a commit is not reported.",
       references: ["argo-cd:util/app/path/path.go"],
       example: { files: job("shared"), before: argo("path: jobs"), bad: argo("path: job"), good: argo("path: ./jobs") },
+    },
+    {
+      id: "deploy/no-longer-deployed",
+      severity: "notice",
+      summary: "A change leaves a resource's files, and removes what deploys them",
+      explanation:
+        'It is shown as deleted under "What merging will do". Whether the live object goes depends on the deployer\'s pruning and finalizers.',
+      references: ["argo-cd:docs/user-guide/app_deletion.md"],
+      example: {
+        files: job("shared"),
+        before: argo("path: jobs"),
+        bad: { "app.yaml": "# Retired\n" },
+        good: argo("path: ./jobs"),
+      },
+    },
+    {
+      id: "deploy/generated-name",
+      severity: "warning",
+      summary: "A resource that Argo CD or Flux deploys has only a `generateName`",
+      explanation:
+        "Both apply a resource by its name. Argo CD takes `generateName` only for a hook, which it creates anew on each sync.",
+      references: ["argo-cd:docs/user-guide/sync-waves.md"],
+      example: {
+        files: argo("path: jobs"),
+        bad: {
+          "jobs/report.yaml": (job("shared")["jobs/report.yaml"] ?? "").replace(
+            "name: report",
+            "generateName: report-",
+          ),
+        },
+        good: job("shared"),
+      },
+      resource({ metadata }, { delivery, report }) {
+        const isHook = ["argocd.argoproj.io/hook", "helm.sh/hook"].some((key) => has(metadata.annotations, key));
+        if (!delivery || metadata.name || !metadata.generateName || isHook) return;
+        const advice =
+          delivery.tool === "Flux" ? "" : ", or make it a hook with the annotation `argocd.argoproj.io/hook: Sync`";
+        report({
+          at: at(metadata, "generateName"),
+          message: `${delivery.tool} applies a resource by its name, so with only \`generateName\` the sync fails. Use \`name\`${advice}.`,
+        });
+      },
     },
     {
       id: "deploy/values-file-missing",

@@ -54,6 +54,20 @@ export const kustomizeOverlays: RuleTable = {
       example: { files, bad: kustomization("  - queue.yaml\n"), good: kustomization(""), needs: "kustomize" },
     },
     {
+      id: "kustomize/matches-nothing",
+      severity: "warning",
+      summary: "An `images` entry or a patch's target that is meant for Ray matches nothing",
+      explanation:
+        "Kustomize skips both without a word, so the edit has no effect. An image's name must be the whole name, with its registry. Entries of a component, patterns and selectors are not judged, and neither is an overlay with remote parts.",
+      references: ["kustomize:api/internal/image/image.go"],
+      example: {
+        files,
+        bad: kustomization("images:\n  - {name: ray, newTag: 2.56.0}\n"),
+        good: kustomization("images:\n  - {name: rayproject/ray, newTag: 2.56.0}\n"),
+        needs: "kustomize",
+      },
+    },
+    {
       id: "kustomize/list-replaced",
       severity: "warning",
       summary: "A merge patch replaces a list, and anything that it omits is lost",

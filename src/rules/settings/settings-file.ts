@@ -87,6 +87,18 @@ export const settingsFile: RuleTable = {
       },
     },
     {
+      id: "settings/unused-glob",
+      severity: "notice",
+      summary: "A glob of `ignore` or `overrides` governs nothing",
+      explanation:
+        "These globs match a deployment's root, such as its manifest, kustomization or Application, or a values file that only it reads. This is reported by a check of the whole repository, and not on a pull request.",
+      example: {
+        files: { "jobs/train.yaml": SELECTOR_JOB },
+        bad: settings('overrides:\n  - {files: ["job/**"], failOn: warning}'),
+        good: settings('overrides:\n  - {files: ["jobs/**"], failOn: warning}'),
+      },
+    },
+    {
       id: "settings/unknown-name",
       severity: "warning",
       summary: "The settings refer to an unknown rule or feature gate",

@@ -16,8 +16,9 @@ import { kustomizationIn } from "../kustomize/references.js";
 import { upstreamManifestPins } from "../pins/flags.js";
 import { combineExtractions, type Extraction } from "../source.js";
 import { deliveryOf, destinationOf } from "./delivery.js";
-import { fill, filledText, generateAll, type Generated, NOTHING_GENERATED } from "./generators.js";
+import { generateAll } from "./generators.js";
 import { expanded, helmValuesOf, unreachableFiles, type ValueFile, valueFileOf } from "./helm-values.js";
+import { fill, filledText, type Generated, NOTHING_GENERATED } from "./parameters.js";
 import type { Repositories } from "./repositories.js";
 
 const pathsOf = (files: readonly ValueFile[]): string[] => files.flatMap((file) => ("path" in file ? file.path : []));
@@ -148,10 +149,14 @@ class Application {
       folder === undefined ? [] : suffixes.map((suffix) => inFolder(folder, `.argocd-source${suffix}.yaml`));
     const instance =
       object === declaration ? "" : `#${name ?? ["folder" in chart ? chart.folder : "", ...paths].join()}`;
+    const cluster =
+      generated.cluster === undefined || name?.includes(generated.cluster) ? "" : ` on ${generated.cluster}`;
+    const shown = name === undefined ? ((object === declaration ? undefined : paths.at(-1)) ?? declaration.name) : name;
     return {
-      id: `${declaration.id}${instance}#${ordinal}`,
+      id: `${declaration.id}${instance}${cluster}#${ordinal}`,
+      family: generated.family && `${declaration.id}#${generated.family}#${ordinal}`,
       root: declaration.home,
-      label: `${declaration.home} (${name ?? declaration.name})`,
+      label: `${declaration.home} (${shown}${cluster})`,
       place: source.at("folder" in chart ? "path" : "targetRevision").place,
       chart,
       isListed: "workingCopy" in chart || undefined,
@@ -164,6 +169,7 @@ class Application {
       },
       delivery,
       inputs: [...declaration.files, ...generated.files, ...paths, ...overrideFiles],
+      valuesFiles: [...generated.files, ...paths, ...(declaration.rendering?.valuesFiles ?? [])],
       skipsSchema: helm.at("skipSchemaValidation").value === true,
       values: (tree) =>
         declaration.valuesIn(tree, async (current) => {

@@ -7,7 +7,7 @@ import { markPlaceholders } from "../../repo/placeholders.js";
 import type { Declaration } from "../declarations.js";
 import type { Values } from "../deployers.js";
 import { inlineValues } from "../values/layers.js";
-import { fill, type Generated, giversOf } from "./generators.js";
+import { fill, type Generated, giversOf } from "./parameters.js";
 
 /** The text with references that a path leads to, or into. */
 function templateAt(template: Value, path: Path): string | undefined {

@@ -12,12 +12,12 @@ import type { Values } from "../deployers.js";
 import { assignedLayer, type Assignment, parseAssignedValue, parseValuePath } from "../values/assignments.js";
 import { combineValues, deployedValues, noValues, uncheckedValues, unknownValues } from "../values/layers.js";
 import { filledOrigin, filledValuesAt } from "./filled-values.js";
-import { fill, type Generated } from "./generators.js";
+import { fill, type Generated } from "./parameters.js";
 
 /** An entry of `valueFiles`, as the tree spells it. `ref` is the name of the source that it starts with. */
 export type ValueFile = { index: number } & (
   | { path: string; ref?: string; /** Argo CD evidently looks for it in this repository. */ isHere?: boolean }
-  | { unreadable: string }
+  | { unreadable: string; /** Its path, where that still has references in it. */ template?: string }
 );
 
 /** @param folder The chart's path, where it comes from a Git repository. */
@@ -26,7 +26,14 @@ export function valueFileOf(entry: string, index: number, folder: string | undef
   const [, reference, rest = ""] =
     /^(?:secrets(?:\+[\w-]+)?:\/\/(?:[^?]*\?)?)?(\$[\w-]+(?=\/))?([^]*)$/.exec(entry) ?? [];
   if (rest.includes("://")) return [{ index, unreadable: "a values file is given as a URL, and is never downloaded" }];
-  if (isPlaceholder(rest)) return [{ index, unreadable: `the path of the values file ${code(rest)} is a template` }];
+  if (isPlaceholder(rest))
+    return [
+      {
+        index,
+        unreadable: `the path of the values file ${code(rest)} is a template`,
+        template: resolvePath(folder ?? "", rest),
+      },
+    ];
   const path = resolvePath(folder ?? "", rest);
   if (path === undefined) return [{ index, unreadable: `the values file ${code(rest)} is not in this repository` }];
   const isChartsOwn = !isLocal && reference === undefined && path === inFolder(folder ?? "", "values.yaml");
@@ -42,6 +49,19 @@ export function expanded(entries: readonly ValueFile[], tree: Tree): ValueFile[]
     return paths.length > 0 ? paths.filter((path) => !named.has(path)).map((path) => ({ ...file, path })) : [file];
   });
   return uniqueBy(files, (file) => ("path" in file ? file.path : file.index));
+}
+
+/** Whether no file of the tree, other than those that are listed anyway, has such a path, whatever is filled in. */
+function namesNothing(template: string | undefined, files: readonly ValueFile[], tree: Tree): boolean {
+  const glob = template?.replace(/\{\{.*?\}\}/g, "*");
+  return (
+    glob !== undefined &&
+    !isPlaceholder(glob) &&
+    !tree
+      .under(fixedFolderOf(glob))
+      .filter(globTest(glob, true))
+      .some((path) => !files.some((file) => "path" in file && file.path === path))
+  );
 }
 
 function parametersOf(helm: Node, kind: string, generated: Generated): (Assignment | Values)[] {
@@ -146,6 +166,10 @@ export async function helmValuesOf(
   const mayBeMissing = helm.at("ignoreMissingValueFiles").value === true;
   const fromFiles = files.map(async (file) => {
     const { place } = helm.at("valueFiles", file.index);
+    const isUnmatched = "unreadable" in file && namesNothing(file.template, files, tree);
+    if (mayBeMissing && isUnmatched) return { ...noValues(), isUncertain: true };
+    if ("unreadable" in file && generated.cluster !== undefined)
+      return unknownValues(helm.at("valueFiles", file.index).origin, file.unreadable);
     if ("unreadable" in file) return uncheckedValues({ place, reason: file.unreadable });
     // It may be in another repository.
     if (mayBeMissing && !tree.has(file.path)) return { ...noValues(), isUncertain: true };

@@ -28,7 +28,7 @@ const keysAt = (block: Value | undefined, from: Path, to: string): Path[] => {
   return Object.keys(isMap(map) ? map : {}).map((key) => [to, key]);
 };
 
-const imageName = (image: string): string => image.replace(/@.*/, "").replace(/:[^/]*$/, "");
+export const imageName = (image: string): string => image.replace(/@.*/, "").replace(/:[^/]*$/, "");
 
 /** @param block An Argo CD source's `kustomize`, a Flux object's `spec`, or a post-renderer's `kustomize`. */
 export function rewritesOf(block: Value | undefined, hasPatches: boolean): Rewrites {

@@ -61,7 +61,7 @@ export class OwnChartOrigin implements Origin {
   async locate(path: Path, isAboutKey = false): Promise<Location> {
     const { release, request, layers } = this.rendering;
     const { line, value, isTemplateError, hasOwnKey } = await this.sourceOf(path);
-    const written = value && writerOf(layers, value.path)?.layer.origin.locate(value.path);
+    const written = value && writerOf(layers, value.path)?.layer.origin.locate(value.path, isAboutKey);
     const template = request.bundle.named.get(this.rendered.source);
     const place = line?.place ?? (template ? lineOf(template, 1).place : release.place);
     if (written && !isTemplateError && !(isAboutKey && hasOwnKey)) {

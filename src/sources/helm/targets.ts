@@ -27,10 +27,10 @@ export function releaseTarget(
   chartInputs: readonly string[],
   render: (release: HelmRelease, tree: Tree) => Promise<Loaded>,
 ): Target {
-  const { id, root, label, delivery, rewrites } = release;
+  const { id, root, label, ownFiles, delivery, rewrites } = release;
   const inputs = [...release.inputs, ...chartInputs];
   const load = async (tree: Tree): Promise<Loaded> => allRewritten(await render(release, tree), rewrites);
-  return { id, root, label, delivery, isRelease: true, inputs, load };
+  return { id, root, label, ownFiles, delivery, isRelease: true, inputs, load };
 }
 
 function ownChartTarget(release: HelmRelease, folder: string, inputs: string[], isDeployed: boolean): Target {

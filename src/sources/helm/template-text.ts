@@ -1,7 +1,7 @@
 // Rewrites of a Go template's text. None of them moves a line.
 import { countNewlines } from "../../yaml/lines.js";
 
-interface Piece {
+interface Part {
   text: string;
   isAction: boolean;
 }
@@ -20,7 +20,7 @@ function endOfAction(text: string, start: number): number {
   return text.length;
 }
 
-function* piecesOf(text: string): Generator<Piece> {
+export function* templateParts(text: string): Generator<Part> {
   for (let at = 0; at < text.length;) {
     const isAction = text.startsWith("{{", at);
     const next = isAction ? endOfAction(text, at) : text.indexOf("{{", at);
@@ -31,7 +31,7 @@ function* piecesOf(text: string): Generator<Piece> {
 }
 
 function mapActions(text: string, map: (action: string) => string): string {
-  return Array.from(piecesOf(text), (piece) => (piece.isAction ? map(piece.text) : piece.text)).join("");
+  return Array.from(templateParts(text), (piece) => (piece.isAction ? map(piece.text) : piece.text)).join("");
 }
 
 /** Makes `required` give `filler` for a missing value, where it would end the rendering. */
@@ -60,7 +60,7 @@ export function mayVary(text: string): boolean {
 
 /** The paths under `.Values` in some of a text's actions. */
 function valuesIn(text: string, isWanted: (action: string) => boolean): string[][] {
-  return [...piecesOf(text)]
+  return [...templateParts(text)]
     .filter((piece) => piece.isAction && isWanted(piece.text))
     .flatMap((piece) => [...piece.text.matchAll(VALUES_PATH)].map(([, path = ""]) => path.slice(1).split(".")));
 }
@@ -79,7 +79,7 @@ export function unclosedBlock(text: string): number | undefined {
   const indents = text.split("\n").map((row) => row.search(/\S/));
   const open: number[] = [];
   let [line, suspect]: [number, number | undefined] = [1, undefined];
-  for (const piece of piecesOf(text)) {
+  for (const piece of templateParts(text)) {
     const keyword = piece.isAction ? KEYWORD.exec(piece.text)?.[1] : undefined;
     if (keyword === "end") {
       const start = open.pop() ?? line;
@@ -100,7 +100,7 @@ export function withLineMarks(text: string, id: number, inHelpers: boolean): str
   let [line, marked] = [1, ""];
   const open: string[] = [];
   const mark = (): string => `~rr${id}x${line}~`;
-  for (const piece of piecesOf(text)) {
+  for (const piece of templateParts(text)) {
     const isInHelper = open[0] === "define";
     if (piece.isAction) {
       const keyword = KEYWORD.exec(piece.text)?.[1];

@@ -16,6 +16,7 @@ import { lostFields } from "./lost-fields.js";
 import { mayTouch, type ResourceFile, stepsOf } from "./model.js";
 import { OverlayOrigin } from "./origin.js";
 import { planOverlay } from "./plan.js";
+import { unmatchedEntries } from "./unmatched.js";
 
 /** Without a build, an object is still checked if nothing patches it. What transformers would set in it is unknown. */
 function unbuilt({ value, origin, chain }: ResourceFile): Resource[] {
@@ -89,6 +90,7 @@ export async function loadOverlay(
       ],
     };
   }
+  loaded.diagnostics.push(...(await unmatchedEntries(builder)));
   for (const source of plan.sources) {
     const built = build.objects.get(source);
     if (!built) continue;

@@ -43,9 +43,11 @@ export class ChartValues {
   }
 
   /** Where a key is written, or else where it would go. */
-  locate(key: Path): Location {
+  locate(key: Path, isAboutKey?: boolean): Location {
     const writer = writerOf(this.layers, key);
-    return writer?.layer.origin.locate(writer.depth > 0 ? key : []) ?? { place: this.fallback, exact: false };
+    return (
+      writer?.layer.origin.locate(writer.depth > 0 ? key : [], isAboutKey) ?? { place: this.fallback, exact: false }
+    );
   }
 
   edit(changes: readonly Change[]): Edit | undefined {

@@ -17,7 +17,7 @@ export class ChartOrigin implements Origin {
     private readonly release: HelmRelease,
   ) {}
 
-  locate(path: Path): Location {
+  locate(path: Path, isAboutKey?: boolean): Location {
     const { values, object } = this.rendering;
     const source = this.sourceOf(path);
     if (samePath(path, NAME_FIELD) && source.key[0] === "nameOverride") return this.locateName();
@@ -28,7 +28,7 @@ export class ChartOrigin implements Origin {
     }
     const parts = source.isImage ? ["tag", "repository"].map((part) => [...source.key, part]) : [];
     const key = parts.find((part) => values.isWritten(part)) ?? parts[0] ?? source.key;
-    const location = values.locate(key);
+    const location = values.locate(key, isAboutKey);
     if (values.isWritten(key)) return location;
     if (source.isComposed) return { ...location, ...this.defaultMark(key) };
     const name = keyName(firstListOn(key) ?? key);

@@ -22,7 +22,7 @@ import { chartVersionOf, isOlderThanKnown, KNOWN_RANGE, NEWEST } from "./version
 const MAX_FIXES = 100;
 
 function diagnosticOf({ rule, severity, key, message, fix }: ChartDiagnostic, values: ChartValues): SourceDiagnostic {
-  const { place, exact, related } = values.locate(key);
+  const { place, exact, related } = values.locate(key, rule === "chart/unread-key");
   const edit = fix && exact ? values.edit(fix.changes) : undefined;
   const written = valueAt(values.written, key);
   return {

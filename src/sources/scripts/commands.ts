@@ -7,6 +7,7 @@ export interface Invocation {
   program: "helm" | "kubectl";
   /** The arguments, with variables filled in. */
   words: WrittenText[];
+  line: number;
   /** It is in a comment, or is printed for someone to type. */
   isQuoted: boolean;
 }
@@ -42,7 +43,12 @@ function shellCommands(file: ScriptFile, first: number): Invocation[] {
     if (renders && !(command?.end === "|" && next?.words.some((word) => /^(?:apply|create)$/.test(word.text))))
       return [];
     if (program === "kustomize") words.unshift(file.fill("apply", first + 1));
-    return { program: program === "helm" ? "helm" : "kubectl", words, isQuoted: QUOTED.test(row.slice(0, index)) };
+    return {
+      program: program === "helm" ? "helm" : "kubectl",
+      words,
+      line: first + 1,
+      isQuoted: QUOTED.test(row.slice(0, index)),
+    };
   });
 }
 
@@ -76,7 +82,7 @@ function tiltCall(file: ScriptFile, first: number): Invocation[] {
     const line = first + text.slice(0, start + index).split("\n").length;
     words.push(file.fill(`${flag && `${flag}=`}${starlarkText(value)}`, line));
   }
-  return [{ program: "helm", words, isQuoted: false }];
+  return [{ program: "helm", words, line: first + 1, isQuoted: false }];
 }
 
 export function invocationsIn(file: ScriptFile): Invocation[] {

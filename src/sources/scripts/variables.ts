@@ -1,5 +1,6 @@
 // The simple variables of a script, a Makefile or a workflow, and the words that they are part of.
-import { linesOfText, type Place } from "../../data/place.js";
+import { type LineEdit, linesOfText, type Place } from "../../data/place.js";
+import { fixedFolderOf, globTest } from "../../repo/globs.js";
 import type { WrittenText } from "../../repo/node.js";
 import { folderOf, resolveInTree } from "../../repo/paths.js";
 import { isYamlFile } from "../../repo/traits.js";
@@ -20,6 +21,11 @@ const INCLUDE = /^\s*(?:source|\.|-?include)\s+(?:.*[)}"]\/|"?\$\w+\/)?"?([\w./-
 const OTHER_REFERENCE = /\$?\{\{\s*(?:env\.|\.)?([\w.-]+)\s*\}\}|\$\((\w+)\)|\$\$(?=[{\w])/g;
 const REFERENCE = /\$\{([\w.-]+?)(?::?[-=]([^{}]*)|(#v))?\}|\$(\w+)/g;
 
+const ENTERS_FOLDER = /(?:^|[\s;&(@])(?:cd|pushd) +"?([\w./${}-]+)/;
+const WORKING_FOLDER = /^[\s-]*(?:working-directory|dir): *["']?([\w./${}-]+)/;
+/** A workflow's step may name its folder after its command. */
+const NEARBY_LINES = 8;
+
 interface Assignment {
   name: string;
   text: string;
@@ -35,6 +41,8 @@ function valueIn(written: string): string {
 export class ScriptFile {
   /** With every reference to a variable spelled as in a shell. */
   readonly lines: string[];
+  /** Itself, and the files that it takes variables from. */
+  readonly files: string[];
   private readonly written: string[];
   private readonly assignments: Assignment[];
 
@@ -42,6 +50,7 @@ export class ScriptFile {
     readonly path: string,
     text: string,
   ) {
+    this.files = [path];
     this.written = linesOfText(text.replace(/^\ufeff/, "")).map((line) => line.slice(0, LONGEST_LINE));
     this.lines = this.written.map((line) =>
       line.replace(OTHER_REFERENCE, (_all, a?: string, b?: string) => ((a ?? b) ? `\${${a ?? b ?? ""}}` : "$")),
@@ -65,6 +74,7 @@ export class ScriptFile {
     });
     for (const { found, line } of includes.slice(0, MAX_INCLUDES)) {
       const included = new ScriptFile(found, (await tree.text(found)) ?? "");
+      file.files.push(found);
       for (const assignment of included.assignments) file.assignments.push({ ...assignment, line });
     }
     file.assignments.sort((a, b) => a.line - b.line);
@@ -75,6 +85,47 @@ export class ScriptFile {
   find(path: string, tree: Tree): string | undefined {
     const candidates = [folderOf(this.path), ""].map((folder) => resolveInTree(folder, path));
     return candidates.find((candidate) => candidate !== undefined && tree.has(candidate));
+  }
+
+  /** The files that a path in a command may name, where a variable that is not known stands for any name. */
+  matches(written: string, line: number, tree: Tree): string[] {
+    // A path that starts with such a variable starts at some folder of the repository.
+    const path = written.replace(/^(?:\$\{[^}]*\}|\$\w+|[$`][^/]*)\/(?=.)/, "");
+    const glob = path.replace(/\$\{[^}]*\}|\$\w+/g, "*");
+    if (/[$`]|^\*(?:\.\w+)?$/.test(glob)) return [];
+    const entered = this.lines.slice(0, line + NEARBY_LINES).flatMap((row, index) => {
+      const folder = (index < line ? ENTERS_FOLDER.exec(row)?.[1] : undefined) ?? WORKING_FOLDER.exec(row)?.[1];
+      return folder === undefined
+        ? []
+        : [folderOf(this.path), ""].flatMap(
+            (from) => resolveInTree(from, this.fill(folder, index + 1).text ?? "") ?? [],
+          );
+    });
+    for (const folder of [...entered.reverse(), folderOf(this.path), ""]) {
+      const full = resolveInTree(folder, glob) ?? "";
+      const found = full.includes("*")
+        ? tree.under(fixedFolderOf(full)).filter(globTest(full))
+        : tree.has(full)
+          ? [full]
+          : [];
+      if (found.length > 0) return found;
+    }
+    return [];
+  }
+
+  shows({ file, line }: Place, text: string): boolean {
+    return file === this.path && this.written[line - 1]?.includes(text) === true;
+  }
+
+  /** Only where a line of its own shows the value once, and the new one needs no quotes. */
+  replacing({ file, line }: Place, from: string, to: string): LineEdit[] | undefined {
+    const row = file === this.path ? (this.written[line - 1] ?? "") : "";
+    const found = [...row.matchAll(/(?<=(?:= ?|: )["']?|:-)[\w.+/@-]+/g)].filter(([value]) => value === from);
+    const start =
+      found.length === 1 && row.length < LONGEST_LINE && /^[\w.+/@-]+$/.test(to) ? found[0]?.index : undefined;
+    return start === undefined
+      ? undefined
+      : [{ file, line, endLine: line, lines: [row.slice(0, start) + to + row.slice(start + from.length)] }];
   }
 
   placeOf(line: number): Place {

@@ -1,13 +1,19 @@
-import { writesRayValues } from "../ray-chart/index.js";
+import { evaluatedAnew } from "../evaluated.js";
+import { filesLeadingToRay } from "../leads.js";
 import type { Source } from "../source.js";
 
 const isTerraformFile = (path: string): boolean => /\.(?:tf|tfvars|hcl)$/.test(path);
 
 export const terraform: Source = {
-  traits: { "ray-release": writesRayValues },
-  reads: isTerraformFile,
-  async extract(tree, charts) {
-    const promising = (await tree.withTrait("pin")).filter(isTerraformFile);
-    return promising.length > 0 ? (await import("./project.js")).installsOfProject(tree, charts, promising) : {};
+  traits: {
+    "terraform-install": (_path, text) => /helm_release|helm_template|_manifest"|chart\w* *=|ray-cluster/.test(text),
   },
+  reads: isTerraformFile,
+  extract: evaluatedAnew(async (tree, charts) => {
+    const pins = (await tree.withTrait("pin")).filter(isTerraformFile);
+    const promising = [
+      ...new Set([...pins, ...(await filesLeadingToRay(tree, "terraform-install")).filter(isTerraformFile)]),
+    ];
+    return promising.length > 0 ? (await import("./project.js")).installsOfProject(tree, charts, promising) : {};
+  }),
 };

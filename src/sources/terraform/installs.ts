@@ -1,21 +1,18 @@
-// What in a Terraform value installs a component.
-import type { Place } from "../../data/place.js";
-import type { Path } from "../../data/value.js";
+// What in a Terraform value installs Ray or a component.
 import type { Component } from "../../model/releases.js";
 import type { WrittenText } from "../../repo/node.js";
-import { inexactOrigin } from "../../repo/origin.js";
-import type { Tree } from "../../repo/tree.js";
-import { YamlDocument } from "../../yaml/document.js";
 import type { ChartCatalog } from "../catalog.js";
-import { type HelmRelease, plainRelease, type Values } from "../deployers.js";
+import { knownText, nameOrUnknown } from "../declarations.js";
+import { type HelmRelease, plainRelease } from "../deployers.js";
+import { rewritesOf } from "../gitops/rewrites.js";
 import { withoutComments } from "../pins/flags.js";
 import type { PinCandidate } from "../pins/settle.js";
 import { upstreamUrl, versionOf } from "../pins/upstream.js";
 import { combineExtractions, type Extraction } from "../source.js";
-import { withParameters } from "../values/assignments.js";
-import { combineValues, fileValues, hiddenValues, inlineValues } from "../values/layers.js";
+import { childOfTerm, childrenOf, placeOf, type Term, textOfTerm, valueOf } from "../terms/term.js";
+import { manifestOf } from "./manifests.js";
 import type { ModuleScope } from "./scope.js";
-import { childOfTerm, childrenOf, placeAlong, placeOf, type Term, textOfTerm, valueOf } from "./term.js";
+import { valuesFilesOf, valuesOfRelease } from "./values.js";
 
 const CHART_KEYS = ["chart", "chart_name", "helm_chart", "helm_chart_name"];
 const CHART_VERSION_KEYS = ["chart_version", "helm_chart_version", "helm_version", "operator_version"];
@@ -43,41 +40,16 @@ function written(value: Term): WrittenText {
   };
 }
 
-const keyOf = ({ source }: Term): string => `${source.start} ${source.file.path}`;
+const keyOf = (value: Term): string => JSON.stringify(value.place());
 
-function placeInYaml(value: Term, text: string, path: Path): Place {
-  const { line, column } = new YamlDocument(text).locate(path).span;
-  const above = text.split("\n").slice(0, line - 1);
-  const offset = above.reduce((sum, row) => sum + row.length + 1, column - 1);
-  return placeOf(value, offset);
-}
-
-async function layerOf(value: Term, tree: Tree): Promise<Values> {
-  const text = textOfTerm(value);
-  if (value.type === "file") return fileValues(tree, value.path, placeOf(value));
-  if (value.type !== "map" && text === undefined) return hiddenValues();
-  const origin = inexactOrigin((path) =>
-    text === undefined ? placeAlong(value, path) : placeInYaml(value, text, path),
-  );
-  return inlineValues(valueOf(value), origin);
-}
-
-function listed(release: Term, ...keys: string[]): Term[] {
-  const values = keys.flatMap((key) => childOfTerm(release, key) ?? []);
-  return values
-    .flatMap((value) => (value.type === "list" ? value.items : value.type === "scalar" ? [] : [value]))
-    .slice(0, MAX_PARAMETERS);
-}
-
-async function valuesOf(release: Term, tree: Tree): Promise<Values> {
-  const layers = childOfTerm(release, "dynamic") ? [hiddenValues()] : [];
-  for (const value of listed(release, "values")) layers.push(await layerOf(value, tree));
-  const parameters = listed(release, "set", "set_list", "set_sensitive").map((entry) => {
-    const value = childOfTerm(entry, "value");
-    const given = { value: value ? valueOf(value) : null, origin: inexactOrigin(() => placeOf(value ?? entry)) };
-    return [textOfTerm(childOfTerm(entry, "name")), given] as const;
-  });
-  return withParameters(combineValues(layers), parameters);
+/** A block of a run, as Terraform addresses it. */
+export interface Site {
+  scope: ModuleScope;
+  /** The file of the root module that leads to it. */
+  root: string;
+  address: string;
+  /** The files that it is evaluated from. */
+  inputs: string[];
 }
 
 /** Collects the installs of one run of Terraform. */
@@ -91,36 +63,67 @@ export class Installs {
   private readonly namedVersions: { component: Component; value: Term }[] = [];
   private readonly seen = new Set<Term>();
 
-  /** @param group Names the run. */
+  /** @param variableFiles Those that the run is given, beyond the ones that are always loaded. */
   constructor(
     private readonly charts: ChartCatalog,
-    private readonly group: string,
+    private readonly folder: string,
+    private readonly variableFiles: readonly string[],
   ) {}
+
+  private namesOf({ root, address }: Site): { id: string; root: string; label: string } {
+    const name = [address, ...this.variableFiles].join(" ");
+    return { id: `${root}#${name}`, root, label: `${root} (${name})` };
+  }
+
+  addManifest(block: Term, site: Site): void {
+    const manifest = manifestOf(block);
+    if (!manifest) return;
+    const { template } = manifest;
+    const own = template !== undefined && { root: template, replaces: template };
+    this.found.targets.push({
+      ...this.namesOf(site),
+      ...own,
+      inputs: site.inputs,
+      load: () => Promise.resolve(manifest.load()),
+    });
+  }
 
   /**
    * A map that names a chart, or whose own name is a component's.
+   * @param site Only a scope where it is a definition that nothing is seen to install.
    * @param isModule Its `version` is then the module's own.
    */
-  addRelease(release: Term, scope: ModuleScope, named?: Component, isModule = false): boolean {
-    const first = (keys: string[]): Term | undefined => keys.map((key) => childOfTerm(release, key)).find(Boolean);
+  addRelease(release: Term, site: Site | Pick<Site, "scope">, named?: Component, isModule = false): boolean {
+    // `terraform-module/release/helm` keeps the chart apart from its values.
+    const app = childOfTerm(release, "app");
+    const holder = childOfTerm(app, "chart") ? app : release;
+    const first = (keys: string[]): Term | undefined => keys.map((key) => childOfTerm(holder, key)).find(Boolean);
     const chart = first(CHART_KEYS);
-    const version = first(isModule ? CHART_VERSION_KEYS : [...CHART_VERSION_KEYS, "version"]);
+    const version = first(isModule && holder === release ? CHART_VERSION_KEYS : [...CHART_VERSION_KEYS, "version"]);
     const add = (own: HelmRelease["chart"] | undefined): true => {
-      if (own)
-        this.found.releases.push({
-          ...plainRelease(placeOf(chart ?? release), own),
-          inputs: listed(release, "values").flatMap((value) => (value.type === "file" ? value.path : [])),
-          values: (tree) => valuesOf(release, tree),
-          evidence: this.evidence,
-          pinsOnly: true,
-        });
+      if (!own) return true;
+      const name = first(["name", "release_name"]);
+      const deployed = "address" in site && !("component" in own) ? site : undefined;
+      this.found.releases.push({
+        ...plainRelease(placeOf(chart ?? release), own),
+        ...(deployed ? this.namesOf(deployed) : { pinsOnly: true }),
+        name: nameOrUnknown(textOfTerm(name)),
+        namePlace: name && placeOf(name),
+        namespace: knownText(textOfTerm(first(["namespace", "kubernetes_namespace"]))),
+        inputs: deployed?.inputs ?? valuesFilesOf(release),
+        valuesFiles: [...valuesFilesOf(release), ...this.variableFiles],
+        rewrites: rewritesOf(undefined, childOfTerm(release, "postrender") !== undefined),
+        values: (tree) => valuesOfRelease(release, tree),
+        evidence: this.evidence,
+      });
       return true;
     };
     const name = textOfTerm(chart);
     if (chart && name !== undefined) {
       if (version) this.chartVersions.add(keyOf(version));
       return add(
-        this.charts.local(scope.resolve(name)) ?? this.charts.published(written(chart), version && written(version)),
+        this.charts.local(site.scope.resolve(name)) ??
+          this.charts.published(written(chart), version && written(version), textOfTerm(first(["repository"]))),
       );
     }
     if (!named || chart || (!version && !childOfTerm(release, "values"))) return false;
@@ -128,7 +131,7 @@ export class Installs {
   }
 
   /** Looks through a value for releases, upstream's URLs, and versions under a component's name. */
-  addValue(name: string, value: Term, scope: ModuleScope): void {
+  addValue(name: string, value: Term, site: Site | Pick<Site, "scope">): void {
     const own = ownName(name);
     if (this.seen.has(value)) return;
     if (own && value.type === "string" && (VERSION_SUFFIX.test(own.suffix) || own.suffix === ""))
@@ -136,22 +139,22 @@ export class Installs {
     if (value.type === "string") return this.addUrls(value);
     this.seen.add(value);
     if (value.type !== "map") {
-      for (const item of childrenOf(value)) this.addValue("", item, scope);
-    } else if (!this.addRelease(value, scope, own && CONFIG_SUFFIX.test(own.suffix) ? own.component : undefined))
-      this.addEntries(value.entries, scope);
+      for (const item of childrenOf(value)) this.addValue("", item, site);
+    } else if (!this.addRelease(value, site, own && CONFIG_SUFFIX.test(own.suffix) ? own.component : undefined))
+      this.addEntries(value.entries, site);
   }
 
   /** A module's arguments, in which `enable_kueue = false` disables the others of that name. */
-  addEntries(entries: ReadonlyMap<string, Term>, scope: ModuleScope): void {
+  addEntries(entries: ReadonlyMap<string, Term>, site: Site | Pick<Site, "scope">): void {
     const disabled = new Set<Component>();
     for (const [name, value] of entries) {
       const own = name.startsWith("enable_") ? ownName(name.slice("enable_".length)) : undefined;
-      if (own?.suffix === "" && valueOf(value) === false && !scope.isDefault(value)) disabled.add(own.component);
+      if (own?.suffix === "" && valueOf(value) === false && !site.scope.isDefault(value)) disabled.add(own.component);
     }
     for (const [name, value] of entries) {
       const component = ownName(name)?.component;
       if (component && disabled.has(component)) this.seen.add(value);
-      else this.addValue(name, value, scope);
+      else this.addValue(name, value, "address" in site ? { ...site, address: `${site.address}.${name}` } : site);
     }
   }
 
@@ -166,7 +169,7 @@ export class Installs {
     for (const scope of this.scopes) {
       for (const name of scope.names) {
         const value = scope.named(name);
-        if (value) this.addValue(name.slice(name.indexOf(".") + 1), value, scope);
+        if (value) this.addValue(name.slice(name.indexOf(".") + 1), value, { scope });
       }
     }
     this.rank++;
@@ -178,7 +181,7 @@ export class Installs {
   }
 
   private get evidence(): PinCandidate["evidence"] {
-    return { group: this.group, rank: this.rank };
+    return { group: [this.folder, ...this.variableFiles].join(), rank: this.rank };
   }
 
   private addUrls(value: Term): void {

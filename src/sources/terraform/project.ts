@@ -5,16 +5,22 @@ import { foldersAbove } from "../../repo/paths.js";
 import type { Tree } from "../../repo/tree.js";
 import type { ChartCatalog } from "../catalog.js";
 import { LARGEST_PARSED } from "../declarations.js";
+import { leadsToRay } from "../leads.js";
 import { NAMES_A_COMPONENT } from "../pins/upstream.js";
+import { NAMES_RAY } from "../prefilter.js";
 import { combineExtractions, type Extraction } from "../source.js";
-import { Installs, ownName } from "./installs.js";
-import { ModuleScope } from "./scope.js";
+import { type SourceText, sourceText } from "../terms/piece.js";
+import { childOfTerm, type Term, textOfTerm } from "../terms/term.js";
+import { Installs, ownName, type Site } from "./installs.js";
+import { type HclFile, ModuleScope, type Run } from "./scope.js";
 import { type Block, parseHcl } from "./syntax.js";
-import { childOfTerm, type HclFile, type Term, textOfTerm } from "./term.js";
 
 const MAX_FILES_SEARCHED = 300;
 const MAX_VARIABLE_FILES = 30;
 const MAX_MODULE_USES = 500;
+const MAX_STEPS = 500_000;
+/** The path of a file may come from another file. */
+const MAX_PASSES = 3;
 const ALWAYS_LOADED = /(?:^|\/)(?:terraform|[^/]*\.auto)\.tfvars$/;
 const INSTALLING_BLOCKS = new Set(["resource", "data"]);
 
@@ -24,18 +30,32 @@ function isDisabled({ attributes }: Block): boolean {
   return attributes.some(([name, value]) => name === "count" && value.type === "literal" && value.value === 0);
 }
 
+/** How a run has come to a module. */
+interface Way {
+  installs: Installs;
+  /** The files and folders that are worth following a call to. */
+  leads: readonly string[];
+  /** The files that the run has read so far. */
+  asked: ReadonlySet<string>;
+  folders: readonly string[];
+  inputs: readonly string[];
+  caller?: Site;
+}
+
 class Project {
   /** The folders that another module calls, which so are no roots. */
   readonly called = new Set<string>();
   private readonly parsed = new Map<string, Promise<HclFile[]>>();
   private readonly folders: Map<string, string[]>;
+  private readonly texts = new Map<string, SourceText | undefined>();
   private uses = 0;
 
-  /** @param promising The files that name a component. */
+  /** @param promising The files that name a component, or that lead to Ray. */
   constructor(
     private readonly tree: Tree,
     private readonly charts: ChartCatalog,
     private readonly promising: readonly string[],
+    private readonly leadsToRay: (text: string) => boolean,
   ) {
     this.folders = groupBy(tree.under("").filter(isConfiguration), (path) => posix.dirname(path));
   }
@@ -53,8 +73,8 @@ class Project {
   async read(paths: readonly string[]): Promise<HclFile[]> {
     await this.tree.read(paths);
     const parse = async (path: string): Promise<HclFile[]> => {
-      const text = (await this.tree.text(path))?.replaceAll("\r\n", "\n");
-      return text === undefined || text.length > LARGEST_PARSED ? [] : [{ path, text, body: parseHcl(text) }];
+      const file = await this.textOf(path);
+      return file ? [{ ...file, body: parseHcl(file.text) }] : [];
     };
     return (await Promise.all(paths.map((path) => getOrCreate(this.parsed, path, () => parse(path))))).flat();
   }
@@ -62,7 +82,9 @@ class Project {
   /** Nothing in a call of `modules/operators` need name a component, so its callers are looked for in every module. */
   async callersOf(folders: readonly string[]): Promise<string[]> {
     const names = folders
-      .filter((folder) => /(?:^|\/)modules\//.test(folder) && !NAMES_A_COMPONENT.test(folder))
+      .filter(
+        (folder) => (/(?:^|\/)modules\//.test(folder) || NAMES_RAY.test(folder)) && !NAMES_A_COMPONENT.test(folder),
+      )
       .map((folder) => `/${posix.basename(folder)}`);
     const paths = names.length > 0 ? [...this.folders.values()].flat().slice(0, MAX_FILES_SEARCHED) : [];
     const texts = await this.tree.texts(paths);
@@ -71,68 +93,120 @@ class Project {
       .map((path) => posix.dirname(path));
   }
 
-  async run(folder: string, variableFiles: readonly string[], callers: readonly string[]): Promise<Extraction> {
-    const blank = new ModuleScope(folder, []);
-    const inputs = new Map((await this.read(variableFiles)).flatMap((file) => [...blank.entriesOf(file.body, file)]));
-    const installs = new Installs(this.charts, [folder, ...variableFiles].join());
-    await this.visit(installs, await this.scopeOf(folder, inputs, folder), [...this.promising, ...callers], []);
-    return installs.finish();
+  /** Evaluating is done without waiting, so it is repeated once the files that it asked for are read. */
+  async run(
+    folder: string,
+    always: readonly string[],
+    chosen: readonly string[],
+    callers: readonly string[],
+  ): Promise<Extraction> {
+    for (let pass = 1; ; pass++) {
+      const asked = new Set<string>();
+      const read = (path: string): SourceText | undefined => (asked.add(path), this.texts.get(path));
+      const run = { root: folder, read, budget: { steps: MAX_STEPS } };
+      const blank = new ModuleScope(folder, [], run);
+      const variableFiles = [...always, ...chosen];
+      const inputs = new Map((await this.read(variableFiles)).flatMap((file) => [...blank.entriesOf(file.body, file)]));
+      const installs = new Installs(this.charts, folder, chosen);
+      const leads = [...this.promising, ...callers];
+      await this.visit(await this.scopeOf(folder, inputs, run), {
+        installs,
+        leads,
+        asked,
+        folders: [],
+        inputs: variableFiles,
+      });
+      const unread = [...asked].filter((path) => !this.texts.has(path));
+      if (unread.length === 0 || pass === MAX_PASSES) return installs.finish();
+      await this.tree.read(unread);
+      for (const path of unread) this.texts.set(path, await this.textOf(path));
+    }
   }
 
-  private async scopeOf(folder: string, inputs: ReadonlyMap<string, Term>, root: string): Promise<ModuleScope> {
-    return new ModuleScope(folder, await this.read(this.folders.get(folder) ?? []), inputs, root);
+  private async textOf(path: string): Promise<SourceText | undefined> {
+    const text = await this.tree.text(path);
+    return text === undefined || text.length > LARGEST_PARSED ? undefined : sourceText(path, text);
   }
 
-  private async visit(
-    installs: Installs,
-    scope: ModuleScope,
-    leads: readonly string[],
-    above: readonly string[],
-  ): Promise<void> {
-    const chain = [...above, scope.folder];
-    const call = async (source: Term | undefined, args: Term | undefined, label: string): Promise<void> => {
+  private async scopeOf(folder: string, inputs: ReadonlyMap<string, Term>, run: Run): Promise<ModuleScope> {
+    return new ModuleScope(folder, await this.read(this.folders.get(folder) ?? []), run, inputs);
+  }
+
+  private async visit(scope: ModuleScope, way: Way): Promise<void> {
+    const { installs, leads, asked, caller } = way;
+    const folders = [...way.folders, scope.folder];
+    const inputs = [...way.inputs, ...scope.files.map(({ path }) => path)];
+    const siteOf = (file: HclFile, name: string): Site => ({
+      scope,
+      root: caller?.root ?? file.path,
+      address: caller ? `${caller.address}.${name}` : name,
+      inputs: [...inputs, ...asked],
+    });
+    const isPromising = (text: string): boolean => NAMES_A_COMPONENT.test(text) || this.leadsToRay(text);
+    const folderOfModule = (address: string): string | undefined => {
+      const folder = /^\.{0,2}\//.test(address) ? scope.resolve(address, scope.folder) : undefined;
+      return folder !== undefined && this.isModule(folder) ? folder : undefined;
+    };
+    const call = async (
+      source: Term | undefined,
+      args: Term | undefined,
+      label: string,
+      site: Site,
+      text: string,
+    ): Promise<void> => {
       if (args?.type !== "map") return;
       const address = textOfTerm(source) ?? "";
-      const folder = /^\.{0,2}\//.test(address) ? scope.resolve(address, scope.folder) : undefined;
-      if (folder !== undefined && this.isModule(folder)) {
-        const { file, start, end } = args.source;
-        const isLead =
-          NAMES_A_COMPONENT.test(file.text.slice(start, end)) ||
-          leads.some((lead) => `${lead}/`.startsWith(`${folder}/`));
-        if (!isLead || chain.includes(folder) || this.uses++ >= MAX_MODULE_USES) return;
+      const folder = folderOfModule(address);
+      if (folder !== undefined) {
+        const isLead = isPromising(text) || leads.some((lead) => `${lead}/`.startsWith(`${folder}/`));
+        if (!isLead || folders.includes(folder) || this.uses++ >= MAX_MODULE_USES * MAX_PASSES) return;
         this.called.add(folder);
-        return this.visit(installs, await this.scopeOf(folder, args.entries, scope.root), leads, chain);
+        return this.visit(await this.scopeOf(folder, args.entries, scope.run), {
+          ...way,
+          folders,
+          inputs,
+          caller: site,
+        });
       }
       // A module that is called only `kuberay` may as well install a cluster.
       const named = [label, posix.basename(address.replace(/\?.*/, ""))]
         .filter((name) => name.toLowerCase() !== "kuberay")
         .map(ownName)
         .find((own) => own?.suffix === "");
-      if (!installs.addRelease(args, scope, named?.component, true)) installs.addEntries(args.entries, scope);
+      if (!installs.addRelease(args, site, named?.component, true)) installs.addEntries(args.entries, site);
     };
 
     for (const file of scope.files) {
       if (file.path.endsWith(".hcl")) {
         const entries = scope.entriesOf(file.body, file);
         const source = childOfTerm(childOfTerm(entries.get("terraform"), 0), "source");
-        await call(source, entries.get("inputs"), posix.basename(scope.folder));
+        await call(source, entries.get("inputs"), posix.basename(scope.folder), siteOf(file, "inputs"), file.text);
       }
       for (const block of file.body.blocks.filter((candidate) => !isDisabled(candidate))) {
-        if (block.type === "module") {
-          const args = scope.termOf(block, file);
-          await call(childOfTerm(args, "source"), args, block.labels.join());
-        } else if (block.labels[0] === "helm_release") installs.addRelease(scope.termOf(block, file), scope);
-        else if (INSTALLING_BLOCKS.has(block.type) && NAMES_A_COMPONENT.test(file.text.slice(block.start, block.end)))
-          installs.addValue("", scope.termOf(block, file), scope);
+        const [text, [kind = ""]] = [file.text.slice(block.start, block.end), block.labels];
+        const isManifest = block.type === "resource" && kind.endsWith("_manifest");
+        const isRelease = kind === "helm_release" || kind === "helm_template";
+        const isWanted =
+          block.type === "module" ||
+          isRelease ||
+          (INSTALLING_BLOCKS.has(block.type) && (NAMES_A_COMPONENT.test(text) || isManifest));
+        for (const { key, value } of isWanted ? scope.instancesOf(block, file) : []) {
+          const name = [...(block.type === "resource" ? [] : [block.type]), ...block.labels].join(".");
+          const site = siteOf(file, key === undefined ? name : `${name}["${key}"]`);
+          if (block.type === "module") await call(childOfTerm(value, "source"), value, block.labels.join(), site, text);
+          else if (isRelease) installs.addRelease(value, site);
+          else if (NAMES_A_COMPONENT.test(text)) installs.addValue("", value, { scope });
+          if (isManifest) installs.addManifest(value, site);
+        }
       }
     }
     installs.addDefinitions(scope);
   }
 }
 
-/** @param promising The files that name a component. */
+/** @param promising The files that name a component, or that lead to Ray. */
 export async function installsOfProject(tree: Tree, charts: ChartCatalog, promising: string[]): Promise<Extraction> {
-  const project = new Project(tree, charts, promising);
+  const project = new Project(tree, charts, promising, await leadsToRay(tree));
   const tfvars = tree.under("").filter((path) => path.endsWith(".tfvars"));
   const variableFiles = groupBy(tfvars, (path) => project.ownerOf(path));
   const named = [...new Set(promising.map((path) => project.ownerOf(path)))];
@@ -143,8 +217,8 @@ export async function installsOfProject(tree: Tree, charts: ChartCatalog, promis
     const own = (variableFiles.get(folder) ?? []).slice(0, MAX_VARIABLE_FILES);
     const always = own.filter((path) => ALWAYS_LOADED.test(path) && posix.dirname(path) === folder);
     const chosen = own.filter((path) => !always.includes(path));
-    for (const files of chosen.length > 0 ? chosen.map((path) => [...always, path]) : [always])
-      runs.push({ folder, found: await project.run(folder, files, callers) });
+    for (const files of chosen.length > 0 ? chosen.map((path) => [path]) : [[]])
+      runs.push({ folder, found: await project.run(folder, always, files, callers) });
   }
   return combineExtractions(runs.filter(({ folder }) => !project.called.has(folder)).map(({ found }) => found));
 }

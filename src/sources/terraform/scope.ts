@@ -1,36 +1,25 @@
 import { posix } from "node:path";
 import { groupBy } from "../../data/collections.js";
-import { Unknown } from "../../data/value.js";
+import { startOf } from "../../data/place.js";
+import { placeInText, type SourceText } from "../terms/piece.js";
+import { listTerm, mapTerm, pairsOf, scalarTerm, type Term, textOfTerm, unknownTerm } from "../terms/term.js";
+import { binding, evaluate, type Surroundings } from "./evaluate.js";
 import type { Block, Body, Expression } from "./syntax.js";
-import {
-  areTooLarge,
-  childOfTerm,
-  type HclFile,
-  type Piece,
-  type Term,
-  term,
-  type TermSource,
-  textOfTerm,
-  UNKNOWN_TEXT,
-  valueOf,
-} from "./term.js";
+
+export interface HclFile extends SourceText {
+  body: Body;
+}
+
+/** What the modules of one run of Terraform share. */
+export interface Run {
+  /** The folder that it is run in. */
+  root: string;
+  read(path: string): SourceText | undefined;
+  budget: Surroundings["budget"];
+}
 
 const MAX_CHAIN = 20;
-/** These don't alter anything that a pin is read from. */
-const PASS_THROUGH = new Set(
-  "yamlencode jsonencode tostring tolist toset tomap tobool distinct compact trimspace trimprefix chomp sensitive".split(
-    " ",
-  ),
-);
-
-const stringTerm = (text: string, source: TermSource): Term =>
-  term({ type: "string", pieces: [{ text, source }] }, source);
-const isNull = (value: Term): boolean => value.type === "scalar" && value.value === null;
-
-function piecesOf(part: Term): Piece[] {
-  if (part.type === "string") return part.pieces;
-  return [{ text: part.type === "scalar" ? String(part.value) : UNKNOWN_TEXT, source: part.source }];
-}
+const MAX_INSTANCES = 200;
 
 /** One use of a module: its files, with the inputs that a caller or variable files give it. */
 export class ModuleScope {
@@ -38,12 +27,11 @@ export class ModuleScope {
   private readonly evaluated = new Map<string, Term | undefined>();
   private chain = 0;
 
-  /** @param root The folder that Terraform is run in. */
   constructor(
     readonly folder: string,
     readonly files: readonly HclFile[],
+    readonly run: Run,
     private readonly inputs: ReadonlyMap<string, Term> = new Map(),
-    readonly root = folder,
   ) {
     for (const file of files) {
       for (const { type, labels, attributes } of file.body.blocks) {
@@ -69,10 +57,11 @@ export class ModuleScope {
     // A local that refers to itself finds this.
     this.evaluated.set(name, undefined);
     this.chain++;
-    const value = this.evaluate(definition.expression, definition.file);
+    const value = evaluate(definition.expression, this.surroundings(definition.file));
     this.chain--;
-    this.evaluated.set(name, value);
-    return value;
+    const isBlank = name.startsWith("var.") && this.folder === this.run.root && textOfTerm(value) === "";
+    this.evaluated.set(name, isBlank ? { ...value, isBlank } : value);
+    return this.evaluated.get(name);
   }
 
   /** Whether a value is a variable's default, which a run may override where the files don't show it. */
@@ -81,96 +70,74 @@ export class ModuleScope {
   }
 
   /** A body as a map, in which the nested blocks of one type make a list. */
-  entriesOf({ attributes, blocks }: Body, file: HclFile): Map<string, Term> {
-    const entries = new Map(attributes.map(([name, expression]) => [name, this.evaluate(expression, file)]));
-    for (const [type, own] of groupBy(blocks, (block) => block.type)) {
-      const items = own.map((block) => this.termOf(block, file));
-      entries.set(type, term({ type: "list", items }, { file, start: own[0].start, end: own[0].end }));
+  entriesOf({ attributes, blocks }: Body, file: HclFile, around = this.surroundings(file)): Map<string, Term> {
+    const entries = new Map(attributes.map(([name, expression]) => [name, evaluate(expression, around)]));
+    for (const [type, own] of groupBy(blocks, (block) =>
+      block.type === "dynamic" ? block.labels.join() : block.type,
+    )) {
+      const items = own.flatMap((block) =>
+        block.type === "dynamic" ? this.generated(block, file, around) : this.termOf(block, file, around),
+      );
+      entries.set(
+        type,
+        listTerm(items, () => placeInText(file, own[0].start)),
+      );
     }
     return entries;
   }
 
-  termOf(block: Block, file: HclFile): Term {
-    return term({ type: "map", entries: this.entriesOf(block, file) }, { file, start: block.start, end: block.end });
+  /** A block once for each key of its `for_each`, or else once. */
+  instancesOf(block: Block, file: HclFile): { key?: string; value: Term }[] {
+    const turns = this.turnsOf(block, this.surroundings(file), "each");
+    // A block that the defaults turn off is still checked, as it is when they are overridden.
+    if (!turns?.length) return [{ value: this.termOf(block, file) }];
+    return turns.map(({ key, around }) => ({ key, value: this.termOf(block, file, around) }));
   }
 
   /** A path from the tree's root. One that began with `path.module` is marked by a leading slash. */
-  resolve(path: string, from = this.root): string {
+  resolve(path: string, from = this.run.root): string {
     return posix.join(path.startsWith("/") ? "." : from, path).replace(/\/$/, "");
   }
 
-  private evaluate(expression: Expression, file: HclFile): Term {
-    const source = { file, start: expression.start, end: expression.end };
-    const inner = (other: Expression): Term => this.evaluate(other, file);
-    const result = (): Term | undefined => {
-      switch (expression.type) {
-        case "literal":
-          return term({ type: "scalar", value: expression.value }, source);
-        case "text":
-          return stringTerm(expression.text, source);
-        case "template": {
-          const parts = expression.parts.map(inner);
-          if (areTooLarge(parts)) return undefined;
-          return parts.length === 1 ? parts[0] : term({ type: "string", pieces: parts.flatMap(piecesOf) }, source);
-        }
-        case "list":
-          return term({ type: "list", items: expression.items.map(inner) }, source);
-        case "object": {
-          const entries = new Map(expression.entries.map(([key, item]) => [key, inner(item)]));
-          return term({ type: "map", entries }, source);
-        }
-        case "index": {
-          const key = valueOf(inner(expression.key));
-          if (typeof key !== "string" && typeof key !== "number") return undefined;
-          if (expression.of.type !== "name") return childOfTerm(inner(expression.of), key);
-          if (expression.of.name !== "path") return this.named(`${expression.of.name}.${key}`);
-          return stringTerm(`/${key === "module" ? this.folder : this.root}`, source);
-        }
-        case "call":
-          return this.call(expression.name, expression.args.map(inner), source);
-        default:
-          return undefined;
-      }
-    };
-    return result() ?? term({ type: "unknown" }, source);
+  private termOf(block: Block, file: HclFile, around?: Surroundings): Term {
+    return mapTerm(this.entriesOf(block, file, around), () => placeInText(file, block.start));
   }
 
-  private call(name: string, args: Term[], source: TermSource): Term | undefined {
-    const [first, second, third] = args;
-    if (name === "get_repo_root") return stringTerm("/", source);
-    if (!first || areTooLarge(args)) return undefined;
-    if (PASS_THROUGH.has(name)) return first;
-    const [left, right] = [first, second].map((arg) =>
-      arg?.type === "scalar" || arg?.type === "string" ? valueOf(arg) : new Unknown(),
-    );
-    switch (name) {
-      case "?":
-        return left === true ? second : left === false ? third : undefined;
-      case "!":
-        return typeof left === "boolean" ? term({ type: "scalar", value: !left }, source) : undefined;
-      case "==":
-      case "!=":
-        if (left instanceof Unknown || right instanceof Unknown) return undefined;
-        return term({ type: "scalar", value: (left === right) === (name === "==") }, source);
-      case "try":
-        return args.find(({ type }) => type !== "unknown");
-      case "coalesce":
-        return args.find((arg) => !isNull(arg) && textOfTerm(arg) !== "");
-      case "lookup":
-        return first.type === "map" && typeof right === "string" ? (first.entries.get(right) ?? third) : undefined;
-      case "concat":
-        return term({ type: "list", items: args.flatMap((arg) => (arg.type === "list" ? arg.items : [arg])) }, source);
-      case "merge": {
-        const entries = new Map(args.flatMap((arg) => (arg.type === "map" ? [...arg.entries] : [])));
-        return args.every((arg) => arg.type === "map" || isNull(arg))
-          ? term({ type: "map", entries }, source)
-          : undefined;
-      }
-      case "file":
-      case "templatefile":
-        return typeof left === "string" ? term({ type: "file", path: this.resolve(left) }, source) : undefined;
-      default:
-        return undefined;
-    }
+  private turnsOf(
+    { attributes }: Block,
+    around: Surroundings,
+    name: string,
+  ): { key?: string; around: Surroundings }[] | undefined {
+    const written = attributes.find(([key]) => key === "for_each")?.[1];
+    const over = written && evaluate(written, around);
+    return (over && pairsOf(over))?.slice(0, MAX_INSTANCES).map(([index, value]) => {
+      const key = over?.type === "list" && value.type === "string" ? value : index;
+      return {
+        key: textOfTerm(key),
+        around: binding(around, [name, mapTerm(Object.entries({ key, value }), value.place)]),
+      };
+    });
+  }
+
+  private generated(block: Block, file: HclFile, around: Surroundings): Term[] {
+    const iterator = block.attributes.find(([key]) => key === "iterator")?.[1];
+    const turns = this.turnsOf(block, around, iterator?.type === "name" ? iterator.name : block.labels.join());
+    const [content] = block.blocks;
+    return turns && content
+      ? turns.map((turn) => this.termOf(content, file, turn.around))
+      : [unknownTerm(() => placeInText(file, block.start))];
+  }
+
+  private surroundings(file: HclFile): Surroundings {
+    const { root, budget } = this.run;
+    const pathTerm = (name: string): Term =>
+      scalarTerm(`/${name === "path.module" ? this.folder : root}`, () => startOf(file.path));
+    return {
+      file,
+      bound: new Map(),
+      named: (name) => (name.startsWith("path.") ? pathTerm(name) : this.named(name)),
+      read: (path) => this.run.read(this.resolve(path)),
+      budget,
+    };
   }
 }

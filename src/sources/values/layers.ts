@@ -42,7 +42,7 @@ export function combineValues(all: readonly Values[]): Values {
   };
 }
 
-function valuesOf(value: Value | undefined, origin: WrittenOrigin): Values {
+export function valuesOf(value: Value | undefined, origin: WrittenOrigin): Values {
   const marked = markPlaceholders(value ?? {});
   if (marked instanceof Unknown) return unknownValues(origin, "some values are filled in by a template");
   if (isMap(marked)) return { ...noValues(), layers: [{ value: marked, origin }] };

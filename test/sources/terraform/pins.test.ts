@@ -99,7 +99,7 @@ locals {
         variable("ray", "false") +
         variable("volcano", "true"),
     },
-    'kuberay 1.1.1 at version = "1.1.1"; volcano at enabled: ${var.volcano}',
+    'kuberay 1.1.1 at version = "1.1.1"; volcano at default = true',
   ],
   "remote modules with only a version of their own": [
     {
@@ -139,7 +139,7 @@ module "kueue" {\n  source = "git::https://example.com/kueue.git?ref=v0.3.0"\n}`
 }
 resource "helm_release" "all" {\n  for_each = local.charts\n  chart = each.value.chart\n  version = each.value.version\n}`,
     },
-    'kuberay 1.4.1 at ray = { chart = "kuberay-operator", version = "1.4.1" }; incomplete',
+    'kuberay 1.4.1 at ray = { chart = "kuberay-operator", version = "1.4.1" }',
   ],
   "set blocks": [
     {
