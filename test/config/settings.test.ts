@@ -164,7 +164,7 @@ describe("a bad setting", () => {
     ["overrides: [{files: '**', failOn: never}]", "invalid-value", "a list of globs"],
     ["failon: never", "unknown-key", "Did you mean `failOn`?"],
     ["__proto__: {failOn: never}", "unknown-key", "`__proto__`"],
-    ["overrides: [{files: [a], overrides: []}]", "unknown-key", "`overrides[0].overrides`"],
+    ["overrides: [{files: [ray.yaml], overrides: []}]", "unknown-key", "`overrides[0].overrides`"],
     ["rules: {schema/unknown-feild: off}", "unknown-name", "Did you mean `schema/unknown-field`?"],
     ["kuberay: {featureGates: {RayCronJobs: true}}", "unknown-name", "Did you mean `RayCronJob`?"],
     ["failOn: never: ever", "unreadable", "The defaults are used"],

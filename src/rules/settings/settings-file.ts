@@ -36,7 +36,7 @@ export const settingsFile: RuleTable = {
       severity: "error",
       summary: "The settings file is not valid YAML",
       explanation: "Every setting falls back to its default. It blocks only the pull request that introduces it.",
-      example: { bad: settings("ignore: [test/**"), good: settings('ignore: ["test/**"]') },
+      example: { bad: settings("kuberay: {version: 1.7"), good: settings("kuberay: {version: 1.7}") },
     },
     {
       id: "settings/misplaced",

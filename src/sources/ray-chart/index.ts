@@ -8,7 +8,7 @@ const NAMED_FOR_RAY = /(?<![a-z])(?<![xv]-)(?:kube)?ray(?:cluster)?(?![a-z])[^/]
 /** Installs the `ray-cluster` chart, and writes values for it in place. */
 export const writesRayValues = (_path: string, text: string): boolean =>
   text.includes("ray-cluster") &&
-  /^[ \t-]{0,80}chart *[:=] *["']?(?:[\w./:-]{0,200}\/)?ray-cluster["']?[ \t\r]*(?:#|$)/m.test(text) &&
+  /^[ \t-]{0,80}chart(?:_ref|Name)? *[:=] *["']?(?:[\w./:-]{0,200}\/)?ray-cluster["']?[ \t\r]*(?:#|$)/m.test(text) &&
   /[ "'](?:head|worker|additionalWorkerGroups)(?:"? *[:=]|\.\w)/.test(text);
 
 /** KubeRay's `ray-cluster` chart. Its releases come from the other sources. */

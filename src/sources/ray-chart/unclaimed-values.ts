@@ -25,7 +25,7 @@ function unclaimed(path: string, chart: string): Target {
   return listed(path, reason);
 }
 
-/** Terraform, helmfile, k3s, Fleet and the like. */
+/** Ansible, Pulumi, Sveltos and the like. */
 async function otherInstallers(tree: Tree): Promise<string[]> {
   const understood = new Set(await tree.withTrait("argo", "flux", "kustomization"));
   return (await tree.withTrait("ray-release")).filter((path) => !understood.has(path) && !path.startsWith(".github/"));

@@ -110,13 +110,16 @@ export class ModuleScope {
   ): { key?: string; around: Surroundings }[] | undefined {
     const written = attributes.find(([key]) => key === "for_each")?.[1];
     const over = written && evaluate(written, around);
-    return (over && pairsOf(over))?.slice(0, MAX_INSTANCES).map(([index, value]) => {
-      const key = over?.type === "list" && value.type === "string" ? value : index;
-      return {
-        key: textOfTerm(key),
-        around: binding(around, [name, mapTerm(Object.entries({ key, value }), value.place)]),
-      };
-    });
+    if (!over) return undefined;
+    return pairsOf(over)
+      ?.slice(0, MAX_INSTANCES)
+      .map(([index, value]) => {
+        const key = over.type === "list" && value.type === "string" ? value : index;
+        return {
+          key: textOfTerm(key),
+          around: binding(around, [name, mapTerm(Object.entries({ key, value }), value.place)]),
+        };
+      });
   }
 
   private generated(block: Block, file: HclFile, around: Surroundings): Term[] {

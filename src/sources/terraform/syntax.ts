@@ -224,7 +224,7 @@ class Parser {
     const found = closing.exec(this.text);
     const end = found?.index ?? this.text.length;
     const margins = isFlush ? (this.text.slice(this.at, end).match(/^ *(?=\S)/gm) ?? []) : [];
-    const indent = margins.reduce((least, { length }) => Math.min(least, length), margins[0]?.length ?? 0);
+    const indent = margins.reduce((least, { length }) => Math.min(least, length), margins.at(0)?.length ?? 0);
     const template = this.template({ end, indent });
     this.at = Math.max(this.at, found ? closing.lastIndex : this.text.length);
     return template;

@@ -49,7 +49,7 @@ test("a value that a generator fills in is unknown, and those beside it are chec
 });
 
 test.each([
-  ['valueFiles: ["$values/envs/{{name}}/values.yaml"]', "is a template"],
+  ['valueFiles: ["$values/envs/${STAGE}/values.yaml"]', "is a template"],
   ["values: |\n  {{- if .gpu }}\n  worker: {replicas: 2}\n  {{- end }}", "is a template"],
 ])("what only a cluster can settle is listed: %j", async (helm, reason) => {
   const { found, reasons } = await reviewed({ "set.yaml": setOf("- clusters: {}", helm), ...ENVS });

@@ -118,7 +118,10 @@ test.each([
 });
 
 test.each([
-  ["a template of the parent may read", { "ml/values.yaml": WHOLE, "ml/templates/note.yaml": "" }],
+  [
+    "a template of the parent reads",
+    { "ml/values.yaml": WHOLE, "ml/templates/NOTES.txt": "{{ .Values.head }} {{ .Values.worker }}" },
+  ],
   ["holds an anchor", { "ml/values.yaml": "worker: &shared\n  replicas: 2\nray-cluster:\n  worker: *shared\n" }],
 ])("a top-level block that %s is left alone", async (_name, files) => {
   expect(await reviewed({ ...WRAPPER, ...files })).toMatchObject({ found: [], names: [expect.anything()] });

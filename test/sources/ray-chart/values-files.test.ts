@@ -72,16 +72,18 @@ test("what a later document sets is unknown and listed, and the first is still c
 });
 
 test.each([
+  ["main.tf", 'resource "helm_release" "a" {\n  chart = "ray-cluster"\n  values = [yamlencode({ head = {} })]\n}\n', 0],
+  ["helmfile.yaml", "releases:\n  - chart: kuberay/ray-cluster\n    values:\n      - worker: {replicas: 2}\n", 0],
   [
-    "main.tf",
-    'resource "helm_release" "a" {\n  chart = "ray-cluster"\n  set {\n    name = "worker.replicas"\n  }\n}\n',
+    "play.yaml",
+    "- kubernetes.core.helm:\n    chart_ref: kuberay/ray-cluster\n    values:\n      worker: {replicas: 2}\n",
     1,
   ],
-  ["main.tf", 'resource "helm_release" "a" {\n  chart = "ray-cluster"\n  values = [yamlencode({ head = {} })]\n}\n', 1],
-  ["main.tf", 'resource "helm_release" "a" {\n  chart = "ray-cluster"\n  values = [file("ray.yaml")]\n}\n', 0],
-  ["helmfile.yaml", "releases:\n  - chart: kuberay/ray-cluster\n    values:\n      - worker: {replicas: 2}\n", 1],
-  ["helmfile.yaml", "releases:\n  - chart: apache/airflow\n    values:\n      - worker: {replicas: 2}\n", 0],
-  ["fleet.yaml", "helm:\n  chart: ray-cluster\n  values:\n    worker: {replicas: 2}\n", 1],
+  [
+    "play.yaml",
+    "- kubernetes.core.helm:\n    chart_ref: apache/airflow\n    values:\n      worker: {replicas: 2}\n",
+    0,
+  ],
 ])("whether %s with %j is listed for values that are written in place", async (path, text, count) => {
   expect((await reviewed({ [path]: text })).reasons).toHaveLength(count);
   expect((await reviewed({ [path]: text }, { base: { [path]: text } })).reasons).toEqual([]);
