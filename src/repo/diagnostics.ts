@@ -132,7 +132,12 @@ function noBreakSpaceAt({ text, linesAbove }: YamlDocument, { span }: YamlError)
     : {};
 }
 
-/** The same, with what only the tools' own parser rejects. */
+export function validYamlFix(file: string, line: number, fixed: string | undefined): Fix | undefined {
+  if (fixed === undefined) return undefined;
+  return { title: "Write it as valid YAML", safe: true, edits: [{ file, line, endLine: line, lines: [fixed] }] };
+}
+
+/** As `faultOf`, with what only the tools' own parser rejects. */
 export function refusalOf(file: string, document: YamlDocument): Unchecked | undefined {
   const fault = faultOf(file, document);
   if (fault) return fault;
@@ -140,13 +145,12 @@ export function refusalOf(file: string, document: YamlDocument): Unchecked | und
   const [first] = [...document.refusals, ...tabs];
   if (!first) return undefined;
   const { line } = first.span;
-  const edits = first.fixed === undefined ? undefined : [{ file, line, endLine: line, lines: [first.fixed] }];
   return {
     ...invalidYaml(file, document, { ...first, isLimit: false }),
     fault: {
       rule: "source/invalid-yaml",
       offending: document.text.split("\n")[line - document.linesAbove - 1] ?? "",
-      fix: edits && { title: "Write it as valid YAML", safe: true, edits },
+      fix: validYamlFix(file, line, first.fixed),
     },
   };
 }

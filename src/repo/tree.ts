@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { getOrCreate } from "../data/collections.js";
-import { matcher } from "./globs.js";
+import { fixedFolderOf, globTest, matcher } from "./globs.js";
 import type { Node } from "./node.js";
 import { foldersAbove } from "./paths.js";
 import { type Content, decode, type Snapshot } from "./snapshot.js";
@@ -45,6 +45,11 @@ export class Tree {
 
   matching(globs: readonly string[]): string[] {
     return this.under("").filter(matcher(globs, "files"));
+  }
+
+  /** The files that a glob of the repository's own names, as the tools read it. */
+  globbed(glob: string, starCrossesFolders = false): string[] {
+    return this.under(fixedFolderOf(glob)).filter(globTest(glob, starCrossesFolders));
   }
 
   async withTrait(...traits: Trait[]): Promise<string[]> {

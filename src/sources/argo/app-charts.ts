@@ -7,13 +7,13 @@ import { inexactOrigin, type WrittenOrigin } from "../../repo/origin.js";
 import { inFolder, lastPartOf } from "../../repo/paths.js";
 import { withPlaceholdersAsText } from "../../repo/placeholders.js";
 import { perTree, Tree } from "../../repo/tree.js";
-import { Declaration, LARGEST_PARSED } from "../declarations.js";
+import { Declaration } from "../declarations.js";
 import type { HelmRelease, ValuesLayer } from "../deployers.js";
 import { GoTemplates, wholeFile } from "../go-template/render.js";
 import { CHART_FILE, ownValuesOf, readChart, VALUES_FILE } from "../helm/charts.js";
 import type { Unreadable } from "../source.js";
 import { ComposedYaml } from "../terms/composed.js";
-import { type SourceText, sourceText, UNKNOWN_TEXT } from "../terms/piece.js";
+import { type SourceText, sourceTextIn, UNKNOWN_TEXT } from "../terms/piece.js";
 import { mapTerm, scalarTerm, type Term, termOfNode, unknownTerm } from "../terms/term.js";
 import { noValues } from "../values/layers.js";
 import { mergeLayers, overDefaults, writerOf } from "../values/merge.js";
@@ -26,10 +26,8 @@ export interface RenderedApplications {
 }
 
 async function textsOf(tree: Tree, paths: readonly string[]): Promise<SourceText[]> {
-  const texts = await tree.texts(paths);
-  return paths
-    .map((path, index) => sourceText(path, texts[index] ?? ""))
-    .filter(({ text }) => text.length <= LARGEST_PARSED);
+  await tree.read(paths);
+  return (await Promise.all(paths.map((path) => sourceTextIn(tree, path)))).filter((file) => file !== undefined);
 }
 
 /** As Helm sees them. A `{{ … }}` in a value is for the chart's `tpl`, or for an ApplicationSet. */

@@ -2,7 +2,6 @@ import { uniqueBy } from "../../data/collections.js";
 import { isScalar, Unknown, valueAt } from "../../data/value.js";
 import { code } from "../../data/words.js";
 import type { SourceDiagnostic } from "../../repo/diagnostics.js";
-import { fixedFolderOf, globTest } from "../../repo/globs.js";
 import type { Node } from "../../repo/node.js";
 import { inFolder, resolvePath } from "../../repo/paths.js";
 import { isPlaceholder } from "../../repo/placeholders.js";
@@ -45,7 +44,7 @@ export function expanded(entries: readonly ValueFile[], tree: Tree): ValueFile[]
   const named = new Set(entries.flatMap((file) => ("path" in file ? file.path : [])));
   const files = entries.flatMap((file): ValueFile[] => {
     if (!("path" in file) || !/[*?[]/.test(file.path) || tree.has(file.path)) return [file];
-    const paths = tree.under(fixedFolderOf(file.path)).filter(globTest(file.path));
+    const paths = tree.globbed(file.path);
     return paths.length > 0 ? paths.filter((path) => !named.has(path)).map((path) => ({ ...file, path })) : [file];
   });
   return uniqueBy(files, (file) => ("path" in file ? file.path : file.index));
@@ -57,10 +56,7 @@ function namesNothing(template: string | undefined, files: readonly ValueFile[],
   return (
     glob !== undefined &&
     !isPlaceholder(glob) &&
-    !tree
-      .under(fixedFolderOf(glob))
-      .filter(globTest(glob, true))
-      .some((path) => !files.some((file) => "path" in file && file.path === path))
+    !tree.globbed(glob, true).some((path) => !files.some((file) => "path" in file && file.path === path))
   );
 }
 

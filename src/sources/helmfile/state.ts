@@ -2,15 +2,13 @@
 import { type Place, startOf } from "../../data/place.js";
 import { isMap, mapValues, Unknown, type Value } from "../../data/value.js";
 import type { Unchecked } from "../../repo/diagnostics.js";
-import { fixedFolderOf, globTest } from "../../repo/globs.js";
 import { Node } from "../../repo/node.js";
 import { folderOf, resolveInTree } from "../../repo/paths.js";
 import { isPlaceholder, withPlaceholdersAsText } from "../../repo/placeholders.js";
 import { Tree } from "../../repo/tree.js";
-import { LARGEST_PARSED } from "../declarations.js";
 import { GoTemplates, wholeFile } from "../go-template/render.js";
 import { ComposedYaml } from "../terms/composed.js";
-import { type Piece, sliced, type SourceText, sourceText, textOfPieces } from "../terms/piece.js";
+import { type Piece, sliced, type SourceText, sourceTextIn, textOfPieces } from "../terms/piece.js";
 import {
   childOfTerm,
   mapTerm,
@@ -32,7 +30,7 @@ export function pathsNamed(entry: Term, folder: string, tree: Tree): string[] | 
   const written = scalarOf(entry);
   const path = typeof written === "string" && !isPlaceholder(written) ? resolveInTree(folder, written) : undefined;
   if (path === undefined || !/[*?[]/.test(path)) return path === undefined ? undefined : [path];
-  return tree.under(fixedFolderOf(path)).filter(globTest(path)).slice(0, MAX_GLOBBED);
+  return tree.globbed(path).slice(0, MAX_GLOBBED);
 }
 
 export const itemsOf = (holder: Term | undefined, key: string): Term[] => {
@@ -106,10 +104,9 @@ export class HelmfileState {
     return this;
   }
 
-  async read(path: string): Promise<SourceText | undefined> {
+  read(path: string): Promise<SourceText | undefined> {
     this.inputs.add(path);
-    const text = await this.tree.text(path);
-    return text === undefined || text.length > LARGEST_PARSED ? undefined : sourceText(path, text);
+    return sourceTextIn(this.tree, path);
   }
 
   /** The maps that a list of files and inline values stands for. */

@@ -1,7 +1,7 @@
 // What keeps kubectl from applying a file as its author reads it, although our parser gives a value.
 import type { Place } from "../../data/place.js";
 import { childOf, isMap, type Value } from "../../data/value.js";
-import type { SourceDiagnostic, Unchecked } from "../../repo/diagnostics.js";
+import { type SourceDiagnostic, type Unchecked, validYamlFix } from "../../repo/diagnostics.js";
 import { isPlaceholder } from "../../repo/placeholders.js";
 import type { YamlFile } from "../../repo/yaml-file.js";
 import type { YamlDocument } from "../../yaml/document.js";
@@ -34,13 +34,7 @@ export function parserRefusals(file: YamlFile, document: YamlDocument): SourceDi
     place: { file: file.path, ...span },
     subject: message,
     message: `Invalid YAML: ${message}.`,
-    ...(fixed !== undefined && {
-      fix: {
-        title: "Write it as valid YAML",
-        safe: true,
-        edits: [{ file: file.path, line: span.line, endLine: span.line, lines: [fixed] }],
-      },
-    }),
+    fix: validYamlFix(file.path, span.line, fixed),
   }));
 }
 

@@ -1,6 +1,5 @@
 // The simple variables of a script, a Makefile or a workflow, and the words that they are part of.
 import { type LineEdit, linesOfText, type Place } from "../../data/place.js";
-import { fixedFolderOf, globTest } from "../../repo/globs.js";
 import type { WrittenText } from "../../repo/node.js";
 import { folderOf, resolveInTree } from "../../repo/paths.js";
 import { isYamlFile } from "../../repo/traits.js";
@@ -103,11 +102,7 @@ export class ScriptFile {
     });
     for (const folder of [...entered.reverse(), folderOf(this.path), ""]) {
       const full = resolveInTree(folder, glob) ?? "";
-      const found = full.includes("*")
-        ? tree.under(fixedFolderOf(full)).filter(globTest(full))
-        : tree.has(full)
-          ? [full]
-          : [];
+      const found = full.includes("*") ? tree.globbed(full) : tree.has(full) ? [full] : [];
       if (found.length > 0) return found;
     }
     return [];

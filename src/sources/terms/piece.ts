@@ -1,6 +1,8 @@
 // Text that a template puts together, in pieces that remember where they are written.
 import { type LineEdit, linesOfText, type Place } from "../../data/place.js";
+import { Tree } from "../../repo/tree.js";
 import { countNewlines, lineEnd, LineIndex, lineStart } from "../../yaml/lines.js";
+import { LARGEST_PARSED } from "../declarations.js";
 
 export interface Piece {
   text: string;
@@ -22,10 +24,12 @@ export interface SourceText {
 /** Reads as a placeholder wherever it stands, and is valid in YAML without quotes. */
 export const UNKNOWN_TEXT = "__UNKNOWN__";
 
-export const sourceText = (path: string, text: string): SourceText => ({
-  path,
-  text: linesOfText(text.replace(/^\ufeff/, "")).join("\n"),
-});
+/** Undefined where the file is missing, or too large to be evaluated. */
+export async function sourceTextIn(tree: Tree, path: string): Promise<SourceText | undefined> {
+  const text = await tree.text(path);
+  if (text === undefined || text.length > LARGEST_PARSED) return undefined;
+  return { path, text: linesOfText(text.replace(/^\ufeff/, "")).join("\n") };
+}
 
 export const textOfPieces = (pieces: readonly Piece[]): string => pieces.map(({ text }) => text).join("");
 

@@ -4,12 +4,11 @@ import { getOrCreate, groupBy } from "../../data/collections.js";
 import { foldersAbove } from "../../repo/paths.js";
 import type { Tree } from "../../repo/tree.js";
 import type { ChartCatalog } from "../catalog.js";
-import { LARGEST_PARSED } from "../declarations.js";
 import { leadsToRay } from "../leads.js";
 import { NAMES_A_COMPONENT } from "../pins/upstream.js";
 import { NAMES_RAY } from "../prefilter.js";
 import { combineExtractions, type Extraction } from "../source.js";
-import { type SourceText, sourceText } from "../terms/piece.js";
+import { type SourceText, sourceTextIn } from "../terms/piece.js";
 import { childOfTerm, type Term, textOfTerm } from "../terms/term.js";
 import { Installs, ownName, type Site } from "./installs.js";
 import { type HclFile, ModuleScope, type Run } from "./scope.js";
@@ -73,7 +72,7 @@ class Project {
   async read(paths: readonly string[]): Promise<HclFile[]> {
     await this.tree.read(paths);
     const parse = async (path: string): Promise<HclFile[]> => {
-      const file = await this.textOf(path);
+      const file = await sourceTextIn(this.tree, path);
       return file ? [{ ...file, body: parseHcl(file.text) }] : [];
     };
     return (await Promise.all(paths.map((path) => getOrCreate(this.parsed, path, () => parse(path))))).flat();
@@ -119,13 +118,8 @@ class Project {
       const unread = [...asked].filter((path) => !this.texts.has(path));
       if (unread.length === 0 || pass === MAX_PASSES) return installs.finish();
       await this.tree.read(unread);
-      for (const path of unread) this.texts.set(path, await this.textOf(path));
+      for (const path of unread) this.texts.set(path, await sourceTextIn(this.tree, path));
     }
-  }
-
-  private async textOf(path: string): Promise<SourceText | undefined> {
-    const text = await this.tree.text(path);
-    return text === undefined || text.length > LARGEST_PARSED ? undefined : sourceText(path, text);
   }
 
   private async scopeOf(folder: string, inputs: ReadonlyMap<string, Term>, run: Run): Promise<ModuleScope> {
