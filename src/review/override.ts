@@ -34,8 +34,9 @@ async function labelledCommit(
 ): Promise<string> {
   const answerOf = async (sha: string): Promise<string | undefined> => {
     const runs = (await listRuns(repository, sha, appId)) ?? [];
+    // A review that could not read the settings didn't know the label, so it says nothing of it.
     const isRead = ({ isFinished, state }: Run): boolean =>
-      isFinished && state?.inputs !== undefined && state.pulls.includes(number);
+      isFinished && state?.label !== undefined && state.pulls.includes(number);
     const own = runs.filter(isRead);
     // A commit whose review began before the label, or ended without it, had its errors when the label came.
     if (runs.some(({ startedAt }) => isBefore(startedAt, labelledAt))) return sha;
@@ -48,8 +49,9 @@ async function labelledCommit(
     const answer = await answerOf(sha);
     if (answer) return answer;
   }
-  // No check tells, so the commits' own dates must.
-  return previousSha ?? (commits ? (commits.find(({ at }) => !isBefore(labelledAt, at))?.sha ?? NO_COMMIT) : headSha);
+  if (!commits) return previousSha ? NO_COMMIT : headSha;
+  // No check tells, so the commits' own dates must. A head that was only just pushed came after the label.
+  return commits.slice(previousSha ? 1 : 0).find(({ at }) => !isBefore(labelledAt, at))?.sha ?? NO_COMMIT;
 }
 
 const blockingOf = (findings: readonly Finding[] = []): Finding[] => findings.filter(({ blocking }) => blocking);
@@ -90,10 +92,9 @@ export async function withOverride(
   const label = pull.labels.find((name) => sameLabel(name, enforcement?.overrideLabel));
   if (label === undefined) return { ...outcome, enforcement };
   const event = sameLabel(label, labelled?.label) ? labelled : undefined;
-  const { by = event?.by, at } = await labelling(context.repository, pull.number, label).catch(() => ({
-    by: undefined,
-    at: undefined,
-  }));
+  const asked = labelling(context.repository, pull.number, label);
+  // Without the event, only the label's time tells which errors it covers.
+  const { by = event?.by, at } = await (event ? asked.catch(() => ({ by: undefined, at: undefined })) : asked);
   const commit = event ? (event.headSha ?? pull.headSha) : await labelledCommit(context, pull, at, previousSha);
   const isCovered = commit === reviewedSha || outcome.output.conclusion !== "failure";
   const left = isCovered ? undefined : await uncovered(context, outcome, pull, commit);

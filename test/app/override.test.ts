@@ -1,6 +1,8 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "@jest/globals";
+import { failure } from "../stand-in/github.js";
 import { until } from "../stand-in/hosting.js";
-import { BROKEN, installed, named, runApp, SOUND } from "../support/app.js";
+import { BROKEN, failRequests, installed, named, runApp, SOUND } from "../support/app.js";
 import { SETTINGS } from "../support/harness.js";
 
 const FILES = { [SETTINGS]: "overrideLabel: skip-ray" };
@@ -53,4 +55,29 @@ test("pushes that the App missed are not covered either", async () => {
   for (const changes of [ANOTHER, { "notes.md": "x" }]) pull.push(changes, { quietly: true });
   await runApp(github, { SWEEP_SECONDS: "300" });
   expect(await until(() => pull.check?.conclusion, "the check")).toBe("failure");
+});
+
+test("a commit that came after the label and was never reviewed covers nothing, though a forced push replaced it", async () => {
+  const { pull, after } = await labelled(SOUND);
+  pull.push(ANOTHER, { quietly: true });
+  await after(pull.push({ ...ANOTHER, "notes.md": "x" }, { force: true }));
+  expect(pull.check.conclusion).toBe("failure");
+});
+
+test.each([
+  ["the settings", /contents|compare/],
+  ["the label's time", /events/],
+])("a later error is not covered because %s could not be read for a while", async (_name, requests) => {
+  const { github, app, repository, pull } = await labelled(SOUND);
+  await app.stop();
+  await sleep(5);
+  pull.push(ANOTHER, { force: true, quietly: true });
+  const { settled } = await runApp(github);
+  const restore = failRequests(github, requests, failure(500));
+  await repository.rerun(pull.head, "check_suite");
+  await settled();
+  restore();
+  await repository.rerun(pull.head, "check_suite");
+  await settled();
+  expect(pull.check).toMatchObject({ conclusion: "failure", annotations: [{ path: "b.yaml" }] });
 });
