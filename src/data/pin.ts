@@ -25,6 +25,10 @@ export interface Pin {
   featureGates?: { value: Record<string, boolean>; place: Place };
   batchScheduler?: { value: string; place: Place };
   manageJobsWithoutQueueName?: { value: boolean; place: Place };
+  /** The namespace that KubeRay's operator runs in. */
+  namespace?: string;
+  /** The only namespaces that it watches, which may be placeholders. */
+  watches?: { value: string[]; place: Place };
   /** Some of the operator's settings are out of sight, so a gate that it doesn't show may still be on. */
   incomplete?: boolean;
 }

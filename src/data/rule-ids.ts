@@ -20,6 +20,8 @@ export const NAMED_RULE_IDS = [
   "helm/broken-template",
   "helm/no-ray-by-default",
   "helm/values-schema",
+  "install/crds-too-large",
+  "install/dashboard-variable",
   "kustomize/build-fails",
   "kustomize/list-replaced",
   "kustomize/matches-nothing",

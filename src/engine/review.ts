@@ -143,8 +143,10 @@ export async function review(input: ReviewInput): Promise<Review> {
       : undefined;
   const sides = await Sides.open({ ...input, ...merge?.sides });
   const scope = await scopeOf(sides, input);
-  const reach = input.reach && { reach: reachOf(sides, scope) };
-  if (input.reach === "only") return { ...emptyResult(), ...reach };
-  const result = await check(await compare(sides, scope, input), input);
+  if (input.reach === "only") return { ...emptyResult(), reach: reachOf(sides, scope) };
+  const comparison = await compare(sides, scope, input);
+  const result = await check(comparison, input);
+  const consulted = [...comparison.lookups.values()].flatMap(({ files }) => [...files]);
+  const reach = input.reach && { reach: reachOf(sides, scope, consulted) };
   return { ...(merge ? await merge.inHead(result) : result), ...reach };
 }

@@ -52,9 +52,12 @@ export class Tree {
     return this.under(fixedFolderOf(glob)).filter(globTest(glob, starCrossesFolders));
   }
 
+  traits(): ReturnType<Snapshot["index"]> {
+    return (this.index ??= this.snapshot.index());
+  }
+
   async withTrait(...traits: Trait[]): Promise<string[]> {
-    const index = await (this.index ??= this.snapshot.index());
-    return [...index]
+    return [...(await this.traits())]
       .filter(([, own]) => traits.some((trait) => own.includes(trait)))
       .map(([path]) => path)
       .sort();
@@ -107,7 +110,7 @@ export class Tree {
   withoutTraits(traits: readonly Trait[], isAffected: (path: string) => boolean): Tree {
     const view = new Tree(this.snapshot);
     [view.contents, view.parsed, view.sortedPaths] = [this.contents, this.parsed, this.sortedPaths];
-    view.index = (this.index ??= this.snapshot.index()).then(
+    view.index = this.traits().then(
       (index) =>
         new Map(
           [...index].map(([path, own]) => [path, isAffected(path) ? own.filter((one) => !traits.includes(one)) : own]),
@@ -121,7 +124,7 @@ export class Tree {
     const edited = new Tree({
       files: this.snapshot.files,
       links: this.snapshot.links,
-      index: () => (this.index ??= this.snapshot.index()),
+      index: () => this.traits(),
       read: async (paths) =>
         (await this.read(paths)).map((content, index) => texts.get(paths[index] ?? "") ?? content ?? null),
     });

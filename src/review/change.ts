@@ -10,6 +10,7 @@ import { type CommitRange, compare, type Comparison } from "../github/pulls.js";
 import { CommitSnapshot } from "../github/snapshot.js";
 import { decode, type Snapshot } from "../repo/snapshot.js";
 import { isReadBySource } from "../sources/index.js";
+import { mayChangeNames, python } from "../sources/python/index.js";
 import type { ReviewContext } from "./context.js";
 import { type CheckEnforcement, enforcementKey, enforcementOf, readOwnerSettings } from "./enforcement.js";
 
@@ -28,8 +29,11 @@ export interface Reviewed {
 }
 
 /** A file of any name may be missed once it is gone, such as a generator's source. */
-const mayAffectRay = ({ files, isComplete }: Comparison): boolean =>
-  !isComplete || files.some(({ filename, status }) => isReadBySource(filename) || /^(?:removed|renamed)$/.test(status));
+function mayAffectRay({ files, isComplete }: Comparison): boolean {
+  const isRead = ({ filename, status, patch }: ChangedFile): boolean =>
+    python.reads(filename) ? status !== "added" && mayChangeNames(patch) : isReadBySource(filename);
+  return !isComplete || files.some((file) => isRead(file) || /^(?:removed|renamed)$/.test(file.status));
+}
 
 /** Checks a commit against its merge base, under the policy at the base branch's tip. */
 export async function reviewChange(context: ReviewContext, change: CommitRange, base?: string): Promise<Reviewed> {

@@ -17,6 +17,7 @@ import { clusterNetwork } from "./cluster/network.js";
 import { clusterOverridden } from "./cluster/overridden.js";
 import { clusterReplicas } from "./cluster/replicas.js";
 import { clusterUnconfirmed } from "./cluster/unconfirmed.js";
+import { codePython } from "./code/python.js";
 import { cronJobs } from "./cron/cron-jobs.js";
 import { cronJobTemplate } from "./cron/job-template.js";
 import { deployers } from "./deploy/deployers.js";
@@ -29,6 +30,7 @@ import { envPackages } from "./env/packages.js";
 import { envSources } from "./env/sources.js";
 import { envStructure } from "./env/structure.js";
 import { helmOwnCharts } from "./helm/own-charts.js";
+import { installOperator } from "./install/operator.js";
 import { jobDeletion } from "./job/deletion.js";
 import { jobLifecycle } from "./job/lifecycle.js";
 import { jobSelector } from "./job/selector.js";
@@ -44,6 +46,10 @@ import { kueueUnreadKeys } from "./kueue/unread-keys.js";
 import { kustomizeOverlays } from "./kustomize/overlays.js";
 import { labelsOperatorLabels } from "./labels/operator-labels.js";
 import { namesResourceNames } from "./names/resource-names.js";
+import { namespaceLimits } from "./namespace/limits.js";
+import { namespaceNetwork } from "./namespace/network.js";
+import { namespacePodSecurity } from "./namespace/pod-security.js";
+import { nodePlacement } from "./node/placement.js";
 import { podContainers } from "./pod/containers.js";
 import { podDevices } from "./pod/devices.js";
 import { podEnv } from "./pod/env.js";
@@ -59,6 +65,8 @@ import { podSettings } from "./pod/settings.js";
 import { podSharedResources } from "./pod/shared-resources.js";
 import { podSubmitter } from "./pod/submitter.js";
 import { podVolumes } from "./pod/volumes.js";
+import { queueAdmission } from "./queue/admission.js";
+import { queueQuota } from "./queue/quota.js";
 import { rayAddresses } from "./ray/addresses.js";
 import { rayCommands } from "./ray/commands.js";
 import { rayFileSystem } from "./ray/file-system.js";
@@ -70,6 +78,8 @@ import { rayStartParams } from "./ray/start-params.js";
 import { rayStartQuoting } from "./ray/start-quoting.js";
 import { rayVariables } from "./ray/variables.js";
 import { rayVersions } from "./ray/versions.js";
+import { referenceObjects } from "./reference/objects.js";
+import { referenceRoutes } from "./reference/routes.js";
 import type { RuleTable } from "./rule.js";
 import { schedulerGangLabel } from "./scheduler/gang-label.js";
 import { schedulerQueues } from "./scheduler/queues.js";
@@ -187,6 +197,16 @@ export const RULE_TABLES: Record<string, RuleTable> = {
   "env/packages": envPackages,
   "capacity/placement": capacityPlacement,
   "capacity/accelerators": capacityAccelerators,
+  "namespace/pod-security": namespacePodSecurity,
+  "namespace/limits": namespaceLimits,
+  "namespace/network": namespaceNetwork,
+  "queue/admission": queueAdmission,
+  "queue/quota": queueQuota,
+  "node/placement": nodePlacement,
+  "reference/objects": referenceObjects,
+  "reference/routes": referenceRoutes,
+  "install/operator": installOperator,
+  "code/python": codePython,
   "edit/immutable-fields": editImmutableFields,
   "edit/cluster-pods": editClusterPods,
   "edit/cluster-objects": editClusterObjects,

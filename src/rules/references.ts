@@ -4,6 +4,7 @@ const UPSTREAM = {
   ray: ["ray-project/ray", "ray-2.54.0"],
   kubernetes: ["kubernetes/kubernetes", "v1.34.2"],
   kueue: ["kubernetes-sigs/kueue", "v0.19.2"],
+  karpenter: ["kubernetes-sigs/karpenter", "v1.14.1"],
   yunikorn: ["apache/yunikorn-k8shim", "v1.9.0"],
   apimachinery: ["kubernetes/apimachinery", "v0.34.2"],
   apiextensions: ["kubernetes/apiextensions-apiserver", "v0.34.2"],

@@ -11,6 +11,9 @@ import type { RayServiceSpec } from "../model/kuberay/schema/service-spec.js";
 import type { Cluster, Group, Pod, PodContainer, ResourceView } from "../model/kuberay/views.js";
 import type { Schema } from "../model/kubernetes/schema/schema.js";
 import type { Fault } from "../model/kubernetes/schema/validate.js";
+import type { NeighbourKind } from "../model/neighbours/kinds.js";
+import type { Neighbours } from "../model/neighbours/lookup.js";
+import type { Witness } from "../model/neighbours/neighbour.js";
 import type { Component } from "../model/releases.js";
 import type { UpstreamFile } from "./references.js";
 
@@ -29,6 +32,9 @@ export const writeFix = (ref: Ref, meant: string | number | undefined): RuleFix 
   meant ? unsafeFix(`Use ${code(meant)}`, set(ref, meant)) : undefined;
 export const renameFix = (ref: Ref, key: string): RuleFix => unsafeFix(`Rename it to ${code(key)}`, rename(ref, key));
 
+/** Stands in a message for a place that only the engine knows. `code` lets no such character through. */
+export const WHERE = "\u0001";
+
 export interface Report {
   at: Ref;
   /** What is wrong, what will happen on which versions, and what to write. Pass the user's text through `code`. */
@@ -42,6 +48,10 @@ export interface Report {
   fix?: RuleFix;
   /** The other fields that make it a fault. Where only one of those changed, the comment goes there. */
   also?: { at: Ref; message: string }[];
+  /** What it rests on outside the resource. Each `WHERE` in the message becomes the place of the next of these. */
+  because?: { witness: Witness; isGone?: boolean }[];
+  /** The mistake is in the first of `because`, so the finding stands there. */
+  isOnNeighbour?: true;
   /** Misplaced keys with the same `id` are one slip of the indentation, and get one finding. */
   block?: { id: string; key: string };
   /** What makes it a different finding when it changes. By default the field's value, if that is a scalar. */
@@ -63,6 +73,8 @@ export interface Context extends ResourceView {
   /** Any text read as YAML, such as a field of the earlier resource. Undefined where it doesn't parse. */
   parseYaml: (text: string) => Value | undefined;
   pathOf: (ref: Ref) => Path;
+  /** The other objects and the code that reach the resource's cluster. */
+  neighbours: Neighbours;
   report: (report: Report) => void;
 }
 
@@ -105,17 +117,26 @@ export type ExampleScope =
   | "workerContainer";
 
 /** Shown on the rule's page, and run by the tests: `bad` gets the finding and `good` gets none at all. */
-export type Example = { settings?: string } & (
-  | { in: ExampleScope; bad: string; good: string; before?: string }
-  /** Whole files. `bad` and `good` are laid over `files`, and `before` makes the base. */
-  | {
-      files?: Record<string, string>;
-      bad: Record<string, string>;
-      good: Record<string, string>;
-      before?: Record<string, string>;
-      needs?: "helm" | "kustomize";
-    }
-);
+export type Example = { settings?: string } &
+  /** `beside` has the other files that the manifest is checked with, and `besideGood` those that the fix changes. */
+  (
+    | {
+        in: ExampleScope;
+        bad: string;
+        good: string;
+        before?: string;
+        beside?: Record<string, string>;
+        besideGood?: Record<string, string>;
+      }
+    /** Whole files. `bad` and `good` are laid over `files`, and `before` makes the base. */
+    | {
+        files?: Record<string, string>;
+        bad: Record<string, string>;
+        good: Record<string, string>;
+        before?: Record<string, string>;
+        needs?: "helm" | "kustomize";
+      }
+  );
 
 /** Whose behaviour a rule states. `crd` is the API server as it validates against KubeRay's CRDs. */
 export type RuleComponent =
@@ -127,6 +148,10 @@ export interface Rule extends Hooks {
   id: string;
   severity: Severity;
   offByDefault?: true;
+  /** It says that something is lacking, so it waits while an error or a key that is not understood may be why. */
+  waitsForOthers?: true;
+  /** The kinds of object that it looks up. It only runs where the repository has one of them. */
+  needs?: readonly NeighbourKind[];
   /** One line that names the fault. */
   summary: string;
   /** Markdown: who rejects it, on which versions, and what to do. */

@@ -4,6 +4,7 @@ import { Unknown, type ValueMap } from "../data/value.js";
 import type { Delivery } from "../model/environment.js";
 import type { Component } from "../model/releases.js";
 import type { SourceDiagnostic, Unchecked } from "../repo/diagnostics.js";
+import type { Node } from "../repo/node.js";
 import type { WrittenOrigin } from "../repo/origin.js";
 import type { Tree } from "../repo/tree.js";
 import type { Rewrites } from "./gitops/rewrites.js";
@@ -46,6 +47,18 @@ export interface Values {
   isDisabled?: boolean;
 }
 
+/** Where a deployer puts what it applies. */
+export interface Placement {
+  /** For objects that name none. It may be a placeholder. */
+  namespace?: string;
+  /** It also replaces the namespaces that objects name. */
+  isForced?: boolean;
+  /** The same for all files that one Application or Flux Kustomization applies. */
+  application?: string;
+  /** What Argo CD sets on the namespace. */
+  namespaceMetadata?: Node;
+}
+
 /** The chart of KubeRay's operator, of Kueue or of YuniKorn. */
 export interface OperatorChart {
   component: Component;
@@ -86,6 +99,7 @@ export interface HelmRelease {
   /** The line that gives the release its name. */
   namePlace?: Place;
   namespace?: string;
+  namespaceMetadata?: Node;
   /** What the deployer states for `.Capabilities`. For what it leaves out, it passes the cluster's own. */
   capabilities?: { kubeVersion?: string; apiVersions?: string[] };
   /** Its values stand in place of the chart's own `values.yaml`. */
@@ -125,6 +139,7 @@ export interface DeployedFolder {
   variables?: { names: string[]; hasMore: boolean; place: Place };
   /** Its files are applied as they are, even if a kustomization is among them. */
   isPlain?: boolean;
+  placement: Placement;
   rewrites: Rewrites;
 }
 

@@ -15,6 +15,7 @@ import { findCharts, releaseTarget } from "./helm/targets.js";
 import { findOverlays } from "./kustomize/overlays.js";
 import { manifestTarget } from "./manifest/read.js";
 import { wrappedTargets } from "./manifest/wrappers.js";
+import { operatorTargets } from "./pins/operator-values.js";
 import { renderChart } from "./ray-chart/remote.js";
 import { unclaimedValues } from "./ray-chart/unclaimed-values.js";
 import {
@@ -132,6 +133,7 @@ export async function discover(whole: Tree, helm: readonly HelmSetting[], gapBet
     ...(await wrappedTargets(tree, coveredBy(overlays.claimed))),
     ...neighboursOf(manifests, directories, folders, tree),
     ...mistakeTargets(mistakes),
+    ...(await operatorTargets(found.releases, tree)),
     ...unreadableTargets(unreadable, [...manifests, ...remote, ...checked]),
   ];
 }

@@ -9,7 +9,9 @@ import { helmfile } from "./helmfile/index.js";
 import { k3s } from "./k3s/index.js";
 import { kustomize } from "./kustomize/index.js";
 import { manifest } from "./manifest/index.js";
+import { neighbours } from "./neighbours/index.js";
 import { mayPin } from "./pins/upstream.js";
+import { python } from "./python/index.js";
 import { rayChart } from "./ray-chart/index.js";
 import { scripts } from "./scripts/index.js";
 import { skaffold } from "./skaffold/index.js";
@@ -30,6 +32,8 @@ export const SOURCES: readonly Source[] = [
   helm,
   rayChart,
   manifest,
+  neighbours,
+  python,
   fixtures,
 ];
 

@@ -1,6 +1,7 @@
 import { nearest } from "../data/nearest.js";
 import { isMap, listAt, type Path, stringAt, Unknown, type Value, valueAt, type ValueMap } from "../data/value.js";
 import { isRayKind } from "../model/kuberay/schema/kinds.js";
+import { isObjectKind, OBJECT_KINDS, type ObjectKind } from "../model/neighbours/kinds.js";
 import { markPlaceholders } from "../repo/placeholders.js";
 import { splitDocuments, type YamlDocument } from "../yaml/document.js";
 
@@ -96,3 +97,31 @@ export function isUnrelated(text: string): boolean {
 /** A whole resource has a head with an image, or else names the cluster that it runs on. */
 export const isFragment = (text: string): boolean =>
   /kind: *["']?Ray/.test(text) && !/clusterSelector/i.test(text) && !(/head/i.test(text) && text.includes("image"));
+
+const KIND_IN_TEXT = /\bkind["']?\s*:\s*["']?([A-Z]\w+)/g;
+
+/** The kinds that rules look up, of which a text may define an object. Ray's own are not among them. */
+export function otherKindsIn(text: string): ObjectKind[] {
+  const kinds = new Set(Array.from(text.matchAll(KIND_IN_TEXT), ([, kind = ""]) => kind));
+  return [...kinds].filter(isObjectKind).filter((kind) => {
+    const { group, containing } = OBJECT_KINDS[kind];
+    return group !== RAY_GROUP && text.includes(group) && (containing?.test(text) ?? true);
+  });
+}
+
+/** The objects of those kinds in a value. */
+export function otherObjectsOf(value: Value | undefined, path: Path = []): FoundObject[] {
+  if (!isMap(value)) return [];
+  const [kind = "", apiVersion] = [stringAt(value, ["kind"]), stringAt(value, ["apiVersion"])];
+  if (kind.endsWith("List"))
+    return listAt(value, ["items"]).flatMap((item, index) => otherObjectsOf(item, [...path, "items", index]));
+  const group = apiVersion?.replace(/\/?v\d\w*$/, "");
+  return isObjectKind(kind) && group === OBJECT_KINDS[kind].group && group !== RAY_GROUP ? [{ value, path }] : [];
+}
+
+/** The same in a document, which is only parsed where its text shows one. */
+export function otherObjectsIn(document: YamlDocument): FoundObject[] {
+  const isWorthParsing =
+    !/^kind: CustomResourceDefinition$/m.test(document.text) && otherKindsIn(document.text).length > 0;
+  return isWorthParsing ? otherObjectsOf(document.value) : [];
+}

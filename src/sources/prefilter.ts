@@ -36,18 +36,25 @@ function mentionsIn(by: string, text: string, isRelative: boolean, pathsNamed: (
   });
 }
 
-/** The same tree, in which only the files that may matter keep the `narrowed` traits. */
-export async function narrowedToRay(tree: Tree, narrowed: readonly Trait[]): Promise<Tree> {
+/**
+ * The same tree, in which only the files that may matter keep the `narrowed` traits.
+ * @param wanted The files that matter, in place of Ray's and the operators'.
+ */
+export async function narrowedTo(tree: Tree, narrowed: readonly Trait[], wanted?: readonly string[]): Promise<Tree> {
   const [paths, rayFiles, kustomizations, charts, pins] = await Promise.all([
     tree.withTrait(...narrowed, "chart"),
-    tree.withTrait("ray", "yunikorn-pod", "ray-values"),
+    wanted ?? tree.withTrait("ray", "yunikorn-pod", "ray-values"),
     tree.withTrait("kustomization"),
     tree.withTrait("chart"),
-    tree.withTrait("pin"),
+    wanted ? [] : tree.withTrait("pin"),
   ]);
   const texts = new Map((await tree.texts(paths)).map((text, index) => [paths[index], text]));
   const matching = (pattern: RegExp): string[] => paths.filter((path) => pattern.test(texts.get(path) ?? ""));
-  const relevant = new Set([...rayFiles, ...matching(NAMES_RAY), ...pins.filter((path) => texts.has(path))]);
+  const relevant = new Set([
+    ...rayFiles,
+    ...(wanted ? [] : matching(NAMES_RAY)),
+    ...pins.filter((path) => texts.has(path)),
+  ]);
   if (relevant.size + pins.length === 0) return tree.withoutTraits(narrowed, () => true);
 
   const byEnding = groupBy(rayFiles.flatMap(endingsOf), ({ ending }) => ending);

@@ -1,12 +1,13 @@
+import { getOrCreate } from "../data/collections.js";
 import type { Pin } from "../data/pin.js";
 import type { ValueMap } from "../data/value.js";
 import type { Delivery } from "../model/environment.js";
 import type { SourceDiagnostic, Unchecked } from "../repo/diagnostics.js";
 import type { Origin } from "../repo/origin.js";
 import type { Trait } from "../repo/traits.js";
-import type { Tree } from "../repo/tree.js";
+import { perTree, type Tree } from "../repo/tree.js";
 import type { ChartCatalog } from "./catalog.js";
-import type { DeployedDirectory, HelmRelease } from "./deployers.js";
+import type { DeployedDirectory, HelmRelease, Placement } from "./deployers.js";
 import type { PinCandidate } from "./pins/settle.js";
 
 /** A tool that deploys things. `index.ts` lists them all. */
@@ -65,10 +66,19 @@ export interface Resource {
   isCreatedAnew?: true;
   /** Its deployer contains patches that are not applied here, and that may fix any error. */
   mayBePatched?: true;
+  /** Its name before a kustomization changed it. */
+  writtenName?: string;
 }
+
+/** Any other object that a target renders. */
+export type OtherObject = Omit<Resource, "isCreatedAnew">;
 
 export interface Loaded {
   resources: Resource[];
+  /** Its objects of the kinds that rules look up. Undefined where it was not rendered. */
+  objects?: OtherObject[];
+  /** It may have objects that were not read. */
+  hasMoreObjects?: boolean;
   diagnostics: SourceDiagnostic[];
   unchecked: Unchecked[];
 }
@@ -86,6 +96,9 @@ export interface Target {
   /** The files whose change can change it, existing or not. A folder ends in `/`, and the whole tree is `""`. */
   inputs: readonly string[];
   delivery?: Delivery;
+  placement?: Placement;
+  /** It is a chart with its defaults, which whoever installs it may change. */
+  isOpen?: boolean;
   /** Its root is the object that `delivery` describes, and not a file that this deploys. */
   isRelease?: true;
   /** It says nothing unless one of its inputs changed, such as a values file that nothing claims. */
@@ -116,3 +129,9 @@ export function uncheckedTarget(id: string, root: string, ...unchecked: Unchecke
 export function isInput(inputs: readonly string[], path: string): boolean {
   return inputs.some((input) => (input === "" || input.endsWith("/") ? path.startsWith(input) : path === input));
 }
+
+const loadsOf = perTree(() => new Map<Target, Promise<Loaded>>());
+
+/** A target is needed for its own check, and for those of the resources that use its objects. */
+export const loadOnce = (target: Target, tree: Tree): Promise<Loaded> =>
+  getOrCreate(loadsOf(tree), target, () => target.load(tree));

@@ -14,7 +14,7 @@ async function versionsOf(files) {
 }
 
 const chart = (version) =>
-  `source: {repoURL: "https://example.com", chart: kuberay-operator, targetRevision: "${version}"}`;
+  `source: {repoURL: "https://example.com", chart: kuberay-operator, targetRevision: "${version}", helm: {skipCrds: true}}`;
 const operator = (version, destination) =>
   argo(`${chart(version)}\ndestination: {${destination}}`, `operator-${version}`);
 const folder = (path, destination) => argo(`source: {path: ${path}}\ndestination: {${destination}}`, path);

@@ -111,7 +111,7 @@ describe("prose", () => {
 
 describe("a change that", () => {
   const long = { "ray.yaml": LONG_NAME };
-  const app = (number) => ({ "operator.yaml": operatorApplication(number) });
+  const app = (number) => ({ "operator.yaml": operatorApplication(number, "skipCrds: true") });
 
   test("deletes the only pin is not blocked by the guess that replaces it", async () => {
     expect(await change({ ...long, ...app("1.2.2") }, long)).toEqual(["old warning names/too-long ray.yaml"]);

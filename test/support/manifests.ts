@@ -24,6 +24,9 @@ ${indent(container("ray-head"), 2)}workerGroupSpecs:
     rayStartParams: {}
 ${indent(container("ray-worker"), 4)}`;
 
+/** Something must bring a service's application to the stock image. */
+const CODE = "      volumes:\n        - name: code\n          configMap: {name: code}\n";
+
 const JOB = `entrypoint: python -m train
 shutdownAfterJobFinishes: true
 rayClusterSpec:
@@ -37,7 +40,7 @@ const SPECS = {
     - name: app
       import_path: app:entry
 rayClusterConfig:
-${indent(CLUSTER, 2)}`,
+${indent(CLUSTER.replace("workerGroupSpecs:", `${CODE}workerGroupSpecs:`), 2)}`,
   RayCronJob: `schedule: "0 3 * * *"\njobTemplate:\n${indent(JOB, 2)}`,
 };
 
@@ -104,7 +107,7 @@ export function manifest(scope, yaml = "", ...more) {
 export function exampleInput(example, part) {
   const treeOf = (name) => ({
     ...(example.settings && { ".github/ray-review.yml": example.settings }),
-    ...(example.in ? { "ray.yaml": manifest(example.in, example[name]) } : { ...example.files, ...example[name] }),
+    ...(example.in ? { "ray.yaml": manifest(example.in, example[name]), ...example.beside, ...(name === "good" && example.besideGood) } : { ...example.files, ...example[name] }),
   });
   return { files: treeOf(part), base: example.before === undefined ? undefined : treeOf("before") };
 }

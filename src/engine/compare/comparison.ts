@@ -1,6 +1,8 @@
 import { governedPaths } from "../../config/governing.js";
+import { Lookups } from "../../sources/neighbours/lookups.js";
 import type { Target } from "../../sources/source.js";
 import { loadAll, type LoadedTree } from "../run/load.js";
+import { lookupsOf } from "./neighbourhood.js";
 import { pairByResources, pairResources, type TargetResource } from "./pairing.js";
 import type { Scope } from "./scope.js";
 import type { Sides } from "./sides.js";
@@ -19,6 +21,8 @@ export interface Comparison {
   before?: LoadedTree;
   /** What each head resource was before. */
   pairs: Map<TargetResource, TargetResource>;
+  /** What each resource of either side finds around it. */
+  lookups: ReadonlyMap<TargetResource, Lookups>;
 }
 
 export async function compare(sides: Sides, scope: Scope, { maxResources, onProgress }: Loading): Promise<Comparison> {
@@ -32,5 +36,7 @@ export async function compare(sides: Sides, scope: Scope, { maxResources, onProg
   ]);
   const pairs = pairResources(before?.resources ?? [], after.resources, scope.earlier);
   pairByResources(scope.earlier, pairs);
-  return { sides, scope, after, before, pairs };
+  const resources = after.resources.map((own) => ({ head: own, base: pairs.get(own) }));
+  const lookups = await lookupsOf(sides, scope.batches, resources, scope.changed);
+  return { sides, scope, after, before, pairs, lookups };
 }

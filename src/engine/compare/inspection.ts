@@ -13,7 +13,7 @@ import type { Cluster } from "./sides.js";
 
 /** What a head target is checked with, and compared to, on one cluster. Undefined where it is ignored. */
 export async function inspectionOf(
-  { sides, scope, before, pairs }: Comparison,
+  { sides, scope, before, pairs, lookups }: Comparison,
   accounts: Accounts,
   target: Target,
   loaded: Loaded,
@@ -50,10 +50,11 @@ export async function inspectionOf(
     const resource = pairs.get(head);
     return {
       head,
+      neighbours: lookups.get(head),
       base: resource &&
         sides.base && {
           resource,
-          setup: await baseSetupOf(resource.target),
+          setup: { ...(await baseSetupOf(resource.target)), neighbours: lookups.get(resource) },
           tree: sides.base.tree,
           enforcement: enforcementOf(resource.target),
         },
@@ -66,6 +67,7 @@ export async function inspectionOf(
     earlier: earlier && { loaded: earlier, setup: await baseSetupOf(previous), enforcement: enforcementOf(previous) },
     accounts,
     changed: scope.changed,
+    changes: sides.changedLines,
     enforcement,
     facts,
     setups: {

@@ -9,11 +9,12 @@ export interface Reach {
   changes: string[];
 }
 
-export function reachOf({ head, base }: Sides, scope: Scope): Reach {
+/** @param consulted The files of the other objects that rules looked up. */
+export function reachOf({ head, base }: Sides, scope: Scope, consulted: readonly string[] = []): Reach {
   const targets = [...scope.head, ...scope.base].filter(({ onlyWhenChanged }) => !onlyWhenChanged);
   const facts = (isIncluded: boolean): string[] => (isIncluded ? [SETTINGS_PATH] : []);
   return {
-    reads: [...new Set([...targets.flatMap(({ inputs }) => inputs), ...facts(targets.length > 0)])],
+    reads: [...new Set([...targets.flatMap(({ inputs }) => inputs), ...consulted, ...facts(targets.length > 0)])],
     changes: [...scope.changed, ...facts(head.statedFacts !== base?.statedFacts)],
   };
 }

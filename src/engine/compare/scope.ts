@@ -1,12 +1,15 @@
 import { isDeepStrictEqual } from "node:util";
+import { governedPaths } from "../../config/governing.js";
 import { SETTINGS_PATH } from "../../config/settings.js";
 import { changedPaths } from "../../repo/snapshot.js";
 import type { HelmSetting } from "../../sources/deployers.js";
 import { discover } from "../../sources/discover.js";
 import { isInput, type Target } from "../../sources/source.js";
 import { policyGapIn } from "../suppress/enforcement.js";
+import { dependentsAmong } from "./dependents.js";
 import { checkedOnBothSides } from "./fixtures.js";
 import { changedBehindLinks, changedLinks } from "./links.js";
+import { batchesOf, type BatchesOfSides } from "./neighbourhood.js";
 import { pairTargets } from "./pairing.js";
 import type { Sides } from "./sides.js";
 
@@ -27,6 +30,7 @@ export interface Scope {
   earlier: Map<Target, Target>;
   changed: ReadonlySet<string>;
   isChanged: (target: Target) => boolean;
+  batches: BatchesOfSides;
 }
 
 /** A pull request that drops an entry doesn't stop its values files from being checked. */
@@ -92,7 +96,14 @@ export async function scopeOf(sides: Sides, selection: Selection): Promise<Scope
       return base ? hasChangedInput(target) : target.isListedInFull === true || paths?.includes(target.root) === true;
     return !affectedOnly || !base || isChanged(target) || hasOtherCluster(target);
   };
-  const wanted = headAll.filter((target) => isAsked(target) && isWanted(target));
+  const asked = headAll.filter(isAsked);
+  const direct = new Set(asked.filter(isWanted));
+  const batches = await batchesOf(sides, found, baseAll);
+  const others = asked.filter(
+    (target) => !direct.has(target) && !target.onlyWhenChanged && !sides.isIgnored(governedPaths(target)),
+  );
+  const dependents = await dependentsAmong(others, sides, batches, { changed, hasChangedInput, earlier });
+  const wanted = asked.filter((target) => direct.has(target) || dependents.has(target));
   const [kept, paired] = [new Set(wanted.map((target) => earlier.get(target))), new Set(earlier.values())];
   return {
     head: wanted,
@@ -100,5 +111,6 @@ export async function scopeOf(sides: Sides, selection: Selection): Promise<Scope
     earlier,
     changed,
     isChanged,
+    batches,
   };
 }

@@ -15,6 +15,7 @@ import { type Routes, routesIn } from "../../sources/gitops/routes.js";
 import { findPins } from "../../sources/pins/index.js";
 import type { Target } from "../../sources/source.js";
 import { OwnCrds } from "../run/own-crds.js";
+import { ChangedLines } from "./changed-lines.js";
 
 export interface SidesInput extends GivenSettings {
   head: Snapshot;
@@ -37,6 +38,7 @@ export class Sides {
   private readonly clusters = new Map<Target, [Cluster, ...Cluster[]]>();
   readonly crds: OwnCrds;
   readonly rules: RuleSet;
+  readonly changedLines?: ChangedLines;
 
   private constructor(
     readonly head: Side,
@@ -46,6 +48,7 @@ export class Sides {
     teamRules: SidesInput["teamRules"],
   ) {
     this.rules = new RuleSet(teamRules?.(tip.settings));
+    this.changedLines = base && new ChangedLines(base.tree, head.tree);
     this.crds = new OwnCrds([head, tip, base].flatMap((side) => side?.tree ?? []));
   }
 

@@ -6,7 +6,9 @@ import { formatPath, stringAt, type ValueMap } from "../../data/value.js";
 import type { ApplyMode, Delivery, Environment } from "../../model/environment.js";
 import { builtInSchemas } from "../../model/kuberay/schema/kinds.js";
 import type { OwnSchemas } from "../../model/kuberay/schema/own.js";
+import type { Neighbours } from "../../model/neighbours/lookup.js";
 import { ownApplyMode } from "../../model/sync-options.js";
+import { prefixOf } from "../../rules/families.js";
 import type { RuleSet } from "../../rules/rule-set.js";
 import { type Diagnostic, isError, isTeamRule } from "./diagnostic.js";
 import { allowingForNewer } from "./newer-versions.js";
@@ -21,6 +23,7 @@ export interface Setup {
   delivery?: Delivery;
   /** The team's own CRDs. */
   ownSchemas?: OwnSchemas;
+  neighbours?: Neighbours;
 }
 
 export function applyModeOf(
@@ -42,10 +45,18 @@ function oneErrorToAField(diagnostics: readonly Diagnostic[]): Diagnostic[] {
   });
 }
 
+function withoutWaiting(diagnostics: Diagnostic[], rules: RuleSet): Diagnostic[] {
+  const mayHideAKey = (own: Diagnostic): boolean =>
+    isError(own) || (own.severity === "warning" && ["schema", "serve", "env"].includes(prefixOf(own.rule)));
+  return diagnostics.some(mayHideAKey)
+    ? diagnostics.filter(({ rule }) => !rules.get(rule)?.waitsForOthers)
+    : diagnostics;
+}
+
 /** The findings on one object under the versions in effect, with the settings' severities and one error to a field. */
 export function checkResource(
   object: ValueMap,
-  { facts, rules, severities, delivery, ownSchemas }: Setup,
+  { facts, rules, severities, delivery, ownSchemas, neighbours }: Setup,
   before?: ValueMap,
 ): Diagnostic[] {
   const inForce: Environment = { delivery, apply: applyModeOf({ facts, delivery }, object), ...environmentOf(facts) };
@@ -54,12 +65,12 @@ export function checkResource(
   const runUnder = (environment: Environment): Diagnostic[] => {
     const { version } = environment.kuberay;
     const schemas = ownSchemas?.lookup(version) ?? builtInSchemas(version);
-    return runRules({ object, before, environment, schemas, rules }).filter(isOn);
+    return runRules({ object, before, environment, schemas, rules, neighbours }).filter(isOn);
   };
   const found = runUnder(inForce);
   if (found.length === 0) return found;
   const schema = ownSchemas?.decides(kind) ? "own" : builtInSchemas(inForce.kuberay.version)(kind, apiVersion);
-  const certain = withUncertainty(facts, inForce, found.filter(isBuiltIn), (other) =>
+  const certain = withUncertainty(facts, inForce, withoutWaiting(found.filter(isBuiltIn), rules), (other) =>
     runUnder(other).filter(isBuiltIn),
   );
   return [...oneErrorToAField(allowingForNewer(facts, schema, certain)), ...found.filter(isTeamRule)].map(

@@ -20,6 +20,8 @@ export interface Diagnostic extends Identity {
   path: Path;
   also: { path: Path; message: string }[];
   fix?: RuleFix<Path>;
+  because?: Report["because"];
+  isOnNeighbour?: true;
   block?: Report["block"];
 }
 
@@ -35,6 +37,8 @@ export interface LocatedDiagnostic extends Identity {
   fix?: Fix;
   jointFix?: Fix;
   cause?: RelatedPlace;
+  /** What it rests on outside the resource. */
+  witnesses?: { title: string; inputs: readonly string[]; place: Place }[];
   isEffect?: true;
   block?: Report["block"];
 }

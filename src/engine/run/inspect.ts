@@ -3,11 +3,13 @@ import type { FactsOfChange } from "../../config/change.js";
 import type { Enforcement } from "../../config/settings.js";
 import { getOrCreate } from "../../data/collections.js";
 import { placeOnly } from "../../data/place.js";
+import type { Neighbours } from "../../model/neighbours/lookup.js";
 import type { SourceDiagnostic } from "../../repo/diagnostics.js";
 import type { Tree } from "../../repo/tree.js";
 import type { Loaded, Target } from "../../sources/source.js";
 import type { Accounts } from "../compare/accounts.js";
 import { causeOf } from "../compare/cause.js";
+import { ChangedLines } from "../compare/changed-lines.js";
 import { isSameObject, nameOf, type TargetResource } from "../compare/pairing.js";
 import { addFixes } from "../fix/fixes.js";
 import { FixVerifier } from "../fix/verify-fix.js";
@@ -28,9 +30,11 @@ export interface Inspection {
   earlier?: { loaded: Loaded; setup: Setup; enforcement: Enforcement };
   accounts: Accounts;
   changed: ReadonlySet<string>;
+  changes?: ChangedLines;
   /** Each resource that is checked, with the one that it was. */
   resources: {
     head: TargetResource;
+    neighbours?: Neighbours;
     base?: { resource: TargetResource; setup: Setup; tree: Tree; enforcement: Enforcement };
   }[];
   enforcement: Enforcement;
@@ -77,27 +81,27 @@ function checkTargetResource(
   { value, name, mayBePatched }: TargetResource,
   base: TargetResource | undefined,
   setups: Inspection["setups"],
+  neighbours: Neighbours | undefined,
 ): Diagnostic[] {
   const isEdit = base && isSameObject(base.name, name) && !isDeepStrictEqual(base.value, value);
-  const diagnostics = underBoth(setups, (setup) => checkResource(value, setup, isEdit ? base.value : undefined));
+  const diagnostics = underBoth(setups, (setup) =>
+    checkResource(value, { neighbours, ...setup }, isEdit ? base.value : undefined),
+  );
   // A change cannot excuse its own errors by adding the first patch.
   return allowingForPatches(diagnostics, mayBePatched && (!base || base.mayBePatched));
 }
 
 function verifierOf({ tree, target, loaded, resources, setups }: Inspection): FixVerifier {
-  const bases = new Map(resources.map(({ head, base }) => [head.value, base?.resource]));
+  const originals = new Map(resources.map((resource) => [resource.head.value, resource]));
   // A fix seldom touches more than one of a file's resources, so the others keep their results.
   const unfixed = new Map<number, Diagnostic[]>();
   const findingsOf = (reloaded: Loaded): Identity[] => [
     ...underBoth(setups, (setup) => resolveSeverities(diagnosticsOf(reloaded), setup)),
     ...reloaded.resources.flatMap((resource, index) => {
       const original = loaded.resources[index]?.value;
+      const { base, neighbours } = (original && originals.get(original)) ?? {};
       const find = (): Diagnostic[] =>
-        checkTargetResource(
-          { ...resource, target, name: nameOf(resource.value) },
-          original && bases.get(original),
-          setups,
-        );
+        checkTargetResource({ ...resource, target, name: nameOf(resource.value) }, base?.resource, setups, neighbours);
       return isDeepStrictEqual(original, resource.value) ? getOrCreate(unfixed, index, find) : find();
     }),
   ];
@@ -156,17 +160,22 @@ export async function inspect(inspection: Inspection): Promise<LocatedDiagnostic
   const { tree, enforcement, facts, setups } = inspection;
   const verifier = verifierOf(inspection);
   const findings = await inspectSource(inspection, verifier);
-  for (const { head, base } of inspection.resources) {
-    const found = await locate(head, checkTargetResource(head, base?.resource, setups), tree, enforcement);
+  for (const { head, base, neighbours } of inspection.resources) {
+    const found = await locate(head, checkTargetResource(head, base?.resource, setups, neighbours), tree, enforcement);
     if (found.length === 0) continue;
     const earlier = base
       ? allowingForPatches(checkResource(base.resource.value, base.setup), base.resource.mayBePatched)
       : [];
     const old = base ? await locate(base.resource, earlier, base.tree, base.enforcement) : [];
     classify(found, asGraveAsNow(old, base?.enforcement, enforcement), facts, () =>
-      checkResource(head.value, setups.before, base?.resource.value),
+      checkResource(head.value, { neighbours, ...setups.before }, base?.resource.value),
     );
     if (base) relateApplyMode(found, head, setups.after, base.setup);
+    for (const finding of base ? found.filter(({ introduced }) => introduced) : [])
+      finding.cause ??= await inspection.changes?.causeOf(
+        finding,
+        !isDeepStrictEqual(head.value, base?.resource.value),
+      );
     const joined = oneForEachBlock(found);
     await addFixes(joined, head.origin, verifier);
     for (const finding of joined) {

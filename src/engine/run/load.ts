@@ -1,7 +1,7 @@
 import { chunked } from "../../data/collections.js";
 import { startOf } from "../../data/place.js";
 import type { Tree } from "../../repo/tree.js";
-import { type Loaded, nothingLoaded, type Target } from "../../sources/source.js";
+import { type Loaded, loadOnce, nothingLoaded, type Target } from "../../sources/source.js";
 import { nameOf, type TargetResource } from "../compare/pairing.js";
 import { withRepeatedNames } from "./duplicate-resources.js";
 
@@ -35,7 +35,7 @@ export async function loadAll(
     const results = await Promise.all(
       batch.map(async (target) => ({
         target,
-        loaded: isFull ? undefined : await withRepeatedNames(await target.load(tree)),
+        loaded: isFull ? undefined : await withRepeatedNames(await loadOnce(target, tree)),
       })),
     );
     for (const { target, loaded } of results) {

@@ -1,7 +1,10 @@
 import type { Enforcement } from "../../config/settings.js";
+import { placeOnly } from "../../data/place.js";
 import { samePath } from "../../data/value.js";
+import { code } from "../../data/words.js";
 import type { Location } from "../../repo/origin.js";
 import type { Tree } from "../../repo/tree.js";
+import { WHERE } from "../../rules/rule.js";
 import type { TargetResource } from "../compare/pairing.js";
 import { isSilenced } from "../suppress/inline-ignores.js";
 import type { Diagnostic, LocatedDiagnostic } from "./diagnostic.js";
@@ -25,7 +28,7 @@ async function locateOne(
     field,
     offending,
     block,
-    severity: !written && diagnostic.severity === "warning" ? "notice" : diagnostic.severity,
+    severity: !written && !diagnostic.because && diagnostic.severity === "warning" ? "notice" : diagnostic.severity,
     message: [diagnostic.message, ...new Set(notes)].join(" "),
     place: (written ?? own).place,
     related: [...others.map(({ place, message }) => ({ ...place, message })), ...(own.related ?? [])],
@@ -34,6 +37,25 @@ async function locateOne(
     fixable: own.exact ? diagnostic : undefined,
     own,
   };
+}
+
+/** Adds the places outside the resource that a finding rests on, also to its message. */
+async function withWitnesses(
+  finding: LocatedDiagnostic,
+  { because, isOnNeighbour }: Diagnostic,
+): Promise<LocatedDiagnostic> {
+  if (!because) return finding;
+  const all = await Promise.all(because.map(async (own) => ({ ...own, place: placeOnly(await own.witness.place()) })));
+  const cited = all.map(({ place: { file, line }, isGone }) => code(isGone ? file : `${file}:${line}`));
+  const message = finding.message.replaceAll(WHERE, () => cited.shift() ?? "");
+  const [first, ...others] = all.flatMap(({ place, witness, isGone }) =>
+    isGone ? [] : { ...place, message: witness.title },
+  );
+  const witnesses = all.map(({ place, witness: { title, inputs } }) => ({ title, inputs, place }));
+  if (!first || !isOnNeighbour)
+    return { ...finding, message, witnesses, related: [...(first ? [first] : []), ...others, ...finding.related] };
+  const related = [{ ...placeOnly(finding.place), message: "The Ray resource" }, ...others];
+  return { ...finding, message, witnesses, place: placeOnly(first), related, fixable: undefined };
 }
 
 /** Gives diagnostics their places, and drops those that an inline ignore silences. */
@@ -45,7 +67,8 @@ export async function locate(
 ): Promise<LocatedDiagnostic[]> {
   const located: LocatedDiagnostic[] = [];
   for (const diagnostic of diagnostics) {
-    const { own, ...finding } = await locateOne(resource, diagnostic);
+    const { own, ...inResource } = await locateOne(resource, diagnostic);
+    const finding = await withWitnesses(inResource, diagnostic);
     if (
       !enforcement.inlineIgnores ||
       !(await isSilenced(tree, diagnostic.rule, [finding.place, ...(own.related ?? [])]))

@@ -6,6 +6,7 @@ import { workloadMetadataPath } from "../../model/kuberay/metadata.js";
 import { isRayKind, type SchemaLookup } from "../../model/kuberay/schema/kinds.js";
 import { viewOf } from "../../model/kuberay/views.js";
 import { each, known } from "../../model/kubernetes/unknown.js";
+import { type Neighbours, NO_NEIGHBOURS } from "../../model/neighbours/lookup.js";
 import type { ActiveRule, RuleSet } from "../../rules/rule-set.js";
 import type { Context, Hooks, ObjectContext, Report } from "../../rules/rule.js";
 import { YamlDocument } from "../../yaml/document.js";
@@ -19,6 +20,7 @@ export interface RuleInput {
   environment: Environment;
   schemas: SchemaLookup;
   rules: RuleSet;
+  neighbours?: Neighbours;
 }
 
 const parseYaml = (text: string): Value | undefined => new YamlDocument(text).value;
@@ -40,6 +42,8 @@ function toDiagnostic(rule: ActiveRule, report: Report, refs: Refs, { kuberay }:
     offending: String(report.offending !== undefined ? report.offending : isScalar(written) ? written : ""),
     also: (report.also ?? []).map((other) => ({ path: refs.pathOf(other.at), message: other.message })),
     block: report.block,
+    because: report.because,
+    isOnNeighbour: report.isOnNeighbour,
     fix: fix && { ...fix, changes: fix.changes.map((change) => retarget(change, refs.pathOf)) },
   };
 }
@@ -49,7 +53,14 @@ function admitted(admission: Admission, object: ValueMap): object {
 }
 
 /** Every rule's reports on one object, in the rules' order of precedence. */
-export function runRules({ object, before, environment, schemas, rules }: RuleInput): Diagnostic[] {
+export function runRules({
+  object,
+  before,
+  environment,
+  schemas,
+  rules,
+  neighbours = NO_NEIGHBOURS,
+}: RuleInput): Diagnostic[] {
   const admission = admit(object, environment.kuberay.version, schemas);
   const metadataPath = admission.type === "ray" ? workloadMetadataPath(admission.resource) : ["metadata"];
   const refs = new Refs(object, admitted(admission, object), metadataPath);
@@ -66,6 +77,7 @@ export function runRules({ object, before, environment, schemas, rules }: RuleIn
     for (const subject of subjects) {
       if (subject === undefined) continue;
       each(rules.withHook(hook), ({ rule, run }) => {
+        if (rule.needs && !rule.needs.some((kind) => neighbours.has(kind))) return;
         current = rule;
         run(subject, context);
       });
@@ -90,6 +102,7 @@ export function runRules({ object, before, environment, schemas, rules }: RuleIn
       embedded: refs.embedded,
       pathOf: refs.pathOf,
       parseYaml,
+      neighbours,
       ...view,
       ...basics,
     };

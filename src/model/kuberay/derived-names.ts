@@ -59,3 +59,6 @@ export function serviceNameOf(owner: string, role: "head" | "serve", kuberay: Ve
   const name = `${owner}-${role}-svc`;
   return kuberay.atLeast("1.4") ? name : trimmed(name);
 }
+
+/** The `ray-cluster` chart names its cluster so, and people often install that by hand. */
+export const isNamedByChart = (name: string): boolean => name.endsWith("-kuberay");

@@ -32,7 +32,7 @@ function requestedByPod(pod: PodSpec | undefined, counts: Measure): number {
   return fromNanos(requested(pod.resources, counts) || total);
 }
 
-function podCounts(group: WorkerGroupSpec, cluster: ClusterSpec): [min: number, max: number] {
+export function podCounts(group: WorkerGroupSpec, cluster: ClusterSpec): [min: number, max: number] {
   const hosts = podsPerReplica(group);
   if (group.suspend || !cluster.enableInTreeAutoscaling)
     return [desiredReplicas(group) * hosts, desiredReplicas(group) * hosts];

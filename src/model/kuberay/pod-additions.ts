@@ -1,7 +1,6 @@
 // What the operator adds to a pod template before Kubernetes sees it.
 import type { Version } from "../formats/version.js";
 import type { VolumeMount } from "../kubernetes/generated/kubernetes-types.js";
-import type { SizedContainer } from "../kubernetes/requests.js";
 import { has } from "../kubernetes/unknown.js";
 import type { ClusterSpec } from "./schema/cluster-spec.js";
 import type { JobSpec } from "./schema/job-spec.js";
@@ -15,6 +14,8 @@ export const LOGS = { name: "ray-logs", mountPath: "/tmp/ray" } as const;
 
 export const TLS_MOUNT = { name: "ray-tls", mountPath: "/etc/ray/tls" } as const;
 export const STORAGE_MOUNT = { name: "gcs-storage", mountPath: "/data/gcs" } as const;
+
+export const SUBMITTER_CONTAINER = "ray-job-submitter";
 
 type EmbeddedStorage = NonNullable<ClusterSpec["gcsFaultToleranceOptions"]>["storage"];
 
@@ -44,23 +45,11 @@ export function addedContainer(
   if (name === "autoscaler" && hasAutoscaler(group))
     return { purpose: "runs the autoscaler", cause: { owner: group.cluster.spec, key: "enableInTreeAutoscaling" } };
   if (name === "wait-gcs-ready" && group.role === "worker") return { purpose: "waits for the head" };
-  if (name === "ray-job-submitter" && group.role === "head" && kuberay.atLeast("1.5"))
+  if (name === SUBMITTER_CONTAINER && group.role === "head" && kuberay.atLeast("1.5"))
     return job?.submissionMode === "SidecarMode"
       ? { purpose: "submits the job", cause: { owner: job, key: "submissionMode" } }
       : undefined;
   return undefined;
-}
-
-const fixedAt = (cpu: string, memory: string): SizedContainer => ({ resources: { limits: { cpu, memory } } });
-
-/** The sizes of a pod's containers, with those that the operator adds. */
-export function builtContainersOf({ spec, group }: Pod): Record<"containers" | "initContainers", SizedContainer[]> {
-  const autoscaler = (own?: SizedContainer): SizedContainer => (own?.resources ? own : fixedAt("500m", "512Mi"));
-  const added = group && hasAutoscaler(group) ? [autoscaler(group.cluster.spec.autoscalerOptions)] : [];
-  return {
-    containers: [...spec.containers, ...added],
-    initContainers: [...(spec.initContainers ?? []), ...(group?.role === "worker" ? [fixedAt("200m", "256Mi")] : [])],
-  };
 }
 
 /** The options of the GCS's own volume, which only count with the backend `rocksdb`. */

@@ -1,4 +1,5 @@
 import { memoized } from "../../data/collections.js";
+import { code, counted } from "../../data/words.js";
 
 /** An exact amount, in billionths: Kubernetes keeps no finer part. */
 export type Nanos = bigint;
@@ -57,4 +58,15 @@ export function repairQuantity(text: string, request?: string): string | undefin
   const decimal = number + (prefix === "K" ? "k" : prefix);
   const isTooLow = (parseQuantity(decimal) ?? 0n) < (parseQuantity(request) ?? 0n);
   return binary || isTooLow ? `${number}${prefix}i` : decimal;
+}
+
+/** An amount of a resource as people say it: "16 GPUs", "10.5 CPUs", "200Mi of memory". */
+export function amountText(resource: string, nanos: Nanos): string {
+  const amount = Number(fromNanos(nanos).toFixed(3));
+  if (resource === "cpu") return counted(amount, "CPU");
+  if (resource === "pods") return counted(amount, "pod");
+  if (resource.endsWith("/gpu")) return counted(amount, "GPU");
+  if (!/^(?:memory|ephemeral-storage|hugepages-.*)$/.test(resource)) return `${amount} of ${code(resource)}`;
+  const power = Math.min(BINARY_UNITS.length, Math.floor(Math.log2(Math.max(1, amount)) / 10));
+  return `${Number((amount / 1024 ** power).toFixed(2))}${BINARY_UNITS[power - 1] ?? ""} of ${resource.replace("-", " ")}`;
 }

@@ -9,9 +9,9 @@ export function requestIn(resources: ResourceRequirements | undefined, name: str
 }
 
 /** As the scheduler counts: sidecars add to what starts after them, and another init container only has to fit while it runs. */
-export function totalRequest(
-  pod: { containers: SizedContainer[]; initContainers?: SizedContainer[] },
-  requestOf: (container: SizedContainer) => Nanos,
+export function totalRequest<Sized extends SizedContainer>(
+  pod: { containers: Sized[]; initContainers?: Sized[] },
+  requestOf: (container: Sized) => Nanos,
 ): Nanos {
   let [running, peak] = [0n, 0n];
   for (const container of pod.initContainers ?? []) {

@@ -5,7 +5,7 @@ import { getOrCreate } from "../../data/collections.js";
 /** Allocated once: it is a signal, and a stack trace would only cost time. */
 const UNKNOWN_READ = new Error("A rule read an unknown value outside `known`");
 
-function throwUnknown(): never {
+export function throwUnknown(): never {
   throw UNKNOWN_READ;
 }
 

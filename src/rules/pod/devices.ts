@@ -1,10 +1,11 @@
 import { nearest } from "../../data/nearest.js";
 import { at } from "../../data/ref.js";
 import { code, counted } from "../../data/words.js";
-import { limitOf } from "../../model/kubernetes/containers.js";
+import { limitOf, limitRef } from "../../model/kubernetes/containers.js";
 import { QUALIFIED_NAME } from "../../model/kubernetes/syntaxes.js";
 import { each } from "../../model/kubernetes/unknown.js";
 import { TPU, USUAL_DEVICES } from "../../model/ray/devices.js";
+import { isManaged } from "../../model/schedulers/kueue-management.js";
 import { type RuleTable, set, unsafeFix } from "../rule.js";
 import { inContainers, inPods } from "../shared/hooks.js";
 import { misnamed, namesIn } from "./resources.js";
@@ -50,6 +51,37 @@ export const podDevices: RuleTable = {
           if (!meant) return;
           const message = `No common device plugin offers ${code(name)}, so the pod stays pending. Did you mean ${code(meant)}?`;
           report({ ...misnamed(resources, name, meant), message });
+        });
+      }),
+    },
+    {
+      id: "pod/tpu-topology-missing",
+      severity: "warning",
+      summary: "A TPU group selects no valid topology",
+      explanation:
+        "GKE's TPU webhook for KubeRay reads a group's topology from `nodeSelector`, and not from an affinity. It rejects a cluster whose TPU group has none, or one that is not whole numbers joined by `x`. For a RayJob or a RayService, that only shows once the operator creates the cluster. This is only a warning because the files don't show whether that webhook is installed.",
+      references: ["kuberay-tpu-webhook:main.go"],
+      example: {
+        in: "worker",
+        bad: slice(4).replace(`${TOPOLOGY}: 4x4`, "cloud.google.com/gke-tpu-accelerator: tpu-v6e-slice"),
+        good: slice(4),
+      },
+      ...inPods(({ group, spec }, { context }) => {
+        const [topology, owner] = [spec.nodeSelector?.[TOPOLOGY], spec.containers.find((own) => limitOf(own, TPU))];
+        // Kueue adds the selector of a flavor.
+        if (
+          group?.role !== "worker" ||
+          !owner ||
+          /^\d+(?:x\d+)+$/.test(topology ?? "") ||
+          (!topology && isManaged(context))
+        )
+          return;
+        const problem = topology
+          ? `${code(topology)} is not a topology`
+          : `The group requests TPUs, but its \`nodeSelector\` has no \`${TOPOLOGY}\``;
+        context.report({
+          at: topology ? at(spec, "nodeSelector", TOPOLOGY) : limitRef(owner, TPU),
+          message: `${problem}. GKE's TPU webhook rejects the cluster. Select the slice's shape, such as \`2x2\`.`,
         });
       }),
     },

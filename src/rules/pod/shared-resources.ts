@@ -1,7 +1,7 @@
 import { at } from "../../data/ref.js";
 import { code } from "../../data/words.js";
 import { derived } from "../../model/derived.js";
-import { builtContainersOf } from "../../model/kuberay/pod-additions.js";
+import { builtPodOf } from "../../model/kuberay/built-pods.js";
 import type { Pod } from "../../model/kuberay/views.js";
 import type { Nanos } from "../../model/kubernetes/quantity.js";
 import { requestIn, type SizedContainer, totalRequest } from "../../model/kubernetes/requests.js";
@@ -54,7 +54,7 @@ function checkBudget(pod: Pod, check: Checks): void {
     const side = has(resources.requests, name) ? "requests" : "limits";
     const budget = nanosOf(resources[side]?.[name]);
     const requestOf = (container: SizedContainer): Nanos => nanosOf(requestIn(container.resources, name)) ?? 0n;
-    if (budget !== undefined && totalRequest(builtContainersOf(pod), requestOf) > budget)
+    if (budget !== undefined && totalRequest(builtPodOf(pod, check.context.job), requestOf) > budget)
       check.reject(at(resources, side, name), `The containers together request more ${code(name)} than the pod has`, {
         advice: pod.group && "This includes the containers that the operator adds.",
         also: [{ at: at(pod.spec, "containers"), message: "The containers" }],

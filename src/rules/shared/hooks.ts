@@ -20,7 +20,7 @@ export const JOB_REJECTED: Outcome = {
   sentence: "Kubernetes rejects the submitter's Job or pod, so the job is never submitted.",
 };
 
-function outcomeFor({ group }: Pod): Outcome {
+export function outcomeFor({ group }: Pick<Pod, "group">): Outcome {
   if (!group) return JOB_REJECTED;
   if (group.role === "head") return { sentence: "Kubernetes rejects the head pod, so the cluster never starts." };
   const name = known(() => group.spec.groupName);

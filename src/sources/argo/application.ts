@@ -14,8 +14,9 @@ import { sourcesOf, TAG_OR_COMMIT } from "../gitops/paths.js";
 import { rewritesOf } from "../gitops/rewrites.js";
 import { kustomizationIn } from "../kustomize/references.js";
 import { upstreamManifestPins } from "../pins/flags.js";
+import { upstreamFolder } from "../pins/upstream.js";
 import { combineExtractions, type Extraction } from "../source.js";
-import { deliveryOf, destinationOf } from "./delivery.js";
+import { crdsTooLarge, deliveryOf, destinationOf } from "./delivery.js";
 import { generateAll } from "./generators.js";
 import { expanded, helmValuesOf, unreachableFiles, type ValueFile, valueFileOf } from "./helm-values.js";
 import { fill, filledText, type Generated, NOTHING_GENERATED } from "./parameters.js";
@@ -63,6 +64,8 @@ class Application {
       // An operator's release is no target, and takes no number from those that are.
       if (chart) found.releases.push(this.releaseOf(source, chart, isOperator ? ordinal : ordinal++));
       if (!chart || isOperator) found.unrelatedValues.push(...pathsOf(this.valueFilesOf(source)));
+      if (isOperator && chart.component === "kuberay" && source.at("helm", "skipCrds").value !== true)
+        found.mistakes.push(...crdsTooLarge(this.delivery, this.declaration, source));
       if (chart) continue;
       const [url, path] = [this.text(source.at("repoURL")), this.text(source.at("path"))];
       const revision = filledText(source.at("targetRevision"), this.generated);
@@ -70,6 +73,8 @@ class Application {
       found.pins.push(
         ...upstreamManifestPins(url, path, revision, this.declaration).map((pin) => ({ ...pin, destination })),
       );
+      if (upstreamFolder(url, path)?.component === "kuberay" && /crd|default|cluster-scope/.test(path ?? ""))
+        found.mistakes.push(...crdsTooLarge(this.delivery, this.declaration, source));
       const directories = await this.directoryOf(source);
       found.directories.push(...directories);
       found.mistakes.push(...directories.flatMap((directory) => this.unbuilt(source, directory)));
@@ -163,6 +168,7 @@ class Application {
       name: nameOrUnknown(this.text(releaseName)),
       namePlace: releaseName.place,
       namespace: knownText(this.text(helm.at("namespace")) ?? this.text(object.at("spec", "destination", "namespace"))),
+      namespaceMetadata: this.namespaceMetadata,
       capabilities: {
         kubeVersion: knownText(this.text(helm.at("kubeVersion"))),
         apiVersions: apiVersions.length > 0 ? apiVersions : undefined,
@@ -205,7 +211,19 @@ class Application {
     const rewrites = rewritesOf(source.at("kustomize").value, rayPatches.length > 0);
     const delivery = isDoubtful ? { ...this.delivery, apply: undefined } : this.delivery;
     const isPlain = hasOptions(source, "directory");
-    return [{ folder, delivery, substitutes: isPlugin || isDoubtful, isPlain, takes, rayPatches, rewrites }];
+    const forced = this.text(source.at("kustomize", "namespace"));
+    const placement = {
+      namespace: forced ?? this.text(this.object.at("spec", "destination", "namespace")),
+      isForced: forced !== undefined,
+      application: `${this.declaration.id} ${this.text(this.object.at("metadata", "name")) ?? folder}`,
+      namespaceMetadata: this.namespaceMetadata,
+    };
+    return [{ folder, delivery, placement, substitutes: isPlugin || isDoubtful, isPlain, takes, rayPatches, rewrites }];
+  }
+
+  private get namespaceMetadata(): Node | undefined {
+    const metadata = this.object.at("spec", "syncPolicy", "managedNamespaceMetadata");
+    return metadata.exists && this.delivery.syncOptions?.includes("CreateNamespace=true") ? metadata : undefined;
   }
 
   /** A `directory` block keeps Argo CD from building the folder's kustomization. */

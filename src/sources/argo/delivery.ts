@@ -1,5 +1,7 @@
 import type { Delivery } from "../../model/environment.js";
 import type { Node } from "../../repo/node.js";
+import { Declaration } from "../declarations.js";
+import type { Extraction } from "../source.js";
 
 function ignoredIn(entry: Node): string[] {
   const [group = "", kind = ""] = [entry.at("group").string, entry.at("kind").string];
@@ -38,4 +40,16 @@ export function deliveryOf(declaration: Node, spec: Node): Delivery {
     selfHeal: policy.at("automated", "selfHeal").value === true && policy.at("automated", "enabled").value !== false,
     ignoredDifferences: spec.at("ignoreDifferences").items.flatMap(ignoredIn),
   };
+}
+
+/** For a source that contains KubeRay's CRDs. */
+export function crdsTooLarge(delivery: Delivery, declaration: Declaration, source: Node): Extraction["mistakes"] {
+  const isReplaced = delivery.syncOptions?.includes("Replace=true");
+  // A patch may annotate the CRDs with sync options of their own.
+  if (delivery.apply !== "client-side" || isReplaced || declaration.isTemplate || source.at("kustomize").exists)
+    return [];
+  const message =
+    "Argo CD applies KubeRay's CRDs client-side here, and they are too large for the annotation that this writes. The sync fails. Add `ServerSideApply=true` to `syncPolicy.syncOptions`.";
+  const { place } = source.at(source.at("chart").exists ? "chart" : "path");
+  return [{ rule: "install/crds-too-large", place, subject: declaration.name, message, inputs: declaration.files }];
 }

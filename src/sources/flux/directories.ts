@@ -51,9 +51,11 @@ export async function deployedByKustomizations(tree: Tree, lookup: Lookup): Prom
     if (folder === undefined || isForeignRoot || !isMap(spec.value) || object.isTemplate) continue;
     const rayPatches = rayPatchesIn(spec, (component) => rayFolders.has(resolvePath(folder, component)));
     const mayOverwrite = rayPatches.length > 0 || "images" in spec.value || "components" in spec.value;
+    const namespace = spec.at("targetNamespace").text;
     found.directories.push({
       folder,
       delivery: { tool: "Flux", place: spec.at("path").place, apply: "server-side", destination },
+      placement: { namespace, isForced: namespace !== undefined, application: object.id },
       substitutes: isPatched || mayOverwrite || isMap(spec.at("postBuild").value),
       variables: variablesOf(spec.at("postBuild"), isPatched),
       takes: (file) => /\.ya?ml$/.test(file),

@@ -1,6 +1,6 @@
 import { groupBy, uniqueBy } from "../../data/collections.js";
 import { folderOf, foldersAbove, pathFrom } from "../../repo/paths.js";
-import type { DeployedDirectory, DeployedFolder } from "../deployers.js";
+import type { DeployedDirectory, DeployedFolder, Placement } from "../deployers.js";
 import { type Target, uncheckedTarget } from "../source.js";
 import { mergeRewrites } from "./rewrites.js";
 
@@ -16,6 +16,12 @@ export function unappliedPatches(directories: readonly DeployedDirectory[]): Tar
   return [...groupBy(places, ({ file }) => file)].map(([file, own]) =>
     uncheckedTarget(`${file}#patches`, file, ...uniqueBy(own, ({ line }) => line).map((place) => ({ place, reason }))),
   );
+}
+
+/** What several deployers send to different namespaces is in none that is known. */
+export function placementOf([first, ...others]: readonly DeployedFolder[]): Placement {
+  const isSame = others.every(({ placement }) => placement.namespace === first?.placement.namespace);
+  return isSame ? { ...first?.placement } : { ...first?.placement, namespace: "<several>" };
 }
 
 /** Says who deploys a plain manifest. */
@@ -49,6 +55,7 @@ export class DeployedFolders {
       strictest && {
         ...strictest,
         substitutes: found.some(({ substitutes }) => substitutes),
+        placement: placementOf(found),
         rewrites: mergeRewrites(found.map(({ rewrites }) => rewrites)),
       }
     );

@@ -11,7 +11,7 @@ import {
   type ValueMap,
 } from "../../data/value.js";
 import { isPlaceholder } from "../../repo/placeholders.js";
-import type { Loaded, Resource } from "../source.js";
+import type { Loaded, OtherObject, Resource } from "../source.js";
 import { assign, copyOf } from "../values/assignments.js";
 
 export interface Rewrites {
@@ -21,6 +21,8 @@ export interface Rewrites {
   images: string[];
   /** Patches may change any field. */
   hasPatches: boolean;
+  /** The text of all patches, which names the kinds that they may change. `*` where components may change any. */
+  patchText: string;
 }
 
 const keysAt = (block: Value | undefined, from: Path, to: string): Path[] => {
@@ -46,6 +48,7 @@ export function rewritesOf(block: Value | undefined, hasPatches: boolean): Rewri
       imageName(typeof entry === "string" ? entry.replace(/=.*/, "") : (stringAt(entry, ["name"]) ?? "")),
     ),
     hasPatches,
+    patchText: listAt(block, ["components"]).length > 0 ? "*" : JSON.stringify(listAt(block, ["patches"])),
   };
 }
 
@@ -54,6 +57,7 @@ export function mergeRewrites(all: readonly (Rewrites | undefined)[]): Rewrites 
     metadata: all.flatMap((own) => own?.metadata ?? []),
     images: all.flatMap((own) => own?.images ?? []),
     hasPatches: all.some((own) => own?.hasPatches),
+    patchText: all.map((own) => own?.patchText).join(" "),
   };
 }
 
@@ -81,6 +85,17 @@ export function rewritten(resource: Resource, rewrites: Rewrites | undefined): R
   return { ...resource, value, ...(hasPatches && { mayBePatched: true }) };
 }
 
+export function objectRewritten(object: OtherObject, rewrites: Rewrites | undefined): OtherObject {
+  if (!rewrites) return object;
+  const words = rewrites.patchText.split(/\\n|[^\w*]+/);
+  const hasPatches = words.includes("*") || words.includes(stringAt(object.value, ["kind"]) ?? "");
+  return rewritten(object, { ...rewrites, hasPatches });
+}
+
 export function allRewritten(loaded: Loaded, rewrites: Rewrites | undefined): Loaded {
-  return { ...loaded, resources: loaded.resources.map((resource) => rewritten(resource, rewrites)) };
+  return {
+    ...loaded,
+    resources: loaded.resources.map((resource) => rewritten(resource, rewrites)),
+    objects: loaded.objects?.map((object) => objectRewritten(object, rewrites)),
+  };
 }

@@ -4,7 +4,7 @@ import type { Pin, Route } from "../../data/pin.js";
 import { folderOf, foldersAbove } from "../../repo/paths.js";
 import { perTree } from "../../repo/tree.js";
 import type { HelmRelease } from "../deployers.js";
-import { extract } from "../extract.js";
+import { extract, type Extracted } from "../extract.js";
 import type { Target } from "../source.js";
 import { DeployedFolders } from "./directories.js";
 import { overlaysOf } from "./extract.js";
@@ -80,9 +80,10 @@ export class Routes {
   }
 }
 
-export const routesIn = perTree(async (whole) => {
-  const { tree, directories, releases } = await extract(whole);
+export async function routesOf({ tree, directories, releases }: Extracted): Promise<Routes> {
   const kustomizations = await tree.withTrait("kustomization");
   const folders = new DeployedFolders(directories, kustomizations);
   return new Routes(await overlaysOf(tree), folders, new Set(kustomizations), releases);
-});
+}
+
+export const routesIn = perTree(async (whole) => routesOf(await extract(whole)));

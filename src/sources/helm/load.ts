@@ -5,7 +5,7 @@ import { markPlaceholders } from "../../repo/placeholders.js";
 import { decode } from "../../repo/snapshot.js";
 import type { Tree } from "../../repo/tree.js";
 import type { HelmRelease, ValuesLayer } from "../deployers.js";
-import { isUnrelated, objectsIn } from "../objects.js";
+import { isUnrelated, objectsIn, otherObjectsIn, otherObjectsOf } from "../objects.js";
 import { type Loaded, nothingLoaded } from "../source.js";
 import { writerOf } from "../values/merge.js";
 import { type Bundle, bundleChart } from "./bundle.js";
@@ -186,16 +186,18 @@ export async function loadChart(
     return { ...loaded, unchecked: [isReported ? { ...first, fault: undefined, isExpected: true } : first] };
   }
   const { request, stdout } = first;
-  const documents = documentsOf(stdout).filter(
-    ({ document }) => !isUnrelated(document.text) && objectsIn(document.value).length > 0,
-  );
-  if (documents.length === 0) return { ...loaded, unchecked: isDeployed ? gaps : noRayByDefault(bundle) };
+  const all = documentsOf(stdout);
+  const documents = all.filter(({ document }) => !isUnrelated(document.text) && objectsIn(document.value).length > 0);
+  const withObjects = all.filter(({ document }) => otherObjectsIn(document).length > 0);
+  if (documents.length === 0) loaded.unchecked = isDeployed ? gaps : noRayByDefault(bundle);
+  if (documents.length === 0 && (withObjects.length === 0 || !isDeployed)) return { ...loaded, objects: [] };
   // Which APIs the cluster serves is unknown. A chart that doesn't render without them is taken to have them.
   const without = { ...request, capabilities: { ...request.capabilities, apiVersions: RAY_APIS } };
   const second =
     (asked.length > 0 ? await renderSecond(without, values, isOpen, true) : undefined) ??
     (await renderSecond(request, values, isOpen));
   if (!second) {
+    if (documents.length === 0) return loaded;
     const reason = "what the chart renders depends on values that are not in this repository";
     return { ...loaded, unchecked: [{ place: release.place, reason }] };
   }
@@ -209,13 +211,23 @@ export async function loadChart(
     lines: new TemplateLines(request),
     trace: new ValuesTrace(request, values),
   };
-  for (const rendered of documents) {
+  const valueOf = (rendered: RenderedDocument): Value => {
     const { value = null } = rendered.document;
     const other = others.get(`${rendered.ordinal} ${rendered.source}`)?.value;
     const counterpart = isMap(value) && isMap(other) && value.kind === other.kind ? other : undefined;
-    for (const object of objectsIn(markPlaceholders(withUnknowns(value, counterpart, isOpen))))
+    return markPlaceholders(withUnknowns(value, counterpart, isOpen));
+  };
+  for (const rendered of documents) {
+    for (const object of objectsIn(valueOf(rendered)))
       loaded.resources.push({ value: object.value, origin: new OwnChartOrigin(rendering, rendered, object.path) });
     loaded.diagnostics.push(...(await duplicatesIn(rendered, rendering)));
   }
-  return loaded;
+  const objects = withObjects.flatMap((rendered) =>
+    otherObjectsOf(valueOf(rendered)).map(({ value, path }) => ({
+      value,
+      origin: new OwnChartOrigin(rendering, rendered, path),
+    })),
+  );
+  // A template that failed was left out, and a remote dependency is not rendered here.
+  return { ...loaded, objects, hasMoreObjects: isOpen || request.bundle !== bundle || gaps.length > 0 };
 }

@@ -30,13 +30,15 @@ export function releaseTarget(
   const { id, root, label, ownFiles, delivery, rewrites } = release;
   const inputs = [...release.inputs, ...chartInputs];
   const load = async (tree: Tree): Promise<Loaded> => allRewritten(await render(release, tree), rewrites);
-  return { id, root, label, ownFiles, delivery, isRelease: true, inputs, load };
+  const placement = { namespace: release.namespace, namespaceMetadata: release.namespaceMetadata };
+  return { id, root, label, ownFiles, delivery, placement, isRelease: true, inputs, load };
 }
 
-function ownChartTarget(release: HelmRelease, folder: string, inputs: string[], isDeployed: boolean): Target {
-  return releaseTarget(release, inputs, async (own, tree) =>
+export function ownChartTarget(release: HelmRelease, folder: string, inputs: string[], isDeployed: boolean): Target {
+  const target = releaseTarget(release, inputs, async (own, tree) =>
     (await import("./load.js")).loadChart(tree, folder, own, isDeployed),
   );
+  return { ...target, isOpen: !isDeployed };
 }
 
 /** The files with Ray in them that a chart renders, by the chart's folder. */

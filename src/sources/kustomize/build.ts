@@ -1,8 +1,8 @@
 import { posix } from "node:path";
 import { getOrCreate, groupBy } from "../../data/collections.js";
 import { isMap, stringAt, type ValueMap } from "../../data/value.js";
-import { splitDocuments } from "../../yaml/document.js";
-import { isUnrelated, objectsIn } from "../objects.js";
+import { splitDocuments, YamlDocument } from "../../yaml/document.js";
+import { isUnrelated, objectsIn, otherObjectsIn } from "../objects.js";
 import { runTool, type ToolResult } from "../sandbox/run.js";
 import { type Layer, mayTouch, type Plan, type ResourceFile, type Step, stepsOf } from "./model.js";
 
@@ -37,6 +37,27 @@ function likeliest(object: ValueMap, candidates: readonly ResourceFile[]): Resou
   );
 }
 
+/** Each built object, by what it was built from. */
+function matched(
+  layer: Layer,
+  documents: readonly YamlDocument[],
+  all: readonly ResourceFile[],
+): Map<ResourceFile, ValueMap> {
+  const sources = all.filter(({ chain }) => chain.includes(layer));
+  const byFile = groupBy(sources, ({ file }) => file);
+  const built = documents.flatMap(({ value }) => (isMap(value) ? [{ value, file: takeOrigin(value) }] : []));
+  const objects = new Map<ResourceFile, ValueMap>();
+  for (const { value, file } of built.sort((a, b) => Number(a.file === undefined) - Number(b.file === undefined))) {
+    const candidates = (file === undefined ? undefined : byFile.get(posix.join(layer.folder, file))) ?? sources;
+    const source = likeliest(
+      value,
+      candidates.filter((candidate) => !objects.has(candidate)),
+    );
+    if (source) objects.set(source, value);
+  }
+  return objects;
+}
+
 /** Builds an overlay, and for tracing, any of its kustomizations up to any step. */
 export class Builder {
   private readonly builds = new Map<string, Promise<Build>>();
@@ -61,7 +82,12 @@ export class Builder {
         this.filesOf(layer, new Set(stepsOf(layer).slice(count))),
       );
       this.spentMs += performance.now() - start;
-      return outcome.type === "done" ? { type: "done", objects: this.objectsOf(layer, outcome.stdout) } : outcome;
+      if (outcome.type !== "done") return outcome;
+      const documents = splitDocuments(outcome.stdout);
+      const ray = documents.filter((own) => !isUnrelated(own.text) && objectsIn(own.value).length > 0);
+      const others = documents.filter((own) => this.plan.others.length > 0 && otherObjectsIn(own).length > 0);
+      const objects = new Map([...matched(layer, ray, this.plan.sources), ...matched(layer, others, this.plan.others)]);
+      return { type: "done", objects };
     });
   }
 
@@ -94,24 +120,5 @@ export class Builder {
       written.set(`${layer.folder}/kustomization.yaml`, JSON.stringify(kustomization));
     }
     return written;
-  }
-
-  private objectsOf(layer: Layer, stdout: string): Map<ResourceFile, ValueMap> {
-    const sources = this.plan.sources.filter(({ chain }) => chain.includes(layer));
-    const byFile = groupBy(sources, ({ file }) => file);
-    const built = splitDocuments(stdout).flatMap((document) => {
-      const value = isUnrelated(document.text) ? undefined : document.value;
-      return isMap(value) && objectsIn(value).length > 0 ? [{ value, file: takeOrigin(value) }] : [];
-    });
-    const objects = new Map<ResourceFile, ValueMap>();
-    for (const { value, file } of built.sort((a, b) => Number(a.file === undefined) - Number(b.file === undefined))) {
-      const candidates = (file === undefined ? undefined : byFile.get(posix.join(layer.folder, file))) ?? sources;
-      const source = likeliest(
-        value,
-        candidates.filter((candidate) => !objects.has(candidate)),
-      );
-      if (source) objects.set(source, value);
-    }
-    return objects;
   }
 }

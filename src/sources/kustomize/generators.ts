@@ -1,9 +1,13 @@
 // What makes objects in a kustomization: ConfigMaps and Secrets.
-import { stringAt, type ValueMap } from "../../data/value.js";
+import { type Place, startOf } from "../../data/place.js";
+import { type Path, stringAt, type ValueMap } from "../../data/value.js";
 import { code } from "../../data/words.js";
 import type { Node } from "../../repo/node.js";
+import { inexactOrigin } from "../../repo/origin.js";
+import { resolveInTree } from "../../repo/paths.js";
 import { decode } from "../../repo/snapshot.js";
 import type { LayerReader } from "./layer-reader.js";
+import type { Layer, ResourceFile } from "./model.js";
 import { generatorFileOf } from "./references.js";
 import { inlineOrFile } from "./steps.js";
 
@@ -37,11 +41,34 @@ async function generator(reader: LayerReader, entry: Node, handled: string[] = [
   return { ...reader.only(entry, GENERATOR_KEYS, ["files", "envs", "env", ...handled]), files, envs };
 }
 
+/** What a generator makes, before the build. A key that comes from a file is located in that file. */
+function generated(reader: LayerReader, key: string, entry: Node, name: Node, chain: readonly Layer[]): ResourceFile {
+  const placeOf = ([section, own]: Path): Place => {
+    if (section === "metadata") return name.place;
+    const file = entry
+      .at("files")
+      .items.map(generatorFileOf)
+      .find((one) => one.key === own);
+    const path = file && resolveInTree(reader.folder, file.reference);
+    const literal = entry.at("literals").items.find(({ string }) => string?.split("=", 1)[0] === own);
+    return path !== undefined && reader.tree.has(path) ? startOf(path) : (literal ?? name).place;
+  };
+  const value = { kind: key === "secretGenerator" ? "Secret" : "ConfigMap", metadata: { name: name.value } };
+  return { file: "", value, origin: inexactOrigin(placeOf), chain: [...chain] };
+}
+
 /** The kustomization's `configMapGenerator` and `secretGenerator`, with those that `generators` configures. */
-export async function readGenerators(reader: LayerReader, kustomization: Node): Promise<ValueMap> {
+export async function readGenerators(
+  reader: LayerReader,
+  kustomization: Node,
+  chain: readonly Layer[],
+): Promise<ValueMap> {
   const lists: Record<string, ValueMap[]> = {};
   for (const key of BUILT_IN.values())
-    for (const entry of kustomization.at(key).items) (lists[key] ??= []).push(await generator(reader, entry));
+    for (const entry of kustomization.at(key).items) {
+      (lists[key] ??= []).push(await generator(reader, entry));
+      reader.plan.others.push(generated(reader, key, entry, entry.at("name"), chain));
+    }
   for (const entry of kustomization.at("generators").items) {
     for (const { node: config } of await inlineOrFile(reader, entry, true)) {
       const kind = stringAt(config.value, ["kind"]) ?? "";
@@ -50,6 +77,7 @@ export async function readGenerators(reader: LayerReader, kustomization: Node): 
         reader.reject(entry, `what the generator ${code(kind)} makes is unknown, as plugins are never run`, true);
         continue;
       }
+      reader.plan.others.push(generated(reader, key, config, config.at("metadata", "name"), chain));
       const named = reader.only(config.at("metadata"), ["name", "namespace"], ["labels", "annotations"]);
       (lists[key] ??= []).push({ ...named, ...(await generator(reader, config, ["apiVersion", "kind", "metadata"])) });
     }

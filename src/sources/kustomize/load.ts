@@ -1,6 +1,6 @@
 import { retarget } from "../../data/change.js";
 import { uniqueBy } from "../../data/collections.js";
-import { isMap, leavesOf, put, Unknown, type Value, type ValueMap } from "../../data/value.js";
+import { isMap, leavesOf, put, stringAt, Unknown, type Value, type ValueMap } from "../../data/value.js";
 import { markPlaceholders } from "../../repo/placeholders.js";
 import type { Tree } from "../../repo/tree.js";
 import type { DeployedFolder } from "../deployers.js";
@@ -14,6 +14,7 @@ import { Builder } from "./build.js";
 import { explainBuildFailure } from "./failure.js";
 import { lostFields } from "./lost-fields.js";
 import { mayTouch, type ResourceFile, stepsOf } from "./model.js";
+import { objectsOfBuild } from "./objects.js";
 import { OverlayOrigin } from "./origin.js";
 import { planOverlay } from "./plan.js";
 import { unmatchedEntries } from "./unmatched.js";
@@ -78,6 +79,7 @@ export async function loadOverlay(
     const isExplained = build.type === "failed" && /already defined/.test(build.error);
     const duplicate = isExplained ? plan.diagnostics.find(({ rule }) => rule === "source/duplicate-key") : undefined;
     return {
+      hasMoreObjects: true,
       resources: plan.sources.flatMap(unbuilt).map((resource) => rewritten(resource, deployer?.rewrites)),
       diagnostics: loaded.diagnostics.filter((diagnostic) => diagnostic !== duplicate),
       unchecked: [
@@ -98,12 +100,13 @@ export async function loadOverlay(
     restoreUnknownKeys(marked, source.value);
     for (const object of objectsIn(marked)) {
       const resource = { value: object.value, origin: new OverlayOrigin(builder, source, built, object.path) };
-      loaded.resources.push(rewritten(resource, deployer?.rewrites));
+      const writtenName = stringAt(source.value, [...object.path, "metadata", "name"]);
+      loaded.resources.push(rewritten({ ...resource, writtenName }, deployer?.rewrites));
       if (deployer && !deployer.substitutes && !object.isInWorkflow && !plan.isPartial)
         loaded.diagnostics.push(...(await unfilledPlaceholders(resource, deployer)));
       if (deployer) loaded.diagnostics.push(...(await lostVariables(resource, deployer)));
     }
     loaded.diagnostics.push(...(await lostFields(builder, source, built)));
   }
-  return loaded;
+  return { ...loaded, ...objectsOfBuild(builder, build.objects, deployer) };
 }

@@ -54,6 +54,8 @@ export interface Plan {
   /** Where each of `files` is written in the tree. */
   places: Map<string, Place>;
   sources: ResourceFile[];
+  /** The other objects that rules look up. One that a generator makes has no file. */
+  others: ResourceFile[];
   /** What its generators are given, which an error may quote. */
   secrets: string[];
   /** Objects are missing from the build, so a step that finds no target may still be correct. */

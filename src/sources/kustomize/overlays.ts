@@ -4,6 +4,7 @@ import { folderOf, foldersAbove, inFolder, isRemote, lastPartOf, resolveInTree }
 import type { Tree } from "../../repo/tree.js";
 import { RAY_CLUSTER } from "../catalog.js";
 import type { DeployedFolder } from "../deployers.js";
+import { placementOf } from "../gitops/directories.js";
 import { mergeRewrites } from "../gitops/rewrites.js";
 import { isFragment } from "../objects.js";
 import { type PolicyGap, type Target, uncheckedTarget } from "../source.js";
@@ -92,15 +93,17 @@ function unusedPatch(path: string): Target {
 /**
  * The kustomizations that reach Ray, and that are deployed or that no other one checks. Their own files and patches are
  * `claimed`, and the manifests that they check are `listed`.
+ * @param withObjects Finds those that reach these files instead, for their other objects alone.
  */
 export async function findOverlays(
   tree: Tree,
   folders: readonly DeployedFolder[],
   gapBetween: PolicyGap,
+  withObjects?: readonly string[],
 ): Promise<{ targets: Target[]; claimed: string[]; listed: ReadonlySet<string> }> {
   const all = await readKustomizations(tree);
   if (all.length === 0) return { targets: [], claimed: [], listed: new Set() };
-  const rayFiles = new Set(await tree.withTrait("ray", "yunikorn-pod"));
+  const rayFiles = new Set(withObjects ?? (await tree.withTrait("ray", "yunikorn-pod")));
   const aboveRay = new Set([...rayFiles].flatMap(foldersAbove));
   const byFolder = new Map(all.map((kustomization) => [kustomization.folder, kustomization]));
   const basesOf = ({ references }: Kustomization): Kustomization[] =>
@@ -156,7 +159,11 @@ export async function findOverlays(
       root: root.path,
       inputs: [...new Set(inputs)],
       delivery: deployer?.delivery,
-      load: async (current, hadRay) => (await import("./load.js")).loadOverlay(current, root.path, deployer, hadRay),
+      placement: deployer && placementOf(deployers),
+      load: async (current, hadRay) =>
+        withObjects
+          ? (await import("./objects.js")).loadObjects(current, root.path, deployer)
+          : (await import("./load.js")).loadOverlay(current, root.path, deployer, hadRay),
     });
   };
   const candidates = all.filter((kustomization) => withRay.has(kustomization) && !kustomization.isComponent);

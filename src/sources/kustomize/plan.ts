@@ -9,7 +9,7 @@ import type { YamlFile } from "../../repo/yaml-file.js";
 import type { YamlDocument } from "../../yaml/document.js";
 import type { DeployedFolder } from "../deployers.js";
 import { readManifest } from "../manifest/read.js";
-import { isUnrelated, objectsIn } from "../objects.js";
+import { isUnrelated, objectsIn, otherObjectsIn } from "../objects.js";
 import { quoted } from "../sandbox/run.js";
 import { readGenerators } from "./generators.js";
 import { loadChartEntry } from "./helm-charts.js";
@@ -48,6 +48,7 @@ class Planner {
     files: new Map(),
     places: new Map(),
     sources: [],
+    others: [],
     secrets: [],
     isPartial: false,
     hasPlaceholders: false,
@@ -101,7 +102,7 @@ class Planner {
     }
     Object.assign(
       layer.fixed,
-      await readGenerators(reader, kustomization),
+      await readGenerators(reader, kustomization, chain),
       await this.schemasOf(reader, kustomization),
     );
     layer.steps = await readSteps(reader, kustomization);
@@ -144,9 +145,18 @@ class Planner {
     const isReported = ({ text, error }: YamlDocument): boolean =>
       unchecked.some((item) => item.text === text && (error !== undefined || item.fault !== undefined));
     const others = file.documents.filter((document) => !isOfInterest(document) && !isReported(document));
-    const start = { place: startOf(path) };
-    if (others.length > 0) reader.layer.resources.push(reader.write(others.map(({ text }) => text).join(""), start));
+    if (others.length > 0) this.addOthers(reader, file, others, chain);
     for (const document of file.documents.filter(isOfInterest)) this.addSource(reader, file, document, chain);
+  }
+
+  private addOthers(reader: LayerReader, file: YamlFile, documents: YamlDocument[], chain: readonly Layer[]): void {
+    const name = reader.write(documents.map(({ text }) => text).join(""), { place: startOf(file.path) });
+    reader.layer.resources.push(name);
+    for (const document of documents)
+      for (const { value, path } of otherObjectsIn(document)) {
+        const origin = file.origin(document, path);
+        this.plan.others.push({ file: `${reader.layer.folder}/${name}`, value, origin, chain: [...chain] });
+      }
   }
 
   /** Each goes into a file of its own, since kustomize tells which file an object came from. */

@@ -1,3 +1,4 @@
+import type { ValueMap } from "../../data/value.js";
 import {
   duplicateKeys,
   faultOf,
@@ -15,7 +16,14 @@ import type { DeployedFolder } from "../deployers.js";
 import { lostVariables } from "../gitops/post-build.js";
 import { allRewritten } from "../gitops/rewrites.js";
 import { unfilledPlaceholders, unrenderedTemplates } from "../gitops/unfilled.js";
-import { isUnrelated, objectsIn, RAY_MANIFEST_LINE, workflowManifestsIn } from "../objects.js";
+import {
+  isUnrelated,
+  objectsIn,
+  otherKindsIn,
+  otherObjectsIn,
+  RAY_MANIFEST_LINE,
+  workflowManifestsIn,
+} from "../objects.js";
 import { type Loaded, nothingLoaded, type Resource, type Target } from "../source.js";
 import { hiddenResources, missingSeparator, notAnObject, parserRefusals, separatorRefusals } from "./refusals.js";
 
@@ -116,6 +124,17 @@ function readApplied(file: YamlFile, onVerbatim?: (resource: Resource) => void):
   ]);
 }
 
+function withObjects(loaded: Loaded, file: YamlFile): Loaded {
+  const objects = file.documents.flatMap((document) =>
+    otherObjectsIn(document).map(({ value, path }) => ({
+      value: markPlaceholders(value) as ValueMap,
+      origin: file.origin(document, path),
+    })),
+  );
+  const hasMoreObjects = file.documents.some((own) => otherKindsIn(own.text).length > 0 && own.value === undefined);
+  return { ...loaded, objects, hasMoreObjects };
+}
+
 /** A file that is applied as it is written. */
 export function manifestTarget(path: string, deployer?: DeployedFolder): Target {
   const delivery = deployer?.delivery;
@@ -124,17 +143,18 @@ export function manifestTarget(path: string, deployer?: DeployedFolder): Target 
     root: path,
     inputs: delivery ? [path, delivery.place.file] : [path],
     delivery,
+    placement: deployer?.placement,
     async load(tree) {
       const file = await tree.yaml(path);
       if (!file) return { ...nothingLoaded(), unchecked: [tooLarge(tree, path)] };
-      if (!deployer) return readApplied(file);
+      if (!deployer) return withObjects(readApplied(file), file);
       const unfilled: Promise<SourceDiagnostic[]>[] = [];
       const loaded = readApplied(file, (resource) => {
         if (!deployer.substitutes) unfilled.push(unfilledPlaceholders(resource, deployer));
         unfilled.push(lostVariables(resource, deployer));
       });
       return {
-        ...allRewritten(loaded, deployer.rewrites),
+        ...allRewritten(withObjects(loaded, file), deployer.rewrites),
         diagnostics: [
           ...loaded.diagnostics,
           ...(await Promise.all(unfilled)).flat(),

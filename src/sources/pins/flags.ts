@@ -14,6 +14,7 @@ import { upstreamFolder, versionOf } from "./upstream.js";
 const GATES = /--feature-gates[="',\s-]{1,80}(\w[\w=,]*|\$|\{)?/g;
 const SCHEDULER = /--batch-scheduler(?:=["']?|["',\s][-"',\s]{0,80})([a-z][a-z-]*)/;
 const VOLCANO_SWITCH = /--enable-batch-scheduler(?![\w-]|=false)/;
+const WATCHED = /--watch-namespace(?:=["']?|["',\s][-"',\s]{0,80})([a-z\d][a-z\d,-]*)["']?(?=[\s,\]]|$)/;
 const MAX_FLAGS = 20;
 
 export function withoutComments(text: string): string {
@@ -45,6 +46,9 @@ export function flagsIn(component: Component, file: string, document: YamlDocume
   const scheduler = component === "kuberay" ? (SCHEDULER.exec(text) ?? VOLCANO_SWITCH.exec(text)) : null;
   if (scheduler)
     settings.batchScheduler = { value: scheduler[1] ?? "volcano", place: placeIn(file, document, scheduler.index) };
+  const watched = component === "kuberay" ? WATCHED.exec(text) : null;
+  if (watched)
+    settings.watches = { value: watched[1]?.split(",") ?? [], place: placeIn(file, document, watched.index) };
   return settings;
 }
 

@@ -1,6 +1,6 @@
 // A release of a component's own chart, whichever tool makes it.
 import type { Place } from "../../data/place.js";
-import { childOf, type Path, stringAt, Unknown, type Value, valueAt } from "../../data/value.js";
+import { childOf, type Path, stringAt, Unknown, type Value, valueAt, type ValueMap } from "../../data/value.js";
 import type { Component } from "../../model/releases.js";
 import type { Tree } from "../../repo/tree.js";
 import type { HelmRelease } from "../deployers.js";
@@ -44,6 +44,16 @@ function settingsOf(component: Component, values: Value, placeOf: (path: Path) =
   return amended(gatesAt("featureGates"), { batchScheduler });
 }
 
+function watchedBy({ namespace }: HelmRelease, values: ValueMap, placeOf: (path: Path) => Place): OperatorSettings {
+  const { watchNamespace: written = null, singleNamespaceInstall } = values;
+  const names = (Array.isArray(written) ? written : [written]).filter((name) => name !== null && name !== "");
+  const value = names.flatMap((name) => (typeof name === "string" ? name.split(",") : "<unknown>"));
+  if (value.length > 0) return { watches: { value, place: placeOf(["watchNamespace"]) } };
+  return singleNamespaceInstall === true
+    ? { watches: { value: [namespace ?? "<unknown>"], place: placeOf(["singleNamespaceInstall"]) } }
+    : {};
+}
+
 /** None for a release of another chart. */
 export async function releasePins(release: HelmRelease, tree: Tree): Promise<PinCandidate[]> {
   const { chart, evidence, isScripted } = release;
@@ -70,6 +80,7 @@ export async function releasePins(release: HelmRelease, tree: Tree): Promise<Pin
       destination: release.delivery?.destination,
       ...(isScripted && { isScripted }),
       ...settingsOf(component, merged, placeOf),
+      ...(component === "kuberay" && { namespace: release.namespace, ...watchedBy(release, merged, placeOf) }),
     },
     { incomplete },
   );

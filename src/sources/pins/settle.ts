@@ -13,12 +13,12 @@ export interface PinCandidate extends Pin {
 
 export type OperatorSettings = Pick<
   PinCandidate,
-  "featureGates" | "batchScheduler" | "manageJobsWithoutQueueName" | "incomplete"
+  "featureGates" | "batchScheduler" | "manageJobsWithoutQueueName" | "watches" | "incomplete"
 >;
 
 /** Later settings win, gate by gate. */
 export function amended<Base extends OperatorSettings>(base: Base, later: OperatorSettings): Base {
-  const { featureGates, batchScheduler, manageJobsWithoutQueueName, incomplete } = later;
+  const { featureGates, batchScheduler, manageJobsWithoutQueueName, watches, incomplete } = later;
   return {
     ...base,
     ...(featureGates && {
@@ -26,6 +26,7 @@ export function amended<Base extends OperatorSettings>(base: Base, later: Operat
     }),
     ...(batchScheduler && { batchScheduler }),
     ...(manageJobsWithoutQueueName && { manageJobsWithoutQueueName }),
+    ...(watches && { watches }),
     ...(incomplete && { incomplete }),
   };
 }
@@ -74,7 +75,7 @@ function distinct(finds: readonly PinCandidate[]): PinCandidate[] {
   return uniqueBy(finds, ({ component, version, place, featureGates, batchScheduler, ...rest }) =>
     JSON.stringify([
       [component, version, place.file, place.line, rest.role, rest.incomplete, rest.home, rest.destination],
-      [featureGates?.value, batchScheduler?.value, rest.manageJobsWithoutQueueName?.value],
+      [featureGates?.value, batchScheduler?.value, rest.manageJobsWithoutQueueName?.value, rest.watches?.value],
     ]),
   ).slice(0, MAX_FINDS);
 }

@@ -51,6 +51,8 @@ export const scripts: Source = {
     script: (path, text) => isScript(path) && mayPin(text) && RUNS_A_TOOL.test(text),
     "helm-script": (path, text) => isScript(path) && INSTALLS_A_CHART.test(text),
     "names-ray-chart": (_path, text) => text.includes("kuberay/ray-cluster"),
+    "makes-objects": (_path, text) =>
+      /\bcreate +(?:secret|configmap|cm|(?:iam)?serviceaccount|sa|priorityclass)\b/.test(text),
     mention: (path, text) => PROSE.test(path) && mayPin(text),
   },
   // Only the base's prose counts, so a change to it alters nothing.

@@ -6,6 +6,10 @@ const isTerraformFile = (path: string): boolean => /\.(?:tf|tfvars|hcl)$/.test(p
 
 export const terraform: Source = {
   traits: {
+    "makes-objects": (_path, text) =>
+      /kubernetes_(?:secret|config_map|service_account|persistent|priority|manifest)|kubectl_manifest|service_account/.test(
+        text,
+      ),
     "terraform-install": (_path, text) => /helm_release|helm_template|_manifest"|chart\w* *=|ray-cluster/.test(text),
   },
   reads: isTerraformFile,

@@ -1,0 +1,83 @@
+// Whether two batches reach the same cluster.
+import { groupBy, memoized } from "../../data/collections.js";
+import type { Route } from "../../data/pin.js";
+import { folderOf } from "../../repo/paths.js";
+import { isPlaceholder } from "../../repo/placeholders.js";
+import type { Batch } from "./batches.js";
+
+/**
+ * - `together`: one deployer applies both.
+ * - `same-cluster`: their deployers are seen to send them to one cluster.
+ * - `same-folder`: nothing deploys them, and they lie side by side.
+ * - `likely`: nothing speaks against it.
+ * - `possible`: enough to keep a name from being called missing, and no more.
+ */
+export const CLOSENESS = ["together", "same-cluster", "same-folder", "likely", "possible"] as const;
+export type Closeness = (typeof CLOSENESS)[number];
+
+const ENVIRONMENTS = [
+  /^dev(?:elop(?:ment)?)?$/,
+  /^(?:stag(?:e|ing)|stg)$/,
+  /^(?:prod(?:uction)?|prd)$/,
+  /^qa$/,
+  /^uat$/,
+  /^(?:local|kind|minikube)$/,
+  /^sandbox$/,
+  /^(?:aws|eks)$/,
+  /^(?:gcp|gke)$/,
+  /^(?:azure|aks)$/,
+];
+const CLOUDS_FROM = 7;
+const NAMES_A_CLUSTER = /(?:^|\/)(clusters?|envs?|environments?|overlays|regions?)\/([^/]+)\//g;
+const SAMPLE =
+  /^(?:[^/]+\/)*?(?:examples?|samples?|tutorials?|demos?|tests?|testdata|e2e|fixtures|docs?)\/(?:[^/]+\/)?/;
+
+/** For each way of naming a cluster in a path, the names that this one has. */
+const clusterNamesIn = memoized((path): Map<string, string[]> => {
+  const words = path.toLowerCase().split(/[/._ -]/);
+  const named = ENVIRONMENTS.flatMap((pattern, index) =>
+    words.some((word) => pattern.test(word)) ? [[index < CLOUDS_FROM ? "stage" : "cloud", String(index)] as const] : [],
+  );
+  const folders = [...path.matchAll(NAMES_A_CLUSTER)].map(([, kind = "", name = ""]) => [kind, name] as const);
+  const all = [...named, ...folders.filter(([, name]) => !/^_?(?:bases?|common|shared|all)$/.test(name))];
+  return new Map([...groupBy(all, ([kind]) => kind)].map(([kind, own]) => [kind, own.map(([, name]) => name)]));
+});
+
+/** Such as `clusters/a/` and `clusters/b/`, or `quota-dev.yaml` and `prod/ray.yaml`. */
+function nameOtherClusters(a: string, b: string): boolean {
+  const other = clusterNamesIn(b);
+  return [...clusterNamesIn(a)].some(([kind, names]) => other.get(kind)?.every((name) => !names.includes(name)));
+}
+
+function ofRoutes(own: Route, other: Route, roots: readonly [string, string]): Closeness | undefined {
+  const [here, there] = [own.destination, other.destination];
+  const isApart = nameOtherClusters(own.top, other.top) || nameOtherClusters(...roots);
+  if (here === undefined && there === undefined)
+    return isApart ? undefined : folderOf(own.top) === folderOf(other.top) ? "same-cluster" : "likely";
+  // An ApplicationSet for every cluster.
+  if ([here, there].some((name) => name !== undefined && isPlaceholder(name))) return isApart ? undefined : "likely";
+  if (here === there) return "same-cluster";
+  // A name and an address may mean the same cluster.
+  const areAlike = here === undefined || there === undefined || here.includes("://") === there.includes("://");
+  return areAlike || isApart ? undefined : "possible";
+}
+
+/**
+ * Undefined where they go to different clusters.
+ * @param hasRay The other has Ray resources of its own, for which its objects are meant unless a deployer says more.
+ */
+export function closenessOf(own: Batch, other: Batch, hasRay: boolean): Closeness | undefined {
+  const [{ target: here }, { target: there }] = [own, other];
+  const application = here.placement?.application;
+  if (here.id === there.id || (application !== undefined && application === there.placement?.application))
+    return "together";
+  if (own.routes.length > 0 && other.routes.length > 0) {
+    const all = own.routes.flatMap((route) => other.routes.map((one) => ofRoutes(route, one, [here.root, there.root])));
+    return CLOSENESS.find((closeness) => all.includes(closeness));
+  }
+  const pathsOf = ({ target, routes }: Batch): string =>
+    [target.root, ...(target.ownFiles ?? []), ...routes.map(({ top }) => top)].join(" /");
+  if (nameOtherClusters(pathsOf(own), pathsOf(other))) return undefined;
+  if (hasRay || !here.root.startsWith(SAMPLE.exec(there.root)?.[0] ?? "")) return "possible";
+  return folderOf(here.root) === folderOf(there.root) && !own.isBuilt ? "same-folder" : "likely";
+}

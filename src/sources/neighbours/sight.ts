@@ -1,0 +1,94 @@
+// What one Ray resource sees of a pool's objects.
+import { isDeepStrictEqual } from "node:util";
+import { getOrCreate } from "../../data/collections.js";
+import { nearestTo } from "../../data/pin.js";
+import { valueAt } from "../../data/value.js";
+import { isRayKind } from "../../model/kuberay/schema/kinds.js";
+import { isClusterWide, isObjectKind, type NeighbourKind, OBJECT_KINDS } from "../../model/neighbours/kinds.js";
+import type { Neighbour } from "../../model/neighbours/neighbour.js";
+import { isPlaceholder } from "../../repo/placeholders.js";
+import type { Batch } from "./batches.js";
+import { type Closeness, CLOSENESS, closenessOf } from "./closeness.js";
+import { namespaceOf, type PlacedObject } from "./objects.js";
+import { Pool } from "./pool.js";
+import type { Site } from "./search.js";
+
+/** An object that may reach the resource's cluster and namespace. */
+export interface Seen {
+  object: PlacedObject;
+  closeness: Closeness;
+}
+
+/** Repositories put everything there that has no namespace of its own, so it ties no two files together. */
+const isTelling = (namespace: string): boolean => namespace !== "default" && !isPlaceholder(namespace);
+
+export const isBeside = (closeness: Closeness | undefined): boolean =>
+  closeness === "together" || closeness === "same-folder";
+
+export class Sight {
+  readonly batch: Batch;
+  /** It may be a placeholder. */
+  readonly namespace: string | undefined;
+  private readonly closeness = new Map<Batch, Closeness | null>();
+
+  constructor(
+    readonly pool: Pool,
+    readonly site: Site,
+  ) {
+    this.batch = pool.batches.ofTarget(site.target);
+    this.namespace = namespaceOf(site.value, site.target.placement);
+  }
+
+  closenessOf(batch: Batch, isRay = false): Closeness | undefined {
+    if (isRay) return closenessOf(this.batch, batch, false);
+    const hasRay = this.pool.contents.get(batch)?.hasRay === true;
+    return getOrCreate(this.closeness, batch, () => closenessOf(this.batch, batch, hasRay) ?? null) ?? undefined;
+  }
+
+  /** Those of some objects that may reach the resource's cluster and a namespace. */
+  among(objects: readonly PlacedObject[], namespace = this.namespace): Seen[] {
+    return objects.flatMap((object) => {
+      const own = object.kind === "Namespace" ? object.name : object.namespace;
+      const isEverywhere = object.kind !== "Namespace" && isClusterWide(object.kind);
+      const areKnown = [own, namespace].every((name) => name !== undefined && !isPlaceholder(name));
+      if (!isEverywhere && areKnown && own !== namespace) return [];
+      const closeness = this.closenessOf(object.batch, isRayKind(object.kind));
+      if (!closeness) return [];
+      const isShown = isBeside(closeness) || (areKnown && (closeness === "same-cluster" || isTelling(own ?? "")));
+      const isThere = (isEverywhere || (own === namespace && isShown)) && !object.batch.unlistedBy;
+      return { object, closeness: isThere ? closeness : "possible" };
+    });
+  }
+
+  /** Of objects with one name, the one that counts. Undefined where none is likely, or where several are and differ. */
+  choose(seen: readonly Seen[]): Neighbour | undefined {
+    const best = CLOSENESS.find((closeness) => seen.some((own) => own.closeness === closeness));
+    const tier = seen.filter(({ closeness }) => closeness === best && best !== "possible");
+    const [first, ...others] = nearestTo(this.site.target.root, tier, ({ object }) => object.batch.target.root);
+    const contentOf = ({ object: { value } }: Seen): unknown => ({
+      ...value,
+      metadata: valueAt(value, ["metadata", "labels"]),
+    });
+    if (!first || first.object.mayDiffer) return undefined;
+    return others.every((other) => isDeepStrictEqual(contentOf(other), contentOf(first)))
+      ? this.neighbourOf(first)
+      : undefined;
+  }
+
+  neighbourOf({ object, closeness }: Seen): Neighbour {
+    const isOpen = object.batch.target.isOpen === true || this.site.target.isOpen === true;
+    const isCertain = (closeness === "together" || closeness === "same-cluster") && !isOpen;
+    return { ...object, isCertain, isBeside: isBeside(closeness) };
+  }
+
+  /** Whether something that may reach the cluster has objects of a kind that were not read. */
+  mayHaveMore(kind: NeighbourKind): boolean {
+    if (this.pool.contents.get(this.batch)?.isPartial && this.batch.isBuilt) return true;
+    // Elsewhere, a file that defines an object of such a kind has its name in it.
+    const isByName = isObjectKind(kind) && OBJECT_KINDS[kind].search === "name";
+    return this.pool.partial.some(({ batch, kinds }) => {
+      const closeness = kinds.has(kind) ? this.closenessOf(batch) : undefined;
+      return isByName ? isBeside(closeness) : closeness !== undefined && closeness !== "possible";
+    });
+  }
+}
