@@ -90,8 +90,40 @@ spec:
           image: example.com/service-${index}:1.0.0
           ports:
             - containerPort: 8080
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: service-${index}
+data:
+  LOG_LEVEL: info
 `;
 }
+
+/** The objects around one team's Ray resources. */
+export const platform = (team) => `apiVersion: v1
+kind: Namespace
+metadata:
+  name: team-${team}
+  labels:
+    pod-security.kubernetes.io/enforce: baseline
+---
+apiVersion: v1
+kind: ResourceQuota
+metadata:
+  name: compute
+  namespace: team-${team}
+spec:
+  hard:
+    requests.cpu: "512"
+    requests.nvidia.com/gpu: "16"
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: ray-workers
+  namespace: team-${team}
+`;
 
 export const filesOf = (count, folder, textOf) =>
   Object.fromEntries(

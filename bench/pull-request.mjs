@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { GitHub } from "../test/stand-in/github.js";
 import { finishedCheck, serve, spawnApp } from "../test/stand-in/hosting.js";
-import { deployment, filesOf, rayCluster } from "./inputs.mjs";
+import { deployment, filesOf, platform, rayCluster } from "./inputs.mjs";
 import { median } from "./median.mjs";
 
 const LATENCY_MS = 50;
-const [RAY_FILES, OTHER_FILES] = [500, 4500];
+const [RAY_FILES, TEAMS, OTHER_FILES] = [500, 40, 4460];
 const ROUNDS = 5;
 /** Long enough for a request that follows the check to be counted. */
 const SETTLE_MS = 200;
@@ -16,6 +16,7 @@ const broken = (note) => (index) => `# ${note}\n${rayCluster(index).replace("min
 const PULL_REQUESTS = [
   ["5 Ray files, cold", "failure", filesOf(5, "ray", broken("first"))],
   ["5 Ray files, warm", "failure", filesOf(5, "ray", broken("second"))],
+  ["a quota", "success", filesOf(1, "platform", (team) => platform(team).replace('"16"', '"12"'))],
   ["nothing that could affect Ray", "success", { "src/train.py": "print(1)\n" }],
   ["another YAML file", "success", filesOf(1, "services", (index) => `# changed\n${deployment(index)}`)],
 ];
@@ -50,7 +51,11 @@ async function round(files) {
 
 /** The real App against the stand-in, from the webhook to the finished check. */
 export async function pullRequestRows() {
-  const files = { ...filesOf(RAY_FILES, "ray", rayCluster), ...filesOf(OTHER_FILES, "services", deployment) };
+  const files = {
+    ...filesOf(RAY_FILES, "ray", rayCluster),
+    ...filesOf(TEAMS, "platform", platform),
+    ...filesOf(OTHER_FILES, "services", deployment),
+  };
   const rounds = [];
   while (rounds.length < ROUNDS) rounds.push(await round(files));
   return PULL_REQUESTS.map(([name], index) => [

@@ -61,13 +61,13 @@ function section({ id, severity, offByDefault, summary, explanation, example, li
     explanation,
     facts.flatMap((fact) => (fact ? `- ${fact}` : [])).join("\n"),
     ...(example.settings ? ["With these settings:", block(example.settings)] : []),
-    ...(example.files ? ["With these files:", block(example.files)] : []),
+    ...((example.files ?? example.beside) ? ["With these files:", block(example.files ?? example.beside)] : []),
     ...(example.before === undefined ? [] : ["Before the change:", block(example.before)]),
     example.in ? `Reported, in ${SCOPES[example.in]}:` : "Reported:",
     block(example.bad),
     `> **${finding.severity}**: ${withoutToolOutput(finding.message)}`,
     "Accepted:",
-    block(example.good),
+    block(example.besideGood ?? example.good),
   ].join("\n\n");
 }
 

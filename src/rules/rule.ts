@@ -54,6 +54,8 @@ export interface Report {
   isOnNeighbour?: true;
   /** Misplaced keys with the same `id` are one slip of the indentation, and get one finding. */
   block?: { id: string; key: string };
+  /** The field that identifies it, where `at` moves with the amounts. Otherwise easing a limit would make it new. */
+  identity?: Ref;
   /** What makes it a different finding when it changes. By default the field's value, if that is a scalar. */
   offending?: Scalar;
 }

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 
-const seed = Number(process.env.PROPERTY_SEED ?? 20260101);
-const runs = Number(process.env.PROPERTY_RUNS ?? 50);
+export const seed = Number(process.env.PROPERTY_SEED ?? 20260101);
+export const runs = Number(process.env.PROPERTY_RUNS ?? 50);
 if (!Number.isInteger(seed) || !Number.isInteger(runs) || runs < 1)
   throw new Error("PROPERTY_SEED must be a whole number, and PROPERTY_RUNS a positive one");
 

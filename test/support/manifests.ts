@@ -107,7 +107,13 @@ export function manifest(scope, yaml = "", ...more) {
 export function exampleInput(example, part) {
   const treeOf = (name) => ({
     ...(example.settings && { ".github/ray-review.yml": example.settings }),
-    ...(example.in ? { "ray.yaml": manifest(example.in, example[name]), ...example.beside, ...(name === "good" && example.besideGood) } : { ...example.files, ...example[name] }),
+    ...(example.in
+      ? {
+          "ray.yaml": manifest(example.in, example[name]),
+          ...example.beside,
+          ...(name === "good" && example.besideGood),
+        }
+      : { ...example.files, ...example[name] }),
   });
   return { files: treeOf(part), base: example.before === undefined ? undefined : treeOf("before") };
 }

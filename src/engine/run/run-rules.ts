@@ -38,7 +38,7 @@ function toDiagnostic(rule: ActiveRule, report: Report, refs: Refs, { kuberay }:
       ? `${report.message} KubeRay ${kuberay.version.toString()} still accepts it, but it will fail after an upgrade to ${rejectedFrom}.`
       : report.message,
     path,
-    field: refs.fieldOf(path),
+    field: refs.fieldOf(report.identity ? refs.pathOf(report.identity) : path),
     offending: String(report.offending !== undefined ? report.offending : isScalar(written) ? written : ""),
     also: (report.also ?? []).map((other) => ({ path: refs.pathOf(other.at), message: other.message })),
     block: report.block,

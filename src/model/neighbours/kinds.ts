@@ -73,3 +73,5 @@ export const KUEUE_KINDS = ["LocalQueue", "ClusterQueue", "ResourceFlavor", "Adm
 export const isObjectKind = (kind: string): kind is ObjectKind => Object.hasOwn(FACTS, kind);
 export const isClusterWide = (kind: NeighbourKind): boolean =>
   !isObjectKind(kind) || OBJECT_KINDS[kind].isClusterWide === true;
+export const isSearchedByName = (kind: NeighbourKind): boolean =>
+  isObjectKind(kind) && OBJECT_KINDS[kind].search === "name";

@@ -1,7 +1,7 @@
 // The Pod Security Standards, as the API server enforces them.
 import { at, type Ref } from "../../data/ref.js";
 import { code, listed } from "../../data/words.js";
-import type { BuiltPod, PodPart } from "../kuberay/built-pods.js";
+import { type BuiltPod, partsOf, type PodPart } from "../kuberay/built-pods.js";
 import { PROBES } from "../kubernetes/containers.js";
 import type {
   Container,
@@ -84,7 +84,7 @@ function checkShared(
   else if (context.runAsNonRoot === false) forbid(at(context, "runAsNonRoot"), "`runAsNonRoot: false`");
 }
 
-function checkContainer(container: Container, pod: PodSpec, standard: Standard, forbid: Forbid): void {
+function checkContainer(container: Partial<Container>, pod: PodSpec, standard: Standard, forbid: Forbid): void {
   each(container.ports, (port) => {
     if (port.hostPort) forbid(at(port, "hostPort"), "a `hostPort`");
   });
@@ -108,7 +108,8 @@ function checkContainer(container: Container, pod: PodSpec, standard: Standard, 
 }
 
 /** The values in a pod's template that the standard forbids. */
-export function violationsOf({ spec, template }: BuiltPod, standard: Standard): Violation[] {
+export function violationsOf(pod: BuiltPod, standard: Standard): Violation[] {
+  const { spec, template } = pod;
   const found: Violation[] = [];
   const forbid: Forbid = (ref, what, isRecent) => void found.push({ ref, what, isRecent });
   each(["hostNetwork", "hostPID", "hostIPC"] as const, (key) => {
@@ -130,7 +131,7 @@ export function violationsOf({ spec, template }: BuiltPod, standard: Standard): 
     if (!SYSCTLS.some(([minor, names]) => since(standard, minor) && names.test(sysctl.name)))
       forbid(at(sysctl, "name"), `the sysctl ${code(sysctl.name)}`);
   });
-  each([...spec.containers, ...(spec.initContainers ?? [])], (own) => checkContainer(own, spec, standard, forbid));
+  each(partsOf(pod), (part) => !part.isCopy && checkContainer(part.written ?? part, spec, standard, forbid));
   return found;
 }
 

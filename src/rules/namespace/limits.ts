@@ -107,6 +107,7 @@ function checkQuota(object: Neighbour, entry: QuotaEntry, ranges: LimitRanges, c
     message: `${needs}, and ${cited(hard)} allows ${code(`${key}: ${hard.text ?? ""}`)} for the whole namespace. ${outcome} Ask for less, or raise the quota.`,
     severity: over ? undefined : "warning",
     because: becauseOf(hard),
+    identity: at(context.resource, "spec"),
     offending: `${object.name} ${key}`,
   };
   const defaults = resource.includes("/") || resource === "pods" ? [] : context.neighbours.all("LimitRange");

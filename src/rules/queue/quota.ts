@@ -106,6 +106,7 @@ function checkQuota({ queue, resources, flavors, choices, report }: GroupFit, co
     at: sizeRef(last.set, resource, largest.most),
     message: `${capitalised(subjectOf(context))} needs ${amountText(resource, requestedBy(sets, resource))}${submitter}; ${largest.quota.title} has ${listed(amounts)}${bounds.length > 1 ? "," : ""} ${cohort} (${WHERE}).${note} ${STAYS_SUSPENDED} Ask for less, or raise the quota.`,
     because: becauseOf(largest.quota),
+    identity: at(context.resource, "spec"),
     offending: `${queue.name} ${resource}`,
   });
 }

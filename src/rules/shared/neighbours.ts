@@ -9,7 +9,8 @@ import type { Evidence } from "../../model/neighbours/lookup.js";
 import { Field, nameFieldOf, type Neighbour, type Witness } from "../../model/neighbours/neighbour.js";
 import { type Context, type Report, set, unsafeFix, WHERE } from "../rule.js";
 
-const UNCERTAIN = "This is only a warning because the files don't show that it applies to this resource as written.";
+const UNCERTAIN =
+  "This is only a warning because the files don't show that both reach one cluster as they are written.";
 
 /** Such as "ClusterQueue `vision` (`kueue.yaml:31`)". The witness must be the next of the report's `because`. */
 export const cited = ({ title }: Witness): string => `${title} (${WHERE})`;

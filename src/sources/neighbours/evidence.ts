@@ -3,7 +3,7 @@ import { nearest } from "../../data/nearest.js";
 import { isMap, valueAt } from "../../data/value.js";
 import { isNamedByChart } from "../../model/kuberay/derived-names.js";
 import { isRayKind } from "../../model/kuberay/schema/kinds.js";
-import { isObjectKind, type NeighbourKind, OBJECT_KINDS } from "../../model/neighbours/kinds.js";
+import { isSearchedByName, type NeighbourKind } from "../../model/neighbours/kinds.js";
 import type { Evidence } from "../../model/neighbours/lookup.js";
 import { folderOf, lastPartOf } from "../../repo/paths.js";
 import type { PlacedObject } from "./objects.js";
@@ -64,7 +64,7 @@ export function evidenceInChange(
 
 export function evidenceNearby(sight: Sight, kind: NeighbourKind, name: string): Evidence | undefined {
   const { pool, site } = sight;
-  const isNamed = isObjectKind(kind) && OBJECT_KINDS[kind].search === "name" && !isRayKind(kind);
+  const isNamed = isSearchedByName(kind) && !isRayKind(kind);
   // Of the kinds that are searched by name, only those in the resource's folder or build are all known.
   const isNear = ({ object, closeness }: Seen): boolean =>
     isNamed

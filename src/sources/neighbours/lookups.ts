@@ -1,5 +1,6 @@
 import { getOrCreate, groupBy } from "../../data/collections.js";
 import { stringAt } from "../../data/value.js";
+import { isRayKind } from "../../model/kuberay/schema/kinds.js";
 import { isObjectKind, type NeighbourKind } from "../../model/neighbours/kinds.js";
 import type { Code, CodeSource, Lookup, Neighbours } from "../../model/neighbours/lookup.js";
 import type { Neighbour, RenderedObject } from "../../model/neighbours/neighbour.js";
@@ -69,7 +70,7 @@ export class Lookups implements Neighbours {
   private note(question: string, objects: readonly RenderedObject[]): void {
     this.answers.set(
       question,
-      objects.map(({ value }) => value),
+      objects.map(({ kind, name, value }) => (isRayKind(kind) ? name : value)),
     );
     for (const file of objects.flatMap(({ inputs }) => inputs)) this.files.add(file);
   }

@@ -4,8 +4,9 @@ import { getOrCreate } from "../../data/collections.js";
 import { nearestTo } from "../../data/pin.js";
 import { valueAt } from "../../data/value.js";
 import { isRayKind } from "../../model/kuberay/schema/kinds.js";
-import { isClusterWide, isObjectKind, type NeighbourKind, OBJECT_KINDS } from "../../model/neighbours/kinds.js";
+import { isClusterWide, isSearchedByName, type NeighbourKind } from "../../model/neighbours/kinds.js";
 import type { Neighbour } from "../../model/neighbours/neighbour.js";
+import { folderOf } from "../../repo/paths.js";
 import { isPlaceholder } from "../../repo/placeholders.js";
 import type { Batch } from "./batches.js";
 import { type Closeness, CLOSENESS, closenessOf } from "./closeness.js";
@@ -54,10 +55,19 @@ export class Sight {
       if (!isEverywhere && areKnown && own !== namespace) return [];
       const closeness = this.closenessOf(object.batch, isRayKind(object.kind));
       if (!closeness) return [];
+      if (object.batch.unlistedBy) return { object, closeness: "possible" };
+      if (isEverywhere) return { object, closeness };
       const isShown = isBeside(closeness) || (areKnown && (closeness === "same-cluster" || isTelling(own ?? "")));
-      const isThere = (isEverywhere || (own === namespace && isShown)) && !object.batch.unlistedBy;
-      return { object, closeness: isThere ? closeness : "possible" };
+      if (own === namespace && isShown) return { object, closeness };
+      const isDefault = [own, namespace].every((name) => (name ?? "default") === "default");
+      return { object, closeness: isDefault && this.isAtHand(object, closeness) ? "same-folder" : "possible" };
     });
+  }
+
+  /** It is beside the resource, or has a name that the resource uses and lies in a folder below it. */
+  private isAtHand({ kind, batch }: PlacedObject, closeness: Closeness): boolean {
+    const isBelow = folderOf(folderOf(batch.target.root)) === folderOf(this.site.target.root);
+    return isBeside(closeness) || (closeness === "likely" && isBelow && isSearchedByName(kind));
   }
 
   /** Of objects with one name, the one that counts. Undefined where none is likely, or where several are and differ. */
@@ -85,10 +95,9 @@ export class Sight {
   mayHaveMore(kind: NeighbourKind): boolean {
     if (this.pool.contents.get(this.batch)?.isPartial && this.batch.isBuilt) return true;
     // Elsewhere, a file that defines an object of such a kind has its name in it.
-    const isByName = isObjectKind(kind) && OBJECT_KINDS[kind].search === "name";
     return this.pool.partial.some(({ batch, kinds }) => {
       const closeness = kinds.has(kind) ? this.closenessOf(batch) : undefined;
-      return isByName ? isBeside(closeness) : closeness !== undefined && closeness !== "possible";
+      return isSearchedByName(kind) ? isBeside(closeness) : closeness !== undefined && closeness !== "possible";
     });
   }
 }
