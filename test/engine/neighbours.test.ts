@@ -142,6 +142,7 @@ describe("a change that leaves the Ray resources alone", () => {
     "ml/platform/other-quota.yaml": gpuQuota(4).replace("namespace: ml", "namespace: web"),
     ...withCode(SERVED, "deployments:\n  - name: Ranker"),
   };
+  const without = (file) => Object.fromEntries(Object.entries(BASE).filter(([path]) => path !== file));
   const edited = (file, from, to) => ({ ...BASE, [file]: BASE[file].replaceAll(from, to) });
 
   test.each([
@@ -210,7 +211,7 @@ describe("a change that leaves the Ray resources alone", () => {
     ["ml/platform/secret.yaml", "reference/missing-object ml/jobs/train.yaml"],
     ["app.py", "code/missing-attribute deploy/ray.yaml"],
   ])("and deletes %s is reported on the resource", async (file, expected) => {
-    const { [file]: _deleted, ...head } = BASE;
+    const head = without(file);
     expect(outline(await pullRequest({ base: BASE, head }))).toEqual([`new warning ${expected}`]);
   });
 
@@ -233,9 +234,8 @@ describe("a change that leaves the Ray resources alone", () => {
   });
 
   test("and moves a Secret to Terraform gets no finding", async () => {
-    const { "ml/platform/secret.yaml": _moved, ...rest } = BASE;
     const head = {
-      ...rest,
+      ...without("ml/platform/secret.yaml"),
       "infra/main.tf": 'resource "kubernetes_secret" "own" {\n  metadata {\n    name = "hub"\n  }\n}\n',
     };
     expect(outline(await pullRequest({ base: BASE, head }))).toEqual([]);
