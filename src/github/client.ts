@@ -46,7 +46,8 @@ export async function fetchThroughProxy(): Promise<typeof fetch | undefined> {
   if (!["HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy"].some((name) => process.env[name])) return undefined;
   const undici = await import("undici");
   const dispatcher = new undici.EnvHttpProxyAgent();
-  return (url, init) => (undici.fetch as unknown as typeof fetch)(url, { ...init, dispatcher });
+  return (url, init) =>
+    (undici.fetch as unknown as typeof fetch)(url, { ...init, dispatcher } as unknown as RequestInit);
 }
 
 /** GitHub Enterprise Server has its API under a path, and ghe.com on a host of its own. */
