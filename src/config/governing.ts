@@ -1,5 +1,5 @@
 // Which pins speak for a target.
-import { nearestTo, type Pin, type Route } from "../data/pin.js";
+import { isAddress, nearestTo, type Pin, type Route } from "../data/pin.js";
 import { isPlaceholder } from "../repo/placeholders.js";
 
 /** A target on its way to one cluster. Without a route, nothing in the repository says which. */
@@ -34,8 +34,6 @@ function ofSameEnvironment(root: string, pins: readonly Pin[]): Pin[] | undefine
   const own = pins.filter((_pin, index) => folders.includes(paths[index]?.[depth] ?? ""));
   return own.length > 0 ? own : undefined;
 }
-
-const isAddress = (cluster: string): boolean => cluster.includes("://");
 
 /** The pins that go to a cluster with a name or an address, or else those that are not seen to go elsewhere. */
 function sentTo(cluster: string, pins: readonly Pin[]): Pin[] {

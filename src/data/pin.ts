@@ -8,6 +8,9 @@ export interface Route {
   top: string;
 }
 
+/** A destination is a cluster's address or its name, and one of each may mean the same cluster. */
+export const isAddress = (destination: string): boolean => destination.includes("://");
+
 /** A place in the repository that installs a component. */
 export interface Pin {
   component: "kuberay" | "kueue" | "yunikorn";

@@ -32,3 +32,8 @@ export function messageOf(error: unknown): string {
 export function printable(text: string): string {
   return text.replace(/(?!\t)[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu, "\ufffd");
 }
+
+export const capitalised = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
+
+/** The runs of a text that could each be the name of an object or a file. */
+export const wordsInText = (text: string): string[] => text.split(/[^\w.-]+/);

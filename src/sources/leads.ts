@@ -1,4 +1,5 @@
 // Whether an installer's file may deploy Ray, going by its words alone. This may say too much, never too little.
+import { wordsInText } from "../data/words.js";
 import { refusalOf, type Unchecked } from "../repo/diagnostics.js";
 import { folderOf, foldersAbove, lastPartOf } from "../repo/paths.js";
 import type { Trait } from "../repo/traits.js";
@@ -20,8 +21,7 @@ export const leadsToRay = perTree(async (tree): Promise<(text: string) => boolea
   // A chart at the root has no name in a path.
   if (names.has("")) return () => true;
   names.delete(VALUES_FILE);
-  return (text) =>
-    NAMES_RAY_ITSELF.test(text) || (names.size > 0 && text.split(/[^\w.-]+/).some((word) => names.has(word)));
+  return (text) => NAMES_RAY_ITSELF.test(text) || (names.size > 0 && wordsInText(text).some((word) => names.has(word)));
 });
 
 /** The files with a trait whose words lead to Ray, or that lie in a chart or in a folder that is named for it. */

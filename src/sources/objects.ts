@@ -72,12 +72,18 @@ function wrappedIn(wrapper: ValueMap, path: Path): FoundObject[] {
   );
 }
 
-/** The objects in a document that rules apply to. */
-export function objectsIn(value: Value | undefined, path: Path = []): FoundObject[] {
+/** The object itself, or the items of a List at any depth. */
+function itemsOf(value: Value | undefined, path: Path): FoundObject[] {
   if (!isMap(value)) return [];
-  if (stringAt(value, ["kind"])?.endsWith("List"))
-    return listAt(value, ["items"]).flatMap((item, index) => objectsIn(item, [...path, "items", index]));
-  return isRayObject(value) || isYuniKornPod(value) ? [{ value, path }] : wrappedIn(value, path);
+  if (!stringAt(value, ["kind"])?.endsWith("List")) return [{ value, path }];
+  return listAt(value, ["items"]).flatMap((item, index) => itemsOf(item, [...path, "items", index]));
+}
+
+/** The objects in a document that rules apply to. */
+export function objectsIn(document: Value | undefined, start: Path = []): FoundObject[] {
+  return itemsOf(document, start).flatMap(({ value, path }) =>
+    isRayObject(value) || isYuniKornPod(value) ? [{ value, path }] : wrappedIn(value, path),
+  );
 }
 
 export const RAY_MANIFEST_LINE =
@@ -110,13 +116,12 @@ export function otherKindsIn(text: string): ObjectKind[] {
 }
 
 /** The objects of those kinds in a value. */
-export function otherObjectsOf(value: Value | undefined, path: Path = []): FoundObject[] {
-  if (!isMap(value)) return [];
-  const [kind = "", apiVersion] = [stringAt(value, ["kind"]), stringAt(value, ["apiVersion"])];
-  if (kind.endsWith("List"))
-    return listAt(value, ["items"]).flatMap((item, index) => otherObjectsOf(item, [...path, "items", index]));
-  const group = apiVersion?.replace(/\/?v\d\w*$/, "");
-  return isObjectKind(kind) && group === OBJECT_KINDS[kind].group && group !== RAY_GROUP ? [{ value, path }] : [];
+export function otherObjectsOf(document: Value | undefined): FoundObject[] {
+  return itemsOf(document, []).filter(({ value }) => {
+    const [kind = "", apiVersion] = [stringAt(value, ["kind"]), stringAt(value, ["apiVersion"])];
+    const group = apiVersion?.replace(/\/?v\d\w*$/, "");
+    return isObjectKind(kind) && group === OBJECT_KINDS[kind].group && group !== RAY_GROUP;
+  });
 }
 
 /** The same in a document, which is only parsed where its text shows one. */

@@ -130,6 +130,9 @@ export function isInput(inputs: readonly string[], path: string): boolean {
   return inputs.some((input) => (input === "" || input.endsWith("/") ? path.startsWith(input) : path === input));
 }
 
+/** Loading may start a renderer. */
+export const LOADS_AT_ONCE = 4;
+
 const loadsOf = perTree(() => new Map<Target, Promise<Loaded>>());
 
 /** A target is needed for its own check, and for those of the resources that use its objects. */

@@ -4,6 +4,7 @@ import { isDeepStrictEqual } from "node:util";
 import { groupBy } from "../../data/collections.js";
 import { MachineFault } from "../../data/machine-fault.js";
 import { isRule } from "../../data/rule-ids.js";
+import { wordsInText } from "../../data/words.js";
 import type { Unchecked } from "../../repo/diagnostics.js";
 import { isInput, type Target } from "../../sources/source.js";
 import type { Comparison } from "./comparison.js";
@@ -36,7 +37,7 @@ function heirsOf({ scope, after }: Comparison): (old: Target) => Target[] {
   ];
 }
 
-const names = ({ text }: Unchecked, name: string): boolean => text?.split(/[^\w.-]+/).includes(name) === true;
+const names = ({ text }: Unchecked, name: string): boolean => text !== undefined && wordsInText(text).includes(name);
 
 /** Whether something unread may be why a resource is missing: its reason is new, or its text now names the resource. */
 function mayHide(item: Unchecked, now: readonly Unchecked[], earlier: readonly Unchecked[], name: string): boolean {

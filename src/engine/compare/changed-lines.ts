@@ -1,11 +1,15 @@
 // Where a change to another file brings a finding about, so that the comment can stand on that line.
-import { diffLines } from "diff";
+import { type ChangeObject, diffLines } from "diff";
 import { getOrCreate } from "../../data/collections.js";
 import { linesOfText, type Place, placeOnly, type RelatedPlace, startOf } from "../../data/place.js";
 import { Tree } from "../../repo/tree.js";
 import type { LocatedDiagnostic } from "../run/diagnostic.js";
 
 const MAX_EDITED_LINES = 5000;
+
+/** The runs of added, removed and kept lines. None where the texts differ too much to compare. */
+export const lineRuns = (before: string, after: string): ChangeObject<string>[] =>
+  diffLines(before, after, { maxEditLength: MAX_EDITED_LINES }) ?? [];
 
 export class ChangedLines {
   private readonly lines = new Map<string, Promise<number[]>>();
@@ -23,7 +27,7 @@ export class ChangedLines {
       const last = linesOfText(after.trimEnd()).length;
       const changed: number[] = [];
       let line = 1;
-      for (const { added, removed, count } of diffLines(before, after, { maxEditLength: MAX_EDITED_LINES }) ?? []) {
+      for (const { added, removed, count } of lineRuns(before, after)) {
         for (let offset = 0; offset < (added ? count : Number(removed)); offset++)
           changed.push(Math.min(last, line + offset));
         if (!removed) line += count;

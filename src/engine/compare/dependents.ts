@@ -1,5 +1,6 @@
 // The targets that a change reaches only through another object, or through code.
 import { isDeepStrictEqual } from "node:util";
+import { wordsInText } from "../../data/words.js";
 import { isRayKind } from "../../model/kuberay/schema/kinds.js";
 import { isObjectKind, OBJECT_KINDS } from "../../model/neighbours/kinds.js";
 import { DEFAULT_QUEUE } from "../../model/neighbours/queues.js";
@@ -9,7 +10,6 @@ import { closenessOf } from "../../sources/neighbours/closeness.js";
 import { kindsByFile } from "../../sources/neighbours/index.js";
 import { kueueConfigurationsOf, operatorsOf } from "../../sources/neighbours/installs.js";
 import { loadBatches, type PlacedObject } from "../../sources/neighbours/objects.js";
-import { wordsInText } from "../../sources/neighbours/search.js";
 import { isBeside } from "../../sources/neighbours/sight.js";
 import { moduleNameOf } from "../../sources/python/files.js";
 import type { Target } from "../../sources/source.js";
@@ -49,16 +49,16 @@ function differing(before: readonly PlacedObject[], after: readonly PlacedObject
 }
 
 /** Whether a target may use an object, going by the words of its files. */
-function mayUse(object: PlacedObject, { target, routes }: Batch, text: string, words: ReadonlySet<string>): boolean {
+function mayUse(object: PlacedObject, user: Batch, text: string, words: ReadonlySet<string>): boolean {
   const { kind, name, value, batch } = object;
   if (!isObjectKind(kind)) return kind === "Operator" || text.includes("kueue");
   const { search, usedWith, containing } = OBJECT_KINDS[kind];
-  const closeness = closenessOf({ ...batch, target, routes }, batch, false);
+  const closeness = closenessOf(user, batch, false);
   const namespace = kind === "Namespace" ? name : object.namespace;
   const isInNamespace =
     isBeside(closeness) ||
     words.has(namespace ?? "") ||
-    (namespace !== undefined && namespace === target.placement?.namespace);
+    (namespace !== undefined && namespace === user.target.placement?.namespace);
   if (!closeness) return false;
   if (kind === "LocalQueue" && name === DEFAULT_QUEUE) return isInNamespace;
   if (isRayKind(kind)) return text.includes("clusterSelector");

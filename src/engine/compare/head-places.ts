@@ -1,19 +1,18 @@
 // A merge's findings are shown on the pull request's own files, whose lines the base branch may have shifted.
-import { diffLines } from "diff";
 import type { LineEdit } from "../../data/place.js";
 import type { CheckResult, Finding, Fix } from "../../data/result.js";
 import { decode, type Snapshot } from "../../repo/snapshot.js";
+import { lineRuns } from "./changed-lines.js";
 
 /** For each line of the merge, the head's. A line that only the base branch has is `isOwn: false`, at the nearest above. */
 type Lines = { line: number; isOwn: boolean }[];
 
-const MAX_EDITED_LINES = 5000;
 const FROM_BASE = "This line is on the base branch, and not yet in this one.";
 
 function linesBetween(merged: string, head: string): Lines {
   const lines: Lines = [];
   let line = 0;
-  for (const { added, removed, count } of diffLines(head, merged, { maxEditLength: MAX_EDITED_LINES }) ?? []) {
+  for (const { added, removed, count } of lineRuns(head, merged)) {
     if (removed) line += count;
     else
       for (let index = 0; index < count; index++)

@@ -1,12 +1,9 @@
 import { chunked } from "../../data/collections.js";
 import { startOf } from "../../data/place.js";
 import type { Tree } from "../../repo/tree.js";
-import { type Loaded, loadOnce, nothingLoaded, type Target } from "../../sources/source.js";
+import { type Loaded, loadOnce, LOADS_AT_ONCE, nothingLoaded, type Target } from "../../sources/source.js";
 import { nameOf, type TargetResource } from "../compare/pairing.js";
 import { withRepeatedNames } from "./duplicate-resources.js";
-
-/** Loading may start a renderer. */
-const LOADS_AT_ONCE = 4;
 
 export interface LoadedTree {
   loaded: Map<Target, Loaded>;

@@ -1,5 +1,5 @@
 import { isRule } from "../../data/rule-ids.js";
-import { code } from "../../data/words.js";
+import { capitalised, code } from "../../data/words.js";
 import type { SourceDiagnostic, Unchecked } from "../../repo/diagnostics.js";
 import type { Loaded } from "../../sources/source.js";
 import type { Accounts } from "../compare/accounts.js";
@@ -24,7 +24,7 @@ function uncheckedDiagnostic(item: Unchecked, { losses, removals }: Judged): Sou
   }
   if (fault?.rule === "source/over-limit") return { ...diagnostic, ...fault };
   if (fault) {
-    const message = `${reason.charAt(0).toUpperCase()}${reason.slice(1)}.`;
+    const message = `${capitalised(reason)}.`;
     // A mistake that may be none on its own is one where it takes a checked resource out of sight.
     const isLoss = losses?.has(item) && !isRule(fault, "helm/no-ray-by-default");
     return { ...diagnostic, ...fault, message, ...(isLoss && { severity: "error" }) };

@@ -22,7 +22,7 @@ export interface Standard {
   label: Field;
 }
 
-export interface Violation {
+interface Violation {
   ref: Ref;
   /** Completes "forbids". */
   what: string;

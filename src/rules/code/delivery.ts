@@ -24,7 +24,7 @@ export function importOf(app: Application): Import | undefined {
 }
 
 /** The files of a mounted ConfigMap, by their paths in the container. */
-export interface MountedFolder {
+interface MountedFolder {
   path: string;
   name: string;
   /** Undefined where the keys are unknown. */

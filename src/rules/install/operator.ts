@@ -1,11 +1,11 @@
 import { at } from "../../data/ref.js";
-import { code, listed } from "../../data/words.js";
+import { capitalised, code, listed } from "../../data/words.js";
 import { has } from "../../model/kubernetes/unknown.js";
 import { fieldOf } from "../../model/neighbours/neighbour.js";
 import { type RuleTable, WHERE } from "../rule.js";
 import { indented } from "../shared/cluster-examples.js";
 import { objectText } from "../shared/neighbour-examples.js";
-import { becauseOf, capitalised, subjectOf } from "../shared/neighbours.js";
+import { becauseOf, subjectOf } from "../shared/neighbours.js";
 
 function application(helm: string, syncOption = "ServerSideApply=true"): Record<string, string> {
   const source = `repoURL: https://ray-project.github.io/kuberay-helm/\nchart: kuberay-operator\ntargetRevision: 1.7.0${helm && `\nhelm:\n  valuesObject:\n${indented(helm, 4)}`}`;

@@ -1,6 +1,6 @@
 import { uniqueBy } from "../../data/collections.js";
 import { at, type Ref } from "../../data/ref.js";
-import { code, listed } from "../../data/words.js";
+import { capitalised, code, listed } from "../../data/words.js";
 import { type BuiltPod, builtPodsOf, countsOf, partsOf, type PodPart } from "../../model/kuberay/built-pods.js";
 import { serveTemplateOf, typeOf } from "../../model/kuberay/built-services.js";
 import { amountText, fromNanos, type Nanos, ONE } from "../../model/kubernetes/quantity.js";
@@ -18,7 +18,7 @@ import {
 import type { Context, Report, RuleTable } from "../rule.js";
 import { outcomeFor } from "../shared/hooks.js";
 import { beside, objectText, workersInNamespace } from "../shared/neighbour-examples.js";
-import { amountRef, becauseOf, capitalised, cited, podsOf, provenBy, subjectOf } from "../shared/neighbours.js";
+import { amountRef, becauseOf, cited, podsOf, provenBy, subjectOf } from "../shared/neighbours.js";
 
 const quota = (hard: string): Record<string, string> =>
   beside(objectText("v1", "ResourceQuota", "budget", `spec:\n  hard:\n    ${hard}`, "ml"));

@@ -1,5 +1,5 @@
 import { at } from "../../data/ref.js";
-import { code } from "../../data/words.js";
+import { capitalised, code } from "../../data/words.js";
 import { builtPodsOf } from "../../model/kuberay/built-pods.js";
 import { labelOf, labelRef } from "../../model/kuberay/metadata.js";
 import { each, known } from "../../model/kubernetes/unknown.js";
@@ -10,7 +10,7 @@ import { type Flavor, flavorsOf, type Queueing, resourceGroupsOf } from "../../m
 import { namespaceLabels, selects } from "../../model/neighbours/selectors.js";
 import { isKueueGateEnabled, PRIORITY_CLASS, TOPOLOGY } from "../../model/schedulers/kueue.js";
 import type { Context, RuleTable } from "../rule.js";
-import { becauseOf, capitalised, cited, podsOf, provenBy, reportMissing, subjectOf } from "../shared/neighbours.js";
+import { becauseOf, cited, podsOf, provenBy, reportMissing, subjectOf } from "../shared/neighbours.js";
 import { queued, queueExample, queues } from "./examples.js";
 import { STAYS_SUSPENDED, whenQueued } from "./hooks.js";
 

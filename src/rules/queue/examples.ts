@@ -4,7 +4,7 @@ import type { Example } from "../rule.js";
 import { indented } from "../shared/cluster-examples.js";
 import { beside, objectText, workersInNamespace } from "../shared/neighbour-examples.js";
 
-export const KUEUE_API = "kueue.x-k8s.io/v1beta2";
+const KUEUE_API = "kueue.x-k8s.io/v1beta2";
 
 interface QueueParts {
   /** The ClusterQueue's fields other than its resource groups. */

@@ -1,5 +1,5 @@
 import { at, type Ref } from "../../data/ref.js";
-import { code, listed } from "../../data/words.js";
+import { capitalised, code, listed } from "../../data/words.js";
 import { partsOf } from "../../model/kuberay/built-pods.js";
 import { amountText, type Nanos } from "../../model/kubernetes/quantity.js";
 import { requestIn } from "../../model/kubernetes/requests.js";
@@ -21,7 +21,7 @@ import {
 import { requirementText, taintText } from "../../model/neighbours/selectors.js";
 import { type Context, type Report, type Rule, type RuleTable, WHERE, writeFix } from "../rule.js";
 import { workersInNamespace } from "../shared/neighbour-examples.js";
-import { amountRef, becauseOf, capitalised, cited, podsOf, provenBy, subjectOf } from "../shared/neighbours.js";
+import { amountRef, becauseOf, cited, podsOf, provenBy, subjectOf } from "../shared/neighbours.js";
 import { queued, queues } from "./examples.js";
 import { STAYS_SUSPENDED, whenQueued } from "./hooks.js";
 

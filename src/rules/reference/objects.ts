@@ -1,7 +1,7 @@
 import { groupBy } from "../../data/collections.js";
 import { nearest } from "../../data/nearest.js";
 import { at } from "../../data/ref.js";
-import { code, listed } from "../../data/words.js";
+import { capitalised, code, listed } from "../../data/words.js";
 import { CLUSTER_LABEL } from "../../model/kuberay/metadata.js";
 import { each, known } from "../../model/kubernetes/unknown.js";
 import type { NeighbourKind } from "../../model/neighbours/kinds.js";
@@ -10,7 +10,7 @@ import { fieldOf, nameFieldOf, type Neighbour } from "../../model/neighbours/nei
 import { keysOf, type Reference, referencesOf } from "../../model/neighbours/references.js";
 import { type Context, type RuleTable, writeFix } from "../rule.js";
 import { beside, objectText, workersInNamespace } from "../shared/neighbour-examples.js";
-import { becauseOf, capitalised, cited, reportMissing, subjectOf } from "../shared/neighbours.js";
+import { becauseOf, cited, reportMissing, subjectOf } from "../shared/neighbours.js";
 
 const OUTCOMES: Partial<Record<NeighbourKind, string>> = {
   ServiceAccount: "Kubernetes creates no pod without it.",

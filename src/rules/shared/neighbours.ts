@@ -1,6 +1,6 @@
 // Reports that rest on other objects.
 import { at, type Ref } from "../../data/ref.js";
-import { code } from "../../data/words.js";
+import { capitalised, code } from "../../data/words.js";
 import type { BuiltPod, PodPart } from "../../model/kuberay/built-pods.js";
 import { has, known } from "../../model/kubernetes/unknown.js";
 import type { NeighbourKind } from "../../model/neighbours/kinds.js";
@@ -30,8 +30,6 @@ export function podsOf({ group }: BuiltPod, context: Context): string {
   return `${pods} of ${subjectOf(context)}`;
 }
 
-export const capitalised = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
-
 /** An error only where each object that it rests on certainly applies. */
 export function provenBy(objects: readonly (Neighbour | undefined)[], report: Report): Report {
   if (report.severity === "warning" || objects.every((object) => object?.isCertain ?? true)) return report;
@@ -46,7 +44,7 @@ export function amountRef({ written, ref }: PodPart, side: ResourceSide, resourc
   return own ? at(written, "resources", own, resource) : at(written, "resources", side, resource);
 }
 
-export interface Naming {
+interface Naming {
   kind: NeighbourKind;
   name: string;
   /** The resource's field that leads to the name. */

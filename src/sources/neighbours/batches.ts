@@ -28,7 +28,7 @@ export interface Batch {
   unlistedBy?: string;
 }
 
-export function filesOf({ inputs }: Target, tree: Tree): string[] {
+function filesOf({ inputs }: Target, tree: Tree): string[] {
   return inputs.flatMap((input) =>
     input === "" || input.endsWith("/") ? tree.under(input) : tree.has(input) ? input : [],
   );

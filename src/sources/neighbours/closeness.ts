@@ -1,6 +1,6 @@
 // Whether two batches reach the same cluster.
 import { groupBy, memoized } from "../../data/collections.js";
-import type { Route } from "../../data/pin.js";
+import { isAddress, type Route } from "../../data/pin.js";
 import { folderOf } from "../../repo/paths.js";
 import { isPlaceholder } from "../../repo/placeholders.js";
 import type { Batch } from "./batches.js";
@@ -15,19 +15,19 @@ import type { Batch } from "./batches.js";
 export const CLOSENESS = ["together", "same-cluster", "same-folder", "likely", "possible"] as const;
 export type Closeness = (typeof CLOSENESS)[number];
 
-const ENVIRONMENTS = [
-  /^dev(?:elop(?:ment)?)?$/,
-  /^(?:stag(?:e|ing)|stg)$/,
-  /^(?:prod(?:uction)?|prd)$/,
-  /^qa$/,
-  /^uat$/,
-  /^(?:local|kind|minikube)$/,
-  /^sandbox$/,
-  /^(?:aws|eks)$/,
-  /^(?:gcp|gke)$/,
-  /^(?:azure|aks)$/,
-];
-const CLOUDS_FROM = 7;
+/** Each pattern has the spellings of one name. */
+const ENVIRONMENTS = {
+  stage: [
+    /^dev(?:elop(?:ment)?)?$/,
+    /^(?:stag(?:e|ing)|stg)$/,
+    /^(?:prod(?:uction)?|prd)$/,
+    /^qa$/,
+    /^uat$/,
+    /^(?:local|kind|minikube)$/,
+    /^sandbox$/,
+  ],
+  cloud: [/^(?:aws|eks)$/, /^(?:gcp|gke)$/, /^(?:azure|aks)$/],
+};
 const NAMES_A_CLUSTER = /(?:^|\/)(clusters?|envs?|environments?|overlays|regions?)\/([^/]+)\//g;
 const SAMPLE =
   /^(?:[^/]+\/)*?(?:examples?|samples?|tutorials?|demos?|tests?|testdata|e2e|fixtures|docs?)\/(?:[^/]+\/)?/;
@@ -35,8 +35,8 @@ const SAMPLE =
 /** For each way of naming a cluster in a path, the names that this one has. */
 const clusterNamesIn = memoized((path): Map<string, string[]> => {
   const words = path.toLowerCase().split(/[/._ -]/);
-  const named = ENVIRONMENTS.flatMap((pattern, index) =>
-    words.some((word) => pattern.test(word)) ? [[index < CLOUDS_FROM ? "stage" : "cloud", String(index)] as const] : [],
+  const named = Object.entries(ENVIRONMENTS).flatMap(([kind, patterns]) =>
+    patterns.filter((pattern) => words.some((word) => pattern.test(word))).map(({ source }) => [kind, source] as const),
   );
   const folders = [...path.matchAll(NAMES_A_CLUSTER)].map(([, kind = "", name = ""]) => [kind, name] as const);
   const all = [...named, ...folders.filter(([, name]) => !/^_?(?:bases?|common|shared|all)$/.test(name))];
@@ -58,7 +58,7 @@ function ofRoutes(own: Route, other: Route, roots: readonly [string, string]): C
   if ([here, there].some((name) => name !== undefined && isPlaceholder(name))) return isApart ? undefined : "likely";
   if (here === there) return "same-cluster";
   // A name and an address may mean the same cluster.
-  const areAlike = here === undefined || there === undefined || here.includes("://") === there.includes("://");
+  const areAlike = here === undefined || there === undefined || isAddress(here) === isAddress(there);
   return areAlike || isApart ? undefined : "possible";
 }
 

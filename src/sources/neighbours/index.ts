@@ -7,7 +7,7 @@ import type { Source } from "../source.js";
 const MAKES_A_SECRET =
   /\bkind["']?\s*:\s*["']?(?!(?:External|Sealed)?Secret\b|\w*SecretStore\b)(?:\w*Secret\w*|Certificate|OnePasswordItem|ObjectBucketClaim|Bundle)\b/;
 
-export const traitOf = (kind: string): Trait => `object:${kind}`;
+const traitOf = (kind: string): Trait => `object:${kind}`;
 
 /** All of a file's traits are asked for in a row, and one look at its text answers them. */
 let last = { text: "", kinds: new Set<string>() };

@@ -9,7 +9,7 @@ import { markPlaceholders } from "../../repo/placeholders.js";
 import { Tree } from "../../repo/tree.js";
 import { knownText } from "../declarations.js";
 import type { Placement } from "../deployers.js";
-import { type Loaded, loadOnce, nothingLoaded, type OtherObject } from "../source.js";
+import { type Loaded, loadOnce, LOADS_AT_ONCE, nothingLoaded, type OtherObject } from "../source.js";
 import type { Batch } from "./batches.js";
 
 export interface PlacedObject extends RenderedObject {
@@ -52,7 +52,7 @@ function managedNamespace({ namespace, namespaceMetadata: metadata }: Placement 
   return [{ value, origin: mappedOrigin(metadata.origin, (path) => path.slice(1)) }];
 }
 
-export function contentsOf(batch: Batch, loaded: Loaded): BatchContents {
+function contentsOf(batch: Batch, loaded: Loaded): BatchContents {
   const { placement, inputs } = batch.target;
   const unnamed = new Set<string>();
   const all = [...loaded.resources, ...(loaded.objects ?? []), ...managedNamespace(placement)];
@@ -91,7 +91,6 @@ export function contentsOf(batch: Batch, loaded: Loaded): BatchContents {
 const MAX_BUILDS = 30;
 /** An overlay that puts a whole platform together takes many seconds. */
 const MAX_FILES_IN_A_BUILD = 150;
-const BUILDS_AT_ONCE = 4;
 
 /** @param loaded Batches that are loaded anyway, and so don't count towards the limit. */
 export async function loadBatches(
@@ -104,7 +103,7 @@ export async function loadBatches(
   const skipped = new Set(builds.filter((batch) => !built.has(batch)));
   await tree.read(batches.map(({ target }) => target.root));
   const contents = new Map<Batch, BatchContents>();
-  for (const chunk of chunked(batches, BUILDS_AT_ONCE)) {
+  for (const chunk of chunked(batches, LOADS_AT_ONCE)) {
     const load = (batch: Batch): Promise<Loaded> =>
       skipped.has(batch) ? Promise.resolve(nothingLoaded()) : loadOnce(batch.target, tree);
     for (const [batch, own] of await Promise.all(chunk.map(async (batch) => [batch, await load(batch)] as const)))

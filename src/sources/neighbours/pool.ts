@@ -2,13 +2,14 @@
 import { groupBy } from "../../data/collections.js";
 import type { Pin } from "../../data/pin.js";
 import { isMap } from "../../data/value.js";
+import { wordsInText } from "../../data/words.js";
 import { importedBy, PythonFiles } from "../python/files.js";
 import { type Batch, Batches } from "./batches.js";
 import { closenessOf } from "./closeness.js";
 import { kindsByFile } from "./index.js";
 import { kueueConfigurationsOf, operatorsOf } from "./installs.js";
 import { type BatchContents, loadBatches, type PlacedObject } from "./objects.js";
-import { namesInText, searchFor, type Site, wordsInText } from "./search.js";
+import { namesInText, searchFor, type Site } from "./search.js";
 
 /** The kind under which an object is looked up. */
 export const lookupKindOf = (kind: string): string => (kind.endsWith("Secret") ? "Secret" : kind);

@@ -1,5 +1,6 @@
 // Which batches may hold what some resources use, going by the files' words alone. This may keep too many.
 import { leavesOf, type ValueMap } from "../../data/value.js";
+import { wordsInText } from "../../data/words.js";
 import { isRayKind } from "../../model/kuberay/schema/kinds.js";
 import { OBJECT_KINDS, type ObjectKind, RAY_OBJECT_KINDS, RAY_SERVICE_NAME } from "../../model/neighbours/kinds.js";
 import { NAMING_FIELD } from "../../model/neighbours/references.js";
@@ -25,8 +26,6 @@ const NAME_IN_TEXT = /(?:[nN]amespace|\bname)["']?: *["']?([\w.-]+)/g;
 
 /** The names and namespaces that a file gives. */
 export const namesInText = (text: string): string[] => Array.from(text.matchAll(NAME_IN_TEXT), ([, name = ""]) => name);
-
-export const wordsInText = (text: string): string[] => text.split(/[^\w.-]+/);
 
 /** The names of other objects in a resource. */
 export function namesUsedBy(resource: ValueMap): string[] {
