@@ -27,6 +27,8 @@ const map = <Shape extends z.core.$ZodShape>(shape: Shape) => z.strictObject(sha
 const setting = <Type extends z.ZodMiniType>(type: Type, description: string) =>
   z.optional(type).check(z.describe(description));
 
+const repository = text.check(z.regex(/^(?:[^\s@/]+\/)*[^\s@/:]+$/, { error: "an image's name without a tag" }));
+
 const helmEntry = map({
   chart: text.check(z.describe("`ray-cluster`, or the path of a chart in the repository.")),
   version: setting(version, "The version of the `ray-cluster` chart."),
@@ -54,6 +56,15 @@ const keys = {
     "Facts about Kueue.",
   ),
   yunikorn: setting(map({ version: setting(version, "YuniKorn's version.") }), "Facts about YuniKorn."),
+  ray: setting(
+    map({
+      images: setting(
+        z.array(repository, { error: "a list" }),
+        "The team's own images, without tags, whose tags start with a Ray version.",
+      ),
+    }),
+    "Facts about Ray.",
+  ),
   apply: setting(choice(APPLY_MODES), "How files are applied. Unset: unknown, unless what deploys the file says."),
   helm: setting(
     z.array(helmEntry, { error: "a list" }),

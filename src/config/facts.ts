@@ -19,6 +19,7 @@ export interface Facts extends Partial<Record<Component, Stated<string[]>>> {
   hiddenGates?: Stated<Component[]>;
   manageJobsWithoutQueueName?: Stated<boolean>;
   apply?: Stated<ApplyMode>;
+  rayImages?: Stated<string[]>;
   /** Releases that may be running where the version is assumed: the base's prose names them, or a deleted pin did. */
   hints?: Partial<Record<Component, string[]>>;
 }
@@ -100,6 +101,7 @@ export function factsFor(
         .at(-1) ?? agreed(kueuePins.map(({ manageJobsWithoutQueueName }) => manageJobsWithoutQueueName)),
     crds: crds && named?.matches.length ? { ...crds, value: named } : undefined,
     apply: settings.all(paths, ["apply"], (values) => values.apply).at(-1),
+    rayImages: settings.all(paths, ["ray", "images"], (values) => values.ray?.images).at(-1),
   };
   for (const component of COMPONENTS) {
     const stated = settings.all(paths, [component, "version"], (values) => values[component]?.version).at(-1);

@@ -66,6 +66,7 @@ export function environmentOf(facts: Facts): Environment {
       ...installed("kueue"),
     },
     yunikorn: installed("yunikorn"),
+    rayImages: facts.rayImages?.value,
   };
 }
 

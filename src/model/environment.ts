@@ -44,6 +44,8 @@ export interface Environment {
   };
   kueue: Installed & { manageJobsWithoutQueueName: boolean; featureGates: Readonly<Record<string, boolean>> };
   yunikorn: Installed;
+  /** The team's own repositories whose tags start with a Ray version. */
+  rayImages?: readonly string[];
   /** Undefined where it is unknown. */
   apply?: ApplyMode;
   delivery?: Delivery;

@@ -70,6 +70,7 @@ import { queueQuota } from "./queue/quota.js";
 import { rayAddresses } from "./ray/addresses.js";
 import { rayCommands } from "./ray/commands.js";
 import { rayFileSystem } from "./ray/file-system.js";
+import { rayImages } from "./ray/images.js";
 import { rayPorts } from "./ray/ports.js";
 import { rayProbes } from "./ray/probes.js";
 import { rayResources } from "./ray/resources.js";
@@ -90,6 +91,7 @@ import { schemaNulls } from "./schema/nulls.js";
 import { schemaStructure } from "./schema/structure.js";
 import { serveApplications } from "./serve/applications.js";
 import { serveConfigStructure } from "./serve/config-structure.js";
+import { serveLlm } from "./serve/llm.js";
 import { servePorts } from "./serve/ports.js";
 import { serveProxies } from "./serve/proxies.js";
 import { serveReplicaResources } from "./serve/replica-resources.js";
@@ -180,6 +182,7 @@ export const RULE_TABLES: Record<string, RuleTable> = {
   "ray/sizes": raySizes,
   "ray/resources": rayResources,
   "ray/versions": rayVersions,
+  "ray/images": rayImages,
   "autoscaler/input": autoscalerInput,
   "autoscaler/setup": autoscalerSetup,
   "submit/entrypoint": submitEntrypoint,
@@ -187,6 +190,7 @@ export const RULE_TABLES: Record<string, RuleTable> = {
   "submit/submitter-setup": submitterSetup,
   "serve/config-structure": serveConfigStructure,
   "serve/applications": serveApplications,
+  "serve/llm": serveLlm,
   "serve/scaling": serveScaling,
   "capacity/requests": capacityRequests,
   "serve/replica-resources": serveReplicaResources,

@@ -15,12 +15,14 @@ const FACT_NAMES: Record<FactName, string> = {
   crds: "CRDs",
   manageJobsWithoutQueueName: "`manageJobsWithoutQueueName` setting",
   apply: "apply mode",
+  rayImages: "`ray.images` setting",
 };
 
 /** Where several facts change at once, the ones that a component's behaviour most likely depends on. */
 const LIKELY_FACTS: Partial<Record<RuleComponent, FactName[]>> = {
   kueue: ["kueue", "manageJobsWithoutQueueName", "kueueGates"],
   yunikorn: ["yunikorn", "batchScheduler"],
+  ray: ["rayImages"],
   "batch-scheduler": ["batchScheduler"],
   crd: ["kuberay", "crds", "apply"],
 };

@@ -1,6 +1,6 @@
 // The part of pip's requirement syntax that the rules need.
-import { createRequire } from "node:module";
 import type * as Pep440 from "@renovatebot/pep440";
+import { createRequire } from "node:module";
 import type { Version } from "./version.js";
 
 const LONGEST_REQUIREMENT = 500;
@@ -42,4 +42,62 @@ export function intendedRequirements(requirement: string): string[] | undefined 
   if (words.length === 2 && /^\d[\d.]*$/.test(words[1] ?? "") && words[0] === name) return [words.join("==")];
   const isSeveral = words.length > 1 || words[0] !== line;
   return isSeveral && words.every((word) => PLAIN.test(word) && /^[a-z]/i.test(word)) ? words : undefined;
+}
+
+/** What a requirements file accepts, in some release of pip. Its command line accepts many more. */
+const OPTIONS_WITH_VALUE =
+  `-i -r -c -e -f -C --index-url --pypi-url --extra-index-url --requirement --constraint --editable
+  --find-links --no-binary --only-binary --trusted-host --use-feature --hash --config-settings --global-option
+  --install-option --all-releases --only-final`.split(/\s+/);
+const SWITCHES = ["--no-index", "--pre", "--prefer-binary", "--require-hashes", "--no-require-hashes"];
+
+const VERSION = String.raw`v?(?:\d+!)?\d+(?:\.\d+)*`;
+const SUFFIXES = String.raw`(?:[-_.]?(?:a|b|c|rc|alpha|beta|pre|preview|post|rev|r|dev)[-_.]?\d*|-\d+)*`;
+const CLAUSE = new RegExp(
+  String.raw`^(?:===\s*\S+|[=!]=\s*${VERSION}(?:\.\*|${SUFFIXES}(?:\+[\w.-]+)?)|~=\s*${VERSION}\.\d+${SUFFIXES}|[<>]=?\s*${VERSION}${SUFFIXES})$`,
+  "i",
+);
+/** pip before 24.1 compares such a version as text. No release is named `latest`, so that one fails there too. */
+const OLD_CLAUSE = /^(?:(?:[<>]=?|!=)\s*|==\s*(?=\d))[^\s;)]+$/;
+const REQUIREMENT = /^[a-z\d](?:[\w.-]*[a-z\d])?(?![\w.-])\s*(?:\[[\w\s,.-]*\])?\s*(?:\((.*)\)|(.*))$/i;
+const LOCATION = /[/@\\]|^\.|\.(?:whl|zip|gz|tgz|bz2)$/;
+
+export type LineFault =
+  { is: "option"; option: string; lacksValue: boolean } | { is: "requirement"; isAcceptedByOldPip: boolean };
+
+function optionFault(words: readonly string[]): LineFault | undefined {
+  for (let index = 0; index < words.length; index++) {
+    const word = words[index] ?? "";
+    if (!word.startsWith("-") || word === "-") continue;
+    const option = word.startsWith("--") ? word.replace(/=.*/, "") : word.slice(0, 2);
+    // A long option may be shortened.
+    const isAmong = (options: string[]): boolean => options.some((own) => own.startsWith(option));
+    if (isAmong(SWITCHES)) continue;
+    if (!isAmong(OPTIONS_WITH_VALUE)) return { is: "option", option, lacksValue: false };
+    if (option === word && ++index === words.length) return { is: "option", option, lacksValue: true };
+  }
+  return undefined;
+}
+
+function requirementFault(text: string): LineFault | undefined {
+  if (text === "" || LOCATION.test(text)) return undefined;
+  const [requirement = "", marker] = text.split(";");
+  const match = REQUIREMENT.exec(requirement.trim());
+  const clauses = (match?.[1] ?? match?.[2] ?? "").split(",").map((clause) => clause.trim());
+  const wrong = clauses.filter((clause) => clause !== "" && !CLAUSE.test(clause));
+  const isReadable = match !== null && (!marker?.trim() || /["']/.test(marker));
+  if (isReadable && wrong.length === 0) return undefined;
+  return { is: "requirement", isAcceptedByOldPip: isReadable && wrong.every((clause) => OLD_CLAUSE.test(clause)) };
+}
+
+/** Why pip cannot parse a line of a requirements file. */
+export function lineFault(line: string): LineFault | undefined {
+  if (line.length > LONGEST_REQUIREMENT || /[$\n]/.test(line)) return undefined;
+  const words = line
+    .replace(/(?:^|\s)#.*/, "")
+    .trim()
+    .split(/\s+/);
+  const first = words.findIndex((word) => word.startsWith("-"));
+  const [own, options] = first < 0 ? [words, []] : [words.slice(0, first), words.slice(first)];
+  return optionFault(options) ?? requirementFault(own.join(" "));
 }

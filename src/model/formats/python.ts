@@ -1,5 +1,5 @@
 // Text as Python and its libraries read it.
-import { isMap, type ValueMap } from "../../data/value.js";
+import { isMap, type Value, type ValueMap } from "../../data/value.js";
 
 export function pythonInt(text: string | undefined): number | undefined {
   const digits = text?.trim() ?? "";
@@ -34,4 +34,9 @@ export function intendedObject(written: string): ValueMap | undefined {
   return pairs.every((pair) => pair !== null)
     ? Object.fromEntries(pairs.map(([, name = "", amount]) => [name, Number(amount)]))
     : undefined;
+}
+
+/** Whether Python's `if` takes the value for true. */
+export function isTruthy(value: Value | undefined): boolean {
+  return typeof value === "object" && value !== null ? Object.keys(value).length > 0 : Boolean(value);
 }

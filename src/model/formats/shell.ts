@@ -174,3 +174,25 @@ export function openingOf(command: Command): string {
   const [program, ...rest] = textsOf(command);
   return [programName(program), ...rest.slice(0, 3)].join(" ");
 }
+
+const OPENS_BLOCK = /^(?:for|while|until|if|case|select|function|\{|\[\[|!)$/;
+
+/** What keeps a shell from parsing a whole script, as far as that is certain without its grammar of blocks. */
+export function syntaxFaultOf(source: string): string | undefined {
+  const { commands, stop } = readScript(source);
+  if (stop === "unclosed") return "a quote or bracket that is never closed";
+  if (stop === "here-document" || commands.some(({ words }) => OPENS_BLOCK.test(words[0]?.raw ?? ""))) return undefined;
+  const isEmpty = (command?: Command): boolean => command?.words.length === 0 && command.redirections.length === 0;
+  const count = (end: string): number => commands.filter((command) => command.end === end).length;
+  const isStray = (command: Command, index: number): boolean => {
+    const { end, words, redirections } = command;
+    const definesFunction = words.length === 1 && commands[index + 1]?.end === ")" && isEmpty(commands[index + 1]);
+    const isArray = ASSIGNMENT.test(words.at(-1)?.raw ?? "") && /^(?:declare|local|export)$/.test(words[0]?.raw ?? "");
+    return end === "(" && redirections.length === 0 && invocationOf(command).length > 0 && !definesFunction && !isArray;
+  };
+  if (commands.some(isStray) || count(")") !== count("(")) return "a parenthesis outside quotes";
+  const [first, before, last] = [commands[0], commands.at(-2)?.end ?? "", commands.at(-1)];
+  if (isEmpty(first) && /^[;&|]/.test(first?.end ?? "")) return `\`${first?.end ?? ""}\` at its start`;
+  if (isEmpty(last) && /^(?:&&|\|)/.test(before)) return `\`${before}\` at its end`;
+  return !stop && /(?:^|\s)[<>]+\s*$/.test(source) ? "a redirection without a file" : undefined;
+}

@@ -25,6 +25,7 @@ export interface Cluster {
   resource: RayResource;
   /** The operator that builds its pods. */
   kuberay: KubeRay;
+  rayImages: Environment["rayImages"];
   spec: ClusterSpec;
   /** Undefined where `headGroupSpec` is unknown. */
   head?: HeadGroup;
@@ -96,8 +97,8 @@ export function containersOf(pod: Pod): PodContainer[] {
   return all;
 }
 
-function clusterView(resource: RayResource, spec: ClusterSpec, kuberay: KubeRay): Cluster {
-  const cluster: Cluster = { resource, kuberay, spec, workers: [], groups: [] };
+function clusterView(resource: RayResource, spec: ClusterSpec, { kuberay, rayImages }: Environment): Cluster {
+  const cluster: Cluster = { resource, kuberay, rayImages, spec, workers: [], groups: [] };
   cluster.head = known((): HeadGroup => ({ role: "head", spec: spec.headGroupSpec, cluster, derived: new Map() }));
   const specs = known(() => spec.workerGroupSpecs);
   each(specs, (group) => cluster.workers.push({ role: "worker", spec: group, cluster, derived: new Map() }));
@@ -108,7 +109,7 @@ function clusterView(resource: RayResource, spec: ClusterSpec, kuberay: KubeRay)
 export function viewOf(resource: RayResource, environment: Environment, earlier?: RayResource): ResourceView {
   const job = known(() => jobOf(resource));
   const spec = known(() => clusterSpecOf(resource));
-  const cluster = spec && clusterView(resource, spec, environment.kuberay);
+  const cluster = spec && clusterView(resource, spec, environment);
   const pods: Pod[] = [];
   const addPod = (role: Pod["role"], template: PodTemplateSpec | undefined, group?: Group): void => {
     if (template?.spec) pods.push({ role, group, template, spec: template.spec, derived: new Map() });

@@ -63,3 +63,24 @@ export function blockingPolicies(
   const isAdmitted = anyHolds(rules.map((rule) => admits(rule, direction, other, port)));
   return isAdmitted === false ? policies.filter((policy) => isSelected(policy) === true) : [];
 }
+
+const DNS_PORT = 53;
+
+/** Whether a rule with these ports lets a DNS query through. A named port may be the DNS server's. */
+export function reachesDns(
+  ports: readonly { port?: number | string; endPort?: number; protocol?: string }[] = [],
+): boolean {
+  const isDns = ({ port = DNS_PORT, endPort, protocol }: (typeof ports)[number]): boolean =>
+    protocol === "UDP" &&
+    (Number.isNaN(Number(port)) || (Number(port) <= DNS_PORT && DNS_PORT <= Number(endPort ?? port)));
+  return ports.length === 0 || ports.some(isDns);
+}
+
+export function mayAllowDns(policy: Neighbour): boolean {
+  const portOf = (entry: Field): { port?: string; endPort?: number; protocol?: string } => ({
+    port: entry.at("port").text,
+    endPort: entry.at("endPort").exists ? Number(entry.at("endPort").text) : undefined,
+    protocol: entry.at("protocol").text,
+  });
+  return fieldOf(policy, "spec", "egress").items.some((rule) => reachesDns(rule.at("ports").items.map(portOf)));
+}

@@ -29,7 +29,7 @@ export type Obstacle =
   | { is: "label"; field: Field; requirement: NodeRequirement; allowed?: NodeSelectorRequirement }
   | { is: "limit"; field: Field; resource: string; amount: Nanos };
 
-function requirementsOf(pool: Neighbour, key: string): { field: Field; allowed: NodeSelectorRequirement }[] {
+export function requirementsOf(pool: Neighbour, key: string): { field: Field; allowed: NodeSelectorRequirement }[] {
   const template = fieldOf(pool, "spec", "template");
   const labels = template.at("metadata", "labels");
   return [

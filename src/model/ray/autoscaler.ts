@@ -4,14 +4,14 @@ import { type Cluster, type Group, hasSelector, jobOf, rayContainerOf } from "..
 import { envEntryOf } from "../kubernetes/containers.js";
 import { has, known } from "../kubernetes/unknown.js";
 import { devicesOf } from "./devices.js";
-import { officialImage, type RayVersion, rayVersionOf } from "./image.js";
+import { type RayVersion, rayVersionOf, versionedImage } from "./image.js";
 import { startCommand } from "./start.js";
 
 /** The release in the autoscaler's container, which has the head's image unless it sets one. */
 export function autoscalerRayVersion(cluster: Cluster): RayVersion {
   const [options, { head }] = [cluster.spec.autoscalerOptions, cluster];
   const shown = known(() =>
-    has(options, "image") ? officialImage(options?.image)?.ray : head && startCommand(head)?.ray,
+    has(options, "image") ? versionedImage(options?.image, cluster)?.ray : head && startCommand(head)?.ray,
   );
   return rayVersionOf(cluster, shown);
 }

@@ -1,6 +1,6 @@
 // The flags of `ray start`, as plain data.
 
-type FlagType = "count" | "bytes" | "port" | "decimal" | "json" | "text" | "switch" | "boolean" | "choice";
+type FlagType = "count" | "integer" | "bytes" | "port" | "decimal" | "json" | "text" | "switch" | "boolean" | "choice";
 
 export interface Flag {
   type: FlagType;
@@ -39,7 +39,7 @@ export const FLAGS: ReadonlyMap<string, Flag> = new Map([
   ...flagsOf({ type: "decimal", history: "added" }, "system-reserved-cpu"),
   ...flagsOf({ type: "bytes", history: "added" }, "system-reserved-memory"),
   ...flagsOf({ type: "port", history: "removed" }, "dashboard-grpc-port gcs-server-port"),
-  ...flagsOf({ type: "bytes", history: "removed" }, "redis-max-memory"),
+  ...flagsOf({ type: "integer", history: "removed" }, "redis-max-memory"),
   ...flagsOf({ type: "text", history: "removed" }, "plasma-store-socket-name raylet-socket-name storage"),
 ]);
 
@@ -50,7 +50,13 @@ export const UNPRIVILEGED_PORTS = [
   "ray-client-server-port",
   "runtime-env-agent-port",
 ];
-export const HEAD_ONLY_FLAGS = ["port", "redis-shard-ports", "include-dashboard", "system-config"];
+export const HEAD_ONLY_FLAGS = [
+  "port",
+  "redis-shard-ports",
+  "include-dashboard",
+  "system-config",
+  "enable-object-reconstruction",
+];
 export const ISOLATION_FLAGS = ["system-reserved-cpu", "system-reserved-memory", "cgroup-path"];
 
 /** Ray picks the others at random. The metrics port is the operator's default, not Ray's. */
@@ -65,6 +71,9 @@ export const DEFAULT_PORTS = {
 };
 
 export const defaultPortOf = (flag: string): number | undefined => (DEFAULT_PORTS as Record<string, number>)[flag];
+
+/** JSON that Ray reads as no `system-config` at all. */
+export const isEmptyConfig = (text = ""): boolean => /^(?:\{\s*\}|\[\s*\]|0|null)$/.test(text);
 
 export const DEFAULT_TEMP_DIR = "/tmp/ray";
 

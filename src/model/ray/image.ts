@@ -1,5 +1,5 @@
 // What an image's name tells of the Ray inside it. Only the Ray project's own tags follow a scheme: the `2.1.0` of a
-// custom image may be the team's own release number.
+// custom image may be the team's own release number, unless the settings say otherwise.
 import { memoized } from "../../data/collections.js";
 import { Version } from "../formats/version.js";
 import { type Cluster, type Group, rayContainerOf } from "../kuberay/views.js";
@@ -50,13 +50,43 @@ export function imageOf(group: Group | undefined): RayImage | undefined {
   return group && known(() => officialImage(rayContainerOf(group.spec)?.image));
 }
 
+/** An image's name and tag. A digest decides in place of the tag, so there is then none. */
+export function partsOfImage(image: string): { repository: string; tag?: string } {
+  const [name = "", digest] = image.split("@");
+  const colon = name.lastIndexOf(":");
+  const hasTag = colon > name.lastIndexOf("/");
+  return {
+    repository: hasTag ? name.slice(0, colon) : name,
+    tag: digest ? undefined : hasTag ? name.slice(colon + 1) : "latest",
+  };
+}
+
+/** Any image, read as if its tag started with a Ray version. Undefined where it doesn't start with such a number. */
+export function asRayImage(image: string): RayImage | undefined {
+  const { repository, tag = "" } = partsOfImage(image);
+  const release = /^v?([12]\.\d{1,3}\.\d{1,3})(?:[-_.]|$)/.exec(tag)?.[1];
+  const [, ...variants] = tag.split("-");
+  const python = variants.find((variant) => /^py3\d{1,2}$/.test(variant))?.replace("py3", "3.");
+  return release ? { repository, ray: Version.parse(release), python, variants } : undefined;
+}
+
+/** An image whose tag shows what is in it: an official one, or one of the team's that the settings list. */
+export function versionedImage(image: string | undefined, { rayImages }: Cluster): RayImage | undefined {
+  const isListed = image !== undefined && rayImages?.includes(partsOfImage(image).repository);
+  return officialImage(image) ?? (isListed ? asRayImage(image) : undefined);
+}
+
+export function versionedImageOf(group: Group | undefined): RayImage | undefined {
+  return group && known(() => versionedImage(rayContainerOf(group.spec)?.image, group.cluster));
+}
+
 /** The Ray release that the cluster's images show: the head's, else a worker's, since all must run the same. */
 export function imageRayVersion(cluster: Cluster | undefined): Version | undefined {
-  return cluster?.groups.map((group) => imageOf(group)?.ray).find(Boolean);
+  return cluster?.groups.map((group) => versionedImageOf(group)?.ray).find(Boolean);
 }
 
 export interface RayVersion {
-  /** An official image shows it. Only this can prove an error. */
+  /** An image shows it. Only this can prove an error. */
   certain?: Version;
   /** The same, or else `rayVersion`, which installs nothing and is often stale. */
   likely?: Version;

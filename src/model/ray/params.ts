@@ -18,7 +18,7 @@ export type Argument =
   | { is: "bare" }
   /** It depends on the pod's environment, or adds further flags. */
   | { is: "unknown" }
-  | { is: "broken"; by: "space" | "operator" | "line-break" | "unclosed" | "braces" };
+  | { is: "broken"; by: "space" | "operator" | "parenthesis" | "line-break" | "unclosed" | "braces" };
 
 export const argumentText = (argument: Argument | undefined): string | undefined =>
   argument?.is === "text" ? argument.text : undefined;
@@ -30,6 +30,8 @@ export function argumentOf({ line }: StartCommand, written: string): Exclude<Arg
   const { commands, stop } = readScript(`=${written}`);
   const [word, extra] = commands[0]?.words ?? [];
   if (stop === "unclosed") return { is: "broken", by: "unclosed" };
+  if (!extra && /[()]/.test(commands[0]?.end ?? "") && commands[0]?.redirections.length === 0)
+    return { is: "broken", by: "parenthesis" };
   if (!word || word.expansions.length > 0 || extra?.text.startsWith("-")) return { is: "unknown" };
   if (extra) return extra.expansions.length > 0 ? { is: "unknown" } : { is: "broken", by: "space" };
   if (commands[0]?.end === "\n") return { is: "broken", by: "line-break" };

@@ -9,7 +9,7 @@ import type { Container, PodSpec } from "../kubernetes/generated/kubernetes-type
 import { has, known, placeholderAt } from "../kubernetes/unknown.js";
 import { misplacedRayContainer } from "./containers.js";
 import { defaultPortOf, FLAGS, SERVER_PORTS } from "./flags.js";
-import { imageOf } from "./image.js";
+import { versionedImageOf } from "./image.js";
 import { type Launch, launchOf } from "./launch.js";
 import { type Argument, argumentOf, argumentText, completedParam, switchValue } from "./params.js";
 import { type Amount, nodeAmount } from "./resources.js";
@@ -20,7 +20,7 @@ export class StartCommand implements Launch {
   readonly line: Launch["line"] = "unknown";
   readonly expansion: Launch["expansion"];
   readonly own: Launch["own"];
-  /** From an official image. */
+  /** Where an image shows it. */
   readonly ray: Version | undefined;
   readonly derived = new Map<unknown, unknown>();
   private readonly arguments = new Map<string, Argument | null>();
@@ -32,7 +32,7 @@ export class StartCommand implements Launch {
     readonly container: Container,
   ) {
     known(() => Object.assign(this, launchOf(group, container)));
-    this.ray = imageOf(group)?.ray ?? imageOf(group.cluster.head)?.ray;
+    this.ray = versionedImageOf(group)?.ray ?? versionedImageOf(group.cluster.head)?.ray;
   }
 
   /** Nothing but the operator's line runs in the container. */

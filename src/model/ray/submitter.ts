@@ -62,3 +62,10 @@ export function clusterOnlyVariables(job: JobSpec, more: readonly string[] = [])
     !filledIn.has(name) && (clusters.has(name) || (hasSecrets && CREDENTIAL.test(name)));
   return (name) => name.startsWith("RAY_RUNTIME_ENV_") || (!mayHaveAny && isOnCluster(name) && !submitters.has(name));
 }
+
+/** The line that `ray job submit` makes of its arguments for the head's shell. It quotes only those with a space. */
+export function rejoined(words: readonly string[]): string {
+  const escaped = (word: string): string =>
+    word.replace(/\\+"?|"/g, (run) => (run.endsWith('"') ? `${run.slice(0, -1)}${run.slice(0, -1)}\\"` : run));
+  return words.map((word) => (word === "" || /[ \t]/.test(word) ? `"${escaped(word)}"` : escaped(word))).join(" ");
+}

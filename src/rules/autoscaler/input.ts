@@ -3,9 +3,9 @@ import { code } from "../../data/words.js";
 import { jsonObject, pythonInt } from "../../model/formats/python.js";
 import { envNamesOf, limitOf, limitRef } from "../../model/kubernetes/containers.js";
 import { amountOf } from "../../model/kubernetes/quantity.js";
-import { each, has } from "../../model/kubernetes/unknown.js";
+import { each, has, known } from "../../model/kubernetes/unknown.js";
 import { autoscalerRayVersion } from "../../model/ray/autoscaler.js";
-import { devicesOf, isMigSlice, isPlainGpu, SHARED_GPU } from "../../model/ray/devices.js";
+import { devicesOf, isMigSlice, isPlainGpu, SHARED_GPU, TPU } from "../../model/ray/devices.js";
 import { DEFAULT_PORTS } from "../../model/ray/flags.js";
 import { builtInResource, quotedJson } from "../../model/ray/params.js";
 import { RAY_FACTS } from "../../model/ray/releases.js";
@@ -47,6 +47,13 @@ function checkReadable(start: StartCommand, key: string, context: Context): void
   const written = start.param(key) ?? "";
   // What `ray start` rejects has a finding already.
   const resources = key === "resources" ? jsonObject(start.paramText(key)) : undefined;
+  if (/^false$/i.test(written))
+    return context.report(
+      autoscalerError(start.group, {
+        at: ref,
+        message: `${problem}, so it crashes on \`false\`. Remove the parameter.`,
+      }),
+    );
   const meant = resources ? quotedJson(resources) : pythonInt(start.paramText(key))?.toString();
   const isReadable = resources
     ? jsonObject(written.slice(1, -1).replaceAll("\\", "")) && !/:\s*\d+\.0+\s*[,}]/.test(written)
@@ -56,6 +63,18 @@ function checkReadable(start: StartCommand, key: string, context: Context): void
   const message = `${problem}, and crashes unless it is ${wanted}.`;
   const fix = safeFix("Use the format that the autoscaler reads", set(ref, meant));
   context.report(autoscalerError(start.group, { at: ref, message, fix }));
+}
+
+function checkTpuSelector(start: StartCommand, { report }: Context): void {
+  const { group, pod, container } = start;
+  const { certain } = autoscalerRayVersion(group.cluster);
+  if (!certain?.before(RAY_FACTS.autoscalerWithoutTpuSelector.from) || certain.before("2.39") || pod.nodeSelector)
+    return;
+  if (!limitOf(container, TPU) && !has(jsonObject(start.paramText("resources")), "TPU")) return;
+  report({
+    at: at(pod, "nodeSelector"),
+    message: `The autoscaler of Ray ${certain.toString()} crashes on a group with TPUs and no \`nodeSelector\`. Select the TPU's type and topology.`,
+  });
 }
 
 function checkGroupResources({ group, container }: StartCommand, { report }: Context): void {
@@ -155,7 +174,7 @@ export const autoscalerInput: RuleTable = {
       severity: "error",
       summary: "The autoscaler cannot tell how many CPUs a group has",
       explanation:
-        "The autoscaler sizes every group, including the head, from the manifest: `CPU` in the group's `resources`, else `num-cpus`, else the Ray container's CPU limit, else its request. If none is set, it crashes. Ray 2.39 and earlier ignore the request. A namespace's LimitRange doesn't help, because it changes only the pods.",
+        "The autoscaler sizes every group, including the head, from the manifest: `CPU` in the group's `resources`, else `num-cpus`, else the Ray container's CPU limit, else its request. If none is set, it crashes. Ray 2.39 and earlier ignore the group's `resources` and the request. A namespace's LimitRange doesn't help, because it changes only the pods.",
       example: {
         in: "cluster",
         bad: scaledWorker("groupName: workers", "resources:\n              limits: {memory: 8Gi}"),
@@ -164,13 +183,14 @@ export const autoscalerInput: RuleTable = {
       group: onScaled((start, { report }) => {
         const { group, container } = start;
         const { resources } = container;
-        if (has(group.spec.resources, "CPU") || start.hasParam("num-cpus") || has(resources?.limits, "cpu")) return;
-        const isRequested = has(resources?.requests, "cpu");
+        if (start.hasParam("num-cpus") || has(resources?.limits, "cpu")) return;
+        const [isRequested, isStated] = [has(resources?.requests, "cpu"), has(group.spec.resources, "CPU")];
         const { likely } = autoscalerRayVersion(group.cluster);
-        if (isRequested && !likely?.before(RAY_FACTS.autoscalerReadsCpuRequest.from)) return;
-        const problem = isRequested
-          ? `only a CPU request, which Ray ${likely?.toString() ?? ""} ignores`
-          : "no CPU limit or request";
+        if ((isRequested || isStated) && !likely?.before(RAY_FACTS.autoscalerReadsCpuRequest.from)) return;
+        const problem =
+          isRequested || isStated
+            ? `only ${isStated ? "`CPU` in its `resources`" : "a CPU request"}, which Ray ${likely?.toString() ?? ""} ignores`
+            : "no CPU limit or request";
         const message = `The autoscaler cannot count the CPUs of ${groupTitle(group)}, so it crashes. The group has ${problem}. Set a CPU limit, or \`num-cpus\` in \`rayStartParams\`.`;
         report(autoscalerError(group, { at: at(container, resources ? "resources" : "name"), message }));
       }),
@@ -188,6 +208,7 @@ export const autoscalerInput: RuleTable = {
       },
       group: onScaled((start, context) => {
         const { group } = start;
+        known(() => checkTpuSelector(start, context));
         if (group.spec.rayStartParams)
           return each(["num-cpus", "num-gpus", "memory", "resources"], (key) => checkReadable(start, key, context));
         const { certain, likely } = autoscalerRayVersion(group.cluster);

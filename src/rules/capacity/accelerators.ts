@@ -1,14 +1,20 @@
+import { uniqueBy } from "../../data/collections.js";
 import { type Ref, under } from "../../data/ref.js";
-import { code } from "../../data/words.js";
+import { formatPath } from "../../data/value.js";
+import { code, listed } from "../../data/words.js";
 import { desiredReplicas } from "../../model/kuberay/replicas.js";
-import { has } from "../../model/kubernetes/unknown.js";
+import { has, known } from "../../model/kubernetes/unknown.js";
+import { ACCELERATOR_TYPE, gpuModelIn, rayNameOf } from "../../model/ray/accelerator-types.js";
+import { ACCELERATOR_LABEL } from "../../model/ray/labels.js";
+import { gpusOf } from "../../model/ray/node-gpus.js";
 import { declaredResources } from "../../model/ray/resources.js";
-import { type RuleTable, writeFix } from "../rule.js";
-import { ACCELERATOR_TYPE } from "../shared/demands.js";
+import { StartCommand } from "../../model/ray/start.js";
+import { type Context, type RuleTable, writeFix } from "../rule.js";
+import type { Need } from "../shared/demands.js";
 import { eachDeployment, eachModel, serveOf } from "../shared/reading/serve-config.js";
 import { SIZE, withContainer, withDeployment } from "../shared/serve-examples.js";
 import { nodesIn, sourcesOf } from "./fit.js";
-import { deploymentWorkloads } from "./workloads.js";
+import { workloadsOf } from "./workloads.js";
 
 const GPU_WORKERS = withContainer("worker", `${SIZE}\n    nvidia.com/gpu: 1`);
 const ACTOR = "ray_actor_options:\n  num_cpus: 1";
@@ -18,14 +24,33 @@ const withGpu = (type?: string, workers = GPU_WORKERS): string =>
 
 /** Inference engines reserve GPUs for their own workers, outside the replica's options. */
 const OWN_GPU_WORKERS = /vllm|sglang|(?:tensor|pipeline)[_-]?parallel/i;
-const NVIDIA_MODEL =
-  /^(?:nvidia[-_ ])?(?:tesla[-_ ])?(v100|p100|t4|p4|k80|a10g|l4|l40s|a100|h100|h200|b200)(?:[-_ ]\d{2,3}gb)?$/i;
 
-/** Ray's name for a GPU, where it is written as a cloud or a node label has it. */
-function rayNameOf(type: string): string | undefined {
-  const name = NVIDIA_MODEL.exec(type)?.[1]?.toUpperCase();
-  return name === type ? undefined : name;
+const typeNeedsOf = (context: Context): Need[] =>
+  uniqueBy(
+    workloadsOf(context).flatMap(({ parts }) =>
+      parts.flat().filter(({ resource }) => resource.startsWith(ACCELERATOR_TYPE)),
+    ),
+    ({ ref }) => formatPath(context.pathOf(ref)),
+  );
+
+function checkContradiction({ resource, ref }: Need, nodes: StartCommand[], context: Context): void {
+  const type = resource.slice(ACCELERATOR_TYPE.length);
+  const wanted = rayNameOf(type) ? undefined : gpuModelIn(type);
+  const able = nodes.filter((node) => node.resource(resource).most > 0);
+  const stated = able.flatMap((node) => known(() => gpusOf(node, context.neighbours)) ?? []);
+  const models = [...new Set(stated.flatMap((own) => own.models))];
+  if (!wanted || able.length === 0 || stated.length < able.length || models.includes(wanted)) return;
+  const [only] = models.length === 1 ? models : [];
+  context.report({
+    at: ref,
+    message: `The replica requires the accelerator ${code(type)}, but the groups with GPUs only get nodes with ${listed(models.map(code), "or")}. The replica stays pending. ${only ? `Use ${code(only)}` : "Use one of those"}, or select other nodes.`,
+    also: stated.slice(0, 5).map((own) => ({ at: own.ref, message: "This selects the group's GPUs" })),
+    fix: ref.keys.at(-1) === "accelerator_type" ? writeFix(ref, only) : undefined,
+  });
 }
+
+const onNodes = (model: string): string =>
+  GPU_WORKERS.replace("spec:\n", `spec:\n          nodeSelector: {cloud.google.com/gke-accelerator: ${model}}\n`);
 
 export const capacityAccelerators: RuleTable = {
   title: "GPUs of Serve replicas",
@@ -57,6 +82,20 @@ export const capacityAccelerators: RuleTable = {
       },
     },
     {
+      id: "capacity/accelerator-type-contradicted",
+      severity: "warning",
+      summary: "No group can get a node with a replica's `accelerator_type`",
+      explanation:
+        "Ray gives a node the type of the GPU that it finds there. This is reported where every group with GPUs is tied to other models: by a node selector or affinity on a GPU's name or an instance type, by a Karpenter NodePool with such requirements, or by the type that the group declares. It is only a warning because the nodes are not seen.",
+      references: ["ray:python/ray/_private/accelerators/nvidia_gpu.py"],
+      example: { in: "service", bad: withGpu("A100", onNodes("nvidia-l4")), good: withGpu("L4", onNodes("nvidia-l4")) },
+      service(_service, context) {
+        const needs = typeNeedsOf(context);
+        const nodes = needs.length > 0 ? nodesIn(context) : undefined;
+        if (nodes) for (const need of needs) checkContradiction(need, nodes, context);
+      },
+    },
+    {
       id: "capacity/accelerator-type-undeclared",
       severity: "warning",
       summary: "The autoscaler cannot tell which group has a replica's `accelerator_type`",
@@ -67,13 +106,12 @@ export const capacityAccelerators: RuleTable = {
       service(_service, context) {
         const nodes = context.cluster?.spec.enableInTreeAutoscaling ? nodesIn(context) : undefined;
         if (!nodes) return;
-        for (const need of deploymentWorkloads(context).flatMap(({ parts }) => parts.flat())) {
-          if (!need.resource.startsWith(ACCELERATOR_TYPE)) continue;
+        for (const need of typeNeedsOf(context)) {
           const able = nodes.filter((node) => node.resource(need.resource).most > 0);
           const isUndeclared = able.every((node) => {
             const { role, spec } = node.group;
             if (role === "head" || desiredReplicas(spec) !== 0) return false;
-            return !declaredResources(node).includes(need.resource) && !has(spec.labels, "ray.io/accelerator-type");
+            return !declaredResources(node).includes(need.resource) && !has(spec.labels, ACCELERATOR_LABEL);
           });
           if (able.length === 0 || !isUndeclared || rayNameOf(need.resource.slice(ACCELERATOR_TYPE.length))) continue;
           context.report({

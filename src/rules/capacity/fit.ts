@@ -5,12 +5,13 @@ import { derived } from "../../model/derived.js";
 import { desiredReplicas, podsPerReplica } from "../../model/kuberay/replicas.js";
 import type { Group } from "../../model/kuberay/views.js";
 import { has, known } from "../../model/kubernetes/unknown.js";
+import { ACCELERATOR_TYPE } from "../../model/ray/accelerator-types.js";
 import { groupAwaitingAutoscaler } from "../../model/ray/autoscaler.js";
 import { RESOURCE_FLAGS } from "../../model/ray/flags.js";
 import { declaredResources } from "../../model/ray/resources.js";
 import { type StartCommand, startCommand } from "../../model/ray/start.js";
 import { type Context, renameFix, type Report } from "../rule.js";
-import { ACCELERATOR_TYPE, described, type Need, OWN_OPTIONS } from "../shared/demands.js";
+import { described, type Need, OWN_OPTIONS } from "../shared/demands.js";
 import { groupTitle } from "../shared/ray-start.js";
 
 /** Ray counts resources in ten-thousandths. */

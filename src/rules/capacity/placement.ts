@@ -4,15 +4,20 @@ import { counted } from "../../data/words.js";
 import type { JobSpec } from "../../model/kuberay/schema/job-spec.js";
 import { hasSelector } from "../../model/kuberay/views.js";
 import { has, known } from "../../model/kubernetes/unknown.js";
+import { RAY_FACTS } from "../../model/ray/releases.js";
 import { parseResources } from "../../model/ray/resources.js";
 import type { StartCommand } from "../../model/ray/start.js";
 import type { Context, Report, RuleTable } from "../rule.js";
 import { described, type Need, OWN_OPTIONS, summed } from "../shared/demands.js";
+import { reportConfigError } from "../shared/ray-releases.js";
 import { NEVER_READY } from "../shared/reading/document.js";
 import { eachApplication, serveOf } from "../shared/reading/serve-config.js";
 import { deploymentExample } from "../shared/serve-examples.js";
 import { isAutoscalingForgotten, nodesIn, overNodes, sourcesOf, timesOn, TOLERANCE, unplaceable } from "./fit.js";
-import { deploymentWorkloads, modelWorkloads, type Workload } from "./workloads.js";
+import { type Workload, workloadsOf } from "./workloads.js";
+
+/** Each kind of bundle is compared with every bundle. */
+const MOST_KINDS = 32;
 
 function entrypointNeeds(job: JobSpec): Need[] {
   const need = (resource: string, key: keyof JobSpec, amount = 0): Need => ({ resource, amount, ref: at(job, key) });
@@ -26,7 +31,7 @@ function entrypointNeeds(job: JobSpec): Need[] {
 
 function unplaceablePart({ parts, partName, fewest }: Workload, context: Context): Report | undefined {
   const outcome = fewest > 0 ? `The replica stays pending. ${NEVER_READY}` : "The replica can never start";
-  for (const needs of parts) {
+  for (const needs of new Set(parts)) {
     const report = unplaceable(needs, { name: partName, outcome, mayStayAtZero: fewest <= 0 }, context);
     if (report) return report;
   }
@@ -37,6 +42,34 @@ function adviceToGrow({ cluster }: Context): string {
   return known(() => cluster?.spec.enableInTreeAutoscaling)
     ? "Raise a group's `maxReplicas`, or request less."
     : "Autoscaling is disabled, so raise a group's `replicas`, or request less.";
+}
+
+/** A node takes whole bundles, so the cluster may lack room for them although its totals are enough. */
+function tooManyBundles(workload: Workload, nodes: StartCommand[], context: Context): Report | undefined {
+  const { parts, fewest, fewestRef } = workload;
+  const covers = (part: Need[], { resource, amount }: Need): boolean =>
+    part.some((own) => own.resource === resource && own.amount >= amount);
+  for (const needs of [...new Set(parts)].slice(-MOST_KINDS).reverse()) {
+    const main = needs.find(({ resource }) => resource === "GPU") ?? needs[0];
+    const count = parts.filter((part) => needs.every((need) => covers(part, need))).length;
+    const room = overNodes(nodes, (node) => timesOn(node, needs));
+    // A minimum of zero only defers the first replica.
+    if (!main || room === 0 || room >= count * Math.max(fewest, 1)) continue;
+    const isOneTooLarge = room < count;
+    const who = isOneTooLarge ? "Each replica needs" : `The ${fewest} replicas need`;
+    const outcome = fewest > 0 ? NEVER_READY : "No replica can ever start";
+    return {
+      at: isOneTooLarge ? main.ref : (fewestRef ?? main.ref),
+      identity: fewestRef ?? main.ref,
+      offending: fewestRef && fewest,
+      message: `${who} ${counted(isOneTooLarge ? count : count * fewest, "bundle")} with ${described(main.resource, main.amount)}, but the cluster never has room for more than ${room}. ${outcome}. ${adviceToGrow(context)}`,
+      also: [
+        ...(isOneTooLarge ? [] : [{ at: main.ref, message: "What each replica requests" }]),
+        ...sourcesOf(nodes, main.resource, true),
+      ],
+    };
+  }
+  return undefined;
 }
 
 /** Where one deployment's replicas don't fit even with the cluster to themselves. */
@@ -50,7 +83,8 @@ function tooManyAlone(workload: Workload, nodes: StartCommand[], context: Contex
     const message = `With \`STRICT_SPREAD\`, each of the ${parts.length} bundles needs a separate node, but they fit on at most ${counted(able, "node")}. The replica never starts. ${adviceToGrow(context)}`;
     if (able > 0 && able < parts.length) return { at: first.ref, message, also };
   }
-  if (others.length > 0 || !fewestRef) return undefined;
+  if (others.length > 0) return tooManyBundles(workload, nodes, context);
+  if (!fewestRef) return undefined;
   const room = overNodes(nodes, (node) => Math.min(timesOn(node, needs), perNode?.most ?? Infinity));
   if (room === 0 || room >= fewest) return undefined;
   const isLimited = perNode && overNodes(nodes, (node) => timesOn(node, needs)) > room;
@@ -104,15 +138,6 @@ function checkCpuForCode(nodes: StartCommand[], context: Context): void {
   });
 }
 
-/** A model that sets neither an accelerator nor a parallelism may be meant for a build of the engine for CPUs. */
-function checkGpuForModels(nodes: StartCommand[], context: Context): void {
-  if (nodes.some((node) => node.resource("GPU").most > 0)) return;
-  for (const model of modelWorkloads(context)) {
-    const report = !model.parts.flat().some(({ isDefault }) => isDefault) && unplaceablePart(model, context);
-    if (report) context.report({ ...report, severity: "warning" });
-  }
-}
-
 export const capacityPlacement: RuleTable = {
   title: "Work that does not fit on the cluster",
   references: ["ray:python/ray/serve/_private/deployment_state.py"],
@@ -122,17 +147,18 @@ export const capacityPlacement: RuleTable = {
       severity: "error",
       summary: "A Serve replica or one of its bundles does not fit on any node",
       explanation:
-        "A replica, a bundle, and a whole `STRICT_PACK` placement group must each fit on one node. A node offers the amounts in its group's `resources` or `rayStartParams`, or else its Ray container's limits. Without a CPU limit, KubeRay 1.3 and later use the CPU request. This is only a warning if the only obstacle is a group without a GPU limit, since Ray uses any GPU that the container can see. It is also only a warning if the replica fits only on groups that are suspended or stay at zero pods.",
+        "A replica, a bundle, and a whole `STRICT_PACK` placement group must each fit on one node. A model of `ray.serve.llm` has a bundle of one GPU for each rank, or those of its `placement_group_config`, and its replica's CPU is added to the first. A node offers the amounts in its group's `resources` or `rayStartParams`, or else its Ray container's limits. Without a CPU limit, KubeRay 1.3 and later use the CPU request. This is only a warning if the only obstacle is a group without a GPU limit, since Ray uses any GPU that the container can see. It is also only a warning if the replica fits only on groups that are suspended or stay at zero pods.",
       example: deploymentExample("ray_actor_options:\n  num_cpus: 4", "ray_actor_options:\n  num_cpus: 2"),
       service(_service, context) {
         const nodes = nodesIn(context);
         if (!nodes) return;
-        for (const workload of deploymentWorkloads(context)) {
+        for (const workload of workloadsOf(context)) {
           const report = unplaceablePart(workload, context);
-          if (report) context.report(report);
+          if (report && workload.isModel && report.severity === "error")
+            reportConfigError(context, report, RAY_FACTS.serveLlm);
+          else if (report) context.report(report);
         }
         checkCpuForCode(nodes, context);
-        checkGpuForModels(nodes, context);
       },
     },
     {
@@ -165,10 +191,9 @@ export const capacityPlacement: RuleTable = {
         const nodes = nodesIn(context);
         if (!nodes || (serveOf(context).config?.target_capacity ?? 100) < 100) return;
         if (isAutoscalingForgotten(context)) return;
-        const workloads = deploymentWorkloads(context).filter((one) => !unplaceablePart(one, context));
+        const workloads = workloadsOf(context).filter((one) => !unplaceablePart(one, context));
         const alone = workloads.flatMap((workload) => tooManyAlone(workload, nodes, context) ?? []);
-        const all = [...workloads, ...modelWorkloads(context)];
-        const together = alone.length === 0 && tooManyTogether(all, nodes, context);
+        const together = alone.length === 0 && tooManyTogether(workloads, nodes, context);
         for (const report of together ? [together] : alone) context.report(report);
       },
     },

@@ -1,10 +1,14 @@
 // What the replicas of a Serve config request from the cluster.
 import { type Ref, under } from "../../data/ref.js";
+import { derived } from "../../model/derived.js";
 import { known } from "../../model/kubernetes/unknown.js";
+import { configRayVersion } from "../../model/ray/image.js";
+import { isRayIn, RAY_FACTS } from "../../model/ray/releases.js";
 import type { Context } from "../rule.js";
 import { actorNeeds, bundleNeeds, type Need, summed } from "../shared/demands.js";
+import { modelBundles } from "../shared/model-bundles.js";
 import type { Deployment, Scaling } from "../shared/reading/deployment.js";
-import type { LlmModel } from "../shared/reading/llm-model.js";
+import { isDataParallel } from "../shared/reading/llm-builders.js";
 import { eachDeployment, eachModel } from "../shared/reading/serve-config.js";
 
 export interface Workload {
@@ -19,6 +23,8 @@ export interface Workload {
   perNode?: { most: number; ref: Ref };
   /** Each part of a replica needs a separate node. */
   isSpread?: boolean;
+  /** Ray makes the parts, in a way that depends on its release. */
+  isModel?: true;
 }
 
 /** Where the number is unknown or left to the code, it is assumed to be 1. */
@@ -33,6 +39,12 @@ function fewestOf(scaling: Scaling | undefined): Pick<Workload, "fewest" | "fewe
   return stated ?? { fewest: 1 };
 }
 
+function placed(bundles: Need[][], strategy: string | undefined, partName: string): Omit<Workload, "fewest"> {
+  return strategy === "STRICT_PACK"
+    ? { parts: [summed(bundles.flat())], partName: "With `STRICT_PACK`, each replica" }
+    : { parts: bundles, partName, isSpread: strategy === "STRICT_SPREAD" };
+}
+
 function deploymentWorkload(deployment: Deployment): Workload {
   const size = fewestOf(deployment);
   const bundles = bundleNeeds(deployment);
@@ -41,40 +53,41 @@ function deploymentWorkload(deployment: Deployment): Workload {
     const perNode = most === undefined ? undefined : { most, ref: under(deployment.ref, "max_replicas_per_node") };
     return { ...size, parts: [actorNeeds(deployment) ?? []], partName: "Each replica", perNode };
   }
-  const strategy = known(() => deployment.placement_group_strategy);
-  return strategy === "STRICT_PACK"
-    ? { ...size, parts: [summed(bundles.flat())], partName: "With `STRICT_PACK`, each replica" }
-    : { ...size, parts: bundles, partName: "The bundle", isSpread: strategy === "STRICT_SPREAD" };
+  return {
+    ...size,
+    ...placed(
+      bundles,
+      known(() => deployment.placement_group_strategy),
+      "The bundle",
+    ),
+  };
 }
 
-/** An engine uses one GPU for each rank, on any nodes, unless the model lays out its own bundles or runs elsewhere. */
-function modelGpus(model: LlmModel): Need | undefined {
-  const { accelerator_type: type, engine_kwargs: engine } = model;
-  if (model.placement_group_config ?? model.resources_per_bundle ?? model.accelerator_config ?? model.use_cpu)
-    return undefined;
-  if (type && /^(?:TPU|CPU|aws-|Intel|Ascend)/i.test(type)) return undefined;
-  const [tensor, pipeline] = [Number(engine?.tensor_parallel_size ?? 1), Number(engine?.pipeline_parallel_size ?? 1)];
-  if (!(tensor * pipeline >= 1)) return undefined;
-  const key = tensor > 1 ? "tensor_parallel_size" : pipeline > 1 && "pipeline_parallel_size";
-  const amount = tensor * pipeline;
-  if (engine && key) return { resource: "GPU", amount, ref: under(engine.ref, key) };
-  return type
-    ? { resource: "GPU", amount, ref: under(model.ref, "accelerator_type") }
-    : { resource: "GPU", amount, ref: model.ref, isDefault: true };
-}
-
-export function deploymentWorkloads(context: Context): Workload[] {
+function deploymentWorkloads(context: Context): Workload[] {
   const workloads: Workload[] = [];
   eachDeployment(context, (deployment) => workloads.push(deploymentWorkload(deployment)));
   return workloads;
 }
 
-/** The models of `ray.serve.llm`. Their one part may span nodes, so it only counts towards totals. */
-export function modelWorkloads(context: Context): Workload[] {
+function modelWorkloads(context: Context): Workload[] {
+  const { likely } = configRayVersion(context.cluster);
   const workloads: Workload[] = [];
-  eachModel(context, (model) => {
-    const gpus = modelGpus(model);
-    if (gpus) workloads.push({ ...fewestOf(model.deployment_config), parts: [[gpus]], partName: "Each replica" });
+  eachModel(context, (model, args) => {
+    const bundles = modelBundles(model, likely);
+    if (!bundles) return;
+    const ranks = isDataParallel(model, args, likely) ? Number(model.engine_kwargs?.data_parallel_size) : 1;
+    const isPacked = ranks > 1 && isRayIn(likely, RAY_FACTS.serveLlmDetails);
+    const strategy = isPacked ? "STRICT_PACK" : model.placement_group_config?.strategy;
+    const size =
+      ranks > 1
+        ? { fewest: ranks, fewestRef: under(model.ref, "engine_kwargs", "data_parallel_size") }
+        : fewestOf(model.deployment_config);
+    workloads.push({ ...size, ...placed(bundles, strategy, "A bundle of the model"), isModel: true });
   });
   return workloads;
 }
+
+export const workloadsOf = derived((context: Context): Workload[] => [
+  ...deploymentWorkloads(context),
+  ...modelWorkloads(context),
+]);

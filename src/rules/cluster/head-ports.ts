@@ -52,7 +52,7 @@ export const clusterHeadPorts: RuleTable = {
   rules: [
     {
       id: "cluster/dashboard-port-missing",
-      severity: "warning",
+      severity: "error",
       summary: "The head of a job or service lists ports, but none named `dashboard`",
       explanation:
         "Any port on the head's first container replaces all the default ports of the head Service, except `metrics`. The operator reaches Ray through the port named `dashboard`, so without that port a RayJob is never submitted and a RayService never deploys.",

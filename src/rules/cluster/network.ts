@@ -1,18 +1,21 @@
 import { nearest } from "../../data/nearest.js";
 import { at, type Ref } from "../../data/ref.js";
-import { code } from "../../data/words.js";
+import { code, listed } from "../../data/words.js";
 import { TLS_MOUNT } from "../../model/kuberay/pod-additions.js";
 import { isClusterBuilt, rayContainerOf } from "../../model/kuberay/views.js";
 import { DNS_LABEL, toDnsLabel } from "../../model/kubernetes/syntaxes.js";
 import { each, known } from "../../model/kubernetes/unknown.js";
+import { mayAllowDns, reachesDns } from "../../model/neighbours/network-policies.js";
 import { type RuleFix, type RuleTable, set, unsafeFix, writeFix } from "../rule.js";
 import { Checks } from "../shared/checks.js";
 import { headWith, workerWith } from "../shared/cluster-examples.js";
 import { eachClashingMount, envIn } from "../shared/env-and-mounts.js";
+import { groupTitle } from "../shared/ray-start.js";
 import { reject } from "../shared/rejection.js";
 import { checkNetworkRules } from "./network-rules.js";
 
 const POLICY_GATE = "kuberay:\n  featureGates:\n    RayClusterNetworkPolicy: true";
+const ALLOWS_DNS = "  worker:\n    egressRules:\n      - ports: [{port: 53, protocol: UDP}, {port: 53, protocol: TCP}]";
 const TLS_ENV = ["RAY_USE_TLS", "RAY_TLS_SERVER_CERT", "RAY_TLS_SERVER_KEY", "RAY_TLS_CA_CERT"];
 /** Each suggestion compares a name with every group's. */
 const MAX_SUGGESTIONS = 20;
@@ -31,7 +34,7 @@ export const clusterNetwork: RuleTable = {
         in: "cluster",
         settings: POLICY_GATE,
         bad: "networkPolicy:\n  mode: DenyAllEgress\n  head:\n    ingressRules:\n      - ports: [{port: 8265}]",
-        good: "networkPolicy:\n  mode: DenyAll\n  head:\n    ingressRules:\n      - ports: [{port: 8265}]",
+        good: "networkPolicy:\n  mode: DenyAllIngress\n  head:\n    ingressRules:\n      - ports: [{port: 8265}]",
       },
       cluster({ spec: { networkPolicy: policy } }, context) {
         const mode = policy?.mode;
@@ -60,8 +63,8 @@ export const clusterNetwork: RuleTable = {
       example: {
         in: "cluster",
         settings: POLICY_GATE,
-        bad: `networkPolicy:\n  workerGroups:\n    - groupName: worker\n${workerWith("replicas: 1")}`,
-        good: `networkPolicy:\n  workerGroups:\n    - groupName: workers\n${workerWith("replicas: 1")}`,
+        bad: `networkPolicy:\n  mode: DenyAllIngress\n  workerGroups:\n    - groupName: worker\n${workerWith("replicas: 1")}`,
+        good: `networkPolicy:\n  mode: DenyAllIngress\n  workerGroups:\n    - groupName: workers\n${workerWith("replicas: 1")}`,
       },
       cluster({ spec, workers }, context) {
         const policy = spec.networkPolicy;
@@ -106,12 +109,40 @@ export const clusterNetwork: RuleTable = {
       example: {
         in: "cluster",
         settings: POLICY_GATE,
-        bad: "networkPolicy:\n  head:\n    ingressRules:\n      - from: [{ipBlock: {cidr: 10.0.0.7}}]",
-        good: "networkPolicy:\n  head:\n    ingressRules:\n      - from: [{ipBlock: {cidr: 10.0.0.7/32}}]",
+        bad: "networkPolicy:\n  mode: DenyAllIngress\n  head:\n    ingressRules:\n      - from: [{ipBlock: {cidr: 10.0.0.7}}]",
+        good: "networkPolicy:\n  mode: DenyAllIngress\n  head:\n    ingressRules:\n      - from: [{ipBlock: {cidr: 10.0.0.7/32}}]",
       },
       cluster({ spec }, context) {
         const sentence = "Kubernetes rejects the NetworkPolicy, so the pods run without it.";
         if (isClusterBuilt(context)) checkNetworkRules(spec, new Checks(context, () => ({ sentence })));
+      },
+    },
+    {
+      id: "cluster/network-policy-denies-dns",
+      severity: "warning",
+      summary: "`networkPolicy` keeps the workers from looking up the head",
+      explanation:
+        "`DenyAll` and `DenyAllEgress` allow only traffic within the Ray cluster, and that excludes DNS. Workers find the head by its name, so they never join. Allow port 53 with `protocol: UDP` in `egressRules`; a port without a protocol is TCP. This is only a warning because another policy may allow DNS, and it is not reported if a NetworkPolicy in the repository may.",
+      references: ["kuberay:ray-operator/controllers/ray/networkpolicy_controller.go"],
+      example: {
+        in: "cluster",
+        settings: POLICY_GATE,
+        bad: "networkPolicy:\n  mode: DenyAll",
+        good: `networkPolicy:\n  mode: DenyAll\n${ALLOWS_DNS}`,
+      },
+      waitsForOthers: true,
+      cluster({ spec: { networkPolicy: policy }, workers }, context) {
+        if (!policy || policy.mode === "DenyAllIngress" || !isClusterBuilt(context)) return;
+        const cut = workers.filter(({ spec }) => {
+          const rules = policy.workerGroups?.find(({ groupName }) => groupName === spec.groupName) ?? policy.worker;
+          return !spec.template.spec?.hostNetwork && !rules?.egressRules?.some(({ ports }) => reachesDns(ports));
+        });
+        if (cut.length === 0 || context.neighbours.all("NetworkPolicy").some(mayAllowDns)) return;
+        context.report({
+          at: at(policy, "mode"),
+          message: `This mode denies DNS, and no rule allows it for ${listed(cut.slice(0, 3).map(groupTitle))}. The workers cannot look up the head, so they never join. Allow port 53 with \`protocol: UDP\` in their \`egressRules\`.`,
+          also: [{ at: at(policy, "worker"), message: "The workers' rules" }],
+        });
       },
     },
     {

@@ -80,6 +80,9 @@ function mayBringCode(pod: PodSpec): boolean {
 export function isUndelivered({ app, module }: Import, { cluster, written }: Context): boolean {
   const environment = written(under(app.ref, "runtime_env")) ?? {};
   if (IN_STOCK_IMAGES.test(module) || !cluster?.head || !isMap(environment)) return false;
-  const brings = Object.keys(environment).some((key) => key !== "env_vars" && key !== "config");
+  const ofReplicas = app.deployments?.map(({ ray_actor_options: options }) => options?.runtime_env ?? {}) ?? [];
+  const brings = [environment, ...ofReplicas]
+    .flatMap(Object.keys)
+    .some((key) => !/^(?:env_vars|config|ref)$/.test(key));
   return !brings && cluster.groups.every(({ spec }) => spec.template.spec && !mayBringCode(spec.template.spec));
 }

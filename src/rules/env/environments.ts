@@ -9,6 +9,8 @@ export interface RuntimeEnvUse {
   /** The application's, which a deployment's environment overrides key by key. */
   inherited?: RuntimeEnv;
   isInServe: boolean;
+  /** It is under an application's `args`, which Serve's schema doesn't look into. */
+  isInArguments?: true;
   outcome: string;
 }
 
@@ -22,9 +24,12 @@ export function forEachEnvironment(
       if (env) visit({ env, isInServe: false, outcome: JOB_FAILS }, context);
     },
     service(_service, context) {
-      const one = (env: RuntimeEnv | undefined, inherited?: RuntimeEnv): void =>
-        env && visit({ env, inherited, isInServe: true, outcome: APPLICATION_FAILS }, context);
-      eachModel(context, (model) => one(model.runtime_env));
+      const one = (env: RuntimeEnv | undefined, inherited?: RuntimeEnv, isInArguments?: true): void =>
+        env && visit({ env, inherited, isInServe: true, isInArguments, outcome: APPLICATION_FAILS }, context);
+      eachModel(context, (model) => {
+        known(() => one(model.runtime_env, undefined, true));
+        one(model.deployment_config?.ray_actor_options?.runtime_env, undefined, true);
+      });
       eachApplication(context, (app) => {
         const own = known(() => app.runtime_env);
         known(() => one(own));

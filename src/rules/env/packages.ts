@@ -1,10 +1,15 @@
 import { at, type Ref, under } from "../../data/ref.js";
 import { listAt, type Value } from "../../data/value.js";
 import { code } from "../../data/words.js";
-import { intendedRequirements, rayClausesExcluding, rayWheelVersion } from "../../model/formats/pip-requirements.js";
+import {
+  intendedRequirements,
+  lineFault,
+  rayClausesExcluding,
+  rayWheelVersion,
+} from "../../model/formats/pip-requirements.js";
 import { each, has, known } from "../../model/kubernetes/unknown.js";
 import { headContainerOf } from "../../model/ray/containers.js";
-import { imageOf, imageRayVersion, pythonOf, rayVersionOf } from "../../model/ray/image.js";
+import { imageRayVersion, pythonOf, rayVersionOf, versionedImageOf } from "../../model/ray/image.js";
 import { type Context, type Hooks, remove, type RuleTable, set, unsafeFix, writeFix } from "../rule.js";
 import type { RuntimeEnv } from "../shared/reading/runtime-env.js";
 import { applicationExample, jobEnvironmentExample } from "../shared/serve-examples.js";
@@ -54,6 +59,31 @@ const inWorkingDir = (file: string): string => `${IN_WORKING_DIR}/${file.replace
 const hasArchive = ({ isInServe, env, inherited }: RuntimeEnvUse): boolean =>
   isInServe && (has(env, "working_dir") || has(inherited, "working_dir"));
 
+function checkLine({ line, ref, installer }: Parameters<Visit>[0], outcome: string, report: Context["report"]): void {
+  const fault = lineFault(line);
+  if (fault?.is === "option") {
+    const options = installer === "pip" ? "pip_install_options" : "uv_pip_install_options";
+    const message = fault.lacksValue
+      ? `${code(fault.option)} has no value. ${outcome}. Put the value in the same item.`
+      : `A requirements file, which is what Ray makes of this list, does not accept ${code(fault.option)}. ${outcome}. Make ${code(installer)} a map, with the list under \`packages\` and the option under ${code(options)}.`;
+    // uv has a parser of its own.
+    report({ at: ref, message, severity: installer === "uv" ? "warning" : undefined, offending: fault.option });
+  } else if (fault) {
+    const unpinned = /^(.*\w\]?) ?== ?(?:latest)?$/.exec(line)?.[1];
+    const advice = unpinned
+      ? `For the newest release, use ${code(unpinned)}.`
+      : /^[<>=!~]/.test(line)
+        ? "In `[…]`, a comma starts a new item, so put the whole requirement in quotes."
+        : "Use a form such as `name==1.2.0` or `name>=1.2,<2`.";
+    report({
+      at: ref,
+      severity: fault.isAcceptedByOldPip ? "warning" : undefined,
+      message: `${installer}${fault.isAcceptedByOldPip && installer === "pip" ? " 24.1 or later" : ""} cannot read ${code(line)} as a requirement. ${outcome}. ${advice}`,
+      fix: writeFix(ref, unpinned),
+    });
+  }
+}
+
 export const envPackages: RuleTable = {
   title: "Packages in runtime environments",
   references: ["ray:python/ray/_private/runtime_env/dependency_utils.py"],
@@ -97,7 +127,7 @@ export const envPackages: RuleTable = {
         "conda:\n  dependencies:\n    - pandas",
       ),
       ...forEachEnvironment(({ env, outcome }, { cluster, report }) => {
-        const image = imageOf(cluster?.head);
+        const image = versionedImageOf(cluster?.head);
         const running = image && pythonOf(image);
         for (const { line, ref } of condaItemsOf(env).own) {
           const wanted = /^python ?={1,2} ?(3\.\d+)(?:\.[\d*]+)?$/.exec(line)?.[1];
@@ -137,12 +167,12 @@ export const envPackages: RuleTable = {
       severity: "error",
       summary: "An entry of `pip` or `uv` is not a single valid requirement",
       explanation:
-        "Ray writes the list to a requirements file, one item per line. Each item must therefore specify one package, with `==` before its version. A string instead of the list is the name of a requirements file, never a package name.",
+        "Ray writes the list to a requirements file, one item per line. Each item must therefore specify one package, with `==` before its version. Options of pip's command line, such as `--no-build-isolation`, belong in `pip_install_options`. A version such as `>=2.*`, which pip accepted before 24.1, is a warning. A string instead of the list is the name of a requirements file, never a package name.",
       example: jobEnvironmentExample("pip:\n  - torch=2.4.0", "pip:\n  - torch==2.4.0"),
       ...forEachRequirement(
         ({ line, ref, installer }, { outcome }, { report }) => {
           const meant = intendedRequirements(line);
-          if (!meant) return;
+          if (!meant) return checkLine({ line, ref, installer }, outcome, report);
           const [only] = meant.length === 1 ? meant : [];
           report({
             at: ref,
@@ -170,7 +200,7 @@ export const envPackages: RuleTable = {
       id: "env/requirements-file-not-found",
       severity: "warning",
       summary: "Ray cannot find a requirements file at the given path",
-      explanation: `A relative path is not looked up in \`working_dir\`. Serve looks for a file where its controller runs, and pip runs in a separate directory. An item without \`-r\` is a package name. To include a file from the archive, use the item \`-r ${IN_WORKING_DIR}/requirements.txt\`. In a RayJob, list the packages directly, because the submitter's shell would expand that variable.`,
+      explanation: `A relative path is not looked up in \`working_dir\`. Serve looks for a file where its controller runs, and pip runs in a separate directory. An item without \`-r\` is a package, and a path there is an error. To include a file from the archive, use the item \`-r ${IN_WORKING_DIR}/requirements.txt\`. In a RayJob, list the packages directly, because the submitter's shell would expand that variable.`,
       references: ["ray:python/ray/_private/runtime_env/validation.py", "ray:python/ray/_private/runtime_env/pip.py"],
       example: applicationExample(
         "runtime_env:\n  working_dir: https://example.com/search.zip\n  pip: requirements.txt",
@@ -183,6 +213,8 @@ export const envPackages: RuleTable = {
             const path = item.startsWith("/") ? item : hasArchive(environment) && inWorkingDir(item);
             return report({
               at: ref,
+              // Without a slash it is a valid name, which an index may have.
+              severity: item.includes("/") ? "error" : "warning",
               message: `${installer} treats the item ${code(item)} as a package, not as a requirements file. ${environment.outcome}. ${path ? `Use ${code(`-r ${path}`)}` : "List the packages directly"}.`,
               fix: path ? unsafeFix("Include it with `-r`", set(ref, `-r ${path}`)) : undefined,
             });

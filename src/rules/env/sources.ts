@@ -55,7 +55,7 @@ function checkScheme({ text, scheme = "", ref }: Source, use: RuntimeEnvUse, con
   const message =
     scheme === "gcs"
       ? `\`gcs://\` is the Ray cluster's own store, not Google Cloud Storage. ${use.outcome}. ${advice}`
-      : `Ray cannot fetch from ${code(`${scheme}:`)}. ${use.isInServe ? CONFIG_REJECTED : use.outcome}. ${advice}`;
+      : `Ray cannot fetch from ${code(`${scheme}:`)}. ${use.isInServe && !use.isInArguments ? CONFIG_REJECTED : use.outcome}. ${advice}`;
   const range =
     scheme === "http" ? RAY_FACTS.noHttpOrTarballs : AZURE_SCHEMES.has(scheme) ? RAY_FACTS.noAzureUris : undefined;
   reportConfigError(context, { at: ref, message, fix, offending: scheme }, range);
@@ -131,15 +131,15 @@ export const envSources: RuleTable = {
         "runtime_env:\n  working_dir: /home/ray/search",
         "runtime_env:\n  env_vars:\n    PYTHONPATH: /home/ray/search",
       ),
-      ...forEachSource(({ key, text, scheme, ref }, { isInServe }, context) => {
-        if (scheme || !isInServe) return;
+      ...forEachSource(({ key, text, scheme, ref }, { isInServe, isInArguments, outcome }, context) => {
+        if (scheme || !isInServe || (isInArguments && text === "")) return;
         const isArchive = text.startsWith("/") && /\.(?:zip|whl)$/.test(text);
         const advice = isArchive
           ? "For an archive that every pod has, start the path with `file://`."
           : "Use the URI of a zip file. For code in the image, remove the path and set `PYTHONPATH` in `env_vars`.";
         reportConfigError(context, {
           at: ref,
-          message: `In a Serve config, ${code(key)} accepts only URIs, not local paths. ${CONFIG_REJECTED}. ${advice}`,
+          message: `In a Serve config, ${code(key)} accepts only URIs, not local paths. ${isInArguments ? outcome : CONFIG_REJECTED}. ${advice}`,
           fix: isArchive ? unsafeFix("Start the path with `file://`", set(ref, `file://${text}`)) : undefined,
         });
       }),

@@ -1,9 +1,10 @@
 import { type Ref, under } from "../../data/ref.js";
 import { isMap, Unknown, type Value } from "../../data/value.js";
 import { code } from "../../data/words.js";
+import { isTruthy } from "../../model/formats/python.js";
 import { rayContainerOf } from "../../model/kuberay/views.js";
 import { envNamesOf } from "../../model/kubernetes/containers.js";
-import { each, known } from "../../model/kubernetes/unknown.js";
+import { each, has, known } from "../../model/kubernetes/unknown.js";
 import { RAY_FACTS } from "../../model/ray/releases.js";
 import { type Context, type RuleTable, safeFix, set, unsafeFix } from "../rule.js";
 import { reportConfigError } from "../shared/ray-releases.js";
@@ -13,8 +14,8 @@ import type { RuntimeEnv } from "../shared/reading/runtime-env.js";
 import { onApplication } from "../shared/reading/serve-config.js";
 import {
   applicationExample,
-  inServeConfig,
   jobEnvironmentExample as example,
+  inServeConfig,
   SIZE,
   withContainer,
 } from "../shared/serve-examples.js";
@@ -50,8 +51,9 @@ interface SetKey {
 function setKeysOf({ env, inherited }: RuntimeEnvUse, keys: readonly Key[]): SetKey[] {
   return keys.flatMap((key) => {
     const owner = key in env || !inherited ? env : inherited;
-    const value = known(() => (key === "pip" || key === "uv" ? owner[key]?.requirements : owner[key]));
-    const isSet = Array.isArray(value) ? value.length > 0 : Boolean(value);
+    // Before Ray has `uv`, it is an unknown key, which an image doesn't allow either.
+    const value = key === "uv" && keys === CONFLICTS_WITH_IMAGE ? has(owner, key) : known(() => owner[key]);
+    const isSet = Boolean(value);
     return isSet ? [{ key, ref: under(owner.ref, key), isOwn: owner === env }] : [];
   });
 }
@@ -191,8 +193,13 @@ export const envStructure: RuleTable = {
           also: [{ at: other.ref, message: `${code(other.key)} is set here` }],
           offending: other.key,
         };
-        const hasUv = !image && (first.key === "uv" || second.key === "uv");
-        reportConfigError(context, finding, hasUv ? RAY_FACTS.fieldsAfter239 : undefined);
+        // Ray 2.39 has no `uv`, and doesn't count an empty list.
+        const isNewer = ({ key, ref }: SetKey): boolean => key === "uv" || !isTruthy(context.written(ref));
+        reportConfigError(
+          context,
+          finding,
+          !image && [first, second].some(isNewer) ? RAY_FACTS.fieldsAfter239 : undefined,
+        );
       }),
     },
   ],

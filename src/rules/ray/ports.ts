@@ -5,6 +5,7 @@ import { pythonInt } from "../../model/formats/python.js";
 import type { ContainerPort } from "../../model/kubernetes/generated/kubernetes-types.js";
 import { each, has, known } from "../../model/kubernetes/unknown.js";
 import { DEFAULT_PORTS, defaultPortOf, SERVER_PORTS, UNPRIVILEGED_PORTS } from "../../model/ray/flags.js";
+import { argumentText } from "../../model/ray/params.js";
 import type { StartCommand } from "../../model/ray/start.js";
 import { type Context, type RuleTable, set, unsafeFix } from "../rule.js";
 import { startError } from "../shared/ray-releases.js";
@@ -27,7 +28,7 @@ function sidecarPorts({ pod }: StartCommand): ContainerPort[] {
 
 const [MIN, MAX, LIST] = ["min-worker-port", "max-worker-port", "worker-port-list"] as const;
 const listedPorts = (start: StartCommand): (number | undefined)[] =>
-  start.paramText(LIST)?.split(",").map(pythonInt) ?? [];
+  argumentText(start.flag(LIST))?.split(",").map(pythonInt) ?? [];
 
 function workerPorts(
   start: StartCommand,

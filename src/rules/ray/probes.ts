@@ -1,6 +1,7 @@
 import { at, type Ref } from "../../data/ref.js";
 import { code } from "../../data/words.js";
 import { pythonBool } from "../../model/formats/python.js";
+import { programName, readScript, scriptIndexOf, textsOf } from "../../model/formats/shell.js";
 import { envEntryOf, PROBES } from "../../model/kubernetes/containers.js";
 import type { Probe } from "../../model/kubernetes/generated/kubernetes-types.js";
 import { each } from "../../model/kubernetes/unknown.js";
@@ -91,6 +92,12 @@ function checkProxy({ container, group }: StartCommand, context: Context): void 
   });
 }
 
+function runsRay(argv: readonly string[]): boolean {
+  const script = argv[scriptIndexOf(argv) ?? -1];
+  const programs = script === undefined ? [argv[0]] : readScript(script).commands.map((command) => textsOf(command)[0]);
+  return programs.some((program) => programName(program) === "ray");
+}
+
 /** What goes through the dashboard, if anything does. */
 export function dashboardUse({ resource, job }: Context): string | undefined {
   if (resource.kind === "RayService") return "KubeRay can never deploy the Serve applications";
@@ -130,6 +137,31 @@ export const rayProbes: RuleTable = {
         good: "livenessProbe:\n  httpGet: {path: /api/local_raylet_healthz, port: 52365}",
       },
       group: onParams(checkAnswered),
+    },
+    {
+      id: "ray/probe-timeout",
+      severity: "warning",
+      summary: "A probe runs the `ray` command within one second",
+      explanation:
+        "A probe has one second unless `timeoutSeconds` is set. Starting Python and importing Ray often takes longer, above all on a busy node, so the probe fails although Ray is healthy.",
+      references: ["kubernetes:pkg/kubelet/prober/prober.go"],
+      example: {
+        in: "headContainer",
+        bad: "livenessProbe:\n  exec: {command: [ray, health-check]}",
+        good: "livenessProbe:\n  exec: {command: [ray, health-check]}\n  timeoutSeconds: 20",
+      },
+      container({ spec }, { report }) {
+        each(PROBES, (name) => {
+          const probe = spec[name];
+          if (!probe?.exec?.command || (probe.timeoutSeconds ?? 1) > 1 || !runsRay(probe.exec.command)) return;
+          const ref = at(probe, "timeoutSeconds");
+          report({
+            at: probe.timeoutSeconds === undefined ? at(probe) : ref,
+            message: `The ${code(name)} has one second, but the \`ray\` command often needs longer to start. ${name === "readinessProbe" ? "A healthy pod loses its traffic" : "A healthy pod is restarted"}. Set \`timeoutSeconds\`.`,
+            fix: unsafeFix("Allow 20 seconds", set(ref, 20)),
+          });
+        });
+      },
     },
     {
       id: "ray/probe-through-proxy",

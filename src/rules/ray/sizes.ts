@@ -18,6 +18,8 @@ const STORE = "object-store-memory";
 const STORE_SHARE_ENV = "RAY_DEFAULT_OBJECT_STORE_MEMORY_PROPORTION";
 const SMALLEST_STORE = 75 * MIB;
 const DEFAULT_STORE_SHARE = 0.3;
+/** About what Python and Ray have taken by the time that they size the store. */
+const USED_AT_START = 1e8;
 const LARGEST_STORE_ON_DISK = 1e10;
 const MOST_CORES = 500;
 
@@ -163,14 +165,18 @@ export const raySizes: RuleTable = {
       group: onParams((start, { report }) => {
         const store = pythonInt(start.paramText(STORE));
         const ref = start.paramRef(STORE);
-        if (store !== undefined && store > 0 && store < SMALLEST_STORE) {
+        if (store !== undefined && store >= 0 && store < SMALLEST_STORE) {
           const message = `${code(STORE)} is in bytes, and ${counted(store, "byte")} is below Ray's minimum of 75 MiB, so \`ray start\` exits. Use at least \`"${SMALLEST_STORE}"\`.`;
           return report(startError(start, { at: ref, message }));
         }
         const limit = memoryLimitOf(start.container);
         if (limit === undefined) return;
-        if (!start.hasParam(STORE) && start.group.role === "worker" && limit * DEFAULT_STORE_SHARE < SMALLEST_STORE) {
-          const message = `Ray gives 30% of a worker's memory to the object store. With a limit of ${sized(limit)}, that is below the minimum of 75 MiB, so \`ray start\` exits. Give the worker 1Gi or more.`;
+        if (
+          !start.hasParam(STORE) &&
+          start.group.role === "worker" &&
+          (limit - USED_AT_START) * DEFAULT_STORE_SHARE < SMALLEST_STORE
+        ) {
+          const message = `Ray gives 30% of a worker's free memory to the object store. With a limit of ${sized(limit)}, that is below the minimum of 75 MiB, so \`ray start\` exits. Give the worker 1Gi or more.`;
           return report({ at: limitRef(start.container, "memory"), severity: "warning", message });
         }
         if (store === undefined || store < limit || start.hasParam("plasma-directory")) return;

@@ -4,14 +4,15 @@ import { code, listed } from "../../data/words.js";
 import { pythonBool, pythonInt } from "../../model/formats/python.js";
 import { amountOf, repairQuantity } from "../../model/kubernetes/quantity.js";
 import { eachEntry, known } from "../../model/kubernetes/unknown.js";
-import { DEFAULT_TEMP_DIR, type Flag, FLAGS, HEAD_ONLY_FLAGS, ISOLATION_FLAGS } from "../../model/ray/flags.js";
+import { DEFAULT_TEMP_DIR, type Flag, FLAGS, HEAD_ONLY_FLAGS, isEmptyConfig } from "../../model/ray/flags.js";
 import { rayVersionOf } from "../../model/ray/image.js";
-import { isBoolean, isForced, switchValue } from "../../model/ray/params.js";
+import { isForced, switchValue } from "../../model/ray/params.js";
 import { isRayIn, RAY_FACTS } from "../../model/ray/releases.js";
 import type { StartCommand } from "../../model/ray/start.js";
 import { remove, renameFix, type Report, type RuleTable, safeFix, set, unsafeFix } from "../rule.js";
 import { startError } from "../shared/ray-releases.js";
 import { onParams } from "../shared/ray-start.js";
+import { groupLabelsFault, meaningFault } from "./flag-meanings.js";
 
 /** Names from old releases, from Ray's Python API and from common advice. */
 const MEANT = new Map([
@@ -67,6 +68,8 @@ export function valueFault({ type, choices = [] }: Flag, text: string): { wanted
   switch (type) {
     case "count":
       return isAmount ? undefined : { wanted: "a whole number", meant: wholeAmount(text) };
+    case "integer":
+      return number === undefined ? { wanted: "a whole number" } : undefined;
     case "bytes":
       return isAmount
         ? undefined
@@ -104,7 +107,11 @@ function valueReport(start: StartCommand, key: string, written: string): Report 
   }
   if (isOn && flag.type !== "switch") {
     const message = `${code(key)} requires a value, but KubeRay turns \`true\` into a flag without one. \`ray start\` then reads the next flag as the value. Set the actual value.`;
-    return startError(start, { at: ref, message }, flag.type !== "text");
+    return startError(
+      start,
+      { at: ref, message },
+      flag.type !== "text" || key === "cgroup-path" || [...(start.flags?.keys() ?? [])].at(-1) === key,
+    );
   }
   const text = isOn === undefined ? start.paramText(key) : undefined;
   const fault = text === undefined ? undefined : valueFault(flag, text);
@@ -141,12 +148,13 @@ export const rayStartParams: RuleTable = {
       severity: "error",
       summary: "A worker has a start parameter that is for the head",
       explanation:
-        "A worker exits on `port`, `redis-shard-ports`, `include-dashboard` and `system-config`. With `head` it starts a separate cluster, and up to Ray 2.54 it ignores `temp-dir` and uses the head's. The operator tells workers the head's port itself.",
+        "A worker exits on `port`, `redis-shard-ports`, `include-dashboard`, `system-config` and `enable-object-reconstruction`. With `head` it starts a separate cluster, and up to Ray 2.54 it ignores `temp-dir` and uses the head's. The operator tells workers the head's port itself.",
       example: { in: "worker", bad: 'rayStartParams:\n  port: "6379"', good: "rayStartParams: {}" },
       group: onParams((start, { report }) => {
         const { group } = start;
         if (group.role === "head") return;
         for (const key of HEAD_ONLY_FLAGS.filter((name) => start.hasParam(name) && !isDropped(start, name))) {
+          if (key === "system-config" && isEmptyConfig(start.paramText(key))) continue;
           const ref = start.paramRef(key);
           const message = `${code(key)} is for the head only, and a worker with this parameter exits. Set it only in \`headGroupSpec\`.`;
           report(startError(start, { at: ref, fix: unsafeFix("Remove it from the worker", remove(ref)), message }));
@@ -171,7 +179,7 @@ export const rayStartParams: RuleTable = {
       severity: "error",
       summary: "A start parameter has a value that `ray start` rejects",
       explanation:
-        'Start parameters are not Kubernetes quantities: CPUs and GPUs are whole numbers, and memory is in bytes without a unit. A flag without a value accepts only `"true"` or `"false"`, which the operator turns into the bare flag or nothing. `temp-dir` must be an absolute path, and the `system-reserved-…` flags and `cgroup-path` require `enable-resource-isolation`.',
+        'Start parameters are not Kubernetes quantities: CPUs and GPUs are whole numbers, and memory is in bytes without a unit. A flag without a value accepts only `"true"` or `"false"`, which the operator turns into the bare flag or nothing. `temp-dir` must be an absolute path of at most 49 characters. Ray 2.39 reads `labels` only as JSON, so it rejects the `labels` of a group. The `system-reserved-…` flags and `cgroup-path` require `enable-resource-isolation`.',
       example: {
         in: "worker",
         bad: "rayStartParams:\n  object-store-memory: 2Gi",
@@ -179,22 +187,14 @@ export const rayStartParams: RuleTable = {
       },
       group: onParams((start, { report }) => {
         eachEntry(start.group.spec.rayStartParams, (key, written) => {
-          const invalid = valueReport(start, key, written);
-          if (invalid) report(invalid);
-          const text = start.paramText(key);
-          if (!text || isBoolean(text)) return;
-          const ref = start.paramRef(key);
-          if (key === "temp-dir" && start.group.role === "head" && !text.startsWith("/")) {
-            const message =
-              "`temp-dir` is not an absolute path, so `ray start` exits. Use a path that starts with `/`.";
-            report(startError(start, { at: ref, message }));
-          }
-          const needsIsolation = ISOLATION_FLAGS.includes(key) && (key === "cgroup-path" || Number(text) > 0);
-          if (needsIsolation && start.flag("enable-resource-isolation")?.is !== "bare") {
-            const message = `${code(key)} requires resource isolation, which is not enabled, so \`ray start\` exits. Add \`enable-resource-isolation: "true"\`, or remove this parameter.`;
-            report(startError(start, { at: ref, message }));
-          }
+          const message = meaningFault(start, key);
+          const finding = message
+            ? startError(start, { at: start.paramRef(key), message })
+            : valueReport(start, key, written);
+          if (finding) report(finding);
         });
+        const message = groupLabelsFault(start);
+        if (message) report(startError(start, { at: at(start.group.spec, "labels"), message }));
       }),
     },
   ],

@@ -5,11 +5,12 @@ import { limitRef } from "../../model/kubernetes/containers.js";
 import { amountOf } from "../../model/kubernetes/quantity.js";
 import { eachEntry, has } from "../../model/kubernetes/unknown.js";
 import { ACCELERATORS, devicesOf, isPassedAsGpu, TPU, USUAL_DEVICES } from "../../model/ray/devices.js";
-import { FLAGS, RESOURCE_FLAGS } from "../../model/ray/flags.js";
+import { FLAGS, isEmptyConfig, RESOURCE_FLAGS } from "../../model/ray/flags.js";
 import { GENERATED } from "../../model/ray/launch.js";
 import {
   addedAccelerator,
   argumentOf,
+  argumentText,
   builtInResource,
   isBoolean,
   operatorReading,
@@ -23,6 +24,7 @@ import { onParams } from "../shared/ray-start.js";
 const BREAKS = {
   space: "splits it at a space, so `ray start` exits on the extra argument",
   operator: "reads a character in it as an operator, which cuts the line short",
+  parenthesis: "rejects the line because of a parenthesis, so Ray never starts",
   "line-break": "ends the line at its line break, so the flags after it are lost",
   unclosed: "finds a quote that is never closed, so Ray never starts",
   braces: "expands its braces into several words",
@@ -43,9 +45,9 @@ function checkQuoting(start: StartCommand, key: string, written: string, { repor
   const type = FLAGS.get(key)?.type;
   const argument = argumentOf(start, written);
   if (!type || argument.is === "unknown" || key === "block" || isBoolean(written)) return;
-  if (key === "resources" && rewritingLimit(start)) return;
+  if (key === "resources" ? rewritingLimit(start) : type === "json" && isEmptyConfig(argumentText(argument))) return;
   const ref = start.paramRef(key);
-  const isFatal = argument.is === "broken" && (argument.by === "space" || argument.by === "unclosed");
+  const isFatal = argument.is === "broken" && ["space", "unclosed", "parenthesis"].includes(argument.by);
   const severity = isFatal && start.line === "parsed" ? "error" : "warning";
   if (type === "json" && (argument.is === "text" ? !jsonObject(argument.text) : argument.by !== "line-break")) {
     const message = `KubeRay pastes ${code(key)} into a bash line without quoting it. After bash parses this value, it is not a JSON object, so \`ray start\` exits. Put the JSON inside single quotes that are part of the value.`;
@@ -71,6 +73,8 @@ function quotedSource(start: StartCommand, { kuberay }: Context): Ref | undefine
 
 function amountFault(name: string, amount: unknown): string | undefined {
   const flag = RESOURCE_FLAGS.get(name);
+  if (typeof amount === "number" && amount < 0)
+    return `The amount of ${code(name)} is negative, so \`ray start\` exits.`;
   if (flag)
     return `${code(name)} is not a custom resource, so \`ray start\` exits. Use the start parameter ${code(flag)}.`;
   if (typeof amount === "boolean" || (Number.isInteger(amount) && Number(amount) >= 0)) return undefined;
@@ -146,7 +150,10 @@ export const rayStartQuoting: RuleTable = {
         const { spec } = start.group;
         eachEntry(spec.resources, (name, quantity) => {
           const amount = amountOf(quantity);
-          const message = !builtInResource(name) && amount !== undefined ? amountFault(name, amount) : undefined;
+          // The operator rounds the built-in ones up.
+          const passed = amount !== undefined && builtInResource(name) ? Math.ceil(amount) : amount;
+          const message =
+            passed !== undefined && (passed < 0 || !builtInResource(name)) ? amountFault(name, passed) : undefined;
           if (message) report(startError(start, { at: at(spec, "resources", name), message }));
         });
         const message = Object.entries(jsonObject(start.paramText("resources")) ?? {})

@@ -1,14 +1,21 @@
 import { at, type Ref } from "../../data/ref.js";
 import { code } from "../../data/words.js";
 import { Version } from "../../model/formats/version.js";
-import type { Cluster } from "../../model/kuberay/views.js";
+import { type Cluster, type Group, rayContainerOf } from "../../model/kuberay/views.js";
 import { each, known } from "../../model/kubernetes/unknown.js";
-import { imageOf, officialImage, pythonOf, type RayImage, statedRayVersion } from "../../model/ray/image.js";
+import {
+  asRayImage,
+  pythonOf,
+  type RayImage,
+  statedRayVersion,
+  versionedImage,
+  versionedImageOf,
+} from "../../model/ray/image.js";
 import { hasDefaultProbe } from "../../model/ray/probes.js";
 import { isRayIn, RAY_FACTS, type RayRange } from "../../model/ray/releases.js";
 import { type StartCommand, startCommand } from "../../model/ray/start.js";
 import { type Context, type Report, type RuleFix, type RuleTable, set, unsafeFix } from "../rule.js";
-import { groupTitle } from "../shared/ray-start.js";
+import { groupTitle, installsPackages } from "../shared/ray-start.js";
 
 interface ImageUse {
   start: StartCommand;
@@ -17,19 +24,19 @@ interface ImageUse {
   ref: Ref;
 }
 
-/** The groups that run an official image. One whose command installs packages may change its Ray. */
-function officialImagesIn(cluster: Cluster): ImageUse[] {
+/** The groups whose image shows its Ray. One whose command installs packages may change its Ray. */
+function versionedImagesIn(cluster: Cluster): ImageUse[] {
   const nodes: ImageUse[] = [];
   each(cluster.groups, (group) => {
-    const [start, image] = [startCommand(group), imageOf(group)];
-    if (!start || !image || start.argv.some((item) => /\b(?:pip3?|conda|uv)\b/.test(item))) return;
+    const [start, image] = [startCommand(group), versionedImageOf(group)];
+    if (!start || !image || installsPackages(start)) return;
     nodes.push({ start, image, name: start.container.image ?? "", ref: at(start.container, "image") });
   });
   return nodes;
 }
 
 function withHead(cluster: Cluster, visit: (worker: ImageUse, head: ImageUse) => void): void {
-  const [head, ...workers] = officialImagesIn(cluster);
+  const [head, ...workers] = versionedImagesIn(cluster);
   if (head?.start.group.role === "head") each(workers, (worker) => visit(worker, head));
 }
 
@@ -61,7 +68,7 @@ function broughtIn(
 }
 
 const releasesIn = (cluster: Cluster): (string | undefined)[] =>
-  [...officialImagesIn(cluster).map(({ image }) => image.ray), known(() => statedRayVersion(cluster))].map((version) =>
+  [...versionedImagesIn(cluster).map(({ image }) => image.ray), known(() => statedRayVersion(cluster))].map((version) =>
     version?.toString(),
   );
 
@@ -71,7 +78,7 @@ function completing(context: Context, usual: RuleFix | undefined): RuleFix | und
   if (!cluster || !meant) return usual;
   const isBehind = (version: Version | undefined): version is Version =>
     version !== undefined && version.compare(meant) !== 0;
-  const images = officialImagesIn(cluster).flatMap(({ image: { ray }, name, ref }) =>
+  const images = versionedImagesIn(cluster).flatMap(({ image: { ray }, name, ref }) =>
     isBehind(ray) ? { ref, image: retagged(name, ray, meant) } : [],
   );
   const changes = images.flatMap(({ ref, image }) => (image ? set(ref, image) : []));
@@ -83,9 +90,9 @@ function completing(context: Context, usual: RuleFix | undefined): RuleFix | und
 
 /** Moves the groups with a Python in their tags to the one that the change brings in, or else to the head's. */
 function pythonFix(cluster: Cluster, heads: string, context: Context): RuleFix | undefined {
-  const meant = broughtIn((own) => officialImagesIn(own).map(({ image }) => pythonOf(image)), context) ?? heads;
+  const meant = broughtIn((own) => versionedImagesIn(own).map(({ image }) => pythonOf(image)), context) ?? heads;
   const tagOf = (python = ""): string => `-py${python.replace(".", "")}`;
-  const behind = officialImagesIn(cluster).filter(({ image }) => (pythonOf(image) ?? meant) !== meant);
+  const behind = versionedImagesIn(cluster).filter(({ image }) => (pythonOf(image) ?? meant) !== meant);
   if (behind.some(({ image }) => image.python === undefined || image.repository.endsWith("-llm"))) return undefined;
   const changes = behind.map(({ ref, name, image }) => set(ref, name.replace(tagOf(pythonOf(image)), tagOf(meant))));
   return unsafeFix(`Use Python ${meant}`, ...changes);
@@ -123,9 +130,27 @@ function checkRay(worker: ImageUse, head: ImageUse, context: Context): void {
     });
 }
 
+/** A team's own release numbers seldom look like Ray's, which passed 2.9 long ago. */
+function checkUnlisted(worker: Group, { report }: Context): void {
+  const { cluster } = worker;
+  const [own, heads] = [worker, cluster.head].map((group) => group && rayContainerOf(group.spec));
+  if (!own?.image || !heads?.image || own.image === heads.image || versionedImageOf(worker)) return;
+  const [mine, theirs] = [asRayImage(own.image), asRayImage(heads.image)];
+  if (!mine?.ray || !theirs?.ray || mine.repository !== theirs.repository || mine.ray.compare(theirs.ray) === 0) return;
+  const stated = known(() => statedRayVersion(cluster));
+  const isStated = [mine.ray, theirs.ray].some((ray) => ray.minorOnly === stated?.minorOnly);
+  if (!isStated && (stated || mine.ray.before("2.9") || theirs.ray.before("2.9"))) return;
+  report({
+    at: at(own, "image"),
+    severity: "warning",
+    message: `Going by the tags, the head runs Ray ${theirs.ray.toString()}, but ${groupTitle(worker)} runs ${mine.ray.toString()}. A worker exits unless it runs the head's release. Use one release for all groups. If these tags are Ray's versions, add ${code(mine.repository)} to \`ray.images\` in the settings to make this an error.`,
+    also: [{ at: at(heads, "image"), message: "The head's image." }],
+  });
+}
+
 /** Where `rayVersion` and every worker agree, the head is the one to change. */
 function headLeftBehind(cluster: Cluster): Report | undefined {
-  const [head, ...workers] = officialImagesIn(cluster);
+  const [head, ...workers] = versionedImagesIn(cluster);
   const [own, meant] = [head?.image.ray, known(() => statedRayVersion(cluster))];
   if (head?.start.group.role !== "head" || !own || !meant || own.compare(meant) === 0) return undefined;
   if (workers.length === 0 || workers.some(({ image }) => image.ray?.compare(meant) !== 0)) return undefined;
@@ -151,14 +176,15 @@ export const rayVersions: RuleTable = {
       severity: "error",
       summary: "The head and a worker run different Ray releases",
       explanation:
-        "A worker exits unless it runs exactly the head's Ray release. Versions are read only from the tags of the Ray project's own images; a custom image's tag says nothing. A moving tag next to a fixed tag, `nightly` next to `latest`, and an autoscaler image of a different release each get a warning.",
+        "A worker exits unless it runs exactly the head's Ray release. Versions are read from the tags of the Ray project's own images, and of those in the setting `ray.images`. Where the head and a worker use another repository with tags that look like two Ray releases, this is a warning. A moving tag next to a fixed tag, `nightly` next to `latest`, and an autoscaler image of a different release each get a warning.",
       example: { in: "workerContainer", bad: workerImage("2.55.1"), good: workerImage("2.56.0") },
       cluster(cluster, context) {
         const onHead = known(() => headLeftBehind(cluster));
         if (onHead) return context.report({ ...onHead, fix: completing(context, onHead.fix) });
         withHead(cluster, (worker, head) => checkRay(worker, head, context));
+        each(cluster.workers, (worker) => checkUnlisted(worker, context));
         const options = cluster.spec.autoscalerOptions;
-        const [own, heads] = [officialImage(options?.image)?.ray, imageOf(cluster.head)?.ray];
+        const [own, heads] = [versionedImage(options?.image, cluster)?.ray, versionedImageOf(cluster.head)?.ray];
         if (!options?.image || !cluster.spec.enableInTreeAutoscaling || !own || !heads || own.compare(heads) === 0)
           return;
         const ref = at(options, "image");
@@ -208,7 +234,7 @@ export const rayVersions: RuleTable = {
       cluster(cluster, context) {
         const { spec } = cluster;
         const claimed = statedRayVersion(cluster);
-        const nodes = claimed ? officialImagesIn(cluster).filter(({ image }) => image.ray) : [];
+        const nodes = claimed ? versionedImagesIn(cluster).filter(({ image }) => image.ray) : [];
         const [first] = nodes;
         const actual = first?.image.ray;
         if (!claimed || !actual || claimed.minorOnly === actual.minorOnly) return;

@@ -7,12 +7,9 @@ import { type Context, type Report, type RuleTable, set, unsafeFix, writeFix } f
 import { reportConfigError } from "../shared/ray-releases.js";
 import { APPLICATION_FAILS, CONFIG_REJECTED } from "../shared/reading/document.js";
 import { type Application, onApplication, onDeployment, serveOf } from "../shared/reading/serve-config.js";
-import { applicationExample, configExample } from "../shared/serve-examples.js";
+import { applicationExample, configExample, withModels } from "../shared/serve-examples.js";
 
 const IDENTIFIER = /^[\p{L}_][\p{L}\p{N}_]*$/u;
-
-const withModels = (...ids: string[]): string =>
-  `applications:\n  - name: llm\n    import_path: ray.serve.llm:build_openai_app\n    args:\n      llm_configs:${ids.map((id) => `\n        - model_loading_config:\n            model_id: ${id}`).join("")}`;
 
 /** Each item whose key an earlier item has, with that item and the key. */
 function repeats<Item>(items: Item[] | undefined, keyOf: (item: Item) => string | undefined): [Item, Item, string][] {
@@ -184,9 +181,9 @@ export const serveApplications: RuleTable = {
       severity: "error",
       summary: "Two models of a `ray.serve.llm` application have the same `model_id`",
       explanation:
-        "Requests choose a model by its `model_id`, so the application fails to deploy if two models have the same id. This was verified for Ray 2.54 to 2.58, and is a warning on other releases.",
+        "Requests choose a model by its `model_id`, so the application fails to deploy if two models have the same id. This was verified for Ray 2.52 to 2.58, and is a warning on other releases.",
       references: ["ray:python/ray/llm/_internal/serve/core/ingress/builder.py"],
-      example: configExample(withModels("chat", "chat"), withModels("chat", "code")),
+      example: { in: "service", bad: withModels(["chat", "chat"]), good: withModels(["chat", "code"]) },
       service: onApplication(({ args }, context) => {
         for (const [model, first, id] of repeats(args?.llm_configs, (model) => model.model_loading_config?.model_id)) {
           const report = {
@@ -217,7 +214,7 @@ export const serveApplications: RuleTable = {
           message: `The deployment uses autoscaling, but its application uses an external scaler. ${CONFIG_REJECTED}. Use only one of them.`,
           also: [{ at: under(app.ref, "external_scaler_enabled"), message: "The external scaler is enabled here" }],
         };
-        reportConfigError(context, report, RAY_FACTS.fieldsAfter239);
+        reportConfigError(context, report, RAY_FACTS.fieldsAfter252);
       }),
     },
   ],

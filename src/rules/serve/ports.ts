@@ -208,9 +208,13 @@ export const servePorts: RuleTable = {
         }
         const problem = `Serve listens for gRPC on ${shownPort(grpc)}, but the serve Service doesn't expose that port. Clients cannot reach it through the Service.`;
         const [ref, value] = same ? [at(same, "name"), "serve-grpc"] : [named && at(named, "containerPort"), grpc.port];
+        const others =
+          declared.length > 0
+            ? ""
+            : " A port list replaces the default ports, so also declare `serve`, `dashboard` and `gcs-server`.";
         context.report({
           at: ref ?? { ...grpc.ref, keys: grpc.ref.keys.slice(0, grpc.isDefault ? -1 : undefined) },
-          message: `${problem} Declare port ${grpc.port} in the head's Ray container, with the name \`serve-grpc\`.`,
+          message: `${problem} Declare port ${grpc.port} in the head's Ray container, with the name \`serve-grpc\`.${others}`,
           also,
           fix: ref && writeFix(ref, value),
         });

@@ -6,7 +6,7 @@ import { type RuleTable, set, unsafeFix } from "../rule.js";
 import { actorNeeds, described, OWN_OPTIONS } from "../shared/demands.js";
 import { reportConfigError } from "../shared/ray-releases.js";
 import { APPLICATION_FAILS, CONFIG_REJECTED } from "../shared/reading/document.js";
-import { onDeployment } from "../shared/reading/serve-config.js";
+import { onOptions } from "../shared/reading/serve-config.js";
 import { deploymentExample } from "../shared/serve-examples.js";
 
 export const serveReplicaResources: RuleTable = {
@@ -21,7 +21,7 @@ export const serveReplicaResources: RuleTable = {
         "`memory` is in bytes. A value below 1 MiB reserves almost nothing, so Ray packs replicas onto a node until it runs out of memory.",
       references: ["ray:python/ray/serve/schema.py"],
       example: deploymentExample("ray_actor_options:\n  memory: 2", "ray_actor_options:\n  memory: 2147483648"),
-      service: onDeployment(({ ray_actor_options: options }, context) => {
+      service: onOptions(({ ray_actor_options: options }, context) => {
         if (!options?.memory || options.memory >= SMALLEST_SIZE) return;
         context.report({
           at: under(options.ref, "memory"),
@@ -39,7 +39,7 @@ export const serveReplicaResources: RuleTable = {
         "max_replicas_per_node: 1\nplacement_group_bundles:\n  - CPU: 1",
         "placement_group_bundles:\n  - CPU: 1",
       ),
-      service: onDeployment((deployment, context) => {
+      service: onOptions((deployment, context) => {
         const { report } = context;
         const { ref, placement_group_bundles: bundles } = deployment;
         const bundlesRef = under(ref, "placement_group_bundles");
@@ -69,7 +69,7 @@ export const serveReplicaResources: RuleTable = {
         if (!selectors || (bundles && [1, bundles.length].includes(selectors.length))) return;
         const message = `The label selectors require \`placement_group_bundles\`, with one selector for all bundles or one for each bundle. ${CONFIG_REJECTED}.`;
         const selectorsRef = under(ref, "placement_group_bundle_label_selector");
-        reportConfigError(context, { at: selectorsRef, message, also }, RAY_FACTS.fieldsAfter239);
+        reportConfigError(context, { at: selectorsRef, message, also }, RAY_FACTS.fieldsAfter252);
       }),
     },
     {
@@ -82,7 +82,7 @@ export const serveReplicaResources: RuleTable = {
         "ray_actor_options:\n  num_cpus: 2\nplacement_group_bundles:\n  - CPU: 1\n  - CPU: 1",
         "ray_actor_options:\n  num_cpus: 1\nplacement_group_bundles:\n  - CPU: 1\n  - CPU: 1",
       ),
-      service: onDeployment((deployment, context) => {
+      service: onOptions((deployment, context) => {
         const [first] = deployment.placement_group_bundles ?? [];
         if (!first || !Object.values(first).some((amount) => amount > 0)) return;
         const bundleRef = under(deployment.ref, "placement_group_bundles", 0);

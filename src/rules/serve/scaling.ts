@@ -2,12 +2,12 @@ import { type Ref, under } from "../../data/ref.js";
 import { code } from "../../data/words.js";
 import { each, known } from "../../model/kubernetes/unknown.js";
 import { configRayVersion } from "../../model/ray/image.js";
-import { RAY_FACTS } from "../../model/ray/releases.js";
+import { isRayIn, RAY_FACTS } from "../../model/ray/releases.js";
 import { type Context, remove, type RuleTable, unsafeFix } from "../rule.js";
 import { reportConfigError } from "../shared/ray-releases.js";
 import type { Scaling } from "../shared/reading/deployment.js";
 import { APPLICATION_FAILS, CONFIG_REJECTED } from "../shared/reading/document.js";
-import { eachDeployment, eachModel, onDeployment } from "../shared/reading/serve-config.js";
+import { eachDeployment, eachFrontDeployment, eachModel, onDeployment } from "../shared/reading/serve-config.js";
 import { deploymentExample } from "../shared/serve-examples.js";
 
 const DEFAULT_MAX_ONGOING = 5;
@@ -22,7 +22,7 @@ const ORDERED_BOUNDS: [low: Bound, high: Bound][] = [
   ["initial_replicas", "max_replicas"],
 ];
 
-/** @param hasServeDefaults False where a builder merges the settings over its own defaults. */
+/** @param hasServeDefaults False where a builder may merge the settings over its own defaults. */
 function checkBounds(scaled: Scaling, hasServeDefaults: boolean, { report }: Context): void {
   const { autoscaling_config: autoscaling } = scaled;
   if (!autoscaling || typeof scaled.num_replicas === "number") return;
@@ -43,6 +43,22 @@ function checkBounds(scaled: Scaling, hasServeDefaults: boolean, { report }: Con
   });
 }
 
+function checkFixed(scaled: Scaling, outcome: string, { report }: Context): void {
+  const { ref, num_replicas: count, autoscaling_config: autoscaling } = scaled;
+  if (typeof count !== "number" || !autoscaling) return;
+  const at = under(ref, "num_replicas");
+  const isEmpty = Object.keys(autoscaling).every((key) => key === "ref");
+  const [min = 1, max = 1] = [known(() => autoscaling.min_replicas), known(() => autoscaling.max_replicas)];
+  const initial = known(() => autoscaling.initial_replicas) ?? min;
+  const autoscaled = min <= initial && initial <= max ? unsafeFix("Remove `num_replicas`", remove(at)) : undefined;
+  report({
+    at,
+    message: `\`num_replicas\` is a fixed number, but the deployment also has \`autoscaling_config\`. ${outcome}. Remove one of them.`,
+    also: [{ at: autoscaling.ref, message: "Autoscaling is configured here" }],
+    fix: isEmpty ? unsafeFix("Remove `autoscaling_config`", remove(autoscaling.ref)) : autoscaled,
+  });
+}
+
 export const serveScaling: RuleTable = {
   title: "Serve replicas and autoscaling",
   rules: [
@@ -57,19 +73,11 @@ export const serveScaling: RuleTable = {
         "num_replicas: 2\nautoscaling_config:\n  max_replicas: 4",
         "autoscaling_config:\n  initial_replicas: 2\n  max_replicas: 4",
       ),
-      service: onDeployment(({ ref, num_replicas: count, autoscaling_config: autoscaling }, context) => {
-        if (typeof count !== "number" || !autoscaling) return;
-        const at = under(ref, "num_replicas");
-        const isEmpty = Object.keys(autoscaling).every((key) => key === "ref");
-        context.report({
-          at,
-          message: `\`num_replicas\` is a fixed number, but the deployment also has \`autoscaling_config\`. ${CONFIG_REJECTED}. Remove one of them.`,
-          also: [{ at: autoscaling.ref, message: "Autoscaling is configured here" }],
-          fix: isEmpty
-            ? unsafeFix("Remove `autoscaling_config`", remove(autoscaling.ref))
-            : unsafeFix("Remove `num_replicas`", remove(at)),
-        });
-      }),
+      service(_service, context) {
+        eachDeployment(context, (deployment) => checkFixed(deployment, CONFIG_REJECTED, context));
+        eachModel(context, ({ deployment_config: config }) => config && checkFixed(config, APPLICATION_FAILS, context));
+        eachFrontDeployment(context, (options) => checkFixed(options, APPLICATION_FAILS, context));
+      },
     },
     {
       id: "serve/replica-bounds",
@@ -84,7 +92,9 @@ export const serveScaling: RuleTable = {
       ),
       service(_service, context) {
         eachDeployment(context, (deployment) => checkBounds(deployment, true, context));
-        eachModel(context, ({ deployment_config: config }) => config && checkBounds(config, false, context));
+        const isKnown = isRayIn(configRayVersion(context.cluster).certain, RAY_FACTS.serveLlmDetails);
+        eachModel(context, ({ deployment_config: config }) => config && checkBounds(config, isKnown, context));
+        eachFrontDeployment(context, (options) => checkBounds(options, isKnown, context));
       },
     },
     {

@@ -7,8 +7,8 @@ import { isIncremental } from "../../model/kuberay/rollout.js";
 import { each, has } from "../../model/kubernetes/unknown.js";
 import { remove, type RuleTable, safeFix, set, unsafeFix } from "../rule.js";
 import { hasUnknownBlock } from "../shared/checks.js";
-import { annotationRemoval, withoutKey } from "../shared/metadata.js";
 import { fixOfGuess } from "../shared/guess.js";
+import { annotationRemoval, withoutKey } from "../shared/metadata.js";
 import { reject } from "../shared/rejection.js";
 
 const TIMEOUT = "ray.io/initializing-timeout";
@@ -125,11 +125,16 @@ export const serviceFields: RuleTable = {
         if (served.size === 0) return;
         each(serveService.spec?.ports, (port) => {
           if ((isMerged && served.has(port.name)) || (numbers.has(port.port) && !port.nodePort)) return;
+          // `serve` is the HTTP port's name, which the operator's health check depends on.
+          const isHttp = [port.port, port.targetPort].some((own) => own === served.get("serve") || own === "serve");
+          const advice = isHttp
+            ? "Name it `serve`."
+            : "Give it a name such as `serve-grpc`, both here and on the head, and keep `serve` for the HTTP port.";
           const lost = numbers.has(port.port) ? "nodePort" : "port";
           context.report({
             at: at(port, lost),
             message: isMerged
-              ? `The operator drops this port because the head has no Serve port with this name. Nothing answers on ${port[lost]}. Name it \`serve\`, or list it as \`serve-…\` both here and on the head.`
+              ? `The operator drops this port because the head has no Serve port with this name. Nothing answers on ${port[lost]}. ${advice}`
               : `KubeRay ${context.kuberay.version.toString()} replaces these ports with the head's \`serve\` port, so nothing answers on ${port[lost]}. Create a separate Service. From 1.6, a port named \`serve\` is kept.`,
           });
         });

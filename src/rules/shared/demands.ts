@@ -2,6 +2,7 @@ import { groupBy } from "../../data/collections.js";
 import { type Ref, under } from "../../data/ref.js";
 import { code } from "../../data/words.js";
 import { eachEntry, known } from "../../model/kubernetes/unknown.js";
+import { ACCELERATOR_TYPE } from "../../model/ray/accelerator-types.js";
 import { MIB } from "../../model/ray/resources.js";
 import type { Deployment } from "./reading/deployment.js";
 
@@ -19,8 +20,6 @@ export interface Need {
 /** Ray requests this much of an accelerator type, as a way of picking nodes. */
 const TYPE_SHARE = 0.001;
 
-export const ACCELERATOR_TYPE = "accelerator_type:";
-
 /** The resources that have their own options, and must not be set under `resources`. */
 export const OWN_OPTIONS = new Map([
   ["CPU", "num_cpus"],
@@ -36,7 +35,13 @@ export function described(resource: string, amount: number): string {
   return `${rounded} of ${code(resource)}`;
 }
 
-function namedNeeds(amounts: Record<string, number> | undefined, ref: Ref): Need[] {
+export const typeNeed = (type: string, ref: Ref): Need => ({
+  resource: ACCELERATOR_TYPE + type,
+  amount: TYPE_SHARE,
+  ref,
+});
+
+export function namedNeeds(amounts: Record<string, number> | undefined, ref: Ref): Need[] {
   const needs: Need[] = [];
   eachEntry(amounts, (resource, amount) => {
     if (amount > 0) needs.push({ resource, amount, ref: under(ref, resource), isNamedByKey: true });
@@ -45,7 +50,7 @@ function namedNeeds(amounts: Record<string, number> | undefined, ref: Ref): Need
 }
 
 /** What a replica's actor requests, as far as it is known. Undefined where the config leaves that to the code. */
-export function actorNeeds({ ray_actor_options: options }: Deployment): Need[] | undefined {
+export function actorNeeds({ ray_actor_options: options }: Pick<Deployment, "ray_actor_options">): Need[] | undefined {
   if (!options) return undefined;
   const { ref } = options;
   const option = (resource: string, key: "num_cpus" | "num_gpus" | "memory"): Need | undefined =>
@@ -59,19 +64,22 @@ export function actorNeeds({ ray_actor_options: options }: Deployment): Need[] |
   return [
     option("GPU", "num_gpus"),
     ...custom.filter(({ resource }) => !OWN_OPTIONS.has(resource)),
-    type ? { resource: ACCELERATOR_TYPE + type, amount: TYPE_SHARE, ref: under(ref, "accelerator_type") } : undefined,
+    type ? typeNeed(type, under(ref, "accelerator_type")) : undefined,
     option("memory", "memory"),
     option("CPU", "num_cpus"),
   ].filter((need) => need !== undefined);
 }
 
-export function bundleNeeds({ ref, placement_group_bundles: bundles }: Deployment): Need[][] | undefined {
+export function bundleNeeds({
+  ref,
+  placement_group_bundles: bundles,
+}: Pick<Deployment, "ref" | "placement_group_bundles">): Need[][] | undefined {
   return bundles?.map((bundle, index) => namedNeeds(bundle, under(ref, "placement_group_bundles", index)));
 }
 
 /** The needs together, each resource at the place where it is first requested. */
 export function summed(needs: readonly Need[]): Need[] {
   return [...groupBy(needs, ({ resource }) => resource).values()].map((same) =>
-    same.reduce((total, { amount }) => ({ ...total, amount: total.amount + amount })),
+    same.reduce((total, { amount }) => ({ ...total, amount: total.amount + amount, isDefault: undefined })),
   );
 }

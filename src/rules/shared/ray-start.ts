@@ -32,3 +32,7 @@ export function gpuCountAdvice(start: StartCommand, count: number): { field: str
   const fix = unsafeFix("Set the number of GPUs", set(start.paramRef("num-gpus"), String(count)));
   return { field: "`num-gpus` in `rayStartParams`", fix };
 }
+
+/** Whether the container's own command may change what its image has. */
+export const installsPackages = ({ argv }: StartCommand): boolean =>
+  argv.some((item) => /\b(?:pip3?|conda|uv)\b/.test(item));

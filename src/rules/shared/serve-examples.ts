@@ -29,3 +29,18 @@ export function withContainer(role: "head" | "worker", yaml: string): string {
 }
 
 export const SIZE = 'resources:\n  limits:\n    cpu: "2"\n    memory: 8Gi';
+
+const LLM_IMAGE = "rayproject/ray-llm:2.54.0-py311-cu128";
+
+/** An application with these lines, on a cluster of one node with two GPUs. */
+export function withLlm(yaml: string, image = LLM_IMAGE): string {
+  const head = withContainer("head", `${SIZE}\n    nvidia.com/gpu: 2`).replace("rayproject/ray:2.56.0", image);
+  const cluster = head.replace("\n", "\n  rayVersion: 2.54.0\n  workerGroupSpecs: (left out)\n");
+  return `${inServeConfig(`applications:\n  - name: llm\n${indented(yaml, 4)}`)}\n${cluster}`;
+}
+
+export const withModels = (ids: string[], image?: string): string =>
+  withLlm(
+    `import_path: ray.serve.llm:build_openai_app\nargs:\n  llm_configs:${ids.map((id) => `\n    - model_loading_config:\n        model_id: ${id}`).join("")}`,
+    image,
+  );

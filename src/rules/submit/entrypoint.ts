@@ -2,18 +2,24 @@ import { at } from "../../data/ref.js";
 import { childOf, isMap, leavesOf, Unknown, type Value } from "../../data/value.js";
 import { code } from "../../data/words.js";
 import { intendedObject, jsonObject } from "../../model/formats/python.js";
-import { type Expansion, readScript, type Script, type Word } from "../../model/formats/shell.js";
+import { type Expansion, readScript, type Script, syntaxFaultOf, type Word } from "../../model/formats/shell.js";
 import { hasSubmitterJob } from "../../model/kuberay/pod-additions.js";
 import type { JobSpec } from "../../model/kuberay/schema/job-spec.js";
 import { has, known } from "../../model/kubernetes/unknown.js";
+import { imageRayVersion } from "../../model/ray/image.js";
+import { RAY_FACTS } from "../../model/ray/releases.js";
 import {
   clusterOnlyVariables,
   hasSubmitterShell,
   isSubmittedByCommand,
   isSubmittedByOperator,
+  rejoined,
 } from "../../model/ray/submitter.js";
 import { type Context, type Report, type RuleTable, safeFix, set, unsafeFix } from "../rule.js";
+import { errorIfVerified } from "../shared/ray-releases.js";
 import { parsedRuntimeEnv } from "./local-paths.js";
+
+const BLOCK = /^(?:for|while|until|if|\{)$/;
 
 const scriptOf = (job: JobSpec): Script => readScript(job.entrypoint?.trim() ?? "");
 
@@ -24,6 +30,11 @@ function syntaxFault({ commands, stop }: Script, job: JobSpec): string | undefin
   if (stop === "unclosed") return "a quote or bracket that is never closed";
   if (first?.end === ")" || (first?.end === "(" && first.redirections.length === 0))
     return "a parenthesis outside quotes";
+  const opening = first?.words[0]?.raw ?? "";
+  if (BLOCK.test(opening) && commands.some(({ words }) => /^(?:do|then|\})$/.test(words[0]?.raw ?? "")))
+    return `${code(opening)} at its start, which becomes an argument of \`ray job submit\``;
+  if (first?.words.length === 0 && first.end && first.redirections.length === 0)
+    return `${code(first.end)} at its start`;
   if (stop === "comment")
     return hasSubmitterJob(job) ? "a `#` comment at its end, which hides the rest of the submitter's line" : undefined;
   const end = commands.at(-2)?.end;
@@ -55,6 +66,19 @@ function losesQuotes({ text, expansions }: Word): boolean {
   return expansions.length === 0 && !/^\d?[<>]|[\s$\\]|^'.*'$/.test(text) && /\w[&|;<>]+=?\w|\(/.test(text);
 }
 
+const REQUOTED = "`ray job submit` quotes an argument again only if it contains a space.";
+const QUOTE_TWICE = "Put a second pair of quotes inside the first, as in `\"'a|b'\"`.";
+
+/** What makes the head's shell reject the line, once the submitter has taken the quotes off. */
+function requotingFault(job: JobSpec, { commands: [first] }: Script): Report | undefined {
+  const words = first?.words ?? [];
+  if (!isSubmittedByCommand(job) || first?.redirections.length || words.some(({ expansions }) => expansions.length > 0))
+    return undefined;
+  const fault = syntaxFaultOf(rejoined(words.map(({ text }) => text)));
+  const message = `${REQUOTED} The line that reaches the head's shell has ${fault ?? ""}, so the job fails with a syntax error. ${QUOTE_TWICE}`;
+  return fault ? { at: at(job, "entrypoint"), message } : undefined;
+}
+
 function quotingFault(job: JobSpec, { commands }: Script): Omit<Report, "at"> | undefined {
   const ref = at(job, "entrypoint");
   const words = commands[0]?.words ?? [];
@@ -67,8 +91,7 @@ function quotingFault(job: JobSpec, { commands }: Script): Omit<Report, "at"> | 
     };
   if (isSubmittedByCommand(job) && words.some(losesQuotes))
     return {
-      message:
-        "`ray job submit` quotes an argument again only if it contains a space. An argument here has no space, so the head's shell reads a character such as `(`, `&` or `|` in it as an operator. Put a second pair of quotes inside the first, as in `\"'a|b'\"`.",
+      message: `${REQUOTED} An argument here has no space, so the head's shell reads a character such as \`(\`, \`&\` or \`|\` in it as an operator. ${QUOTE_TWICE}`,
     };
   if (!words.some(({ raw }) => raw.startsWith("\\ "))) return undefined;
   const entrypoint = job.entrypoint ?? "";
@@ -113,20 +136,27 @@ export const submitEntrypoint: RuleTable = {
       severity: "error",
       summary: "The shell cannot read the entrypoint as intended",
       explanation:
-        "In KubeRay 1.3 and later, the entrypoint is pasted into the middle of a bash line in the submitter. An unclosed quote, an unquoted parenthesis, or a final `;`, `&` or comment makes that line a syntax error, and the job is never submitted. Quotes around the whole entrypoint, backslashes left in a folded line, and quotes that `ray job submit` drops from an argument without spaces get a warning.",
+        "In KubeRay 1.3 and later, the entrypoint is pasted into the middle of a bash line in the submitter. An unclosed quote, an unquoted parenthesis, or a final `;`, `&` or comment makes that line a syntax error, and the job is never submitted. `ray job submit` then drops the quotes of each argument without a space, and the head's shell reads the result. In `HTTPMode`, that shell reads the entrypoint as it is. Quotes around the whole entrypoint, backslashes left in a folded line, and dropped quotes that leave a valid line get a warning.",
       example: { in: "job", bad: "entrypoint: python -c print(1)", good: 'entrypoint: python -c "print(1 + 1)"' },
       job(job, context) {
         const script = scriptOf(job);
         const ref = at(job, "entrypoint");
         const hasShell = hasSubmitterShell(job, context);
         if (!isSubmittedByOperator(job)) return;
-        const fault = hasShell || script.stop === "unclosed" ? syntaxFault(script, job) : undefined;
+        const text = job.entrypoint?.trim() ?? "";
+        const isReadTwice = hasShell || script.stop === "unclosed";
+        const fault = isReadTwice
+          ? syntaxFault(script, job)
+          : isSubmittedByCommand(job)
+            ? undefined
+            : syntaxFaultOf(text);
         if (!fault) {
-          const quoting = quotingFault(job, script);
+          const [quoting, fatal] = [quotingFault(job, script), requotingFault(job, script)];
+          if (fatal && !quoting?.fix)
+            return context.report(errorIfVerified(fatal, imageRayVersion(context.cluster), RAY_FACTS.startErrors));
           return quoting && context.report({ at: ref, severity: "warning", ...quoting });
         }
-        const text = job.entrypoint?.trim() ?? "";
-        // Quotes inside a substitution follow their own rules. Without a shell, the only fault is an unclosed quote.
+        // Quotes inside a substitution follow their own rules, and without a shell a comment may hide a quote.
         const isUncertain = /\$[({]|`/.test(text) || (!hasShell && text.includes("#"));
         context.report({
           at: ref,
@@ -191,6 +221,8 @@ export const submitEntrypoint: RuleTable = {
           if (fault) context.report({ at: at(job, "entrypoint"), message: `The submitter's shell ${fault}.` });
         });
         const isClusterOnly = clusterOnlyVariables(job);
+        // One that is never closed makes the submitter's whole line a syntax error.
+        const isBacktickOpen = JSON.stringify([runtimeEnv, known(() => job.entrypoint)]).split("`").length % 2 === 0;
         for (const { leaf, path } of leavesOf(runtimeEnv)) {
           const text = leaf instanceof Unknown ? leaf.text : leaf;
           if (typeof text !== "string" || path.includes(Unknown.KEY)) continue;
@@ -200,6 +232,7 @@ export const submitEntrypoint: RuleTable = {
           if (act === undefined) continue;
           context.report({
             at: at(job, "runtimeEnvYAML", ...path),
+            severity: isBacktickOpen && text.includes("`") ? "error" : "warning",
             message: `The runtime environment passes through the submitter's shell, which ${act} before Ray sees it. Write the value another way, or use \`submissionMode: HTTPMode\`.`,
             offending: name ?? act,
           });
@@ -214,9 +247,11 @@ export const submitEntrypoint: RuleTable = {
         "The field is a string that contains JSON, with a number for each custom resource; the operator quotes it for the shell itself. CPUs and GPUs go in `entrypointNumCpus` and `entrypointNumGpus`. Anything else fails when the job is submitted, after its cluster has started.",
       references: ["ray:python/ray/dashboard/modules/job/cli.py"],
       example: { in: "job", bad: 'entrypointResources: "CPU: 1"', good: "entrypointNumCpus: 1" },
-      job(job, { report }) {
+      job(job, context) {
+        const { report } = context;
         const written = job.entrypointResources;
-        if (!written || written.trim() === "null" || !isSubmittedByOperator(job)) return;
+        if (!written || !isSubmittedByOperator(job) || (written.trim() === "null" && !isSubmittedByCommand(job)))
+          return;
         const ref = at(job, "entrypointResources");
         const parsed = jsonObject(written);
         const meant = parsed ?? intendedObject(written);
@@ -226,13 +261,25 @@ export const submitEntrypoint: RuleTable = {
             at: ref,
             message: `\`entrypointResources\` accepts only custom resources, as JSON, but contains ${code(builtIn)}. The job fails to start. Use ${code(builtIn === "CPU" ? "entrypointNumCpus" : "entrypointNumGpus")}.`,
           });
+        const size = ["memory", "object_store_memory"].find((name) => has(meant, name));
+        if (size)
+          return report({
+            at: ref,
+            message: `\`entrypointResources\` accepts only custom resources, but contains ${code(size)}. The job fails to start. Remove it: a RayJob cannot reserve memory for its entrypoint.`,
+          });
         const hasAmounts = meant && Object.values(meant).every((amount) => typeof amount === "number" && amount >= 0);
-        if (parsed && hasAmounts) return;
+        const fix = hasAmounts ? safeFix("Convert it to JSON", set(ref, JSON.stringify(meant))) : undefined;
+        if (parsed && hasAmounts) {
+          if (!/[\n\t]/.test(written) || !hasSubmitterShell(job, context)) return;
+          const message =
+            "`entrypointResources` has a line break, as at the end of a `|` block. It reaches `ray job submit` as `\\n`, which is not JSON, so the submission fails. Write the JSON on one line, in quotes.";
+          return report({ at: ref, message, fix: fix && { ...fix, title: "Write it on one line" } });
+        }
         report({
           at: ref,
           message:
             '`entrypointResources` is not a JSON object with a number for each resource, so the submission fails. Use the form `{"TPU": 4}`, and add only the quotes that YAML requires.',
-          fix: hasAmounts ? safeFix("Convert it to JSON", set(ref, JSON.stringify(meant))) : undefined,
+          fix,
         });
       },
     },

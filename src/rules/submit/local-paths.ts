@@ -10,6 +10,7 @@ import { each, known } from "../../model/kubernetes/unknown.js";
 import { isStockImage, officialImage } from "../../model/ray/image.js";
 import { isSubmittedByOperator, jobHeadOf, submitterOf } from "../../model/ray/submitter.js";
 import type { Context } from "../rule.js";
+import { reportConfigError } from "../shared/ray-releases.js";
 
 const STOCK_HOME = "/home/ray";
 /** What the Ray project's images may contain. */
@@ -58,7 +59,7 @@ export function checkLocalPaths(job: JobSpec, context: Context): void {
   if (job.submissionMode === "HTTPMode")
     return each(paths, ({ written, ref, isUploaded }) => {
       const message = `In \`HTTPMode\`, nothing uploads ${code(written)}, and Ray accepts only a URI here. The job fails to start. Use a remote URI, or remove this path and refer to the files by their full path.`;
-      if (isUploaded) report({ at: ref, message });
+      if (isUploaded) reportConfigError(context, { at: ref, message, severity: "error" });
     });
   const head = jobHeadOf(job);
   if (!head) return;

@@ -26,7 +26,8 @@ export function listOf<Item>(item: Shape<Item>): Shape<Item[]> {
   const read = (value: WrittenValue, site: Site): Item[] | undefined => {
     if (!Array.isArray(value)) {
       const isOneItem = isMap(value) ? item.fields !== undefined : item.fields === undefined;
-      const fix = isOneItem && isKnown(value) ? unsafeFix("Make it a list", set(site.ref, [value])) : undefined;
+      const fix =
+        isOneItem && value !== "" && isKnown(value) ? unsafeFix("Make it a list", set(site.ref, [value])) : undefined;
       return site.invalid("a list", kindOf(value), "Start each item with a dash.", { fix });
     }
     const copy: Item[] = [];
@@ -50,13 +51,14 @@ export function mapOf<Item>(item: Shape<Item>): Shape<Record<string, Item>> {
 /** The fields of a map as Ray sees them, and where the map is written. */
 type Section<F extends Fields> = { [Key in keyof F]?: ShapeType<F[Key]> } & { ref: Ref };
 
-/** Warns of a field that the cluster's release doesn't have yet. */
+/** Reports a field that the cluster's release doesn't have yet. */
 function isTooNew(key: string, { added }: Shape<unknown>, site: Site, policy: KeyPolicy): boolean {
   const version = site.reader.ray.certain;
   if (!added || !version || !isAtMost(version, added.after)) return false;
   const effect = policy.rejectsOthers ? site.outcome : "The key is silently ignored";
   const message = `Ray ${version.toString()} does not support ${code(key)} yet. ${effect}. Remove the key, or use a newer Ray image.`;
-  site.warn(policy.rejectsOthers ? "refused-key" : "ignored-key", { message });
+  if (policy.rejectsOthers) site.versioned.reject("refused-key", { message });
+  else site.warn("ignored-key", { message });
   return true;
 }
 

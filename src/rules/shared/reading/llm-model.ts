@@ -1,75 +1,153 @@
-// The arguments of `ray.serve.llm:build_openai_app`.
+// One model of `ray.serve.llm`.
+import { differsOnlyInCase, nearest } from "../../../data/nearest.js";
 import { isMap } from "../../../data/value.js";
+import { code } from "../../../data/words.js";
+import { has } from "../../../model/kubernetes/unknown.js";
+import { llmTypesOf, rayNameOf } from "../../../model/ray/accelerator-types.js";
 import { RAY_FACTS } from "../../../model/ray/releases.js";
-import { listOf, section, within } from "./collections.js";
-import { environment, freeMap, scaling } from "./deployment.js";
-import { APPLICATION_FAILS } from "./document.js";
-import { anything, strictStr } from "./scalars.js";
-import { nullable, required, type Shape, type ShapeType } from "./shape.js";
+import { set, unsafeFix, writeFix } from "../../rule.js";
+import { listOf, mapOf, section, within } from "./collections.js";
+import { environment, freeMap, strategy } from "./deployment.js";
+import { modelDeployment, onDetailedRelease, refusedKey } from "./llm-deployment.js";
+import { engine } from "./llm-engine.js";
+import {
+  anything,
+  bool,
+  choiceOf,
+  importable,
+  int,
+  NOT_NEGATIVE,
+  number,
+  optional,
+  POSITIVE,
+  strictStr,
+} from "./scalars.js";
+import { added, after252, checked, nullable, required, type Shape, type ShapeType } from "./shape.js";
 
-const BUILDER = /^ray\.serve\.llm[:.]build_openai_app$/;
+export const CLOSED = { rejectsOthers: true, listedFor: RAY_FACTS.serveLlmDetails } as const;
 
-/** The engine accepts many more. These size a replica, or are often written one level too high. */
-const engine = section(
-  {
-    tensor_parallel_size: anything,
-    pipeline_parallel_size: anything,
-    max_model_len: anything,
-    gpu_memory_utilization: anything,
-    dtype: anything,
-    trust_remote_code: anything,
-  },
-  { isOpen: true },
+/** No message shows the text, which may contain a token. */
+const bucket = checked(strictStr, (uri, site) => {
+  if (/^(?:(?:s3|gs|abfss|azure):\/\/|pyarrow-)/.test(uri)) return uri;
+  const meant = uri.startsWith("gcs://") ? uri.replace("gcs", "gs") : undefined;
+  const isPath = uri.startsWith("/") && site.path.at(-1) === "bucket_uri";
+  const advice = meant
+    ? "Use `gs://`."
+    : isPath
+      ? "For a local folder, make the path the value of `model_source`."
+      : "";
+  const found = uri.includes("://") ? "another kind of URI" : "not a URI";
+  return site
+    .with({ verified: RAY_FACTS.serveLlmDetails })
+    .invalid("a URI with `s3://`, `gs://`, `abfss://` or `azure://`", found, advice, {
+      fix: meant ? unsafeFix("Use `gs://`", set(site.ref, meant)) : undefined,
+      offending: found,
+    });
+});
+
+const extraFile = section({ bucket_uri: required(strictStr), destination_path: required(strictStr) }, CLOSED);
+const mirror = section(
+  { bucket_uri: nullable(bucket), extra_files: listOf(extraFile) },
+  { ...CLOSED, synonyms: { uri: "bucket_uri", bucket: "bucket_uri", path: "bucket_uri" } },
 );
 
+const source: Shape<unknown> = {
+  expected: "a model's name, a path or a map",
+  nullable: true,
+  fields: mirror.fields,
+  read: (value, site) => (isMap(value) ? mirror : strictStr).read(value, site),
+};
+
 const loading = section(
-  { model_id: required(strictStr), model_source: anything, tokenizer_source: anything },
+  { model_id: required(strictStr), model_source: source, tokenizer_source: nullable(strictStr) },
   { rejectsOthers: true, synonyms: { model: "model_source", model_name: "model_id", model_path: "model_source" } },
+);
+
+const lora = section(
+  {
+    dynamic_lora_loading_path: nullable(bucket),
+    max_num_adapters_per_replica: int(POSITIVE),
+    download_timeout_s: nullable(number()),
+    max_download_tries: int(),
+  },
+  CLOSED,
+);
+
+const acceleratorType = checked(strictStr, (type, outer) => {
+  // Ray renames this one.
+  if (type === "A10") return "A10G";
+  const [site, { likely }] = [onDetailedRelease(outer), outer.reader.ray];
+  const types = likely && llmTypesOf(likely);
+  if (!site || !types || types.includes(type)) return type;
+  const meant = rayNameOf(type) ?? types.find((own) => differsOnlyInCase(own, type));
+  const advice = meant ? `Use ${code(meant)}.` : "Remove it, and select the nodes in the worker group.";
+  return site.invalid("a type that Ray lists, such as `L4` or `A100`", code(type), advice, {
+    fix: writeFix(site.ref, meant),
+  });
+});
+
+const engineName = checked(strictStr, (name, outer) => {
+  const site = nearest(name, ["vLLM"]) ? outer : onDetailedRelease(outer);
+  return site ? choiceOf(["vLLM"]).read(name, site) : name;
+});
+
+const lax = number(NOT_NEGATIVE);
+const strict = number(NOT_NEGATIVE, { isStrict: true });
+/** Only the two declared resources are converted from strings. */
+const bundle = mapOf<number>({
+  expected: lax.expected,
+  read: (value, site) => (/^[CG]PU$/.test(String(site.path.at(-1))) ? lax : strict).read(value, site),
+});
+
+const placement = checked(
+  section({ bundles: listOf(bundle), bundle_per_worker: added(RAY_FACTS.fieldsAfter254, bundle), strategy }, CLOSED),
+  (config, site) => {
+    const given = ["bundles", "bundle_per_worker"].filter((key) => has(config, key));
+    if (given.length === 1) return config;
+    const problem = given.length === 0 ? "has no `bundles`" : "has both `bundles` and `bundle_per_worker`";
+    const advice = given.length === 0 ? "List the bundles, or remove the map" : "Keep only one";
+    return site.reject(given.length === 0 ? "missing-field" : "refused-key", {
+      message: `\`placement_group_config\` ${problem}. ${site.outcome}. ${advice}.`,
+    });
+  },
+);
+
+const experiments = section(
+  { dp_size_per_node: anything, num_router_replicas: refusedKey("Ray has dropped it", true) },
+  { isFree: true },
+);
+
+const callback = section(
+  { callback_class: strictStr, callback_kwargs: freeMap, raise_error_on_callback: bool },
+  CLOSED,
 );
 
 const model = section(
   {
     model_loading_config: required(loading),
-    accelerator_type: nullable(strictStr),
-    runtime_env: nullable(environment),
-    deployment_config: section({ ...scaling, max_ongoing_requests: anything }, { isOpen: true }),
+    accelerator_type: nullable(acceleratorType),
+    runtime_env: nullable(within(environment, { convertsLess: true })),
+    deployment_config: modelDeployment,
     engine_kwargs: engine,
-    placement_group_config: anything,
-    resources_per_bundle: anything,
-    accelerator_config: anything,
-    use_cpu: anything,
-    llm_engine: anything,
-    lora_config: anything,
-    server_cls: anything,
-    experimental_configs: anything,
-    log_engine_metrics: anything,
-    callback_config: anything,
+    placement_group_config: nullable(placement),
+    resources_per_bundle: refusedKey("`placement_group_config` has replaced it", true),
+    accelerator_config: added(RAY_FACTS.fieldsAfter254, anything),
+    use_cpu: after252(nullable(bool)),
+    llm_engine: engineName,
+    lora_config: nullable(lora),
+    server_cls: after252(optional(importable)),
+    experimental_configs: experiments,
+    log_engine_metrics: nullable(bool),
+    callback_config: callback,
   },
   { rejectsOthers: true, synonyms: { engine_args: "engine_kwargs", engine_config: "engine_kwargs" } },
 );
 
 export type LlmModel = ShapeType<typeof model>;
 
-const modelOrFile: Shape<LlmModel> = {
+/** A file's model is unknown. */
+export const modelOrFile: Shape<LlmModel> = {
   expected: "a map or a file name",
   fields: model.fields,
-  read: (value, site) => (isMap(value) ? model.read(value, site) : undefined),
-};
-
-const llmArguments = within(
-  section(
-    { llm_configs: required(listOf(modelOrFile)), ingress_cls_config: anything, ingress_deployment_config: anything },
-    { rejectsOthers: true, synonyms: { llm_config: "llm_configs", models: "llm_configs" } },
-  ),
-  { outcome: APPLICATION_FAILS, verified: RAY_FACTS.serveLlm },
-);
-
-/** Only a builder that ships with Ray gives `args` a known meaning. */
-export const builderArguments: Shape<ShapeType<typeof llmArguments>> = {
-  expected: "a map",
-  read(value, site) {
-    const builder = site.frame?.written.import_path;
-    const isLlm = typeof builder === "string" && BUILDER.test(builder);
-    return isLlm ? llmArguments.read(value, site) : freeMap.read(value, site) && { ref: site.ref };
-  },
+  read: (value, site) => (typeof value === "string" && value !== "" ? undefined : model.read(value, site)),
 };

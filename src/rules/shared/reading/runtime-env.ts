@@ -7,9 +7,9 @@ import { isRayIn, RAY_FACTS } from "../../../model/ray/releases.js";
 import { isSubmittedByOperator } from "../../../model/ray/submitter.js";
 import { type Context, move, quote, remove, type RuleFix, safeFix, set, unsafeFix } from "../../rule.js";
 import { fieldName } from "../field-name.js";
-import { listOf, section } from "./collections.js";
-import { openDocument } from "./document.js";
-import { anything, POSITIVE_OR_UNLIMITED, strictBool, strictInt, strictStr } from "./scalars.js";
+import { listOf, section, within } from "./collections.js";
+import { JOB_FAILS, openDocument } from "./document.js";
+import { anything, INT32, optional, POSITIVE_OR_UNLIMITED, strictBool, strictInt, strictStr } from "./scalars.js";
 import { after239, kindOf, nullable, type Reader, required, type Shape, type ShapeType, type Site } from "./shape.js";
 
 const texts = listOf(strictStr);
@@ -72,12 +72,20 @@ const packageList: Shape<Packages> = {
   },
 };
 
+const onlyList: Shape<Packages> = {
+  expected: packageList.expected,
+  read: (value, site) =>
+    typeof value === "string"
+      ? site.invalid(packageList.expected, "a string", "To name a file, make it the value of `uv` itself.")
+      : packageList.read(value, site),
+};
+
 const isPinned = ([key, value]: [string, Value]): boolean =>
   !/^(?:pip|uv)_|pack/i.test(key) && isScalar(value) && /^[=<>~\d]/.test(String(value));
 
 /** `pip` and `uv` accept a list, a file name, or a map with `packages` and options. */
 function installer(options: Record<string, Shape<unknown>>): Shape<Packages> {
-  const withOptions = section({ ...options, packages: required(packageList) }, { rejectsOthers: true });
+  const withOptions = section({ packages: required(packageList), ...options }, { rejectsOthers: true });
   return {
     expected: packageList.expected,
     nullable: true,
@@ -121,8 +129,14 @@ const dropped: Shape<Value> = {
   },
 };
 
+/** Only a job's driver is known to check it. */
+const hook: Shape<string> = {
+  ...strictStr,
+  read: (value, site) => strictStr.read(value, site.with({ isUnproven: site.outcome !== JOB_FAILS })),
+};
+
 const config = section({
-  setup_timeout_seconds: strictInt(POSITIVE_OR_UNLIMITED),
+  setup_timeout_seconds: strictInt(POSITIVE_OR_UNLIMITED, INT32),
   eager_install: strictBool,
   log_files: nullable(texts),
 });
@@ -132,15 +146,22 @@ export const runtimeEnv = section(
     working_dir: nullable(strictStr),
     py_modules: nullable(texts),
     pip: installer({ pip_check: strictBool, pip_version: strictStr, pip_install_options: after239(texts) }),
-    uv: after239(installer({ uv_check: strictBool, uv_version: strictStr, uv_pip_install_options: texts })),
+    uv: after239(
+      installer({
+        packages: required(onlyList),
+        uv_check: strictBool,
+        uv_version: strictStr,
+        uv_pip_install_options: texts,
+      }),
+    ),
     conda,
     env_vars: envVars,
     excludes: nullable(texts),
-    config: nullable(config),
-    image_uri: nullable(strictStr),
+    config: nullable(within(config, { convertsLess: true })),
+    image_uri: optional(strictStr),
     container,
-    py_executable: after239(nullable(strictStr)),
-    worker_process_setup_hook: nullable(strictStr),
+    py_executable: after239(optional(strictStr)),
+    worker_process_setup_hook: optional(hook),
     java_jars: anything,
     nsight: anything,
     rocprof_sys: after239(anything),

@@ -3,13 +3,13 @@
 import { nearest } from "../../../data/nearest.js";
 import { isScalar, type Scalar, stringAt } from "../../../data/value.js";
 import { code, listed } from "../../../data/words.js";
-import { pythonBool } from "../../../model/formats/python.js";
+import { isTruthy, pythonBool } from "../../../model/formats/python.js";
 import { amountOf, repairQuantity } from "../../../model/kubernetes/quantity.js";
 import { RAY_FACTS } from "../../../model/ray/releases.js";
 import { quote, type RuleFix, safeFix, set, unsafeFix } from "../../rule.js";
 import { fieldName } from "../field-name.js";
 import { fixOfGuess } from "../guess.js";
-import { kindOf, type Shape, type Site, type WrittenValue } from "./shape.js";
+import { checked, kindOf, nullable, type Shape, type Site, type WrittenValue } from "./shape.js";
 
 export interface NumberRange {
   /** Follows "a number": "above 0". */
@@ -38,13 +38,16 @@ const write = (site: Site, value: Scalar | undefined, fix: typeof safeFix): Rule
   value === undefined ? undefined : fix(`Use ${code(value)}`, set(site.ref, value));
 
 /** The number that `500m`, `8Gi`, `30s` or `50%` means in this field. */
-function withoutUnit(text: string, { path }: Site): number | undefined {
+function withoutUnit(text: string, { path }: Site, isWhole = false): number | undefined {
   const key = String(path.at(-1));
   if (/_(?:s|seconds)$/.test(key)) {
     const [, amount, unit = ""] = /^(\d{1,9}(?:\.\d{1,9})?) ?(ms|s|m|min|h)$/.exec(text) ?? [];
     return amount ? Number(amount) * (SECONDS[unit] ?? 1) : undefined;
   }
-  if (/^\d{1,3}%$/.test(text)) return key === "target_capacity" ? parseInt(text, 10) : undefined;
+  const percent = key.endsWith("_utilization") ? /^(\d{1,3})%$/.exec(text)?.[1] : undefined;
+  if (percent) return Number(percent) / 100;
+  if (text.endsWith("%")) return key === "target_capacity" ? parseInt(text, 10) : undefined;
+  if (isWhole && !/_(?:len|tokens)$/.test(key)) return undefined;
   const amount = amountOf(text) ?? amountOf(repairQuantity(text));
   // A lowercase `m` on memory means millibytes, which nobody intends.
   return key === "memory" && text.endsWith("m") ? undefined : amount;
@@ -54,16 +57,24 @@ interface NumberOptions {
   isWhole?: boolean;
   /** Strings and fractions are not converted. */
   isStrict?: boolean;
+  /** Where Ray stores it in 32 bits. */
+  most?: number;
 }
 
-export function number(range?: NumberRange, { isWhole, isStrict }: NumberOptions = {}): Shape<number> {
+export const INT32 = 2 ** 31 - 1;
+export const UINT32 = 2 ** 32 - 1;
+
+export function number(range?: NumberRange, { isWhole, isStrict, most = Infinity }: NumberOptions = {}): Shape<number> {
   const expected = `a ${isWhole ? "whole " : ""}number${range ? ` ${range.words}` : ""}`;
+  const isValid = (amount: number): boolean =>
+    (!isWhole || Number.isInteger(amount)) && amount <= most && range?.includes(amount) !== false;
   const read = (value: WrittenValue, site: Site): number | undefined => {
     const isNumeric = typeof value === "string" && (isWhole ? PYTHON_INT : PYTHON_FLOAT).test(value.trim());
     const isNumber = typeof value === "number" || typeof value === "boolean";
     const amount = isNumeric ? Number(value.replaceAll("_", "")) : isNumber ? Number(value) : undefined;
     if (amount === undefined || (isStrict && isNumeric)) {
-      const meant = amount ?? (typeof value === "string" ? withoutUnit(value, site) : undefined);
+      const guess = amount ?? (typeof value === "string" ? withoutUnit(value, site, isWhole) : undefined);
+      const meant = guess !== undefined && isValid(guess) ? guess : undefined;
       const advice = meant === undefined ? "" : `Use ${code(meant)}, without ${isNumeric ? "quotes" : "a unit"}.`;
       const fix = write(site, meant, isNumeric ? safeFix : unsafeFix);
       return site.invalid(expected, isNumeric ? "a string" : shown(value), advice, { fix });
@@ -72,6 +83,7 @@ export function number(range?: NumberRange, { isWhole, isStrict }: NumberOptions
     const isTruncated = used !== amount;
     if ((isTruncated && (isStrict || site.isPydantic2)) || range?.includes(used) === false)
       return site.versioned.invalid(expected, shown(value));
+    if (used > most) return site.versioned.invalid(`at most ${most}`, shown(value));
     if (!isTruncated) return used;
     site.warn("invalid-value", {
       message: `${fieldName(site.path)} must be ${expected}, but is ${code(amount)}. Serve truncates it to ${code(used)}, and Ray ${RAY_FACTS.pydantic2.from} rejects it.`,
@@ -81,8 +93,9 @@ export function number(range?: NumberRange, { isWhole, isStrict }: NumberOptions
   return { expected, read };
 }
 
-export const int = (range?: NumberRange): Shape<number> => number(range, { isWhole: true });
-export const strictInt = (range: NumberRange): Shape<number> => number(range, { isWhole: true, isStrict: true });
+export const int = (range?: NumberRange, most?: number): Shape<number> => number(range, { isWhole: true, most });
+export const strictInt = (range: NumberRange, most?: number): Shape<number> =>
+  number(range, { isWhole: true, isStrict: true, most });
 
 export const strictStr: Shape<string> = {
   expected: "a string",
@@ -131,6 +144,17 @@ export function choiceOf(choices: readonly string[], others: Readonly<Record<str
   };
   return { expected, read };
 }
+
+/** Ray skips a value that is false to Python, whatever its type. */
+export const optional = (shape: Shape<string>): Shape<string> => ({
+  ...nullable(shape),
+  read: (value, site) => (isTruthy(value) ? shape.read(value, site) : ""),
+});
+
+/** The path of a Python class or function. */
+export const importable: Shape<string> = checked(strictStr, (path, site) =>
+  /^[^:]+[:.][^:]+$/.test(path) ? path : site.versioned.invalid("a path such as `module.Name`", code(path)),
+);
 
 /** A value that Ray passes on without checking it. */
 export const anything: Shape<WrittenValue> = { expected: "any value", nullable: true, read: (value) => value };

@@ -5,11 +5,12 @@ import { each } from "../../../model/kubernetes/unknown.js";
 import { RAY_FACTS } from "../../../model/ray/releases.js";
 import { type Context, type Hooks, move, unsafeFix } from "../../rule.js";
 import { listOf, section } from "./collections.js";
-import { type Deployment, deployment, environment, freeMap, logging } from "./deployment.js";
+import { autoscalingPolicy, type Deployment, deployment, environment, logging } from "./deployment.js";
 import { openDocument } from "./document.js";
-import { builderArguments, type LlmModel } from "./llm-model.js";
+import { builderArguments, type LlmArguments, modelsIn } from "./llm-builders.js";
+import type { LlmModel } from "./llm-model.js";
 import { anything, between, bool, choiceOf, int, number, str } from "./scalars.js";
-import { added, after239, nullable, type Reader, required, type ShapeType, type Site } from "./shape.js";
+import { added, after239, after252, nullable, type Reader, required, type ShapeType, type Site } from "./shape.js";
 
 const applicationFields = {
   name: str,
@@ -19,8 +20,8 @@ const applicationFields = {
   args: builderArguments,
   deployments: listOf(deployment),
   logging_config: nullable(logging),
-  autoscaling_policy: after239(nullable(freeMap)),
-  external_scaler_enabled: after239(bool),
+  autoscaling_policy: after239(nullable(autoscalingPolicy)),
+  external_scaler_enabled: after252(bool),
 };
 const application = section(applicationFields, {
   rejects: ["host", "port"],
@@ -101,8 +102,18 @@ export function eachDeployment(context: Context, visit: (deployment: Deployment)
   eachApplication(context, (app) => each(app.deployments, visit));
 }
 
-export function eachModel(context: Context, visit: (model: LlmModel) => void): void {
-  eachApplication(context, (app) => each(app.args?.llm_configs, visit));
+export function eachModel(context: Context, visit: (model: LlmModel, args: LlmArguments) => void): void {
+  eachApplication(context, ({ args }) => args && each(modelsIn(args), (model) => visit(model, args)));
+}
+
+/** A deployment's options, wherever they are written. */
+export type Options = Omit<Deployment, "user_config">;
+
+/** The deployments that a builder of `ray.serve.llm` makes besides its models. */
+export function eachFrontDeployment(context: Context, visit: (options: Options) => void): void {
+  eachApplication(context, ({ args }) =>
+    each(["ingress_deployment_config", "proxy_deployment_config"] as const, (key) => args?.[key] && visit(args[key])),
+  );
 }
 
 /** A `service` hook that gets each application. */
@@ -115,4 +126,12 @@ export function onDeployment(
   hook: (deployment: Deployment, context: Context, app: Application) => void,
 ): Hooks["service"] {
   return onApplication((app, context) => each(app.deployments, (item) => hook(item, context, app)));
+}
+
+/** The same, which also gets the deployments that `ray.serve.llm` puts in front of its models. */
+export function onOptions(hook: (options: Options, context: Context) => void): Hooks["service"] {
+  return (_service, context) => {
+    eachDeployment(context, (deployment) => hook(deployment, context));
+    eachFrontDeployment(context, (options) => hook(options, context));
+  };
 }

@@ -4,19 +4,23 @@ import { atPath } from "../../../data/ref.js";
 import { childOf, formatPath, isMap, type Path, stringAt, type Value } from "../../../data/value.js";
 import { code } from "../../../data/words.js";
 import { has } from "../../../model/kubernetes/unknown.js";
-import { isRayIn, RAY_FACTS } from "../../../model/ray/releases.js";
+import { isRayIn, RAY_FACTS, type RayRange } from "../../../model/ray/releases.js";
 import { move, rename, type RuleFix, unsafeFix } from "../../rule.js";
 import { fieldName } from "../field-name.js";
 import { fixOfGuess } from "../guess.js";
-import type { Fields, Frame, Site } from "./shape.js";
+import { accepts, type Fields, type Frame, type Site } from "./shape.js";
 
 export interface KeyPolicy {
   /** Ray rejects any other key. By default it ignores them. */
   rejectsOthers?: true;
   /** Keys that are rejected although others are ignored. */
   rejects?: readonly string[];
-  /** The map has more keys than are listed, so others get no finding. */
+  /** Ray accepts more Python names than are listed, so only one that is clearly meant as another gets a warning. */
   isOpen?: true;
+  /** Any other key is the user's own. */
+  isFree?: true;
+  /** The releases whose keys are all listed, where later ones add to them. */
+  listedFor?: Required<RayRange>;
   /** Keys that releases before the known ones had, each with its successor if it has one. */
   removed?: Readonly<Record<string, string | null>>;
   /** Other tools' words for a field. */
@@ -37,6 +41,7 @@ interface Candidate {
 
 const snakeCase = (key: string): string =>
   key
+    .replace(/^--/, "")
     .replace(/(?<=[a-z\d])[A-Z]/g, (letter) => `_${letter}`)
     .replaceAll("-", "_")
     .toLowerCase();
@@ -104,6 +109,7 @@ function intentOf(key: string, site: Site, frame: Frame, policy: KeyPolicy): Int
     return { map, field, advice, fix: isFree(map, field) ? fix : undefined };
   }
   const near = nearest(key, Object.keys(frame.fields));
+  if (near === undefined && policy.isOpen && word !== key) return renamed(word, unsafeFix);
   return near === undefined ? undefined : renamed(near, fixOfGuess(key, near));
 }
 
@@ -111,21 +117,28 @@ export function reportUnknownKey(key: string, owner: Site, policy: KeyPolicy): v
   const { frame, reader, outcome } = owner;
   const [{ certain, likely }, verified] = [reader.ray, RAY_FACTS.configErrors];
   const wasRemoved = has(policy.removed, key);
-  if (!frame || policy.isOpen || (wasRemoved && likely?.before(verified.from))) return;
+  if (!frame || policy.isFree || (wasRemoved && likely?.before(verified.from))) return;
   if (ANCHOR_HOLDER.test(key) && !policy.rejectsOthers) return;
 
   const site = owner.inside(key);
-  const { map, field = "", advice, fix } = intentOf(key, site, frame, policy) ?? {};
+  const { map, field = "", advice, fix: guess } = intentOf(key, site, frame, policy) ?? {};
+  const [shape, value = null] = [map?.fields[field], frame.written[key]];
+  // Under its right name the value is read, and may turn out to be wrong too.
+  const fix = map && shape && !accepts(shape, value, owner.with({ path: [...map.path, field] })) ? undefined : guess;
+  const mayExist = policy.isOpen && key === snakeCase(key);
+  if (mayExist && !map) return;
   const isRequired = map && isFree(map, field) && isMap(map.written) && map.fields[field]?.required;
   if (!frame.parent && reader.anchored.has(key) && !isRequired) return;
   if (map) reader.meant.add(formatPath([...map.path, field]));
   const problem = `${code(key)} is not a known field ${frame.parent ? `of ${fieldName(frame.path)}` : "at the top level"}`;
 
   if (policy.rejectsOthers || policy.rejects?.includes(key))
-    return site.versioned.reject("refused-key", {
-      message: `${problem}. ${outcome}. ${advice ?? "Remove the key."}`,
-      fix,
-    });
+    return site
+      .with({
+        isUnproven: site.isUnproven ?? mayExist,
+        verified: (map ? undefined : policy.listedFor) ?? site.verified,
+      })
+      .versioned.reject("refused-key", { message: `${problem}. ${outcome}. ${advice ?? "Remove the key."}`, fix });
   if (isRequired)
     return site.reject("missing-field", {
       message: `${problem}, so the required field ${code(field)} is missing. ${outcome}. ${advice ?? ""}`,

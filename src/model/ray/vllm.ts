@@ -1,0 +1,22 @@
+// The arguments of vLLM's engine and server. Each release adds and removes some, so a name that is not here may exist.
+
+const ARGUMENTS = `
+  additional_config all2all_backend allow_credentials allowed_headers allowed_local_media_path allowed_media_domains
+  allowed_methods allowed_origins api_key async_scheduling attention_backend attention_config block_size
+  calculate_kv_scales chat_template chat_template_content_format code_revision collect_detailed_traces
+  compilation_config config_format convert cpu_offload_gb cuda_graph_sizes cudagraph_capture_sizes
+  data_parallel_address data_parallel_backend data_parallel_rank data_parallel_rpc_port data_parallel_size_local
+  decode_context_parallel_size default_chat_template_kwargs device disable_cascade_attn disable_custom_all_reduce
+  disable_log_requests disable_sliding_window download_dir enable_dbo enable_eplb enable_expert_parallel
+  enable_log_outputs enable_log_requests enable_mm_embeds enable_prompt_embeds enable_reasoning enable_sleep_mode
+  eplb_config generation_config guided_decoding_backend hf_config_path hf_overrides hf_token host ignore_patterns
+  kv_cache_dtype kv_cache_memory_bytes kv_events_config ec_transfer_config limit_mm_per_prompt load_format
+  logits_processors long_prefill_token_threshold lora_dtype lora_modules max_cpu_loras max_log_len max_logprobs
+  max_num_partial_prefills max_seq_len_to_capture mm_encoder_tp_mode mm_processor_cache_gb mm_processor_kwargs
+  model_impl model_loader_extra_config num_gpu_blocks_override num_scheduler_steps otlp_traces_endpoint
+  override_generation_config pooler_config port quantization reasoning_parser response_role revision root_path
+  rope_scaling runner scheduler_cls scheduling_policy seed skip_tokenizer_init speculative_config ssl_ca_certs
+  ssl_certfile ssl_keyfile stream_interval structured_outputs_config swap_space task tokenizer tokenizer_mode
+  tokenizer_revision tool_call_parser tool_parser_plugin worker_cls worker_extension_cls`;
+
+export const VLLM_ARGUMENTS: readonly string[] = ARGUMENTS.trim().split(/\s+/);
