@@ -101,7 +101,7 @@ export const envSources: RuleTable = {
       severity: "error",
       summary: "Ray cannot fetch or unpack a URI in `working_dir` or `py_modules`",
       explanation:
-        "Ray fetches from `https`, `s3`, `gs` and `file`. Ray 2.54 also supports `azure` and `abfss`, and 2.58 also supports `http`. The path must end in `.zip`. `py_modules` also accepts `.whl`, and Ray 2.58 also accepts `.tar.gz` and `.tgz`. Directories and Git repositories are rejected. `local://`, for a directory on every node, was added after 2.58. This is a warning unless an official image shows a release that is known to reject it.",
+        "Ray fetches from `https`, `s3`, `gs` and `file`. Ray 2.52 also supports `azure` and `abfss`, and 2.58 also supports `http`. The path must end in `.zip`. `py_modules` also accepts `.whl`, and Ray 2.58 also accepts `.tar.gz` and `.tgz`. Directories and Git repositories are rejected. `local://`, for a directory on every node, was added after 2.58. This is a warning unless an official image shows a release that is known to reject it.",
       references: [
         "ray:python/ray/_private/runtime_env/protocol.py",
         "ray:python/ray/_private/runtime_env/validation.py",

@@ -12,7 +12,7 @@ import { installsPackages } from "../shared/ray-start.js";
 import { APPLICATION_FAILS } from "../shared/reading/document.js";
 import { LLM_BUILDERS, llmImportOf, modelsIn } from "../shared/reading/llm-builders.js";
 import { type Application, onApplication } from "../shared/reading/serve-config.js";
-import { SIZE, withModels } from "../shared/serve-examples.js";
+import { withModels } from "../shared/serve-examples.js";
 
 const LAST_PLAIN_RAY_ML = "2.30.0";
 const NOT_PULLED = "This image cannot be pulled, so the pods never start.";
@@ -80,7 +80,7 @@ function checkVllm(app: Application, context: Context): void {
 }
 
 const onlyHead = (image: string): string =>
-  `workerGroupSpecs: (left out)\nrayVersion: 2.44.0\n${headWith(SIZE).replace("rayproject/ray:2.56.0", image)}`;
+  `workerGroupSpecs: (left out)\nrayVersion: 2.44.0\n${headWith("").replace("rayproject/ray:2.56.0", image)}`;
 
 export const rayImages: RuleTable = {
   title: "Images",

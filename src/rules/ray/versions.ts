@@ -134,7 +134,8 @@ function checkRay(worker: ImageUse, head: ImageUse, context: Context): void {
 function checkUnlisted(worker: Group, { report }: Context): void {
   const { cluster } = worker;
   const [own, heads] = [worker, cluster.head].map((group) => group && rayContainerOf(group.spec));
-  if (!own?.image || !heads?.image || own.image === heads.image || versionedImageOf(worker)) return;
+  if (!own?.image || !heads?.image || own.image === heads.image || [worker, cluster.head].some(versionedImageOf))
+    return;
   const [mine, theirs] = [asRayImage(own.image), asRayImage(heads.image)];
   if (!mine?.ray || !theirs?.ray || mine.repository !== theirs.repository || mine.ray.compare(theirs.ray) === 0) return;
   const stated = known(() => statedRayVersion(cluster));

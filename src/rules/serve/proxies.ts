@@ -149,7 +149,7 @@ export const serveProxies: RuleTable = {
       severity: "error",
       summary: "`http_options` has a certificate without its key, or a key without its certificate",
       explanation:
-        "`ssl_certfile` and `ssl_keyfile` must be set together, or the proxy does not start. This was verified for Ray 2.54 to 2.58, and is a warning on other releases.",
+        "`ssl_certfile` and `ssl_keyfile` must be set together, or the proxy does not start. This was verified for Ray 2.52 to 2.58, and is a warning on other releases.",
       example: proxyExample(
         "http_options:\n  ssl_certfile: /tls/tls.crt",
         "http_options:\n  ssl_certfile: /tls/tls.crt\n  ssl_keyfile: /tls/tls.key",

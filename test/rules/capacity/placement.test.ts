@@ -113,7 +113,7 @@ testRule("capacity/replica-fits-no-node", {
       cluster: ["workerContainer", "resources: {limits: {nvidia.com/mig-1g.5gb: 1}}"],
     }),
     "a resource that Ray names itself": actor('resources: {"node:__internal_head__": 0.1}'),
-    "a model that may run on CPUs": model("engine_kwargs: {}"),
+    "a model that runs on CPUs": model("use_cpu: true"),
     "a model that spans nodes": model("engine_kwargs: {tensor_parallel_size: 2}", { cluster: GPU_WORKERS }),
   },
 });
@@ -201,6 +201,7 @@ testRule("capacity/accelerator-type-misspelt", {
       fixed: "accelerator_type: T4",
     }),
     "a model's, in lowercase": model("accelerator_type: l4", {
+      ray: "2.56.0",
       cluster: GPU_WORKERS,
       line: "accelerator_type: l4",
       fixed: "accelerator_type: L4",

@@ -1,4 +1,5 @@
 import { testRule } from "../../support/harness.js";
+import { manifest } from "../../support/manifests.js";
 import { env, on, withGate } from "./specs.js";
 
 const policy = (fields, ...more) =>
@@ -79,5 +80,29 @@ testRule("cluster/invalid-network-rule", {
     "a named port and a range": rule("ports: [{port: dashboard}, {port: 8000, endPort: 8000}]"),
     "rules that every group replaces": policy(`worker:\n    ${BAD_EGRESS}\n  workerGroups: [{groupName: workers}]`),
     "rules that the mode rejects": policy(`mode: DenyAllIngress\n  head:\n    ${BAD_EGRESS}`),
+  },
+});
+
+const denying = (rules, rest) => ({
+  in: "cluster",
+  yaml: `networkPolicy:\n  mode: DenyAllEgress\n${rules}`,
+  config: { kuberay: { version: "1.7", featureGates: { RayClusterNetworkPolicy: true } } },
+  line: "mode: DenyAllEgress",
+  ...rest,
+});
+const DNS = "egressRules: [{ports: [{port: 53, protocol: UDP}]}]";
+testRule("cluster/network-policy-denies-dns", {
+  reports: {
+    "port 53 without a protocol": denying("  worker: {egressRules: [{ports: [{port: 53}]}]}"),
+    "a rule for the head only": denying(`  head: {${DNS}}`),
+    "a group's own rules, which replace the others": denying(
+      `  worker: {${DNS}}\n  workerGroups: [{groupName: workers, egressRules: [{ports: [{port: 443}]}]}]`,
+    ),
+  },
+  quiet: {
+    "a rule for every port": denying("  worker: {egressRules: [{to: [{namespaceSelector: {}}]}]}"),
+    "another policy that allows it": denying("", {
+      text: `${manifest("cluster", "networkPolicy: {mode: DenyAll}")}---\napiVersion: networking.k8s.io/v1\nkind: NetworkPolicy\nmetadata: {name: dns}\nspec:\n  podSelector: {}\n  egress: [{ports: [{port: 53, protocol: UDP}]}]\n`,
+    }),
   },
 });

@@ -76,7 +76,6 @@ testRule("env/refused-key", {
     "an index": last(jobEnv, "pip:\n  packages: [pandas]\n  index_url: https://example.com"),
     "an option that is newer than the image": last(jobEnv, "pip:\n  packages: [pandas]\n  pip_install_options: []", {
       ray: "2.39.0",
-      severity: "warning",
     }),
   },
   quiet: { "uv's options": jobEnv("uv: {packages: [pandas], uv_pip_install_options: [--no-cache]}") },
@@ -234,10 +233,14 @@ testRule("env/requirements-file-not-found", {
   reports: {
     "a file's name": last(appEnv, `${ARCHIVE}\npip: requirements.txt`, { fixed: `pip:\n${INCLUDE}` }),
     "a relative include": last(appEnv, `${ARCHIVE}\npip:\n  - -r requirements.txt`, { fixed: INCLUDE }),
-    "a file as an item": last(appEnv, `${ARCHIVE}\npip:\n  - ./requirements.txt`, { fixed: INCLUDE }),
+    "a file as an item": last(appEnv, `${ARCHIVE}\npip:\n  - ./requirements.txt`, {
+      fixed: INCLUDE,
+      severity: "error",
+    }),
     "a file as an item of a job": last(jobEnv, "pip:\n  - requirements.txt", { message: "List the packages" }),
     "a file in the image as an item": last(jobEnv, "pip:\n  - /app/requirements.txt", {
       fixed: '- "-r /app/requirements.txt"',
+      severity: "error",
     }),
   },
   quiet: {

@@ -112,3 +112,21 @@ testRule("ray/probe-through-proxy", {
     "a custom image": proxied("1.5", {}, "cluster", "image: example.com/team:1"),
   },
 });
+
+const running = (command, more = "") => ({
+  in: "headContainer",
+  yaml: `livenessProbe:\n  exec:\n    command: ${command}${more}`,
+});
+testRule("ray/probe-timeout", {
+  reports: {
+    "`ray` in a script, with one second": {
+      ...running('[bash, -c, "cd / && ray status"]', "\n  timeoutSeconds: 1"),
+      line: "timeoutSeconds: 1",
+      fixed: "timeoutSeconds: 20",
+    },
+  },
+  quiet: {
+    "another program": running("[pgrep, ray]"),
+    "a longer time": running("[ray, status]", "\n  timeoutSeconds: 5"),
+  },
+});

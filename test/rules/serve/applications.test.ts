@@ -76,7 +76,7 @@ testRule("serve/external-scaler-with-autoscaling", {
   reports: {
     auto: scaled("num_replicas: auto"),
     "a config, on a release that isn't known": scaled("autoscaling_config: {max_replicas: 2}", {
-      ray: "2.52.0",
+      ray: "2.53.0",
       severity: "warning",
     }),
   },

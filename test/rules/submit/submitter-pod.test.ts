@@ -18,6 +18,7 @@ testRule("submit/path-not-in-submitter", {
       ...known("job", "submissionMode: HTTPMode\nruntimeEnvYAML: |\n  working_dir: /app"),
       line: "working_dir: /app",
       message: "nothing uploads",
+      severity: "error",
     },
     "a directory beside the manifest": {
       ...known("job", "runtimeEnvYAML: |\n  working_dir: ./src"),
