@@ -1,7 +1,7 @@
 // The rules about Ray, against real releases of it. docs/measurements.md has the method.
 import { existsSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, test } from "@jest/globals";
+import { expect, test } from "@jest/globals";
 import { applyLineEdits } from "../../src/data/place.js";
 import { check } from "../../src/index.js";
 import { compare, oracleOf } from "./compare.mjs";
@@ -18,25 +18,25 @@ const review = async (text) =>
   (await check({ files: { "ray.yaml": text }, config: { kuberay: { version: "1.7" } } })).findings;
 const applied = (text, { edits }) => applyLineEdits(text, edits);
 
-describe("real Ray", () => {
-  if (!folder) test.skip("judges the rules (run scripts/get-ray.sh, and set RAY_RELEASES=.tools/ray)", () => {});
-  const releases = Promise.all(versions.map((version) => oracle(version).schemas()));
+const isEnough = ({ caught, refused }) => caught >= refused * LEAST_CAUGHT;
 
-  for (const version of versions)
-    test.concurrent(
-      `${version} accepts nothing that gets an error, and an error finds nearly all that it refuses`,
-      async () => {
-        const result = await compare(oracle(version), await releases, review, applied);
-        const { missed, falseErrors, refusedFixes, ...figures } = result;
-        process.stdout.write(`${JSON.stringify(figures)}\n`);
-        if (reports) writeFileSync(join(reports, `ray-${version}.json`), JSON.stringify(result, null, 2));
+(folder ? test : test.skip)(
+  "real Ray accepts nothing that gets an error, and nearly all that it refuses gets one (set RAY_RELEASES=.tools/ray)",
+  async () => {
+    const releases = await Promise.all(versions.map((version) => oracle(version).schemas()));
+    const results = await Promise.all(versions.map((version) => compare(oracle(version), releases, review, applied)));
+    for (const result of results) {
+      const { missed, falseErrors, refusedFixes, ...figures } = result;
+      process.stdout.write(`${JSON.stringify(figures)}\n`);
+      if (reports) writeFileSync(join(reports, `ray-${result.ray}.json`), JSON.stringify(result, null, 2));
+    }
 
-        expect({ falseErrors, refusedFixes }).toEqual({ falseErrors: [], refusedFixes: [] });
-        // An oracle that is broken refuses everything or nothing.
-        expect(Math.min(figures.accepted, figures.all.refused)).toBeGreaterThan(figures.inputs / 4);
-        const isEnough = ({ caught, refused }) => caught >= refused * LEAST_CAUGHT;
-        expect(isEnough(figures.all) && isEnough(figures.llm) ? [] : missed).toEqual([]);
-      },
-      TIMEOUT,
-    );
-});
+    for (const { ray, inputs, accepted, all, llm, missed, falseErrors, refusedFixes } of results) {
+      expect({ ray, falseErrors, refusedFixes }).toEqual({ ray, falseErrors: [], refusedFixes: [] });
+      // An oracle that is broken refuses everything or nothing.
+      expect(Math.min(accepted, all.refused)).toBeGreaterThan(inputs / 4);
+      expect(isEnough(all) && isEnough(llm) ? [] : missed).toEqual([]);
+    }
+  },
+  TIMEOUT,
+);
