@@ -26,8 +26,9 @@ const isEnough = ({ caught, refused }) => caught >= refused * LEAST_CAUGHT;
     const releases = await Promise.all(versions.map((version) => oracle(version).schemas()));
     const results = await Promise.all(versions.map((version) => compare(oracle(version), releases, review, applied)));
     for (const result of results) {
-      const { missed, falseErrors, refusedFixes, ...figures } = result;
-      process.stdout.write(`${JSON.stringify(figures)}\n`);
+      process.stdout.write(
+        `${JSON.stringify(result, (_key, value) => (Array.isArray(value) ? value.length : value))}\n`,
+      );
       if (reports) writeFileSync(join(reports, `ray-${result.ray}.json`), JSON.stringify(result, null, 2));
     }
 
