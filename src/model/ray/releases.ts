@@ -17,7 +17,7 @@ export const RAY_FACTS = {
   /** `no-redirect-output` exists, but `ray start` exits on it. */
   refusesNoRedirect: { from: "2.39", to: "2.52" },
   /** `labels` is read as `key=value` pairs, as well as JSON. */
-  labelPairs: { after: "2.39", from: "2.52" },
+  labelPairs: { after: "2.39" },
   readsSpillingAtStart: { from: "2.52" },
   workerTempDir: { from: "2.55" },
   largerHead: { from: "2.52" },

@@ -7,7 +7,7 @@ import { type Context, move, type RuleTable, unsafeFix } from "../rule.js";
 import { OWN_OPTIONS } from "../shared/demands.js";
 import { reportConfigError } from "../shared/ray-releases.js";
 import { APPLICATION_FAILS, JOB_FAILS } from "../shared/reading/document.js";
-import { eachDeployment, eachFrontDeployment, eachModel, type Options } from "../shared/reading/serve-config.js";
+import { eachDeployment, eachLlmDeployment, type Options } from "../shared/reading/serve-config.js";
 import { deploymentExample } from "../shared/serve-examples.js";
 
 const TPU_CHIP_COUNTS = [1, 2, 4, 8];
@@ -91,8 +91,7 @@ export const capacityRequests: RuleTable = {
       example: deploymentExample("ray_actor_options:\n  resources:\n    CPU: 2", "ray_actor_options:\n  num_cpus: 2"),
       service(_service, context) {
         eachDeployment(context, (deployment) => checkActor(deployment, context));
-        eachFrontDeployment(context, (options) => checkActor(options, context));
-        eachModel(context, (model) => checkActor(model.deployment_config ?? {}, context));
+        eachLlmDeployment(context, (options) => checkActor(options, context));
       },
       job: checkEntrypoint,
     },

@@ -63,10 +63,10 @@ const othersOf = (starts: StartCommand[]): Report["also"] =>
   starts.slice(1, 6).map((start) => ({ at: imageRef(start), message: "The same image." }));
 
 function checkVllm(app: Application, context: Context): void {
-  const starts = context.cluster?.groups.flatMap((group) => startCommand(group) ?? []) ?? [];
   if (!LLM_BUILDERS.has(llmImportOf(app.import_path) ?? "")) return;
   const environments = [app.runtime_env, ...modelsIn(app.args).map((model) => model.runtime_env)];
   if (environments.some((env) => PACKAGE_KEYS.some((key) => has(env, key)))) return;
+  const starts = context.cluster?.groups.flatMap((group) => startCommand(group) ?? []) ?? [];
   const withGpus = starts.filter((start) => start.resource("GPU").most > 0);
   const hosts = withGpus.length > 0 ? withGpus : starts;
   const lacksIt = (start: StartCommand): boolean =>

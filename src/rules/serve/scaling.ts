@@ -7,7 +7,7 @@ import { type Context, remove, type RuleTable, unsafeFix } from "../rule.js";
 import { reportConfigError } from "../shared/ray-releases.js";
 import type { Scaling } from "../shared/reading/deployment.js";
 import { APPLICATION_FAILS, CONFIG_REJECTED } from "../shared/reading/document.js";
-import { eachDeployment, eachFrontDeployment, eachModel, onDeployment } from "../shared/reading/serve-config.js";
+import { eachDeployment, eachLlmDeployment, onDeployment } from "../shared/reading/serve-config.js";
 import { deploymentExample } from "../shared/serve-examples.js";
 
 const DEFAULT_MAX_ONGOING = 5;
@@ -75,8 +75,7 @@ export const serveScaling: RuleTable = {
       ),
       service(_service, context) {
         eachDeployment(context, (deployment) => checkFixed(deployment, CONFIG_REJECTED, context));
-        eachModel(context, ({ deployment_config: config }) => config && checkFixed(config, APPLICATION_FAILS, context));
-        eachFrontDeployment(context, (options) => checkFixed(options, APPLICATION_FAILS, context));
+        eachLlmDeployment(context, (options) => checkFixed(options, APPLICATION_FAILS, context));
       },
     },
     {
@@ -93,8 +92,7 @@ export const serveScaling: RuleTable = {
       service(_service, context) {
         eachDeployment(context, (deployment) => checkBounds(deployment, true, context));
         const isKnown = isRayIn(configRayVersion(context.cluster).certain, RAY_FACTS.serveLlmDetails);
-        eachModel(context, ({ deployment_config: config }) => config && checkBounds(config, isKnown, context));
-        eachFrontDeployment(context, (options) => checkBounds(options, isKnown, context));
+        eachLlmDeployment(context, (options) => checkBounds(options, isKnown, context));
       },
     },
     {

@@ -32,7 +32,8 @@ const accepted = (words: string): Record<string, string> =>
 export const freeMap = mapOf(anything);
 export const environment = within(runtimeEnv, { family: "env", outcome: APPLICATION_FAILS });
 const positive = number(POSITIVE);
-const notNegative = number(NOT_NEGATIVE);
+export const notNegative = number(NOT_NEGATIVE);
+export const strictAmount = number(NOT_NEGATIVE, { isStrict: true });
 
 export const SHARE: NumberRange = { words: "above 0 and at most 1", includes: (value) => value > 0 && value <= 1 };
 const LOG_RECORD_ATTRIBUTES =
@@ -60,6 +61,9 @@ export const logging = section(
   { rejectsOthers: true, synonyms: { level: "log_level", format: "encoding", access_log: "enable_access_log" } },
 );
 
+/** For the maps of `ray.serve.llm`. */
+export const CLOSED = { rejectsOthers: true, listedFor: RAY_FACTS.serveLlmDetails } as const;
+
 const ACTOR_SYNONYMS = {
   cpu: "num_cpus",
   cpus: "num_cpus",
@@ -72,7 +76,7 @@ const actorFields = {
   num_cpus: nullable(notNegative),
   num_gpus: nullable(notNegative),
   memory: nullable(notNegative),
-  resources: mapOf(onDeploy(number(NOT_NEGATIVE, { isStrict: true }))),
+  resources: mapOf(onDeploy(strictAmount)),
   accelerator_type: nullable(str),
   runtime_env: environment,
   label_selector: after252(nullable(labelSelector)),
@@ -84,8 +88,7 @@ const actorOptions = section(actorFields, { removed: { object_store_memory: null
 /** The same options where they reach Ray as a Python argument, with nothing converted and nothing ignored. */
 export function actorArguments(amount: Shape<number>): typeof actorOptions {
   const fields = { ...actorFields, num_cpus: amount, num_gpus: amount, memory: amount };
-  const policy = { rejectsOthers: true, listedFor: RAY_FACTS.serveLlmDetails, synonyms: ACTOR_SYNONYMS } as const;
-  return within(section(fields, policy), { convertsLess: true });
+  return within(section(fields, { ...CLOSED, synonyms: ACTOR_SYNONYMS }), { convertsLess: true });
 }
 
 export const autoscalingPolicy = section({ policy_function: importable }, { isOpen: true });

@@ -3,10 +3,10 @@ import { Version } from "../../../model/formats/version.js";
 import { each, has, known } from "../../../model/kubernetes/unknown.js";
 import { isRayIn, RAY_FACTS } from "../../../model/ray/releases.js";
 import { listOf, section, within } from "./collections.js";
-import { freeMap } from "./deployment.js";
+import { CLOSED, freeMap } from "./deployment.js";
 import { APPLICATION_FAILS } from "./document.js";
 import { frontDeployment } from "./llm-deployment.js";
-import { CLOSED, type LlmModel, modelOrFile } from "./llm-model.js";
+import { type LlmModel, modelOrFile } from "./llm-model.js";
 import { importable } from "./scalars.js";
 import { checked, nullable, required, type Shape, type ShapeType } from "./shape.js";
 

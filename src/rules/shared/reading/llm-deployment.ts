@@ -7,15 +7,16 @@ import {
   actorArguments,
   AUTOSCALING_KEYS,
   autoscalingFields,
+  CLOSED,
   DEPLOYMENT_SYNONYMS,
   deploymentFields,
+  strictAmount,
 } from "./deployment.js";
 import {
   anything,
   between,
   int,
   INT32,
-  NOT_NEGATIVE,
   number,
   POSITIVE,
   POSITIVE_OR_UNLIMITED,
@@ -42,8 +43,6 @@ export function refusedKey(reason: string, isDetail = false): Shape<unknown> {
   });
 }
 
-const amount = number(NOT_NEGATIVE, { isStrict: true });
-
 /** A fraction below 1 passes the check for zero, and is then truncated. */
 const replicas: typeof deploymentFields.num_replicas = {
   ...deploymentFields.num_replicas,
@@ -67,14 +66,10 @@ const fields = {
   placement_group_bundles: nullable(deploymentFields.placement_group_bundles),
   placement_group_strategy: nullable(deploymentFields.placement_group_strategy),
   placement_group_bundle_label_selector: nullable(deploymentFields.placement_group_bundle_label_selector),
-  ray_actor_options: nullable(actorArguments(nullable(amount))),
+  ray_actor_options: nullable(actorArguments(nullable(strictAmount))),
 };
 
-const policy = {
-  rejectsOthers: true,
-  listedFor: RAY_FACTS.serveLlmDetails,
-  synonyms: { ...DEPLOYMENT_SYNONYMS, max_concurrent_queries: "max_ongoing_requests" },
-} as const;
+const policy = { ...CLOSED, synonyms: { ...DEPLOYMENT_SYNONYMS, max_concurrent_queries: "max_ongoing_requests" } };
 
 /** The map itself is read by pydantic 2, and its values by Serve's own schemas. */
 function options<Result>(shape: Shape<Result>): Shape<Result> {
@@ -100,7 +95,7 @@ export const modelDeployment = options(
       ...fields,
       num_replicas: modelReplicas,
       // Ray adds these to the first bundle before it checks them.
-      ray_actor_options: actorArguments(amount),
+      ray_actor_options: actorArguments(strictAmount),
       placement_group_bundles: refusedKey(OWN_BUNDLES),
       placement_group_strategy: refusedKey(OWN_BUNDLES),
       max_replicas_per_node: refusedKey("a model's replica is a placement group"),

@@ -7,24 +7,11 @@ import { llmTypesOf, rayNameOf } from "../../../model/ray/accelerator-types.js";
 import { RAY_FACTS } from "../../../model/ray/releases.js";
 import { set, unsafeFix, writeFix } from "../../rule.js";
 import { listOf, mapOf, section, within } from "./collections.js";
-import { environment, freeMap, strategy } from "./deployment.js";
+import { CLOSED, environment, freeMap, notNegative, strategy, strictAmount } from "./deployment.js";
 import { modelDeployment, onDetailedRelease, refusedKey } from "./llm-deployment.js";
 import { engine } from "./llm-engine.js";
-import {
-  anything,
-  bool,
-  choiceOf,
-  importable,
-  int,
-  NOT_NEGATIVE,
-  number,
-  optional,
-  POSITIVE,
-  strictStr,
-} from "./scalars.js";
+import { anything, bool, choiceOf, importable, int, number, optional, POSITIVE, strictStr } from "./scalars.js";
 import { added, after252, checked, nullable, required, type Shape, type ShapeType } from "./shape.js";
-
-export const CLOSED = { rejectsOthers: true, listedFor: RAY_FACTS.serveLlmDetails } as const;
 
 /** No message shows the text, which may contain a token. */
 const bucket = checked(strictStr, (uri, site) => {
@@ -91,12 +78,10 @@ const engineName = checked(strictStr, (name, outer) => {
   return site ? choiceOf(["vLLM"]).read(name, site) : name;
 });
 
-const lax = number(NOT_NEGATIVE);
-const strict = number(NOT_NEGATIVE, { isStrict: true });
 /** Only the two declared resources are converted from strings. */
 const bundle = mapOf<number>({
-  expected: lax.expected,
-  read: (value, site) => (/^[CG]PU$/.test(String(site.path.at(-1))) ? lax : strict).read(value, site),
+  expected: notNegative.expected,
+  read: (value, site) => (/^[CG]PU$/.test(String(site.path.at(-1))) ? notNegative : strictAmount).read(value, site),
 });
 
 const placement = checked(

@@ -5,7 +5,7 @@ import { each } from "../../../model/kubernetes/unknown.js";
 import { RAY_FACTS } from "../../../model/ray/releases.js";
 import { type Context, type Hooks, move, unsafeFix } from "../../rule.js";
 import { listOf, section } from "./collections.js";
-import { autoscalingPolicy, type Deployment, deployment, environment, logging } from "./deployment.js";
+import { autoscalingPolicy, type Deployment, deployment, environment, logging, type Scaling } from "./deployment.js";
 import { openDocument } from "./document.js";
 import { builderArguments, type LlmArguments, modelsIn } from "./llm-builders.js";
 import type { LlmModel } from "./llm-model.js";
@@ -110,10 +110,19 @@ export function eachModel(context: Context, visit: (model: LlmModel, args: LlmAr
 export type Options = Omit<Deployment, "user_config">;
 
 /** The deployments that a builder of `ray.serve.llm` makes besides its models. */
-export function eachFrontDeployment(context: Context, visit: (options: Options) => void): void {
+function eachFrontDeployment(context: Context, visit: (options: Options) => void): void {
   eachApplication(context, ({ args }) =>
     each(["ingress_deployment_config", "proxy_deployment_config"] as const, (key) => args?.[key] && visit(args[key])),
   );
+}
+
+/** Every deployment that a builder of `ray.serve.llm` makes, where the config gives its options. */
+export function eachLlmDeployment(
+  context: Context,
+  visit: (options: Scaling & Pick<Options, "ray_actor_options">) => void,
+): void {
+  eachModel(context, ({ deployment_config: options }) => options && visit(options));
+  eachFrontDeployment(context, visit);
 }
 
 /** A `service` hook that gets each application. */

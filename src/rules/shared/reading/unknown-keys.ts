@@ -124,7 +124,8 @@ export function reportUnknownKey(key: string, owner: Site, policy: KeyPolicy): v
   const { map, field = "", advice, fix: guess } = intentOf(key, site, frame, policy) ?? {};
   const [shape, value = null] = [map?.fields[field], frame.written[key]];
   // Under its right name the value is read, and may turn out to be wrong too.
-  const fix = map && shape && !accepts(shape, value, owner.with({ path: [...map.path, field] })) ? undefined : guess;
+  const fix =
+    guess && map && shape && !accepts(shape, value, owner.with({ path: [...map.path, field] })) ? undefined : guess;
   const mayExist = policy.isOpen && key === snakeCase(key);
   if (mayExist && !map) return;
   const isRequired = map && isFree(map, field) && isMap(map.written) && map.fields[field]?.required;
