@@ -3,11 +3,13 @@ import * as z from "zod/mini";
 import { code, listed } from "../data/words.js";
 import { APPLY_MODES, BATCH_SCHEDULERS } from "../model/environment.js";
 import { Version } from "../model/formats/version.js";
+import { POLICY_SUBJECTS } from "../model/policy.js";
 
 // Each `error` completes "The setting must be …".
 const text = z.string({ error: "text" }).check(z.minLength(1, { error: "text that is not empty" }));
 const flag = z.boolean({ error: "`true` or `false`" });
 const MAX_GLOB_LENGTH = 300;
+const MAX_MESSAGE_LENGTH = 2000;
 const glob = text.check(
   z.refine(
     (pattern) => pattern.length <= MAX_GLOB_LENGTH && pattern.split("*").length <= 12 && !/[+*]\(/.test(pattern),
@@ -35,6 +37,24 @@ const helmEntry = map({
   releaseName: setting(text, "The Helm release's name."),
   common: setting(globs, "Values files that lie under each match of `values`, in order."),
   values: globs.check(z.describe("Values files. Each file that matches is a separate release.")),
+});
+
+const expression = z.string({ error: "a CEL expression" });
+
+const policy = map({
+  id: text.check(
+    z.regex(/^[a-z\d][\w.-]{0,62}$/i, { error: "a name of up to 63 letters, digits, dots, dashes and underscores" }),
+    z.describe("Its findings are `policy/ID`. A later policy with this id replaces it."),
+  ),
+  each: setting(choice(POLICY_SUBJECTS), "What `self` is. By default the resource."),
+  when: setting(expression, "A CEL expression. Where it is false, the policy doesn't apply."),
+  require: expression.check(z.describe("A CEL expression. Where it is false, there is a finding.")),
+  field: setting(text, "The dotted path under `self` where the comment stands."),
+  message: text.check(
+    z.maxLength(MAX_MESSAGE_LENGTH, { error: `text of at most ${MAX_MESSAGE_LENGTH} characters` }),
+    z.describe("What the finding says."),
+  ),
+  severity: setting(choice(["error", "warning", "notice"]), "By default `error`."),
 });
 
 const keys = {
@@ -72,10 +92,12 @@ const keys = {
   ),
   failOn: setting(choice(["error", "warning", "never"]), "The lowest severity that fails the check."),
   comments: setting(choice(["all", "errors", "none"]), "Which findings get review comments."),
+  summaryComment: setting(flag, 'Whether one comment, edited in place, shows "What merging will do".'),
   rules: setting(
     z.record(z.string(), choice(["error", "warning", "notice", "off"]), { error: "a map from rule ids to severities" }),
-    "A severity, or `off`, for each rule id.",
+    "A severity, or `off`, for each rule id or family, such as `edit/*`.",
   ),
+  policies: setting(z.array(policy, { error: "a list" }), "The team's own rules, in CEL."),
   ignore: setting(globs, "Paths that are not checked."),
   inlineIgnores: setting(flag, "Whether `# ray-review-ignore` comments count."),
   overrideLabel: setting(text, "With this label on a pull request, the check ends neutral."),

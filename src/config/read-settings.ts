@@ -28,8 +28,21 @@ export interface ReadSettings {
   check: (ruleIds: readonly string[]) => SourceDiagnostic[];
 }
 
-// Loaded on demand, because the schema library would slow the start of every run that has no settings.
-const validator = async (): Promise<typeof import("./validate.js")> => import("./validate.js");
+/** The valid settings with their policies compiled, and what is wrong in them given the rules that exist. */
+async function validated(
+  written: Value,
+  spelling?: (path: Path) => string | undefined,
+): Promise<{ file: SettingsFile; faultsGiven: (ruleIds: readonly string[]) => SettingFault[] }> {
+  // Loaded on demand, because their libraries would slow the start of every run that has no use for them.
+  const { validateSettings, unknownNames, layersOf } = await import("./validate.js");
+  const { values, faults } = validateSettings(written, spelling);
+  const hasPolicies = layersOf(values).some((layer) => layer.values.policies?.length);
+  const compiled = hasPolicies ? (await import("./policies.js")).compilePolicies(values) : undefined;
+  return {
+    file: { values, source: "settings", policies: compiled?.policies },
+    faultsGiven: (ruleIds) => [...faults, ...(compiled?.faults ?? []), ...unknownNames(values, ruleIds)],
+  };
+}
 
 function toDiagnostic({ rule, path, message, offending }: SettingFault): SourceDiagnostic {
   const subject = formatPath(path.filter((key) => typeof key === "string"));
@@ -71,10 +84,9 @@ async function fromFile(file: YamlFile): Promise<ReadSettings> {
     const { node } = walk(tree, path);
     return isScalar(node) ? tree.textOf(node) : undefined;
   };
-  const { validateSettings, unknownNames } = await validator();
-  const { values, faults } = validateSettings(tree.value, spelling);
+  const { file: settings, faultsGiven } = await validated(tree.value, spelling);
   const check: ReadSettings["check"] = (ruleIds) => {
-    const all = [...faults, ...unknownNames(values, ruleIds)];
+    const all = faultsGiven(ruleIds);
     // Each edit reads the file again.
     const fixable = new Set(all.filter(({ meant }) => meant).slice(0, MAX_BYTES_READ_AGAIN / file.text.length));
     const diagnostics = all.map((fault): SourceDiagnostic => {
@@ -87,17 +99,13 @@ async function fromFile(file: YamlFile): Promise<ReadSettings> {
     });
     return [...diagnostics, ...duplicateKeys(file.path, document)];
   };
-  return { files: [{ values, source: "settings", placeOf: (path) => file.place(document, path) }], check };
+  return { files: [{ ...settings, placeOf: (path) => file.place(document, path) }], check };
 }
 
 async function readOwn(tree: Tree, config: GivenSettings["config"]): Promise<ReadSettings> {
   if (config && "object" in config) {
-    const { validateSettings, unknownNames } = await validator();
-    const { values, faults } = validateSettings(config.object as Value);
-    return {
-      files: [{ values, source: "settings" }],
-      check: (ruleIds) => [...faults, ...unknownNames(values, ruleIds)].map(toDiagnostic),
-    };
+    const { file, faultsGiven } = await validated(config.object as Value);
+    return { files: [file], check: (ruleIds) => faultsGiven(ruleIds).map(toDiagnostic) };
   }
   const file = config ? new YamlFile(config.path, config.text) : await tree.yaml(SETTINGS_PATH);
   if (file) return fromFile(file);
@@ -113,7 +121,7 @@ export async function readSettings(tree: Tree, { config, owner, kuberay }: Given
   const option: SettingsFile[] =
     kuberay === undefined ? [] : [{ values: { kuberay: { version: kuberay } }, source: "option" }];
   return {
-    files: [...inherited.map(({ values, source }) => ({ values, source })), ...own.files, ...option],
+    files: [...inherited.map((file) => ({ ...file, placeOf: undefined })), ...own.files, ...option],
     check: own.check,
   };
 }

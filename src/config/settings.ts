@@ -2,6 +2,7 @@ import { getOrCreate } from "../data/collections.js";
 import type { Place } from "../data/place.js";
 import type { Severity } from "../data/result.js";
 import type { Path } from "../data/value.js";
+import type { Policy } from "../model/policy.js";
 import type { Component } from "../model/releases.js";
 import { matcher } from "../repo/globs.js";
 import type { SettingsValues } from "./definition.js";
@@ -16,6 +17,8 @@ export interface SettingsFile {
   source: "settings" | "option";
   /** Undefined where the settings are not a file of the tree. */
   placeOf?: (path: Path) => Place;
+  /** The valid entries of its `policies` lists, compiled. */
+  policies?: ReadonlyMap<object, Policy>;
 }
 
 export interface Stated<Type> {
@@ -27,7 +30,9 @@ export interface Stated<Type> {
 export interface Enforcement {
   failOn: "error" | "warning" | "never";
   comments: "all" | "errors" | "none";
-  /** By rule id. */
+  summaryComment: boolean;
+  policies: readonly Policy[];
+  /** By rule id or family. */
   severities: Readonly<Record<string, Severity | "off">>;
   isIgnored: (path: string) => boolean;
   inlineIgnores: boolean;
@@ -44,6 +49,9 @@ interface Layer extends SettingsFile {
   prefix: Path;
 }
 
+const policiesOf = ({ values, policies }: Layer): Policy[] =>
+  (values.policies ?? []).flatMap((entry) => policies?.get(entry) ?? []);
+
 /** The settings in effect: several files, of which later ones win key by key, and the overrides of the last that has any. */
 export class Settings {
   private readonly layers: Layer[];
@@ -55,6 +63,7 @@ export class Settings {
     const overrides = (overriding?.values.overrides ?? []).map((values, index): Layer => ({
       source: "settings",
       placeOf: overriding?.placeOf,
+      policies: overriding?.policies,
       values,
       covers: matcher(values.files),
       prefix: ["overrides", index],
@@ -114,6 +123,13 @@ export class Settings {
     );
   }
 
+  /** Every policy that is stated, weakest first. `files` are the globs of the override that has it. */
+  get policies(): { policy: Policy; files?: string[] }[] {
+    return this.layers.flatMap((layer) =>
+      policiesOf(layer).map((policy) => ({ policy, files: (layer.values as { files?: string[] }).files })),
+    );
+  }
+
   isIgnored(paths: Paths): boolean {
     return listOf(paths).some(this.enforcementFor(paths).isIgnored);
   }
@@ -135,6 +151,8 @@ export class Settings {
       return {
         failOn: last("failOn") ?? "error",
         comments: last("comments") ?? "all",
+        summaryComment: last("summaryComment") ?? false,
+        policies: [...new Map(covering.flatMap(policiesOf).map((policy) => [policy.id, policy])).values()],
         severities: Object.fromEntries(covering.flatMap(({ values }) => Object.entries(values.rules ?? {}))),
         isIgnored: ignore ? matcher(ignore) : () => false,
         inlineIgnores: last("inlineIgnores") ?? true,

@@ -1,7 +1,9 @@
 import { nearest } from "../data/nearest.js";
+import { familyOf } from "../data/rule-ids.js";
 import { formatPath, isMap, isScalar, type Path, type Value, valueAt } from "../data/value.js";
 import { code } from "../data/words.js";
 import { KUBERAY_GATES } from "../model/kuberay/gates.js";
+import { mayBeOwnersPolicy } from "../model/policy.js";
 import { keysAt, settingsDefinition, type SettingsValues } from "./definition.js";
 import { DROPPED_GLOB } from "./settings.js";
 
@@ -23,6 +25,8 @@ const didYouMean = (meant: string | undefined): string => (meant ? ` Did you mea
 function normalised(value: Value, path: Path, spelling: Spelling): Value {
   if (typeof value === "number" && path.at(-1) === "version") return spelling(path) ?? String(value);
   if (value === false && path.at(-2) === "rules") return "off";
+  if (typeof value === "boolean" && path.at(-3) === "policies" && /^(?:when|require)$/.test(String(path.at(-1))))
+    return String(value);
   if (Array.isArray(value)) return value.map((item, index) => normalised(item, [...path, index], spelling));
   if (!isMap(value)) return value;
   const entries = Object.entries(value).filter(([, item]) => (item ?? null) !== null);
@@ -36,7 +40,7 @@ function unknownNamesIn(
 ): SettingFault[] {
   const check = (names: object | undefined, path: Path, known: readonly string[], noun: string): SettingFault[] =>
     Object.keys(names ?? {})
-      .filter((name) => !known.includes(name))
+      .filter((name) => !known.includes(name) && !mayBeOwnersPolicy(name, known))
       .map((name) => {
         const meant = nearest(name, known);
         return {
@@ -76,13 +80,21 @@ function faultsOf(value: Value): SettingFault[] {
   });
 }
 
+export const DROPPED_POLICY = { id: "none", require: "true", message: "none" };
 /** A bad list item is blanked rather than removed, so that the paths of the others stay true. */
-function drop(root: Value, path: Path): void {
+const BLANKS: Partial<Record<string, Value>> = {
+  overrides: { files: [] },
+  helm: { chart: "-", values: [] },
+  policies: DROPPED_POLICY,
+};
+
+function drop(root: Value, path: Path, meant?: string): void {
   const [parent, key] = [valueAt(root, path.slice(0, -1)), path.at(-1) ?? ""];
-  if (Array.isArray(parent))
-    parent[Number(key)] =
-      path.at(-2) === "overrides" ? { files: [] } : path.at(-2) === "helm" ? { chart: "-", values: [] } : DROPPED_GLOB;
-  else if (isMap(parent) && key in parent) Reflect.deleteProperty(parent, key);
+  // By its defaults such a policy would apply to what it was not written for.
+  const limitsPolicy = path.at(-3) === "policies" && ["each", "when"].includes(meant ?? String(key));
+  if (Array.isArray(parent)) parent[Number(key)] = BLANKS[path.at(-2) ?? ""] ?? DROPPED_GLOB;
+  else if (isMap(parent) && key in parent && !limitsPolicy && !Object.values(BLANKS).includes(parent))
+    Reflect.deleteProperty(parent, key);
   else if (path.length > 1) drop(root, path.slice(0, -1));
 }
 
@@ -95,14 +107,19 @@ export function validateSettings(
   const faults = faultsOf(value);
   if (!isMap(value)) return { values: {}, faults };
   // Dropping a bad key that its entry requires makes the entry bad in turn.
-  for (let left = faults; left.length > 0; left = faultsOf(value)) for (const { path } of left) drop(value, path);
+  for (let left = faults; left.length > 0; left = faultsOf(value))
+    for (const { path, meant } of left) drop(value, path, meant);
   return { values: value, faults };
 }
 
 /** Which rules exist is only known once the settings are read, since those may define some. */
 export function unknownNames(values: SettingsValues, ruleIds: readonly string[]): SettingFault[] {
-  const inOverrides = (values.overrides ?? []).flatMap((override, index) =>
-    unknownNamesIn(override, ["overrides", index], ruleIds),
-  );
-  return [...unknownNamesIn(values, [], ruleIds), ...inOverrides];
+  const names = [...ruleIds, ...new Set(ruleIds.map(familyOf))];
+  return layersOf(values).flatMap((layer) => unknownNamesIn(layer.values, layer.prefix, names));
+}
+
+/** A file's own keys, and then each of its overrides. */
+export function layersOf(values: SettingsValues): { values: Omit<SettingsValues, "overrides">; prefix: Path }[] {
+  const overrides = (values.overrides ?? []).map((own, index) => ({ values: own, prefix: ["overrides", index] }));
+  return [{ values, prefix: [] }, ...overrides];
 }

@@ -51,3 +51,6 @@ export const NAMED_RULE_IDS = [
 export type NamedRuleId = (typeof NAMED_RULE_IDS)[number];
 
 export const isRule = ({ rule }: { rule: string }, ...ids: NamedRuleId[]): boolean => ids.some((id) => id === rule);
+
+/** The key under `rules` that stands for all rules with this one's prefix. */
+export const familyOf = (id: string): string => id.replace(/\/.*/, "/*");

@@ -20,7 +20,7 @@ const NAME = /\bname["']?\s*:\s*["']?([\w.-]+)/g;
 const FLAG_AS_ITEM = /^ *(?:- +)?["']?(--[\w-]{1,100})["']?,?\s*$/;
 const VALUE_AS_ITEM = /^( *(?:- +)?)(?!["']?-)\S.*/;
 const URL_CREDENTIALS = /(?<=:\/\/)[^\s/@]{1,500}(?=@)/g;
-const WELL_KNOWN_TOKEN = /\b(?:gh[pousr]_|github_pat_|hf_|sk-|AKIA|xox[abp]-)[\w-]{16,}/g;
+export const WELL_KNOWN_TOKEN = /\b(?:gh[pousr]_|github_pat_|hf_|sk-|AKIA|xox[abp]-)[\w-]{16,}/g;
 const HIDDEN = "***";
 const MAX_LINE = 2000;
 

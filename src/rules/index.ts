@@ -51,6 +51,7 @@ import { namespaceNetwork } from "./namespace/network.js";
 import { namespacePodSecurity } from "./namespace/pod-security.js";
 import { nodePlacement } from "./node/placement.js";
 import { podContainers } from "./pod/containers.js";
+import { podCredentials } from "./pod/credentials.js";
 import { podDevices } from "./pod/devices.js";
 import { podEnv } from "./pod/env.js";
 import { podMetadata } from "./pod/metadata.js";
@@ -103,6 +104,7 @@ import { sourceReadingFiles } from "./source/reading-files.js";
 import { submitEntrypoint } from "./submit/entrypoint.js";
 import { submitterPod } from "./submit/submitter-pod.js";
 import { submitterSetup } from "./submit/submitter-setup.js";
+import { svcExposure } from "./svc/exposure.js";
 import { svcPorts } from "./svc/ports.js";
 import { svcServices } from "./svc/services.js";
 import { yunikornConflicts } from "./yunikorn/conflicts.js";
@@ -157,6 +159,8 @@ export const RULE_TABLES: Record<string, RuleTable> = {
   "svc/ports": svcPorts,
   "pod/runtime-failures": podRuntimeFailures,
   "pod/devices": podDevices,
+  "pod/credentials": podCredentials,
+  "svc/exposure": svcExposure,
   "kueue/labels": kueueLabels,
   "kueue/unread-keys": kueueUnreadKeys,
   "kueue/autoscaling": kueueAutoscaling,

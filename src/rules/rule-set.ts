@@ -1,14 +1,11 @@
 import { getOrCreate } from "../data/collections.js";
 import type { Severity } from "../data/result.js";
+import { familyOf } from "../data/rule-ids.js";
+import type { Policy } from "../model/policy.js";
 import { FAMILIES, prefixOf } from "./families.js";
 import { RULE_TABLES } from "./index.js";
-import type { Hooks, Rule, RuleComponent } from "./rule.js";
-
-/** A rule that a team defines for itself. Its id can never be a built-in one's. */
-export type TeamRule = Omit<Rule, "example" | "component"> & { id: `policy/${string}` };
-
-/** A rule with what it inherits from its table and family. */
-export type ActiveRule = Omit<Rule, "example"> & { component: RuleComponent };
+import { ruleOfPolicy } from "./policy.js";
+import type { ActiveRule, Hooks } from "./rule.js";
 
 /** Rules have many shapes, so looking a hook up on each costs as much as many a hook does. */
 interface Hooked {
@@ -31,10 +28,10 @@ export class RuleSet {
   private readonly order: Map<string, number>;
   private readonly hooked = new Map<keyof Hooks, Hooked[]>();
 
-  constructor(teamRules: readonly TeamRule[] = []) {
-    this.all = [...BUILT_IN, ...teamRules.map((rule): ActiveRule => ({ ...rule, component: "team" }))];
-    this.ids = this.all.map(({ id }) => id);
-    this.order = new Map(this.ids.map((id, index) => [id, index]));
+  constructor(policies: readonly Policy[] = []) {
+    this.all = [...BUILT_IN, ...policies.map(ruleOfPolicy)];
+    this.order = new Map(this.all.map(({ id }, index) => [id, index]));
+    this.ids = [...this.order.keys()];
   }
 
   get(id: string): ActiveRule | undefined {
@@ -51,9 +48,21 @@ export class RuleSet {
     return !rule || rule.offByDefault ? "off" : rule.severity;
   }
 
+  /** The settings' severities by rule id. A family's entry doesn't switch on a rule that is off by default. */
+  severitiesById<Chosen>(stated: Readonly<Record<string, Chosen>>): Readonly<Record<string, Chosen>> {
+    if (!Object.keys(stated).some((key) => key.endsWith("/*"))) return stated;
+    const chosen = this.all.flatMap(({ id, offByDefault }) => {
+      const severity = stated[id] ?? (offByDefault ? undefined : stated[familyOf(id)]);
+      return severity === undefined ? [] : [[id, severity] as const];
+    });
+    return Object.fromEntries(chosen);
+  }
+
   withHook(hook: keyof Hooks): readonly Hooked[] {
     return getOrCreate(this.hooked, hook, () =>
       this.all.flatMap((rule) => (rule[hook] ? [{ rule, run: rule[hook] as Hooked["run"] }] : [])),
     );
   }
 }
+
+export const BUILT_IN_RULES = new RuleSet();

@@ -58,6 +58,8 @@ export interface Report {
   identity?: Ref;
   /** What makes it a different finding when it changes. By default the field's value, if that is a scalar. */
   offending?: Scalar;
+  /** The rule could not be evaluated, so the settings cannot raise its severity. */
+  isFailure?: true;
 }
 
 /** A string field read as YAML. Objects in `value` work with `at`, and its unknown values are hidden like any other. */
@@ -68,6 +70,8 @@ export type Embedded =
 
 export interface Context extends ResourceView {
   schema: Schema;
+  /** The resource is in the base just as it is here. There is no `before` then. */
+  isUnchanged: boolean;
   /** Undefined where the field is absent, or is a template that only its engine can read. */
   embedded: (ref: Ref) => Embedded | undefined;
   /** The field as it is written: without defaults, with nulls, and with `Unknown` for placeholders. */
@@ -164,6 +168,9 @@ export interface Rule extends Hooks {
   /** By default its table's. */
   references?: UpstreamFile[];
 }
+
+/** A rule with what it inherits from its table and family. */
+export type ActiveRule = Omit<Rule, "example"> & { component: RuleComponent };
 
 /** The rules of one file, which share a page of the manual. */
 export interface RuleTable {

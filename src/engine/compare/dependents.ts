@@ -4,6 +4,7 @@ import { wordsInText } from "../../data/words.js";
 import { isRayKind } from "../../model/kuberay/schema/kinds.js";
 import { isObjectKind, OBJECT_KINDS } from "../../model/neighbours/kinds.js";
 import { DEFAULT_QUEUE } from "../../model/neighbours/queues.js";
+import { BUILT_IN_RULES } from "../../rules/rule-set.js";
 import { isReadBySource } from "../../sources/index.js";
 import { type Batch, Batches } from "../../sources/neighbours/batches.js";
 import { closenessOf } from "../../sources/neighbours/closeness.js";
@@ -126,7 +127,7 @@ export async function dependentsAmong(
   const answersOf = (resource: TargetResource, target: Target): unknown => {
     const [{ facts }] = sides.clustersOf(target);
     const neighbours = lookups.get(resource);
-    checkResource(resource.value, { facts: facts.after, rules: sides.rules, severities: {}, neighbours });
+    checkResource(resource.value, { facts: facts.after, rules: BUILT_IN_RULES, severities: {}, neighbours });
     return new Map(neighbours?.answers);
   };
   const differs = ({ head: own, base: old }: (typeof pairs)[number]): boolean =>

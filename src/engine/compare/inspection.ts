@@ -36,7 +36,7 @@ export async function inspectionOf(
       : sides.enforcementFor(governedPaths(own));
   const setupOf = async (under: Facts, subject = target): Promise<Setup> => ({
     facts: under,
-    rules: sides.rules,
+    rules: sides.rulesUnder(enforcementOf(subject)),
     severities: enforcementOf(subject).severities,
     delivery: subject.delivery,
     ownSchemas: resources.length > 0 ? await sides.crds.schemasOf(under.crds?.value) : undefined,

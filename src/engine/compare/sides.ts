@@ -5,12 +5,13 @@ import { type GivenSettings, type ReadSettings, readSettings } from "../../confi
 import { DROPPED_GLOB, type Enforcement, type Paths, Settings } from "../../config/settings.js";
 import { getOrCreate, uniqueBy } from "../../data/collections.js";
 import type { Pin, Route } from "../../data/pin.js";
+import type { Policy } from "../../model/policy.js";
 import { COMPONENTS } from "../../model/releases.js";
 import { isExclusion, matcher } from "../../repo/globs.js";
 import type { Snapshot } from "../../repo/snapshot.js";
 import { isYamlFile } from "../../repo/traits.js";
 import { Tree } from "../../repo/tree.js";
-import { RuleSet, type TeamRule } from "../../rules/rule-set.js";
+import { BUILT_IN_RULES, RuleSet } from "../../rules/rule-set.js";
 import { type Routes, routesIn } from "../../sources/gitops/routes.js";
 import { findPins } from "../../sources/pins/index.js";
 import type { Target } from "../../sources/source.js";
@@ -23,8 +24,6 @@ export interface SidesInput extends GivenSettings {
   base?: Snapshot;
   /** The base branch's current tip, where it has moved on from `base`. */
   tip?: Snapshot;
-  /** Makes the team's own rules from the tip's settings. */
-  teamRules?: (settings: Settings) => TeamRule[];
 }
 
 /** A cluster that a target is sent to. */
@@ -37,6 +36,9 @@ export interface Cluster {
 export class Sides {
   private readonly clusters = new Map<Target, [Cluster, ...Cluster[]]>();
   readonly crds: OwnCrds;
+  private readonly enforcements = new Map<Enforcement, Enforcement>();
+  private readonly ruleSets = new Map<readonly Policy[], RuleSet>();
+  /** Every rule that may be named, also a policy that the change adds. `rulesUnder` gives those that run. */
   readonly rules: RuleSet;
   readonly changedLines?: ChangedLines;
 
@@ -45,9 +47,10 @@ export class Sides {
     readonly base: Side | undefined,
     /** Without a base, the head. */
     readonly tip: Side,
-    teamRules: SidesInput["teamRules"],
   ) {
-    this.rules = new RuleSet(teamRules?.(tip.settings));
+    this.rules = new RuleSet(
+      [...new Set([head, tip])].flatMap(({ settings }) => settings.policies.map(({ policy }) => policy)),
+    );
     this.changedLines = base && new ChangedLines(base.tree, head.tree);
     this.crds = new OwnCrds([head, tip, base].flatMap((side) => side?.tree ?? []));
   }
@@ -56,11 +59,19 @@ export class Sides {
     const open = async (snapshot: Snapshot | undefined): Promise<Side | undefined> =>
       snapshot && Side.open(snapshot, input);
     const [head, base, tip] = await Promise.all([Side.open(input.head, input), open(input.base), open(input.tip)]);
-    return new Sides(head, base, tip ?? base ?? head, input.teamRules);
+    return new Sides(head, base, tip ?? base ?? head);
   }
 
   enforcementFor(paths: Paths): Enforcement {
-    return this.tip.settings.enforcementFor(paths);
+    const stated = this.tip.settings.enforcementFor(paths);
+    return getOrCreate(this.enforcements, stated, () => ({
+      ...stated,
+      severities: this.rules.severitiesById(stated.severities),
+    }));
+  }
+
+  rulesUnder({ policies }: Enforcement): RuleSet {
+    return policies.length === 0 ? BUILT_IN_RULES : getOrCreate(this.ruleSets, policies, () => new RuleSet(policies));
   }
 
   isIgnored(paths: Paths): boolean {

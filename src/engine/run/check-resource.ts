@@ -9,7 +9,7 @@ import type { OwnSchemas } from "../../model/kuberay/schema/own.js";
 import type { Neighbours } from "../../model/neighbours/lookup.js";
 import { ownApplyMode } from "../../model/sync-options.js";
 import { prefixOf } from "../../rules/families.js";
-import type { RuleSet } from "../../rules/rule-set.js";
+import { BUILT_IN_RULES, type RuleSet } from "../../rules/rule-set.js";
 import { type Diagnostic, isError, isTeamRule } from "./diagnostic.js";
 import { allowingForNewer } from "./newer-versions.js";
 import { runRules } from "./run-rules.js";
@@ -62,21 +62,21 @@ export function checkResource(
   const inForce: Environment = { delivery, apply: applyModeOf({ facts, delivery }, object), ...environmentOf(facts) };
   const [kind = "", apiVersion = ""] = [stringAt(object, ["kind"]), stringAt(object, ["apiVersion"])];
   const isOn = ({ rule }: Diagnostic): boolean => (severities[rule] ?? rules.defaultSeverityOf(rule)) !== "off";
-  const runUnder = (environment: Environment): Diagnostic[] => {
+  const runUnder = (environment: Environment, own: RuleSet): Diagnostic[] => {
     const { version } = environment.kuberay;
     const schemas = ownSchemas?.lookup(version) ?? builtInSchemas(version);
-    return runRules({ object, before, environment, schemas, rules, neighbours }).filter(isOn);
+    return runRules({ object, before, environment, schemas, rules: own, neighbours }).filter(isOn);
   };
-  const found = runUnder(inForce);
+  const found = runUnder(inForce, rules);
   if (found.length === 0) return found;
   const schema = ownSchemas?.decides(kind) ? "own" : builtInSchemas(inForce.kuberay.version)(kind, apiVersion);
   const certain = withUncertainty(facts, inForce, withoutWaiting(found.filter(isBuiltIn), rules), (other) =>
-    runUnder(other).filter(isBuiltIn),
+    runUnder(other, BUILT_IN_RULES),
   );
   return [...oneErrorToAField(allowingForNewer(facts, schema, certain)), ...found.filter(isTeamRule)].map(
     (diagnostic) => {
       const chosen = severities[diagnostic.rule];
-      return chosen && chosen !== "off" ? { ...diagnostic, severity: chosen } : diagnostic;
+      return chosen && chosen !== "off" && !diagnostic.isFailure ? { ...diagnostic, severity: chosen } : diagnostic;
     },
   );
 }

@@ -22,6 +22,7 @@ export interface Diagnostic extends Identity {
   fix?: RuleFix<Path>;
   because?: Report["because"];
   isOnNeighbour?: true;
+  isFailure?: true;
   block?: Report["block"];
 }
 

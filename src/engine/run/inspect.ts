@@ -3,6 +3,7 @@ import type { FactsOfChange } from "../../config/change.js";
 import type { Enforcement } from "../../config/settings.js";
 import { getOrCreate } from "../../data/collections.js";
 import { placeOnly } from "../../data/place.js";
+import type { ValueMap } from "../../data/value.js";
 import type { Neighbours } from "../../model/neighbours/lookup.js";
 import type { SourceDiagnostic } from "../../repo/diagnostics.js";
 import type { Tree } from "../../repo/tree.js";
@@ -77,15 +78,19 @@ function allowingForPatches(diagnostics: Diagnostic[], mayBePatched: boolean | u
   );
 }
 
+function earlierForm(head: Pick<TargetResource, "value" | "name">, base?: TargetResource): ValueMap | undefined {
+  if (!base || !isSameObject(base.name, head.name)) return undefined;
+  return isDeepStrictEqual(base.value, head.value) ? head.value : base.value;
+}
+
 function checkTargetResource(
   { value, name, mayBePatched }: TargetResource,
   base: TargetResource | undefined,
   setups: Inspection["setups"],
   neighbours: Neighbours | undefined,
 ): Diagnostic[] {
-  const isEdit = base && isSameObject(base.name, name) && !isDeepStrictEqual(base.value, value);
   const diagnostics = underBoth(setups, (setup) =>
-    checkResource(value, { neighbours, ...setup }, isEdit ? base.value : undefined),
+    checkResource(value, { neighbours, ...setup }, earlierForm({ value, name }, base)),
   );
   // A change cannot excuse its own errors by adding the first patch.
   return allowingForPatches(diagnostics, mayBePatched && (!base || base.mayBePatched));
@@ -164,11 +169,14 @@ export async function inspect(inspection: Inspection): Promise<LocatedDiagnostic
     const found = await locate(head, checkTargetResource(head, base?.resource, setups, neighbours), tree, enforcement);
     if (found.length === 0) continue;
     const earlier = base
-      ? allowingForPatches(checkResource(base.resource.value, base.setup), base.resource.mayBePatched)
+      ? allowingForPatches(
+          checkResource(base.resource.value, base.setup, base.resource.value),
+          base.resource.mayBePatched,
+        )
       : [];
     const old = base ? await locate(base.resource, earlier, base.tree, base.enforcement) : [];
     classify(found, asGraveAsNow(old, base?.enforcement, enforcement), facts, () =>
-      checkResource(head.value, { neighbours, ...setups.before }, base?.resource.value),
+      checkResource(head.value, { neighbours, ...setups.before }, earlierForm(head, base?.resource)),
     );
     if (base) relateApplyMode(found, head, setups.after, base.setup);
     for (const finding of base ? found.filter(({ introduced }) => introduced) : [])

@@ -7,15 +7,15 @@ import { isRayKind, type SchemaLookup } from "../../model/kuberay/schema/kinds.j
 import { viewOf } from "../../model/kuberay/views.js";
 import { each, known } from "../../model/kubernetes/unknown.js";
 import { type Neighbours, NO_NEIGHBOURS } from "../../model/neighbours/lookup.js";
-import type { ActiveRule, RuleSet } from "../../rules/rule-set.js";
-import type { Context, Hooks, ObjectContext, Report } from "../../rules/rule.js";
+import type { RuleSet } from "../../rules/rule-set.js";
+import type { ActiveRule, Context, Hooks, ObjectContext, Report } from "../../rules/rule.js";
 import { YamlDocument } from "../../yaml/document.js";
 import type { Diagnostic } from "./diagnostic.js";
 import { Refs } from "./refs.js";
 
 export interface RuleInput {
   object: ValueMap;
-  /** The same object before the change. */
+  /** The same object before the change: `object` itself, where it is unchanged. */
   before?: ValueMap;
   environment: Environment;
   schemas: SchemaLookup;
@@ -44,6 +44,7 @@ function toDiagnostic(rule: ActiveRule, report: Report, refs: Refs, { kuberay }:
     block: report.block,
     because: report.because,
     isOnNeighbour: report.isOnNeighbour,
+    isFailure: report.isFailure,
     fix: fix && { ...fix, changes: fix.changes.map((change) => retarget(change, refs.pathOf)) },
   };
 }
@@ -94,11 +95,13 @@ export function runRules({
   else if (admission.type === "pod") call("barePod", [admission.pod], basics);
   else {
     const { resource, schema, faults } = admission;
-    const earlier = before && admit(before, environment.kuberay.version, schemas);
+    const isUnchanged = before === object;
+    const earlier = before && !isUnchanged ? admit(before, environment.kuberay.version, schemas) : undefined;
     const view = viewOf(resource, environment, earlier?.type === "ray" ? earlier.resource : undefined);
     const { job, cluster, pods, containers } = view;
     const context: Context = {
       schema,
+      isUnchanged,
       embedded: refs.embedded,
       pathOf: refs.pathOf,
       parseYaml,

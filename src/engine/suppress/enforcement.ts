@@ -20,6 +20,7 @@ function stricter(a: Enforcement, b: Enforcement, rules: RuleSet): Enforcement {
   return {
     ...a,
     failOn,
+    policies: [...new Set([...a.policies, ...b.policies])],
     severities: Object.fromEntries(severities),
     inlineIgnores: a.inlineIgnores && b.inlineIgnores,
   };
@@ -47,6 +48,9 @@ export function policyGapIn(sides: Sides): PolicyGap {
     if (sides.isIgnored(used)) return undefined;
     if (sides.isIgnored(user)) return "ignored";
     const [own, other] = [sides.enforcementFor(user), sides.enforcementFor(used)];
-    return own === other || isDeepStrictEqual(stricter(own, other, sides.rules), own) ? undefined : "laxer";
+    if (own === other) return undefined;
+    // Another form of the same policy, such as a higher cap, is what the override is there for.
+    const lacking = other.policies.filter(({ id }) => !own.policies.some((policy) => policy.id === id));
+    return isDeepStrictEqual(stricter(own, { ...other, policies: lacking }, sides.rules), own) ? undefined : "laxer";
   };
 }

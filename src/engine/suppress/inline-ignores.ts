@@ -3,6 +3,7 @@ import { nearest } from "../../data/nearest.js";
 import { linesOfText, type Place } from "../../data/place.js";
 import type { AddedIgnore } from "../../data/result.js";
 import { code } from "../../data/words.js";
+import { mayBeOwnersPolicy } from "../../model/policy.js";
 import type { SourceDiagnostic } from "../../repo/diagnostics.js";
 import { perTree, type Tree } from "../../repo/tree.js";
 import type { RuleSet } from "../../rules/rule-set.js";
@@ -71,7 +72,7 @@ const isValid = ({ rule, reason }: InlineIgnore, rules: RuleSet): boolean =>
 
 function diagnosticsIn(ignores: readonly InlineIgnore[], rules: RuleSet): SourceDiagnostic[] {
   return ignores
-    .filter((ignore) => !isValid(ignore, rules))
+    .filter((ignore) => !isValid(ignore, rules) && !(ignore.reason && mayBeOwnersPolicy(ignore.rule, rules.ids)))
     .slice(0, MAX_DIAGNOSTICS_A_FILE)
     .map((ignore) => diagnosticOf(ignore, rules));
 }

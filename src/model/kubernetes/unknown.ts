@@ -27,6 +27,15 @@ export function isHidden(owner: object, key: string | number): boolean {
   return descriptor?.get === throwUnknown;
 }
 
+const openMaps = new WeakSet();
+
+/** Records that a template or a placeholder may give a map more keys. */
+export function markUnknownKeys(owner: object): void {
+  openMaps.add(owner);
+}
+
+export const hasUnknownKeys = (owner: object): boolean => openMaps.has(owner);
+
 /** The result, or undefined where working it out needs an unknown value. */
 export function known<Result>(read: () => Result): Result | undefined {
   try {

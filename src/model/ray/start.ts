@@ -136,3 +136,5 @@ export const startCommand = derived((group: Group): StartCommand | undefined => 
   if (!pod || !container || hasSelector(jobOf(group.cluster.resource))) return undefined;
   return known(() => misplacedRayContainer(pod)) ? undefined : new StartCommand(group, pod, container);
 });
+
+export const isLoopback = (host: string | undefined): boolean => /^(?:localhost|127\.0\.0\.1|::1)$/.test(host ?? "");

@@ -9,7 +9,7 @@ import { DEFAULT_PORTS, defaultPortOf, FLAGS, SERVER_PORTS } from "../../model/r
 import { imageOf } from "../../model/ray/image.js";
 import { hasDefaultProbe, isProbedWithWget } from "../../model/ray/probes.js";
 import { RAY_FACTS } from "../../model/ray/releases.js";
-import type { StartCommand } from "../../model/ray/start.js";
+import { isLoopback, type StartCommand } from "../../model/ray/start.js";
 import { type Context, remove, type RuleTable, set, unsafeFix } from "../rule.js";
 import { startError } from "../shared/ray-releases.js";
 import { onParams, onStart } from "../shared/ray-start.js";
@@ -208,7 +208,7 @@ export const rayProbes: RuleTable = {
         }
         const host = start.paramText("dashboard-host") ?? "";
         const loss = use ?? (start.group.spec.enableIngress ? "the Ingress cannot reach it" : undefined);
-        if (!loss || !/^(?:localhost|127\.0\.0\.1|::1)$/.test(host) || start.hasSidecar) return;
+        if (!loss || !isLoopback(host) || start.hasSidecar) return;
         const ref = start.paramRef("dashboard-host");
         report({
           at: ref,

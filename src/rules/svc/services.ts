@@ -4,6 +4,7 @@ import { type BuiltService, typeOf } from "../../model/kuberay/built-services.js
 import { builtClusterName } from "../../model/kuberay/derived-names.js";
 import { hasSelector } from "../../model/kuberay/views.js";
 import type { ServiceSpec } from "../../model/kubernetes/generated/kubernetes-types.js";
+import { SOURCE_RANGES } from "../../model/kubernetes/load-balancers.js";
 import {
   CIDR,
   FINALIZER,
@@ -22,7 +23,6 @@ import { inServices } from "../shared/hooks.js";
 
 const TYPES = ["ClusterIP", "NodePort", "LoadBalancer", "ExternalName"];
 const TRAFFIC_POLICIES = ["Cluster", "Local"];
-const SOURCE_RANGES = "service.beta.kubernetes.io/load-balancer-source-ranges";
 const TOPOLOGY_MODE = "service.kubernetes.io/topology-mode";
 const TOPOLOGY_HINTS = "service.kubernetes.io/topology-aware-hints";
 const DAY_SECONDS = 86400;
@@ -165,7 +165,7 @@ export const svcServices: RuleTable = {
       summary: "A Service's type is invalid",
       explanation:
         "`serviceType`, and `type` in `headService` or `serveService`, must be `ClusterIP`, `NodePort` or `LoadBalancer`. Case matters. The operator creates the head Service before any pod, so nothing starts.",
-      example: { in: "head", bad: "serviceType: Loadbalancer", good: "serviceType: LoadBalancer" },
+      example: { in: "head", bad: "serviceType: Nodeport", good: "serviceType: NodePort" },
       ...inServices(({ role, head, template }, check) => {
         if (template?.spec?.type) check.choice(template.spec, "type", TYPES);
         else if (role === "head" || head.headService?.spec?.type) check.choice(head, "serviceType", TYPES);

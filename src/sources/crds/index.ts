@@ -1,7 +1,7 @@
 import { startOf } from "../../data/place.js";
 import { childOf, formatPath, listAt, type Path, stringAt, type Value, valueAt } from "../../data/value.js";
 import { code } from "../../data/words.js";
-import type { Evaluator } from "../../model/formats/cel.js";
+import type { Evaluator } from "../../model/formats/cel/evaluator.js";
 import type { OwnCrd } from "../../model/kuberay/schema/own.js";
 import { tooLarge, type Unchecked } from "../../repo/diagnostics.js";
 import type { Tree } from "../../repo/tree.js";
@@ -50,7 +50,7 @@ function crdsIn(value: Value | undefined, path: Path, evaluator: Evaluator): Own
 export async function readCrdFile(tree: Tree, path: string): Promise<CrdFile> {
   const file = await tree.yaml(path);
   if (!file) return { crds: [], fault: tooLarge(tree, path) };
-  const evaluator = new (await import("../../model/formats/cel.js")).Evaluator();
+  const evaluator = new (await import("../../model/formats/cel/evaluator.js")).Evaluator();
   const crds: OwnCrd[][] = [];
   for (const document of file.documents) {
     const { value, error } = document;

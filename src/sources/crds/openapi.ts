@@ -1,7 +1,7 @@
 // A CRD's OpenAPI schema, as the project's own. A keyword that isn't read here rejects nothing.
 import { childOf, isMap, isScalar, listAt, type Path, stringAt, type Value, type ValueMap } from "../../data/value.js";
 import { code } from "../../data/words.js";
-import type { Evaluator } from "../../model/formats/cel.js";
+import type { Evaluator } from "../../model/formats/cel/evaluator.js";
 import type { Schema, ValidationRule } from "../../model/kubernetes/schema/schema.js";
 
 /** Part of a CRD that the API server would reject. The message completes "The field …". */
@@ -54,12 +54,12 @@ function addValidations(schema: Schema, node: ValueMap, evaluator: Evaluator): v
     const rule = stringAt(validation, ["rule"]) ?? "";
     const choices = schema.enum ? undefined : CHOICES.exec(rule.replace(/\s+/g, " "))?.[1];
     // A rule that names `oldSelf` applies only to updates.
-    const evaluate = evaluator.compile(rule, ["self"]);
+    const condition = evaluator.compile(rule, ["self"]);
     if (IMMUTABLE.test(rule)) schema.immutable = true;
     else if (choices) schema.enum = choices.split("'").filter((_part, index) => index % 2 === 1);
-    else if (evaluate)
+    else if ("evaluate" in condition)
       conditions.push({
-        isMet: (value) => evaluate({ self: { value, schema } }) !== false,
+        isMet: (value) => condition.evaluate({ self: { value, schema } }).result !== false,
         requirement: `fails a condition of its CRD: ${code(stringAt(validation, ["message"]) ?? rule)}`,
       });
   }

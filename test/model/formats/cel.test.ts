@@ -1,12 +1,13 @@
 import { describe, expect, test } from "@jest/globals";
 import fc from "fast-check";
 import { Unknown } from "../../../src/data/value.js";
-import { Evaluator } from "../../../src/model/formats/cel.js";
+import { Evaluator } from "../../../src/model/formats/cel/evaluator.js";
 import { hide } from "../../../src/model/kubernetes/unknown.js";
 import { millisecondsOf } from "../../support/timing.js";
 
 const evaluator = new Evaluator();
-const evaluate = (rule, value, schema, by = evaluator) => by.compile(rule, ["self"])({ self: { value, schema } });
+const evaluate = (rule, value, schema, by = evaluator) =>
+  by.compile(rule, ["self"]).evaluate({ self: { value, schema } }).result;
 
 const SELF = {
   min: 1,
@@ -33,7 +34,21 @@ test.each([
   ["self.other > 1 || self.on", true],
   ["self.other > 1 && false", false],
   ["self.other > 1", undefined],
-  ["self.tags == self.tags", undefined],
+  ["self.tags == self.tags && self.tags != ['b', 'a']", true],
+  ["self.mode.upperAscii().split('A') == ['F', 'ST']", true],
+  ["quantity('1Gi').isGreaterThan(quantity('1G')) && quantity('500m').isLessThan(quantity(self.min))", true],
+  ["quantity('1Gi') == quantity('1024Mi') && quantity('2').compareTo(quantity('2000m')) == 0", true],
+  ["quantity('1k').add(24).sub(quantity('1Ki')).sign() == 0", true],
+  ["quantity('1.5').asApproximateFloat() == 1.5 && !quantity('1.5').isInteger()", true],
+  ["quantity('1.5').asInteger() == 1", undefined],
+  ["isQuantity('8GB')", false],
+  ["quantity('8GB') == quantity('8G')", undefined],
+  ["[self.min, self.max].sum() == 5 && [2, 1.5].min() == 1.5 && [1, 3].max() == 3", true],
+  ["self.?labels.team.orValue('') == 'x' && self.?other.team.orValue('none') == 'none'", true],
+  ["self.labels[?'a/b'].hasValue() || self.tags[?5].hasValue() || has(self.?other.team)", false],
+  ["self.?other.or(self.?mode).value() == 'fast'", true],
+  ["'a.?b[?'.size() == 6", true],
+  ["self.max * 0.5 == 2.0", true],
   ["self.tags.all(tag, tag != '')", true],
   ["self.tags.map(tag, tag + 'x').exists_one(tag, tag == 'c')", false],
   ["size(self.tags.filter(tag, tag.matches('^a'))) == 1", true],
@@ -53,23 +68,21 @@ test.each([
   "false && self.tags.all(tag, tag in oldSelf.tags)",
   "false && {'a': [oldSelf]}.a[0]",
   "false && isURL(self.mode)",
-  "self.mode.lowerAscii() == 'a'",
   "self.labels.all(key, value, false)",
-  "self.?min",
   "has(self)",
   "(self",
   "[",
   "",
   `${"(".repeat(9000)}true${")".repeat(9000)}`,
 ])("leaves %.40s alone", (rule) => {
-  expect(evaluator.compile(rule, ["self"])).toBeUndefined();
+  expect(evaluator.compile(rule, ["self"])).toEqual({ problem: expect.any(String) });
 });
 
 test("no run of tokens throws", () => {
   const token = fc.constantFrom(..."self . min tags has size ( ) [ ] , ! && || == < in ? : 1 'a' ' true".split(" "));
   fc.assert(
     fc.property(fc.array(token, { maxLength: 12 }), (tokens) => {
-      expect(() => evaluator.compile(tokens.join(" "), ["self"])?.({ self: { value: SELF } })).not.toThrow();
+      expect(() => evaluator.compile(tokens.join(" "), ["self"]).evaluate?.({ self: { value: SELF } })).not.toThrow();
     }),
     { seed: 1, numRuns: 3000 },
   );
@@ -105,6 +118,7 @@ test.each([
     { type: "object", values: { type: "string", format: "duration" } },
     undefined,
   ],
+  ["self == ['b', 'a']", ["a", "b"], { type: "array", uniqueBy: [] }, undefined],
   ["size(self + self) == 1", ["a"], { type: "array" }, false],
   ["size(self + self) == 1", ["a"], { type: "array", uniqueBy: [] }, undefined],
 ])("%s of %j under %j gives %s", (rule, value, schema, outcome) => {
@@ -128,6 +142,8 @@ describe("work is bounded", () => {
         .fill(`[1]${".map(x, [x, x])".repeat(60)}`)
         .join(" != "),
     ],
+    ["a tree that is printed", `'%s'.format([[1]${".map(x, [x, x])".repeat(60)}]) == ''`],
+    ["a text put between its own letters", "self.text.replace('a', self.text) == ''"],
     ["a match in a loop", "self.list.exists(x, self.text.matches('^(a+)+[bc]'))"],
     ["a new pattern for each item", "self.list.exists(x, 'a'.matches('b{1000}c{1000}' + string(x)))"],
   ])("%s", async (_name, rule) => {
@@ -148,18 +164,20 @@ describe("work is bounded", () => {
   test("only so many expressions are parsed", () => {
     const shared = new Evaluator();
     const rule = `'${"a".repeat(992)}' != ''`;
-    expect(Array.from({ length: 8000 }, () => shared.compile(rule, [])).filter(Boolean)).toHaveLength(200);
+    expect(Array.from({ length: 8000 }, () => shared.compile(rule, [])).filter(({ problem }) => !problem)).toHaveLength(
+      200,
+    );
   });
 
   test("deep nesting doesn't throw", () => {
     const rule = `${"(".repeat(900)}true${")".repeat(900)}`;
-    expect(evaluator.compile(rule, [])?.({})).not.toBe(false);
+    expect(evaluator.compile(rule, []).evaluate?.({}).result).not.toBe(false);
   });
 
   test("expensive expressions share one reserve, and cheap ones still run when it is spent", async () => {
     const shared = new Evaluator();
     const costly = shared.compile(nested("[0,1,2,3,4,5,6,7,8,9]", "true"), []);
-    const work = () => Array.from({ length: 500 }, () => costly({}));
+    const work = () => Array.from({ length: 500 }, () => costly.evaluate({}));
     expect(await millisecondsOf(work)).toBeLessThan(MOST_MILLISECONDS);
     expect(evaluate("self.min > self.max", SELF, undefined, shared)).toBe(false);
   });

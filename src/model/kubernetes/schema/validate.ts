@@ -2,7 +2,7 @@ import { getOrCreate } from "../../../data/collections.js";
 import { isMap, type Path, put, Unknown, type Value, type ValueMap } from "../../../data/value.js";
 import { code, counted } from "../../../data/words.js";
 import { parseQuantity } from "../quantity.js";
-import { hide, isHidden, known, placeholderAt } from "../unknown.js";
+import { hasUnknownKeys, hide, isHidden, known, markUnknownKeys, placeholderAt } from "../unknown.js";
 import type { Schema } from "./schema.js";
 
 export type Fault = { path: Path; schema: Schema } &
@@ -145,17 +145,18 @@ class Validation {
         if (required) hide(copy, key);
       }
     }
-    const hasUnknownKeys = Unknown.KEY in object;
+    const isOpen = Unknown.KEY in object;
+    if (isOpen) markUnknownKeys(copy);
     for (const [key, fallback] of defaultsOf(schema)) if (!Object.hasOwn(copy, key)) put(copy, key, fallback);
     for (const key of schema.required ?? []) {
       if (Object.hasOwn(copy, key)) continue;
       hide(copy, key);
       const field = schema.fields?.get(key) ?? schema;
-      if (!hasUnknownKeys) this.faults.push({ type: "missing-field", schema: field, path: [...this.path, key] });
+      if (!isOpen) this.faults.push({ type: "missing-field", schema: field, path: [...this.path, key] });
     }
     if (
       !schema.conditions?.length ||
-      hasUnknownKeys ||
+      isOpen ||
       this.faults.slice(faultsBefore).some(({ type }) => type === "unknown-field")
     )
       return copy;
@@ -177,7 +178,7 @@ function defaultsOf({ fields }: Schema): [string, Value][] {
 /** A checked copy as input for another check: what is hidden in it is unknown again. */
 function withUnknowns(value: Value): Value {
   if (!isMap(value) && !Array.isArray(value)) return value;
-  const copy: Value = Array.isArray(value) ? [] : {};
+  const copy: Value = Array.isArray(value) ? [] : hasUnknownKeys(value) ? { [Unknown.KEY]: new Unknown() } : {};
   for (const key of Object.keys(value))
     put(
       copy,

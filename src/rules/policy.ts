@@ -1,0 +1,120 @@
+// Makes a rule of a team's policy.
+import { uniqueBy } from "../data/collections.js";
+import { at } from "../data/ref.js";
+import { formatPath, isScalar, mapValues, type Path, type Scalar, type Value, type ValueMap } from "../data/value.js";
+import { code, listed } from "../data/words.js";
+import { derived } from "../model/derived.js";
+import { footprintOf } from "../model/kuberay/footprint.js";
+import { isClusterBuilt, type ResourceView } from "../model/kuberay/views.js";
+import { amountText, ONE } from "../model/kubernetes/quantity.js";
+import type { Schema } from "../model/kubernetes/schema/schema.js";
+import { hide, knownField } from "../model/kubernetes/unknown.js";
+import { type Policy, POLICY_PREFIX } from "../model/policy.js";
+import type { ActiveRule, Context, Hooks } from "./rule.js";
+
+const TOTALS = ["cpus", "memory", "gpus"] as const;
+const DOUBLE: Schema = { type: "number" };
+const TOTALS_SCHEMA: Schema = { type: "object", values: { type: "object", values: DOUBLE } };
+
+const totalsOf = derived((view: ResourceView): ValueMap => {
+  const footprint = footprintOf(view);
+  const totals: ValueMap = {};
+  for (const key of TOTALS) {
+    const range = footprint[key];
+    if (range) totals[key] = { min: range.min, max: range.max ?? Infinity };
+    else hide(totals, key);
+  }
+  return totals;
+});
+
+/** Keys may contain dots, as `nvidia.com/gpu` does, so the value decides where the path is split. */
+function keysUnder(owner: unknown, field: string): Path {
+  if (typeof owner !== "object" || owner === null || field === "") return field === "" ? [] : [field];
+  const key = Object.keys(owner)
+    .filter((own) => field === own || field.startsWith(`${own}.`))
+    .reduce((longest, own) => (own.length > longest.length ? own : longest), "");
+  if (key === "") return [field];
+  return [Array.isArray(owner) ? Number(key) : key, ...keysUnder(knownField(owner, key), field.slice(key.length + 1))];
+}
+
+function scalarAt(root: unknown, path: Path): Scalar | undefined {
+  const value = path.reduce(
+    (owner, key) => (typeof owner === "object" ? knownField(owner ?? {}, key) : undefined),
+    root,
+  );
+  return value !== undefined && isScalar(value as Value) ? (value as Scalar) : undefined;
+}
+
+function totalText(path: Path, amount: number): string {
+  const shown =
+    path[1] === "memory" ? amountText("memory", BigInt(amount === Infinity ? 0 : Math.round(amount)) * ONE) : amount;
+  return `${code(path.join("."))} is ${amount === Infinity ? "unlimited" : String(shown).replace(" of memory", "")}`;
+}
+
+function judge(policy: Policy, self: object, context: Context, failed: WeakSet<Context>): void {
+  const { resource, before, isUnchanged } = context;
+  const values = { self, object: resource, oldObject: isUnchanged ? resource : (before?.resource ?? null) };
+  const totals = totalsOf(context);
+  const variables = {
+    ...mapValues(values as unknown as ValueMap, (value) => ({ value })),
+    totals: { value: totals, schema: TOTALS_SCHEMA },
+  };
+  const field = policy.field?.replace(/\[["']?(.*?)["']?\]/g, ".$1").replace(/^(?:self)?\./, "");
+  const where = at(self, ...keysUnder(self, field ?? (self === resource ? "metadata.name" : "")));
+
+  for (const [key, goesOn] of [
+    ["when", true],
+    ["require", false],
+  ] as const) {
+    const { result = undefined, failure, readsUnknown } = policy[key]?.evaluate(variables) ?? { result: goesOn };
+    if (readsUnknown) return;
+    if (failure && !failed.has(context)) {
+      failed.add(context);
+      const message = `The policy ${code(policy.id)} was not checked, because its ${code(key)} fails here. ${failure}`;
+      context.report({ at: where, message, severity: "warning", isFailure: true, offending: failure });
+    }
+    if (result !== goesOn) return;
+  }
+
+  const reads = uniqueBy(policy.require.reads, formatPath);
+  const ofTotals = reads.filter((path) => path[0] === "totals" && scalarAt({ totals }, path) !== undefined);
+  const amountOf = (view: ResourceView | undefined, path: Path): number =>
+    Number(scalarAt({ totals: view && totalsOf(view) }, path) ?? -Infinity);
+  const amounts = ofTotals.map((path) => totalText(path, amountOf(context, path)));
+  context.report({
+    at: where,
+    message:
+      amounts.length > 0 ? `${policy.message.replace(/(?<![.!?])$/, ".")} Here ${listed(amounts)}.` : policy.message,
+    // A total that was too high is a new finding when it grows, and not when it shrinks.
+    offending: [
+      ...reads.map((path) => scalarAt({ self, object: resource }, path)),
+      ...ofTotals.map((path) => Math.max(amountOf(context, path), amountOf(before, path))),
+    ].join("\n"),
+  });
+}
+
+const span = (source: string): string => `\`${source.trim().replace(/\s+/g, " ").replaceAll("`", "'")}\``;
+
+export function ruleOfPolicy(policy: Policy): ActiveRule {
+  const failed = new WeakSet<Context>();
+  const check = (self: object, context: Context): void => judge(policy, self, context, failed);
+  const hooks: Record<Policy["each"], Hooks> = {
+    resource: { resource: check },
+    workerGroup: {
+      group({ role, spec }, context) {
+        if (role === "worker" && isClusterBuilt(context)) check(spec, context);
+      },
+    },
+    pod: { pod: ({ template }, context) => check(template, context) },
+    container: { container: ({ spec }, context) => check(spec, context) },
+  };
+  const condition = policy.when ? `, where ${span(policy.when.source)},` : "";
+  return {
+    id: `${POLICY_PREFIX}${policy.id}`,
+    component: "team",
+    severity: policy.severity,
+    summary: policy.message,
+    explanation: `A policy of this repository or its owner. For each ${policy.each}${condition} it requires ${span(policy.require.source)}.`,
+    ...hooks[policy.each],
+  };
+}
