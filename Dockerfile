@@ -16,7 +16,8 @@ WORKDIR /app
 COPY --from=tools /opt/conda/bin/helm /opt/conda/bin/kustomize /usr/local/bin/
 COPY --from=build /app/node_modules node_modules
 COPY --from=build /app/dist dist
-COPY package.json LICENSE ./
+COPY package.json app.yml LICENSE ./
+COPY deploy/workflow.yml deploy/
 COPY docs/rules docs/rules
 # The image's user `node`, by number, so that Kubernetes can tell that it is not root.
 USER 1000

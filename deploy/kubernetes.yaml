@@ -22,7 +22,7 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: ray-review
-          image: ray-review:0.1.0 # build the Dockerfile, and push it to a registry of yours
+          image: ray-review:0.2.0 # a release's image, or your own build of the Dockerfile
           envFrom:
             - secretRef: {name: ray-review}
           env:

@@ -1,4 +1,4 @@
-# Copy to .github/workflows/ray-review.yml.
+# Copy to .github/workflows/ray-review.yml, or run `ray-review init --action OWNER/ray-review@v0`.
 name: ray-review
 on:
   pull_request:
@@ -6,7 +6,7 @@ on:
   merge_group:
 
 permissions:
-  checks: write
+  checks: read # To tell which commit an override label was set on.
   contents: read
   pull-requests: write
 
@@ -14,8 +14,9 @@ permissions:
 concurrency: ray-review-${{ github.event.pull_request.number || github.sha }}
 
 jobs:
+  # This job is the check to require. Keep its id, and give it no other name.
   ray-review:
     runs-on: ubuntu-latest
     timeout-minutes: 10
     steps:
-      - uses: YOUR-ORG/ray-review@main
+      - uses: YOUR-ORG/ray-review@v0

@@ -41,6 +41,16 @@ await build({
   banner: { js: "(function (module, require, moduleUrl) {" },
   footer: { js: "})" },
 });
+// The Action runs without node_modules, so it holds every library that it uses.
+const { metafile } = await build({
+  ...common,
+  entryPoints: ["src/cli/action.ts"],
+  outfile: "dist/action.js",
+  format: "esm",
+  external: [],
+  banner: { js: 'const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);' },
+  metafile: true,
+});
 execFileSync(process.execPath, ["scripts/save-bytecode.mjs"], { stdio: ["ignore", "ignore", "inherit"] });
 
 for (const name of PUBLIC_TYPES) {
@@ -49,8 +59,10 @@ for (const name of PUBLIC_TYPES) {
   fs.writeFileSync(`dist/types/${name}.d.ts`, ts.transpileDeclaration(source, {}).outputText);
 }
 
-const licences = BUNDLED.map((name) => {
-  const file = fs.readdirSync(`node_modules/${name}`).find((entry) => /^licen[cs]e/i.test(entry));
-  return `${name}\n\n${fs.readFileSync(`node_modules/${name}/${file}`, "utf8")}`;
+const inAction = Object.keys(metafile.inputs).flatMap((path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? []);
+const licences = [...new Set([...BUNDLED.map((name) => `node_modules/${name}`), ...inAction])].sort().map((folder) => {
+  const { name, license } = JSON.parse(fs.readFileSync(`${folder}/package.json`, "utf8"));
+  const file = fs.readdirSync(folder).find((entry) => /^licen[cs]e/i.test(entry));
+  return `${name} (${license})\n\n${file ? fs.readFileSync(`${folder}/${file}`, "utf8") : ""}`;
 });
 fs.writeFileSync("dist/BUNDLED-LICENSES.txt", licences.join("\n\n"));

@@ -1,6 +1,6 @@
 import type { Probot } from "probot";
 import { CHECK_NAME } from "../github/check-run.js";
-import { groupOf } from "../github/merge-queue.js";
+import { groupOfEvent } from "../github/merge-queue.js";
 import type { Job } from "./job.js";
 
 interface Delivery {
@@ -63,9 +63,8 @@ export function listen(probot: Probot, enqueue: (job: Job) => Promise<void>): vo
   });
 
   probot.on("merge_group.checks_requested", async (context) => {
-    const { head_sha: headSha, head_ref: headRef, base_sha: baseSha, base_ref: baseRef } = context.payload.merge_group;
-    const { repository, installation } = context.payload;
-    const group = { baseSha, baseRef: baseRef.replace(/^refs\/heads\//, ""), pull: groupOf(headRef)?.pull };
+    const { repository, installation, merge_group: event } = context.payload;
+    const [headSha, group] = [event.head_sha, groupOfEvent(event)];
     if (repository) await add({ id: context.id, payload: { installation, repository } }, { headSha, pulls: [], group });
   });
 }

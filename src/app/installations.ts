@@ -1,8 +1,9 @@
 import { LRUCache } from "lru-cache";
-import type { Probot } from "probot";
+import type { Logger } from "pino";
+import { Probot, ProbotOctokit } from "probot";
 import { getOrCreate } from "../data/collections.js";
 import { Budget } from "../github/budget.js";
-import { type Octokit, withRateLimit } from "../github/client.js";
+import { fetchWithin, type Octokit, withRateLimit } from "../github/client.js";
 import type { Author } from "../github/posted.js";
 import type { Metrics } from "./metrics.js";
 import type { AppOptions } from "./options.js";
@@ -13,6 +14,16 @@ export interface Installation {
 }
 
 const MAX_KEPT_INSTALLATIONS = 10_000;
+
+export function createProbot({ appId, privateKey, secret, baseUrl, timing }: AppOptions, log: Logger): Probot {
+  // Probot's own throttling spaces writes by seconds, and its retries resend them blindly. Only this form turns both off.
+  const Octokit = ProbotOctokit.defaults((given: object) => ({
+    ...given,
+    throttle: { enabled: false },
+    retry: { enabled: false },
+  }));
+  return new Probot({ appId, privateKey, secret, baseUrl, log, Octokit, request: { fetch: fetchWithin(timing) } });
+}
 
 /** A client with a budget of its own for each installation, and one for the App itself. */
 export class Installations {

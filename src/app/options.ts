@@ -1,6 +1,7 @@
-import { createPrivateKey } from "node:crypto";
-import { readFileSync } from "node:fs";
 import { getPrivateKey } from "@probot/get-private-key";
+import { createPrivateKey } from "node:crypto";
+import { existsSync, readFileSync } from "node:fs";
+import { parseEnv } from "node:util";
 import { messageOf } from "../data/words.js";
 import { apiUrlOf, DEFAULT_TIMING, type Timing } from "../github/client.js";
 import type { WorkerLimits } from "./worker-pool.js";
@@ -33,6 +34,13 @@ const MAX_PORT = 65535;
 /** A timer holds at most 2^31 milliseconds. */
 const MAX_NUMBER = 2_000_000;
 
+export class InvalidOptions extends Error {
+  constructor(readonly faults: readonly string[]) {
+    const advice = "To register a new App, run: ray-review serve --setup PUBLIC_URL";
+    super(["The App cannot start.", ...faults.map((fault) => `- ${fault}`), advice].join("\n"));
+  }
+}
+
 function readKey({ PRIVATE_KEY, PRIVATE_KEY_PATH }: Environment): string {
   if (!PRIVATE_KEY && !PRIVATE_KEY_PATH)
     throw new Error("Set PRIVATE_KEY to the App's private key, or PRIVATE_KEY_PATH to its file.");
@@ -55,6 +63,12 @@ function readKey({ PRIVATE_KEY, PRIVATE_KEY_PATH }: Environment): string {
     `${source} does not contain an RSA private key. Set it to the .pem file from the App's settings, as it is or in base64.`,
   );
 }
+
+/** Unlike in Probot, the real environment wins over the file. */
+export const readEnvironment = (): NodeJS.ProcessEnv => ({
+  ...(existsSync(".env") && parseEnv(readFileSync(".env", "utf8"))),
+  ...process.env,
+});
 
 /** Reads the App's environment. Throws one error that names everything to set. */
 export function readOptions(env: Environment): AppOptions {
@@ -107,13 +121,6 @@ export function readOptions(env: Environment): AppOptions {
       backoffMs: number("RETRY_BACKOFF_MS", DEFAULT_TIMING.backoffMs, 1),
     },
   };
-  if (faults.length > 0)
-    throw new Error(
-      [
-        "The App cannot start.",
-        ...faults.map((fault) => `- ${fault}`),
-        "To register a new App, run: ray-review serve --setup PUBLIC_URL",
-      ].join("\n"),
-    );
+  if (faults.length > 0) throw new InvalidOptions(faults);
   return options;
 }

@@ -8,7 +8,7 @@ import type { Queue } from "./queue.js";
 /** A tool that was killed may run the next time, so that is only told, and for this long. */
 const RECENT_MS = 5 * 60_000;
 
-async function temporaryFolderProblem(): Promise<string | undefined> {
+export async function temporaryFolderProblem(): Promise<string | undefined> {
   let folder: string | undefined;
   try {
     folder = await mkdtemp(join(tmpdir(), "ray-review-"));

@@ -1,11 +1,11 @@
-import { isIP } from "node:net";
 import { Cluster, Redis, type RedisOptions } from "ioredis";
+import { isIP } from "node:net";
 
 export type Connection = Redis | Cluster;
 
 const SEND_AGAIN = 2;
 
-function optionsFor({ protocol, hostname }: URL): RedisOptions {
+export function optionsFor({ protocol, hostname }: URL): RedisOptions {
   return {
     maxRetriesPerRequest: null,
     // After a failover the old primary is a replica, and the address leads to the new one.

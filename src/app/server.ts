@@ -3,11 +3,9 @@ import { createServer, type IncomingMessage, type Server, type ServerResponse } 
 import type { AddressInfo } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Logger, pino } from "pino";
-import { Probot, ProbotOctokit } from "probot";
 import { messageOf } from "../data/words.js";
-import { fetchWithin } from "../github/client.js";
 import { listen } from "./events.js";
-import { Installations } from "./installations.js";
+import { createProbot, Installations } from "./installations.js";
 import type { Job } from "./job.js";
 import { MemoryQueue } from "./memory-queue.js";
 import { Metrics } from "./metrics.js";
@@ -67,16 +65,6 @@ async function readBody(request: IncomingMessage): Promise<string | undefined> {
     else chunks.push(chunk);
   }
   return size > MAX_WEBHOOK_BYTES ? undefined : Buffer.concat(chunks).toString();
-}
-
-function createProbot({ appId, privateKey, secret, baseUrl, timing }: AppOptions, log: Logger): Probot {
-  // Probot's own throttling spaces writes by seconds, and its retries resend them blindly. Only this form turns both off.
-  const Octokit = ProbotOctokit.defaults((given: object) => ({
-    ...given,
-    throttle: { enabled: false },
-    retry: { enabled: false },
-  }));
-  return new Probot({ appId, privateKey, secret, baseUrl, log, Octokit, request: { fetch: fetchWithin(timing) } });
 }
 
 async function keepSweeping(

@@ -1,22 +1,17 @@
-import { isUtf8 } from "node:buffer";
-import { readFileSync } from "node:fs";
-import { isAbsolute, join, relative, resolve, sep } from "node:path";
-import { buffer } from "node:stream/consumers";
-import { parseArgs } from "node:util";
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
+import { isUtf8 } from "node:buffer";
+import { join } from "node:path";
 import type { CheckResult, Fix } from "../data/result.js";
-import { counted, messageOf, printable } from "../data/words.js";
+import { counted, printable } from "../data/words.js";
 import { review, type ReviewInput } from "../engine/review.js";
 import { Version } from "../model/formats/version.js";
-import { decode } from "../repo/snapshot.js";
+import { parseArguments, parseChoice } from "./arguments.js";
 import { fixAll } from "./fix.js";
 import { changesSince, commitSnapshot, resolveBase } from "./git.js";
-import { locateTree } from "./locate-tree.js";
+import { localInput, STDIN_PATH } from "./input.js";
 import { parseFormat, print, withProgress } from "./output.js";
 import { overwrite } from "./overwrite.js";
 import type { WorkTree } from "./work-tree.js";
-
-const STDIN_PATH = "(standard input).yaml";
 
 const OPTIONS = {
   base: { type: "string" },
@@ -26,20 +21,10 @@ const OPTIONS = {
   fix: { type: "boolean", default: false },
   "unsafe-fixes": { type: "boolean", default: false },
   diff: { type: "boolean", default: false },
+  "fail-on": { type: "string" },
+  quiet: { type: "boolean", default: false },
   "require-tools": { type: "boolean", default: false },
 } as const;
-
-function readConfig(root: string, path: string): ReviewInput["config"] {
-  try {
-    const way = relative(root, resolve(path));
-    return {
-      path: way.startsWith("..") || isAbsolute(way) ? resolve(path) : way.split(sep).join("/"),
-      text: decode(readFileSync(path)),
-    };
-  } catch (error) {
-    throw new Error(`--config ${path} cannot be read: ${messageOf(error)}`, { cause: error });
-  }
-}
 
 function baseInput(tree: WorkTree, ref: string): Partial<ReviewInput> {
   const { tip, mergeBase } = resolveBase(tree.root, ref);
@@ -50,27 +35,25 @@ function baseInput(tree: WorkTree, ref: string): Partial<ReviewInput> {
 }
 
 export async function run(args: string[]): Promise<number> {
-  const { values, positionals } = parseArgs({ args, options: OPTIONS, allowPositionals: true });
+  const { values, positionals } = parseArguments("check", args, OPTIONS, true);
+  const { quiet, "fail-on": level } = values;
+  const failOn = level === undefined ? undefined : parseChoice("--fail-on", level, ["error", "warning", "never"]);
   const format = parseFormat(values.format);
   if (values.kuberay !== undefined && !Version.parse(values.kuberay))
     throw new Error(`--kuberay must be a version such as 1.5 or 1.5.2, not "${values.kuberay}".`);
   const readsStdin = positionals.includes("-");
-  const { tree, paths } = await locateTree(positionals.length > 0 ? positionals.filter((path) => path !== "-") : ["."]);
-  if (readsStdin) tree.setText(STDIN_PATH, decode(await buffer(process.stdin)));
-
+  const { tree, input: local, shown } = await localInput(positionals, values.config);
   const input: ReviewInput = {
-    head: tree,
-    paths: readsStdin ? [...paths, STDIN_PATH] : paths,
+    ...local,
+    failOn,
     kuberay: values.kuberay,
     requiresTools: values["require-tools"],
-    config: values.config === undefined ? undefined : readConfig(tree.root, values.config),
     ...(values.base !== undefined && baseInput(tree, values.base)),
   };
   const check = (): Promise<CheckResult> => withProgress((onProgress) => review({ ...input, onProgress }));
-  const shown = (file: string): string => (file === STDIN_PATH ? "<stdin>" : relative(".", resolve(tree.root, file)));
   const found = await check();
   if (!values.fix && !values.diff && !values["unsafe-fixes"]) {
-    await print(found, format, tree, shown);
+    await print(found, format, tree, { shown, quiet });
     return found.failed ? 1 : 0;
   }
 
@@ -100,6 +83,6 @@ export async function run(args: string[]): Promise<number> {
   for (const file of originals.keys()) if (file !== STDIN_PATH) overwrite(join(tree.root, file), tree.textOf(file));
   if (readsStdin) process.stdout.write(tree.textOf(STDIN_PATH));
   process.stderr.write(`Applied ${summary}.\n`);
-  await print(result, format, tree, shown, readsStdin ? process.stderr : process.stdout);
+  await print(result, format, tree, { shown, quiet, stream: readsStdin ? process.stderr : process.stdout });
   return result.failed ? 1 : 0;
 }

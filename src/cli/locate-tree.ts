@@ -41,7 +41,7 @@ function commonFolder(targets: readonly Target[]): string {
   return folder;
 }
 
-function repositoryAround(start: string): string | undefined {
+export function repositoryAround(start: string): string | undefined {
   for (let folder = start; ; folder = dirname(folder)) {
     if (existsSync(join(folder, ".git")) || existsSync(join(folder, SETTINGS_PATH))) return folder;
     if (dirname(folder) === folder) return undefined;

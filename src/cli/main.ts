@@ -8,6 +8,9 @@ const COMMANDS: Record<string, () => Promise<{ run: (args: string[]) => Promise<
   check: () => Promise.resolve(loadCheck().command),
   pr: () => import("./pr.js"),
   explain: () => import("./explain.js"),
+  render: () => import("./render.js"),
+  init: () => import("./init.js"),
+  doctor: () => import("./doctor.js"),
   serve: () => import("./serve.js"),
 };
 

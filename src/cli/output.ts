@@ -1,10 +1,13 @@
 import { linesOfText } from "../data/place.js";
 import type { CheckResult } from "../data/result.js";
+import { printable } from "../data/words.js";
 import { decode, type Snapshot } from "../repo/snapshot.js";
+import { headline } from "../report/phrases.js";
 import { formatSarif } from "../report/sarif.js";
 import { formatText, type TextOptions } from "../report/text.js";
 import { formatWorkflowCommands } from "../report/workflow.js";
-import { RuleSet } from "../rules/rule-set.js";
+import { BUILT_IN_RULES } from "../rules/rule-set.js";
+import { parseChoice } from "./arguments.js";
 import { packageVersion } from "./usage.js";
 
 const FORMATS = ["text", "json", "sarif", "github"] as const;
@@ -13,11 +16,7 @@ export type Format = (typeof FORMATS)[number];
 const PROGRESS_AFTER_MS = 1000;
 const PROGRESS_EVERY_MS = 100;
 
-export function parseFormat(name: string): Format {
-  const format = FORMATS.find((candidate) => candidate === name);
-  if (!format) throw new Error(`--format must be text, json, sarif or github, not "${name}".`);
-  return format;
-}
+export const parseFormat = (name: string): Format => parseChoice("--format", name, FORMATS);
 
 function wantsColour(stream: NodeJS.WriteStream): boolean {
   const { FORCE_COLOR, NO_COLOR, TERM } = process.env;
@@ -35,21 +34,32 @@ async function linesOfFindings(
   );
 }
 
+export interface PrintOptions extends Pick<TextOptions, "shown" | "quiet"> {
+  stream?: NodeJS.WriteStream;
+}
+
 export async function print(
-  result: CheckResult,
+  whole: CheckResult,
   format: Format,
   snapshot: Snapshot | undefined,
-  shown?: TextOptions["shown"],
-  stream: NodeJS.WriteStream = process.stdout,
+  { stream = process.stdout, ...options }: PrintOptions = {},
 ): Promise<void> {
+  // A warning that fails the check is shown all the same, or the exit status would have no reason.
+  const findings = whole.findings.filter(
+    ({ severity, blocking }) => !options.quiet || severity === "error" || blocking,
+  );
+  const result = { ...whole, findings };
   if (format === "json") stream.write(`${JSON.stringify(result, null, 2)}\n`);
-  else if (format === "sarif") stream.write(formatSarif(result, { version: packageVersion(), rules: new RuleSet() }));
-  else if (format === "github") stream.write(formatWorkflowCommands(result));
+  else if (format === "sarif") stream.write(formatSarif(result, { version: packageVersion(), rules: BUILT_IN_RULES }));
+  else if (format === "github")
+    stream.write(formatWorkflowCommands(result) + (options.quiet ? "" : `${headline(result)}\n`));
   else {
     const lines = await linesOfFindings(result, snapshot);
-    stream.write(formatText(result, { colour: wantsColour(stream), linesOf: (file) => lines.get(file), shown }));
+    stream.write(formatText(result, { colour: wantsColour(stream), linesOf: (file) => lines.get(file), ...options }));
   }
 }
+
+export const say = (text: string): void => void process.stderr.write(`ray-review: ${printable(text)}\n`);
 
 /** Shows how far a long run is, on a terminal only. */
 export async function withProgress<Result>(

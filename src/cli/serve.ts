@@ -1,14 +1,12 @@
-import { existsSync, readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { parseArgs, parseEnv } from "node:util";
-import { readOptions } from "../app/options.js";
+import { readEnvironment, readOptions } from "../app/options.js";
 import { startApp } from "../app/server.js";
+import { parseArguments } from "./arguments.js";
 import { register } from "./register.js";
 
 export async function run(args: string[]): Promise<number> {
-  const { setup } = parseArgs({ args, options: { setup: { type: "string" } } }).values;
-  // Unlike in Probot, the real environment wins over the file.
-  const env = { ...(existsSync(".env") && parseEnv(readFileSync(".env", "utf8"))), ...process.env };
+  const { setup } = parseArguments("serve", args, { setup: { type: "string" } }).values;
+  const env = readEnvironment();
   if (setup !== undefined) {
     await register(setup, env);
     return 0;

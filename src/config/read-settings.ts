@@ -6,7 +6,7 @@ import { duplicateKeys, type SourceDiagnostic, tooLarge } from "../repo/diagnost
 import type { Tree } from "../repo/tree.js";
 import { YamlFile } from "../repo/yaml-file.js";
 import { walk } from "../yaml/walk.js";
-import { SETTINGS_PATH, type SettingsFile } from "./settings.js";
+import { type Enforcement, SETTINGS_PATH, type SettingsFile } from "./settings.js";
 import type { SettingFault } from "./validate.js";
 
 /** Settings that come from outside the tree. */
@@ -17,10 +17,12 @@ export interface GivenSettings {
   owner?: string;
   /** A KubeRay version that wins over every other. */
   kuberay?: string;
+  /** Likewise. */
+  failOn?: Enforcement["failOn"];
 }
 
 const MAX_BYTES_READ_AGAIN = 512 * 1024;
-const MISTAKEN_PATHS = [".github/ray-review.yaml", ".ray-review.yml", ".ray-review.yaml"];
+export const MISTAKEN_PATHS = [".github/ray-review.yaml", ".ray-review.yml", ".ray-review.yaml"];
 
 export interface ReadSettings {
   files: SettingsFile[];
@@ -115,13 +117,15 @@ async function readOwn(tree: Tree, config: GivenSettings["config"]): Promise<Rea
 }
 
 /** The owner's file is not the repository's to correct, so its faults are no findings. */
-export async function readSettings(tree: Tree, { config, owner, kuberay }: GivenSettings): Promise<ReadSettings> {
+export async function readSettings(
+  tree: Tree,
+  { config, owner, kuberay, failOn }: GivenSettings,
+): Promise<ReadSettings> {
   const own = await readOwn(tree, config);
   const inherited = owner === undefined ? [] : (await fromFile(new YamlFile(SETTINGS_PATH, owner))).files;
-  const option: SettingsFile[] =
-    kuberay === undefined ? [] : [{ values: { kuberay: { version: kuberay } }, source: "option" }];
+  const option: SettingsFile = { values: { kuberay: { version: kuberay }, failOn }, source: "option" };
   return {
-    files: [...inherited.map((file) => ({ ...file, placeOf: undefined })), ...own.files, ...option],
+    files: [...inherited.map((file) => ({ ...file, placeOf: undefined })), ...own.files, option],
     check: own.check,
   };
 }

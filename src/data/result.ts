@@ -41,6 +41,8 @@ export interface Finding extends Place {
   cause?: RelatedPlace;
   /** A notice of what merging does to a live object. Its resource's impact repeats it. */
   isEffect?: true;
+  /** `inlineIgnores` is off where it stands. */
+  refusesIgnores?: true;
   /** What deploys the resource: a manifest, an overlay, an Application. */
   deployments: string[];
 }
@@ -85,6 +87,8 @@ export interface Impact {
   replaces?: string;
   before?: Footprint;
   after?: Footprint;
+  /** Where it has GPUs on both sides and their types differ: the models that its pods select, or `any`. */
+  gpuTypes?: { before: string[]; after: string[] };
   /** What else is worth knowing about the merge, such as that running pods keep their template. */
   notices?: { rule: string; message: string }[];
 }

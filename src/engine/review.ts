@@ -115,9 +115,9 @@ async function check(comparison: Comparison, input: ReviewInput): Promise<CheckR
   if (input.requiresTools) requireTools(unchecked);
   const impacts = sides.base
     ? [
-        ...checked.map((head) => withNotices(impactOf(pairs.get(head), head, sides), findingsOf.get(head.target))),
+        ...checked.map((head) => withNotices(impactOf(pairs.get(head), head, comparison), findingsOf.get(head.target))),
         ...left.map(({ impact }) => impact),
-        ...accounts.deleted.map((base) => impactOf(base, undefined, sides)),
+        ...accounts.deleted.map((base) => impactOf(base, undefined, comparison)),
       ]
     : [];
   return {

@@ -72,6 +72,13 @@ export async function listRuns(
     .sort((a, b) => b.id - a.id);
 }
 
+/** When each check of our name began on a commit, where a workflow's job is that check. */
+export async function jobStarts({ octokit, name }: Repository, headSha: string): Promise<string[]> {
+  const query = { ...name, ref: headSha, check_name: CHECK_NAME, per_page: 100, filter: "all" } as const;
+  const response = await ignoringStatus(REFUSED, octokit.rest.checks.listForRef(query));
+  return response?.data.check_runs.flatMap((run) => run.started_at ?? []) ?? [];
+}
+
 /** The check on one commit. */
 export class CheckRun {
   /** GitHub wouldn't list the earlier runs, so what they remember is not known. */

@@ -1,5 +1,5 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Octokit as RestOctokit } from "@octokit/rest";
+import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../data/words.js";
 import type { Budget, Cost } from "./budget.js";
 import { isTransient, RateLimited, statusOf } from "./errors.js";
@@ -98,7 +98,7 @@ function limitEnd(error: unknown): number | undefined {
 
 function costOf({ method, url, query }: { method: string; url: string; query?: unknown }): Cost {
   if (method === "GET" || (typeof query === "string" && query.startsWith("query"))) return "read";
-  return method === "POST" && url.includes("/pulls/") ? "content" : "write";
+  return method === "POST" && /\/(?:pulls|issues)\//.test(url) ? "content" : "write";
 }
 
 /**

@@ -8,7 +8,7 @@ import { reconciling, type Repository } from "./client.js";
 import type { Diff, LineRange } from "./diff.js";
 import { ignoringStatus } from "./errors.js";
 import { claim, markerKey, readMarker, writeMarker } from "./markers.js";
-import { postReview } from "./post-review.js";
+import { OPENING, postReview } from "./post-review.js";
 import { type Author, listOwnComments, listOwnReviews, type PostedComment, type PostedReview } from "./posted.js";
 import { listThreads, resolveThread } from "./threads.js";
 
@@ -125,10 +125,18 @@ function listedRows(reviews: readonly PostedReview[]): ListedRow[] {
   );
 }
 
-async function strikeOut({ octokit, name }: Repository, number: number, rows: readonly ListedRow[]): Promise<void> {
+/** @param reviews Those whose opening may count a finding that is fixed. */
+async function strikeOut(
+  { octokit, name }: Repository,
+  number: number,
+  rows: readonly ListedRow[],
+  reviews: readonly PostedReview[],
+): Promise<void> {
   for (const { review, index, text, keys } of rows)
     review.rows[index] = `- Fixed: ~~${text.replace(/^- /, "")}~~ ${writeMarker({ keys, fixed: true })}`;
-  for (const { id, rows: lines } of new Set(rows.map(({ review }) => review))) {
+  const counting = reviews.filter((review) => review.rows[0]?.startsWith("ray-review found "));
+  for (const review of counting) review.rows[0] = OPENING;
+  for (const { id, rows: lines } of new Set([...rows.map(({ review }) => review), ...counting])) {
     await ignoringStatus(
       [404, 422],
       octokit.rest.pulls.updateReview({ ...name, pull_number: number, review_id: id, body: lines.join("\n") }),
@@ -189,7 +197,7 @@ async function reconcileOnce(
   const posts = comments.length > 0 || listed.length > 0;
   try {
     await updateComments(repository, request, stale, updates);
-    await strikeOut(repository, number, fixedRows);
+    await strikeOut(repository, number, fixedRows, stale.length + fixedRows.length > 0 ? reviews : []);
   } finally {
     // An old comment that cannot be tidied must not hold back the new ones.
     if (posts) await postReview(repository, { number, headSha, comments, listed, links });

@@ -12,6 +12,11 @@ export function groupOf(ref: string): MergeGroup | undefined {
   return baseRef && baseSha ? { baseSha, baseRef, pull: Number(pull) } : undefined;
 }
 
+export function groupOfEvent(event: { head_ref: string; base_sha: string; base_ref: string }): MergeGroup {
+  const baseRef = event.base_ref.replace(/^refs\/heads\//, "");
+  return { baseSha: event.base_sha, baseRef, pull: groupOf(event.head_ref)?.pull };
+}
+
 export async function listQueued({ octokit, name }: Repository): Promise<{ headSha: string; group: MergeGroup }[]> {
   const refs = await ignoringStatus(
     REFUSED,

@@ -1,7 +1,6 @@
 import type { Finding } from "../data/result.js";
-import { listed as inWords, messageOf } from "../data/words.js";
+import { messageOf } from "../data/words.js";
 import { type Links, rowsWithin } from "../report/markdown.js";
-import { tally } from "../report/phrases.js";
 import { findingLine } from "../report/summary.js";
 import type { Anchored } from "./anchors.js";
 import type { Repository } from "./client.js";
@@ -17,6 +16,8 @@ interface Review {
   links: Links;
 }
 
+/** It counts nothing, since it stays when the findings are fixed. */
+export const OPENING = "ray-review commented on what this change introduces. Its check has the current result.";
 const MAX_BODY_BYTES = 60_000;
 /** GitHub also answers 422 to what it takes for spam, or while a review is pending. Those pass, and must be tried again. */
 const ABOUT_ANCHOR = /\b(?:line|start_line|path|position|side|hunk|diff)\b|diff_hunk|review_thread/i;
@@ -32,13 +33,12 @@ async function isAnchored(request: Promise<unknown>): Promise<boolean> {
   }
 }
 
-function reviewBody(commented: readonly Finding[], listed: readonly Finding[], links: Links): string {
+function reviewBody(listed: readonly Finding[], links: Links): string {
   const rows = listed.map(
     (finding) => `- ${findingLine(finding, links)} ${writeMarker({ keys: [markerKey(finding)] })}`,
   );
-  const opening = `ray-review found ${inWords(tally([...commented, ...listed]))} that this change introduces.`;
-  if (rows.length === 0) return opening;
-  return `${opening}\n\nOn lines where GitHub allows no comment:\n\n${rowsWithin(rows, MAX_BODY_BYTES, (count) => `\n…and ${count} more, in the check.`).join("\n")}`;
+  if (rows.length === 0) return OPENING;
+  return `${OPENING}\n\nOn lines where GitHub allows no comment:\n\n${rowsWithin(rows, MAX_BODY_BYTES, (count) => `\n…and ${count} more, in the check.`).join("\n")}`;
 }
 
 function placement({ file, line, endLine }: Anchored) {
@@ -63,11 +63,7 @@ export async function postReview(
     octokit.rest.pulls.createReview({
       ...pull,
       event: "COMMENT",
-      body: reviewBody(
-        inline.flatMap(({ findings }) => findings),
-        inBody,
-        links,
-      ),
+      body: reviewBody(inBody, links),
       comments: inline.map((comment) => ({ ...placement(comment), body: comment.body })),
     });
   if (comments.length === 0) {

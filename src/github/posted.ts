@@ -4,7 +4,8 @@ import { type Marker, readMarker } from "./markers.js";
 
 /** Who we are to GitHub. A marker in anyone else's comment means nothing. */
 export interface Author {
-  login(): Promise<string>;
+  /** Undefined for an App that GitHub won't name. Any bot then counts. */
+  login(): Promise<string | undefined>;
   mayResolveThreads(): Promise<boolean>;
 }
 
@@ -24,10 +25,19 @@ export interface PostedComment extends Marker {
   hasReplies: boolean;
 }
 
-/** A review of ours whose body lists findings, one to a line. */
+/** A review of ours whose body lists findings, one to a line, or counts them as those of 0.1 did. */
 export interface PostedReview {
   id: number;
   rows: string[];
+}
+
+/** The author of a deleted account is null, whatever the types say. */
+export async function ownAmong<Item extends { user: { login: string; type?: string } | null }>(
+  items: readonly Item[],
+  author: Author,
+): Promise<Item[]> {
+  const login = items.length > 0 ? await author.login() : undefined;
+  return items.filter(({ user }) => (login === undefined ? user?.type === "Bot" : user?.login === login));
 }
 
 export async function listOwnComments(
@@ -42,27 +52,22 @@ export async function listOwnComments(
   });
   const marked = all.flatMap((comment) => {
     const marker = comment.in_reply_to_id ? undefined : readMarker(comment.body);
-    return marker ? [{ comment, marker }] : [];
+    return marker ? [{ comment, marker, user: comment.user }] : [];
   });
-  const login = marked.length > 0 ? await author.login() : undefined;
   const answered = new Set(all.map((comment) => comment.in_reply_to_id));
-  return (
-    marked
-      // The author of a deleted account is null, whatever the types say.
-      .filter(({ comment }) => (comment.user as { login: string } | null)?.login === login)
-      .map(({ comment, marker }) => ({
-        ...marker,
-        id: comment.id,
-        nodeId: comment.node_id,
-        body: comment.body,
-        file: comment.path,
-        range: comment.line ? { line: comment.start_line ?? comment.line, endLine: comment.line } : undefined,
-        rangeCommit: comment.commit_id,
-        commit: comment.original_commit_id,
-        hasReplies: answered.has(comment.id),
-      }))
-      .sort((a, b) => a.id - b.id)
-  );
+  return (await ownAmong(marked, author))
+    .map(({ comment, marker }) => ({
+      ...marker,
+      id: comment.id,
+      nodeId: comment.node_id,
+      body: comment.body,
+      file: comment.path,
+      range: comment.line ? { line: comment.start_line ?? comment.line, endLine: comment.line } : undefined,
+      rangeCommit: comment.commit_id,
+      commit: comment.original_commit_id,
+      hasReplies: answered.has(comment.id),
+    }))
+    .sort((a, b) => a.id - b.id);
 }
 
 /** Also deletes a pending review of ours, since one left behind makes GitHub reject every later one. */
@@ -72,11 +77,9 @@ export async function listOwnReviews(
   author: Author,
 ): Promise<PostedReview[]> {
   const all = await octokit.paginate(octokit.rest.pulls.listReviews, { ...name, pull_number: number, per_page: 100 });
-  const relevant = all.filter(
-    ({ state, body }) => state === "PENDING" || (body as string | null)?.includes("<!-- ray-review:"),
-  );
-  const login = relevant.length > 0 ? await author.login() : undefined;
-  const own = relevant.filter(({ user }) => user?.login === login);
+  const isRelevant = ({ state, body }: { state: string; body: string | null }): boolean =>
+    state === "PENDING" || /^ray-review found |<!-- ray-review:/.test(body ?? "");
+  const own = await ownAmong(all.filter(isRelevant), author);
   // A person who runs the command with their own token may be drafting a review of their own.
   for (const { id } of own.filter(({ state, user }) => state === "PENDING" && user?.type !== "User")) {
     await ignoringStatus(

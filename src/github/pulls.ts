@@ -16,6 +16,8 @@ export interface Pull {
   /** The page of the repository. */
   repositoryUrl?: string;
   changedFiles?: number;
+  /** How many comments its conversation has. Lists of pull requests don't say. */
+  comments?: number;
 }
 
 interface PullData {
@@ -27,6 +29,7 @@ interface PullData {
   created_at: string;
   updated_at: string;
   changed_files?: number;
+  comments?: number;
 }
 
 function toPull({
@@ -38,6 +41,7 @@ function toPull({
   created_at: createdAt,
   updated_at: updatedAt,
   changed_files: changedFiles,
+  comments,
 }: PullData): Pull {
   const repositoryUrl = base.repo?.html_url;
   return {
@@ -51,6 +55,7 @@ function toPull({
     updatedAt,
     repositoryUrl,
     changedFiles,
+    comments,
   };
 }
 
@@ -77,12 +82,15 @@ export async function getDiff({ octokit, name }: Repository, number: number, com
   return new Diff((await ignoringStatus(REFUSED, files)) ?? compared);
 }
 
+export interface Labelling {
+  by?: string;
+  at?: string;
+  /** A force push has come since. */
+  isRewritten?: boolean;
+}
+
 /** When a label was last set, and by whom. */
-export async function labelling(
-  { octokit, name }: Repository,
-  number: number,
-  label: string,
-): Promise<{ by?: string; at?: string }> {
+export async function labelling({ octokit, name }: Repository, number: number, label: string): Promise<Labelling> {
   const events = await ignoringStatus(
     REFUSED,
     octokit.paginate(octokit.rest.issues.listEvents, { ...name, issue_number: number, per_page: 100 }),
@@ -93,6 +101,7 @@ export async function labelling(
   return {
     by: (event?.actor as { login: string } | null | undefined)?.login,
     at: event && "created_at" in event ? event.created_at : undefined,
+    isRewritten: event && events?.slice(events.indexOf(event)).some((item) => item.event === "head_ref_force_pushed"),
   };
 }
 

@@ -59,6 +59,12 @@ export async function listThreads(repository: Repository, number: number): Promi
   return threads;
 }
 
+/** The login of a token that belongs to no user, which only GraphQL tells. */
+export async function botLogin(repository: Repository): Promise<string | undefined> {
+  const answer = await ask<{ viewer?: { login?: string } }>(repository, "query { viewer { login } }", {});
+  return answer?.viewer?.login?.replace(/(?<!\[bot\])$/, "[bot]");
+}
+
 /** Needs the permission to write contents. False where GitHub rejects. */
 export async function resolveThread(repository: Repository, threadId: string): Promise<boolean> {
   const mutation =

@@ -1,10 +1,13 @@
 import type { Finding } from "../data/result.js";
 import { counted } from "../data/words.js";
-import { fenced, type Links, placeLink, prose, rowsWithin, ruleLink } from "./markdown.js";
+import { linkOf } from "../rules/references.js";
+import { BUILT_IN_RULES } from "../rules/rule-set.js";
+import { fenced, type Links, placeLink, plain, prose, rowsWithin } from "./markdown.js";
 import { affects } from "./phrases.js";
 import { findingLine } from "./summary.js";
 
-const MAX_LISTED_BYTES = 30_000;
+const MAX_LISTED_BYTES = 25_000;
+const MAX_EXPLAINED_BYTES = 5000;
 const BY_HAND = "GitHub cannot commit a suggestion that spans deleted lines, so make this change by hand:";
 const SEVERITY_LABELS = { error: "Error", warning: "Warning", notice: "Notice" };
 
@@ -36,9 +39,22 @@ function proposalBlock({ form, lines, fixes }: Proposal): string[] {
   return [...caution, ...(form === "preview" ? [BY_HAND] : []), fenced("suggestion", lines)];
 }
 
-function footer(findings: readonly Finding[], links: Links): string {
-  const rules = [...new Set(findings.map(({ rule }) => rule))];
-  return `<sub>${rules.map((id) => (links.rule ? ruleLink(id, links) : `More: \`ray-review explain ${id}\``)).join(" · ")}</sub>`;
+function explanationOf(id: string, links: Links): string {
+  const rule = BUILT_IN_RULES.get(id);
+  const upstream = (rule?.references ?? []).map(linkOf).map(({ label, url }) => `[${plain(label)}](${url})`);
+  const page = links.rule?.(id);
+  return [
+    `<details><summary>About <code>${id}</code></summary>`,
+    rule?.explanation ?? "It is one of the `policies` in `.github/ray-review.yml`, of this repository or of its owner.",
+    ...(upstream.length > 0 ? [`Upstream: ${upstream.join(", ")}`] : []),
+    ...(page ? [`[The rule's page](${page}) has examples.`] : []),
+    "</details>",
+  ].join("\n\n");
+}
+
+function explanations(findings: readonly Finding[], links: Links): string[] {
+  const all = [...new Set(findings.map(({ rule }) => rule))].map((id) => explanationOf(id, links));
+  return rowsWithin(all, MAX_EXPLAINED_BYTES, (count) => `${counted(count, "more rule")} not explained, for length.`);
 }
 
 const cut = (count: number): string => `\n…and ${count} more, in the check's annotations.`;
@@ -57,12 +73,13 @@ export function commentText(
       MAX_LISTED_BYTES,
       cut,
     );
-    return `${prose(cause.message)} brings ${counted(findings.length, "new finding")}:\n\n${rows.join("\n")}`;
+    const opening = `${prose(cause.message)} brings ${counted(findings.length, "new finding")}:`;
+    return [opening, rows.join("\n"), ...explanations(findings, links)].join("\n\n");
   }
   const paragraphs = rowsWithin(
     findings.map((finding) => paragraph(finding, standing(finding), links)),
     MAX_LISTED_BYTES,
     cut,
   );
-  return [...paragraphs, ...(proposal ? proposalBlock(proposal) : []), footer(findings, links)].join("\n\n");
+  return [...paragraphs, ...(proposal ? proposalBlock(proposal) : []), ...explanations(findings, links)].join("\n\n");
 }

@@ -2,9 +2,6 @@
 import {
   type CheckResult,
   type Finding,
-  type Footprint,
-  type Impact,
-  type Range,
   type ResourceName,
   type Severity,
   SEVERITY_RANK,
@@ -12,10 +9,10 @@ import {
 } from "../data/result.js";
 import { isRule } from "../data/rule-ids.js";
 import { code, counted, listed } from "../data/words.js";
+import { largestEffect } from "./effects.js";
 
 const MAX_NAMED_DEPLOYMENTS = 5;
 const MAX_FILES_OF_A_VERSION = 3;
-const GIBIBYTE = 2 ** 30;
 
 export const worstFirst = <Item extends { severity: Severity }>(items: readonly Item[]): Item[] =>
   items.toSorted((a, b) => SEVERITY_RANK[b.severity] - SEVERITY_RANK[a.severity]);
@@ -33,13 +30,14 @@ export const isListed = (finding: Finding): boolean =>
   !isRule(finding, "source/not-checked") &&
   !(isRule(finding, "helm/no-ray-by-default") && finding.severity === "notice");
 
-export function headline({ findings, checked, notChecked }: CheckResult): string {
+export function headline({ findings, checked, notChecked, impacts }: CheckResult): string {
   const counts = tally(findings.filter((finding) => finding.introduced && isListed(finding)));
   const skipped = notChecked.length > 0 ? [`${notChecked.length} not checked`] : [];
-  if (counts.length === 0 && checked.length === 0) return skipped[0] ?? "No Ray resources to check";
   const hasOlder = findings.some(({ introduced }) => !introduced);
-  const clean = `No ${hasOlder ? "new " : ""}findings in ${counted(checked.length, "resource")}`;
-  return [...(counts.length > 0 ? counts : [clean]), ...skipped].join(", ");
+  const clean =
+    checked.length > 0 ? [`No ${hasOlder ? "new " : ""}findings in ${counted(checked.length, "resource")}`] : [];
+  const parts = [[...(counts.length > 0 ? counts : clean), ...skipped].join(", "), largestEffect(impacts)];
+  return parts.filter(Boolean).join("; ") || "No Ray resources to check";
 }
 
 export function resourceLabel({ kind, name, namespace }: ResourceName): string {
@@ -83,37 +81,4 @@ export function versionPhrase(
     assumed: `assumed; set your version as \`${component.toLowerCase()}.version\` in \`.github/ray-review.yml\``,
   };
   return `${component} ${version}${files ? ` for ${someOf(files, MAX_FILES_OF_A_VERSION)}` : ""}, ${origins[source]}${note ? `; ${note}` : ""}`;
-}
-
-export function effectPhrase({ effect, replaces }: Impact): string {
-  const phrases = {
-    created: "created",
-    deleted: "deleted",
-    replaced: `replaces ${code(replaces ?? "")}`,
-    updated: "updated in place",
-    "second-cluster": "rolled out as a second cluster next to the first",
-  };
-  return phrases[effect];
-}
-
-function rangeText({ min, max }: Range, scale: number, unit: string): string {
-  const shown = (amount: number): string => String(Math.round((amount / scale) * 100) / 100);
-  if (max === null) return `${shown(min)}${unit} or more`;
-  return `${shown(min)}${max === min ? "" : `–${shown(max)}`}${min === 0 && max === 0 ? "" : unit}`;
-}
-
-/** Such as "GPUs 8 → 32". A range runs from minimum to maximum scale. */
-export function footprintPhrase({ before, after }: Impact): string {
-  const totals: [keyof Footprint, string, number, string][] = [
-    ["cpus", "CPUs", 1, ""],
-    ["memory", "memory", GIBIBYTE, " GiB"],
-    ["gpus", "GPUs", 1, ""],
-  ];
-  const changes = totals.flatMap(([key, label, scale, unit]) => {
-    const [from, to] = [before, after].map((footprint) =>
-      !footprint ? "0" : footprint[key] ? rangeText(footprint[key], scale, unit) : "unknown",
-    );
-    return from === to ? [] : [`${label} ${from ?? ""} → ${to ?? ""}`];
-  });
-  return changes.join(", ") || "no change in size";
 }

@@ -1,7 +1,8 @@
 import type { CheckResult, Finding, Severity } from "../data/result.js";
 import { isSecretField, redact } from "../data/secrets.js";
 import { counted, printable } from "../data/words.js";
-import { affects, effectPhrase, footprintPhrase, headline, isListed, resourceLabel, versionPhrase } from "./phrases.js";
+import { effectPhrase, footprintPhrase, totalPhrase } from "./effects.js";
+import { affects, headline, isListed, resourceLabel, versionPhrase } from "./phrases.js";
 
 export interface TextOptions {
   colour: boolean;
@@ -9,6 +10,8 @@ export interface TextOptions {
   linesOf: (file: string) => readonly string[] | undefined;
   /** A path as it should be shown. */
   shown?: (file: string) => string;
+  /** Only the findings, and what was not checked. */
+  quiet?: boolean;
 }
 
 const STYLES = { error: "1;31", warning: "1;33", notice: "1;36", bold: "1", dim: "2" } satisfies Record<
@@ -35,7 +38,10 @@ function codeFrame(finding: Finding, lines: readonly string[], paint: Paint): st
   ];
 }
 
-export function formatText(result: CheckResult, { colour, linesOf, shown = (file) => file }: TextOptions): string {
+export function formatText(
+  result: CheckResult,
+  { colour, linesOf, shown = (file) => file, quiet }: TextOptions,
+): string {
   const paint: Paint = (style, text) => (colour ? `\u001b[${STYLES[style]}m${text}\u001b[0m` : text);
   const where = ({ file, line }: { file: string; line: number }): string => printable(`${shown(file)}:${line}`);
   const findings = result.findings.filter((finding) => finding.introduced && isListed(finding));
@@ -63,25 +69,25 @@ export function formatText(result: CheckResult, { colour, linesOf, shown = (file
       `${headline(result)}${older > 0 ? ` (and ${counted(older, "older finding")})` : ""}`,
     ),
   ];
-  const text = `${[
-    ...blocks,
-    ...section(
-      "Not checked",
-      result.notChecked.map((item) => `${where(item)}: ${item.reason}`),
-    ),
-    ...section(
-      "What merging will do",
-      result.impacts.flatMap((impact) => [
+  const notChecked = section(
+    "Not checked",
+    result.notChecked.map((item) => `${where(item)}: ${item.reason}`),
+  );
+  const rest = [
+    ...section("What merging will do", [
+      ...result.impacts.flatMap((impact) => [
         `${resourceLabel(impact.resource)} (${impact.deployment === undefined ? shown(impact.file) : printable(impact.deployment)}): ${effectPhrase(impact)}; ${footprintPhrase(impact)}`,
         ...(impact.notices ?? []).map(({ rule, message }) => `  ${message} (${rule})`),
       ]),
-    ),
+      ...(result.impacts.length > 1 ? [`Total: ${totalPhrase(result.impacts)}`] : []),
+    ]),
     ...section(
       "Inline ignores added",
       result.addedIgnores.map((ignore) => `${where(ignore)}: ${ignore.rule}: ${ignore.reason}`),
     ),
     closing.join("\n"),
-  ].join("\n\n")}\n`;
+  ];
+  const text = [...blocks, ...notChecked, ...(quiet ? [] : rest)].map((part) => `${part}\n`).join("\n");
   // In a workflow's log, these would be commands to the runner.
   return text.replace(/^([ \t]*):(?=:)/gm, "$1: ").replaceAll("##[", "## [");
 }

@@ -1,6 +1,6 @@
 import type { CheckResult } from "../data/result.js";
 import { printable } from "../data/words.js";
-import { affects, headline, worstFirst } from "./phrases.js";
+import { affects, worstFirst } from "./phrases.js";
 
 // The runner also honours the older `##[command]` form anywhere in a line.
 const escapeData = (text: string): string =>
@@ -15,5 +15,7 @@ export function formatWorkflowCommands(result: CheckResult): string {
     const listed = Object.entries(properties).map(([name, value]) => `${name}=${escapeProperty(String(value))}`);
     return `::${severity} ${listed.join(",")}::${escapeData(`${message} ${affects(finding)}`.trim())}\n`;
   });
-  return `${commands.join("")}${headline(result)}\n`;
+  return commands.join("");
 }
+
+export const workflowError = (message: string): string => `::error title=ray-review::${escapeData(message)}\n`;

@@ -1,17 +1,22 @@
-import type { CheckResult } from "../data/result.js";
 import { redact } from "../data/secrets.js";
 import { code, counted, messageOf } from "../data/words.js";
 import { type CheckOutput, type Conclusion, MAX_ANNOTATIONS, MAX_SUMMARY_BYTES } from "../github/check-run.js";
 import { type Links, plain, prose } from "../report/markdown.js";
 import { headline, worstFirst } from "../report/phrases.js";
-import { summaryOf } from "../report/summary.js";
+import { summaryOf, wayOut } from "../report/summary.js";
+import type { Reviewed } from "./change.js";
 import type { CheckEnforcement } from "./enforcement.js";
 
 const CONCLUSIONS_WORST_FIRST: Conclusion[] = ["failure", "neutral", "success"];
 const MAX_EXPLANATION_LENGTH = 500;
 
-/** `notes` are sentences in Markdown. */
-export function outputOfResult(result: CheckResult, links: Links, notes: readonly string[]): CheckOutput {
+/** The notes are sentences in Markdown. */
+export function outputOfResult(
+  { result, enforcement }: Reviewed,
+  links: Links,
+  given: readonly string[] = [],
+): CheckOutput {
+  const notes = result.failed ? [wayOut(result, enforcement?.overrideLabel), ...given] : given;
   const introduced = worstFirst(result.findings.filter((finding) => finding.introduced));
   const beyond = introduced.length - MAX_ANNOTATIONS;
   const all =
@@ -32,13 +37,13 @@ export function outputOfResult(result: CheckResult, links: Links, notes: readonl
 export function outputOfError(error: unknown, enforcement: CheckEnforcement | undefined): CheckOutput {
   const isForgiven = enforcement?.failOn === "never";
   const explanation = plain(redact(messageOf(error).slice(0, MAX_EXPLANATION_LENGTH)));
-  const wayOut = enforcement?.overrideLabel
+  const byLabel = enforcement?.overrideLabel
     ? ` To merge without it, add the label ${prose(code(enforcement.overrideLabel))}.`
     : "";
   return {
     conclusion: isForgiven ? "neutral" : "failure",
     title: "Internal error: nothing was checked",
-    summary: `ray-review could not finish this review: ${explanation}\n\nThis says nothing about the change itself. ${isForgiven ? "It doesn't block, because `failOn` is `never`." : `Re-run the check to try again.${wayOut}`}`,
+    summary: `ray-review could not finish this review: ${explanation}\n\nThis says nothing about the change itself. ${isForgiven ? "It doesn't block, because `failOn` is `never`." : `Re-run the check to try again.${byLabel}`}`,
     annotated: [],
   };
 }

@@ -75,14 +75,14 @@ async function findPulls(
   return uniqueBy(found, ({ number }) => number);
 }
 
-async function reviewGroup(
+export async function reviewGroup(
   context: ReviewContext,
   headSha: string,
   { baseRef, baseSha, pull: number }: NonNullable<CheckState["group"]>,
 ): Promise<PullOutcome> {
   const outcome = await reviewChange(context, { baseRef, baseSha, headSha }, baseSha).then(
     (reviewed): PullOutcome => ({
-      output: outputOfResult(reviewed.result, { rule: context.ruleUrl }, []),
+      output: outputOfResult(reviewed, { rule: context.ruleUrl }),
       reviewed,
       enforcement: reviewed.enforcement,
     }),

@@ -23,6 +23,8 @@ export interface ReviewContext {
   requiresTools: boolean;
   author: Author;
   appId?: number;
+  /** A workflow's job is the check, so no check run of ours remembers anything. */
+  isJob?: boolean;
   ruleUrl?: Links["rule"];
   lock: Lock;
   log: Log;

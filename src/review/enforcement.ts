@@ -8,7 +8,7 @@ import { snapshotOfTexts } from "../sources/index.js";
 import type { ReviewContext } from "./context.js";
 
 /** The part of the policy that applies even where nothing can be checked. */
-export type CheckEnforcement = Pick<Enforcement, "failOn" | "overrideLabel">;
+export type CheckEnforcement = Pick<Enforcement, "failOn" | "overrideLabel" | "summaryComment">;
 
 /** This is parsed on the thread that answers webhooks. */
 const MAX_SETTINGS_LENGTH = 100_000;
@@ -25,8 +25,8 @@ export async function enforcementOf(own: string | undefined, owner: string | und
   const { files } = await readSettings(new Tree(snapshotOfTexts({ [SETTINGS_PATH]: small(own) })), {
     owner: small(owner),
   });
-  const { failOn, overrideLabel } = new Settings(files).enforcementFor("");
-  return { failOn, overrideLabel };
+  const { failOn, overrideLabel, summaryComment } = new Settings(files).enforcementFor("");
+  return { failOn, overrideLabel, summaryComment };
 }
 
 export async function readEnforcement(repository: Repository, baseRef: string): Promise<CheckEnforcement> {

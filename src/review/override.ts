@@ -1,9 +1,9 @@
 // The override label covers the errors that were there when it was set. Each check remembers the commit that had them.
 import type { Finding } from "../data/result.js";
-import { listRuns, type Run } from "../github/check-run.js";
+import { jobStarts, listRuns, type Run } from "../github/check-run.js";
 import { RateLimited } from "../github/errors.js";
 import { claim, markerKey } from "../github/markers.js";
-import { labelling, listCommits, type Pull } from "../github/pulls.js";
+import { type Labelling, labelling, listCommits, type Pull } from "../github/pulls.js";
 import { reviewChange } from "./change.js";
 import { overridden, partlyOverridden } from "./check-output.js";
 import type { ReviewContext } from "./context.js";
@@ -20,6 +20,7 @@ export interface LabelHints {
 
 const NO_COMMIT = "none";
 const MAX_EARLIER_HEADS = 10;
+const MAX_HEADS_WITH_JOBS = 30;
 
 export const sameLabel = (a: string, b: string | undefined): boolean => a.toLowerCase() === b?.toLowerCase();
 
@@ -52,6 +53,24 @@ async function labelledCommit(
   if (!commits) return previousSha ? NO_COMMIT : headSha;
   // No check tells, so the commits' own dates must. A head that was only just pushed came after the label.
   return commits.slice(previousSha ? 1 : 0).find(({ at }) => !isBefore(labelledAt, at))?.sha ?? NO_COMMIT;
+}
+
+/** The same where only the jobs' times tell. A push's hint is left out, since later events must agree. */
+async function labelledByJobs(
+  { repository }: ReviewContext,
+  { number }: Pull,
+  { at, isRewritten }: Labelling,
+): Promise<string> {
+  const commits = (await listCommits(repository, number))?.toReversed() ?? [];
+  let firstChecked: string | undefined;
+  for (const commit of commits.slice(0, MAX_HEADS_WITH_JOBS)) {
+    const starts = await jobStarts(repository, commit.sha);
+    if (starts.some((start) => isBefore(start, at))) return commit.sha;
+    if (starts.length > 0 && !isBefore(at, commit.at)) firstChecked = commit.sha;
+  }
+  // The label came before any job began, as when a pull request is opened with it, or its commit is gone.
+  const byDate = firstChecked ?? commits.find((commit) => !isBefore(at, commit.at))?.sha;
+  return isRewritten ? NO_COMMIT : (byDate ?? NO_COMMIT);
 }
 
 const blockingOf = (findings: readonly Finding[] = []): Finding[] => findings.filter(({ blocking }) => blocking);
@@ -94,8 +113,11 @@ export async function withOverride(
   const event = sameLabel(label, labelled?.label) ? labelled : undefined;
   const asked = labelling(context.repository, pull.number, label);
   // Without the event, only the label's time tells which errors it covers.
-  const { by = event?.by, at } = await (event ? asked.catch(() => ({ by: undefined, at: undefined })) : asked);
-  const commit = event ? (event.headSha ?? pull.headSha) : await labelledCommit(context, pull, at, previousSha);
+  const set = await (event ? asked.catch((): Labelling => ({})) : asked);
+  const by = set.by ?? event?.by;
+  const commit = event
+    ? (event.headSha ?? pull.headSha)
+    : await (context.isJob ? labelledByJobs(context, pull, set) : labelledCommit(context, pull, set.at, previousSha));
   const isCovered = commit === reviewedSha || outcome.output.conclusion !== "failure";
   const left = isCovered ? undefined : await uncovered(context, outcome, pull, commit);
   const output = left ? partlyOverridden(outcome.output, label, left.length) : overridden(outcome.output, label, by);

@@ -56,7 +56,10 @@ describe("what blocks", () => {
   test("a clean pull request gets a passing check and no comment", async () => {
     const { open } = await installed();
     const pull = await open({ "ray.yaml": SOUND });
-    expect(pull.check).toMatchObject({ conclusion: "success", output: { title: "No findings in 1 resource" } });
+    expect(pull.check).toMatchObject({
+      conclusion: "success",
+      output: { title: "No findings in 1 resource; CPUs 0 → 6" },
+    });
     expect(pull.check.output.summary).toContain("KubeRay 1.8, assumed");
     expect([pull.comments, pull.reviews]).toEqual([[], []]);
   });

@@ -1,50 +1,41 @@
 import { spawnSync } from "node:child_process";
 import fs from "node:fs";
-import { describe, expect, test } from "@jest/globals";
-import { parse, stringify } from "yaml";
+import { expect, test } from "@jest/globals";
+import { parse } from "yaml";
 import { BROKEN, SOUND } from "../support/app.js";
 import { testWith } from "../support/harness.js";
-import { folderWith, runCli, runProgram } from "../support/processes.js";
-import { pullWithToken } from "../support/pull-request.js";
+import { folderWith, runCli } from "../support/processes.js";
 
 const read = (path) => fs.readFileSync(path, "utf8");
 
-describe("the GitHub Action", () => {
-  const { runs, inputs } = parse(read("action.yml"));
-  const { run: script } = runs.steps.find(({ name }) => name === "Review the pull request");
-  const runStep = (env) =>
-    runProgram("bash", ["-e", "-c", script], {
-      env: { GITHUB_ACTION_PATH: process.cwd(), GITHUB_REPOSITORY: "acme/platform", ...env },
-    });
-
-  testWith("actionlint")("passes actionlint, in the example workflow and step by step", () => {
-    // actionlint reads an action's metadata, but not its steps. They are checked as a workflow's.
-    const asWorkflow = {
-      on: {
-        workflow_call: { inputs: Object.fromEntries(Object.keys(inputs).map((name) => [name, { type: "string" }])) },
-      },
-      jobs: { steps: { "runs-on": "ubuntu-latest", steps: runs.steps } },
-    };
-    const cwd = folderWith({
-      ".git/HEAD": "",
-      "action.yml": read("action.yml"),
-      ".github/workflows/example.yml": read("deploy/workflow.yml").replace(/uses: .*/, "uses: ./"),
-      ".github/workflows/upstream.yml": read(".github/workflows/upstream.yml"),
-      ".github/workflows/steps.yml": stringify(asWorkflow),
-    });
-    expect(spawnSync("actionlint", { cwd, encoding: "utf8" })).toMatchObject({ status: 0, stdout: "", stderr: "" });
+testWith("actionlint")("the workflows and the Action's metadata pass actionlint", () => {
+  const own = fs.readdirSync(".github/workflows").map((name) => `.github/workflows/${name}`);
+  const cwd = folderWith({
+    ".git/HEAD": "",
+    ...Object.fromEntries(["action.yml", "scripts/start-action.mjs", ...own].map((path) => [path, read(path)])),
+    ".github/workflows/example.yml": read("deploy/workflow.yml").replace(/uses: .*/, "uses: ./"),
   });
+  expect(own).toContain(".github/workflows/release.yml");
+  expect(spawnSync("actionlint", { cwd, encoding: "utf8" })).toMatchObject({ status: 0, stdout: "", stderr: "" });
+});
 
-  test("posts the review, and fails the job", async () => {
-    const { pull, env } = await pullWithToken({ "ray.yaml": BROKEN });
-    expect((await runStep({ ...env, PULL: "1" })).status).toBe(1);
-    expect([pull.check.conclusion, pull.comments.length]).toEqual(["failure", 1]);
-  });
-
-  test("names an event that has no pull request", async () => {
-    const { status, stdout } = await runStep({ PULL: "", GITHUB_EVENT_NAME: "push" });
-    expect([status, stdout]).toEqual([2, expect.stringContaining("not on push")]);
-  });
+test("the image and the package have every file that the bundle reads beside it", () => {
+  const bundles = fs.readdirSync("dist").filter((name) => name.endsWith(".js") && name !== "action.js");
+  const needed = new Set(
+    bundles.flatMap((name) => read(`dist/${name}`).match(/(?<=new URL\(["`]\.\.\/)[\w./]+/g) ?? []),
+  );
+  const copied = read("Dockerfile")
+    .split("FROM")
+    .at(-1)
+    .match(/(?<=^COPY (?!--)).*/gm)
+    .flatMap((line) => line.split(" ").slice(0, -1));
+  const lists = [
+    copied,
+    read(".dockerignore").match(/(?<=^!).*/gm),
+    ["package.json", ...JSON.parse(read("package.json")).files],
+  ];
+  expect([...needed]).toContain("app.yml");
+  for (const list of lists) expect([...needed].filter((path) => !list.some((own) => own.startsWith(path)))).toEqual([]);
 });
 
 test("the pre-commit hook checks the files that it is given, whatever their names", async () => {

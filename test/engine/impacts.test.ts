@@ -1,6 +1,6 @@
 import { describe, expect, test } from "@jest/globals";
 import { check } from "../../src/index.js";
-import { effectPhrase, footprintPhrase } from "../../src/report/phrases.js";
+import { effectPhrase, footprintPhrase } from "../../src/report/effects.js";
 import { brief, inline } from "../sources/gitops.js";
 import { testWith } from "../support/harness.js";
 import { manifest } from "../support/manifests.js";

@@ -8,7 +8,14 @@ import { Repository } from "./repository.js";
 import { answerGraphql, reviewRoutes } from "./review-routes.js";
 
 const BOT = { login: "ray-review[bot]", type: "Bot" };
-const APP_PERMISSIONS = { checks: "write", pull_requests: "write", contents: "read", metadata: "read" };
+const APP_PERMISSIONS = {
+  checks: "write",
+  pull_requests: "write",
+  contents: "read",
+  metadata: "read",
+  merge_queues: "read",
+};
+const APP_EVENTS = ["check_run", "check_suite", "merge_group", "pull_request"];
 
 const compiled = (routes, permission) =>
   Object.entries(routes).map(([pattern, answer]) => ({ pattern: new RegExp(`^${pattern}$`), answer, permission }));
@@ -20,7 +27,9 @@ const REPOSITORY_ROUTES = [
 ];
 
 const APP_ROUTES = compiled({
-  "GET /app": () => ({ slug: "ray-review" }),
+  "GET /app": ({ github }) => ({ id: github.appId, ...github.registration }),
+  "GET /app/hook/config": ({ github }) => ({ url: github.webhookUrl, secret: "********", content_type: "json" }),
+  "GET /app/hook/deliveries": (request) => page(request, request.github.deliveries.toReversed()),
   "GET /app/installations": (request) => page(request, [...request.github.installations.values()]),
   "POST /app/installations/(\\d+)/access_tokens": ({ github }, id) => {
     const installation = found(github.installations.get(+id));
@@ -54,6 +63,9 @@ export class GitHub {
   tokens = new Map();
   /** Every request so far, as "METHOD /path". */
   requests = [];
+  registration = { slug: "ray-review", permissions: { ...APP_PERMISSIONS }, events: [...APP_EVENTS] };
+  /** How each webhook so far was answered. */
+  deliveries = [];
   latencyMs = 0;
   maxTreeEntries = 100_000;
   /** Where webhooks go. */
@@ -81,6 +93,7 @@ export class GitHub {
       account: { login },
       created_at: installedAt,
       permissions: { ...APP_PERMISSIONS, ...permissions },
+      events: [...APP_EVENTS],
     };
     this.installations.set(installation.id, installation);
     const repository = new Repository(this, fullName, installation, files);
@@ -104,10 +117,15 @@ export class GitHub {
       "x-hub-signature-256": `sha256=${createHmac("sha256", secret).update(body).digest("hex")}`,
     };
     const deliver = (url = this.webhookUrl) =>
-      fetch(url, { method: "POST", headers, body }).then(
-        (response) => response.arrayBuffer().then(() => response.status),
-        () => undefined,
-      );
+      fetch(url, { method: "POST", headers, body })
+        .then(
+          (response) => response.arrayBuffer().then(() => response.status),
+          () => undefined,
+        )
+        .then((status) => {
+          this.deliveries.push({ status: status ? `HTTP ${status}` : "failed to connect", status_code: status ?? 502 });
+          return status;
+        });
     return this.dispatch(deliver);
   }
 

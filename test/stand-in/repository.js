@@ -61,6 +61,8 @@ class Pull {
   events = [];
   comments = [];
   reviews = [];
+  /** The comments that stand on no line. */
+  conversation = [];
 
   constructor(repository, fields) {
     const now = new Date().toISOString();
@@ -114,6 +116,7 @@ class Pull {
     const { git, branches } = this.repository;
     const [before, head] = [this.head, git.commit(force ? branches.get(this.base) : this.head, changes)];
     if (!lagging) this.moveComments(head);
+    if (force) this.events.push({ event: "head_ref_force_pushed", created_at: new Date().toISOString() });
     return this.change({ head }, "synchronize", { before, after: head }, options);
   }
 
@@ -177,6 +180,11 @@ class Pull {
 
   close() {
     return this.change({ state: "closed" }, "closed");
+  }
+
+  say(body, user) {
+    this.conversation.push({ id: this.repository.github.nextId(), body, user });
+    return this.conversation.at(-1);
   }
 
   addComment(fields) {

@@ -36,9 +36,9 @@ function checkWriter(pull, commit, user) {
   );
 }
 
-function ownComment({ repository, user }, id) {
-  const pull = found([...repository.pulls.values()].find(({ comments }) => comments.some((own) => own.id === +id)));
-  const comment = pull.comments.find((own) => own.id === +id);
+function ownComment({ repository, user }, id, list = "comments") {
+  const pull = found([...repository.pulls.values()].find((one) => one[list].some((own) => own.id === +id)));
+  const comment = pull[list].find((own) => own.id === +id);
   if (comment.user.login !== user.login) throw new Refusal(403, "The comment is someone else's");
   return { pull, comment };
 }
@@ -53,7 +53,7 @@ export const reviewRoutes = {
     ),
   "GET /pulls/(\\d+)": (request, number) => {
     const pull = pullOf(request, number);
-    return { ...pull.toJSON(), changed_files: pull.files.length };
+    return { ...pull.toJSON(), changed_files: pull.files.length, comments: pull.conversation.length };
   },
   "GET /pulls/(\\d+)/files": (request, number) => {
     request.repository.demandDiff();
@@ -69,6 +69,19 @@ export const reviewRoutes = {
   },
   "GET /pulls/(\\d+)/comments": (request, number) => page(request, pullOf(request, number).comments),
   "GET /pulls/(\\d+)/reviews": (request, number) => page(request, pullOf(request, number).reviews),
+  "GET /issues/(\\d+)/comments": (request, number) => page(request, pullOf(request, number).conversation),
+  "POST /issues/(\\d+)/comments": (request, number) => {
+    checkBody(request.body.body);
+    return pullOf(request, number).say(request.body.body, request.user);
+  },
+  "PATCH /issues/comments/(\\d+)": (request, id) => {
+    checkBody(request.body.body);
+    return Object.assign(ownComment(request, id, "conversation").comment, { body: request.body.body });
+  },
+  "DELETE /issues/comments/(\\d+)": (request, id) => {
+    const { pull, comment } = ownComment(request, id, "conversation");
+    pull.conversation = pull.conversation.filter((other) => other !== comment);
+  },
   "GET /issues/(\\d+)/events": (request, number) => page(request, pullOf(request, number).events),
   "GET /commits/(\\w+)/pulls": ({ repository }, sha) =>
     [...repository.pulls.values()].filter(({ head, isFork }) => !isFork && repository.git.history(head).includes(sha)),
@@ -111,8 +124,9 @@ export const reviewRoutes = {
   },
 };
 
-/** The two GraphQL operations on review threads. */
-export function answerGraphql({ github, body: { query, variables }, permissions }) {
+/** The token's login, and the two operations on review threads. */
+export function answerGraphql({ github, body: { query, variables }, permissions, user }) {
+  if (query.includes("viewer")) return { data: { viewer: { login: user.login } } };
   if (query.startsWith("mutation")) {
     if (permissions.contents !== "write") return { errors: [{ type: "FORBIDDEN", message: "Not accessible" }] };
     const comments = [...github.repositories.values()].flatMap(({ pulls }) =>

@@ -29,7 +29,7 @@ export class Collector {
 
   add(
     findings: readonly LocatedDiagnostic[],
-    { failOn, comments }: Enforcement,
+    { failOn, comments, inlineIgnores }: Enforcement,
     target?: { id: string; label: string },
   ): void {
     for (const finding of findings) {
@@ -60,6 +60,7 @@ export class Collector {
         ...(jointFix && { jointFix }),
         ...(resource && { resource, field }),
         ...(cause && { cause }),
+        ...(!inlineIgnores && { refusesIgnores: true as const }),
         ...(finding.isEffect && { isEffect: finding.isEffect }),
       };
       this.merged.set(key, {

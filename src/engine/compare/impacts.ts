@@ -8,10 +8,12 @@ import { footprintOf } from "../../model/kuberay/footprint.js";
 import { builtInSchemas, isRayKind, type RayResource } from "../../model/kuberay/schema/kinds.js";
 import { viewOf } from "../../model/kuberay/views.js";
 import { has, known } from "../../model/kubernetes/unknown.js";
+import { NO_NEIGHBOURS } from "../../model/neighbours/lookup.js";
+import { gpuTypesOf } from "../../model/ray/node-gpus.js";
 import type { Target } from "../../sources/source.js";
 import type { LocatedDiagnostic } from "../run/diagnostic.js";
+import type { Comparison } from "./comparison.js";
 import { isSameObject, type TargetResource } from "./pairing.js";
-import type { Sides } from "./sides.js";
 
 function admitted({ value }: TargetResource, kuberay: Version): RayResource | undefined {
   const admission = admit(value, kuberay, builtInSchemas(kuberay));
@@ -22,7 +24,7 @@ function admitted({ value }: TargetResource, kuberay: Version): RayResource | un
 export function impactOf(
   base: TargetResource | undefined,
   head: TargetResource | undefined,
-  sides: Sides,
+  { sides, lookups }: Pick<Comparison, "sides" | "lookups">,
 ): Impact | undefined {
   const subject = head ?? base;
   if (!subject || !isRayKind(subject.name.kind) || isDeepStrictEqual(base?.value, head?.value)) return undefined;
@@ -33,7 +35,14 @@ export function impactOf(
   const footprint = (resource: RayResource | undefined): Footprint =>
     resource ? footprintOf(viewOf(resource, environment)) : {};
   const [from, to] = [base && { before: footprint(before) }, head && { after: footprint(after) }];
-  const impact = { resource: subject.name, file, ...deploymentOf(subject.target), ...from, ...to };
+  const typesOf = (own: TargetResource | undefined, resource: RayResource | undefined): string[] =>
+    (own && resource && known(() => gpuTypesOf(viewOf(resource, environment), lookups.get(own) ?? NO_NEIGHBOURS))) ??
+    [];
+  const gpuTypes = { before: typesOf(base, before), after: typesOf(head, after) };
+  const isRetyped =
+    gpuTypes.before.length > 0 && gpuTypes.after.length > 0 && !isDeepStrictEqual(gpuTypes.before, gpuTypes.after);
+  const sizes = { ...from, ...to, ...(isRetyped && { gpuTypes }) };
+  const impact = { resource: subject.name, file, ...deploymentOf(subject.target), ...sizes };
   if (!base || !head) return { ...impact, effect: head ? "created" : "deleted" };
   // With `generateName`, the objects of earlier applies stay as they are.
   if (after && known(() => !has(after.metadata, "name")))

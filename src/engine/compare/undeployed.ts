@@ -7,17 +7,13 @@ import { impactOf } from "./impacts.js";
 import { isSameObject } from "./pairing.js";
 
 /** The resources whose files stay, and which their Application or Flux object no longer deploys. */
-export function undeployed({
-  sides,
-  scope,
-  after,
-  pairs,
-}: Comparison): { impact: Impact; diagnostic: SourceDiagnostic }[] {
+export function undeployed(comparison: Comparison): { impact: Impact; diagnostic: SourceDiagnostic }[] {
+  const { scope, after, pairs } = comparison;
   const unread = new Set([...after.loaded.keys()].flatMap((own) => (own.isStandIn ? scope.earlier.get(own) : [])));
   return [...pairs].flatMap(([head, base]) => {
     const { delivery } = base.target;
     const isLeft = delivery && !head.target.delivery && !head.target.isRelease && !unread.has(base.target);
-    const impact = isLeft && isSameObject(base.name, head.name) && impactOf(base, undefined, sides);
+    const impact = isLeft && isSameObject(base.name, head.name) && impactOf(base, undefined, comparison);
     if (!impact) return [];
     const condition =
       delivery.tool === "Flux"

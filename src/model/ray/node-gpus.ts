@@ -1,13 +1,16 @@
 // The GPU models that a group's pods can get, going by what selects their nodes.
 import { at, type Ref } from "../../data/ref.js";
+import type { ResourceView } from "../kuberay/views.js";
 import type { NodeSelectorRequirement } from "../kubernetes/generated/kubernetes-types.js";
+import { amountOf } from "../kubernetes/quantity.js";
 import { findIn, type Neighbours } from "../neighbours/lookup.js";
 import { NODE_POOL_LABEL, requirementsOf } from "../neighbours/node-pools.js";
 import { nodeChoicesOf } from "../neighbours/selectors.js";
 import { ACCELERATOR_TYPE, gpuModelIn, gpuModelOf, LABELS_OF_GPUS } from "./accelerator-types.js";
+import { isAnyGpu, NVIDIA_GPU } from "./devices.js";
 import { ACCELERATOR_LABEL } from "./labels.js";
 import { declaredResources } from "./resources.js";
-import { StartCommand } from "./start.js";
+import { startCommand, StartCommand } from "./start.js";
 
 export interface GroupGpus {
   models: string[];
@@ -57,4 +60,19 @@ export function gpusOf(start: StartCommand, neighbours: Neighbours): GroupGpus |
   const selected = choices.every((choice) => choice !== undefined) ? choices : [];
   const all = [...selected, declaredGpus(start) ?? []].flat();
   return all[0] && { models: [...new Set(all.flatMap(({ models }) => models))], ref: all[0].ref };
+}
+
+/** The types of GPU that a resource's pods get: models where the files tell, else what the resource's name says. */
+export function gpuTypesOf({ pods }: ResourceView, neighbours: Neighbours): string[] {
+  const types = pods.flatMap(({ group }) => {
+    const start = group && startCommand(group);
+    const { limits, requests } = start?.container.resources ?? {};
+    const names = Object.entries({ ...requests, ...limits }).flatMap(([name, amount]) =>
+      isAnyGpu(name) && amountOf(amount) ? name : [],
+    );
+    if (!start || names.length === 0) return [];
+    const others = names.filter((name) => name !== NVIDIA_GPU);
+    return [...(gpusOf(start, neighbours)?.models ?? (others.length > 0 ? [] : ["any"])), ...others];
+  });
+  return [...new Set(types)].sort();
 }
