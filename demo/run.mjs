@@ -17,7 +17,8 @@ const heading = (text) => console.log(process.stdout.isTTY ? `\n\u001b[1m${text}
 const printMarkdown = (text) =>
   console.log(
     text
-      .replace(/\s*<!--.*?-->|<\/?sub>|&#8203;/g, "")
+      .replace(/<details><summary>(About .*?)<\/summary>.*?<\/details>/gs, "▸ $1")
+      .replace(/\s*<!--.*?-->|<\/?code>|&#8203;/g, "")
       .replace(/\[(`[^`]+`)\]\(\S+?\)/g, "$1")
       .replace(/^/gm, "  | "),
   );

@@ -1,21 +1,20 @@
 #!/usr/bin/env bash
-# Installs the hook of a repository with real pre-commit, which must then report a broken manifest.
-# Usage: scripts/prove-hook.sh PRE-COMMIT-PROGRAM [REPOSITORY]
+# Has real pre-commit install the hook of the last commit, which must then report a broken manifest.
 set -euo pipefail
 checkout=$(cd "$(dirname "$0")/.." && pwd)
-program=$(realpath "$1")
-source=${2:-$checkout}
+program=$(realpath "${1:?Usage: scripts/prove-hook.sh PATH-TO-PRE-COMMIT}")
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
 "$program" --version
 git init --quiet "$scratch/user"
 cd "$scratch/user"
-cp "$checkout/demo/change/ray/embeddings.yaml" broken.yaml
+cp "$checkout/demo/change/ray/embeddings.yaml" .
 git add .
-if "$program" try-repo "$source" --ref HEAD >"$scratch/report.txt"; then
-  echo "The hook passed a broken manifest." >&2
+status=0
+PRE_COMMIT_HOME="$scratch/home" "$program" try-repo "$checkout" --ref "$(git -C "$checkout" rev-parse HEAD)" >../report.txt || status=$?
+if [ "$status" != 1 ] || ! grep names/invalid ../report.txt; then
+  cat ../report.txt
+  echo "The hook did not report the broken manifest." >&2
   exit 1
 fi
-cat "$scratch/report.txt"
-grep -q names/invalid "$scratch/report.txt"

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Installs the package outside the checkout, from its tarball and from a Git URL, and uses the command, the library and
-# the types of each. The Git URL gives the last commit, not the work tree.
+# Makes a release of the last commit. Installs the package from its tarball and from a Git URL, and uses the command, the
+# library and the types of each. Then starts the Action from the release's tag, and from the commit before it.
 set -euo pipefail
 checkout=$(cd "$(dirname "$0")/.." && pwd)
 scratch=$(mktemp -d)
@@ -18,6 +18,8 @@ use() {
   test "$status" = 1
   grep -q names/invalid report.txt
   npx --no-install ray-review explain names/invalid | grep -q Accepted
+  npx --no-install ray-review init --action acme/ray-review@v0 >/dev/null
+  grep -q acme/ray-review@v0 .github/workflows/ray-review.yml
   # The App's libraries are not bundled. It gets as far as asking for its settings only if they all load.
   (env -u APP_ID npx --no-install ray-review serve 2>&1 || true) | grep -q "Set APP_ID"
 
@@ -34,7 +36,21 @@ TS
   node use.js
 }
 
+start_action() {
+  echo "Starting the Action at $2"
+  mkdir "$scratch/$1" && cd "$scratch/$1"
+  git -C "$scratch/release/repository" archive "$2" | tar -x
+  echo '{ "action": "closed" }' >event.json
+  GITHUB_EVENT_PATH=event.json GITHUB_OUTPUT=outputs.txt node scripts/start-action.mjs
+  grep -q conclusion=skipped outputs.txt
+}
+
 cd "$checkout"
-use tarball "$scratch/$(npm pack --silent --pack-destination "$scratch" | tail -n 1)"
+version=$(node -p 'require("./package.json").version')
+scripts/release.sh "$version" "$scratch/release"
+use tarball "$scratch/release/ray-review-$version.tgz"
 use git "git+file://$checkout"
-echo "Both installs work."
+start_action released "v$version"
+test ! -e node_modules
+start_action unreleased "v$version^"
+echo "Every install works."
