@@ -1,16 +1,16 @@
 // Makes a rule of a team's policy.
 import { uniqueBy } from "../data/collections.js";
-import { at } from "../data/ref.js";
-import { formatPath, isScalar, mapValues, type Path, type Scalar, type Value, type ValueMap } from "../data/value.js";
+import { at, type Ref } from "../data/ref.js";
+import { formatPath, type Path, type Scalar, type Value, type ValueMap } from "../data/value.js";
 import { code, listed } from "../data/words.js";
 import { derived } from "../model/derived.js";
 import { footprintOf } from "../model/kuberay/footprint.js";
 import { isClusterBuilt, type ResourceView } from "../model/kuberay/views.js";
-import { amountText, ONE } from "../model/kubernetes/quantity.js";
+import { bytesText } from "../model/kubernetes/quantity.js";
 import type { Schema } from "../model/kubernetes/schema/schema.js";
 import { hide, knownField } from "../model/kubernetes/unknown.js";
 import { type Policy, POLICY_PREFIX } from "../model/policy.js";
-import type { ActiveRule, Context, Hooks } from "./rule.js";
+import type { ActiveRule, Context, Hooks, Report } from "./rule.js";
 
 const TOTALS = ["cpus", "memory", "gpus"] as const;
 const DOUBLE: Schema = { type: "number" };
@@ -42,55 +42,55 @@ function scalarAt(root: unknown, path: Path): Scalar | undefined {
     (owner, key) => (typeof owner === "object" ? knownField(owner ?? {}, key) : undefined),
     root,
   );
-  return value !== undefined && isScalar(value as Value) ? (value as Scalar) : undefined;
+  return typeof value === "object" ? undefined : (value as Scalar | undefined);
 }
 
 function totalText(path: Path, amount: number): string {
-  const shown =
-    path[1] === "memory" ? amountText("memory", BigInt(amount === Infinity ? 0 : Math.round(amount)) * ONE) : amount;
-  return `${code(path.join("."))} is ${amount === Infinity ? "unlimited" : String(shown).replace(" of memory", "")}`;
+  const shown = amount === Infinity ? "unlimited" : path[1] === "memory" ? bytesText(amount) : amount;
+  return `${code(path.join("."))} is ${shown}`;
 }
 
-function judge(policy: Policy, self: object, context: Context, failed: WeakSet<Context>): void {
-  const { resource, before, isUnchanged } = context;
-  const values = { self, object: resource, oldObject: isUnchanged ? resource : (before?.resource ?? null) };
-  const totals = totalsOf(context);
-  const variables = {
-    ...mapValues(values as unknown as ValueMap, (value) => ({ value })),
-    totals: { value: totals, schema: TOTALS_SCHEMA },
-  };
-  const field = policy.field?.replace(/\[["']?(.*?)["']?\]/g, ".$1").replace(/^(?:self)?\./, "");
-  const where = at(self, ...keysUnder(self, field ?? (self === resource ? "metadata.name" : "")));
+function placeOf({ field }: Policy, self: object, { resource }: Context): Ref {
+  const dotted = field?.replace(/\[["']?(.*?)["']?\]/g, ".$1").replace(/^(?:self)?\./, "");
+  return at(self, ...keysUnder(self, dotted ?? (self === resource ? "metadata.name" : "")));
+}
 
-  for (const [key, goesOn] of [
-    ["when", true],
-    ["require", false],
-  ] as const) {
-    const { result = undefined, failure, readsUnknown } = policy[key]?.evaluate(variables) ?? { result: goesOn };
-    if (readsUnknown) return;
+function violation(policy: Policy, self: object, context: Context): Report {
+  const reads = uniqueBy(policy.require.reads, formatPath);
+  const totalAt = (view: ResourceView | undefined, path: Path): number =>
+    Number(scalarAt({ totals: view && totalsOf(view) }, path) ?? -Infinity);
+  const ofTotals = reads.filter((path) => totalAt(context, path) > -Infinity);
+  const amounts = listed(ofTotals.map((path) => totalText(path, totalAt(context, path))));
+  return {
+    at: placeOf(policy, self, context),
+    message: amounts ? `${policy.message.replace(/(?<![.!?])$/, ".")} Here ${amounts}.` : policy.message,
+    offending: [
+      ...reads.map((path) => scalarAt({ self, object: context.resource }, path)),
+      // A total that was too high is a new finding when it grows, and not when it shrinks.
+      ...ofTotals.map((path) => Math.max(totalAt(context, path), totalAt(context.before, path))),
+    ].join("\n"),
+  };
+}
+
+/** @param failed The resources on which the policy's failure is reported already. */
+function judge(policy: Policy, self: object, context: Context, failed: WeakSet<Context>): void {
+  const { resource, before, isUnchanged, report } = context;
+  const objects = { self, object: resource, oldObject: isUnchanged ? resource : (before?.resource ?? null) };
+  const variables = {
+    ...Object.fromEntries(Object.entries(objects).map(([name, value]) => [name, { value: value as Value }])),
+    totals: { value: totalsOf(context), schema: TOTALS_SCHEMA },
+  };
+  const resultOf = (key: "when" | "require"): boolean | undefined => {
+    const { result, failure, readsUnknown } = policy[key]?.evaluate(variables) ?? { result: true };
+    if (readsUnknown) return undefined;
     if (failure && !failed.has(context)) {
       failed.add(context);
       const message = `The policy ${code(policy.id)} was not checked, because its ${code(key)} fails here. ${failure}`;
-      context.report({ at: where, message, severity: "warning", isFailure: true, offending: failure });
+      report({ at: placeOf(policy, self, context), message, severity: "warning", isFailure: true, offending: failure });
     }
-    if (result !== goesOn) return;
-  }
-
-  const reads = uniqueBy(policy.require.reads, formatPath);
-  const ofTotals = reads.filter((path) => path[0] === "totals" && scalarAt({ totals }, path) !== undefined);
-  const amountOf = (view: ResourceView | undefined, path: Path): number =>
-    Number(scalarAt({ totals: view && totalsOf(view) }, path) ?? -Infinity);
-  const amounts = ofTotals.map((path) => totalText(path, amountOf(context, path)));
-  context.report({
-    at: where,
-    message:
-      amounts.length > 0 ? `${policy.message.replace(/(?<![.!?])$/, ".")} Here ${listed(amounts)}.` : policy.message,
-    // A total that was too high is a new finding when it grows, and not when it shrinks.
-    offending: [
-      ...reads.map((path) => scalarAt({ self, object: resource }, path)),
-      ...ofTotals.map((path) => Math.max(amountOf(context, path), amountOf(before, path))),
-    ].join("\n"),
-  });
+    return result;
+  };
+  if (resultOf("when") === true && resultOf("require") === false) report(violation(policy, self, context));
 }
 
 const span = (source: string): string => `\`${source.trim().replace(/\s+/g, " ").replaceAll("`", "'")}\``;

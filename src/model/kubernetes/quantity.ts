@@ -67,6 +67,10 @@ export function amountText(resource: string, nanos: Nanos): string {
   if (resource === "pods") return counted(amount, "pod");
   if (resource.endsWith("/gpu")) return counted(amount, "GPU");
   if (!/^(?:memory|ephemeral-storage|hugepages-.*)$/.test(resource)) return `${amount} of ${code(resource)}`;
-  const power = Math.min(BINARY_UNITS.length, Math.floor(Math.log2(Math.max(1, amount)) / 10));
-  return `${Number((amount / 1024 ** power).toFixed(2))}${BINARY_UNITS[power - 1] ?? ""} of ${resource.replace("-", " ")}`;
+  return `${bytesText(amount)} of ${resource.replace("-", " ")}`;
+}
+
+export function bytesText(bytes: number): string {
+  const power = Math.min(BINARY_UNITS.length, Math.floor(Math.log2(Math.max(1, bytes)) / 10));
+  return `${Number((bytes / 1024 ** power).toFixed(2))}${BINARY_UNITS[power - 1] ?? ""}`;
 }

@@ -46,10 +46,10 @@ function pathOf({ exprKind: { case: kind, value: node } }: Expr): Path | undefin
     return above && (node.field === OPTIONAL ? above : [...above, node.field]);
   }
   const [operand, index] = kind === "callExpr" && node.function === "_[_]" ? node.args : [];
-  const key = index?.exprKind.case === "constExpr" ? index.exprKind.value.constantKind.value : undefined;
+  const key = index?.exprKind.case === "constExpr" ? index.exprKind.value.constantKind : undefined;
   const above = operand && pathOf(operand);
-  if (typeof key === "bigint") return above && [...above, Number(key)];
-  return above && typeof key === "string" ? [...above, key] : undefined;
+  if (key?.case === "int64Value") return above && [...above, Number(key.value)];
+  return above && key?.case === "stringValue" ? [...above, key.value] : undefined;
 }
 
 export interface Scope {
