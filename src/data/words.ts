@@ -30,7 +30,8 @@ export function messageOf(error: unknown): string {
 
 /** Text for a terminal or a log, without the characters that move the cursor or reorder what is shown. */
 export function printable(text: string): string {
-  return text.replace(/(?!\t)[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu, "\ufffd");
+  // Emoji and some scripts need the two joiners.
+  return text.replace(/(?!\t|\u200c|\u200d)[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu, "\ufffd");
 }
 
 export const capitalised = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);

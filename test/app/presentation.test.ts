@@ -92,9 +92,9 @@ test("a comment explains its rule with the upstream source, and names no command
 });
 
 test("a policy's message stays text, and its comment says where the policy is", async () => {
-  const settings = "policies: [{id: own, require: 'false', message: 'Ask @acme/ml <b>now</b>.'}]";
+  const settings = "policies: [{id: own, require: 'false', message: 'Ask @acme/ml <b>now</b> 👩\u200d🔬.'}]";
   const [{ body }] = (await reviewed({ [SETTINGS]: settings }, { "ray.yaml": SOUND })).pull.comments;
-  expect(body).toMatch(/Ask @&#8203;acme\/ml &lt;b&gt;[^]*one of the `policies`/);
+  expect(body).toMatch(/Ask @&#8203;acme\/ml &lt;b&gt;.*👩\u200d🔬[^]*one of the `policies`/);
 });
 
 test("the review's opening counts nothing, and one that did stops once a finding is fixed", async () => {
