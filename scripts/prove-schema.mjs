@@ -47,10 +47,13 @@ const { builtInSchemas, Evaluator, parseQuantity, RAY_KINDS, RELEASES, Version }
   "model/releases",
   "model/formats/version",
   "model/kubernetes/quantity",
-  "model/formats/cel",
+  "model/formats/cel/evaluator",
 ]);
 const evaluator = new Evaluator();
-const compile = (rule) => evaluator.compile(rule, ["self"]);
+function compile(rule) {
+  const { evaluate } = evaluator.compile(rule, ["self"]);
+  return evaluate && ((variables) => evaluate(variables).result);
+}
 const differences = [];
 const counts = { schemas: 0, fields: 0, conditions: 0 };
 

@@ -18,7 +18,7 @@ checkout=$(cd "$(dirname "$0")/.." && pwd)
 
 git init --quiet "$out/repository"
 cd "$out/repository"
-git fetch --quiet "$checkout" HEAD
+git fetch --quiet --update-shallow "$checkout" HEAD
 git checkout --quiet --detach FETCH_HEAD
 
 stated=$(node -p 'require("./package.json").version')

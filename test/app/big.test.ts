@@ -62,7 +62,7 @@ describe("a big pull request", () => {
     failRequests(github, /^PATCH .*check-runs/, failure(502), { times: 1, isLate: true });
     const warned = named(SOUND, "warned").replace("  rayVersion", "  suspend: false\n  suspend: false\n  rayVersion");
     const pull = await open({ "a.yaml": warned, ...brokenFiles(120) });
-    expect(pull.check.output.title).toBe("120 errors, 1 warning");
+    expect(pull.check.output.title).toBe("120 errors, 1 warning; CPUs 0 → 6 (and 120 of unknown size)");
     expect(new Set(pull.check.annotations.map(({ path }) => path)).size).toBe(121);
     expect(pull.check.annotations).toHaveLength(121);
     expect(pull.comments.filter(({ body }) => body.startsWith("**Error"))).toHaveLength(30);
@@ -125,7 +125,7 @@ describe("a hostile file", () => {
   test("that has nothing to do with Ray is none of our business, however large", async () => {
     const { open } = await installed();
     const { check } = await open({ "data.json": `[${"1,".repeat(5_000_000)}1]`, "ray.yaml": SOUND });
-    expect(check).toMatchObject({ conclusion: "success", output: { title: "No findings in 1 resource" } });
+    expect(check).toMatchObject({ conclusion: "success", output: { title: "No findings in 1 resource; CPUs 0 → 6" } });
   });
 
   const heavy = () => manifest("headContainer", "args: [MANY]").replace("MANY", "a, ".repeat(900_000));

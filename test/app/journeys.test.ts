@@ -163,7 +163,7 @@ describe("a suggestion", () => {
 
 test.each([
   ["the base", {}, { "ray.yaml": BROKEN }, "1 error"],
-  ["the head", { "ray.yaml": BROKEN }, { "ray.yaml": null }, "No Ray resources to check"],
+  ["the head", { "ray.yaml": BROKEN }, { "ray.yaml": null }, "1 RayCluster deleted"],
 ])("a pull request is reviewed where %s has no files", async (_name, files, changes, title) => {
   const { open } = await installed({ "README.md": null, ...files });
   expect((await open(changes)).check.output.title).toBe(title);

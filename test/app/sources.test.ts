@@ -80,7 +80,7 @@ test("an edit that a live cluster ignores gets no comment, and its row says what
   expect(pull.check.conclusion).toBe("success");
   expect(pull.comments).toEqual([]);
   const { title, summary } = pull.check.output;
-  expect(title).toBe("No findings in 1 resource");
+  expect(title).toBe("No findings in 1 resource; GPUs 4 → 16");
   expect(summary).toMatch(
     /^\| RayCluster `demo` \| `ray.yaml` \| updated in place<br>.*keep their old settings.*edit\/pods-not-updated.* \| GPUs 4 → 16 \|$/m,
   );

@@ -14,7 +14,7 @@ const interpreted = (markdown) =>
   markdown
     .replace(/^(`{3,}).*\n[^]*?^\1$/gm, "")
     .replace(/(?<!\\)`[^`\n]+`/g, "")
-    .replace(/\(https:\/\/github\.example\/acme\/platform\/blob\/[^\s()]+\)/g, "");
+    .replace(/\(https:\/\/github\.(?:example\/acme\/platform|com\/[\w-]+\/[\w-]+)\/blob\/[^\s()]+\)/g, "");
 
 describe("users' text stays text", () => {
   test.each([

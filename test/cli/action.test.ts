@@ -198,6 +198,25 @@ describe("the merge queue gives the pull request's verdict", () => {
     },
   );
 
+  test("another label doesn't let it through", async () => {
+    const setting = await pullWithToken({ "ray.yaml": BROKEN }, { files: { [SETTINGS]: "overrideLabel: skip" } });
+    setting.pull.label("docs", "author", QUIETLY);
+    expect(await both(setting)).toEqual([1, 1]);
+  });
+
+  test("but fails a commit that only the merge breaks", async () => {
+    const setting = await pullWithToken({ "ray.yaml": SOUND });
+    const { pull } = setting;
+    const base = pull.repository.branches.get("main");
+    const head = pull.repository.git.commit(base, { "ray.yaml": BROKEN });
+    const ref = `refs/heads/gh-readonly-queue/main/pr-1-${base}`;
+    const group = { head_sha: head, head_ref: ref, base_sha: base, base_ref: "refs/heads/main" };
+    expect(await runAction(setting, "merge_group", { merge_group: group })).toMatchObject({
+      status: 1,
+      stdout: expect.stringContaining("::error file=ray.yaml"),
+    });
+  });
+
   test("after a force push that drops the labelled commit", async () => {
     const setting = await labelled();
     pushBackdated(setting, { "ray.yaml": BROKEN, "other.yaml": named(BROKEN, "other") }, { force: true });

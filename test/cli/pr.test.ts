@@ -23,6 +23,14 @@ test("--post publishes once, and clears up after a fix", async () => {
   expect([pull.check.conclusion, pull.comments]).toEqual(["success", []]);
 });
 
+test("`pr` reviews what a merged pull request changed", async () => {
+  const { pull, env } = await pullWithToken({ "ray.yaml": BROKEN });
+  pull.repository.branches.set("main", pull.head);
+  pull.state = "closed";
+  const { status, stdout } = await runCli(["pr", "acme/platform#1"], { env });
+  expect([status, stdout]).toEqual([1, expect.stringContaining("1 error")]);
+});
+
 test("a person's token posts the comments, and says that it set no check", async () => {
   const permissions = { pull_requests: "write" };
   const { pull, env } = await pullWithToken(

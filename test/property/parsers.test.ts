@@ -5,7 +5,7 @@ import { redact } from "../../src/data/secrets.js";
 import { parseIgnores } from "../../src/engine/suppress/inline-ignores.js";
 import { Diff } from "../../src/github/diff.js";
 import { readMarker, writeMarker } from "../../src/github/markers.js";
-import { Evaluator } from "../../src/model/formats/cel.js";
+import { Evaluator } from "../../src/model/formats/cel/evaluator.js";
 import { readSchedule, repairSchedule, splitTimeZone } from "../../src/model/formats/cron.js";
 import { parseGoDuration, repairGoDuration } from "../../src/model/formats/go-duration.js";
 import { readScript } from "../../src/model/formats/shell.js";
@@ -51,7 +51,7 @@ const PARSERS = {
   "shell words": [words("a A=1 ' \" \\ ` $ $A ${ $( ( ) { } ; && | & # < > << 2>&1 \\\n"), readScript],
   CEL: [
     words("self . a has( size( ( ) [ ] , ! == < in && || ? : 1 'a' ' \" true __proto__"),
-    (text) => new Evaluator().compile(text, ["self"])?.({ self: { value: { a: { a: [1, "a"] } } } }),
+    (text) => new Evaluator().compile(text, ["self"]).evaluate?.({ self: { value: { a: { a: [1, "a"] } } } }),
   ],
   Terraform: [words('a a= = " ${ %{ $${ { } [ ] ( ) f( , . ? : # // /* */ <<E\n <<-E\n \nE\n \\ 1 - ! for'), parseHcl],
   placeholders: [
