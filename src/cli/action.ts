@@ -7,11 +7,12 @@ import { CHECK_NAME } from "../github/check-run.js";
 import { groupOfEvent } from "../github/merge-queue.js";
 import { plain } from "../report/markdown.js";
 import { formatWorkflowCommands, workflowError } from "../report/workflow.js";
+import { outputOfError } from "../review/check-output.js";
 import { reviewGroup } from "../review/commit.js";
 import type { LabelHints } from "../review/override.js";
 import { type PullOutcome, reviewPull } from "../review/pull.js";
 import { print, say } from "./output.js";
-import { contextFor, post, readPull } from "./token.js";
+import { contextFor, exitStatusOf, post, readPull } from "./token.js";
 
 /** What is read of the event that started the workflow. */
 interface WorkflowEvent {
@@ -85,7 +86,7 @@ async function publish(outcome: PullOutcome & { hasCheck?: boolean }): Promise<n
   }
   if (commentsError) say(`The comments could not be posted: ${messageOf(commentsError)}`);
   if (output.conclusion === "neutral") say(output.title);
-  return output.conclusion !== "failure" ? 0 : reviewed ? 1 : 2;
+  return exitStatusOf(outcome);
 }
 
 async function run(): Promise<number> {
@@ -98,6 +99,7 @@ async function run(): Promise<number> {
 
 process.exitCode = await run().catch((error: unknown) => {
   process.stdout.write(workflowError(messageOf(error)));
-  writeOutputs("failure", "Internal error: nothing was checked", emptyResult());
+  const { conclusion, title } = outputOfError(error, undefined);
+  writeOutputs(conclusion, title, emptyResult());
   return 2;
 });

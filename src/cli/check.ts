@@ -1,6 +1,7 @@
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
 import { isUtf8 } from "node:buffer";
 import { join } from "node:path";
+import { FAIL_ON_LEVELS } from "../config/settings.js";
 import type { CheckResult, Fix } from "../data/result.js";
 import { counted, printable } from "../data/words.js";
 import { review, type ReviewInput } from "../engine/review.js";
@@ -37,7 +38,7 @@ function baseInput(tree: WorkTree, ref: string): Partial<ReviewInput> {
 export async function run(args: string[]): Promise<number> {
   const { values, positionals } = parseArguments("check", args, OPTIONS, true);
   const { quiet, "fail-on": level } = values;
-  const failOn = level === undefined ? undefined : parseChoice("--fail-on", level, ["error", "warning", "never"]);
+  const failOn = level === undefined ? undefined : parseChoice("--fail-on", level, FAIL_ON_LEVELS);
   const format = parseFormat(values.format);
   if (values.kuberay !== undefined && !Version.parse(values.kuberay))
     throw new Error(`--kuberay must be a version such as 1.5 or 1.5.2, not "${values.kuberay}".`);

@@ -3,7 +3,7 @@ import { pino } from "pino";
 import { parse } from "yaml";
 import { diagnoseGitHub, type Needs } from "../app/diagnose-github.js";
 import { diagnoseMachine } from "../app/diagnose-machine.js";
-import { type Diagnosis, problem } from "../app/diagnosis.js";
+import { type Diagnosis, problem, unknown } from "../app/diagnosis.js";
 import { createProbot } from "../app/installations.js";
 import { type AppOptions, InvalidOptions, readEnvironment, readOptions } from "../app/options.js";
 import { counted, messageOf, printable } from "../data/words.js";
@@ -35,7 +35,7 @@ export async function run(args: string[]): Promise<number> {
     options = readOptions(readEnvironment());
   } catch (error) {
     if (!(error instanceof InvalidOptions)) throw error;
-    problems += tell([...error.faults.map(problem), { state: "unknown", text: "GitHub is asked once these are set." }]);
+    problems += tell([...error.faults.map(problem), unknown("GitHub is asked once these are set.")]);
   }
   problems += tell(await diagnoseMachine(options));
   if (options) problems += tell(await askGitHub(options));

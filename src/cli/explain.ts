@@ -17,7 +17,7 @@ import { WorkTree } from "./work-tree.js";
 async function policiesHere(config: string | undefined): Promise<Settings["policies"]> {
   const root = repositoryAround(process.cwd()) ?? process.cwd();
   const tree = new Tree(new WorkTree(root, [SETTINGS_PATH], new Set()));
-  const { files } = await readSettings(tree, { config: config === undefined ? undefined : readConfig(root, config) });
+  const { files } = await readSettings(tree, { config: readConfig(root, config) });
   return new Settings(files).policies;
 }
 

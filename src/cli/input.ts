@@ -9,7 +9,8 @@ import { WorkTree } from "./work-tree.js";
 
 export const STDIN_PATH = "(standard input).yaml";
 
-export function readConfig(root: string, path: string): ReviewInput["config"] {
+export function readConfig(root: string, path: string | undefined): ReviewInput["config"] {
+  if (path === undefined) return undefined;
   try {
     const way = relative(root, resolve(path));
     return {
@@ -38,7 +39,7 @@ export async function localInput(positionals: readonly string[], config?: string
     input: {
       head: tree,
       paths: readsStdin ? [...paths, STDIN_PATH] : paths,
-      config: config === undefined ? undefined : readConfig(tree.root, config),
+      config: readConfig(tree.root, config),
     },
     shown: (file) => (file === STDIN_PATH ? "<stdin>" : relative(".", resolve(tree.root, file))),
   };

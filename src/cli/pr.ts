@@ -7,7 +7,7 @@ import { withOverride } from "../review/override.js";
 import type { PullOutcome } from "../review/pull.js";
 import { parseArguments } from "./arguments.js";
 import { parseFormat, print, say } from "./output.js";
-import { contextFor, post, readPull } from "./token.js";
+import { contextFor, exitStatusOf, post, readPull } from "./token.js";
 
 const REFERENCE = /^(?:https?:\/\/[^/]+\/)?([\w.-]+)\/([\w.-]+)(?:#|\/pull\/)([1-9]\d{0,9})(?:\/.*)?$/;
 
@@ -31,12 +31,11 @@ export async function run(args: string[]): Promise<number> {
   const context = contextFor({ owner, repo }, token, values.post);
   const pull = await readPull(context, Number(number), "GITHUB_TOKEN");
 
-  const { output, reviewed, error, commentsError, hasCheck } = values.post
-    ? await post(context, pull)
-    : { ...(await preview(context, pull)), hasCheck: true };
+  const outcome = values.post ? await post(context, pull) : { ...(await preview(context, pull)), hasCheck: true };
+  const { output, reviewed, error, commentsError, hasCheck } = outcome;
   if (!reviewed) {
     say(`The review failed: ${messageOf(error)}`);
-    return output.conclusion === "failure" ? 2 : 0;
+    return exitStatusOf(outcome);
   }
   if (commentsError) say(`The comments could not be posted: ${messageOf(commentsError)}`);
   await print(
@@ -45,5 +44,5 @@ export async function run(args: string[]): Promise<number> {
     reviewed.head,
   );
   if (output.conclusion === "neutral") say(output.title);
-  return output.conclusion === "failure" ? 1 : 0;
+  return exitStatusOf(outcome);
 }

@@ -1,4 +1,4 @@
-import { isMap, leavesOf, mapValues, Unknown, type Value } from "../data/value.js";
+import { leavesOf, mapLeaves, Unknown, type Value } from "../data/value.js";
 import { printable } from "../data/words.js";
 import { render } from "../engine/render.js";
 import { renderBlock } from "../yaml/render.js";
@@ -9,13 +9,8 @@ import { say } from "./output.js";
 const UNKNOWN_TEXT = "(unknown)";
 
 /** A value that only the deployment knows stays as it is written, where it is. */
-function withPlaceholders(value: Value): Value {
-  if (value instanceof Unknown) return value.text ?? UNKNOWN_TEXT;
-  if (Array.isArray(value)) return value.map(withPlaceholders);
-  if (!isMap(value)) return value;
-  const { [Unknown.KEY]: _keys, ...own } = value;
-  return mapValues(own, withPlaceholders);
-}
+const withPlaceholders = (value: Value): Value =>
+  mapLeaves(value, (leaf) => (leaf instanceof Unknown ? (leaf.text ?? UNKNOWN_TEXT) : leaf));
 
 export async function run(args: string[]): Promise<number> {
   const { values, positionals } = parseArguments("render", args, { config: { type: "string" } }, true);

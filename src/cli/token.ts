@@ -78,3 +78,6 @@ export async function post(
   if (!own) throw new Error("The pull request is closed, or got a new head meanwhile, so nothing was posted.");
   return { ...own, hasCheck: true };
 }
+
+export const exitStatusOf = ({ output, reviewed }: PullOutcome): number =>
+  output.conclusion !== "failure" ? 0 : reviewed ? 1 : 2;

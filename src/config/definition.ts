@@ -4,6 +4,7 @@ import { code, listed } from "../data/words.js";
 import { APPLY_MODES, BATCH_SCHEDULERS } from "../model/environment.js";
 import { Version } from "../model/formats/version.js";
 import { POLICY_SUBJECTS } from "../model/policy.js";
+import { FAIL_ON_LEVELS } from "./settings.js";
 
 // Each `error` completes "The setting must be …".
 const text = z.string({ error: "text" }).check(z.minLength(1, { error: "text that is not empty" }));
@@ -90,7 +91,7 @@ const keys = {
     z.array(helmEntry, { error: "a list" }),
     "Values files that nothing in the repository ties to a chart.",
   ),
-  failOn: setting(choice(["error", "warning", "never"]), "The lowest severity that fails the check."),
+  failOn: setting(choice(FAIL_ON_LEVELS), "The lowest severity that fails the check."),
   comments: setting(choice(["all", "errors", "none"]), "Which findings get review comments."),
   summaryComment: setting(flag, 'Whether one comment, edited in place, shows "What merging will do".'),
   rules: setting(

@@ -27,8 +27,10 @@ export interface Stated<Type> {
   place?: Place;
 }
 
+export const FAIL_ON_LEVELS = ["error", "warning", "never"] as const;
+
 export interface Enforcement {
-  failOn: "error" | "warning" | "never";
+  failOn: (typeof FAIL_ON_LEVELS)[number];
   comments: "all" | "errors" | "none";
   summaryComment: boolean;
   policies: readonly Policy[];

@@ -3,7 +3,7 @@ import { familyOf } from "../data/rule-ids.js";
 import { formatPath, isMap, isScalar, type Path, type Value, valueAt } from "../data/value.js";
 import { code } from "../data/words.js";
 import { KUBERAY_GATES } from "../model/kuberay/gates.js";
-import { mayBeOwnersPolicy } from "../model/policy.js";
+import { ownersPolicyTest } from "../model/policy.js";
 import { keysAt, settingsDefinition, type SettingsValues } from "./definition.js";
 import { DROPPED_GLOB } from "./settings.js";
 
@@ -38,9 +38,10 @@ function unknownNamesIn(
   prefix: Path,
   ruleIds: readonly string[],
 ): SettingFault[] {
-  const check = (names: object | undefined, path: Path, known: readonly string[], noun: string): SettingFault[] =>
-    Object.keys(names ?? {})
-      .filter((name) => !known.includes(name) && !mayBeOwnersPolicy(name, known))
+  const check = (names: object | undefined, path: Path, known: readonly string[], noun: string): SettingFault[] => {
+    const mayBeOwners = ownersPolicyTest(known);
+    return Object.keys(names ?? {})
+      .filter((name) => !known.includes(name) && !mayBeOwners(name))
       .map((name) => {
         const meant = nearest(name, known);
         return {
@@ -50,6 +51,7 @@ function unknownNamesIn(
           message: `${code(name)} is not a ${noun} that this release of ray-review knows, so it has no effect.${didYouMean(meant)}`,
         };
       });
+  };
   return [
     ...check(values.rules, ["rules"], ruleIds, "rule"),
     ...check(values.kuberay?.featureGates, ["kuberay", "featureGates"], Object.keys(KUBERAY_GATES), "KubeRay gate"),

@@ -48,16 +48,19 @@ function annotationOf(finding: Finding) {
   };
 }
 
+async function runsOn({ octokit, name }: Repository, headSha: string, appId?: number) {
+  const query = { ...name, ref: headSha, check_name: CHECK_NAME, per_page: 100, app_id: appId };
+  return (await ignoringStatus(REFUSED, octokit.rest.checks.listForRef({ ...query, filter: "all" })))?.data.check_runs;
+}
+
 /** Our runs on a commit, newest first. Without an app id, ours are those that carry a state. Undefined where GitHub won't list them. */
 export async function listRuns(
-  { octokit, name }: Repository,
+  repository: Repository,
   headSha: string,
   appId: number | undefined,
 ): Promise<Run[] | undefined> {
-  const query = { ...name, ref: headSha, check_name: CHECK_NAME, per_page: 100, app_id: appId };
-  const response = await ignoringStatus(REFUSED, octokit.rest.checks.listForRef({ ...query, filter: "all" }));
-  return response?.data.check_runs
-    .filter(
+  return (await runsOn(repository, headSha, appId))
+    ?.filter(
       (run) =>
         run.name === CHECK_NAME &&
         (appId === undefined ? readState(run.external_id) : (run.app?.id ?? appId) === appId),
@@ -73,10 +76,8 @@ export async function listRuns(
 }
 
 /** When each check of our name began on a commit, where a workflow's job is that check. */
-export async function jobStarts({ octokit, name }: Repository, headSha: string): Promise<string[]> {
-  const query = { ...name, ref: headSha, check_name: CHECK_NAME, per_page: 100, filter: "all" } as const;
-  const response = await ignoringStatus(REFUSED, octokit.rest.checks.listForRef(query));
-  return response?.data.check_runs.flatMap((run) => run.started_at ?? []) ?? [];
+export async function jobStarts(repository: Repository, headSha: string): Promise<string[]> {
+  return (await runsOn(repository, headSha))?.flatMap((run) => run.started_at ?? []) ?? [];
 }
 
 /** The check on one commit. */

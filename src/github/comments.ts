@@ -9,7 +9,14 @@ import type { Diff, LineRange } from "./diff.js";
 import { ignoringStatus } from "./errors.js";
 import { claim, markerKey, readMarker, writeMarker } from "./markers.js";
 import { OPENING, postReview } from "./post-review.js";
-import { type Author, listOwnComments, listOwnReviews, type PostedComment, type PostedReview } from "./posted.js";
+import {
+  type Author,
+  countsFindings,
+  listOwnComments,
+  listOwnReviews,
+  type PostedComment,
+  type PostedReview,
+} from "./posted.js";
 import { listThreads, resolveThread } from "./threads.js";
 
 export interface CommentRequest {
@@ -134,7 +141,7 @@ async function strikeOut(
 ): Promise<void> {
   for (const { review, index, text, keys } of rows)
     review.rows[index] = `- Fixed: ~~${text.replace(/^- /, "")}~~ ${writeMarker({ keys, fixed: true })}`;
-  const counting = reviews.filter((review) => review.rows[0]?.startsWith("ray-review found "));
+  const counting = reviews.filter((review) => countsFindings(review.rows[0] ?? ""));
   for (const review of counting) review.rows[0] = OPENING;
   for (const { id, rows: lines } of new Set([...rows.map(({ review }) => review), ...counting])) {
     await ignoringStatus(

@@ -31,6 +31,8 @@ export interface PostedReview {
   rows: string[];
 }
 
+export const countsFindings = (body: string): boolean => body.startsWith("ray-review found ");
+
 /** The author of a deleted account is null, whatever the types say. */
 export async function ownAmong<Item extends { user: { login: string; type?: string } | null }>(
   items: readonly Item[],
@@ -78,7 +80,7 @@ export async function listOwnReviews(
 ): Promise<PostedReview[]> {
   const all = await octokit.paginate(octokit.rest.pulls.listReviews, { ...name, pull_number: number, per_page: 100 });
   const isRelevant = ({ state, body }: { state: string; body: string | null }): boolean =>
-    state === "PENDING" || /^ray-review found |<!-- ray-review:/.test(body ?? "");
+    state === "PENDING" || countsFindings(body ?? "") || (body ?? "").includes("<!-- ray-review:");
   const own = await ownAmong(all.filter(isRelevant), author);
   // A person who runs the command with their own token may be drafting a review of their own.
   for (const { id } of own.filter(({ state, user }) => state === "PENDING" && user?.type !== "User")) {

@@ -17,10 +17,8 @@ export interface Policy {
   severity: Severity;
 }
 
-/** Whether an id that is not among the known ones may name a policy of the owner's, which not every run can read. */
-export const mayBeOwnersPolicy = (id: string, known: readonly string[]): boolean =>
-  id.startsWith(POLICY_PREFIX) &&
-  !nearest(
-    id.slice(POLICY_PREFIX.length),
-    known.flatMap((other) => (other.startsWith(POLICY_PREFIX) ? other.slice(POLICY_PREFIX.length) : [])),
-  );
+/** Tells whether an id that is not among the known ones may name a policy of the owner's, which not every run can read. */
+export function ownersPolicyTest(known: readonly string[]): (id: string) => boolean {
+  const names = known.flatMap((id) => (id.startsWith(POLICY_PREFIX) ? id.slice(POLICY_PREFIX.length) : []));
+  return (id) => id.startsWith(POLICY_PREFIX) && !nearest(id.slice(POLICY_PREFIX.length), names);
+}

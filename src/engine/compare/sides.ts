@@ -48,9 +48,8 @@ export class Sides {
     /** Without a base, the head. */
     readonly tip: Side,
   ) {
-    this.rules = new RuleSet(
-      [...new Set([head, tip])].flatMap(({ settings }) => settings.policies.map(({ policy }) => policy)),
-    );
+    const stated = [...new Set([head, tip])].flatMap(({ settings }) => settings.policies);
+    this.rules = this.rulesUnder({ policies: stated.map(({ policy }) => policy) });
     this.changedLines = base && new ChangedLines(base.tree, head.tree);
     this.crds = new OwnCrds([head, tip, base].flatMap((side) => side?.tree ?? []));
   }
@@ -70,7 +69,7 @@ export class Sides {
     }));
   }
 
-  rulesUnder({ policies }: Enforcement): RuleSet {
+  rulesUnder({ policies }: Pick<Enforcement, "policies">): RuleSet {
     return policies.length === 0 ? BUILT_IN_RULES : getOrCreate(this.ruleSets, policies, () => new RuleSet(policies));
   }
 

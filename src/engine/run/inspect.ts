@@ -89,9 +89,8 @@ function checkTargetResource(
   setups: Inspection["setups"],
   neighbours: Neighbours | undefined,
 ): Diagnostic[] {
-  const diagnostics = underBoth(setups, (setup) =>
-    checkResource(value, { neighbours, ...setup }, earlierForm({ value, name }, base)),
-  );
+  const before = earlierForm({ value, name }, base);
+  const diagnostics = underBoth(setups, (setup) => checkResource(value, { neighbours, ...setup }, before));
   // A change cannot excuse its own errors by adding the first patch.
   return allowingForPatches(diagnostics, mayBePatched && (!base || base.mayBePatched));
 }

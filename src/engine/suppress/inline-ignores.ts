@@ -3,7 +3,7 @@ import { nearest } from "../../data/nearest.js";
 import { linesOfText, type Place } from "../../data/place.js";
 import type { AddedIgnore } from "../../data/result.js";
 import { code } from "../../data/words.js";
-import { mayBeOwnersPolicy } from "../../model/policy.js";
+import { ownersPolicyTest } from "../../model/policy.js";
 import type { SourceDiagnostic } from "../../repo/diagnostics.js";
 import { perTree, type Tree } from "../../repo/tree.js";
 import type { RuleSet } from "../../rules/rule-set.js";
@@ -71,8 +71,9 @@ const isValid = ({ rule, reason }: InlineIgnore, rules: RuleSet): boolean =>
   rules.get(rule) !== undefined && reason !== "";
 
 function diagnosticsIn(ignores: readonly InlineIgnore[], rules: RuleSet): SourceDiagnostic[] {
+  const mayBeOwners = ownersPolicyTest(rules.ids);
   return ignores
-    .filter((ignore) => !isValid(ignore, rules) && !(ignore.reason && mayBeOwnersPolicy(ignore.rule, rules.ids)))
+    .filter((ignore) => !isValid(ignore, rules) && !(ignore.reason && mayBeOwners(ignore.rule)))
     .slice(0, MAX_DIAGNOSTICS_A_FILE)
     .map((ignore) => diagnosticOf(ignore, rules));
 }
