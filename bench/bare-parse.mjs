@@ -4,5 +4,7 @@ import { join } from "node:path";
 import { parseAllDocuments } from "yaml";
 
 const [folder] = process.argv.slice(2);
-for (const path of fs.readdirSync(folder, { recursive: true }).filter((name) => name.endsWith(".yaml")))
+const paths = fs.readdirSync(folder, { recursive: true }).filter((name) => name.endsWith(".yaml"));
+for (const path of paths)
   for (const document of parseAllDocuments(fs.readFileSync(join(folder, path), "utf8"))) document.toJS();
+console.log(paths.length);

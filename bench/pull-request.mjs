@@ -1,8 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { GitHub } from "../test/stand-in/github.js";
 import { finishedCheck, serve, spawnApp } from "../test/stand-in/hosting.js";
-import { deployment, filesOf, platform, rayCluster } from "./inputs.mjs";
-import { median } from "./median.mjs";
+import { filesOf } from "./files.mjs";
+import { soundManifest, withMistake } from "./manifests.mjs";
+import { deployment, platform } from "./other-objects.mjs";
+import { median } from "./timing.mjs";
 
 const LATENCY_MS = 50;
 const [RAY_FILES, TEAMS, OTHER_FILES] = [500, 40, 4460];
@@ -10,7 +12,7 @@ const ROUNDS = 5;
 /** Long enough for a request that follows the check to be counted. */
 const SETTLE_MS = 200;
 
-const broken = (note) => (index) => `# ${note}\n${rayCluster(index).replace("minReplicas: 1", 'minReplicas: "1"')}`;
+const broken = (note) => (index) => `# ${note}\n${withMistake(soundManifest(index), index)}`;
 
 /** In order: the first meets a process that has only just started. */
 const PULL_REQUESTS = [
@@ -52,7 +54,7 @@ async function round(files) {
 /** The real App against the stand-in, from the webhook to the finished check. */
 export async function pullRequestRows() {
   const files = {
-    ...filesOf(RAY_FILES, "ray", rayCluster),
+    ...filesOf(RAY_FILES, "ray", soundManifest),
     ...filesOf(TEAMS, "platform", platform),
     ...filesOf(OTHER_FILES, "services", deployment),
   };
