@@ -21,6 +21,11 @@ const BUILT_IN = Object.values(RULE_TABLES).flatMap(({ rules, references }) =>
   })),
 );
 
+export type Runnable = Pick<RuleSet, "withHook" | "precedenceOf">;
+
+const hookedOf = (rules: readonly ActiveRule[], hook: keyof Hooks): Hooked[] =>
+  rules.filter((rule) => rule[hook]).map((rule) => ({ rule, run: rule[hook] as Hooked["run"] }));
+
 /** The rules of one review. Workers serve many repositories, so a team's rules are kept nowhere else. */
 export class RuleSet {
   readonly all: readonly ActiveRule[];
@@ -59,9 +64,12 @@ export class RuleSet {
   }
 
   withHook(hook: keyof Hooks): readonly Hooked[] {
-    return getOrCreate(this.hooked, hook, () =>
-      this.all.flatMap((rule) => (rule[hook] ? [{ rule, run: rule[hook] as Hooked["run"] }] : [])),
-    );
+    return getOrCreate(this.hooked, hook, () => hookedOf(this.all, hook));
+  }
+
+  only(ids: readonly string[]): Runnable {
+    const rules = [...new Set(ids)].flatMap((id) => this.get(id) ?? []);
+    return { withHook: (hook) => hookedOf(rules, hook), precedenceOf: (id) => this.precedenceOf(id) };
   }
 }
 

@@ -12,7 +12,7 @@ import { prefixOf } from "../../rules/families.js";
 import { BUILT_IN_RULES, type RuleSet } from "../../rules/rule-set.js";
 import { type Diagnostic, isError, isTeamRule } from "./diagnostic.js";
 import { allowingForNewer } from "./newer-versions.js";
-import { runRules } from "./run-rules.js";
+import { type RuleInput, runRules } from "./run-rules.js";
 import { withUncertainty } from "./uncertain-versions.js";
 
 /** Everything beside the object that decides its findings. */
@@ -62,7 +62,7 @@ export function checkResource(
   const inForce: Environment = { delivery, apply: applyModeOf({ facts, delivery }, object), ...environmentOf(facts) };
   const [kind = "", apiVersion = ""] = [stringAt(object, ["kind"]), stringAt(object, ["apiVersion"])];
   const isOn = ({ rule }: Diagnostic): boolean => (severities[rule] ?? rules.defaultSeverityOf(rule)) !== "off";
-  const runUnder = (environment: Environment, own: RuleSet): Diagnostic[] => {
+  const runUnder = (environment: Environment, own: RuleInput["rules"]): Diagnostic[] => {
     const { version } = environment.kuberay;
     const schemas = ownSchemas?.lookup(version) ?? builtInSchemas(version);
     return runRules({ object, before, environment, schemas, rules: own, neighbours }).filter(isOn);
@@ -70,8 +70,8 @@ export function checkResource(
   const found = runUnder(inForce, rules);
   if (found.length === 0) return found;
   const schema = ownSchemas?.decides(kind) ? "own" : builtInSchemas(inForce.kuberay.version)(kind, apiVersion);
-  const certain = withUncertainty(facts, inForce, withoutWaiting(found.filter(isBuiltIn), rules), (other) =>
-    runUnder(other, BUILT_IN_RULES),
+  const certain = withUncertainty(facts, inForce, withoutWaiting(found.filter(isBuiltIn), rules), (other, only) =>
+    runUnder(other, only ? BUILT_IN_RULES.only(only) : BUILT_IN_RULES),
   );
   return [...oneErrorToAField(allowingForNewer(facts, schema, certain)), ...found.filter(isTeamRule)].map(
     (diagnostic) => {

@@ -95,18 +95,22 @@ function checkTargetResource(
   return allowingForPatches(diagnostics, mayBePatched && (!base || base.mayBePatched));
 }
 
-function verifierOf({ tree, target, loaded, resources, setups }: Inspection): FixVerifier {
+type Checked = Inspection["resources"][number];
+
+function verifierOf(
+  { tree, target, loaded, resources, setups }: Inspection,
+  diagnosticsOfChecked: (resource: Checked) => Diagnostic[],
+): FixVerifier {
   const originals = new Map(resources.map((resource) => [resource.head.value, resource]));
-  // A fix seldom touches more than one of a file's resources, so the others keep their results.
-  const unfixed = new Map<number, Diagnostic[]>();
   const findingsOf = (reloaded: Loaded): Identity[] => [
     ...underBoth(setups, (setup) => resolveSeverities(diagnosticsOf(reloaded), setup)),
     ...reloaded.resources.flatMap((resource, index) => {
-      const original = loaded.resources[index]?.value;
-      const { base, neighbours } = (original && originals.get(original)) ?? {};
-      const find = (): Diagnostic[] =>
-        checkTargetResource({ ...resource, target, name: nameOf(resource.value) }, base?.resource, setups, neighbours);
-      return isDeepStrictEqual(original, resource.value) ? getOrCreate(unfixed, index, find) : find();
+      const value = loaded.resources[index]?.value;
+      const original = value && originals.get(value);
+      // A fix seldom touches more than one of a file's resources, so the others keep their results.
+      if (original && isDeepStrictEqual(value, resource.value)) return diagnosticsOfChecked(original);
+      const fixed = { ...resource, target, name: nameOf(resource.value) };
+      return checkTargetResource(fixed, original?.base?.resource, setups, original?.neighbours);
     }),
   ];
   return new FixVerifier(tree, target, loaded, findingsOf);
@@ -162,10 +166,16 @@ async function inspectSource(inspection: Inspection, verifier: FixVerifier): Pro
 /** A target's findings: located, not silenced, compared with the base, and with their fixes verified. */
 export async function inspect(inspection: Inspection): Promise<LocatedDiagnostic[]> {
   const { tree, enforcement, facts, setups } = inspection;
-  const verifier = verifierOf(inspection);
+  const results = new Map<Checked, Diagnostic[]>();
+  const diagnosticsOfChecked = (own: Checked): Diagnostic[] =>
+    getOrCreate(results, own, () => checkTargetResource(own.head, own.base?.resource, setups, own.neighbours));
+  const verifier = verifierOf(inspection, diagnosticsOfChecked);
   const findings = await inspectSource(inspection, verifier);
-  for (const { head, base, neighbours } of inspection.resources) {
-    const found = await locate(head, checkTargetResource(head, base?.resource, setups, neighbours), tree, enforcement);
+  for (const resource of inspection.resources) {
+    const { head, base, neighbours } = resource;
+    const diagnostics = diagnosticsOfChecked(resource);
+    if (diagnostics.length === 0) continue;
+    const found = await locate(head, diagnostics, tree, enforcement);
     if (found.length === 0) continue;
     const earlier = base
       ? allowingForPatches(

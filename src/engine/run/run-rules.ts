@@ -7,7 +7,7 @@ import { isRayKind, type SchemaLookup } from "../../model/kuberay/schema/kinds.j
 import { viewOf } from "../../model/kuberay/views.js";
 import { each, known } from "../../model/kubernetes/unknown.js";
 import { type Neighbours, NO_NEIGHBOURS } from "../../model/neighbours/lookup.js";
-import type { RuleSet } from "../../rules/rule-set.js";
+import type { Runnable } from "../../rules/rule-set.js";
 import type { ActiveRule, Context, Hooks, ObjectContext, Report } from "../../rules/rule.js";
 import { YamlDocument } from "../../yaml/document.js";
 import type { Diagnostic } from "./diagnostic.js";
@@ -19,7 +19,7 @@ export interface RuleInput {
   before?: ValueMap;
   environment: Environment;
   schemas: SchemaLookup;
-  rules: RuleSet;
+  rules: Runnable;
   neighbours?: Neighbours;
 }
 

@@ -13,6 +13,9 @@ import { asWarning, type Diagnostic, isError, withoutSafeFix } from "./diagnosti
 /** The gates that let a component accept more. */
 const ADMITTING_GATES = { kuberay: Object.keys(KUBERAY_GATES), kueue: ["ElasticJobsViaWorkloadSlices"] };
 
+/** Runs the rules under another cluster: all of them, or only those with these ids. */
+type Run = (environment: Environment, only?: readonly string[]) => Diagnostic[];
+
 interface Uncertainty {
   component: Component;
   /** The other clusters that the files leave possible. */
@@ -71,12 +74,18 @@ function uncertainGates(component: keyof typeof ADMITTING_GATES, facts: Facts, i
 function downgrade(
   diagnostics: Diagnostic[],
   { component, alternatives, explain }: Uncertainty,
-  run: (environment: Environment) => Diagnostic[],
+  run: Run,
 ): Diagnostic[] {
   const isUncertain = (diagnostic: Diagnostic): boolean =>
     isError(diagnostic) && (component === "kuberay" || diagnostic.component === component);
-  if (!diagnostics.some(isUncertain)) return diagnostics;
-  const rejections = alternatives.map(({ environment }) => rejectionsIn(run(environment).filter(isError)));
+  const uncertain = diagnostics.filter(isUncertain);
+  if (uncertain.length === 0) return diagnostics;
+  const finders = uncertain.map(({ rule }) => rule);
+  const rejections = alternatives.map(({ environment }) => {
+    // Most mistakes are the same on every version. Only where one is not may another rule reject its field.
+    const byFinders = rejectionsIn(run(environment, finders).filter(isError));
+    return uncertain.every(byFinders) ? byFinders : rejectionsIn(run(environment).filter(isError));
+  });
   return diagnostics.map((diagnostic) => {
     const accepting = isUncertain(diagnostic)
       ? alternatives.filter((_other, index) => !rejections[index]?.(diagnostic))
@@ -90,7 +99,7 @@ export function withUncertainty(
   facts: Facts,
   inForce: Environment,
   found: readonly Diagnostic[],
-  run: (environment: Environment) => Diagnostic[],
+  run: Run,
 ): Diagnostic[] {
   // A fix may use what a release older than any known lacks, such as `ray.io/v1`.
   const possible = facts.kuberay?.value ?? facts.hints?.kuberay ?? [];

@@ -28,8 +28,12 @@ export interface Reference {
 const BUILT_IN = /^(?:ServiceAccount default|ConfigMap kube-root-ca\.crt|PriorityClass system-.*)$/;
 
 /** The fields whose values are other objects' names, as the end of their paths. */
-export const NAMING_FIELD =
-  /(?:^|\.)(?:serviceAccount|(?:serviceAccount|claim|secret)Name|(?:configMap|secret)(?:Ref|KeyRef)?\.name|clusterSelector\..*)$/;
+export function isNamingField(parent: string, key: string): boolean {
+  if (key === "name") return /^(?:clusterSelector|(?:configMap|secret)(?:Ref|KeyRef)?)$/.test(parent);
+  return parent === "clusterSelector" || NAMING_KEYS.has(key);
+}
+
+const NAMING_KEYS = new Set(["serviceAccount", "serviceAccountName", "claimName", "secretName"]);
 
 interface Keyed {
   optional?: boolean;

@@ -86,12 +86,13 @@ export function evidenceNearby(sight: Sight, kind: NeighbourKind, name: string):
   });
   if (elsewhere) return { is: "other-namespace", object: elsewhere };
 
-  const used = new Set(namesUsedBy(site.value));
   const own = near(pool.ofKind(kind));
   const [other] = near((CONFUSED[kind] ?? []).flatMap((confused) => pool.named(confused, name)));
   // A LocalQueue that is kept elsewhere is often named like its ClusterQueue.
   if (other && (kind !== "LocalQueue" || own.length > 0)) return { is: "other-kind", object: other };
+  if (own.length === 0) return undefined;
 
+  const used = new Set(namesUsedBy(site.value));
   const unused = own.filter((object) => !used.has(object.name));
   const meant =
     isRayKind(kind) && isNamedByChart(name) ? undefined : nearest(name, new Set(unused.map((object) => object.name)));

@@ -1,9 +1,9 @@
 // Which batches may hold what some resources use, going by the files' words alone. This may keep too many.
-import { leavesOf, type ValueMap } from "../../data/value.js";
+import { isMap, type Value, type ValueMap } from "../../data/value.js";
 import { wordsInText } from "../../data/words.js";
 import { isRayKind } from "../../model/kuberay/schema/kinds.js";
 import { OBJECT_KINDS, type ObjectKind, RAY_OBJECT_KINDS, RAY_SERVICE_NAME } from "../../model/neighbours/kinds.js";
-import { NAMING_FIELD } from "../../model/neighbours/references.js";
+import { isNamingField } from "../../model/neighbours/references.js";
 import { ROUTE_KINDS, SELECTING_KINDS } from "../../model/neighbours/routes.js";
 import { QUEUE_NAME } from "../../model/schedulers/kueue.js";
 import { folderOf, inFolder } from "../../repo/paths.js";
@@ -29,9 +29,15 @@ export const namesInText = (text: string): string[] => Array.from(text.matchAll(
 
 /** The names of other objects in a resource. */
 export function namesUsedBy(resource: ValueMap): string[] {
-  return [...leavesOf(resource)].flatMap(({ leaf, path }) =>
-    typeof leaf === "string" && NAMING_FIELD.test(path.slice(-2).join(".")) ? leaf : [],
-  );
+  const names: string[] = [];
+  const visit = (value: Value | undefined, parent: string, key: string): void => {
+    if (typeof value === "string") {
+      if (isNamingField(parent, key)) names.push(value);
+    } else if (Array.isArray(value)) for (const item of value) visit(item, key, "");
+    else if (isMap(value)) for (const own of Object.keys(value)) visit(value[own], key, own);
+  };
+  visit(resource, "", "");
+  return names;
 }
 
 interface Wants {
