@@ -6,7 +6,7 @@ import { groupBy } from "../data/collections.js";
 import type { Pin } from "../data/pin.js";
 import type { CheckResult } from "../data/result.js";
 import { code, counted, listed, printable } from "../data/words.js";
-import { Side } from "../engine/compare/sides.js";
+import { Side } from "../engine/compare/side.js";
 import { review } from "../engine/review.js";
 import { Version } from "../model/formats/version.js";
 import { type Component, COMPONENTS, newestOf, RELEASES } from "../model/releases.js";

@@ -17,7 +17,7 @@ export async function run(args: string[]): Promise<number> {
   const { input, shown } = await localInput(positionals, values.config);
   const { resources, unrendered } = await render(input);
   for (const { value, source, mayBePatched } of resources) {
-    const isPartial = [...leavesOf(value)].some(({ leaf }) => leaf instanceof Unknown);
+    const isPartial = leavesOf(value).some(({ leaf }) => leaf instanceof Unknown);
     const lines = [
       "---",
       `# Source: ${printable(source === STDIN_PATH ? shown(source) : source)}`,

@@ -1,4 +1,5 @@
 // Which pins speak for a target.
+import { memoized } from "../data/collections.js";
 import { isAddress, nearestTo, type Pin, type Route } from "../data/pin.js";
 import { isPlaceholder } from "../repo/placeholders.js";
 
@@ -12,9 +13,11 @@ export interface Deployment {
 const UPSTREAM_LAYOUT = /(?:^|\/)kuberay\/(?:helm-chart|ray-operator|manifests|apiserver)\//;
 const UP_TO_SAMPLES = /^(?:[^/]+\/)*(?:examples?|samples?|tutorials?|testdata|fixtures)\//;
 
+const samplesFolderOf = memoized((file) => UP_TO_SAMPLES.exec(file)?.[0] ?? "");
+
 /** What a sample installs says nothing about the cluster of anything outside the samples. */
 export function reaches({ place }: Pin, root: string): boolean {
-  return root.startsWith(UP_TO_SAMPLES.exec(place.file)?.[0] ?? "");
+  return root.startsWith(samplesFolderOf(place.file));
 }
 
 /** KubeRay's own repository, copied for its samples or dashboards, and not seen to be deployed. */
@@ -64,6 +67,7 @@ function ofCluster({ destination, top }: Route, pins: readonly Pin[]): Pin[] {
 
 /** @param pins Those of one component. */
 export function governingPins({ root, route }: Deployment, pins: readonly Pin[]): Pin[] {
+  if (pins.length === 0) return [];
   const reaching = pins.filter((pin) => reaches(pin, root));
   const routed = route ? ofCluster(route, reaching) : [];
   const nearest = nearestTo(root, routed.length > 0 ? routed : reaching, ({ place }) => place.file);

@@ -1,10 +1,11 @@
-import { getOrCreate } from "../data/collections.js";
+import { getOrCreate, groupBy } from "../data/collections.js";
 import type { Place } from "../data/place.js";
 import type { Severity } from "../data/result.js";
 import type { Path } from "../data/value.js";
 import type { Policy } from "../model/policy.js";
 import type { Component } from "../model/releases.js";
-import { matcher } from "../repo/globs.js";
+import { matcher, rootsOf } from "../repo/globs.js";
+import { foldersAbove } from "../repo/paths.js";
 import type { SettingsValues } from "./definition.js";
 
 export const SETTINGS_PATH = ".github/ray-review.yml";
@@ -49,6 +50,8 @@ const listOf = (paths: Paths): readonly string[] => (typeof paths === "string" ?
 interface Layer extends SettingsFile {
   covers: (path: string) => boolean;
   prefix: Path;
+  /** Every path that it covers is one of these, or lies in one. */
+  roots: string[];
 }
 
 const policiesOf = ({ values, policies }: Layer): Policy[] =>
@@ -57,10 +60,13 @@ const policiesOf = ({ values, policies }: Layer): Policy[] =>
 /** The settings in effect: several files, of which later ones win key by key, and the overrides of the last that has any. */
 export class Settings {
   private readonly layers: Layer[];
+  /** A repository may have an override for each of its deployments, so a path is not tested against them all. */
+  private readonly byRoot: Map<string, { index: number }[]>;
+  private readonly indexesOfPath = new Map<string, number[]>();
   private readonly enforcements = new Map<string, Enforcement>();
 
   constructor(files: readonly SettingsFile[]) {
-    const whole = (file: SettingsFile): Layer => ({ ...file, covers: () => true, prefix: [] });
+    const whole = (file: SettingsFile): Layer => ({ ...file, covers: () => true, prefix: [], roots: [""] });
     const overriding = files.findLast(({ values }) => values.overrides);
     const overrides = (overriding?.values.overrides ?? []).map((values, index): Layer => ({
       source: "settings",
@@ -68,17 +74,42 @@ export class Settings {
       policies: overriding?.policies,
       values,
       covers: matcher(values.files),
+      roots: rootsOf(values.files),
       prefix: ["overrides", index],
     }));
     const from = (source: SettingsFile["source"]): Layer[] => files.filter((file) => file.source === source).map(whole);
     this.layers = [...from("settings"), ...overrides, ...from("option")];
+    this.byRoot = groupBy(
+      this.layers.flatMap(({ roots }, index) => roots.map((root) => ({ root, index }))),
+      ({ root }) => root,
+    );
+  }
+
+  /** Targets with the same key have the same settings. */
+  keyOf(paths: Paths): string {
+    return this.indexesFor(paths).join();
+  }
+
+  private indexesFor(paths: Paths): number[] {
+    const ofPath = (path: string): number[] =>
+      getOrCreate(this.indexesOfPath, path, () =>
+        [path, ...foldersAbove(path)]
+          .flatMap((root) => this.byRoot.get(root) ?? [])
+          .map(({ index }) => index)
+          .filter((index) => this.layers[index]?.covers(path)),
+      );
+    return [...new Set(listOf(paths).flatMap(ofPath))].sort((a, b) => a - b);
+  }
+
+  private layersFor(paths: Paths): Layer[] {
+    return this.indexesFor(paths).flatMap((index) => this.layers[index] ?? []);
   }
 
   /** Every statement of a setting for a target, weakest first. */
   all<Type>(paths: Paths, path: Path, read: (values: SettingsValues) => Type | undefined): Stated<Type>[] {
-    return this.layers.flatMap(({ values, covers, source, prefix, placeOf }) => {
+    return this.layersFor(paths).flatMap(({ values, source, prefix, placeOf }) => {
       const value = read(values);
-      return value !== undefined && listOf(paths).some(covers)
+      return value !== undefined
         ? [
             {
               value,
@@ -144,9 +175,8 @@ export class Settings {
 
   /** `""` gives the policy of the repository as a whole. */
   enforcementFor(paths: Paths): Enforcement {
-    const indexes = this.layers.flatMap(({ covers }, index) => (listOf(paths).some(covers) ? index : []));
-    return getOrCreate(this.enforcements, indexes.join(), () => {
-      const covering = indexes.flatMap((index) => this.layers[index] ?? []);
+    return getOrCreate(this.enforcements, this.keyOf(paths), () => {
+      const covering = this.layersFor(paths);
       const last = <Key extends keyof SettingsValues>(name: Key): SettingsValues[Key] | undefined =>
         covering.findLast(({ values }) => values[name] !== undefined)?.values[name];
       const ignore = last("ignore");

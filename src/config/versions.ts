@@ -1,3 +1,4 @@
+import { getOrCreate } from "../data/collections.js";
 import type { VersionInForce } from "../data/result.js";
 import { listed } from "../data/words.js";
 import type { Environment } from "../model/environment.js";
@@ -47,7 +48,11 @@ export function withVersion(environment: Environment, component: Component, vers
   return { ...environment, [component]: component === "kuberay" ? { ...installed, olderThanKnown } : installed };
 }
 
-export function environmentOf(facts: Facts): Environment {
+const environments = new WeakMap<Facts, Environment>();
+
+export const environmentOf = (facts: Facts): Environment => getOrCreate(environments, facts, () => describedBy(facts));
+
+function describedBy(facts: Facts): Environment {
   const installed = (component: Component): { version: Version; assumed: boolean; newerThanKnown: boolean } => {
     const { version } = chooseVersion(component, facts);
     const newest = facts[component]?.value.at(-1);

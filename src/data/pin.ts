@@ -36,16 +36,16 @@ export interface Pin {
   incomplete?: boolean;
 }
 
-const foldersOf = (path: string): string[] => path.split("/").slice(0, -1);
+/** The length of the path of the innermost folder that contains both. */
+function sharedLength(a: string, b: string): number {
+  let shared = 0;
+  for (let at = 0; at < a.length && a[at] === b[at]; at++) if (a[at] === "/") shared = at + 1;
+  return shared;
+}
 
 /** The items that share the most folders with a file. */
 export function nearestTo<Item>(file: string, items: readonly Item[], fileOf: (item: Item) => string): Item[] {
-  const own = foldersOf(file);
-  const depths = items.map((item) => {
-    const other = foldersOf(fileOf(item));
-    const differs = own.findIndex((folder, index) => folder !== other[index]);
-    return differs === -1 ? own.length : differs;
-  });
+  const depths = items.map((item) => sharedLength(file, fileOf(item)));
   const deepest = depths.reduce((a, b) => Math.max(a, b), 0);
   return items.filter((_item, index) => depths[index] === deepest);
 }

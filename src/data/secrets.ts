@@ -69,7 +69,7 @@ export function containsSecret(lines: readonly string[], field = ""): boolean {
 
 /** The texts that stand under a secret's name, at any depth. */
 export function secretsIn(value: Value): string[] {
-  return [...leavesOf(value)].flatMap(({ leaf, path }) => {
+  return leavesOf(value).flatMap(({ leaf, path }) => {
     const names = [...path, path.at(-1) === "value" ? valueAt(value, [...path.slice(0, -1), "name"]) : ""];
     const isSecret = names.some((name) => typeof name === "string" && (isSecretName(name) || /^secrets$/i.test(name)));
     return isSecret && (typeof leaf === "string" || typeof leaf === "number") ? String(leaf) : [];

@@ -81,10 +81,15 @@ export function mapLeaves(value: Value, map: (leaf: Scalar | Unknown, path: Path
   return copy;
 }
 
-export function* leavesOf(value: Value, path: Path = []): Generator<{ leaf: Scalar | Unknown; path: Path }> {
-  if (Array.isArray(value)) for (const [index, item] of value.entries()) yield* leavesOf(item, [...path, index]);
-  else if (isMap(value)) for (const [key, item] of Object.entries(value)) yield* leavesOf(item, [...path, key]);
-  else yield { leaf: value, path };
+export function leavesOf(root: Value, start: Path = []): { leaf: Scalar | Unknown; path: Path }[] {
+  const leaves: ReturnType<typeof leavesOf> = [];
+  const visit = (value: Value, path: Path): void => {
+    if (Array.isArray(value)) for (const [index, item] of value.entries()) visit(item, [...path, index]);
+    else if (isMap(value)) for (const [key, item] of Object.entries(value)) visit(item, [...path, key]);
+    else leaves.push({ leaf: value, path });
+  };
+  visit(root, start);
+  return leaves;
 }
 
 /** The longest start of a path that a value has. */

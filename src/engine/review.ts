@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { MovedPin } from "../config/change.js";
 import type { CrdFiles } from "../config/facts.js";
-import { groupBy, uniqueBy } from "../data/collections.js";
+import { chunked, uniqueBy } from "../data/collections.js";
 import { type CheckResult, emptyResult } from "../data/result.js";
 import type { SourceDiagnostic } from "../repo/diagnostics.js";
 import type { Target } from "../sources/source.js";
@@ -9,18 +9,19 @@ import { account, requireTools } from "./compare/accounts.js";
 import { Collector, onAnyCluster } from "./compare/collect.js";
 import { compare, type Comparison, type Loading } from "./compare/comparison.js";
 import { deploymentOf, impactOf, withNotices } from "./compare/impacts.js";
-import { inspectionOf } from "./compare/inspection.js";
+import { inspectionsOf } from "./compare/inspection.js";
 import { type Reach, reachOf } from "./compare/reach.js";
 import { scopeOf, type Selection } from "./compare/scope.js";
-import { type Side, Sides, type SidesInput } from "./compare/sides.js";
+import type { Side } from "./compare/side.js";
+import { Sides, type SidesInput } from "./compare/sides.js";
 import { staleVersions } from "./compare/stale-versions.js";
 import { undeployed } from "./compare/undeployed.js";
 import { unusedGlobs } from "./compare/unused-globs.js";
 import { versionsInForce, versionsUsedBy, type VersionUse } from "./compare/versions-in-force.js";
 import { dropClashingFixes } from "./fix/clashes.js";
-import type { Setup } from "./run/check-resource.js";
+import { CHECKS_AT_ONCE, type Setup } from "./run/check-resource.js";
 import { type LocatedDiagnostic, newAmong } from "./run/diagnostic.js";
-import { inspect, type Inspection } from "./run/inspect.js";
+import { checkAll, inspect, type Inspection } from "./run/inspect.js";
 import { isReported, resolveSeverities } from "./run/source-diagnostics.js";
 import { reviewIgnores } from "./suppress/inline-ignores.js";
 
@@ -50,29 +51,30 @@ async function settingsDiagnostics({ sides, after }: Comparison): Promise<Source
 async function check(comparison: Comparison, input: ReviewInput): Promise<CheckResult> {
   const { sides, scope, after, pairs } = comparison;
   const accounts = await account(comparison);
-  const resourcesOf = groupBy(after.resources, ({ target }) => target);
   const collector = new Collector();
   const inspections: Inspection[] = [];
   const versionUses: VersionUse[] = [];
   const movedPins: MovedPin[] = [];
   const findingsOf = new Map<Target, LocatedDiagnostic[]>();
-  for (const [index, [target, loaded]] of [...after.loaded].entries()) {
-    input.onProgress?.("Checking", index, after.loaded.size);
-    const found: LocatedDiagnostic[][] = [];
-    let last: Inspection | undefined;
-    for (const cluster of sides.clustersOf(target)) {
-      last = await inspectionOf(comparison, accounts, target, loaded, resourcesOf.get(target) ?? [], cluster);
-      if (!last) break;
-      const findings = await inspect(last);
-      found.push(findings);
-      versionUses.push(...versionsUsedBy(last, findings));
-      if (last.resources.length > 0) movedPins.push(...cluster.facts.movedPins);
+  const all = await inspectionsOf(comparison, accounts);
+  for (const chunk of chunked(all, CHECKS_AT_ONCE)) {
+    const unlocated = checkAll(chunk.flat());
+    for (const onClusters of chunk) {
+      input.onProgress?.("Checking", inspections.length, all.length);
+      const found: LocatedDiagnostic[][] = [];
+      for (const inspection of onClusters) {
+        const findings = await inspect(inspection, unlocated);
+        found.push(findings);
+        versionUses.push(...versionsUsedBy(inspection, findings));
+        if (inspection.resources.length > 0) movedPins.push(...inspection.facts.movedPins);
+      }
+      const [first] = onClusters;
+      const { target } = first;
+      const findings = onAnyCluster(found);
+      inspections.push(first);
+      findingsOf.set(target, findings);
+      collector.add(findings, first.enforcement, { id: target.id, label: target.label ?? target.root });
     }
-    if (!last) continue;
-    inspections.push(last);
-    const findings = onAnyCluster(found);
-    findingsOf.set(target, findings);
-    collector.add(findings, last.enforcement, { id: target.id, label: target.label ?? target.root });
   }
 
   const enforcement = sides.enforcementFor("");

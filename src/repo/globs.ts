@@ -18,6 +18,14 @@ export function matcher(globs: readonly string[], selects: "folders" | "files" =
   return (path) => path !== "" && isMatch(path);
 }
 
+const PLAIN_START = /^(?:\.?[\w-][\w.-]*(?:\/|$))*/;
+
+/** The files and folders that contain all that `matcher` selects with these globs. The root is `""`. */
+export function rootsOf(globs: readonly string[]): string[] {
+  const included = globs.filter((glob) => !isExclusion(glob)).map(fromRoot);
+  return included.map((glob) => (glob.includes("|") ? "" : (PLAIN_START.exec(glob)?.[0] ?? "").replace(/\/$/, "")));
+}
+
 const MAX_WILDCARDS = 8;
 
 /** A glob that the repository supplies. One with so many wildcards that matching could be slow matches nothing. */

@@ -10,6 +10,7 @@ import type { ActiveRule, Hooks } from "./rule.js";
 /** Rules have many shapes, so looking a hook up on each costs as much as many a hook does. */
 interface Hooked {
   rule: ActiveRule;
+  needs: ActiveRule["needs"];
   run: (subject: unknown, context: unknown) => void;
 }
 
@@ -24,7 +25,7 @@ const BUILT_IN = Object.values(RULE_TABLES).flatMap(({ rules, references }) =>
 export type Runnable = Pick<RuleSet, "withHook" | "precedenceOf">;
 
 const hookedOf = (rules: readonly ActiveRule[], hook: keyof Hooks): Hooked[] =>
-  rules.filter((rule) => rule[hook]).map((rule) => ({ rule, run: rule[hook] as Hooked["run"] }));
+  rules.filter((rule) => rule[hook]).map((rule) => ({ rule, needs: rule.needs, run: rule[hook] as Hooked["run"] }));
 
 /** The rules of one review. Workers serve many repositories, so a team's rules are kept nowhere else. */
 export class RuleSet {

@@ -14,12 +14,18 @@ const NEEDS_FULL_PARSER =
 /** What the quick parser reads although it is broken, or reads otherwise: an empty list item, or text that starts with `---`. */
 const READ_TOO_LENIENTLY = /-(?<=(?:^| )-)(?: *$| +#|(?<=^ *-)--\S|(?<=^ +-)--)/m;
 
+/** With a quote, it could be the end of a quoted value that runs over lines. */
+const COMMENT_LINE = /(?<=^|\n) *#[^"'\n\r\t\u0085\u2028\u2029\ufeff]*(?=\n)/g;
+
+const looksDoubtful = (text: string): boolean => NEEDS_FULL_PARSER.test(text) || READ_TOO_LENIENTLY.test(text);
+
 /**
  * A document's value without positions, several times faster than the full parser. Most documents have no finding, and
  * never need positions. Gives undefined for all but plain, valid YAML without repeated keys.
  */
 export function readQuickly(text: string): Value | undefined {
-  if (NEEDS_FULL_PARSER.test(text) || READ_TOO_LENIENTLY.test(text) || hasTooManyMarks(text)) return undefined;
+  if ((looksDoubtful(text) && looksDoubtful(text.replace(COMMENT_LINE, "#"))) || hasTooManyMarks(text))
+    return undefined;
   let depth = 0;
   const listener = (event: string, { result }: State): void => {
     depth += event === "open" ? 1 : -1;

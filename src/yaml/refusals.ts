@@ -1,5 +1,5 @@
 // What the YAML specification or our parser allows, and the Go parser in kubectl, Helm and Kustomize does not.
-import { isScalar, type Scalar, visit } from "yaml";
+import { isCollection, isPair, isScalar, type Scalar } from "yaml";
 import { parseSyntax } from "./syntax.js";
 import { type SyntaxNode, type SyntaxTree, YamlFault } from "./tree.js";
 
@@ -12,7 +12,7 @@ export interface Refusal {
   replacement?: string;
 }
 
-const CONTROL = /(?![\t\n\r\u0085])[\p{Cc}\ufffe\uffff]/u;
+const CONTROL = /[^\t\n\r -~\u0085\u00a0-\ufffd]/;
 export const HIDDEN_LINE_BREAK = /[\u0085\u2028\u2029]/g;
 const ESCAPE = /\\(?:u[dD][89a-fA-F]|[^])/g;
 const BAD_ANCHOR = "an anchor's name may contain only letters, digits, `-` and `_`";
@@ -40,7 +40,8 @@ export function hiddenLineBreakIn(text: string, aliasLimit: number): Refusal | u
 
 /** Whether a document that the quick parser read needs its syntax looked at. */
 export const mayBeRefused = (text: string): boolean =>
-  /\\(?:\/|u[dD])|[[{,]\s*:|: :|:[[{]|\t|^ *:(?:\s|$)|(?:~|null):|[\u0085\u2028\u2029]/m.test(text) ||
+  /:(?: :|[[{]|(?<=(?:[[{,]\s*|~|null):)|(?<=^ *:)(?:\s|$))/m.test(text) ||
+  /\\(?:\/|u[dD])|[\t\u0085\u2028\u2029]/.test(text) ||
   (text.includes("?") && /[[{](?![\]}])/.test(text));
 
 function inDoubleQuotes(text: string, [from, to]: Scalar.Parsed["range"]): Refusal[] {
@@ -80,19 +81,27 @@ function runsOverLines(text: string, { range: [start, end] }: SyntaxNode): boole
 export function refusalsIn(text: string, tree: SyntaxTree): Refusal[] {
   const found: Refusal[] = [];
   const at = ({ range: [start, end] }: SyntaxNode, message: string): void => void found.push({ start, end, message });
-  visit(tree.root, (key, item, parents) => {
-    if (typeof item !== "object" || item === null || !("range" in item)) return;
-    const node = item as SyntaxNode;
-    const isInFlow = parents.some((parent) => "flow" in parent && parent.flow === true);
+  const visit = (node: SyntaxNode | null, key: "key" | "value" | "item", isInFlow: boolean): void => {
+    if (!node) return;
     if ("anchor" in node && /[^\w-]/.test(node.anchor ?? "")) at(node, BAD_ANCHOR);
-    if (typeof key === "number" && !isInFlow && /^- *\t/.test(leadOf(text, node.range[0])))
+    if (key === "item" && !isInFlow && /^- *\t/.test(leadOf(text, node.range[0])))
       at(node, "a tab follows the dash; use a space");
+    if (isCollection(node)) {
+      const isFlow = isInFlow || node.flow === true;
+      for (const item of node.items) {
+        if (isPair<SyntaxNode, SyntaxNode | null>(item)) {
+          visit(item.key, "key", isFlow);
+          visit(item.value, "value", isFlow);
+        } else visit(item, "item", isFlow);
+      }
+    }
     if (!isScalar(node)) return;
     if (key === "key" && node.type === "PLAIN" && /^(?:|~|null|Null|NULL)$/.test(node.source))
       at(node, "a key is empty or null, which Kubernetes cannot store");
     if (key === "key" && runsOverLines(text, node)) at(node, "a key and its colon must be on one line");
     for (const refusal of inScalar(text, tree, node, isInFlow)) found.push(refusal);
-  });
+  };
+  visit(tree.root, "value", false);
   return found;
 }
 

@@ -18,7 +18,8 @@ import { checkResource } from "../run/check-resource.js";
 import { loadAll } from "../run/load.js";
 import { type BatchesOfSides, lookupsOf } from "./neighbourhood.js";
 import type { TargetResource } from "./pairing.js";
-import { Side, Sides } from "./sides.js";
+import { Side } from "./side.js";
+import { Sides } from "./sides.js";
 
 const identityOf = ({ batch, kind, namespace, name }: PlacedObject): string =>
   JSON.stringify([batch.target.id, kind, namespace, name]);

@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Facts } from "../../config/facts.js";
 import { governedPaths } from "../../config/governing.js";
 import type { Enforcement } from "../../config/settings.js";
+import { groupBy } from "../../data/collections.js";
 import type { Loaded, Target } from "../../sources/source.js";
 import type { Setup } from "../run/check-resource.js";
 import type { Inspection } from "../run/inspect.js";
@@ -12,7 +13,7 @@ import type { TargetResource } from "./pairing.js";
 import type { Cluster } from "./sides.js";
 
 /** What a head target is checked with, and compared to, on one cluster. Undefined where it is ignored. */
-export async function inspectionOf(
+async function inspectionOf(
   { sides, scope, before, pairs, lookups }: Comparison,
   accounts: Accounts,
   target: Target,
@@ -31,7 +32,7 @@ export async function inspectionOf(
   );
   const enforcement = enforcementOfMoved(sides, [target, ...olds].map(governedPaths));
   const enforcementOf = (own: Target): Enforcement =>
-    isDeepStrictEqual(governedPaths(own), governedPaths(target))
+    own === target || isDeepStrictEqual(governedPaths(own), governedPaths(target))
       ? enforcement
       : sides.enforcementFor(governedPaths(own));
   const setupOf = async (under: Facts, subject = target): Promise<Setup> => ({
@@ -77,4 +78,21 @@ export async function inspectionOf(
     },
     resources: await Promise.all(resources.map(withBase)),
   };
+}
+
+/** For each head target that is not ignored, one inspection for each of its clusters. */
+export async function inspectionsOf(
+  comparison: Comparison,
+  accounts: Accounts,
+): Promise<[Inspection, ...Inspection[]][]> {
+  const { sides, after } = comparison;
+  const resourcesOf = groupBy(after.resources, ({ target }) => target);
+  const all: Inspection[] = [];
+  for (const [target, loaded] of after.loaded) {
+    for (const cluster of sides.clustersOf(target)) {
+      const own = await inspectionOf(comparison, accounts, target, loaded, resourcesOf.get(target) ?? [], cluster);
+      if (own) all.push(own);
+    }
+  }
+  return [...groupBy(all, ({ target }) => target).values()];
 }

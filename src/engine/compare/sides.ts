@@ -1,22 +1,16 @@
-import { type Evidence, type FactsOfChange, factsOfChange, factsOfTree } from "../../config/change.js";
-import { type CrdFiles, factsFor } from "../../config/facts.js";
-import { type Deployment, governedPaths, governingPins, reaches } from "../../config/governing.js";
-import { type GivenSettings, type ReadSettings, readSettings } from "../../config/read-settings.js";
-import { DROPPED_GLOB, type Enforcement, type Paths, Settings } from "../../config/settings.js";
+import { type FactsOfChange, factsOfChange, factsOfTree } from "../../config/change.js";
+import type { Deployment } from "../../config/governing.js";
+import type { GivenSettings } from "../../config/read-settings.js";
+import type { Enforcement, Paths } from "../../config/settings.js";
 import { getOrCreate, uniqueBy } from "../../data/collections.js";
-import type { Pin, Route } from "../../data/pin.js";
+import type { Route } from "../../data/pin.js";
 import type { Policy } from "../../model/policy.js";
-import { COMPONENTS } from "../../model/releases.js";
-import { isExclusion, matcher } from "../../repo/globs.js";
 import type { Snapshot } from "../../repo/snapshot.js";
-import { isYamlFile } from "../../repo/traits.js";
-import { Tree } from "../../repo/tree.js";
 import { BUILT_IN_RULES, RuleSet } from "../../rules/rule-set.js";
-import { type Routes, routesIn } from "../../sources/gitops/routes.js";
-import { findPins } from "../../sources/pins/index.js";
 import type { Target } from "../../sources/source.js";
 import { OwnCrds } from "../run/own-crds.js";
 import { ChangedLines } from "./changed-lines.js";
+import { Side } from "./side.js";
 
 export interface SidesInput extends GivenSettings {
   head: Snapshot;
@@ -37,6 +31,7 @@ export class Sides {
   private readonly clusters = new Map<Target, [Cluster, ...Cluster[]]>();
   readonly crds: OwnCrds;
   private readonly enforcements = new Map<Enforcement, Enforcement>();
+  private readonly facts = new Map<string, FactsOfChange>();
   private readonly ruleSets = new Map<readonly Policy[], RuleSet>();
   /** Every rule that may be named, also a policy that the change adds. `rulesUnder` gives those that run. */
   readonly rules: RuleSet;
@@ -88,88 +83,13 @@ export class Sides {
     });
   }
 
+  /** Most deployments have the same settings and pins as many others. */
   private factsFor(deployment: Deployment): FactsOfChange {
     const own = this.head.evidenceFor(deployment);
-    if (!this.base) return factsOfTree(own);
-    const base = this.base.evidenceFor(deployment);
-    return factsOfChange(this.tip === this.base ? base : this.tip.evidenceFor(deployment), base, own);
-  }
-}
-
-/** One of the trees of a review, with what it says about settings and versions. */
-export class Side {
-  private readonly namedCrds = new Map<string, CrdFiles>();
-
-  private constructor(
-    readonly tree: Tree,
-    readonly settings: Settings,
-    readonly checkSettings: ReadSettings["check"],
-    readonly pins: Pin[],
-    /** The versions that its prose names. */
-    private readonly mentions: Pin[],
-    /** Undefined where there is no pin to choose. */
-    private readonly routes?: Routes,
-  ) {}
-
-  static async open(snapshot: Snapshot, given: GivenSettings): Promise<Side> {
-    const tree = new Tree(snapshot);
-    const [{ files, check }, { pins, mentions }] = await Promise.all([readSettings(tree, given), findPins(tree)]);
-    const settings = new Settings(files);
-    const { isIgnored } = settings.enforcementFor("");
-    return new Side(
-      tree,
-      settings,
-      check,
-      pins.filter(({ place }) => !isIgnored(place.file)),
-      mentions.filter(({ place }) => !isIgnored(place.file)),
-      pins.length > 1 ? await routesIn(tree) : undefined,
+    const base = this.base?.evidenceFor(deployment);
+    const tip = base && (this.tip === this.base ? base : this.tip.evidenceFor(deployment));
+    return getOrCreate(this.facts, [own.key, base?.key, tip?.key].join("\n"), () =>
+      base && tip ? factsOfChange(tip, base, own) : factsOfTree(own),
     );
-  }
-
-  /** What it says about clusters outside the settings file, as text to compare. */
-  get statedFacts(): string {
-    const crds = this.settings.crds.map(({ value }) => this.crdFiles(value).hashes);
-    return JSON.stringify([this.pins, crds], (key, value: unknown) =>
-      /^(?:end)?(?:line|column)$/i.test(key) ? undefined : value,
-    );
-  }
-
-  routesOf(target: Target): Route[] {
-    return this.routes?.ofTarget(target) ?? [];
-  }
-
-  evidenceFor(deployment: Deployment): Evidence {
-    const pins = COMPONENTS.flatMap((component) =>
-      governingPins(
-        deployment,
-        this.pins.filter((pin) => pin.component === component),
-      ),
-    );
-    return {
-      facts: factsFor(governedPaths(deployment), this.settings, pins, (globs) => this.crdFiles(globs)),
-      pins,
-      mentions: this.mentions.filter((mention) => reaches(mention, deployment.root)),
-      statedAnywhere: (component) => this.settings.versionsOf(component),
-    };
-  }
-
-  /** A folder stands for the YAML and JSON files in it. */
-  crdFiles(globs: readonly string[]): CrdFiles {
-    return getOrCreate(this.namedCrds, globs.join("\n"), () => {
-      const excluded = globs.filter(isExclusion);
-      const matches = globs.flatMap((glob, index) => {
-        if (glob === DROPPED_GLOB || excluded.includes(glob)) return [];
-        const isMatch = matcher([glob, ...excluded]);
-        return {
-          glob,
-          index,
-          paths: this.tree.under("").filter((path) => (isYamlFile(path) || path === glob) && isMatch(path)),
-        };
-      });
-      const hashes = matches
-        .flatMap(({ paths }) => paths)
-        .map((path) => [path, this.tree.snapshot.files.get(path) ?? ""] as const);
-      return { matches, hashes: Object.fromEntries(hashes) };
-    });
   }
 }

@@ -4,7 +4,7 @@ import { code } from "../../data/words.js";
 import type { SourceDiagnostic } from "../../repo/diagnostics.js";
 import { isExclusion, matcher } from "../../repo/globs.js";
 import type { Target } from "../../sources/source.js";
-import { Side } from "./sides.js";
+import { Side } from "./side.js";
 
 /** The globs of `ignore` and `overrides` that govern nothing in a whole tree. */
 export function unusedGlobs({ settings, tree, pins }: Side, targets: readonly Target[]): SourceDiagnostic[] {

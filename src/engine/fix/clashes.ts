@@ -16,7 +16,7 @@ function faultsIn(text: string): number[] {
   return [
     documents.filter(({ error }) => error).length,
     documents.flatMap(({ duplicates }) => duplicates).length,
-    documents.flatMap(({ value }) => [...leavesOf(value ?? {})]).filter(({ leaf }) => leaf === null).length,
+    documents.flatMap(({ value }) => leavesOf(value ?? {})).filter(({ leaf }) => leaf === null).length,
   ];
 }
 

@@ -53,25 +53,38 @@ function withoutWaiting(diagnostics: Diagnostic[], rules: RuleSet): Diagnostic[]
     : diagnostics;
 }
 
-/** The findings on one object under the versions in effect, with the settings' severities and one error to a field. */
-export function checkResource(
-  object: ValueMap,
-  { facts, rules, severities, delivery, ownSchemas, neighbours }: Setup,
-  before?: ValueMap,
-): Diagnostic[] {
-  const inForce: Environment = { delivery, apply: applyModeOf({ facts, delivery }, object), ...environmentOf(facts) };
-  const [kind = "", apiVersion = ""] = [stringAt(object, ["kind"]), stringAt(object, ["apiVersion"])];
+/** More would no longer fit in the cache themselves. */
+export const CHECKS_AT_ONCE = 64;
+
+/** An object with all that decides its findings. */
+export interface Check {
+  object: ValueMap;
+  setup: Setup;
+  before?: ValueMap;
+}
+
+function inputOf({ object, before, setup: { ownSchemas, neighbours } }: Check, environment: Environment): RuleInput {
+  const { version } = environment.kuberay;
+  return { object, before, environment, schemas: ownSchemas?.lookup(version) ?? builtInSchemas(version), neighbours };
+}
+
+function environmentInForce({ object, setup }: Check): Environment {
+  return { delivery: setup.delivery, apply: applyModeOf(setup, object), ...environmentOf(setup.facts) };
+}
+
+function judged(check: Check, reports: readonly Diagnostic[]): Diagnostic[] {
+  const { facts, rules, severities, ownSchemas } = check.setup;
   const isOn = ({ rule }: Diagnostic): boolean => (severities[rule] ?? rules.defaultSeverityOf(rule)) !== "off";
-  const runUnder = (environment: Environment, own: RuleInput["rules"]): Diagnostic[] => {
-    const { version } = environment.kuberay;
-    const schemas = ownSchemas?.lookup(version) ?? builtInSchemas(version);
-    return runRules({ object, before, environment, schemas, rules: own, neighbours }).filter(isOn);
-  };
-  const found = runUnder(inForce, rules);
+  const found = reports.filter(isOn);
   if (found.length === 0) return found;
+  const inForce = environmentInForce(check);
+  const [kind = "", apiVersion = ""] = [stringAt(check.object, ["kind"]), stringAt(check.object, ["apiVersion"])];
   const schema = ownSchemas?.decides(kind) ? "own" : builtInSchemas(inForce.kuberay.version)(kind, apiVersion);
-  const certain = withUncertainty(facts, inForce, withoutWaiting(found.filter(isBuiltIn), rules), (other, only) =>
-    runUnder(other, only ? BUILT_IN_RULES.only(only) : BUILT_IN_RULES),
+  const certain = withUncertainty(facts, inForce, withoutWaiting(found.filter(isBuiltIn), rules), (others, only) =>
+    runRules(
+      only ? BUILT_IN_RULES.only(only) : BUILT_IN_RULES,
+      others.map((other) => inputOf(check, other)),
+    ).map((own) => own.filter(isOn)),
   );
   return [...oneErrorToAField(allowingForNewer(facts, schema, certain)), ...found.filter(isTeamRule)].map(
     (diagnostic) => {
@@ -80,3 +93,19 @@ export function checkResource(
     },
   );
 }
+
+/** The findings on each object under the versions in effect, with the settings' severities and one error to a field. */
+export function checkResources(checks: readonly Check[]): Diagnostic[][] {
+  const results = new Map<Check, Diagnostic[]>();
+  for (const [rules, own] of groupBy(checks, ({ setup }) => setup.rules)) {
+    const reports = runRules(
+      rules,
+      own.map((check) => inputOf(check, environmentInForce(check))),
+    );
+    for (const [index, check] of own.entries()) results.set(check, judged(check, reports[index] ?? []));
+  }
+  return checks.map((check) => results.get(check) ?? []);
+}
+
+export const checkResource = (object: ValueMap, setup: Setup, before?: ValueMap): Diagnostic[] =>
+  checkResources([{ object, setup, before }]).flat();

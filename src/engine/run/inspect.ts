@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { FactsOfChange } from "../../config/change.js";
 import type { Enforcement } from "../../config/settings.js";
-import { getOrCreate } from "../../data/collections.js";
+import { chunked } from "../../data/collections.js";
 import { placeOnly } from "../../data/place.js";
 import type { ValueMap } from "../../data/value.js";
 import type { Neighbours } from "../../model/neighbours/lookup.js";
@@ -17,7 +17,7 @@ import { FixVerifier } from "../fix/verify-fix.js";
 import { asGraveAsNow } from "../suppress/enforcement.js";
 import { isSilenced } from "../suppress/inline-ignores.js";
 import { oneForEachBlock } from "./blocks.js";
-import { checkResource, type Setup } from "./check-resource.js";
+import { checkResource, checkResources, CHECKS_AT_ONCE, type Setup } from "./check-resource.js";
 import { type Diagnostic, type Identity, isError, isTeamRule, type LocatedDiagnostic, newAmong } from "./diagnostic.js";
 import { locate } from "./locate.js";
 import { diagnosticsOf, resolveSeverities } from "./source-diagnostics.js";
@@ -46,12 +46,15 @@ export interface Inspection {
 const UNDER_OLD_FACTS =
   "This applies to the cluster's versions and settings before this change. If they really have changed, merge that part first.";
 
-/** The findings under the new facts, and the errors that only the old ones give. */
+/**
+ * The findings under the new facts, and the errors that only the old ones give.
+ * @param found Those under the new facts, where they are at hand.
+ */
 function underBoth<Item extends Identity & { message: string }>(
   { before, after, alsoUnder }: Inspection["setups"],
   find: (setup: Setup) => Item[],
+  found = find(after),
 ): Item[] {
-  const found = find(after);
   if (!alsoUnder) return found;
   const errorsUnder = (setup: Setup): Item[] => find(setup).filter(isError);
   let oldErrors = [...newAmong(errorsUnder(alsoUnder), found)];
@@ -83,24 +86,37 @@ function earlierForm(head: Pick<TargetResource, "value" | "name">, base?: Target
   return isDeepStrictEqual(base.value, head.value) ? head.value : base.value;
 }
 
-function checkTargetResource(
-  { value, name, mayBePatched }: TargetResource,
-  base: TargetResource | undefined,
-  setups: Inspection["setups"],
-  neighbours: Neighbours | undefined,
-): Diagnostic[] {
-  const before = earlierForm({ value, name }, base);
-  const diagnostics = underBoth(setups, (setup) => checkResource(value, { neighbours, ...setup }, before));
-  // A change cannot excuse its own errors by adding the first patch.
-  return allowingForPatches(diagnostics, mayBePatched && (!base || base.mayBePatched));
-}
-
 type Checked = Inspection["resources"][number];
 
-function verifierOf(
-  { tree, target, loaded, resources, setups }: Inspection,
-  diagnosticsOfChecked: (resource: Checked) => Diagnostic[],
-): FixVerifier {
+/** The findings on each of some resources. */
+function checkTargetResources(all: readonly (Checked & Pick<Inspection, "setups">)[]): Diagnostic[][] {
+  const checks = all.map(({ head, base, neighbours, setups }) => ({
+    object: head.value,
+    setup: { neighbours, ...setups.after },
+    before: earlierForm(head, base?.resource),
+  }));
+  const found = checkResources(checks);
+  return all.map(({ head, base, neighbours, setups }, index) => {
+    const find = (setup: Setup): Diagnostic[] =>
+      checkResource(head.value, { neighbours, ...setup }, checks[index]?.before);
+    // A change cannot excuse its own errors by adding the first patch.
+    const mayBePatched = head.mayBePatched && (!base || base.resource.mayBePatched);
+    return allowingForPatches(underBoth(setups, find, found[index]), mayBePatched);
+  });
+}
+
+/** The findings on the resources of several targets, before they are located. */
+export type Unlocated = ReadonlyMap<Checked, Diagnostic[]>;
+
+export function checkAll(inspections: readonly Inspection[]): Unlocated {
+  const all = inspections.flatMap(({ resources, setups }) => resources.map((resource) => ({ resource, setups })));
+  const found = chunked(all, CHECKS_AT_ONCE).flatMap((chunk) =>
+    checkTargetResources(chunk.map(({ resource, setups }) => ({ setups, ...resource }))),
+  );
+  return new Map(all.map(({ resource }, index) => [resource, found[index] ?? []]));
+}
+
+function verifierOf({ tree, target, loaded, resources, setups }: Inspection, unlocated: Unlocated): FixVerifier {
   const originals = new Map(resources.map((resource) => [resource.head.value, resource]));
   const findingsOf = (reloaded: Loaded): Identity[] => [
     ...underBoth(setups, (setup) => resolveSeverities(diagnosticsOf(reloaded), setup)),
@@ -108,9 +124,9 @@ function verifierOf(
       const value = loaded.resources[index]?.value;
       const original = value && originals.get(value);
       // A fix seldom touches more than one of a file's resources, so the others keep their results.
-      if (original && isDeepStrictEqual(value, resource.value)) return diagnosticsOfChecked(original);
-      const fixed = { ...resource, target, name: nameOf(resource.value) };
-      return checkTargetResource(fixed, original?.base?.resource, setups, original?.neighbours);
+      if (original && isDeepStrictEqual(value, resource.value)) return unlocated.get(original) ?? [];
+      const head = { ...resource, target, name: nameOf(resource.value) };
+      return checkTargetResources([{ setups, ...original, head }]).flat();
     }),
   ];
   return new FixVerifier(tree, target, loaded, findingsOf);
@@ -164,16 +180,13 @@ async function inspectSource(inspection: Inspection, verifier: FixVerifier): Pro
 }
 
 /** A target's findings: located, not silenced, compared with the base, and with their fixes verified. */
-export async function inspect(inspection: Inspection): Promise<LocatedDiagnostic[]> {
+export async function inspect(inspection: Inspection, unlocated: Unlocated): Promise<LocatedDiagnostic[]> {
   const { tree, enforcement, facts, setups } = inspection;
-  const results = new Map<Checked, Diagnostic[]>();
-  const diagnosticsOfChecked = (own: Checked): Diagnostic[] =>
-    getOrCreate(results, own, () => checkTargetResource(own.head, own.base?.resource, setups, own.neighbours));
-  const verifier = verifierOf(inspection, diagnosticsOfChecked);
+  const verifier = verifierOf(inspection, unlocated);
   const findings = await inspectSource(inspection, verifier);
   for (const resource of inspection.resources) {
     const { head, base, neighbours } = resource;
-    const diagnostics = diagnosticsOfChecked(resource);
+    const diagnostics = unlocated.get(resource) ?? [];
     if (diagnostics.length === 0) continue;
     const found = await locate(head, diagnostics, tree, enforcement);
     if (found.length === 0) continue;

@@ -7,7 +7,7 @@ import { OwnSchemas } from "../../model/kuberay/schema/own.js";
 import type { SourceDiagnostic } from "../../repo/diagnostics.js";
 import type { Tree } from "../../repo/tree.js";
 import { type CrdFile, readCrdFile } from "../../sources/crds/index.js";
-import type { Side } from "../compare/sides.js";
+import type { Side } from "../compare/side.js";
 
 interface Read {
   /** Undefined where anything is wrong: half of a schema would reject valid manifests. */

@@ -19,7 +19,6 @@ export interface RuleInput {
   before?: ValueMap;
   environment: Environment;
   schemas: SchemaLookup;
-  rules: Runnable;
   neighbours?: Neighbours;
 }
 
@@ -53,73 +52,103 @@ function admitted(admission: Admission, object: ValueMap): object {
   return admission.type === "ray" ? admission.resource : admission.type === "pod" ? admission.pod : object;
 }
 
-/** Every rule's reports on one object, in the rules' order of precedence. */
-export function runRules({
-  object,
-  before,
-  environment,
-  schemas,
-  rules,
-  neighbours = NO_NEIGHBOURS,
-}: RuleInput): Diagnostic[] {
+type Hook = keyof Hooks;
+type Subjects = { [Name in Hook]?: readonly (Parameters<NonNullable<Hooks[Name]>>[0] | undefined)[] };
+
+/** The order in which one rule's reports come. */
+const HOOKS: readonly Hook[] = [
+  "notServed",
+  "barePod",
+  "fault",
+  "resource",
+  "job",
+  "service",
+  "cluster",
+  "group",
+  "pod",
+  "container",
+  "edit",
+];
+
+/** One object, ready for the rules. */
+interface Prepared {
+  subjects: Subjects;
+  context: Context | ObjectContext;
+  neighbours: Neighbours;
+  diagnostics: Diagnostic[];
+}
+
+function prepare(
+  { object, before, environment, schemas, neighbours = NO_NEIGHBOURS }: RuleInput,
+  runningRule: () => ActiveRule,
+): Prepared {
   const admission = admit(object, environment.kuberay.version, schemas);
   const metadataPath = admission.type === "ray" ? workloadMetadataPath(admission.resource) : ["metadata"];
   const refs = new Refs(object, admitted(admission, object), metadataPath);
   const diagnostics: Diagnostic[] = [];
-  let current: ActiveRule;
-  const inOrder = (): Diagnostic[] =>
-    diagnostics.sort((a, b) => rules.precedenceOf(a.rule) - rules.precedenceOf(b.rule));
-
-  function call<Hook extends keyof Hooks>(
-    hook: Hook,
-    subjects: readonly (Parameters<NonNullable<Hooks[Hook]>>[0] | undefined)[],
-    context: Parameters<NonNullable<Hooks[Hook]>>[1],
-  ): void {
-    for (const subject of subjects) {
-      if (subject === undefined) continue;
-      each(rules.withHook(hook), ({ rule, run }) => {
-        if (rule.needs && !rule.needs.some((kind) => neighbours.has(kind))) return;
-        current = rule;
-        run(subject, context);
-      });
-    }
-  }
-
   // Spreads come last. V8 gives an object that starts with one a shape of its own, which slows every read of it.
   const basics: ObjectContext = {
     written: refs.written,
-    report: (report) => void diagnostics.push(toDiagnostic(current, report, refs, environment)),
+    report: (report) => void diagnostics.push(toDiagnostic(runningRule(), report, refs, environment)),
     ...environment,
   };
-  if (admission.type === "not-served") call("notServed", [object], basics);
-  else if (admission.type === "pod") call("barePod", [admission.pod], basics);
-  else {
-    const { resource, schema, faults } = admission;
-    const isUnchanged = before === object;
-    const earlier = before && !isUnchanged ? admit(before, environment.kuberay.version, schemas) : undefined;
-    const view = viewOf(resource, environment, earlier?.type === "ray" ? earlier.resource : undefined);
-    const { job, cluster, pods, containers } = view;
-    const context: Context = {
-      schema,
-      isUnchanged,
-      embedded: refs.embedded,
-      pathOf: refs.pathOf,
-      parseYaml,
-      neighbours,
-      ...view,
-      ...basics,
-    };
-    call("fault", faults, context);
-    // Of a kind that only the team's CRDs have, nothing but the schema is known.
-    if (!isRayKind(stringAt(object, ["kind"]) ?? "")) return inOrder();
-    call("resource", [resource], context);
-    call("job", [job], context);
-    call("service", [resource.kind === "RayService" ? known(() => resource.spec) : undefined], context);
-    call("cluster", [cluster], context);
-    call("group", cluster?.groups ?? [], context);
-    call("pod", pods, context);
-    call("container", containers, context);
-    call("edit", [view.before], context);
+  if (admission.type !== "ray") {
+    const subjects = admission.type === "pod" ? { barePod: [admission.pod] } : { notServed: [object] };
+    return { subjects, context: basics, neighbours, diagnostics };
   }
-  return inOrder();
+
+  const { resource, schema, faults } = admission;
+  const isUnchanged = before === object;
+  const earlier = before && !isUnchanged ? admit(before, environment.kuberay.version, schemas) : undefined;
+  const view = viewOf(resource, environment, earlier?.type === "ray" ? earlier.resource : undefined);
+  const context: Context = {
+    schema,
+    isUnchanged,
+    embedded: refs.embedded,
+    pathOf: refs.pathOf,
+    parseYaml,
+    neighbours,
+    ...view,
+    ...basics,
+  };
+  // Of a kind that only the team's CRDs have, nothing but the schema is known.
+  const subjects: Subjects = isRayKind(stringAt(object, ["kind"]) ?? "")
+    ? {
+        fault: faults,
+        resource: [resource],
+        job: [view.job],
+        service: [resource.kind === "RayService" ? known(() => resource.spec) : undefined],
+        cluster: [view.cluster],
+        group: view.cluster?.groups,
+        pod: view.pods,
+        container: view.containers,
+        edit: [view.before],
+      }
+    : { fault: faults };
+  return { subjects, context, neighbours, diagnostics };
+}
+
+/**
+ * Every rule's reports on each object, in the rules' order of precedence. A rule sees all the objects before the next
+ * one runs, which takes half as long as the other way round: all the rules' code doesn't fit in a processor's cache.
+ */
+export function runRules(rules: Runnable, inputs: readonly RuleInput[]): Diagnostic[][] {
+  let running: ActiveRule;
+  const all = inputs.map((input) => prepare(input, () => running));
+  for (const hook of HOOKS) {
+    const calls: (Pick<Prepared, "context" | "neighbours"> & { subject: unknown })[] = [];
+    for (const { subjects, context, neighbours } of all)
+      for (const subject of subjects[hook] ?? [])
+        if (subject !== undefined) calls.push({ subject, context, neighbours });
+    if (calls.length === 0) continue;
+    for (const { rule, run, needs } of rules.withHook(hook)) {
+      running = rule;
+      each(calls, ({ subject, context, neighbours }) => {
+        if (!needs || needs.some((kind) => neighbours.has(kind))) run(subject, context);
+      });
+    }
+  }
+  return all.map(({ diagnostics }) =>
+    diagnostics.sort((a, b) => rules.precedenceOf(a.rule) - rules.precedenceOf(b.rule)),
+  );
 }

@@ -13,8 +13,8 @@ import { asWarning, type Diagnostic, isError, withoutSafeFix } from "./diagnosti
 /** The gates that let a component accept more. */
 const ADMITTING_GATES = { kuberay: Object.keys(KUBERAY_GATES), kueue: ["ElasticJobsViaWorkloadSlices"] };
 
-/** Runs the rules under another cluster: all of them, or only those with these ids. */
-type Run = (environment: Environment, only?: readonly string[]) => Diagnostic[];
+/** Runs the rules under each of some other clusters: all of them, or only those with these ids. */
+type Run = (environments: readonly Environment[], only?: readonly string[]) => Diagnostic[][];
 
 interface Uncertainty {
   component: Component;
@@ -80,12 +80,12 @@ function downgrade(
     isError(diagnostic) && (component === "kuberay" || diagnostic.component === component);
   const uncertain = diagnostics.filter(isUncertain);
   if (uncertain.length === 0) return diagnostics;
-  const finders = uncertain.map(({ rule }) => rule);
-  const rejections = alternatives.map(({ environment }) => {
-    // Most mistakes are the same on every version. Only where one is not may another rule reject its field.
-    const byFinders = rejectionsIn(run(environment, finders).filter(isError));
-    return uncertain.every(byFinders) ? byFinders : rejectionsIn(run(environment).filter(isError));
-  });
+  const environments = alternatives.map(({ environment }) => environment);
+  const rejectionsBy = (only?: readonly string[]): ((diagnostic: Diagnostic) => boolean)[] =>
+    run(environments, only).map((found) => rejectionsIn(found.filter(isError)));
+  // Most mistakes are the same on every version. Only where one is not may another rule reject its field.
+  if (rejectionsBy(uncertain.map(({ rule }) => rule)).every((rejects) => uncertain.every(rejects))) return diagnostics;
+  const rejections = rejectionsBy();
   return diagnostics.map((diagnostic) => {
     const accepting = isUncertain(diagnostic)
       ? alternatives.filter((_other, index) => !rejections[index]?.(diagnostic))

@@ -139,7 +139,7 @@ export async function generateAll(set: Node, tree: Tree): Promise<Generated[]> {
   const spec = set.at("spec", "template", "spec");
   const general = await generateUnder(set, NOTHING_GENERATED, tree);
   const sources = sourcesOf(spec)
-    .flatMap(({ value }) => [...leavesOf(value)].map(({ leaf }) => (typeof leaf === "string" ? leaf : "")))
+    .flatMap(({ value }) => leavesOf(value).map(({ leaf }) => (typeof leaf === "string" ? leaf : "")))
     .join();
   const varies = general.some((own) => own.isOpen && referencesIn(fill(sources, own)).length > 0);
   if (!varies) return general;

@@ -18,7 +18,7 @@ export async function lostVariables(
 ): Promise<SourceDiagnostic[]> {
   const isOff = ["labels", "annotations"].some((key) => valueAt(value, ["metadata", key, OPT_OUT]) === "disabled");
   if (!variables || isOff) return [];
-  const leaves = [...leavesOf(value)];
+  const leaves = leavesOf(value);
   const ownNames = new Set(
     leaves.flatMap(({ leaf, path }) => (path.at(-1) === "name" && path.at(-3) === "env" ? leaf : [])),
   );

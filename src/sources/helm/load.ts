@@ -37,7 +37,7 @@ const MAX_INTEGERS = 200;
 const MAX_TEMPLATES_LEFT_OUT = 5;
 
 function assignedIntegers(layers: readonly ValuesLayer[]): Path[] {
-  const assigned = layers.flatMap(({ value, isAssignments }) => (isAssignments ? [...leavesOf(value)] : []));
+  const assigned = layers.flatMap(({ value, isAssignments }) => (isAssignments ? leavesOf(value) : []));
   return assigned
     .filter(({ leaf }) => Number.isSafeInteger(leaf))
     .slice(0, MAX_INTEGERS)

@@ -63,7 +63,7 @@ export function withAssigned({ given, effective }: KnownValues, assignments: rea
 }
 
 function blanksOf(bundle: Bundle, effective: ValueMap): Path[] {
-  const empty = [...leavesOf(effective)].filter(({ leaf }) => typeof leaf === "string" && TO_BE_FILLED.test(leaf));
+  const empty = leavesOf(effective).filter(({ leaf }) => typeof leaf === "string" && TO_BE_FILLED.test(leaf));
   const printed = [...bundle.templates.values()].flatMap(({ text, scope }) =>
     printedValues(text).map((path) => (path[0] === "global" ? path : [...scope, ...path])),
   );
@@ -95,7 +95,7 @@ export function knownValues(bundle: Bundle, layers: readonly ValuesLayer[], isOp
         alternatives.push({ path: inner.path, value: altered(inner.leaf) });
     }
   }
-  const unfilled = [...leavesOf(effective)].filter(
+  const unfilled = leavesOf(effective).filter(
     ({ leaf }) => typeof leaf === "string" && isPlaceholder(leaf, true) && !isForTpl(leaf),
   );
   return {

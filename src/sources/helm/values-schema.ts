@@ -153,7 +153,7 @@ async function against(
     if (
       isUncertain ||
       (path[scope.length] === "global" && scope.length > 0) ||
-      (isOpen && (value === undefined || [...leavesOf(value)].every(({ leaf }) => leaf === null)))
+      (isOpen && (value === undefined || leavesOf(value).every(({ leaf }) => leaf === null)))
     )
       return [];
     const writer = writerOf(value === undefined && layers.length > 0 ? layers : [...bundle.defaults, ...layers], path);

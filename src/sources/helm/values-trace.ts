@@ -50,7 +50,7 @@ export class ValuesTrace {
 
   /** For a field that a `range` over a map fills with its key. Undefined unless just one map has that key. */
   keyNamed(key: string): ValueSource | undefined {
-    const paths = [...leavesOf(this.values.effective)]
+    const paths = leavesOf(this.values.effective)
       .filter(({ path }) => path.includes(key))
       .map(({ path }) => path.slice(0, path.indexOf(key) + 1));
     const [path] = paths;
@@ -63,7 +63,7 @@ export class ValuesTrace {
     let depth = path.length;
     for (let tried = 0; depth > 0 && tried < 2; depth--) {
       const node = this.reader.at(value, path.slice(0, depth));
-      const sample = node === undefined ? undefined : [...leavesOf(node)].find(({ leaf }) => textOf(leaf));
+      const sample = node === undefined ? undefined : leavesOf(node).find(({ leaf }) => textOf(leaf));
       if (!sample) continue;
       tried++;
       const source = await this.behind(rendered, [...path.slice(0, depth), ...sample.path], hint);
@@ -80,7 +80,7 @@ export class ValuesTrace {
   private candidates(text: string, path: Path, hint: string): { leaf: Scalar; path: Path }[] {
     const [lower, named] = [text.toLowerCase(), new Set(hint.match(/\w+/g))];
     const indexes = new Set(path.filter((key) => typeof key === "number"));
-    const scored = [...leavesOf(this.values.effective)].flatMap(({ leaf, path: own }) => {
+    const scored = leavesOf(this.values.effective).flatMap(({ leaf, path: own }) => {
       const written = textOf(leaf)?.toLowerCase();
       if (written === undefined || !isScalar(leaf)) return [];
       const isEqual = written === lower;

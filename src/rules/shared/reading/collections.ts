@@ -8,7 +8,7 @@ import { fieldName } from "../field-name.js";
 import { type Fields, kindOf, readInto, type Shape, type ShapeType, type Site, type WrittenValue } from "./shape.js";
 import { type KeyPolicy, reportUnknownKey } from "./unknown-keys.js";
 
-const isKnown = (value: Value): boolean => [...leavesOf(value)].every(({ leaf }) => !(leaf instanceof Unknown));
+const isKnown = (value: Value): boolean => leavesOf(value).every(({ leaf }) => !(leaf instanceof Unknown));
 
 /** Python converts an empty list or string to a map, and pydantic 1 allows that. */
 function asMap(value: WrittenValue, site: Site): ValueMap | undefined {
