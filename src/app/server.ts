@@ -97,7 +97,8 @@ export async function startApp(
   const installations = new Installations(probot, options, metrics);
   const workers = new WorkerPool(workerScript, options.workerLimits);
   const readiness = new Readiness(() => queue);
-  const engine: typeof workers.review = (input) => workers.review(input).catch(readiness.noting);
+  const engine: typeof workers.review = (input) =>
+    workers.review({ ...input, onlyNewFixes: true }).catch(readiness.noting);
   const reviewer = new Reviewer({ options, installations, engine, queue: () => queue, metrics, log });
   const sweep = new Sweep(
     installations,

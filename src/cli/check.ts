@@ -10,7 +10,7 @@ import { parseArguments, parseChoice } from "./arguments.js";
 import { fixAll } from "./fix.js";
 import { changesSince, commitSnapshot, resolveBase } from "./git.js";
 import { localInput, STDIN_PATH } from "./input.js";
-import { parseFormat, print, withProgress } from "./output.js";
+import { parseFormat, print, showsOlderFixes, withProgress } from "./output.js";
 import { overwrite } from "./overwrite.js";
 import type { WorkTree } from "./work-tree.js";
 
@@ -29,10 +29,10 @@ const OPTIONS = {
 
 function baseInput(tree: WorkTree, ref: string): Partial<ReviewInput> {
   const { tip, mergeBase } = resolveBase(tree.root, ref);
-  const base = commitSnapshot(tree.root, mergeBase);
+  const base = commitSnapshot(tree.root, mergeBase, tree);
   const { changed, renames } = changesSince(tree.root, mergeBase);
   tree.adoptHashes(base, changed);
-  return { base, renames, tip: tip === mergeBase ? undefined : commitSnapshot(tree.root, tip) };
+  return { base, renames, tip: tip === mergeBase ? undefined : commitSnapshot(tree.root, tip, tree) };
 }
 
 export async function run(args: string[]): Promise<number> {
@@ -48,6 +48,7 @@ export async function run(args: string[]): Promise<number> {
     ...local,
     failOn,
     kuberay: values.kuberay,
+    onlyNewFixes: !showsOlderFixes(format),
     requiresTools: values["require-tools"],
     ...(values.base !== undefined && baseInput(tree, values.base)),
   };

@@ -1,9 +1,11 @@
 import { spawnSync } from "node:child_process";
+import { chunked } from "../data/collections.js";
 import { decode, type Snapshot, withinLimit } from "../repo/snapshot.js";
 import type { Trait } from "../repo/traits.js";
 import { isCandidate, traitsOf } from "../sources/index.js";
 
 const SYMLINK_MODE = "120000";
+const BLOBS_AT_ONCE = 200;
 
 function git(root: string, args: string[], input?: string): Buffer {
   const { error, status, stdout, stderr } = spawnSync("git", ["-C", root, ...args], { input, maxBuffer: Infinity });
@@ -72,7 +74,8 @@ function readBlobs(root: string, hashes: readonly string[]): Buffer[] {
   });
 }
 
-export function commitSnapshot(root: string, commit: string): Snapshot {
+/** @param onDisk A file with the hash that it has there is read and searched there, and not again. */
+export function commitSnapshot(root: string, commit: string, onDisk?: Snapshot): Snapshot {
   const [files, links] = [new Map<string, string>(), new Map<string, string>()];
   const submodules = new Set<string>();
   for (const record of records(git(root, ["ls-tree", "-r", "-z", commit]))) {
@@ -86,20 +89,28 @@ export function commitSnapshot(root: string, commit: string): Snapshot {
       root,
       paths.map((path) => files.get(path) ?? links.get(path) ?? ""),
     );
+  const isOnDisk = (path: string): boolean => files.has(path) && onDisk?.files.get(path) === files.get(path);
   return {
     files,
     links,
-    read(paths) {
-      const contents = read(paths.filter((path) => !submodules.has(path))).reverse();
-      return Promise.resolve(paths.map((path) => (submodules.has(path) ? null : withinLimit(contents.pop() ?? ""))));
+    async read(paths) {
+      const stored = read(paths.filter((path) => !submodules.has(path) && !isOnDisk(path))).reverse();
+      const same = (await onDisk?.read(paths.filter(isOnDisk)))?.reverse();
+      return paths.map((path) =>
+        submodules.has(path) ? null : isOnDisk(path) ? (same?.pop() ?? null) : withinLimit(stored.pop() ?? ""),
+      );
     },
-    index() {
-      const paths = [...files.keys()].filter(isCandidate);
-      const entries = read(paths).map((bytes, index): [string, Trait[]] => [
-        paths[index] ?? "",
-        traitsOf(paths[index] ?? "", decode(bytes)),
-      ]);
-      return Promise.resolve(new Map(entries.filter(([, traits]) => traits.length > 0)));
+    async index() {
+      const candidates = [...files.keys()].filter(isCandidate);
+      const found = new Map(await onDisk?.index());
+      for (const paths of chunked(
+        candidates.filter((path) => !isOnDisk(path)),
+        BLOBS_AT_ONCE,
+      ))
+        for (const [index, bytes] of read(paths).entries())
+          found.set(paths[index] ?? "", traitsOf(paths[index] ?? "", decode(bytes)));
+      const entries = candidates.map((path): [string, readonly Trait[]] => [path, found.get(path) ?? []]);
+      return new Map(entries.filter(([, traits]) => traits.length > 0));
     },
   };
 }

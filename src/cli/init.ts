@@ -10,6 +10,7 @@ import { Side } from "../engine/compare/side.js";
 import { review } from "../engine/review.js";
 import { Version } from "../model/formats/version.js";
 import { type Component, COMPONENTS, newestOf, RELEASES } from "../model/releases.js";
+import { Tree } from "../repo/tree.js";
 import { tally, versionPhrase } from "../report/phrases.js";
 import { parseArguments } from "./arguments.js";
 import { localInput } from "./input.js";
@@ -101,7 +102,7 @@ export async function run(args: string[]): Promise<number> {
     throw new Error(`--action must be OWNER/REPO@REF, such as acme/ray-review@v0, not "${action}".`);
   const { tree, input } = await localInput([repositoryAround(process.cwd()) ?? "."]);
   const result = await withProgress((onProgress) => review({ ...input, onProgress }));
-  const { pins, settings } = await Side.open(tree, {});
+  const { pins, settings } = await Side.open(new Tree(tree), {});
   const isNew = ![SETTINGS_PATH, ...MISTAKEN_PATHS].some((path) => existsSync(join(tree.root, path)));
   const found = isNew ? COMPONENTS.flatMap((component) => versionOf(component, pins, result) ?? []) : [];
 

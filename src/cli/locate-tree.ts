@@ -16,6 +16,8 @@ interface Target {
 }
 
 const SKIPPED_FOLDERS = new Set([".git", "node_modules"]);
+/** The traits of files that need no other. */
+const STANDS_ALONE = /^(?:ray|pin|large-crds|yunikorn-pod|makes-objects|object:.*)$/;
 
 const fromRoot = (root: string, path: string): string => relative(root, path).split(sep).join("/");
 
@@ -84,8 +86,6 @@ export async function locateTree(args: readonly string[]): Promise<LocatedTree> 
   const tree = treeOf(folders);
   const refersOutside =
     !paths.includes("") &&
-    [...(await tree.index()).values()].some((traits) =>
-      traits.some((trait) => trait !== "ray" && trait !== "pin" && trait !== "yunikorn-pod"),
-    );
+    [...(await tree.index()).values()].some((traits) => traits.some((trait) => !STANDS_ALONE.test(trait)));
   return { tree: refersOutside ? treeOf([""]) : tree, paths };
 }

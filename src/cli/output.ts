@@ -18,6 +18,8 @@ const PROGRESS_EVERY_MS = 100;
 
 export const parseFormat = (name: string): Format => parseChoice("--format", name, FORMATS);
 
+export const showsOlderFixes = (format: Format): boolean => format === "json" || format === "sarif";
+
 function wantsColour(stream: NodeJS.WriteStream): boolean {
   const { FORCE_COLOR, NO_COLOR, TERM } = process.env;
   return FORCE_COLOR ? FORCE_COLOR !== "0" : !NO_COLOR && TERM !== "dumb" && stream.isTTY;

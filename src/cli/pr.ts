@@ -6,7 +6,7 @@ import type { ReviewContext } from "../review/context.js";
 import { withOverride } from "../review/override.js";
 import type { PullOutcome } from "../review/pull.js";
 import { parseArguments } from "./arguments.js";
-import { parseFormat, print, say } from "./output.js";
+import { parseFormat, print, say, showsOlderFixes } from "./output.js";
 import { contextFor, exitStatusOf, post, readPull } from "./token.js";
 
 const REFERENCE = /^(?:https?:\/\/[^/]+\/)?([\w.-]+)\/([\w.-]+)(?:#|\/pull\/)([1-9]\d{0,9})(?:\/.*)?$/;
@@ -28,7 +28,7 @@ export async function run(args: string[]): Promise<number> {
   if (!owner || !repo) throw new Error("Specify one pull request, as OWNER/REPO#NUMBER.");
   const token = process.env.GITHUB_TOKEN;
   if (!token) throw new Error("Set GITHUB_TOKEN to a token that can read the repository.");
-  const context = contextFor({ owner, repo }, token, values.post);
+  const context = contextFor({ owner, repo }, token, values.post, !showsOlderFixes(format));
   const pull = await readPull(context, Number(number), "GITHUB_TOKEN");
 
   const outcome = values.post ? await post(context, pull) : { ...(await preview(context, pull)), hasCheck: true };

@@ -25,7 +25,12 @@ async function loginOf(repository: Repository): Promise<string | undefined> {
   return user?.data.login ?? botLogin(repository).catch(() => undefined);
 }
 
-export function contextFor(name: Repository["name"], token: string, requiresTools: boolean): ReviewContext {
+export function contextFor(
+  name: Repository["name"],
+  token: string,
+  requiresTools: boolean,
+  onlyNewFixes = true,
+): ReviewContext {
   const { GITHUB_API_URL, DOCS_URL } = process.env;
   const client = new Octokit({
     auth: token,
@@ -38,7 +43,7 @@ export function contextFor(name: Repository["name"], token: string, requiresTool
   return {
     repository,
     cache: new Caches().of(0),
-    engine: (input) => withProgress((onProgress) => review({ ...input, onProgress })),
+    engine: (input) => withProgress((onProgress) => review({ ...input, onlyNewFixes, onProgress })),
     requiresTools,
     author: { login: () => (login ??= loginOf(repository)), mayResolveThreads: () => Promise.resolve(false) },
     ruleUrl: ruleUrlUnder(DOCS_URL),

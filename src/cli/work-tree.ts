@@ -7,6 +7,7 @@ import { isCandidate, traitsOf } from "../sources/index.js";
 
 /** Past this a file is not even looked at for signs of Ray. */
 const LARGEST_READABLE_BYTES = 256 * 2 ** 20;
+const LARGEST_KEPT_BYTES = 256 * 1024;
 
 /** Files on disk, with room for texts that are not: standard input, and fixes before they are written. */
 export class WorkTree implements Snapshot {
@@ -80,7 +81,7 @@ export class WorkTree implements Snapshot {
         const bytes = this.bytesOf(path);
         const traits = traitsOf(path, decode(bytes));
         this.traits.set(path, traits);
-        if (traits.length > 0) this.indexed.set(path, bytes);
+        if (traits.length > 0 && bytes.length <= LARGEST_KEPT_BYTES) this.indexed.set(path, bytes);
       }
       const traits = this.traits.get(path);
       if (traits?.length) index.set(path, traits);

@@ -23,9 +23,10 @@ export function containsCredential(text: string): boolean {
   const tokens = text.match(WELL_KNOWN_TOKEN) ?? [];
   return (
     tokens.some((token) => !token.startsWith("AKIA") && !STAND_IN.test(token) && isRandom(token)) ||
-    [...text.matchAll(URL_SECRET)].some(([, password, user = ""]) =>
-      password ? isPassword(password) && !/^passw(?:or)?d$/i.test(password) : isPassword(user) && isRandom(user),
-    )
+    (text.includes("@") &&
+      [...text.matchAll(URL_SECRET)].some(([, password, user = ""]) =>
+        password ? isPassword(password) && !/^passw(?:or)?d$/i.test(password) : isPassword(user) && isRandom(user),
+      ))
   );
 }
 

@@ -28,6 +28,8 @@ import { reviewIgnores } from "./suppress/inline-ignores.js";
 export interface ReviewInput extends SidesInput, Selection, Loading {
   /** A program that a reached target needs and this machine lacks is an error of the machine, instead of being listed. */
   requiresTools?: boolean;
+  /** Older findings get no fix, since nothing will show or apply it. Verifying one may take a rendering. */
+  onlyNewFixes?: boolean;
   /** The head is to be judged as it is, although the base branch has moved on. */
   isMerged?: boolean;
   /** Adds `reach` to the result. With `only`, nothing is checked. */
@@ -63,7 +65,7 @@ async function check(comparison: Comparison, input: ReviewInput): Promise<CheckR
       input.onProgress?.("Checking", inspections.length, all.length);
       const found: LocatedDiagnostic[][] = [];
       for (const inspection of onClusters) {
-        const findings = await inspect(inspection, unlocated);
+        const findings = await inspect(inspection, unlocated, input.onlyNewFixes);
         found.push(findings);
         versionUses.push(...versionsUsedBy(inspection, findings));
         if (inspection.resources.length > 0) movedPins.push(...inspection.facts.movedPins);

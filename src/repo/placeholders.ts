@@ -27,7 +27,6 @@ const PART_OF_IMAGE = /(?:^|\/)(?:[A-Z]{2,40}(?:_[A-Z]{1,40}){1,10}|REGISTRY|REP
 const ASKS_THE_READER = /(?<![A-Za-z])(?:YOUR[_ ][A-Z]{2}|(?:REPLACE|CHANGE)[_ -]?(?:ME|WITH|THIS)(?![A-Za-z]))/;
 
 function isBareWord(text: string, field: string, parent: string): boolean {
-  if (!/[A-Z]{2}/.test(text)) return false;
   if (NAMES_ITS_FIELD.get(field)?.test(text)) return true;
   if (field === "image" || field === "repository") return PART_OF_IMAGE.test(text) || ASKS_THE_READER.test(text);
   if (field === "name") return NAMES_AN_OBJECT.test(parent) && WORD_IN_CAPITALS.test(text) && /NAME|YOUR/.test(text);
@@ -35,11 +34,6 @@ function isBareWord(text: string, field: string, parent: string): boolean {
     (TAKES_NO_CAPITALS.test(field) && WORD_IN_CAPITALS.test(text)) ||
     (!SHELL_FIELDS.has(field) && ASKS_THE_READER.test(text))
   );
-}
-
-/** A quick look at a document's text. It may say too much, never too little. */
-export function mayContainPlaceholder(text: string): boolean {
-  return isPlaceholder(text) || /[A-Z]{2}_|[A-Z]{4}/.test(text);
 }
 
 export function isPlaceholder(text: string, inShell = false): boolean {
@@ -63,22 +57,40 @@ export function linesOutsideBlocks(text: string): string[] {
 
 /** Whether a text has lines that only a template engine can read, such as `{{- if … }}`. */
 export function hasTemplateDirective(text: string): boolean {
-  return DIRECTIVE_LINE.test(text) && linesOutsideBlocks(text).some((line) => DIRECTIVE_LINE.test(line));
+  return (
+    /\{[{%]|%\{|\$|#@/.test(text) &&
+    DIRECTIVE_LINE.test(text) &&
+    linesOutsideBlocks(text).some((line) => DIRECTIVE_LINE.test(line))
+  );
 }
 
 export const withPlaceholdersFilled = (text: string): string => text.replace(new RegExp(TEMPLATE_MARK, "g"), "x");
 
+/** A quick look that spares most values and keys the other tests. */
+const MAY_BE_PLACEHOLDER = /[{<$%]|__|[A-Z]{2}/;
+
+const isPlaceholderKey = (key: string): boolean => MAY_BE_PLACEHOLDER.test(key) && isPlaceholder(key);
+
+const standsForAValue = (text: string, field: string, parent: string): boolean =>
+  MAY_BE_PLACEHOLDER.test(text) && (isPlaceholder(text, SHELL_FIELDS.has(field)) || isBareWord(text, field, parent));
+
+export function containsPlaceholder(value: Value | undefined, field = "", parent = ""): boolean {
+  if (typeof value === "string") return standsForAValue(value, field, parent);
+  if (Array.isArray(value)) return value.some((item) => containsPlaceholder(item, field, parent));
+  return (
+    isMap(value) &&
+    Object.keys(value).some((key) => isPlaceholderKey(key) || containsPlaceholder(value[key], key, field))
+  );
+}
+
 /** A copy in which each string that contains a placeholder is unknown. */
 export function markPlaceholders(value: Value, field = "", parent = ""): Value {
-  if (typeof value === "string")
-    return isPlaceholder(value, SHELL_FIELDS.has(field)) || isBareWord(value, field, parent)
-      ? new Unknown(value)
-      : value;
+  if (typeof value === "string") return standsForAValue(value, field, parent) ? new Unknown(value) : value;
   if (Array.isArray(value)) return value.map((item) => markPlaceholders(item, field, parent));
   if (!isMap(value)) return value;
   const marked: ValueMap = {};
   for (const [key, item] of Object.entries(value)) {
-    if (isPlaceholder(key)) marked[Unknown.KEY] = new Unknown(key);
+    if (isPlaceholderKey(key)) marked[Unknown.KEY] = new Unknown(key);
     else put(marked, key, markPlaceholders(item, key, field));
   }
   return marked;

@@ -14,7 +14,18 @@ export class Tree {
   private index?: ReturnType<Snapshot["index"]>;
   private sortedPaths?: string[];
 
-  constructor(readonly snapshot: Snapshot) {}
+  /** @param twinOf Gives another tree that has the same content at a path, so that only one of them parses it. */
+  constructor(
+    readonly snapshot: Snapshot,
+    private readonly twinOf: (path: string) => Tree | undefined = () => undefined,
+  ) {}
+
+  /** The tree of another commit, which most files are the same in. */
+  beside(snapshot: Snapshot): Tree {
+    return new Tree(snapshot, (path) =>
+      snapshot.files.get(path) === this.snapshot.files.get(path) ? this : undefined,
+    );
+  }
 
   has(path: string): boolean {
     return this.snapshot.files.has(path);
@@ -75,9 +86,13 @@ export class Tree {
     return Promise.all(paths.map((path) => this.contents.get(path) ?? Promise.resolve(undefined)));
   }
 
+  private content(path: string): Promise<Content | undefined> {
+    return this.contents.get(path) ?? this.read([path]).then(([content]) => content);
+  }
+
   /** Undefined where the file is missing or over the size limit. */
   async text(path: string): Promise<string | undefined> {
-    const [content] = await this.read([path]);
+    const content = await this.content(path);
     return content === undefined || content === null ? undefined : decode(content);
   }
 
@@ -88,7 +103,9 @@ export class Tree {
 
   yaml(path: string): Promise<YamlFile | undefined> {
     return getOrCreate(this.parsed, path, async () => {
-      const [content] = await this.read([path]);
+      const twin = this.twinOf(path);
+      if (twin) return twin.yaml(path);
+      const content = await this.content(path);
       if (content === undefined || content === null) return undefined;
       const text = decode(content);
       return new YamlFile(path, text, typeof content !== "string" && text.includes("\ufffd") && !isUtf8(content));
@@ -108,7 +125,7 @@ export class Tree {
 
   /** The same files, of which some have lost these traits. */
   withoutTraits(traits: readonly Trait[], isAffected: (path: string) => boolean): Tree {
-    const view = new Tree(this.snapshot);
+    const view = new Tree(this.snapshot, this.twinOf);
     [view.contents, view.parsed, view.sortedPaths] = [this.contents, this.parsed, this.sortedPaths];
     view.index = this.traits().then(
       (index) =>
@@ -121,13 +138,14 @@ export class Tree {
 
   /** The same tree with other text in some of its files. */
   withTexts(texts: ReadonlyMap<string, string>): Tree {
-    const edited = new Tree({
+    const snapshot: Snapshot = {
       files: this.snapshot.files,
       links: this.snapshot.links,
       index: () => this.traits(),
       read: async (paths) =>
         (await this.read(paths)).map((content, index) => texts.get(paths[index] ?? "") ?? content ?? null),
-    });
+    };
+    const edited = new Tree(snapshot, (path) => (texts.has(path) ? undefined : this));
     edited.sortedPaths = this.sortedPaths;
     return edited;
   }

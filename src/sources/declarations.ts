@@ -4,11 +4,13 @@ import { duplicateKeys, faultOf, refusalOf, type Unchecked } from "../repo/diagn
 import { Node } from "../repo/node.js";
 import { originAt } from "../repo/origin.js";
 import { isPlaceholder } from "../repo/placeholders.js";
+import { decode } from "../repo/snapshot.js";
 import { mayContainYaml } from "../repo/traits.js";
-import type { Tree } from "../repo/tree.js";
-import type { YamlFile } from "../repo/yaml-file.js";
+import { perTree, type Tree } from "../repo/tree.js";
+import { YamlFile } from "../repo/yaml-file.js";
 import type { YamlDocument } from "../yaml/document.js";
 import type { Values, ValuesLayer } from "./deployers.js";
+import { withoutCrds } from "./objects.js";
 import { NAMES_A_COMPONENT } from "./pins/upstream.js";
 import { combineValues, inlineValues, uncheckedValues } from "./values/layers.js";
 import { mergeLayers, writerOf } from "./values/merge.js";
@@ -143,9 +145,17 @@ export class Declaration extends Node {
 }
 
 /** The YAML files that name an operator, or that write values for the `ray-cluster` chart. */
-export async function installerFiles(tree: Tree): Promise<YamlFile[]> {
-  return (await tree.yamlWithTrait("pin", "ray-release")).filter(({ path }) => mayContainYaml(path));
-}
+export const installerFiles = perTree(async (tree): Promise<YamlFile[]> => {
+  const paths = (await tree.withTrait("pin", "ray-release")).filter(mayContainYaml);
+  const withCrds = new Set(await tree.withTrait("large-crds"));
+  await tree.read(paths.filter((path) => !withCrds.has(path)));
+  // Past the tree, which would keep the CRDs that come with each copy of an operator's manifest.
+  const readWithoutCrds = async (path: string): Promise<YamlFile> =>
+    new YamlFile(path, withoutCrds(decode((await tree.snapshot.read([path]))[0] ?? "")));
+  const files: (YamlFile | undefined)[] = [];
+  for (const path of paths) files.push(await (withCrds.has(path) ? readWithoutCrds(path) : tree.yaml(path)));
+  return files.filter((file) => file !== undefined);
+});
 
 /** The objects in some files. Only documents whose text matches every pattern are parsed. */
 export function declarationsIn(files: readonly YamlFile[], ...patterns: RegExp[]): Declaration[] {

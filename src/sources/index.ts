@@ -1,6 +1,7 @@
 import { memorySnapshot, type Snapshot } from "../repo/snapshot.js";
 import type { Trait } from "../repo/traits.js";
 import { argo } from "./argo/index.js";
+import { LARGEST_PARSED } from "./declarations.js";
 import { fixtures } from "./fixtures/index.js";
 import { fleet } from "./fleet/index.js";
 import { flux } from "./flux/index.js";
@@ -10,6 +11,7 @@ import { k3s } from "./k3s/index.js";
 import { kustomize } from "./kustomize/index.js";
 import { manifest } from "./manifest/index.js";
 import { neighbours } from "./neighbours/index.js";
+import { withoutCrds } from "./objects.js";
 import { mayPin } from "./pins/upstream.js";
 import { python } from "./python/index.js";
 import { rayChart } from "./ray-chart/index.js";
@@ -50,9 +52,11 @@ export const isReadBySource = (path: string): boolean =>
   SOURCES.some((source) => source.reads(path)) && !VENDORED.test(path);
 
 /** A file that no source searches, such as standard input, is put to every test. */
-export function traitsOf(path: string, text: string): Trait[] {
+export function traitsOf(path: string, whole: string): Trait[] {
+  const text = withoutCrds(whole);
   const own = SOURCES.filter((source) => searches(source, path));
   const found = mayPin(text) ? ["pin"] : [];
+  if (found.length > 0 && whole.length - text.length > LARGEST_PARSED) found.push("large-crds");
   for (const { traits } of own.length > 0 ? own : SOURCES)
     for (const trait in traits) if (traits[trait]?.(path, text)) found.push(trait);
   return found;

@@ -1,9 +1,11 @@
+import { getOrCreate } from "../data/collections.js";
 import { nearest } from "../data/nearest.js";
 import { isMap, listAt, type Path, stringAt, Unknown, type Value, valueAt, type ValueMap } from "../data/value.js";
 import { isRayKind } from "../model/kuberay/schema/kinds.js";
 import { isObjectKind, OBJECT_KINDS, type ObjectKind } from "../model/neighbours/kinds.js";
 import { markPlaceholders } from "../repo/placeholders.js";
 import { splitDocuments, type YamlDocument } from "../yaml/document.js";
+import { countNewlines } from "../yaml/lines.js";
 
 export interface FoundObject {
   value: ValueMap;
@@ -89,15 +91,30 @@ export function objectsIn(document: Value | undefined, start: Path = []): FoundO
 export const RAY_MANIFEST_LINE =
   /^[ \t\u00a0-]*"?(?:apiVersion"?:[ \u00a0]*["']?ray\.io|kind"?:[ \u00a0]*["']?Ray(?:Cluster|Job|Service|CronJob))|^[ \t]*\{.*"ray\.io\/v/m;
 
-const TOP_LEVEL_KIND = /^kind: *["']?(\w+)["']? *$/gm;
+// A search for a word that then looks back is far quicker than one for the start of a line.
+const TOP_LEVEL_KIND = /kind:(?<=^kind:) *["']?(\w+)["']? *$/gm;
+const TOP_LEVEL_RAY_GROUP = /apiVersion:(?<=^apiVersion:) *["']?ray\.io/m;
 const KINDS_OF_INTEREST = /^(?:Ray\w*|\w*List|Pod|AppWrapper|\w*Workflow(?:Template)?)$/i;
+
+const topLevelKindsIn = (text: string): string[] => Array.from(text.matchAll(TOP_LEVEL_KIND), ([, kind = ""]) => kind);
 
 /** Whether a document is clearly some other object, such as a vendored CRD, and needs no parsing. */
 export function isUnrelated(text: string): boolean {
-  const kinds = [...text.matchAll(TOP_LEVEL_KIND)].map(([, kind = ""]) => kind);
-  return (
-    kinds.length > 0 && !kinds.some((kind) => KINDS_OF_INTEREST.test(kind)) && !/^apiVersion: *["']?ray\.io/m.test(text)
-  );
+  const kinds = topLevelKindsIn(text);
+  return kinds.length > 0 && !kinds.some((kind) => KINDS_OF_INTEREST.test(kind)) && !TOP_LEVEL_RAY_GROUP.test(text);
+}
+
+const CRD = "CustomResourceDefinition";
+
+/**
+ * A file with blank lines in place of its CRDs. KubeRay's are megabytes that name Ray's kinds and fields, and a
+ * repository may have a copy for each cluster.
+ */
+export function withoutCrds(text: string): string {
+  if (!text.includes(CRD)) return text;
+  const isCrd = (part: string): boolean => topLevelKindsIn(part).join() === CRD && !TOP_LEVEL_RAY_GROUP.test(part);
+  const parts = text.split("\n---").map((part) => (isCrd(part) ? "\n".repeat(countNewlines(part)) : part));
+  return parts.join("\n---");
 }
 
 /** A whole resource has a head with an image, or else names the cluster that it runs on. */
@@ -124,9 +141,13 @@ export function otherObjectsOf(document: Value | undefined): FoundObject[] {
   });
 }
 
+const kindsOfDocuments = new WeakMap<YamlDocument, ObjectKind[]>();
+
+export const otherKindsOf = (document: YamlDocument): ObjectKind[] =>
+  getOrCreate(kindsOfDocuments, document, () => otherKindsIn(document.text));
+
 /** The same in a document, which is only parsed where its text shows one. */
 export function otherObjectsIn(document: YamlDocument): FoundObject[] {
-  const isWorthParsing =
-    !/^kind: CustomResourceDefinition$/m.test(document.text) && otherKindsIn(document.text).length > 0;
+  const isWorthParsing = otherKindsOf(document).length > 0 && !topLevelKindsIn(document.text).includes(CRD);
   return isWorthParsing ? otherObjectsOf(document.value) : [];
 }

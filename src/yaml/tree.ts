@@ -46,7 +46,7 @@ interface FoundEntry {
 }
 
 /** A long text that is used again costs as much as many short ones. */
-const CHARACTERS_A_VALUE = 64;
+export const CHARACTERS_A_VALUE = 64;
 
 const isMergeKey = (key: SyntaxNode): boolean => isScalar(key) && key.type === "PLAIN" && key.value === "<<";
 

@@ -5,8 +5,9 @@ import { isMap, valueAt } from "../../src/data/value.js";
 import { splitDocuments, YamlDocument } from "../../src/yaml/document.js";
 import { editDocument } from "../../src/yaml/edit.js";
 import { readQuickly } from "../../src/yaml/quick.js";
+import { refusalsIn } from "../../src/yaml/refusals.js";
 import { slips, withSlips } from "./mutations.js";
-import { holds, TIMEOUT } from "./runs.js";
+import { holds, runs, TIMEOUT } from "./runs.js";
 import { anyIndex, parse, pick, styles, write } from "./styles.js";
 
 const scalars = fc.constantFrom(
@@ -118,5 +119,56 @@ test(
       }),
       10,
     ),
+  TIMEOUT,
+);
+
+const LINE_STARTS = ["a:", "b:", "1:", "- a:", "-", "<<:", "- <<:", '"<<":', "*x :", "&x a:", "#", "# a]: {{ -", '# "'];
+const LINE_ENDS = ["", "", "1", "no", "&x", "&x", "&y", "&x 1", "&y {a: 2, 1: 3}", "&x [1]", "&x |", "&x.y 1", "&y *x"];
+const USES = [
+  "*x",
+  "*x",
+  "*y",
+  "[*x, *y]",
+  "{a: *x}",
+  "{*x}",
+  "{a, *x}",
+  "{",
+  "}",
+  "*x # c",
+  "*x:",
+  '"a',
+  'a"',
+  "[1,",
+  "2]",
+];
+const lines = fc
+  .tuple(
+    fc.constantFrom("", "", "  ", "  ", "    "),
+    fc.constantFrom(...LINE_STARTS),
+    fc.constantFrom(...LINE_ENDS, ...USES),
+  )
+  .map(([indent, start, end]) => `${indent}${start} ${end}\n`);
+
+test(
+  "the quick parser reads anchors, merge keys and comments only where the full one finds no fault, and reads them alike",
+  () => {
+    let read = 0;
+    const starts = fc.constantFrom("", "c: &x\n  a: 0\n  1: 0\nd: &y {b: 0}\n", "c: &x 0\nd:\n");
+    const property = fc.property(starts, fc.array(lines, { minLength: 1, maxLength: 4 }), (start, rest) => {
+      const text = start + rest.join("");
+      const value = readQuickly(text);
+      if (!isMap(value) || !text.includes("&")) return;
+      read++;
+      const full = new YamlDocument(text).tree;
+      expect({ text, value, duplicates: [], refusals: [] }).toEqual({
+        text,
+        value: full?.value,
+        duplicates: full?.duplicates,
+        refusals: full && refusalsIn(text, full),
+      });
+    });
+    holds(property, 200);
+    expect(read).toBeGreaterThan(runs * 2);
+  },
   TIMEOUT,
 );

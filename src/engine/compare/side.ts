@@ -7,9 +7,8 @@ import { getOrCreate } from "../../data/collections.js";
 import type { Pin, Route } from "../../data/pin.js";
 import { COMPONENTS } from "../../model/releases.js";
 import { isExclusion, matcher } from "../../repo/globs.js";
-import type { Snapshot } from "../../repo/snapshot.js";
 import { isYamlFile } from "../../repo/traits.js";
-import { Tree } from "../../repo/tree.js";
+import type { Tree } from "../../repo/tree.js";
 import { type Routes, routesIn } from "../../sources/gitops/routes.js";
 import { findPins } from "../../sources/pins/index.js";
 import type { Target } from "../../sources/source.js";
@@ -35,8 +34,7 @@ export class Side {
     this.pinNumbers = new Map([...pins, ...mentions].map((pin, index) => [pin, index]));
   }
 
-  static async open(snapshot: Snapshot, given: GivenSettings): Promise<Side> {
-    const tree = new Tree(snapshot);
+  static async open(tree: Tree, given: GivenSettings): Promise<Side> {
     const [{ files, check }, { pins, mentions }] = await Promise.all([readSettings(tree, given), findPins(tree)]);
     const settings = new Settings(files);
     const { isIgnored } = settings.enforcementFor("");

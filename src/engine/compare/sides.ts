@@ -6,6 +6,7 @@ import { getOrCreate, uniqueBy } from "../../data/collections.js";
 import type { Route } from "../../data/pin.js";
 import type { Policy } from "../../model/policy.js";
 import type { Snapshot } from "../../repo/snapshot.js";
+import { Tree } from "../../repo/tree.js";
 import { BUILT_IN_RULES, RuleSet } from "../../rules/rule-set.js";
 import type { Target } from "../../sources/source.js";
 import { OwnCrds } from "../run/own-crds.js";
@@ -50,9 +51,10 @@ export class Sides {
   }
 
   static async open(input: SidesInput): Promise<Sides> {
+    const tree = new Tree(input.head);
     const open = async (snapshot: Snapshot | undefined): Promise<Side | undefined> =>
-      snapshot && Side.open(snapshot, input);
-    const [head, base, tip] = await Promise.all([Side.open(input.head, input), open(input.base), open(input.tip)]);
+      snapshot && Side.open(tree.beside(snapshot), input);
+    const [head, base, tip] = await Promise.all([Side.open(tree, input), open(input.base), open(input.tip)]);
     return new Sides(head, base, tip ?? base ?? head);
   }
 

@@ -180,7 +180,11 @@ async function inspectSource(inspection: Inspection, verifier: FixVerifier): Pro
 }
 
 /** A target's findings: located, not silenced, compared with the base, and with their fixes verified. */
-export async function inspect(inspection: Inspection, unlocated: Unlocated): Promise<LocatedDiagnostic[]> {
+export async function inspect(
+  inspection: Inspection,
+  unlocated: Unlocated,
+  onlyNewFixes = false,
+): Promise<LocatedDiagnostic[]> {
   const { tree, enforcement, facts, setups } = inspection;
   const verifier = verifierOf(inspection, unlocated);
   const findings = await inspectSource(inspection, verifier);
@@ -207,7 +211,11 @@ export async function inspect(inspection: Inspection, unlocated: Unlocated): Pro
         !isDeepStrictEqual(head.value, base?.resource.value),
       );
     const joined = oneForEachBlock(found);
-    await addFixes(joined, head.origin, verifier);
+    await addFixes(
+      joined.filter(({ introduced }) => introduced || !onlyNewFixes),
+      head.origin,
+      verifier,
+    );
     for (const finding of joined) {
       const isEffect = finding.severity === "notice" && setups.after.rules.get(finding.rule)?.edit !== undefined;
       findings.push(isEffect ? { ...finding, isEffect } : finding);

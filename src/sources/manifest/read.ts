@@ -7,7 +7,7 @@ import {
   tabDiagnostics,
   tooLarge,
 } from "../../repo/diagnostics.js";
-import { hasTemplateDirective, markPlaceholders, mayContainPlaceholder } from "../../repo/placeholders.js";
+import { containsPlaceholder, hasTemplateDirective, markPlaceholders } from "../../repo/placeholders.js";
 import { isYamlFile } from "../../repo/traits.js";
 import type { YamlFile } from "../../repo/yaml-file.js";
 import type { YamlDocument } from "../../yaml/document.js";
@@ -19,7 +19,7 @@ import { unfilledPlaceholders, unrenderedTemplates } from "../gitops/unfilled.js
 import {
   isUnrelated,
   objectsIn,
-  otherKindsIn,
+  otherKindsOf,
   otherObjectsIn,
   RAY_MANIFEST_LINE,
   workflowManifestsIn,
@@ -62,7 +62,7 @@ function readDocument(file: YamlFile, document: YamlDocument, onVerbatim?: (reso
   }
   const swallowed = missingSeparator(file, document);
   if (swallowed) return { ...loaded, unchecked: [swallowed] };
-  const objects = objectsIn(mayContainPlaceholder(text) ? markPlaceholders(value) : value);
+  const objects = objectsIn(containsPlaceholder(value) ? markPlaceholders(value) : value);
   for (const object of objects) {
     const resource = { value: object.value, origin: file.origin(document, object.path) };
     loaded.resources.push(object.isInWorkflow ? { ...resource, isCreatedAnew: true } : resource);
@@ -131,7 +131,7 @@ function withObjects(loaded: Loaded, file: YamlFile): Loaded {
       origin: file.origin(document, path),
     })),
   );
-  const hasMoreObjects = file.documents.some((own) => otherKindsIn(own.text).length > 0 && own.value === undefined);
+  const hasMoreObjects = file.documents.some((own) => otherKindsOf(own).length > 0 && own.value === undefined);
   return { ...loaded, objects, hasMoreObjects };
 }
 

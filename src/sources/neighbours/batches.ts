@@ -19,6 +19,8 @@ import { kindsByFile } from "./index.js";
 /** Objects that are applied together. */
 export interface Batch {
   target: Target;
+  /** That of its root. */
+  folder: string;
   routes: Route[];
   /** Its inputs that exist. */
   files: string[];
@@ -36,7 +38,13 @@ function filesOf({ inputs }: Target, tree: Tree): string[] {
 
 function batchOf(target: Target, routes: Routes, tree: Tree): Batch {
   const isBuilt = target.isRelease === true || KUSTOMIZATION_FILES.includes(lastPartOf(target.root));
-  return { target, routes: routes.ofTarget(target), files: filesOf(target, tree), isBuilt };
+  return {
+    target,
+    folder: folderOf(target.root),
+    routes: routes.ofTarget(target),
+    files: filesOf(target, tree),
+    isBuilt,
+  };
 }
 
 async function chartTargets(whole: Tree, releases: readonly HelmRelease[]): Promise<Target[]> {

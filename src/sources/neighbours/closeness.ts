@@ -1,5 +1,5 @@
 // Whether two batches reach the same cluster.
-import { groupBy, memoized } from "../../data/collections.js";
+import { getOrCreate, groupBy, memoized } from "../../data/collections.js";
 import { isAddress, type Route } from "../../data/pin.js";
 import { folderOf } from "../../repo/paths.js";
 import { isPlaceholder } from "../../repo/placeholders.js";
@@ -33,7 +33,9 @@ const SAMPLE =
   /^(?:[^/]+\/)*?(?:examples?|samples?|tutorials?|demos?|tests?|testdata|e2e|fixtures|docs?)\/(?:[^/]+\/)?/;
 
 /** For each way of naming a cluster in a path, the names that this one has. */
-const clusterNamesIn = memoized((path): Map<string, string[]> => {
+type ClusterNames = ReadonlyMap<string, string[]>;
+
+const clusterNamesIn = memoized((path): ClusterNames => {
   const words = path.toLowerCase().split(/[/._ -]/);
   const named = Object.entries(ENVIRONMENTS).flatMap(([kind, patterns]) =>
     patterns.filter((pattern) => words.some((word) => pattern.test(word))).map(({ source }) => [kind, source] as const),
@@ -44,10 +46,22 @@ const clusterNamesIn = memoized((path): Map<string, string[]> => {
 });
 
 /** Such as `clusters/a/` and `clusters/b/`, or `quota-dev.yaml` and `prod/ray.yaml`. */
-function nameOtherClusters(a: string, b: string): boolean {
-  const other = clusterNamesIn(b);
-  return [...clusterNamesIn(a)].some(([kind, names]) => other.get(kind)?.every((name) => !names.includes(name)));
+function areOtherClusters(a: ClusterNames, b: ClusterNames): boolean {
+  for (const [kind, names] of a) if (b.get(kind)?.every((name) => !names.includes(name))) return true;
+  return false;
 }
+
+const nameOtherClusters = (a: string, b: string): boolean => areOtherClusters(clusterNamesIn(a), clusterNamesIn(b));
+
+const fromPaths = new WeakMap<Batch, { clusterNames: ClusterNames; sample: string }>();
+
+/** What a batch's paths say. Each resource asks about many batches. */
+const pathsOf = (batch: Batch): { clusterNames: ClusterNames; sample: string } =>
+  getOrCreate(fromPaths, batch, () => {
+    const { root, ownFiles = [] } = batch.target;
+    const paths = [root, ...ownFiles, ...batch.routes.map(({ top }) => top)];
+    return { clusterNames: clusterNamesIn(paths.join(" /")), sample: SAMPLE.exec(root)?.[0] ?? "" };
+  });
 
 function ofRoutes(own: Route, other: Route, roots: readonly [string, string]): Closeness | undefined {
   const [here, there] = [own.destination, other.destination];
@@ -67,7 +81,8 @@ function ofRoutes(own: Route, other: Route, roots: readonly [string, string]): C
  * @param hasRay The other has Ray resources of its own, for which its objects are meant unless a deployer says more.
  */
 export function closenessOf(own: Batch, other: Batch, hasRay: boolean): Closeness | undefined {
-  const [{ target: here }, { target: there }] = [own, other];
+  const { target: here } = own;
+  const { target: there } = other;
   const application = here.placement?.application;
   if (here.id === there.id || (application !== undefined && application === there.placement?.application))
     return "together";
@@ -75,9 +90,8 @@ export function closenessOf(own: Batch, other: Batch, hasRay: boolean): Closenes
     const all = own.routes.flatMap((route) => other.routes.map((one) => ofRoutes(route, one, [here.root, there.root])));
     return CLOSENESS.find((closeness) => all.includes(closeness));
   }
-  const pathsOf = ({ target, routes }: Batch): string =>
-    [target.root, ...(target.ownFiles ?? []), ...routes.map(({ top }) => top)].join(" /");
-  if (nameOtherClusters(pathsOf(own), pathsOf(other))) return undefined;
-  if (hasRay || !here.root.startsWith(SAMPLE.exec(there.root)?.[0] ?? "")) return "possible";
-  return folderOf(here.root) === folderOf(there.root) && !own.isBuilt ? "same-folder" : "likely";
+  const { clusterNames, sample } = pathsOf(other);
+  if (areOtherClusters(pathsOf(own).clusterNames, clusterNames)) return undefined;
+  if (hasRay || !here.root.startsWith(sample)) return "possible";
+  return own.folder === other.folder && !own.isBuilt ? "same-folder" : "likely";
 }

@@ -5,7 +5,7 @@ import { isNamedByChart } from "../../model/kuberay/derived-names.js";
 import { isRayKind } from "../../model/kuberay/schema/kinds.js";
 import { isSearchedByName, type NeighbourKind } from "../../model/neighbours/kinds.js";
 import type { Evidence } from "../../model/neighbours/lookup.js";
-import { folderOf, lastPartOf } from "../../repo/paths.js";
+import { lastPartOf } from "../../repo/paths.js";
 import type { PlacedObject } from "./objects.js";
 import { lookupKindOf } from "./pool.js";
 import { namesUsedBy } from "./search.js";
@@ -67,13 +67,10 @@ export function evidenceNearby(sight: Sight, kind: NeighbourKind, name: string):
   const isNamed = isSearchedByName(kind) && !isRayKind(kind);
   // Of the kinds that are searched by name, only those in the resource's folder or build are all known.
   const isNear = ({ object, closeness }: Seen): boolean =>
-    isNamed
-      ? object.batch === sight.batch ||
-        (isBeside(closeness) && folderOf(object.batch.target.root) === folderOf(site.target.root))
-      : closeness !== "possible";
+    isNamed ? object.batch === sight.batch || isBeside(closeness) : closeness !== "possible";
   const near = (objects: readonly PlacedObject[]): PlacedObject[] =>
     sight
-      .among(objects)
+      .among(isNamed ? objects.filter(({ batch }) => batch.folder === sight.batch.folder) : objects)
       .filter(isNear)
       .map(({ object }) => object);
 

@@ -3,6 +3,7 @@ import type { Pin, Route } from "../../data/pin.js";
 import { type Place, startOf } from "../../data/place.js";
 import { Unknown, type ValueMap } from "../../data/value.js";
 import type { NeighbourKind } from "../../model/neighbours/kinds.js";
+import { folderOf } from "../../repo/paths.js";
 import { markPlaceholders } from "../../repo/placeholders.js";
 import { Tree } from "../../repo/tree.js";
 import { withoutComments } from "../pins/flags.js";
@@ -11,7 +12,7 @@ import type { PlacedObject } from "./objects.js";
 
 function standIn(kind: NeighbourKind, value: ValueMap, place: Place, routes: Route[] = []): PlacedObject {
   const target = uncheckedTarget(`${place.file}#${kind}`, place.file);
-  const batch = { target, routes, files: [place.file], isBuilt: false };
+  const batch = { target, folder: folderOf(place.file), routes, files: [place.file], isBuilt: false };
   return { kind, name: "", value, locate: () => place, inputs: [place.file], batch, mayDiffer: false };
 }
 

@@ -1,6 +1,5 @@
 // What one Ray resource sees of a pool's objects.
 import { isDeepStrictEqual } from "node:util";
-import { getOrCreate } from "../../data/collections.js";
 import { nearestTo } from "../../data/pin.js";
 import { valueAt } from "../../data/value.js";
 import { isRayKind } from "../../model/kuberay/schema/kinds.js";
@@ -8,6 +7,7 @@ import { isClusterWide, isSearchedByName, type NeighbourKind } from "../../model
 import type { Neighbour } from "../../model/neighbours/neighbour.js";
 import { folderOf } from "../../repo/paths.js";
 import { isPlaceholder } from "../../repo/placeholders.js";
+import { knownText } from "../declarations.js";
 import type { Batch } from "./batches.js";
 import { type Closeness, CLOSENESS, closenessOf } from "./closeness.js";
 import { namespaceOf, type PlacedObject } from "./objects.js";
@@ -30,7 +30,6 @@ export class Sight {
   readonly batch: Batch;
   /** It may be a placeholder. */
   readonly namespace: string | undefined;
-  private readonly closeness = new Map<Batch, Closeness | null>();
 
   constructor(
     readonly pool: Pool,
@@ -41,33 +40,43 @@ export class Sight {
   }
 
   closenessOf(batch: Batch, isRay = false): Closeness | undefined {
-    if (isRay) return closenessOf(this.batch, batch, false);
-    const hasRay = this.pool.contents.get(batch)?.hasRay === true;
-    return getOrCreate(this.closeness, batch, () => closenessOf(this.batch, batch, hasRay) ?? null) ?? undefined;
+    return closenessOf(this.batch, batch, !isRay && this.pool.contents.get(batch)?.hasRay === true);
   }
 
   /** Those of some objects that may reach the resource's cluster and a namespace. */
   among(objects: readonly PlacedObject[], namespace = this.namespace): Seen[] {
-    return objects.flatMap((object) => {
-      const own = object.kind === "Namespace" ? object.name : object.namespace;
-      const isEverywhere = object.kind !== "Namespace" && isClusterWide(object.kind);
-      const areKnown = [own, namespace].every((name) => name !== undefined && !isPlaceholder(name));
-      if (!isEverywhere && areKnown && own !== namespace) return [];
-      const closeness = this.closenessOf(object.batch, isRayKind(object.kind));
-      if (!closeness) return [];
-      if (object.batch.unlistedBy) return { object, closeness: "possible" };
-      if (isEverywhere) return { object, closeness };
-      const isShown = isBeside(closeness) || (areKnown && (closeness === "same-cluster" || isTelling(own ?? "")));
-      if (own === namespace && isShown) return { object, closeness };
-      const isDefault = [own, namespace].every((name) => (name ?? "default") === "default");
-      return { object, closeness: isDefault && this.isAtHand(object, closeness) ? "same-folder" : "possible" };
-    });
+    const isKnown = knownText(namespace) !== undefined;
+    const seen: Seen[] = [];
+    for (const object of objects) {
+      const closeness = this.closenessOfObject(object, namespace, isKnown);
+      if (closeness) seen.push({ object, closeness });
+    }
+    return seen;
+  }
+
+  private closenessOfObject(
+    object: PlacedObject,
+    namespace: string | undefined,
+    isKnown: boolean,
+  ): Closeness | undefined {
+    const own = object.kind === "Namespace" ? object.name : object.namespace;
+    const isEverywhere = object.kind !== "Namespace" && isClusterWide(object.kind);
+    const areKnown = isKnown && knownText(own) !== undefined;
+    if (!isEverywhere && areKnown && own !== namespace) return undefined;
+    const closeness = this.closenessOf(object.batch, isRayKind(object.kind));
+    if (!closeness) return undefined;
+    if (object.batch.unlistedBy) return "possible";
+    if (isEverywhere) return closeness;
+    const isShown = isBeside(closeness) || (areKnown && (closeness === "same-cluster" || isTelling(own ?? "")));
+    if (own === namespace && isShown) return closeness;
+    const isDefault = (own ?? "default") === "default" && (namespace ?? "default") === "default";
+    return isDefault && this.isAtHand(object, closeness) ? "same-folder" : "possible";
   }
 
   /** It is beside the resource, or has a name that the resource uses and lies in a folder below it. */
   private isAtHand({ kind, batch }: PlacedObject, closeness: Closeness): boolean {
-    const isBelow = folderOf(folderOf(batch.target.root)) === folderOf(this.site.target.root);
-    return isBeside(closeness) || (closeness === "likely" && isBelow && isSearchedByName(kind));
+    if (closeness !== "likely") return isBeside(closeness);
+    return isSearchedByName(kind) && folderOf(batch.folder) === this.batch.folder;
   }
 
   /** Of objects with one name, the one that counts. Undefined where none is likely, or where several are and differ. */
