@@ -46,6 +46,8 @@ spec:
     repoURL: https://ray-project.github.io/kuberay-helm/
     chart: kuberay-operator
     targetRevision: ${versionOf(index)}
+  syncPolicy:
+    syncOptions: [ServerSideApply=true]
 `,
   }));
 

@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import { getOrCreate } from "../data/collections.js";
+import { getOrCreate, groupBy } from "../data/collections.js";
 import { fixedFolderOf, globTest, matcher } from "./globs.js";
 import type { Node } from "./node.js";
 import { foldersAbove } from "./paths.js";
@@ -12,9 +12,10 @@ export class Tree {
   private contents = new Map<string, Promise<Content | undefined>>();
   private parsed = new Map<string, Promise<YamlFile | undefined>>();
   private index?: ReturnType<Snapshot["index"]>;
+  private readonly byTraits = new Map<string, Promise<readonly string[]>>();
   private sortedPaths?: string[];
 
-  /** @param twinOf Gives another tree that has the same content at a path, so that only one of them parses it. */
+  /** @param twinOf Gives another tree that has the same content at a path, so that only one of them reads and parses it. */
   constructor(
     readonly snapshot: Snapshot,
     private readonly twinOf: (path: string) => Tree | undefined = () => undefined,
@@ -67,22 +68,26 @@ export class Tree {
     return (this.index ??= this.snapshot.index());
   }
 
-  async withTrait(...traits: Trait[]): Promise<string[]> {
-    return [...(await this.traits())]
-      .filter(([, own]) => traits.some((trait) => own.includes(trait)))
-      .map(([path]) => path)
-      .sort();
+  /** Sorted. */
+  withTrait(...traits: Trait[]): Promise<readonly string[]> {
+    return getOrCreate(this.byTraits, traits.join(), async () => {
+      const paths: string[] = [];
+      for (const [path, own] of await this.traits()) if (own.some((trait) => traits.includes(trait))) paths.push(path);
+      return paths.sort();
+    });
   }
 
   /** Reads in one batch. Undefined for a path that is no regular file, and `null` for one over the size limit. */
   read(paths: readonly string[]): Promise<(Content | undefined)[]> {
     const missing = [...new Set(paths)].filter((path) => this.has(path) && !this.contents.has(path));
-    const batch = missing.length > 0 ? this.snapshot.read(missing) : Promise.resolve([]);
-    for (const [index, path] of missing.entries())
-      this.contents.set(
-        path,
-        batch.then((contents) => contents[index]),
-      );
+    for (const [twin, own] of groupBy(missing, this.twinOf)) {
+      const batch = (twin ?? this.snapshot).read(own);
+      for (const [index, path] of own.entries())
+        this.contents.set(
+          path,
+          batch.then((contents) => contents[index]),
+        );
+    }
     return Promise.all(paths.map((path) => this.contents.get(path) ?? Promise.resolve(undefined)));
   }
 

@@ -1,4 +1,5 @@
 // What a rule can ask about the rest of the repository. An object that is present proves something; an absent one doesn't.
+import type { ValueMap } from "../../data/value.js";
 import type { NeighbourKind } from "./kinds.js";
 import { Field, type Neighbour, type RenderedObject, type Witness } from "./neighbour.js";
 
@@ -50,7 +51,8 @@ export interface Neighbours {
   readonly writtenName?: string;
   /** The same resource's before the change. */
   readonly earlier?: { name: string; neighbours: Neighbours };
-  has(kind: NeighbourKind): boolean;
+  /** Whether the repository has one at all, whichever cluster it reaches. */
+  has(kind: NeighbourKind, test?: (value: ValueMap) => boolean): boolean;
   /** In the resource's cluster and namespace. A Secret is also found as the ExternalSecret or SealedSecret that makes it. */
   lookup(kind: NeighbourKind, name: string): Lookup;
   /** Those that apply to the resource. */

@@ -31,6 +31,7 @@ export const installOperator: RuleTable = {
       },
       needs: ["Operator"],
       resource(resource, context) {
+        if (!context.neighbours.has("Operator", ({ watches }) => Array.isArray(watches) && watches.length > 0)) return;
         const { namespace } = context.neighbours;
         const watched = context.neighbours.all("Operator").map((operator) => fieldOf(operator, "watches"));
         const [first] = watched;

@@ -37,12 +37,18 @@ export class Routes {
     return this.climb(root, isRelease && delivery ? { destination: delivery.destination, top: root } : undefined);
   }
 
-  /** An overlay that makes a pin of its own replaces this one in the clusters that it leads to. */
-  ofPin(pin: Pin, all: readonly Pin[]): Route[] {
+  /** The pins with their routes. An overlay that makes a pin of its own replaces another in the clusters that it leads to. */
+  ofPins(all: readonly Pin[]): Pin[] {
     const homeOf = ({ home, place }: Pin): string => home ?? place.file;
-    const replacing = all.filter((other) => other.component === pin.component && homeOf(other) !== homeOf(pin));
-    const start = { destination: pin.destination, top: homeOf(pin) };
-    return this.climb(start.top, start, new Set(replacing.map(homeOf).filter((file) => this.layers(file))));
+    const inOverlays = groupBy(
+      all.filter((pin) => this.layers(homeOf(pin))),
+      ({ component }) => component,
+    );
+    const homes = new Map([...inOverlays].map(([component, own]) => [component, new Set(own.map(homeOf))]));
+    return all.map((pin) => {
+      const start = { destination: pin.destination, top: homeOf(pin) };
+      return { ...pin, routes: this.climb(start.top, start, homes.get(pin.component)) };
+    });
   }
 
   private layers(file: string): boolean {

@@ -12,7 +12,7 @@ import { type Bundle, bundleChart } from "./bundle.js";
 import { explainRenderFailure, withoutFailingTemplate } from "./failure.js";
 import { OwnChartOrigin, type OwnChartRendering } from "./origin.js";
 import { apisAskedFor, documentsOf, RAY_APIS, render, type RenderedDocument, type Request } from "./render.js";
-import { lineOf, TemplateLines } from "./template-lines.js";
+import { alignmentsIn, lineOf, TemplateLines } from "./template-lines.js";
 import { mayVary, withOtherTime, withoutRequired } from "./template-text.js";
 import {
   type KnownValues,
@@ -208,7 +208,7 @@ export async function loadChart(
     request,
     values,
     layers: [...bundle.defaults, ...layers],
-    lines: new TemplateLines(request),
+    lines: new TemplateLines(request, alignmentsIn(tree)),
     trace: new ValuesTrace(request, values),
   };
   const valueOf = (rendered: RenderedDocument): Value => {

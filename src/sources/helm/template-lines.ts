@@ -1,6 +1,7 @@
 // Finds the template line behind a line of output, by rendering once more with marks in the templates.
 import { getOrCreate } from "../../data/collections.js";
 import type { Place } from "../../data/place.js";
+import { perTree } from "../../repo/tree.js";
 import type { Template } from "./bundle.js";
 import { render, type RenderedDocument, type Request } from "./render.js";
 import { MARK, withLineMarks } from "./template-text.js";
@@ -47,19 +48,40 @@ function readMarks(stdout: string, templates: readonly Template[]): Map<string, 
   return bySource;
 }
 
+/** The template line behind each line of output. */
+type Alignment = Promise<Map<number, MarkedLine>>;
+
+/** For each tree, a chart's first alignment of each sequence of keys. Its releases mostly differ in their values alone. */
+export const alignmentsIn = perTree(() => new Map<string, Alignment>());
+
+/** Whether no other line of its template could have printed a line, in whichever branch. */
+function isOnlySourceOf(printed: string, { template, line }: MarkedLine): boolean {
+  const alike = template?.text.split("\n").flatMap((text, index) => (text.trim() === printed.trim() ? index + 1 : []));
+  return alike?.length === 1 && alike[0] === line;
+}
+
 export class TemplateLines {
   private readonly probes = new Map<boolean, Promise<Map<string, MarkedLine[][]>>>();
-  private readonly aligned = new Map<RenderedDocument, Promise<Map<number, MarkedLine>>>();
+  private readonly aligned = new Map<RenderedDocument, Alignment>();
 
-  constructor(private readonly request: Request) {}
+  constructor(
+    private readonly request: Request,
+    private readonly shared = new Map<string, Alignment>(),
+  ) {}
 
   /** Undefined where the marks change what the chart renders. */
   async behind(rendered: RenderedDocument, line: number): Promise<TemplateLine | undefined> {
-    const marked = (await getOrCreate(this.aligned, rendered, () => this.align(rendered))).get(line);
+    const { source, document } = rendered;
+    const own = (): Alignment => getOrCreate(this.aligned, rendered, () => this.align(rendered));
+    const shape = [this.request.bundle.named.get(source)?.file, source, document.text.replace(/:.*/g, "")].join("\n");
+    const shared = (await getOrCreate(this.shared, shape, own)).get(line);
+    const mayShare =
+      !this.aligned.has(rendered) && shared && isOnlySourceOf(document.text.split("\n")[line - 1] ?? "", shared);
+    const marked = mayShare ? shared : (await own()).get(line);
     return marked?.template && lineOf(marked.template, marked.line);
   }
 
-  private async align({ source, document }: RenderedDocument): Promise<Map<number, MarkedLine>> {
+  private async align({ source, document }: RenderedDocument): Alignment {
     const rows = document.text
       .split("\n")
       .map((text, index) => ({ text: text.trim(), line: index + 1 }))

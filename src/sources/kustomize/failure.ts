@@ -64,7 +64,8 @@ function placeIn({ patch, entry }: Step, error: string): Place {
 export async function explainBuildFailure(builder: Builder, wholeError: string): Promise<Unchecked> {
   const { places, root, sources, secrets, isPartial, hasPlaceholders } = builder.plan;
   const { layer, step, error } = await culpritIn(builder, root, wholeError);
-  const placeOfFile = (name: string): Place | undefined => [...places].find(([path]) => path.endsWith(`/${name}`))?.[1];
+  const placeOfFile = (name: string): Place | undefined =>
+    [...places].find(([path]) => path.endsWith(`/${name}`))?.[1].place;
   const named = [...error.matchAll(OWN_FILE)].flatMap(([, name = ""]) => placeOfFile(name) ?? []);
   const place = step ? placeIn(step, error) : (named[0] ?? layer.origin.locate(["resources"]).place);
   const cause = causeOf(error)

@@ -75,7 +75,7 @@ export class LayerReader {
   write(content: string | Uint8Array, from: Pick<Node, "place">): string {
     const name = `file-${this.plan.files.size}.yaml`;
     this.plan.files.set(`${this.layer.folder}/${name}`, content);
-    this.plan.places.set(`${this.layer.folder}/${name}`, from.place);
+    this.plan.places.set(`${this.layer.folder}/${name}`, from);
     return name;
   }
 

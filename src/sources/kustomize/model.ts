@@ -1,6 +1,5 @@
 // An overlay as kustomize gets it. Every kustomization is rewritten from the parts that are understood, and every
 // file under a name of our own, so no path or URL that a stranger wrote reaches the tool.
-import type { Place } from "../../data/place.js";
 import type { Value, ValueMap } from "../../data/value.js";
 import type { SourceDiagnostic, Unchecked } from "../../repo/diagnostics.js";
 import type { Node } from "../../repo/node.js";
@@ -52,7 +51,7 @@ export interface Plan {
   root: Layer;
   files: Map<string, string | Uint8Array>;
   /** Where each of `files` is written in the tree. */
-  places: Map<string, Place>;
+  places: Map<string, Pick<Node, "place">>;
   sources: ResourceFile[];
   /** The other objects that rules look up. One that a generator makes has no file. */
   others: ResourceFile[];

@@ -23,6 +23,7 @@ import {
   inJsonPatch,
   inMergePatch,
   inTransformer,
+  leavesAlone,
   near,
   type PatchSite,
   pathIn,
@@ -62,7 +63,10 @@ export function replacementNote(list: Path): string {
   return `A merge patch replaces the whole ${code(String(list.at(-1)))} list, so anything that it omits is lost. Repeat the omitted fields in the patch, or change individual fields with a JSON patch (\`op\`, \`path\`, \`value\`).`;
 }
 
-function concerns({ effect }: Step, path: Path): boolean {
+/** Each step that may concern a field costs two builds. */
+function concerns({ effect, patch }: Step, path: Path, built: ValueMap): boolean {
+  // A patch can also give an object another name or namespace, or bring the parent that lacks a field.
+  if (patch && path[0] === "spec" && valueAt(built, path) !== undefined && leavesAlone(patch.value, path)) return false;
   if (effect === "patch" || effect === "replacement") return true;
   if (effect === "labels" || effect === "annotations") return path.includes(effect);
   return path.at(-1) === (effect === "images" ? "image" : effect);
@@ -130,7 +134,9 @@ export class OverlayOrigin implements Origin {
       translate: (change) => site.translate?.(retarget(change, (own) => pathIn(at, built, own) ?? own)),
     });
 
-    for await (const { step, before, after } of transitionsOf(builder, source, (step) => concerns(step, wanted))) {
+    for await (const { step, before, after } of transitionsOf(builder, source, (step) =>
+      concerns(step, wanted, built),
+    )) {
       if (!before || !after) {
         isWhole = false;
         break;

@@ -86,6 +86,22 @@ export function pointerOf(operation: Value): string[] {
   return tokens.map((token) => token.replaceAll("~1", "/").replaceAll("~0", "~"));
 }
 
+/** Whether a patch certainly leaves an existing field as it is and where it is, going by what the patch names alone. */
+export function leavesAlone(patch: Value, path: Path): boolean {
+  if (!Array.isArray(patch)) {
+    const reached = existingPart(patch, path);
+    const holders = [...reached.keys(), reached.length].map((depth) => valueAt(patch, path.slice(0, depth)));
+    return reached.length < path.length && holders.every((holder) => isMap(holder) && !("$patch" in holder));
+  }
+  return patch.every((operation) => {
+    const pointer = pointerOf(operation);
+    // A list item is followed by its key, or else by all that it holds, so any change in its list may lose it.
+    const fork = pointer.findIndex((token, depth) => typeof path[depth] !== "string" || token !== path[depth]);
+    const isBeside = typeof path[fork] === "string";
+    return isBeside && ["add", "replace", "remove"].includes(stringAt(operation, ["op"]) ?? "");
+  });
+}
+
 const pointerTo = (tokens: readonly string[]): string =>
   tokens.map((token) => `/${token.replaceAll("~", "~0").replaceAll("/", "~1")}`).join("");
 

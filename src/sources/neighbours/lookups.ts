@@ -1,5 +1,5 @@
 import { getOrCreate, groupBy } from "../../data/collections.js";
-import { stringAt } from "../../data/value.js";
+import { stringAt, type ValueMap } from "../../data/value.js";
 import { isRayKind } from "../../model/kuberay/schema/kinds.js";
 import { isObjectKind, type NeighbourKind } from "../../model/neighbours/kinds.js";
 import type { Code, CodeSource, Lookup, Neighbours } from "../../model/neighbours/lookup.js";
@@ -33,8 +33,9 @@ export class Lookups implements Neighbours {
     };
   }
 
-  has(kind: NeighbourKind): boolean {
-    return this.sight.pool.ofKind(kind).length > 0 || this.earlier?.neighbours.has(kind) === true;
+  has(kind: NeighbourKind, test?: (value: ValueMap) => boolean): boolean {
+    const isHere = this.sight.pool.ofKind(kind).some(({ value }) => test?.(value) ?? true);
+    return isHere || this.earlier?.neighbours.has(kind, test) === true;
   }
 
   lookup(kind: NeighbourKind, name: string): Lookup {

@@ -15,6 +15,5 @@ export async function findPins(whole: Tree): Promise<{ pins: Pin[]; mentions: Pi
   const ofReleases = await Promise.all(operators.map((release) => releasePins(release, tree)));
   const fixtures = await findFixtures(whole);
   const installed = [...ofReleases.flat(), ...pins].filter(({ place }) => !fixtures.has(place.file));
-  const [settled, routes] = [settle(installed), await routesIn(whole)];
-  return { pins: settled.map((pin) => ({ ...pin, routes: routes.ofPin(pin, settled) })), mentions };
+  return { pins: (await routesIn(whole)).ofPins(settle(installed)), mentions };
 }

@@ -63,8 +63,16 @@ export function runCapped({ program, args, folder, caps }: Command, signal?: Abo
   const limits = [String(caps.seconds), String(caps.memoryBytes / 1024)];
   const child = spawn("/bin/sh", ["-c", SUPERVISOR, "sh", folder, ...limits, program, ...args], {
     cwd: folder,
-    // Each thread reserves addresses, so their number must not grow with the machine's cores.
-    env: { HOME: nowhere, PATH: nowhere, HELM_NO_PLUGINS: "1", GOMAXPROCS: "2" },
+    env: {
+      HOME: nowhere,
+      PATH: nowhere,
+      HELM_NO_PLUGINS: "1",
+      // Each thread reserves addresses, so their number must not grow with the machine's cores.
+      GOMAXPROCS: "2",
+      // Collecting garbage is a fifth of a usual run, which needs only a small part of its cap.
+      GOGC: "400",
+      GOMEMLIMIT: String(Math.floor(caps.memoryBytes / 2)),
+    },
     stdio: ["ignore", "pipe", "pipe"],
     detached: true,
   });

@@ -33,7 +33,7 @@ describe("a tool", () => {
     process.env.PRIVATE_KEY = "not a real key";
     const { stdout } = await runScript("/usr/bin/env");
     const names = stdout.match(/^\w+/gm).filter((name) => !["PWD", "OLDPWD", "SHLVL", "_"].includes(name));
-    expect(names.sort()).toEqual(["GOMAXPROCS", "HELM_NO_PLUGINS", "HOME", "PATH"]);
+    expect(names.sort()).toEqual(["GOGC", "GOMAXPROCS", "GOMEMLIMIT", "HELM_NO_PLUGINS", "HOME", "PATH"]);
     expect(stdout).toMatch(/^PATH=.*ray-review-\w+\/nowhere$/m);
   });
 
