@@ -6,7 +6,7 @@ import { dirname } from "node:path";
 import { build } from "esbuild";
 import ts from "typescript";
 
-const BUNDLED = ["@exodus/bytes", "diff", "fastest-levenshtein", "js-yaml", "picomatch", "yaml", "zod"];
+const BUNDLED = ["@exodus/bytes", "diff", "fastest-levenshtein", "js-yaml", "lru-cache", "picomatch", "yaml", "zod"];
 const PUBLIC_TYPES = ["index", "data/result", "data/place"];
 const { dependencies } = JSON.parse(fs.readFileSync("package.json", "utf8"));
 
@@ -37,6 +37,9 @@ await build({
   entryPoints: ["src/cli/check.ts"],
   outfile: "dist/check.script.js",
   format: "cjs",
+  // The whole text is read on each start. Names and short lines keep a stack trace of use.
+  minifyWhitespace: !process.env.PROF,
+  lineLimit: process.env.PROF ? 0 : 200,
   define: { "import.meta.url": "moduleUrl" },
   banner: { js: "(function (module, require, moduleUrl) {" },
   footer: { js: "})" },

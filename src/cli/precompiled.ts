@@ -13,7 +13,7 @@ export const BYTECODE = new URL("check.bytecode", import.meta.url);
 
 export function loadCheck(): { command: Check; script: Script } {
   const url = new URL("check.script.js", import.meta.url);
-  const script = new Script(readFileSync(url, "utf8"), {
+  const script = new Script(readFileSync(url).toString(), {
     filename: fileURLToPath(url),
     cachedData: existsSync(BYTECODE) ? readFileSync(BYTECODE) : undefined,
   });

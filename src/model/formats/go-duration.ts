@@ -9,7 +9,7 @@ export function parseGoDuration(text: string): number | undefined {
   if (body === "0") return 0;
   if (body === "" || body.length > LONGEST_DURATION) return undefined;
   let [total, length] = [0, 0];
-  for (const [term, amount, unit = ""] of body.matchAll(/(\d+(?:\.\d*)?|\.\d+)(ns|[uµμm]s|[smh])/gy)) {
+  for (const [term, amount, unit = ""] of body.matchAll(/(\d+(?:\.\d*)?|\.\d+)(ns|[u\u00b5\u03bcm]s|[smh])/gy)) {
     total += Math.floor(Number(amount) * (NANOS[unit] ?? 0));
     length += term.length;
   }

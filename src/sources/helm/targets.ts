@@ -45,7 +45,7 @@ export function ownChartTarget(release: HelmRelease, folder: string, inputs: str
 async function renderedRayFiles(
   tree: Tree,
   folders: ReadonlySet<string>,
-  paths: string[],
+  paths: readonly string[],
 ): Promise<Map<string, string[]>> {
   const rendered = new Map<string, string[]>();
   for (const [folder, own] of groupBy(paths, (path) => foldersAbove(path).find((above) => folders.has(above)))) {

@@ -1,4 +1,4 @@
-import { getOrCreate } from "../../../data/collections.js";
+import { getOrCreate, groupBy } from "../../../data/collections.js";
 import type { Scalar } from "../../../data/value.js";
 import type { Version } from "../../formats/version.js";
 import { KUBERNETES_TYPES } from "../generated/kubernetes-fields.js";
@@ -43,24 +43,45 @@ const [since, removedIn, requiredSince, uniqueSince] = [
 ];
 const built = new Map<string, Schema>();
 
+const adjustments = groupBy(
+  ADJUSTMENTS.flatMap(({ fields, ...change }) => fields.map((id) => ({ id, ...change }))),
+  ({ id }) => id,
+);
+
+const fieldLists = new Map<string, (Field & { key: string; id: string })[]>();
+
+const fieldsOf = (type: string): (Field & { key: string; id: string })[] =>
+  getOrCreate(fieldLists, type, () =>
+    Object.entries({ ...KUBERNETES_TYPES[type], ...EXTRA_FIELDS[type] }).map(([key, written]) => {
+      const field = typeof written === "string" ? { type: written } : written;
+      return { key, id: `${type}.${key}`, ...field, type: field.type === "ObjectMeta" ? "EmbeddedMeta" : field.type };
+    }),
+  );
+
+const varying = new Map<string, boolean>();
+
+/** Most types are the same in every release, and a check under an assumed version needs the schemas of many. */
+const variesByRelease = (type: string): boolean =>
+  getOrCreate(varying, type, () =>
+    fieldsOf(type).some(
+      (field) =>
+        [since, removedIn, requiredSince, uniqueSince, adjustments].some((table) => table.has(field.id)) ||
+        variesByRelease(field.type.replace(/\W+$/, "")),
+    ),
+  );
+
 function objectSchema(type: string, kuberay: Version): Schema {
   const isReached = (bound: string | undefined): boolean => bound !== undefined && kuberay.atLeast(bound);
   const isAhead = (bound: string | undefined): boolean => bound !== undefined && kuberay.before(bound);
   const fields = new Map<string, Schema>();
   const required: string[] = [];
-  for (const [key, written] of Object.entries({ ...KUBERNETES_TYPES[type], ...EXTRA_FIELDS[type] })) {
-    const id = `${type}.${key}`;
+  for (const field of fieldsOf(type)) {
+    const { key, id } = field;
     if (isAhead(since.get(id)) || isReached(removedIn.get(id))) continue;
-    const field: Field = typeof written === "string" ? { type: written } : written;
-    const schema: Schema = {
-      ...kubernetesSchema(field.type === "ObjectMeta" ? "EmbeddedMeta" : field.type, kuberay),
-      default: field.default,
-    };
+    const schema: Schema = { default: field.default, ...kubernetesSchema(field.type, kuberay) };
     if (field.uniqueBy && !isAhead(uniqueSince.get(id))) schema.uniqueBy = field.uniqueBy;
-    for (const change of ADJUSTMENTS) {
-      if (change.fields.includes(id) && !isAhead(change.since) && !isReached(change.until))
-        Object.assign(schema, change.to);
-    }
+    for (const change of adjustments.get(id) ?? [])
+      if (!isAhead(change.since) && !isReached(change.until)) Object.assign(schema, change.to);
     fields.set(key, schema);
     if (requiredSince.has(id) ? isReached(requiredSince.get(id)) : field.required) required.push(key);
   }
@@ -71,5 +92,10 @@ function objectSchema(type: string, kuberay: Version): Schema {
 export function kubernetesSchema(type: string, kuberay: Version): Schema {
   if (type.endsWith("[]")) return { type: "array", items: kubernetesSchema(type.slice(0, -2), kuberay) };
   if (type.endsWith("{}")) return { type: "object", values: kubernetesSchema(type.slice(0, -2), kuberay) };
-  return SCALARS[type] ?? getOrCreate(built, `${kuberay.toString()} ${type}`, () => objectSchema(type, kuberay));
+  return (
+    SCALARS[type] ??
+    getOrCreate(built, variesByRelease(type) ? `${kuberay.toString()} ${type}` : type, () =>
+      objectSchema(type, kuberay),
+    )
+  );
 }

@@ -92,7 +92,7 @@ export function object<const Fields extends Record<string, Field>>(
         type: "object",
         isRaysOwn: true,
         fields: new Map(
-          present.map(({ key, model, options }) => [key, { ...model.build(target), default: options.default }]),
+          present.map(({ key, model, options }) => [key, { default: options.default, ...model.build(target) }]),
         ),
         required: present
           .filter(({ options: { required } }) => required === true || (required && covers(required, target)))
