@@ -1,6 +1,11 @@
+import { ALONE, LONG } from "./test/suites/files.js";
+
+const FILES = { quick: ["suites/*.suite.ts", ...ALONE], long: LONG };
+
 export default {
   testEnvironment: "node",
-  testMatch: ["<rootDir>/test/**/*.test.ts"],
+  roots: ["<rootDir>/src", "<rootDir>/test"],
+  testMatch: (FILES[process.env.TESTS] ?? ["**/*.test.ts"]).map((glob) => `<rootDir>/test/${glob}`),
   extensionsToTreatAsEsm: [".ts"],
   moduleNameMapper: { "^(\\.{1,2}/.*)\\.js$": "$1" },
   transform: { "\\.ts$": ["@swc/jest", { jsc: { target: "es2022", parser: { syntax: "typescript" } } }] },

@@ -30,6 +30,7 @@ jobs:
           printf 'VERSION=%s\nMAJOR=%s\nIMAGE=%s\n' "$version" "${version%%.*}" "$image" >>"$GITHUB_ENV"
           scripts/release.sh "$version" "$RUNNER_TEMP/release"
           npm test
+          npm run test:long
           docker build --tag "$image:$version" --tag "$image:${version%%.*}" .
           test "$(docker run --rm "$image:$version" --version)" = "$version"
 

@@ -16,6 +16,8 @@ import { Reviewer } from "./reviewer.js";
 import { Sweep } from "./sweep.js";
 import { WorkerPool } from "./worker-pool.js";
 
+const WORKER = new URL("./worker.js", import.meta.url);
+
 export interface RunningApp {
   port: number;
   metricsPort?: number;
@@ -89,13 +91,12 @@ async function keepSweeping(
 
 export async function startApp(
   options: AppOptions,
-  workerScript = new URL("./worker.js", import.meta.url),
+  workers: Pick<WorkerPool, "review" | "close"> = new WorkerPool(WORKER, options.workerLimits),
 ): Promise<RunningApp> {
   const log = createLog(options.logLevel);
   const metrics = new Metrics();
   const probot = await createProbot(options, log).ready();
   const installations = new Installations(probot, options, metrics);
-  const workers = new WorkerPool(workerScript, options.workerLimits);
   const readiness = new Readiness(() => queue);
   const engine: typeof workers.review = (input) =>
     workers.review({ ...input, onlyNewFixes: true }).catch(readiness.noting);

@@ -1,7 +1,8 @@
-import { afterEach } from "@jest/globals";
+import { afterAll, afterEach } from "@jest/globals";
 import nock from "nock";
 import { readOptions } from "../../src/app/options.js";
 import { startApp } from "../../src/app/server.js";
+import { WorkerPool } from "../../src/app/worker-pool.js";
 import { GitHub } from "../stand-in/github.js";
 import { appEnvironment, until } from "../stand-in/hosting.js";
 import { manifest } from "./manifests.js";
@@ -23,6 +24,16 @@ export const named = (text, name) => text.replace("name: demo", `name: ${name}`)
 export const lineWith = (text, part) => text.split("\n").findIndex((line) => line.includes(part)) + 1;
 
 const running = new Set();
+let sharedWorkers;
+
+afterAll(() => sharedWorkers?.close());
+
+/** A new worker takes longer than most tests, so those with the usual options share theirs. */
+function workersFor({ workerLimits }, env) {
+  if (Object.keys(env).length > 0) return new WorkerPool(WORKER, workerLimits);
+  sharedWorkers ??= new WorkerPool(WORKER, workerLimits);
+  return { review: sharedWorkers.review, close: async () => undefined };
+}
 
 afterEach(async () => {
   await Promise.all([...running].map((app) => app.stop()));
@@ -50,7 +61,8 @@ export function nockedGitHub() {
 
 /** Starts the App in this process. `settled` waits until every webhook so far is delivered and its work is done. */
 export async function runApp(github, env = {}) {
-  const app = await startApp(readOptions({ ...appEnvironment(github), ...QUICK, ...env }), WORKER);
+  const options = readOptions({ ...appEnvironment(github), ...QUICK, ...env });
+  const app = await startApp(options, workersFor(options, env));
   running.add(app);
   const url = `http://127.0.0.1:${app.port}`;
   github.webhookUrl = `${url}/api/github/webhooks`;
