@@ -20,8 +20,9 @@ import { unusedGlobs } from "./compare/unused-globs.js";
 import { versionsInForce, versionsUsedBy, type VersionUse } from "./compare/versions-in-force.js";
 import { dropClashingFixes } from "./fix/clashes.js";
 import { CHECKS_AT_ONCE, type Setup } from "./run/check-resource.js";
+import { checkAll } from "./run/check-targets.js";
 import { type LocatedDiagnostic, newAmong } from "./run/diagnostic.js";
-import { checkAll, inspect, type Inspection } from "./run/inspect.js";
+import { inspect, type Inspection } from "./run/inspect.js";
 import { isReported, resolveSeverities } from "./run/source-diagnostics.js";
 import { reviewIgnores } from "./suppress/inline-ignores.js";
 

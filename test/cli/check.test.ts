@@ -7,6 +7,7 @@ import { CLI } from "../stand-in/hosting.js";
 import { CHART } from "../sources/helm/chart.js";
 import { BROKEN, lineWith, named, SOUND } from "../support/app.js";
 import { SETTINGS } from "../support/harness.js";
+import { operatorApplication } from "../support/pins.js";
 import { folderWith, runCli, runProgram, writeFiles } from "../support/processes.js";
 
 const LINE = lineWith(BROKEN, 'replicas: "2"');
@@ -237,4 +238,17 @@ test("check works with bytecode that V8 refuses, as after an upgrade of Node", a
   // V8 also refuses bytecode that was made under other flags.
   const { status, stdout } = await runProgram(process.execPath, ["--no-lazy", CLI, "check"], { cwd });
   expect([status, stdout]).toEqual([1, expect.stringContaining("schema/wrong-type")]);
+});
+
+test("outside a repository, another object in a named file doesn't bring in the files around it", async () => {
+  const configMap = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\n";
+  const files = { "ray.yaml": `${SOUND}---\n${configMap}`, "other/operator.yaml": operatorApplication("1.3.0") };
+  const { stdout } = await checkIn(files, ["ray.yaml", "--format", "json"]);
+  expect(JSON.parse(stdout).versions).toMatchObject([{ source: "assumed" }]);
+});
+
+test("the JSON result has the fix of an older finding", async () => {
+  const { cwd } = repositoryWith({ "ray.yaml": BROKEN });
+  const { stdout } = await runCli(["check", "--base", "main", "--format", "json"], { cwd });
+  expect(JSON.parse(stdout).findings).toMatchObject([{ introduced: false, fix: { safe: true } }]);
 });

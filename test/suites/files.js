@@ -17,6 +17,7 @@ export const LONG = [
   "cli/lazy-loading",
   "cli/pr",
   "engine/hostile-files",
+  "engine/large-repositories",
   "model/formats/cel",
   "model/kuberay/prove-schema",
   "property/admission",

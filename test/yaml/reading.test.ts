@@ -234,3 +234,8 @@ describe("a file that kubectl reads is read, and its fix keeps it so", () => {
     expect(applyLineEdits(text, findings[0].fix.edits)).toBe(text.replace("entryPoint", "entrypoint"));
   });
 });
+
+test("a quote that only the next line's closes is invalid YAML", async () => {
+  const { findings } = await run(job('metadata:\n  a: "first\n  b: "second: third"'));
+  expect(findings.map(({ rule }) => rule)).toEqual(["source/invalid-yaml"]);
+});
