@@ -117,9 +117,11 @@ function* sharedRows(tool) {
   const [path, text] = file;
   const files = { [path]: text, ...others, ...each(SHARERS, deployment) };
   const bothSides = `for side in base head; do for index in $(seq 0 ${SHARERS - 1}); do ${command} || exit 2; done; done`;
+  const edited = text.replace("set-0", "set-1");
   const changes = [
-    ["changes", text.replace("set-0", "set-1"), `No findings in ${SHARERS} resources`],
-    ["gets a mistake", withMistake(text, 0), "\n1 error"],
+    ["changes", edited, `No findings in ${SHARERS} resources`],
+    // Without the other edit, the fix would restore the base, whose rendering is at hand.
+    ["gets a mistake", withMistake(edited, 0), "\n1 error"],
   ];
   for (const [name, changed, expected] of changes)
     yield withChange(files, { [path]: changed }, (cwd) => {

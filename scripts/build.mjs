@@ -38,8 +38,8 @@ await build({
   outfile: "dist/check.script.js",
   format: "cjs",
   // The whole text is read on each start. Names and short lines keep a stack trace of use.
-  minifyWhitespace: !process.env.PROF,
-  lineLimit: process.env.PROF ? 0 : 200,
+  minifyWhitespace: true,
+  lineLimit: 200,
   define: { "import.meta.url": "moduleUrl" },
   banner: { js: "(function (module, require, moduleUrl) {" },
   footer: { js: "})" },

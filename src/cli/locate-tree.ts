@@ -17,7 +17,7 @@ interface Target {
 
 const SKIPPED_FOLDERS = new Set([".git", "node_modules"]);
 /** The traits of files that need no other. */
-const STANDS_ALONE = /^(?:ray|pin|large-crds|yunikorn-pod|makes-objects|object:.*)$/;
+const STANDS_ALONE = /^(?:ray|wrapped-ray|pin|large-crds|yunikorn-pod|makes-objects|object:.*)$/;
 
 const fromRoot = (root: string, path: string): string => relative(root, path).split(sep).join("/");
 

@@ -52,7 +52,7 @@ async function settingsDiagnostics({ sides, after }: Comparison): Promise<Source
 }
 
 async function check(comparison: Comparison, input: ReviewInput): Promise<CheckResult> {
-  const { sides, scope, after, pairs } = comparison;
+  const { sides, scope, pairs } = comparison;
   const accounts = await account(comparison);
   const collector = new Collector();
   const inspections: Inspection[] = [];

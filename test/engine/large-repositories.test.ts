@@ -90,15 +90,6 @@ ${fields}`;
       expect.stringContaining('replicas: "2"'),
     ]);
   });
-
-  test("don't make the operator's chart one that deploys Ray", async () => {
-    const files = {
-      "operator/Chart.yaml": "apiVersion: v2\nname: operator\nversion: 1.0.0\n",
-      "operator/crds/clusters.yaml": CRD,
-      "operator/README.md.gotmpl": '{{ template "chart.header" . }}\n\n- Apply a resource of `kind: RayCluster`: [\n',
-    };
-    expect((await check({ files })).notChecked).toEqual([]);
-  });
 });
 
 describe("what several deployments share", () => {

@@ -53,8 +53,8 @@ function withoutWaiting(diagnostics: Diagnostic[], rules: RuleSet): Diagnostic[]
     : diagnostics;
 }
 
-/** More would no longer fit in the cache themselves. */
-export const CHECKS_AT_ONCE = 64;
+/** For `runRules`. More take more memory, and no less time. */
+export const CHECKS_AT_ONCE = 24;
 
 /** An object with all that decides its findings. */
 export interface Check {

@@ -130,7 +130,7 @@ function prepare(
 
 /**
  * Every rule's reports on each object, in the rules' order of precedence. A rule sees all the objects before the next
- * one runs, which takes half as long as the other way round: all the rules' code doesn't fit in a processor's cache.
+ * one runs, which is far quicker than the other way round: all the rules' code doesn't fit in a processor's cache.
  */
 export function runRules(rules: Runnable, inputs: readonly RuleInput[]): Diagnostic[][] {
   let running: ActiveRule;

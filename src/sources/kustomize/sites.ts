@@ -12,7 +12,7 @@ import {
   type Value,
   valueAt,
 } from "../../data/value.js";
-import { counterpartOf } from "../../model/kubernetes/list-items.js";
+import { counterpartOf, FOLLOWED_KEYS } from "../../model/kubernetes/list-items.js";
 import type { Node } from "../../repo/node.js";
 import type { Location, Origin } from "../../repo/origin.js";
 import type { Step } from "./model.js";
@@ -95,9 +95,9 @@ export function leavesAlone(patch: Value, path: Path): boolean {
   }
   return patch.every((operation) => {
     const pointer = pointerOf(operation);
-    // A list item is followed by its key, or else by all that it holds, so any change in its list may lose it.
-    const fork = pointer.findIndex((token, depth) => typeof path[depth] !== "string" || token !== path[depth]);
-    const isBeside = typeof path[fork] === "string";
+    const fork = pointer.findIndex((token, depth) => typeof path[depth] === "string" && token !== path[depth]);
+    // A list item is followed by its key.
+    const isBeside = fork !== -1 && !FOLLOWED_KEYS.includes(pointer[fork] ?? "");
     return isBeside && ["add", "replace", "remove"].includes(stringAt(operation, ["op"]) ?? "");
   });
 }
