@@ -1,5 +1,5 @@
-// Manifests in the shape of public ones: half are RayClusters and the rest RayJobs and RayServices, with about 3.4 kB
-// each, much of it comments. No two have the same document, embedded text, command or image.
+// Manifests in the shape of public ones: half are RayClusters and the rest RayJobs and RayServices, with about 3.5 kB
+// each, comments included. No two have the same document, embedded text, command or image.
 
 const RAY_VERSIONS = ["2.39.0", "2.41.0", "2.44.1", "2.46.0", "2.49.2", "2.52.1", "2.54.0"];
 const KINDS = ["RayCluster", "RayJob", "RayCluster", "RayService"];

@@ -13,6 +13,7 @@ export const BYTECODE = new URL("check.bytecode", import.meta.url);
 
 export function loadCheck(): { command: Check; script: Script } {
   const url = new URL("check.script.js", import.meta.url);
+  // Node 20 decodes it more slowly where `readFileSync` is given the encoding.
   const script = new Script(readFileSync(url).toString(), {
     filename: fileURLToPath(url),
     cachedData: existsSync(BYTECODE) ? readFileSync(BYTECODE) : undefined,
