@@ -136,7 +136,7 @@ data:
     print("workload ${index} sees", ray.cluster_resources())
 `;
 
-export const kindOf = (index) => KINDS[draw(index, 8, KINDS.length)];
+const kindOf = (index) => KINDS[draw(index, 8, KINDS.length)];
 
 export function soundManifest(index, kind = kindOf(index)) {
   return `# Workload ${index}, which team ${index % 40} owns. Ask them before you change its size.

@@ -1,3 +1,5 @@
+import { times } from "./files.mjs";
+
 export function deployment(index) {
   return `apiVersion: apps/v1
 kind: Deployment
@@ -54,7 +56,7 @@ metadata:
 /** As large as KubeRay's three CRDs, which spell out every field of a pod several times: about 2 MB. */
 export function crds(copy) {
   const fields = (depth, indent) =>
-    Array.from({ length: 8 }, (_, index) =>
+    times(8, (index) =>
       depth === 0
         ? `${indent}field${index}:\n${indent}  type: string\n`
         : `${indent}object${index}:\n${indent}  properties:\n${fields(depth - 1, `${indent}    `)}${indent}  type: object\n`,

@@ -91,12 +91,13 @@ async function keepSweeping(
 
 export async function startApp(
   options: AppOptions,
-  workers: Pick<WorkerPool, "review" | "close"> = new WorkerPool(WORKER, options.workerLimits),
+  openWorkers = (): Pick<WorkerPool, "review" | "close"> => new WorkerPool(WORKER, options.workerLimits),
 ): Promise<RunningApp> {
   const log = createLog(options.logLevel);
   const metrics = new Metrics();
   const probot = await createProbot(options, log).ready();
   const installations = new Installations(probot, options, metrics);
+  const workers = openWorkers();
   const readiness = new Readiness(() => queue);
   const engine: typeof workers.review = (input) =>
     workers.review({ ...input, onlyNewFixes: true }).catch(readiness.noting);

@@ -1,5 +1,5 @@
 // Which pins speak for a target.
-import { getOrCreate, groupBy, memoized } from "../data/collections.js";
+import { getOrCreate, groupBy, indexBy, memoized, perObject } from "../data/collections.js";
 import { isAddress, type Pin, type Route } from "../data/pin.js";
 import { foldersAbove } from "../repo/paths.js";
 import { isPlaceholder } from "../repo/placeholders.js";
@@ -29,16 +29,7 @@ function isInCheckout({ place, routes = [] }: Pin): boolean {
 type Pins = readonly Pin[];
 
 /** There may be a pin for each of a thousand deployments. So each step gives the same list again, and indexes it once. */
-function perList<Result>(compute: (pins: Pins) => Result): (pins: Pins) => Result {
-  const results = new WeakMap<Pins, Result>();
-  return (pins) => getOrCreate(results, pins, () => compute(pins));
-}
-
-function indexBy<Key>(pins: Pins, keysOf: (pin: Pin) => Key[]): Map<Key, Pins> {
-  const index = new Map<Key, Pin[]>();
-  for (const pin of pins) for (const key of new Set(keysOf(pin))) getOrCreate(index, key, () => []).push(pin);
-  return index;
-}
+const perList: <Result>(compute: (pins: Pins) => Result) => (pins: Pins) => Result = perObject;
 
 const samplesIn = perList((pins) => ({
   folders: new Set(pins.map(({ place }) => samplesFolderOf(place.file))),

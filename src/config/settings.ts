@@ -1,4 +1,4 @@
-import { getOrCreate, groupBy } from "../data/collections.js";
+import { getOrCreate, indexBy } from "../data/collections.js";
 import type { Place } from "../data/place.js";
 import type { Severity } from "../data/result.js";
 import type { Path } from "../data/value.js";
@@ -61,7 +61,7 @@ const policiesOf = ({ values, policies }: Layer): Policy[] =>
 export class Settings {
   private readonly layers: Layer[];
   /** A repository may have an override for each of its deployments, so a path is not tested against them all. */
-  private readonly byRoot: Map<string, { index: number }[]>;
+  private readonly byRoot: Map<string, number[]>;
   private readonly indexesOfPath = new Map<string, number[]>();
   private readonly enforcements = new Map<string, Enforcement>();
 
@@ -79,10 +79,7 @@ export class Settings {
     }));
     const from = (source: SettingsFile["source"]): Layer[] => files.filter((file) => file.source === source).map(whole);
     this.layers = [...from("settings"), ...overrides, ...from("option")];
-    this.byRoot = groupBy(
-      this.layers.flatMap(({ roots }, index) => roots.map((root) => ({ root, index }))),
-      ({ root }) => root,
-    );
+    this.byRoot = indexBy(this.layers.keys(), (index) => this.layers[index]?.roots ?? []);
   }
 
   /** Targets with the same key have the same settings. */
@@ -95,7 +92,6 @@ export class Settings {
       getOrCreate(this.indexesOfPath, path, () =>
         [path, ...foldersAbove(path)]
           .flatMap((root) => this.byRoot.get(root) ?? [])
-          .map(({ index }) => index)
           .filter((index) => this.layers[index]?.covers(path)),
       );
     return [...new Set(listOf(paths).flatMap(ofPath))].sort((a, b) => a - b);

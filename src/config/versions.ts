@@ -1,4 +1,4 @@
-import { getOrCreate } from "../data/collections.js";
+import { perObject } from "../data/collections.js";
 import type { VersionInForce } from "../data/result.js";
 import { listed } from "../data/words.js";
 import type { Environment } from "../model/environment.js";
@@ -48,11 +48,7 @@ export function withVersion(environment: Environment, component: Component, vers
   return { ...environment, [component]: component === "kuberay" ? { ...installed, olderThanKnown } : installed };
 }
 
-const environments = new WeakMap<Facts, Environment>();
-
-export const environmentOf = (facts: Facts): Environment => getOrCreate(environments, facts, () => describedBy(facts));
-
-function describedBy(facts: Facts): Environment {
+export const environmentOf = perObject((facts: Facts): Environment => {
   const installed = (component: Component): { version: Version; assumed: boolean; newerThanKnown: boolean } => {
     const { version } = chooseVersion(component, facts);
     const newest = facts[component]?.value.at(-1);
@@ -73,7 +69,7 @@ function describedBy(facts: Facts): Environment {
     yunikorn: installed("yunikorn"),
     rayImages: facts.rayImages?.value,
   };
-}
+});
 
 export function describeVersion(component: Component, facts: Facts): VersionInForce {
   const { version, certainty } = chooseVersion(component, facts);

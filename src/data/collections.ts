@@ -9,6 +9,13 @@ export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) =>
   return groups;
 }
 
+/** As `groupBy`, for items that have several keys. */
+export function indexBy<Item, Key>(items: Iterable<Item>, keysOf: (item: Item) => readonly Key[]): Map<Key, Item[]> {
+  const index = new Map<Key, Item[]>();
+  for (const item of items) for (const key of new Set(keysOf(item))) getOrCreate(index, key, () => []).push(item);
+  return index;
+}
+
 export function uniqueBy<Item>(items: Iterable<Item>, keyOf: (item: Item) => unknown): Item[] {
   return [...groupBy(items, keyOf).values()].map(([first]) => first);
 }
@@ -22,6 +29,12 @@ export function getOrCreate<Key, Item>(store: Store<Key, Item>, key: Key, create
   let item = store.get(key);
   if (item === undefined) store.set(key, (item = create()));
   return item;
+}
+
+/** Computes something once for each object, and keeps it for as long as the object lives. */
+export function perObject<Key extends object, Result>(compute: (key: Key) => Result): (key: Key) => Result {
+  const results = new WeakMap<Key, Result>();
+  return (key) => getOrCreate(results, key, () => compute(key));
 }
 
 export function chunked<Item>(items: readonly Item[], size: number): Item[][] {

@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import { getOrCreate, groupBy } from "../data/collections.js";
+import { getOrCreate, groupBy, perObject } from "../data/collections.js";
 import { fixedFolderOf, globTest, matcher } from "./globs.js";
 import type { Node } from "./node.js";
 import { foldersAbove } from "./paths.js";
@@ -157,7 +157,4 @@ export class Tree {
 }
 
 /** Computes something once for each tree. */
-export function perTree<Result>(compute: (tree: Tree) => Result): (tree: Tree) => Result {
-  const results = new WeakMap<Tree, Result>();
-  return (tree) => getOrCreate(results, tree, () => compute(tree));
-}
+export const perTree: <Result>(compute: (tree: Tree) => Result) => (tree: Tree) => Result = perObject;

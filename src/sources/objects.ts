@@ -1,4 +1,4 @@
-import { getOrCreate } from "../data/collections.js";
+import { perObject } from "../data/collections.js";
 import { nearest } from "../data/nearest.js";
 import { isMap, listAt, type Path, stringAt, Unknown, type Value, valueAt, type ValueMap } from "../data/value.js";
 import { isRayKind } from "../model/kuberay/schema/kinds.js";
@@ -141,10 +141,7 @@ export function otherObjectsOf(document: Value | undefined): FoundObject[] {
   });
 }
 
-const kindsOfDocuments = new WeakMap<YamlDocument, ObjectKind[]>();
-
-export const otherKindsOf = (document: YamlDocument): ObjectKind[] =>
-  getOrCreate(kindsOfDocuments, document, () => otherKindsIn(document.text));
+export const otherKindsOf = perObject(({ text }: YamlDocument) => otherKindsIn(text));
 
 /** The same in a document, which is only parsed where its text shows one. */
 export function otherObjectsIn(document: YamlDocument): FoundObject[] {

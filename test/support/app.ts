@@ -62,7 +62,7 @@ export function nockedGitHub() {
 /** Starts the App in this process. `settled` waits until every webhook so far is delivered and its work is done. */
 export async function runApp(github, env = {}) {
   const options = readOptions({ ...appEnvironment(github), ...QUICK, ...env });
-  const app = await startApp(options, workersFor(options, env));
+  const app = await startApp(options, () => workersFor(options, env));
   running.add(app);
   const url = `http://127.0.0.1:${app.port}`;
   github.webhookUrl = `${url}/api/github/webhooks`;

@@ -116,9 +116,7 @@ export async function inspect(
   const findings = await inspectSource(inspection, verifier);
   for (const resource of inspection.resources) {
     const { head, base, neighbours } = resource;
-    const diagnostics = unlocated.get(resource) ?? [];
-    if (diagnostics.length === 0) continue;
-    const found = await locate(head, diagnostics, tree, enforcement);
+    const found = await locate(head, unlocated.get(resource) ?? [], tree, enforcement);
     if (found.length === 0) continue;
     const earlier = base
       ? allowingForPatches(

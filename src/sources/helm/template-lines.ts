@@ -71,14 +71,20 @@ export class TemplateLines {
 
   /** Undefined where the marks change what the chart renders. */
   async behind(rendered: RenderedDocument, line: number): Promise<TemplateLine | undefined> {
-    const { source, document } = rendered;
-    const own = (): Alignment => getOrCreate(this.aligned, rendered, () => this.align(rendered));
-    const shape = [this.request.bundle.named.get(source)?.file, source, document.text.replace(/:.*/g, "")].join("\n");
-    const shared = (await getOrCreate(this.shared, shape, own)).get(line);
-    const mayShare =
-      !this.aligned.has(rendered) && shared && isOnlySourceOf(document.text.split("\n")[line - 1] ?? "", shared);
-    const marked = mayShare ? shared : (await own()).get(line);
+    const shared = this.aligned.has(rendered) ? undefined : await this.sharedLine(rendered, line);
+    const marked = shared ?? (await this.alignmentOf(rendered)).get(line);
     return marked?.template && lineOf(marked.template, marked.line);
+  }
+
+  private alignmentOf(rendered: RenderedDocument): Alignment {
+    return getOrCreate(this.aligned, rendered, () => this.align(rendered));
+  }
+
+  private async sharedLine(rendered: RenderedDocument, line: number): Promise<MarkedLine | undefined> {
+    const { source, document } = rendered;
+    const shape = [this.request.bundle.named.get(source)?.file, source, document.text.replace(/:.*/g, "")].join("\n");
+    const marked = (await getOrCreate(this.shared, shape, () => this.alignmentOf(rendered))).get(line);
+    return marked && isOnlySourceOf(document.text.split("\n")[line - 1] ?? "", marked) ? marked : undefined;
   }
 
   private async align({ source, document }: RenderedDocument): Alignment {

@@ -1,5 +1,5 @@
 // Whether two batches reach the same cluster.
-import { getOrCreate, groupBy, memoized } from "../../data/collections.js";
+import { groupBy, memoized, perObject } from "../../data/collections.js";
 import { isAddress, type Route } from "../../data/pin.js";
 import { folderOf } from "../../repo/paths.js";
 import { isPlaceholder } from "../../repo/placeholders.js";
@@ -53,15 +53,11 @@ function areOtherClusters(a: ClusterNames, b: ClusterNames): boolean {
 
 const nameOtherClusters = (a: string, b: string): boolean => areOtherClusters(clusterNamesIn(a), clusterNamesIn(b));
 
-const fromPaths = new WeakMap<Batch, { clusterNames: ClusterNames; sample: string }>();
-
 /** What a batch's paths say. Each resource asks about many batches. */
-const pathsOf = (batch: Batch): { clusterNames: ClusterNames; sample: string } =>
-  getOrCreate(fromPaths, batch, () => {
-    const { root, ownFiles = [] } = batch.target;
-    const paths = [root, ...ownFiles, ...batch.routes.map(({ top }) => top)];
-    return { clusterNames: clusterNamesIn(paths.join(" /")), sample: SAMPLE.exec(root)?.[0] ?? "" };
-  });
+const pathsOf = perObject(({ target: { root, ownFiles = [] }, routes }: Batch) => ({
+  clusterNames: clusterNamesIn([root, ...ownFiles, ...routes.map(({ top }) => top)].join(" /")),
+  sample: SAMPLE.exec(root)?.[0] ?? "",
+}));
 
 function ofRoutes(own: Route, other: Route, roots: readonly [string, string]): Closeness | undefined {
   const [here, there] = [own.destination, other.destination];

@@ -54,16 +54,9 @@ async function wantsOf(tree: Tree, sites: readonly Site[]): Promise<Wants> {
   const textsWith = (...kinds: readonly ObjectKind[]): Promise<string[]> =>
     tree.texts([...byFile].flatMap(([path, own]) => (own.some((kind) => kinds.includes(kind)) ? path : [])));
   const hasDefaultQueue = (await textsWith("LocalQueue")).some((text) => /\bname: *["']?default\b(?![.-])/.test(text));
-  let used: string[] | undefined;
-  const isUsed = (pattern: RegExp): boolean =>
-    (used ??= sites.map(({ value }) => JSON.stringify(value)).concat(hasDefaultQueue ? QUEUE_NAME : [])).some((text) =>
-      pattern.test(text),
-    );
+  const used = sites.map(({ value }) => JSON.stringify(value)).concat(hasDefaultQueue ? QUEUE_NAME : []);
   const present = [...new Set([...byFile.values()].flat())];
-  const kinds = present.filter((kind) => {
-    const { usedWith } = OBJECT_KINDS[kind];
-    return !usedWith || isUsed(usedWith);
-  });
+  const kinds = present.filter((kind) => used.some((text) => OBJECT_KINDS[kind].usedWith?.test(text) ?? true));
   const owners = (await textsWith(...ROUTE_KINDS)).flatMap((text) => [...text.matchAll(RAY_SERVICE_NAME)]);
   const isNamed = kinds.some((kind) => OBJECT_KINDS[kind].search === "name");
   const selected = (await textsWith(...SELECTING_KINDS)).flatMap((text) => [

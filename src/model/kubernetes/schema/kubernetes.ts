@@ -1,4 +1,4 @@
-import { getOrCreate, groupBy } from "../../../data/collections.js";
+import { getOrCreate, indexBy } from "../../../data/collections.js";
 import type { Scalar } from "../../../data/value.js";
 import type { Version } from "../../formats/version.js";
 import { KUBERNETES_TYPES } from "../generated/kubernetes-fields.js";
@@ -43,10 +43,7 @@ const [since, removedIn, requiredSince, uniqueSince] = [
 ];
 const built = new Map<string, Schema>();
 
-const adjustments = groupBy(
-  ADJUSTMENTS.flatMap(({ fields, ...change }) => fields.map((id) => ({ id, ...change }))),
-  ({ id }) => id,
-);
+const adjustments = indexBy(ADJUSTMENTS, ({ fields }) => fields);
 
 const fieldLists = new Map<string, (Field & { key: string; id: string })[]>();
 

@@ -1,4 +1,4 @@
-import { getOrCreate } from "../../../data/collections.js";
+import { perObject } from "../../../data/collections.js";
 import { isMap, type Path, put, Unknown, type Value, type ValueMap } from "../../../data/value.js";
 import { code, counted } from "../../../data/words.js";
 import { parseQuantity } from "../quantity.js";
@@ -147,7 +147,8 @@ class Validation {
     }
     const isOpen = Unknown.KEY in object;
     if (isOpen) markUnknownKeys(copy);
-    for (const [key, fallback] of defaultsOf(schema)) if (!Object.hasOwn(copy, key)) put(copy, key, fallback);
+    for (const [key, fallback] of schema.fields ? defaultsOf(schema.fields) : [])
+      if (!Object.hasOwn(copy, key)) put(copy, key, fallback);
     for (const key of schema.required ?? []) {
       if (Object.hasOwn(copy, key)) continue;
       hide(copy, key);
@@ -164,16 +165,9 @@ class Validation {
   }
 }
 
-const defaults = new WeakMap<object, [string, Value][]>();
-
-function defaultsOf({ fields }: Schema): [string, Value][] {
-  if (!fields) return [];
-  return getOrCreate(defaults, fields, () =>
-    [...fields].flatMap(([key, field]): [string, Value][] =>
-      field.default === undefined ? [] : [[key, field.default]],
-    ),
-  );
-}
+const defaultsOf = perObject((fields: ReadonlyMap<string, Schema>) =>
+  [...fields].flatMap(([key, field]): [string, Value][] => (field.default === undefined ? [] : [[key, field.default]])),
+);
 
 /** A checked copy as input for another check: what is hidden in it is unknown again. */
 function withUnknowns(value: Value): Value {
